@@ -1,0 +1,44 @@
+//! The trace types that instr itself declares, with the derives that users have.
+#![allow(
+    unsafe_code,
+    reason = "the link sections of linkme, in the crate that declares the slices"
+)]
+
+use crate::{ContainerType, LinkType, StateType};
+
+/// The container type of a rank, which [`Tracer::rank`](crate::Tracer::rank) creates. Its name in
+/// a trace is `MPI`, as in SimGrid.
+#[derive(Clone, Copy, Debug, ContainerType)]
+#[instr(name = "MPI")]
+#[non_exhaustive]
+pub struct Rank;
+
+/// The states of `#[mpi_call]`. Each call site adds its name as a value.
+#[derive(StateType)]
+#[instr(name = "MPI_STATE", on = Rank)]
+pub enum MpiState {
+    /// Between operations, or in declared work.
+    #[instr(name = "computing", color = "#00ffff")]
+    Computing,
+    /// In a declared sleep.
+    #[instr(name = "sleeping", color = "0 0.5 0.5")]
+    Sleeping,
+}
+
+/// The arrows of messages.
+#[derive(LinkType)]
+#[instr(name = "MPI_LINK", from = Rank, to = Rank)]
+enum MpiLink {
+    #[instr(name = "PTP", color = "#ffffff")]
+    PointToPoint,
+}
+
+/// The states that `#[state]` gives by name. Each call site adds its name as a value.
+#[derive(StateType)]
+#[instr(name = "STATE")]
+pub enum NamedStates {}
+
+/// A row under a container, for a call that overlaps another there.
+#[derive(ContainerType)]
+#[instr(name = "LANE")]
+struct Lane;

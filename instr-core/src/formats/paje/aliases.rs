@@ -1,0 +1,243 @@
+//! Defines Paje's types and values, and numbers them and the containers.
+//!
+//! A Paje type belongs to one container type, while one of ours may be found under several: a
+//! state that fits any container, or a lane. So each of our types becomes a Paje type in every
+//! place where it is used.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::header::Record;
+use super::line::{Lines, Token};
+use crate::model::{Catalog, ContainerId, IdVec, TypeId, TypeKind, ValueId};
+
+/// One of our types in one place.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Placed(usize);
+
+const ROOT: Placed = Placed(0);
+
+#[derive(Default)]
+struct PajeType {
+    alias: Token,
+    /// The types that are defined under it. The root stands for none.
+    children: IdVec<TypeId, Placed>,
+    values: IdVec<ValueId, Token>,
+}
+
+/// Hands out numbers. `pj_dump` looks names and aliases up together, so none equals a name.
+struct Numbers {
+    last: u32,
+    names: FxHashSet<u32>,
+}
+
+impl Numbers {
+    fn avoiding<'a>(names: impl Iterator<Item = &'a String>) -> Self {
+        Self { last: 0, names: names.filter_map(|name| name.parse().ok()).collect() }
+    }
+
+    fn next(&mut self) -> Token {
+        self.last += 1;
+        while self.names.contains(&self.last) {
+            self.last += 1;
+        }
+        Token::new(self.last)
+    }
+}
+
+pub(super) struct Aliases {
+    types: Vec<PajeType>,
+    links: FxHashMap<(TypeId, Placed, Placed), Placed>,
+    containers: IdVec<ContainerId, (Token, Placed)>,
+    values_of: IdVec<TypeId, Vec<ValueId>>,
+    definitions: Numbers,
+    container_numbers: Numbers,
+}
+
+impl Aliases {
+    /// Defines all of the program's types that have a fixed place.
+    pub fn define(lines: &mut Lines, catalog: &Catalog) -> Self {
+        let type_names = catalog.types.iter().map(|(_, kind)| &kind.name);
+        let mut aliases = Self {
+            types: vec![PajeType { alias: Token::new(0), ..PajeType::default() }],
+            links: FxHashMap::default(),
+            containers: IdVec::from_iter([(Token::new(0), ROOT)]),
+            values_of: catalog.types.map(|_| Vec::new()),
+            definitions: Numbers::avoiding(
+                type_names.chain(catalog.values.iter().map(|(_, value)| &value.name)),
+            ),
+            container_numbers: Numbers::avoiding(
+                catalog.containers.iter().map(|(_, container)| &container.name),
+            ),
+        };
+        for (id, value) in catalog.values.iter().filter(|(_, value)| !value.hidden) {
+            aliases.values_of[value.owner].push(id);
+        }
+        for (id, kind) in catalog.types.iter().filter(|(_, kind)| !kind.built_in) {
+            match (kind.kind, kind.on, kind.to) {
+                (TypeKind::Link, Some(from), Some(to)) => {
+                    let [from, to] = [from, to].map(|end| aliases.home_of(end, lines, catalog));
+                    aliases.link_between(id, from, to, lines, catalog);
+                }
+                (TypeKind::Link, ..) | (_, None, _) => {}
+                _ => _ = aliases.home_of(id, lines, catalog),
+            }
+        }
+        aliases
+    }
+
+    /// A type in the place that its declaration gives it.
+    fn home_of(&mut self, kind: TypeId, lines: &mut Lines, catalog: &Catalog) -> Placed {
+        if kind == TypeId::ROOT {
+            return ROOT;
+        }
+        let parent =
+            catalog.types[kind].on.map_or(ROOT, |parent| self.home_of(parent, lines, catalog));
+        self.under(parent, kind, lines, catalog)
+    }
+
+    #[inline]
+    fn under(
+        &mut self,
+        parent: Placed,
+        kind: TypeId,
+        lines: &mut Lines,
+        catalog: &Catalog,
+    ) -> Placed {
+        match self.types[parent.0].children.get(kind) {
+            Some(&placed) if placed != ROOT => placed,
+            _ => {
+                let placed = self.define_type(kind, &[parent], lines, catalog);
+                *self.types[parent.0].children.grow_to(kind) = placed;
+                placed
+            }
+        }
+    }
+
+    fn link_between(
+        &mut self,
+        kind: TypeId,
+        from: Placed,
+        to: Placed,
+        lines: &mut Lines,
+        catalog: &Catalog,
+    ) -> Placed {
+        self.links.get(&(kind, from, to)).copied().unwrap_or_else(|| {
+            // The root owns every link: it outlives both ends, wherever they are.
+            let placed = self.define_type(kind, &[ROOT, from, to], lines, catalog);
+            self.links.insert((kind, from, to), placed);
+            placed
+        })
+    }
+
+    #[cold]
+    fn define_type(
+        &mut self,
+        kind: TypeId,
+        related: &[Placed],
+        lines: &mut Lines,
+        catalog: &Catalog,
+    ) -> Placed {
+        let (definition, alias) = (&catalog.types[kind], self.definitions.next());
+        let record = match definition.kind {
+            TypeKind::Container => Record::DefineContainerType,
+            TypeKind::State => Record::DefineStateType,
+            TypeKind::Event => Record::DefineEventType,
+            TypeKind::Variable => Record::DefineVariableType,
+            TypeKind::Link => Record::DefineLinkType,
+        };
+        lines.start(record as u32).token(alias);
+        related.iter().for_each(|&other| _ = lines.token(self.alias(other)));
+        lines.name(&definition.name);
+        if definition.kind == TypeKind::Variable {
+            lines.color(definition.color);
+        }
+        lines.end();
+        let placed = Placed(self.types.len());
+        self.types.push(PajeType { alias, ..PajeType::default() });
+        for value in self.values_of[kind].clone() {
+            self.define_value(placed, value, lines, catalog);
+        }
+        placed
+    }
+
+    #[cold]
+    fn define_value(
+        &mut self,
+        owner: Placed,
+        value: ValueId,
+        lines: &mut Lines,
+        catalog: &Catalog,
+    ) -> Token {
+        let (definition, alias) = (&catalog.values[value], self.definitions.next());
+        lines.start(Record::DefineEntityValue as u32).token(alias).token(self.alias(owner));
+        lines.name(&definition.name).color(definition.color).end();
+        *self.types[owner.0].values.grow_to(value) = alias;
+        alias
+    }
+
+    #[inline]
+    pub fn alias(&self, placed: Placed) -> Token {
+        self.types[placed.0].alias
+    }
+
+    #[inline]
+    pub fn value(
+        &mut self,
+        owner: Placed,
+        value: ValueId,
+        lines: &mut Lines,
+        catalog: &Catalog,
+    ) -> Token {
+        match self.types[owner.0].values.get(value) {
+            Some(&alias) if !alias.is_unset() => alias,
+            _ => self.define_value(owner, value, lines, catalog),
+        }
+    }
+
+    /// A container's alias and type.
+    #[inline]
+    pub fn container(&self, container: ContainerId) -> (Token, Placed) {
+        self.containers[container]
+    }
+
+    pub fn add_container(&mut self, container: ContainerId, lines: &mut Lines, catalog: &Catalog) {
+        let definition = &catalog.containers[container];
+        let placed = self.on(definition.parent, definition.kind, lines, catalog);
+        *self.containers.grow_to(container) = (self.container_numbers.next(), placed);
+    }
+
+    /// A type as `container` has it.
+    #[inline]
+    pub fn on(
+        &mut self,
+        container: ContainerId,
+        kind: TypeId,
+        lines: &mut Lines,
+        catalog: &Catalog,
+    ) -> Placed {
+        self.under(self.containers[container].1, kind, lines, catalog)
+    }
+
+    /// A link type as it joins these two containers.
+    pub fn link(
+        &mut self,
+        kind: TypeId,
+        ends: [ContainerId; 2],
+        lines: &mut Lines,
+        catalog: &Catalog,
+    ) -> Placed {
+        let [from, to] = ends.map(|end| self.place_of(end, lines, catalog));
+        self.link_between(kind, from, to, lines, catalog)
+    }
+
+    /// A container's type, also if it is still to be created.
+    fn place_of(&mut self, container: ContainerId, lines: &mut Lines, catalog: &Catalog) -> Placed {
+        let (mut ancestor, mut kinds) = (container, Vec::new());
+        while self.containers.get(ancestor).is_none_or(|(alias, _)| alias.is_unset()) {
+            kinds.push(catalog.containers[ancestor].kind);
+            ancestor = catalog.containers[ancestor].parent;
+        }
+        let known = self.containers[ancestor].1;
+        kinds.into_iter().rfold(known, |parent, kind| self.under(parent, kind, lines, catalog))
+    }
+}

@@ -1,0 +1,17 @@
+//! The Paje writer. Whatever the names and the events, PajeNG and ViTE both accept its file.
+
+mod aliases;
+mod header;
+mod line;
+mod writer;
+
+use super::{FormatEntry, Staged};
+
+inventory::submit! {
+    FormatEntry {
+        name: "paje",
+        replays: false,
+        check: |path| Staged::file(path).map(drop),
+        open: |path, catalog, options| Ok(Box::new(writer::Writer::open(path, catalog, options)?)),
+    }
+}

@@ -1,0 +1,95 @@
+//! The writer of time-independent traces, which SimGrid replays.
+//!
+//! `lower` turns each rank's moves into the few actions that always replay, with `patterns` for the
+//! collectives that become messages. A dialect spells the actions, and `files` stores the lines.
+
+mod current;
+mod files;
+mod lower;
+mod of_2017;
+mod patterns;
+
+use std::io;
+
+use super::{Format, FormatEntry, Staged};
+use crate::model::{Catalog, Collective, Event, Time, WorldRank};
+use crate::options::TiDialect;
+use crate::report::{Counts, Findings};
+use files::{Files, Line};
+use lower::{Action, Lowering};
+
+inventory::submit! {
+    FormatEntry {
+        name: "ti",
+        replays: true,
+        check: Files::check,
+        open: |path, catalog, options| {
+            let dialect: Box<dyn Dialect> = match options.ti_dialect {
+                TiDialect::Current => Box::new(current::Current),
+                TiDialect::Of2017 => Box::<of_2017::Of2017>::default(),
+            };
+            let files = Files::create(path, catalog.world_size(), options.ti_one_file)?;
+            Ok(Box::new(Writer::open(files, dialect)))
+        },
+    }
+}
+
+/// How a version of SimGrid spells actions.
+trait Dialect {
+    /// Whether it has an action for this collective.
+    fn has(&self, collective: Collective) -> bool;
+
+    fn write(&mut self, rank: WorldRank, action: &Action<'_>, files: &mut Files);
+
+    /// Reports what it could not express.
+    fn report(&mut self, _findings: &mut Findings) {}
+}
+
+/// Writes the actions that all dialects spell alike.
+fn write_common(action: &Action<'_>, line: Line<'_>) {
+    match *action {
+        Action::Compute { flops } => _ = line.word("compute").amount(flops),
+        Action::Sleep { seconds } => _ = line.word("sleep").amount(seconds),
+        Action::Custom(words) => _ = words.iter().fold(line, |line, word| line.text(word)),
+        _ => {}
+    }
+}
+
+struct Writer {
+    files: Files,
+    dialect: Box<dyn Dialect>,
+    lowering: Lowering,
+}
+
+impl Writer {
+    fn open(mut files: Files, dialect: Box<dyn Dialect>) -> Self {
+        for rank in files.ranks() {
+            files.line(rank).word("init");
+        }
+        Self { files, dialect, lowering: Lowering::default() }
+    }
+}
+
+impl Format for Writer {
+    fn event(&mut self, _: &Catalog, _: Time, event: &Event<'_>) -> io::Result<()> {
+        let Event::Move(rank, next) = *event else { return Ok(()) };
+        for action in self.lowering.lower(rank, next, |collective| self.dialect.has(collective)) {
+            self.dialect.write(rank, &action, &mut self.files);
+        }
+        self.files.flush_if_full()
+    }
+
+    fn finish(
+        mut self: Box<Self>,
+        counts: &mut Counts,
+        findings: &mut Findings,
+    ) -> io::Result<Vec<Staged>> {
+        for rank in self.files.ranks() {
+            self.dialect.write(rank, &self.lowering.finish(rank), &mut self.files);
+            self.files.line(rank).word("finalize");
+            self.files.flush_if_full()?;
+        }
+        self.dialect.report(findings);
+        self.files.finish(counts, findings)
+    }
+}

@@ -1,0 +1,256 @@
+//! The framing of records, in little-endian 64-bit words.
+//!
+//! A record is a [`Head`], a [`Stamp`] of one or two words, and a payload padded to whole words.
+//! The head holds the payload's length; a long payload has it in a word of its own before it.
+//! A two-word [`Context`] record says whose the following records are, and starts every block.
+
+use super::codec::coded;
+use crate::model::{ContainerId, SiteId, Strand, Time, TypeId, ValueId};
+
+coded! {
+    pub(crate) enum Kind {
+        Context = 1,
+        /// An [`Entry`](super::Entry) of the catalog stream.
+        Entry = 2,
+        Create = 3,
+        Destroy = 4,
+        /// An annotated call begins.
+        Enter = 5,
+        Exit = 6,
+        /// It returned `None`.
+        ExitEmpty = 7,
+        /// It returned `Err`, panicked or was cancelled.
+        ExitFailed = 8,
+        PushState = 9,
+        SetState = 10,
+        PopState = 11,
+        ResetState = 12,
+        Event = 13,
+        SetVariable = 14,
+        AddVariable = 15,
+        SubVariable = 16,
+        StartLink = 17,
+        EndLink = 18,
+        /// A rank stops running on a thread.
+        Work = 19,
+    }
+}
+
+impl Kind {
+    /// Whether the head's subject is a type. That of the other records that have one is a value.
+    fn is_about_a_type(self) -> bool {
+        use Kind::{AddVariable, PopState, ResetState, SetVariable, SubVariable};
+        matches!(self, PopState | ResetState | SetVariable | AddVariable | SubVariable)
+    }
+
+    #[inline]
+    pub fn is_exit(self) -> bool {
+        matches!(self, Self::Exit | Self::ExitEmpty | Self::ExitFailed)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Flag {
+    /// The stamp is a [`Stamp::Given`].
+    Given = 1 << 5,
+    /// The filter or a pause hides it. It still counts in pairing and in a TI trace.
+    Hidden = 1 << 6,
+    /// Its time would have gone back.
+    Clamped = 1 << 7,
+}
+
+coded! {
+    /// Where a call stands among the operations of its rank.
+    pub(crate) enum Nesting {
+        NoOperation = 0,
+        Outermost = 1,
+        InsideCollective = 2,
+        InsideOther = 3,
+    }
+}
+
+/// A record's first word. From the lowest bit: kind (5 bits), flags (3), nesting (2), words of
+/// payload (6), call site (24) and subject (24).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Head(u64);
+
+impl Head {
+    /// One more than the highest site, value or type that a head can name.
+    pub const ID_LIMIT: u32 = 1 << 24;
+    const LONG_PAYLOAD: usize = 63;
+    const KIND: u64 = 0x1f;
+    const LENGTH: u64 = 0x3f << 10;
+
+    #[inline]
+    pub fn new(kind: Kind, site: SiteId, subject: u32) -> Self {
+        Self(kind as u64 | u64::from(site.0) << 16 | u64::from(subject) << 40)
+    }
+
+    #[inline]
+    pub fn with_kind(self, kind: Kind) -> Self {
+        Self(self.0 & !Self::KIND | kind as u64)
+    }
+
+    #[inline]
+    pub fn with(self, flag: Flag, set: bool) -> Self {
+        Self(self.0 | if set { flag as u64 } else { 0 })
+    }
+
+    #[inline]
+    pub fn with_nesting(self, nesting: Nesting) -> Self {
+        Self(self.0 & !(3 << 8) | (nesting as u64) << 8)
+    }
+
+    #[inline]
+    pub fn has(self, flag: Flag) -> bool {
+        self.0 & flag as u64 != 0
+    }
+
+    /// Whether the record only says that its container exists or runs, and shows nothing.
+    pub fn is_marker(self) -> bool {
+        self.is(Kind::Create) || self.is(Kind::Work)
+    }
+
+    #[inline]
+    pub fn is(self, kind: Kind) -> bool {
+        self.0 & Self::KIND == kind as u64
+    }
+
+    #[inline]
+    pub fn nesting(self) -> Nesting {
+        Nesting::from_code((self.0 >> 8) as u8 & 3).unwrap_or(Nesting::NoOperation)
+    }
+
+    #[inline]
+    pub fn site(self) -> SiteId {
+        SiteId((self.0 >> 16) as u32 % Self::ID_LIMIT)
+    }
+
+    #[inline]
+    pub fn value(self) -> ValueId {
+        ValueId((self.0 >> 40) as u32)
+    }
+
+    #[inline]
+    pub fn type_id(self) -> TypeId {
+        TypeId((self.0 >> 40) as u32)
+    }
+}
+
+/// When a record was made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stamp {
+    Ticks(u64),
+    /// A time of the program's, and the record's place among its container's.
+    Given(Time, u64),
+}
+
+/// Whose a record is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Context {
+    pub container: ContainerId,
+    pub strand: Strand,
+    /// For a task, the task that first polled it.
+    pub parent: Strand,
+}
+
+impl Context {
+    pub(super) fn words(self) -> [u64; 2] {
+        let ids = u64::from(self.strand.0) << 32 | u64::from(self.container.0);
+        [Kind::Context as u64 | u64::from(self.parent.0) << 32, ids]
+    }
+}
+
+/// The most words that come before a payload.
+pub(super) const MAX_FRAME: usize = 4;
+
+/// Calls `write` with the words that come before a payload of `payload_bytes`.
+#[inline(always)]
+pub(super) fn frame<R>(
+    head: Head,
+    stamp: Stamp,
+    payload_bytes: usize,
+    write: impl FnOnce(&[u64]) -> R,
+) -> R {
+    let words = payload_bytes.div_ceil(8);
+    let is_long = words >= Head::LONG_PAYLOAD;
+    let head = head.0 & !Head::LENGTH | (words.min(Head::LONG_PAYLOAD) as u64) << 10;
+    let given = head | Flag::Given as u64;
+    match (stamp, is_long) {
+        (Stamp::Ticks(ticks), false) => write(&[head, ticks]),
+        (Stamp::Ticks(ticks), true) => write(&[head, ticks, words as u64]),
+        (Stamp::Given(time, place), false) => write(&[given, time.bits(), place]),
+        (Stamp::Given(time, place), true) => write(&[given, time.bits(), place, words as u64]),
+    }
+}
+
+/// A record as it is read back.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Record<'a> {
+    pub kind: Kind,
+    pub head: Head,
+    pub time: Time,
+    pub context: Context,
+    pub payload: &'a [u8],
+}
+
+/// A record as it lies in a block.
+pub(super) struct Framed {
+    pub kind: Kind,
+    pub head: Head,
+    pub stamp: Stamp,
+    pub context: Context,
+    pub payload: std::ops::Range<usize>,
+}
+
+impl Framed {
+    /// Whether the subject is below the number of types or of values, whichever it is one of.
+    #[inline]
+    pub fn has_known_subject(&self, types: usize, values: usize) -> bool {
+        let limit = if self.kind.is_about_a_type() { types } else { values };
+        (self.head.value().0 as usize) < limit
+    }
+}
+
+/// The records in `bytes`, up to the first that makes no sense.
+#[inline]
+pub(super) fn unframe(bytes: &[u8]) -> impl Iterator<Item = Framed> {
+    let (words, _) = bytes.as_chunks::<8>();
+    let word = move |index: usize| words.get(index).map(|word| u64::from_le_bytes(*word));
+    let (mut next, mut context) = (0, Context::default());
+    std::iter::from_fn(move || {
+        loop {
+            let (head, second) = (Head(word(next)?), word(next + 1)?);
+            next += 2;
+            let kind = Kind::from_code((head.0 & Head::KIND) as u8)?;
+            if kind == Kind::Context {
+                context = Context {
+                    container: ContainerId(second as u32),
+                    strand: Strand((second >> 32) as u32),
+                    parent: Strand((head.0 >> 32) as u32),
+                };
+                continue;
+            }
+            let mut stamp = Stamp::Ticks(second);
+            if head.has(Flag::Given) {
+                stamp = Stamp::Given(Time::from_bits(second)?, word(next)?);
+                next += 1;
+            }
+            let mut length = ((head.0 & Head::LENGTH) >> 10) as usize;
+            if length == Head::LONG_PAYLOAD {
+                length = word(next)?.try_into().ok()?;
+                next += 1;
+            }
+            let start = next;
+            next = start.checked_add(length).filter(|&end| end <= words.len())?;
+            return Some(Framed { kind, head, stamp, context, payload: start * 8..next * 8 });
+        }
+    })
+}
+
+/// Appends `words` and the padded `payload` to `bytes`, as a window would.
+pub(super) fn append_to(bytes: &mut Vec<u8>, words: &[u64], payload: &[u8]) {
+    bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+    bytes.extend_from_slice(payload);
+    bytes.resize(bytes.len().next_multiple_of(8), 0);
+}

@@ -1,0 +1,83 @@
+//! Bytes at offsets: a file, or memory for a tracer that touches no disk.
+
+use std::fs::{self, File};
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use crate::os::{self, files};
+use crate::sync::lock;
+
+pub(crate) enum Store {
+    File { file: File, path: PathBuf },
+    Memory(Mutex<Vec<u8>>),
+}
+
+impl Store {
+    /// Creates `<stem>.<unique>.<extension>`.
+    pub fn create(stem: &Path, extension: &str) -> io::Result<Self> {
+        let (file, path) = files::create_unique(stem, extension, |path| File::create_new(path))?;
+        Ok(Self::File { file, path })
+    }
+
+    pub fn in_memory() -> Self {
+        Self::Memory(Mutex::default())
+    }
+
+    /// An empty store of the same kind, on the same disk, that vanishes when dropped.
+    pub fn scratch(&self) -> io::Result<Self> {
+        let Some(path) = self.path() else { return Ok(Self::in_memory()) };
+        let scratch = Self::create(&path.with_file_name("instr"), "scratch")?;
+        scratch.path().map(fs::remove_file).transpose()?;
+        Ok(scratch)
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File { path, .. } => Some(path),
+            Self::Memory(_) => None,
+        }
+    }
+
+    pub(super) fn file(&self) -> Option<&File> {
+        match self {
+            Self::File { file, .. } => Some(file),
+            Self::Memory(_) => None,
+        }
+    }
+
+    pub(super) fn allocate(&self, range: Range<u64>) -> io::Result<()> {
+        self.file().map_or(Ok(()), |file| os::allocate(file, range))
+    }
+
+    /// Bytes of a store in memory that were never written read as zeros.
+    pub fn read_at(&self, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+        match self {
+            Self::File { file, .. } => files::read_at(file, bytes, offset),
+            Self::Memory(memory) => {
+                let memory = lock(memory);
+                let stored = memory.get(offset as usize..).unwrap_or_default();
+                let (known, unwritten) = bytes.split_at_mut(stored.len().min(bytes.len()));
+                known.copy_from_slice(&stored[..known.len()]);
+                unwritten.fill(0);
+                Ok(())
+            }
+        }
+    }
+
+    pub fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
+        match self {
+            Self::File { file, .. } => files::write_at(file, bytes, offset),
+            Self::Memory(memory) => {
+                let mut memory = lock(memory);
+                let range = offset as usize..offset as usize + bytes.len();
+                if memory.len() < range.end {
+                    memory.resize(range.end, 0);
+                }
+                memory[range].copy_from_slice(bytes);
+                Ok(())
+            }
+        }
+    }
+}

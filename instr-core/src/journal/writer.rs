@@ -1,0 +1,239 @@
+//! The journal while it is written: a pool of mapped windows, and the blocks sealed from them.
+
+use std::fs;
+use std::io;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+
+use super::block::{self, ALIGNMENT, Header, Stream};
+use super::record::{self, Context, Head, Kind, MAX_FRAME, Stamp};
+use super::{Entry, Store};
+use crate::model::SiteId;
+use crate::os::counter::TickSource;
+use crate::os::shared_buffer::{self, Appender, SharedBuffer};
+use crate::sync::lock;
+
+/// The file doubles, but by no more than this. Allocating ahead makes writes cheaper.
+const MAX_GROWTH: u64 = 16 << 20;
+
+pub(crate) struct Journal {
+    store: Store,
+    ticks: TickSource,
+    space: Mutex<Space>,
+    /// Whether blocks are still taken. Sealing holds it shared, and closing exclusively.
+    open: RwLock<bool>,
+    pool: Mutex<Pool>,
+    catalog: Mutex<Option<Window>>,
+    /// Why the file stopped growing. Nothing is tried after that, so that no stream has a gap.
+    failure: OnceLock<io::Error>,
+    lost: AtomicU64,
+}
+
+struct Space {
+    used: u64,
+    allocated: u64,
+}
+
+#[derive(Default)]
+struct Pool {
+    free: Vec<Window>,
+    all: Vec<Arc<SharedBuffer>>,
+    /// The end of the last window in the file.
+    mapped: u64,
+}
+
+/// Where one thread appends. It goes back to the pool as it is, and the next thread carries on.
+pub(crate) struct Window {
+    appender: Appender,
+    /// The context of its last record. No record has the default one.
+    context: Context,
+}
+
+impl Window {
+    /// Appends a record if it fits and continues the last one's context. This is the hot path.
+    #[inline(always)]
+    pub fn try_append(
+        &mut self,
+        context: Context,
+        head: Head,
+        stamp: Stamp,
+        payload: &[u8],
+    ) -> bool {
+        self.context == context
+            && record::frame(head, stamp, payload.len(), |words| {
+                self.appender.append(words, payload)
+            })
+    }
+}
+
+impl Journal {
+    pub fn start(store: Store, ticks: TickSource) -> io::Result<Self> {
+        let journal = Self {
+            store,
+            ticks,
+            space: Mutex::new(Space { used: 0, allocated: 0 }),
+            open: RwLock::new(true),
+            pool: Mutex::default(),
+            catalog: Mutex::default(),
+            failure: OnceLock::new(),
+            lost: AtomicU64::new(0),
+        };
+        let header = block::file_header(ticks.reading());
+        match journal.write(&header).and_then(|()| journal.new_window()) {
+            Ok(window) => *lock(&journal.catalog) = Some(window),
+            Err(error) => {
+                journal.remove();
+                return Err(error);
+            }
+        }
+        Ok(journal)
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// The number of records that didn't fit, and why.
+    pub fn losses(&self) -> Option<(u64, &io::Error)> {
+        self.failure.get().map(|error| (self.lost.load(Relaxed), error))
+    }
+
+    /// Adds an entry to the catalog stream.
+    pub fn define(&self, entry: &Entry) {
+        let head = Head::new(Kind::Entry, SiteId::UNKNOWN, 0);
+        if self.failure.get().is_none() {
+            let (context, stamp) = (Context::default(), Stamp::Ticks(0));
+            self.append(&mut lock(&self.catalog), context, head, stamp, entry.encode().bytes());
+        }
+    }
+
+    /// Appends a record to a thread's window, after borrowing one or sealing it as needed.
+    pub fn append(
+        &self,
+        window: &mut Option<Window>,
+        context: Context,
+        head: Head,
+        stamp: Stamp,
+        payload: &[u8],
+    ) {
+        let words = context.words().len() + MAX_FRAME + payload.len().div_ceil(8);
+        if !window.as_ref().is_some_and(|window| window.appender.has_room(words)) {
+            let open = self.open.read().unwrap_or_else(PoisonError::into_inner);
+            if !*open {
+                return;
+            }
+            let outcome = match self.failure.get() {
+                Some(error) => Err(error.kind().into()),
+                None => self.append_when_full(window, context, head, stamp, payload),
+            };
+            if let Err(error) = outcome {
+                self.failure.get_or_init(|| error);
+                self.lost.fetch_add(1, Relaxed);
+            }
+        } else if let Some(window) = window {
+            if window.context != context {
+                window.appender.append(&context.words(), &[]);
+                window.context = context;
+            }
+            window.try_append(context, head, stamp, payload);
+        }
+    }
+
+    fn append_when_full(
+        &self,
+        slot: &mut Option<Window>,
+        context: Context,
+        head: Head,
+        stamp: Stamp,
+        payload: &[u8],
+    ) -> io::Result<()> {
+        let free = || lock(&self.pool).free.pop();
+        let window = match slot {
+            Some(window) => window,
+            None => slot.insert(free().map_or_else(|| self.new_window(), Ok)?),
+        };
+        let mut record = Vec::new();
+        record::append_to(&mut record, &context.words(), &[]);
+        record::frame(head, stamp, payload.len(), |words| {
+            record::append_to(&mut record, words, payload)
+        });
+        let is_huge = record.len() / 8 > shared_buffer::WORDS - Header::WORDS;
+        if !window.appender.has_room(record.len() / 8) {
+            window.appender.drain(Header::WORDS, |block| match is_huge {
+                true => self.seal(&mut [block, record.as_slice()].concat()),
+                false => self.seal(block),
+            })?;
+        }
+        window.context =
+            if window.appender.append(&[], &record) { context } else { Context::default() };
+        Ok(())
+    }
+
+    pub fn give_back(&self, window: Window) {
+        lock(&self.pool).free.push(window);
+    }
+
+    fn new_window(&self) -> io::Result<Window> {
+        let mut pool = lock(&self.pool);
+        let home = self.reserve(block::WINDOW_BYTES)?;
+        let mut appender = Appender::new(self.store.file(), home)?;
+        let stream = Stream(pool.all.len() as u32);
+        appender.append(&Header::after_mark(stream, home, self.ticks.reading()), &[]);
+        pool.all.push(Arc::clone(appender.buffer()));
+        pool.mapped = home + block::WINDOW_BYTES;
+        Ok(Window { appender, context: Context::default() })
+    }
+
+    fn seal(&self, block: &mut [u8]) -> io::Result<()> {
+        block::seal(block, self.ticks.reading());
+        self.write(block)
+    }
+
+    fn write(&self, bytes: &[u8]) -> io::Result<()> {
+        self.store.write_at(bytes, self.reserve(bytes.len() as u64)?)
+    }
+
+    /// Returns the offset of `bytes` that have their disk blocks.
+    fn reserve(&self, bytes: u64) -> io::Result<u64> {
+        let mut space = lock(&self.space);
+        let (start, end) = (space.used, space.used + bytes.next_multiple_of(ALIGNMENT));
+        if end > space.allocated {
+            let grow_to = |size| self.store.allocate(space.allocated..size).map(|()| size);
+            space.allocated = grow_to(end + end.min(MAX_GROWTH)).or_else(|_| grow_to(end))?;
+        }
+        space.used = end;
+        Ok(start)
+    }
+
+    /// Seals all that is published, without waiting for the threads, and takes no more blocks.
+    /// Returns the length of the journal.
+    pub fn close(&self) -> u64 {
+        let mut open = self.open.write().unwrap_or_else(PoisonError::into_inner);
+        *open = false;
+        // The catalog is the first window. It goes last, so that it defines all that the others use.
+        for window in lock(&self.pool).all.iter().rev() {
+            // On a full disk the records stay in the window, where the reader finds them too.
+            _ = self.seal(&mut window.snapshot());
+        }
+        let used = lock(&self.space).used;
+        self.shrink_to(used);
+        used
+    }
+
+    /// Removes the file. Threads may hold its windows for long, so the rest is freed at once.
+    pub fn remove(&self) {
+        if let Some(path) = self.store.path() {
+            _ = fs::remove_file(path);
+        }
+        let mut pool = lock(&self.pool);
+        self.shrink_to(pool.mapped);
+        *pool = Pool::default();
+    }
+
+    fn shrink_to(&self, length: u64) {
+        if let Some(file) = self.store.file() {
+            // Failing to give space back harms nothing.
+            _ = file.set_len(length);
+        }
+    }
+}

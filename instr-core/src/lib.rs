@@ -1,0 +1,87 @@
+//! Annotate Rust functions, and get a [Paje] trace to look at and a time-independent (TI) trace
+//! that [SimGrid] replays on another machine's model.
+//!
+//! ```
+//! use instr_core::{Tracer, mpi_call};
+//! use std::sync::mpsc::{Receiver, Sender, channel};
+//!
+//! #[mpi_call(state = "MPI_SEND")]
+//! fn send(wire: &Sender<Vec<f64>>, dst: usize, tag: i32, buf: &[f64]) {
+//!     wire.send(buf.to_vec()).unwrap();
+//! }
+//!
+//! #[mpi_call(state = "MPI_RECV", src = from)]
+//! fn recv(wire: &Receiver<Vec<f64>>, from: usize, tag: i32) -> Vec<f64> {
+//!     wire.recv().unwrap()
+//! }
+//!
+//! # let folder = tempfile::tempdir().unwrap();
+//! # std::env::set_current_dir(&folder).unwrap();
+//! let tracer = Tracer::builder().paje("ping.trace").ti("ping.ti").start()?;
+//! let (first, second) = (tracer.rank(0), tracer.rank(1));
+//! let (tx, rx) = channel();
+//! std::thread::scope(|s| {
+//!     s.spawn(move || first.run(|| send(&tx, 1, 7, &[0.0; 128])));
+//!     s.spawn(move || second.run(|| recv(&rx, 0, 7)));
+//! });
+//! let report = tracer.finish()?;
+//! println!("{report}");
+//! assert_eq!((report.counts().states, report.counts().links), (2, 1));
+//! assert!(report.replays());
+//! # Ok::<(), instr_core::Error>(())
+//! ```
+//!
+//! - A [`Tracer`] records one trace. Its rows are [`Container`]s.
+//! - [`#[state]`](macro@state) shows a function's calls as states of the current container.
+//! - [`#[mpi_call]`](macro@mpi_call) also draws a message's arrow, and writes its TI line.
+//! - The derives [`ContainerType`](macro@ContainerType), [`StateType`](macro@StateType),
+//!   [`EventType`](macro@EventType), [`VariableType`](macro@VariableType),
+//!   [`LinkType`](macro@LinkType) and [`Extra`](macro@Extra) declare your own trace types.
+//! - The [`Report`] says what was written, and what was wrong.
+//!
+//! [Paje]: https://github.com/schnorr/pajeng
+//! [SimGrid]: https://simgrid.org
+
+// Lets the built-in types use the derives, which name this crate.
+extern crate self as instr_core;
+
+// The steps, in the order in which data flows through them.
+mod registry;
+
+mod record;
+
+mod journal;
+
+mod resolve;
+
+mod order;
+
+mod formats;
+
+// What the steps share, and what drives them.
+mod built_in;
+mod error;
+mod model;
+pub mod mpi;
+mod options;
+mod os;
+mod report;
+mod sync;
+mod tracer;
+
+#[doc(hidden)]
+#[path = "private/mod.rs"]
+pub mod __private;
+
+pub use error::Error;
+pub use instr_macros::{
+    Action, ContainerType, EventType, Extra, LinkType, StateType, VariableType, mpi_call, state,
+};
+pub use options::{Compute, TiDialect};
+pub use record::{Container, SimClock};
+pub use registry::{
+    Action, ChildOf, ContainerType, EndsOn, EventType, Extra, LinkType, On, Root, StartsOn,
+    StateType, VariableType,
+};
+pub use report::{CallSite, Counts, Problem, ProblemKind, Report};
+pub use tracer::{Builder, Tracer};

@@ -1,0 +1,199 @@
+//! Everything that a trace defines: types, values, call sites, layouts and containers.
+
+use std::borrow::Cow;
+
+use super::{
+    Color, CommunicatorId, ContainerId, IdVec, LayoutId, Operation, SiteId, TypeId, ValueId,
+    WorldRank,
+};
+
+/// The five kinds of trace type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(missing_docs)]
+pub enum TypeKind {
+    Container,
+    State,
+    Event,
+    Variable,
+    Link,
+}
+
+/// What a field of extra data holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum FieldKind {
+    Integer,
+    Float,
+    Text,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct TypeDef {
+    pub kind: TypeKind,
+    pub name: String,
+    /// A container type's parent, a link type's start, or the container type that any other type
+    /// is on. `None` fits any container.
+    pub on: Option<TypeId>,
+    /// A link type's end.
+    pub to: Option<TypeId>,
+    pub color: Color,
+    /// Whether instr declares it. Such a type is only written to the traces that use it.
+    pub built_in: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ValueDef {
+    pub owner: TypeId,
+    pub name: String,
+    pub color: Color,
+    /// Whether the filter hides every use of it.
+    pub hidden: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SiteDef {
+    /// The annotated function's path; empty for a call on a handle.
+    pub function: Cow<'static, str>,
+    pub file: Cow<'static, str>,
+    pub line: u32,
+    pub operation: Option<&'static Operation>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct LayoutDef {
+    pub name: String,
+    /// Whether it is a TI line's, rather than a state's.
+    pub is_action: bool,
+    pub fields: Vec<FieldDef>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct FieldDef {
+    pub name: String,
+    pub kind: FieldKind,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ContainerDef {
+    pub kind: TypeId,
+    /// Defined before its children. The root is its own parent.
+    pub parent: ContainerId,
+    pub name: String,
+    pub rank: Option<WorldRank>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct CommunicatorDef {
+    /// The id that the program gives it.
+    pub id: u64,
+    /// In the order of their local ranks. [`CommunicatorId::WORLD`] lists none.
+    pub members: Vec<WorldRank>,
+}
+
+/// One entry of a [`Catalog`]. Each kind is numbered in the order of its definitions.
+#[derive(Clone, Debug)]
+pub(crate) enum Definition {
+    Type(TypeDef),
+    Value(ValueDef),
+    Site(SiteDef),
+    Layout(LayoutDef),
+    Container(ContainerDef),
+    Communicator(CommunicatorDef),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Catalog {
+    pub types: IdVec<TypeId, TypeDef>,
+    pub values: IdVec<ValueId, ValueDef>,
+    pub sites: IdVec<SiteId, SiteDef>,
+    pub layouts: IdVec<LayoutId, LayoutDef>,
+    pub containers: IdVec<ContainerId, ContainerDef>,
+    pub communicators: IdVec<CommunicatorId, CommunicatorDef>,
+}
+
+impl Catalog {
+    /// A catalog with what every trace has: the root, its type, the unknown site and the world.
+    pub fn new() -> Self {
+        let root_type = TypeDef {
+            kind: TypeKind::Container,
+            name: "Root".into(),
+            on: None,
+            to: None,
+            color: Color::WHITE,
+            built_in: true,
+        };
+        let root = ContainerDef {
+            kind: TypeId::ROOT,
+            parent: ContainerId::ROOT,
+            name: "root".into(),
+            rank: None,
+        };
+        let unknown = SiteDef { function: "".into(), file: "".into(), line: 0, operation: None };
+        Self {
+            types: IdVec::from_iter([root_type]),
+            values: IdVec::default(),
+            sites: IdVec::from_iter([unknown]),
+            layouts: IdVec::default(),
+            containers: IdVec::from_iter([root]),
+            communicators: IdVec::from_iter([CommunicatorDef { id: 0, members: Vec::new() }]),
+        }
+    }
+
+    /// Adds a definition, or returns `None` if it refers to something that isn't defined.
+    pub fn define(&mut self, definition: Definition) -> Option<()> {
+        let known = |kind: Option<TypeId>| kind.is_none_or(|kind| self.types.contains(kind));
+        match definition {
+            Definition::Type(new) if known(new.on) && known(new.to) => _ = self.types.push(new),
+            Definition::Value(new) if known(Some(new.owner)) => _ = self.values.push(new),
+            Definition::Container(new)
+                if known(Some(new.kind)) && self.containers.contains(new.parent) =>
+            {
+                self.containers.push(new);
+            }
+            Definition::Site(new) => _ = self.sites.push(new),
+            Definition::Layout(new) => _ = self.layouts.push(new),
+            Definition::Communicator(new) => _ = self.communicators.push(new),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// The highest rank plus one.
+    pub fn world_size(&self) -> u32 {
+        let ranks = self.containers.iter().filter_map(|(_, container)| container.rank);
+        ranks.max().map_or(0, |highest| highest.0 + 1)
+    }
+
+    /// Each container's place when all are sorted by path: parents before their children, and
+    /// siblings by name, with `rank-2` before `rank-10`.
+    pub fn path_order(&self) -> IdVec<ContainerId, u32> {
+        let mut siblings: Vec<ContainerId> = self.containers.ids().skip(1).collect();
+        siblings.sort_by_key(|&id| {
+            let ContainerDef { parent, name, kind, .. } = &self.containers[id];
+            (*parent, name.trim_end_matches(|c: char| c.is_ascii_digit()), name.len(), name, *kind)
+        });
+        let mut places = self.containers.map(|_| 0);
+        let (mut pending, mut next) = (vec![ContainerId::ROOT], 0);
+        while let Some(id) = pending.pop() {
+            places[id] = next;
+            next += 1;
+            let parent_of = |child: &ContainerId| self.containers[*child].parent;
+            let first = siblings.partition_point(|child| parent_of(child) < id);
+            let end = siblings.partition_point(|child| parent_of(child) <= id);
+            pending.extend(siblings[first..end].iter().rev());
+        }
+        places
+    }
+
+    /// The type that instr itself declares under `name`.
+    pub fn built_in_type(&self, name: &str) -> Option<TypeId> {
+        self.types.iter().find(|(_, kind)| kind.built_in && kind.name == name).map(|(id, _)| id)
+    }
+
+    /// The value called `name` of the type that instr itself declares under `owner`.
+    pub fn built_in_value(&self, owner: &str, name: &str) -> Option<ValueId> {
+        let owner = self.built_in_type(owner)?;
+        let mut values = self.values.iter();
+        values.find(|(_, value)| value.owner == owner && value.name == name).map(|(id, _)| id)
+    }
+}

@@ -1,0 +1,107 @@
+//! A rank's operations, with all that its peers know of them filled in.
+
+use std::rc::Rc;
+
+use super::{Collective, Group, SiteId, WorldRank};
+
+/// From this size on, a send in SimGrid waits for its receive.
+pub(crate) const BLOCKING_BYTES: u64 = 64 * 1024;
+
+/// What a rank does next, as far as a replay cares.
+#[derive(Clone, Debug)]
+pub(crate) enum Move {
+    Compute {
+        flops: f64,
+    },
+    Sleep {
+        seconds: f64,
+    },
+    /// Starts a request, and completes it too if it is `blocking`. One that is never completed,
+    /// such as a buffered send, is waited for at the end.
+    Start {
+        request: Request,
+        blocking: bool,
+    },
+    /// Completes requests started earlier. `polled` says that a test found them complete.
+    Complete {
+        requests: Vec<Request>,
+        polled: bool,
+    },
+    CreateCommunicator(Creation),
+    /// A line of the user's own: its name, and its arguments.
+    Custom(Vec<String>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Request {
+    Transfer(Transfer),
+    Collective(Rc<CollectiveCall>),
+}
+
+/// One end of a message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Transfer {
+    pub direction: Direction,
+    pub peer: WorldRank,
+    pub bytes: u64,
+    /// The same at both ends. No other message or collective has it.
+    pub number: u64,
+    pub site: SiteId,
+    /// Whether it is a send that completed at the very time its receive began, so that it may or
+    /// may not have waited for it.
+    pub tied: bool,
+}
+
+impl Transfer {
+    /// The sender and the receiver, given whose end this is.
+    pub fn ends(&self, rank: WorldRank) -> (WorldRank, WorldRank) {
+        if self.direction == Direction::Send { (rank, self.peer) } else { (self.peer, rank) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Direction {
+    Send,
+    Receive,
+}
+
+/// One collective, as all of its members see it.
+#[derive(Debug)]
+pub(crate) struct CollectiveCall {
+    pub kind: Collective,
+    pub members: Rc<Group>,
+    /// A local rank.
+    pub root: usize,
+    /// By local rank: the block that the member contributes or, in a scatter, is given. For
+    /// `Alltoallv`, a row for each sender.
+    pub bytes: Vec<u64>,
+    /// By local rank: the cost of a reduction.
+    pub flops: Vec<f64>,
+    /// No message or other collective has it.
+    pub number: u64,
+    pub site: SiteId,
+}
+
+impl CollectiveCall {
+    /// The size of the block that goes from one local rank to another, where all pairs exchange.
+    pub fn bytes_between(&self, from: usize, to: usize) -> u64 {
+        match self.kind {
+            Collective::Alltoallv => self.bytes[from * self.members.len() + to],
+            Collective::Scatter | Collective::Scatterv | Collective::ReduceScatter => {
+                self.bytes[to]
+            }
+            _ => self.bytes[from],
+        }
+    }
+}
+
+/// A rank's part in making a communicator.
+#[derive(Clone, Debug)]
+pub(crate) struct Creation {
+    pub parent: Rc<Group>,
+    /// For a split, by local rank of the parent: whether the member gets a communicator.
+    pub joins: Option<Rc<[bool]>>,
+    /// The members of the communicator that this rank gets.
+    pub members: Option<Rc<Group>>,
+    pub number: u64,
+}

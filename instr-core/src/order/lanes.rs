@@ -1,0 +1,133 @@
+//! The open states of one container, arranged so that they always nest.
+//!
+//! The container's own row is lane 0. An annotated call goes on top of its strand's last call, or
+//! of the call that polls it; failing that, on the lowest lane that has no open call. States pushed
+//! through a handle are always on lane 0.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use crate::model::{ContainerId, SiteId, Strand, TypeId, ValueId};
+
+/// An open state.
+#[derive(Clone, Copy)]
+pub(super) struct Frame {
+    pub value: ValueId,
+    pub site: SiteId,
+    /// Whether a handle pushed it.
+    pub manual: bool,
+    /// A hidden state keeps its place, so that the right one is popped.
+    pub shown: bool,
+    /// Rises along a stack.
+    pub serial: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Call {
+    pub strand: Strand,
+    pub site: SiteId,
+    /// That of its frame, which `set_state` or `reset_state` may have ended already.
+    pub serial: u64,
+}
+
+pub(super) struct Lane {
+    pub container: ContainerId,
+    calls: Vec<Call>,
+    pub stacks: Vec<(TypeId, Vec<Frame>)>,
+}
+
+impl Lane {
+    fn new(container: ContainerId) -> Self {
+        Self { container, calls: Vec::new(), stacks: Vec::new() }
+    }
+
+    #[inline]
+    pub fn stack(&mut self, state_type: TypeId) -> &mut Vec<Frame> {
+        let found = self.stacks.iter().position(|(kind, _)| *kind == state_type);
+        let index = found.unwrap_or_else(|| {
+            self.stacks.push((state_type, Vec::new()));
+            self.stacks.len() - 1
+        });
+        &mut self.stacks[index].1
+    }
+
+    #[inline]
+    fn belongs_to(&self, strand: Strand) -> bool {
+        self.calls.last().is_some_and(|call| call.strand == strand)
+    }
+}
+
+pub(super) struct Lanes {
+    pub lanes: Vec<Lane>,
+    /// For each strand, the lanes of its open calls that aren't on lane 0, innermost last.
+    elsewhere: FxHashMap<Strand, Vec<usize>>,
+    /// The lanes above 0 that have no open call.
+    free: BTreeSet<usize>,
+}
+
+impl Lanes {
+    pub fn new(container: ContainerId) -> Self {
+        Self {
+            lanes: vec![Lane::new(container)],
+            elsewhere: FxHashMap::default(),
+            free: BTreeSet::new(),
+        }
+    }
+
+    /// The lane for a new call, or `None` if one has to be added.
+    #[inline]
+    pub fn choose(&self, strand: Strand, parent: Strand) -> Option<usize> {
+        let on_top = |strand| {
+            let last = self.elsewhere.get(&strand).and_then(|lanes| lanes.last().copied());
+            last.into_iter().chain([0]).find(|&lane| self.lanes[lane].belongs_to(strand))
+        };
+        let free = || self.lanes[0].calls.is_empty().then_some(0).or(self.free.first().copied());
+        on_top(strand).or_else(|| on_top(parent)).or_else(free)
+    }
+
+    pub fn add(&mut self, container: ContainerId) -> usize {
+        self.lanes.push(Lane::new(container));
+        self.lanes.len() - 1
+    }
+
+    #[inline]
+    pub fn begin(&mut self, lane: usize, call: Call) {
+        self.lanes[lane].calls.push(call);
+        if lane > 0 {
+            self.free.remove(&lane);
+            self.elsewhere.entry(call.strand).or_default().push(lane);
+        }
+    }
+
+    /// Removes the strand's innermost call from `site`. Returns its lane, and its frame's serial.
+    #[inline]
+    pub fn end(&mut self, strand: Strand, site: SiteId) -> Option<(usize, u64)> {
+        let is_it = |call: &Call| call.strand == strand && call.site == site;
+        let end_on = |lane: &mut Lane| {
+            let index = lane.calls.iter().rposition(is_it)?;
+            Some(
+                if index + 1 == lane.calls.len() {
+                    lane.calls.pop()?
+                } else {
+                    lane.calls.remove(index)
+                }
+                .serial,
+            )
+        };
+        if let Some(lanes) = self.elsewhere.get_mut(&strand) {
+            for index in (0..lanes.len()).rev() {
+                let Some(serial) = end_on(&mut self.lanes[lanes[index]]) else { continue };
+                let lane = lanes.remove(index);
+                if lanes.is_empty() {
+                    self.elsewhere.remove(&strand);
+                }
+                if self.lanes[lane].calls.is_empty() {
+                    self.free.insert(lane);
+                }
+                return Some((lane, serial));
+            }
+        }
+        Some((0, end_on(&mut self.lanes[0])?))
+    }
+}

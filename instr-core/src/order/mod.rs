@@ -1,0 +1,21 @@
+//! Turns the merged records into one stream of complete events.
+//!
+//! At equal times, creations come first, parents before children; then the records, by container
+//! path and sequence; then destructions, children first. `pj_dump` drops or refuses other orders.
+
+mod computing;
+mod lanes;
+mod lifetimes;
+mod states;
+mod stream;
+
+pub(crate) use stream::order;
+
+use std::io;
+
+use crate::model::{Catalog, Event, Time};
+
+/// Takes the events.
+pub(crate) trait Sink {
+    fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()>;
+}

@@ -1,0 +1,249 @@
+//! Writes the events of containers and of their states.
+
+use std::io;
+
+use super::Sink;
+use super::lanes::{Call, Frame, Lanes};
+use crate::journal::Context;
+use crate::model::{
+    Catalog, ContainerDef, ContainerId, Data, Event, IdVec, OperationFields, SiteId, Time, TypeId,
+    ValueId,
+};
+use crate::report::{Counts, Findings, ProblemKind};
+
+/// Where events go, and what is counted and found on the way.
+pub(super) struct Outlet<'a, S> {
+    pub sink: &'a mut S,
+    pub catalog: &'a mut Catalog,
+    pub findings: &'a mut Findings,
+    pub counts: Counts,
+    pub now: Time,
+}
+
+impl<S: Sink> Outlet<'_, S> {
+    #[inline]
+    pub fn emit(&mut self, event: &Event<'_>) -> io::Result<()> {
+        match event {
+            Event::Create(_) => self.counts.containers += 1,
+            Event::Push { .. } => self.counts.states += 1,
+            Event::Instant { .. } => self.counts.events += 1,
+            Event::Variable { .. } => self.counts.variables += 1,
+            Event::LinkStart(_) => self.counts.links += 1,
+            _ => {}
+        }
+        self.sink.event(self.catalog, self.now, event)
+    }
+
+    #[inline]
+    fn pop(
+        &mut self,
+        container: ContainerId,
+        state_type: TypeId,
+        frame: &Frame,
+        data: Option<Data<'_>>,
+    ) -> io::Result<()> {
+        if !frame.shown {
+            return Ok(());
+        }
+        self.emit(&Event::Pop { container, state_type, site: frame.site, data })
+    }
+
+    /// Ends the state at `index` of a stack. Those above it end too, and begin again.
+    #[inline]
+    fn remove(
+        &mut self,
+        (container, state_type): (ContainerId, TypeId),
+        stack: &mut Vec<Frame>,
+        index: usize,
+        data: Option<Data<'_>>,
+    ) -> io::Result<()> {
+        let frame = stack[index];
+        if index + 1 == stack.len() {
+            stack.truncate(index);
+            return self.pop(container, state_type, &frame, data);
+        }
+        stack.remove(index);
+        let above = stack[index..].iter().filter(|above| above.shown && frame.shown);
+        for above in above.clone().rev() {
+            self.findings.add(ProblemKind::OverlappingStates, above.site, || {
+                let name = |frame: &Frame| &self.catalog.values[frame.value].name;
+                format!(
+                    "`{}` outlasts `{}`, which it began in, and is cut in two",
+                    name(above),
+                    name(&frame)
+                )
+            });
+            self.pop(container, state_type, above, None)?;
+        }
+        self.pop(container, state_type, &frame, data)?;
+        above.map(|above| above.value).try_for_each(|value| {
+            self.emit(&Event::Push { container, value, set: false, operation: None, data: None })
+        })
+    }
+
+    fn clear(
+        &mut self,
+        container: ContainerId,
+        state_type: TypeId,
+        stack: &mut Vec<Frame>,
+    ) -> io::Result<()> {
+        stack.drain(..).rev().try_for_each(|frame| self.pop(container, state_type, &frame, None))
+    }
+}
+
+/// A state that begins.
+pub(super) struct Beginning<'a> {
+    pub value: ValueId,
+    pub site: SiteId,
+    pub operation: Option<OperationFields>,
+    pub data: Option<Data<'a>>,
+}
+
+/// The open states of all containers.
+pub(super) struct States {
+    open: IdVec<ContainerId, Option<Box<Lanes>>>,
+    lane_type: TypeId,
+    serial: u64,
+}
+
+impl States {
+    pub fn new(catalog: &Catalog) -> Self {
+        let lane_type = catalog.built_in_type("LANE").unwrap_or_default();
+        Self { open: catalog.containers.map(|_| None), lane_type, serial: 0 }
+    }
+
+    #[inline]
+    fn lanes(&mut self, container: ContainerId) -> &mut Lanes {
+        self.open[container].get_or_insert_with(|| Box::new(Lanes::new(container)))
+    }
+
+    #[inline]
+    fn frame(&mut self, value: ValueId, site: SiteId, manual: bool, shown: bool) -> Frame {
+        self.serial += 1;
+        Frame { value, site, manual, shown, serial: self.serial }
+    }
+
+    /// Begins the state of an annotated call.
+    #[inline]
+    pub fn enter(
+        &mut self,
+        out: &mut Outlet<'_, impl Sink>,
+        context: Context,
+        state: Beginning<'_>,
+    ) -> io::Result<()> {
+        let Beginning { value, site, operation, data } = state;
+        let (frame, lane_type) = (self.frame(value, site, false, true), self.lane_type);
+        let lanes = self.lanes(context.container);
+        let index = match lanes.choose(context.strand, context.parent) {
+            Some(index) => index,
+            None => add_lane(out, lanes, lane_type)?,
+        };
+        lanes.begin(index, Call { strand: context.strand, site, serial: frame.serial });
+        let lane = &mut lanes.lanes[index];
+        lane.stack(out.catalog.values[value].owner).push(frame);
+        out.emit(&Event::Push { container: lane.container, value, set: false, operation, data })
+    }
+
+    /// Ends the state of an annotated call, if it is still open.
+    #[inline]
+    pub fn exit(
+        &mut self,
+        out: &mut Outlet<'_, impl Sink>,
+        context: Context,
+        (value, site): (ValueId, SiteId),
+        data: Option<Data<'_>>,
+    ) -> io::Result<()> {
+        let lanes = self.lanes(context.container);
+        let Some((index, serial)) = lanes.end(context.strand, site) else { return Ok(()) };
+        let (lane, state_type) = (&mut lanes.lanes[index], out.catalog.values[value].owner);
+        let (container, stack) = (lane.container, lane.stack(state_type));
+        match stack.iter().rposition(|frame| frame.serial <= serial) {
+            Some(index) if stack[index].serial == serial => {
+                out.remove((container, state_type), stack, index, data)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Begins a state through a handle. With `set`, the others of its type end first.
+    pub fn push(
+        &mut self,
+        out: &mut Outlet<'_, impl Sink>,
+        container: ContainerId,
+        (value, site): (ValueId, SiteId),
+        set: bool,
+        shown: bool,
+    ) -> io::Result<()> {
+        let (frame, state_type) =
+            (self.frame(value, site, true, shown), out.catalog.values[value].owner);
+        if set {
+            self.reset(out, container, state_type)?;
+        }
+        self.lanes(container).lanes[0].stack(state_type).push(frame);
+        if !shown {
+            return Ok(());
+        }
+        out.emit(&Event::Push { container, value, set, operation: None, data: None })
+    }
+
+    /// Ends the last state that a handle began.
+    pub fn pop(
+        &mut self,
+        out: &mut Outlet<'_, impl Sink>,
+        container: ContainerId,
+        state_type: TypeId,
+        site: SiteId,
+    ) -> io::Result<()> {
+        let stack = self.lanes(container).lanes[0].stack(state_type);
+        let Some(index) = stack.iter().rposition(|frame| frame.manual) else {
+            out.findings.add(ProblemKind::EmptyStack, site, || {
+                let (name, kind) =
+                    (&out.catalog.containers[container].name, &out.catalog.types[state_type].name);
+                format!("`{name}` had no `{kind}` to pop")
+            });
+            return Ok(());
+        };
+        out.remove((container, state_type), stack, index, None)
+    }
+
+    pub fn reset(
+        &mut self,
+        out: &mut Outlet<'_, impl Sink>,
+        container: ContainerId,
+        state_type: TypeId,
+    ) -> io::Result<()> {
+        out.clear(container, state_type, self.lanes(container).lanes[0].stack(state_type))
+    }
+
+    /// Whether a state of this type is open on any of the container's lanes.
+    pub fn is_in(&mut self, container: ContainerId, state_type: TypeId) -> bool {
+        self.lanes(container).lanes.iter_mut().any(|lane| !lane.stack(state_type).is_empty())
+    }
+
+    /// Ends a container, after its open states and its lanes.
+    pub fn destroy(
+        &mut self,
+        out: &mut Outlet<'_, impl Sink>,
+        container: ContainerId,
+    ) -> io::Result<()> {
+        let lanes = self.open[container].take().map_or_else(Vec::new, |lanes| lanes.lanes);
+        for lane in lanes.into_iter().rev() {
+            for (state_type, mut stack) in lane.stacks {
+                out.clear(lane.container, state_type, &mut stack)?;
+            }
+            if lane.container != container {
+                out.emit(&Event::Destroy(lane.container))?;
+            }
+        }
+        out.emit(&Event::Destroy(container))
+    }
+}
+
+#[cold]
+fn add_lane(out: &mut Outlet<'_, impl Sink>, lanes: &mut Lanes, kind: TypeId) -> io::Result<usize> {
+    let parent = lanes.lanes[0].container;
+    let name = format!("{} lane {}", out.catalog.containers[parent].name, lanes.lanes.len());
+    let container = out.catalog.containers.push(ContainerDef { kind, parent, name, rank: None });
+    out.emit(&Event::Create(container))?;
+    Ok(lanes.add(container))
+}

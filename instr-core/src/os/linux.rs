@@ -1,0 +1,57 @@
+//! The system calls that Linux offers and the standard library doesn't.
+#![allow(unsafe_code)]
+
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::os::fd::AsRawFd;
+use std::time::Duration;
+
+/// Whether a store to a mapped file outlives the process, and can't fault once allocated.
+pub(super) const MAPS_FILES: bool = true;
+
+/// Gives `range` of the file its disk blocks, so that no later write to it can fail.
+pub(crate) fn allocate(file: &File, range: Range<u64>) -> io::Result<()> {
+    check_size_limit(range.end)?;
+    let offset = |bytes: u64| libc::off_t::try_from(bytes).map_err(|_| io::ErrorKind::FileTooLarge);
+    let (start, length) = (offset(range.start)?, offset(range.end - range.start)?);
+    loop {
+        // SAFETY: the call takes no pointer, and the descriptor is open while `file` is borrowed.
+        match unsafe { libc::posix_fallocate(file.as_raw_fd(), start, length) } {
+            0 => return Ok(()),
+            libc::EINTR => {}
+            code => return Err(io::Error::from_raw_os_error(code)),
+        }
+    }
+}
+
+/// Fails where growing a file to `size` would kill the process with SIGXFSZ.
+pub(super) fn check_size_limit(size: u64) -> io::Result<()> {
+    let mut limit = libc::rlimit64 { rlim_cur: u64::MAX, rlim_max: u64::MAX };
+    // SAFETY: `limit` is a valid place for the call to write to.
+    unsafe { libc::getrlimit64(libc::RLIMIT_FSIZE, &raw mut limit) };
+    if size > limit.rlim_cur {
+        return Err(io::Error::from_raw_os_error(libc::EFBIG));
+    }
+    Ok(())
+}
+
+/// The CPU time that the calling thread has used.
+pub(crate) fn thread_cpu_time() -> Duration {
+    let mut time = libc::timespec::default();
+    // SAFETY: `time` is a valid place for the call to write to.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &raw mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+/// Has `handler` called in the child of every later `fork`.
+pub(crate) fn on_fork_in_child(handler: extern "C" fn()) {
+    // SAFETY: `handler` is a safe function, and lives as long as the code that registers it.
+    unsafe { libc::pthread_atfork(None, None, Some(handler)) };
+}
+
+/// Whether the kernel found the time-stamp counter steady, and equal on all cores.
+pub(super) fn trusts_counter() -> bool {
+    std::fs::read_to_string("/sys/devices/system/clocksource/clocksource0/current_clocksource")
+        .is_ok_and(|source| source.trim() == "tsc")
+}

@@ -1,0 +1,27 @@
+//! What stands in for `linux.rs` on other systems.
+
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::time::Duration;
+
+pub(super) const MAPS_FILES: bool = false;
+
+pub(crate) fn allocate(file: &File, range: Range<u64>) -> io::Result<()> {
+    file.set_len(range.end)
+}
+
+pub(super) fn check_size_limit(_size: u64) -> io::Result<()> {
+    Ok(())
+}
+
+/// Wall time, for want of the thread's CPU time.
+pub(crate) fn thread_cpu_time() -> Duration {
+    Duration::from_nanos(super::counter::monotonic_nanos())
+}
+
+pub(crate) fn on_fork_in_child(_handler: extern "C" fn()) {}
+
+pub(super) fn trusts_counter() -> bool {
+    false
+}

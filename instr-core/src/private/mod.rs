@@ -1,0 +1,56 @@
+//! The one door for generated code. Nothing here is stable.
+#![allow(missing_docs)]
+
+mod lists;
+mod parameters;
+mod results;
+
+pub use core::option::Option::{None, Some};
+pub use core::result::Result::{Err, Ok};
+pub use core::sync::atomic::AtomicU32;
+
+pub use linkme::{self, distributed_slice};
+pub use lists::{Ids, List, Numbers, Sizes, required_list};
+pub use parameters::{Parameter, first};
+pub use results::{Declared, Returned, call_once};
+
+pub use crate::built_in::{MpiState, NamedStates};
+pub use crate::journal::Key;
+pub use crate::model::{Color, FieldKind, FieldValue, TypeKind};
+pub use crate::mpi::NewCommunicator;
+pub use crate::record::{
+    DataWriter, Entered, ExtraField, Outcome, Role, StateGuard, Structured, running,
+};
+pub use crate::registry::{
+    Described, FieldInfo, INSTR_LAYOUTS, INSTR_SITES, INSTR_TYPES, LayoutInfo, NamedState, Site,
+    Slot, TypeInfo, ValueInfo, Valued,
+};
+
+use crate::mpi::{Buffer, Communicator, Plain};
+use crate::{Container, ContainerType, On, StateType};
+
+#[inline]
+pub fn state_slot(state: &impl StateType) -> &'static Slot {
+    state.slot()
+}
+
+#[inline]
+pub fn state_slot_on<C, S: StateType + On<C>>(_: &Container<C>, state: &S) -> &'static Slot {
+    state.slot()
+}
+
+pub fn container_info<C: ContainerType>() -> &'static TypeInfo {
+    C::info()
+}
+
+#[inline]
+pub fn buffer_size(buffer: &(impl Buffer + ?Sized)) -> Option<u64> {
+    Some(buffer.size_in_bytes() as u64)
+}
+
+#[inline]
+pub fn communicator(communicator: &impl Communicator) -> Option<&dyn Communicator> {
+    Some(communicator)
+}
+
+pub fn assert_plain<T: Plain>() {}

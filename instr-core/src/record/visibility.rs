@@ -1,0 +1,54 @@
+//! A filter's verdicts, worked out once for every call site and value.
+
+use crate::model::{IdVec, SiteId, ValueId};
+use crate::options::Filter;
+use crate::registry::Registry;
+
+pub(crate) struct Visibility {
+    sites: IdVec<SiteId, bool>,
+    values: IdVec<ValueId, Verdict>,
+}
+
+struct Verdict {
+    by_name: Option<bool>,
+    /// By the module of its type, for handles, whose calls have no module of their own.
+    by_module: bool,
+    /// Whether all call sites that name it are hidden.
+    unused: bool,
+}
+
+impl Visibility {
+    /// `None` if the filter has no rule.
+    pub fn new(filter: &Filter, registry: &Registry) -> Option<Self> {
+        if filter.is_empty() {
+            return None;
+        }
+        let sites = registry.catalog.sites.map(|site| filter.shows_path(&site.function));
+        let mut values = registry.catalog.values.map(|value| Verdict {
+            by_name: filter.shows_name(&value.name),
+            by_module: filter.shows_path(registry.type_modules[value.owner]),
+            unused: false,
+        });
+        for shown in [false, true] {
+            for (_, value) in registry.site_values.iter().filter(|&(site, _)| sites[site] == shown)
+            {
+                value.inspect(|&value| values[value].unused = !shown);
+            }
+        }
+        Some(Self { sites, values })
+    }
+
+    /// Whether `value` is shown at an annotated call site, or with `None`, in a call on a handle.
+    pub fn shows(&self, site: Option<SiteId>, value: ValueId) -> bool {
+        self.values.get(value).is_none_or(|verdict| {
+            verdict
+                .by_name
+                .unwrap_or_else(|| site.map_or(verdict.by_module, |site| self.sites[site]))
+        })
+    }
+
+    pub fn hides_every_use(&self, value: ValueId) -> bool {
+        let verdict = &self.values[value];
+        !verdict.by_name.unwrap_or(!verdict.unused)
+    }
+}

@@ -1,0 +1,147 @@
+//! Sorts the linked entries, numbers them, and turns them into definitions.
+
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering::Relaxed;
+
+use rustc_hash::FxHashMap;
+
+use super::{INSTR_LAYOUTS, INSTR_SITES, INSTR_TYPES, Slot, TypeInfo};
+use crate::model::{
+    Catalog, Color, FieldDef, IdVec, LayoutDef, SiteDef, SiteId, TypeDef, TypeId, ValueDef, ValueId,
+};
+
+/// What the program declares. The numbering doesn't depend on link order.
+pub(crate) struct Registry {
+    pub catalog: Catalog,
+    /// The module that declares each type.
+    pub type_modules: IdVec<TypeId, &'static str>,
+    /// The value of each call site that names its state.
+    pub site_values: IdVec<SiteId, Option<ValueId>>,
+}
+
+impl Registry {
+    pub fn get() -> &'static Self {
+        static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
+            let mut registry = Registry {
+                catalog: Catalog::new(),
+                type_modules: IdVec::from_iter([""]),
+                site_values: IdVec::from_iter([None]),
+            };
+            let mut values = Values::default();
+            registry.add_types(&mut values);
+            registry.add_sites(&mut values);
+            registry.add_layouts();
+            registry
+        });
+        &REGISTRY
+    }
+
+    fn add_types(&mut self, values: &mut Values) {
+        let mut types: Vec<&TypeInfo> = INSTR_TYPES.iter().collect();
+        // Parents come first, and container types before the types that are on them.
+        types
+            .sort_by_cached_key(|info| (info.kind, depth(info), info.name, info.module, info.line));
+        let mut namesakes: FxHashMap<&str, Vec<&TypeInfo>> = FxHashMap::default();
+        for info in &types {
+            namesakes.entry(info.name).or_default().push(info);
+        }
+        for info in types {
+            let id = self.catalog.types.push(TypeDef {
+                kind: info.kind,
+                name: distinct_name(info, &namesakes[info.name]),
+                on: info.on.map(|on| on().id()),
+                to: info.to.map(|to| to().id()),
+                color: info.color.unwrap_or(Color::WHITE),
+                built_in: is_built_in(info),
+            });
+            info.id.store(id.0, Relaxed);
+            self.type_modules.push(info.module);
+            for value in info.values {
+                values.assign(&mut self.catalog, &value.slot, id, value.name, value.color);
+            }
+        }
+    }
+
+    fn add_sites(&mut self, values: &mut Values) {
+        let mut sites: Vec<_> = INSTR_SITES.iter().collect();
+        sites.sort_by_key(|site| {
+            (site.function, site.file, site.line, site.state.as_ref().map(|state| state.name))
+        });
+        for site in sites {
+            let state = site.state.as_ref();
+            let id = self.catalog.sites.push(SiteDef {
+                function: site.function.into(),
+                file: site.file.into(),
+                line: site.line,
+                operation: state.and_then(|state| super::operation(state.operation?)),
+            });
+            site.id.store(id.0, Relaxed);
+            self.site_values.push(state.map(|state| {
+                let owner = (state.owner)().id();
+                values.assign(&mut self.catalog, &site.slot, owner, state.name, state.color)
+            }));
+        }
+    }
+
+    fn add_layouts(&mut self) {
+        let mut layouts: Vec<_> = INSTR_LAYOUTS.iter().collect();
+        layouts.sort_by_key(|layout| (layout.name, layout.module, layout.line));
+        for layout in layouts {
+            let fields = layout.fields.iter();
+            let fields = fields.map(|field| FieldDef { name: field.name.into(), kind: field.kind });
+            let definition = LayoutDef {
+                name: layout.name.into(),
+                is_action: layout.is_action,
+                fields: fields.collect(),
+            };
+            layout.id.store(self.catalog.layouts.push(definition).0, Relaxed);
+        }
+    }
+}
+
+/// Gives equal names of one type one value, in the first colour that any of them declares.
+#[derive(Default)]
+struct Values(FxHashMap<(TypeId, &'static str), (ValueId, Option<Color>)>);
+
+impl Values {
+    fn assign(
+        &mut self,
+        catalog: &mut Catalog,
+        slot: &Slot,
+        owner: TypeId,
+        name: &'static str,
+        color: Option<Color>,
+    ) -> ValueId {
+        let (id, declared) = self.0.entry((owner, name)).or_insert_with(|| {
+            let color = Color::for_name(name);
+            (catalog.values.push(ValueDef { owner, name: name.into(), color, hidden: false }), None)
+        });
+        *declared = declared.or(color);
+        if let Some(color) = *declared {
+            catalog.values[*id].color = color;
+        }
+        slot.fill(*id, catalog.types[owner].on);
+        *id
+    }
+}
+
+fn depth(info: &'static TypeInfo) -> usize {
+    // Types that name each other as parent have no containers, but must not hang the start.
+    std::iter::successors(Some(info), |info| info.on.map(|on| on())).take(INSTR_TYPES.len()).count()
+}
+
+fn is_built_in(info: &TypeInfo) -> bool {
+    info.module.starts_with("instr_core::")
+}
+
+/// The type's name, with as much of its place as it takes to tell it from its namesakes.
+fn distinct_name(info: &TypeInfo, namesakes: &[&TypeInfo]) -> String {
+    let TypeInfo { name, module, line, .. } = info;
+    if namesakes.len() == 1 || is_built_in(info) {
+        (*name).to_owned()
+    } else if namesakes.iter().filter(|other| other.module == *module).count() == 1 {
+        format!("{module}::{name}")
+    } else {
+        format!("{module}::{name}:{line}")
+    }
+}

@@ -1,0 +1,119 @@
+//! The static descriptions that the macros generate.
+#![allow(missing_docs)]
+
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use crate::model::{Color, FieldKind, LayoutId, SiteId, TypeId, TypeKind, ValueId};
+
+pub struct TypeInfo {
+    pub kind: TypeKind,
+    pub name: &'static str,
+    pub module: &'static str,
+    pub line: u32,
+    /// See [`TypeDef::on`](crate::model::TypeDef::on).
+    pub on: Option<fn() -> &'static TypeInfo>,
+    pub to: Option<fn() -> &'static TypeInfo>,
+    pub color: Option<Color>,
+    pub values: &'static [ValueInfo],
+    pub id: AtomicU32,
+}
+
+pub struct ValueInfo {
+    pub name: &'static str,
+    pub color: Option<Color>,
+    pub slot: Slot,
+}
+
+pub struct LayoutInfo {
+    pub name: &'static str,
+    pub module: &'static str,
+    pub line: u32,
+    pub is_action: bool,
+    pub fields: &'static [FieldInfo],
+    pub id: AtomicU32,
+}
+
+pub struct FieldInfo {
+    pub name: &'static str,
+    pub kind: FieldKind,
+}
+
+/// An annotated function or scope.
+pub struct Site {
+    pub(super) function: &'static str,
+    pub(super) file: &'static str,
+    pub(super) line: u32,
+    pub(super) state: Option<NamedState>,
+    pub(super) id: AtomicU32,
+    /// The value of a named state.
+    pub slot: Slot,
+}
+
+/// A state that an attribute gives by name, rather than as a value of a derived type.
+pub struct NamedState {
+    pub owner: fn() -> &'static TypeInfo,
+    pub name: &'static str,
+    pub color: Option<Color>,
+    pub operation: Option<&'static str>,
+}
+
+/// A value's id and the container type it is on, filled in before the first tracer starts.
+pub struct Slot(AtomicU64);
+
+// Ids are written once, inside the `LazyLock` that every tracer's start goes through, and are only
+// used by threads that were handed a container of a started tracer. So relaxed loads see them.
+
+impl TypeInfo {
+    #[inline]
+    pub(crate) fn id(&self) -> TypeId {
+        TypeId(self.id.load(Relaxed))
+    }
+}
+
+impl LayoutInfo {
+    #[inline]
+    pub(crate) fn id(&self) -> LayoutId {
+        LayoutId(self.id.load(Relaxed))
+    }
+}
+
+impl Site {
+    pub const fn new(
+        function: &'static str,
+        file: &'static str,
+        line: u32,
+        state: Option<NamedState>,
+    ) -> Self {
+        Self { function, file, line, state, id: AtomicU32::new(0), slot: Slot::new() }
+    }
+
+    #[inline]
+    pub(crate) fn id(&self) -> SiteId {
+        SiteId(self.id.load(Relaxed))
+    }
+}
+
+impl Slot {
+    const ANY_CONTAINER: u32 = u32::MAX;
+
+    #[allow(clippy::new_without_default)]
+    pub const fn new() -> Self {
+        Self(AtomicU64::new(0))
+    }
+
+    pub(super) fn fill(&self, value: ValueId, on: Option<TypeId>) {
+        let on = on.map_or(Self::ANY_CONTAINER, |on| on.0);
+        self.0.store(u64::from(on) << 32 | u64::from(value.0), Relaxed);
+    }
+
+    #[inline]
+    pub(crate) fn value(&self) -> ValueId {
+        ValueId(self.0.load(Relaxed) as u32)
+    }
+
+    #[inline]
+    pub(crate) fn fits(&self, container_type: TypeId) -> bool {
+        let on = (self.0.load(Relaxed) >> 32) as u32;
+        on == container_type.0 || on == Self::ANY_CONTAINER
+    }
+}

@@ -1,0 +1,191 @@
+//! Every kind of problem, with its cure.
+
+use std::fmt;
+
+/// One kind of problem at one call site.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub(super) kind: ProblemKind,
+    pub(super) site: Option<CallSite>,
+    pub(super) count: u64,
+    pub(super) description: String,
+}
+
+/// A place in the traced program.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CallSite {
+    pub(super) file: String,
+    pub(super) line: u32,
+    pub(super) function: String,
+}
+
+impl Problem {
+    /// What kind of problem it is.
+    pub fn kind(&self) -> ProblemKind {
+        self.kind
+    }
+
+    /// Where it arose, unless it concerns the whole trace.
+    pub fn site(&self) -> Option<&CallSite> {
+        self.site.as_ref()
+    }
+
+    /// How often it arose there.
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+}
+
+impl CallSite {
+    /// The source file.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The line of the attribute, or of the call on a handle.
+    pub fn line(&self) -> u32 {
+        self.line
+    }
+
+    /// The path of the annotated function, if it is one.
+    pub fn function(&self) -> Option<&str> {
+        Some(self.function.as_str()).filter(|function| !function.is_empty())
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.description)?;
+        if self.count > 1 {
+            write!(formatter, " (and {} more)", self.count - 1)?;
+        }
+        if let Some(site) = &self.site {
+            write!(formatter, "\n  at: {site}")?;
+        }
+        write!(formatter, "\n  cure: {}", self.kind.cure())
+    }
+}
+
+impl fmt::Display for CallSite {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}:{}", self.file, self.line)?;
+        self.function().map_or(Ok(()), |function| write!(formatter, ", in `{function}`"))
+    }
+}
+
+#[derive(PartialEq)]
+enum Weight {
+    Note,
+    Problem,
+    SpoilsReplay,
+}
+
+macro_rules! problem_kinds {
+    ($($(#[$doc:meta])* $name:ident: $weight:ident, $cure:literal;)*) => {
+        /// The kinds of problems and notes.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum ProblemKind {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl ProblemKind {
+            fn weight(self) -> Weight {
+                match self {
+                    $(Self::$name => Weight::$weight,)*
+                }
+            }
+
+            fn cure(self) -> &'static str {
+                match self {
+                    $(Self::$name => $cure,)*
+                }
+            }
+        }
+    };
+}
+
+problem_kinds! {
+    /// The journal could not grow, or part of it can't be read.
+    RecordsLost: SpoilsReplay,
+        "free some space, or choose another disk with the option `tracing/journal-dir`";
+    /// An annotated call found no container of its type, and was skipped.
+    NoContainer: Problem,
+        "call it inside `run` of such a container, or give the attribute `container = …`";
+    /// A TI trace was asked for, and there is no rank.
+    NoRank: SpoilsReplay, "create the ranks with `Tracer::rank`, and run their code inside `run`";
+    /// An operation's parameters don't give a field that it needs.
+    MissingField: SpoilsReplay, "add that key to the attribute";
+    /// A size, an amount or a rank has a value that makes no sense.
+    InvalidValue: SpoilsReplay, "check the expression that gives it";
+    /// A peer or a root is no rank of its communicator.
+    PeerOutOfRange: SpoilsReplay,
+        "give a rank of the call's communicator, and create every rank with `Tracer::rank`";
+    /// A message was sent and never received.
+    UnreceivedSend: SpoilsReplay,
+        "receive it in an annotated call with the same peers, tag and communicator";
+    /// A message was received and never sent.
+    UnsentReceive: SpoilsReplay,
+        "send it in an annotated call with the same peers, tag and communicator";
+    /// An operation had not returned when the trace ended.
+    UnfinishedCall: SpoilsReplay,
+        "let every rank end before `finish`; if the program hung, this is where";
+    /// A non-blocking operation was never completed.
+    IncompleteRequest: SpoilsReplay, "complete it in an annotated Wait or Test, or free it";
+    /// The members of a communicator disagree on a collective, its root or its size.
+    CollectiveMismatch: SpoilsReplay,
+        "have all members call the same collectives, in the same order and with the same root";
+    /// The ranks of the TI trace would wait for each other for ever.
+    ReplayDeadlock: SpoilsReplay,
+        "check the peers and tags; where a wildcard is involved, settle it with `src = …`";
+    /// The 2017 dialect can't say which message a receive takes.
+    BeyondDialect: SpoilsReplay, "leave the option `tracing/smpi/format/ti-dialect` at `current`";
+    /// A link has only one end, and is left out.
+    HalfLink: Problem, "call `start_link` and `end_link` once each, with the same type and key";
+    /// A link ends before it starts.
+    BackwardLink: Problem, "check the times and the keys of its ends";
+    /// `pop_state` found no state to end.
+    EmptyStack: Problem, "call it once for each `push_state` or `set_state`";
+    /// A state ended before one that began inside it, which is cut in two.
+    OverlappingStates: Problem, "end the inner state first, or give it a state type of its own";
+    /// A container's time went back or wasn't a number, and is clamped.
+    TimeWentBack: Problem, "give each container finite times that start at 0 and never decrease";
+    /// A variable's value wasn't a finite number, and is left out.
+    NonFiniteValue: Problem, "check the expression that gives it";
+    /// A container was used after `destroy`, and lives until that use.
+    UsedAfterDestroy: Problem, "destroy it once, after its last use";
+    /// Nothing was recorded.
+    EmptyTrace: Note,
+        "keep the tracer alive while the program works, and call annotated code inside `run`";
+    /// A thread that has no container made an annotated call while this was the only tracer.
+    UntracedThread: Note, "if it belongs in the trace, call it inside `run` of a container";
+    /// A parameter has a field's name but not its type, so the field has its default.
+    IgnoredParameter: Note, "implement the field's trait for that type, or add the key";
+    /// Times given by the program are mixed with those of the real clock.
+    MixedClocks: Note, "start the tracer with `.clock(SimClock::new())`";
+    /// A large send would block in a replay, but didn't in the program.
+    BufferedSend: Note,
+        "add `op = \"MPI_BSEND\"` (or `\"MPI_IBSEND\"`), and the trace is the same on every run";
+    /// A call that names no request had several to choose from.
+    AmbiguousWait: Note, "give `request = …` to the calls that start and complete requests";
+    /// A call names a request that isn't pending, and so does nothing.
+    UnknownRequest: Note, "if it should be pending, give the same `request` as the call that started it";
+    /// A wildcard receive had several messages to choose from.
+    AmbiguousWildcard: Note, "say what arrived, as in `src = ret.source, tag = ret.tag`";
+    /// The 2017 dialect can't wait for one request among others, so the wait comes later.
+    DelayedWait: Note, "leave the option `tracing/smpi/format/ti-dialect` at `current`";
+    /// All ranks share one TI file, because there are many.
+    OneTiFile: Note, "none is needed; the option `tracing/smpi/format/ti-one-file` chooses";
+    /// Text or fields were changed to fit the output format.
+    Altered: Note, "use shorter text, fewer fields, and no double quotes or control characters";
+}
+
+impl ProblemKind {
+    pub(super) fn is_note(self) -> bool {
+        self.weight() == Weight::Note
+    }
+
+    pub(super) fn spoils_replay(self) -> bool {
+        self.weight() == Weight::SpoilsReplay
+    }
+}

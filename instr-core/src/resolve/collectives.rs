@@ -1,0 +1,189 @@
+//! Gathers the members' calls into collectives: the n-th on a communicator is the same for all.
+
+use std::collections::VecDeque;
+use std::io;
+use std::ops::RangeFrom;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::groups::Groups;
+use super::step::{Mark, Step, StepId, Steps};
+use crate::model::{
+    Behavior, Catalog, Collective, CollectiveCall, CommunicatorId, Group, WorldRank,
+};
+use crate::report::{Findings, ProblemKind};
+
+/// The calls of one collective so far, linked through the table.
+struct Gathering {
+    first: StepId,
+    last: StepId,
+    arrived: usize,
+}
+
+#[derive(Default)]
+struct Progress {
+    /// How many collectives each member has called.
+    called: FxHashMap<WorldRank, usize>,
+    complete: usize,
+    open: VecDeque<Gathering>,
+}
+
+#[derive(Default)]
+pub(super) struct Gatherings(FxHashMap<CommunicatorId, Progress>);
+
+impl Gatherings {
+    pub fn arrive(
+        &mut self,
+        id: StepId,
+        steps: &mut Steps,
+        catalog: &Catalog,
+        groups: &Groups,
+        numbers: &mut RangeFrom<u64>,
+        findings: &mut Findings,
+    ) -> io::Result<()> {
+        let step = steps.get(id)?;
+        let progress = self.0.entry(step.communicator).or_default();
+        let called = progress.called.entry(step.rank).or_default();
+        match progress.open.get_mut(*called - progress.complete) {
+            Some(gathering) => {
+                steps.update(std::mem::replace(&mut gathering.last, id), |last| {
+                    last.next = Some(id)
+                })?;
+                gathering.arrived += 1;
+            }
+            None => progress.open.push_back(Gathering { first: id, last: id, arrived: 1 }),
+        }
+        *called += 1;
+        let size = groups.get(step.communicator).map_or(0, |group| group.len());
+        if let Some(&Gathering { first, .. }) =
+            progress.open.front().filter(|open| open.arrived == size)
+        {
+            progress.open.pop_front();
+            progress.complete += 1;
+            let members = steps.chain(Some(first), |step| step.next)?;
+            if agree(&members, catalog, findings) {
+                let number = numbers.next().unwrap_or_default();
+                for (id, mut member) in members {
+                    (member.partner, member.number) = (Some(first), number);
+                    member.mark(Mark::Matched, true);
+                    steps.set(id, member)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn report_incomplete(
+        self,
+        steps: &mut Steps,
+        catalog: &Catalog,
+        groups: &Groups,
+        findings: &mut Findings,
+    ) -> io::Result<()> {
+        let mut firsts: Vec<StepId> =
+            self.0.values().flat_map(|all| &all.open).map(|open| open.first).collect();
+        firsts.sort();
+        for first in firsts {
+            let step = steps.get(first)?;
+            findings.add(ProblemKind::CollectiveMismatch, step.site, || {
+                let called = &self.0[&step.communicator].called;
+                let members =
+                    groups.get(step.communicator).map_or(&[][..], |group| group.members());
+                let laggard =
+                    members.iter().min_by_key(|member| called.get(member)).unwrap_or(&step.rank);
+                format!(
+                    "rank {} called {}, and rank {laggard} never did",
+                    step.rank,
+                    name(&step, catalog)
+                )
+            });
+        }
+        Ok(())
+    }
+}
+
+fn name(step: &Step, catalog: &Catalog) -> &'static str {
+    catalog.sites[step.site].operation.map_or("", |operation| operation.name)
+}
+
+fn behavior(step: &Step, catalog: &Catalog) -> Option<Behavior> {
+    Some(catalog.sites[step.site].operation?.behavior)
+}
+
+/// Reports how the members differ. Returns whether a replay can still take them as one collective.
+fn agree(members: &[(StepId, Step)], catalog: &Catalog, findings: &mut Findings) -> bool {
+    let mut members = members.iter().map(|(_, step)| step);
+    let Some(first) = members.clone().next() else { return false };
+    let mut report = |first: &Step, other: &Step, describe: &dyn Fn(&Step) -> String| {
+        findings.add(ProblemKind::CollectiveMismatch, other.site, || {
+            format!(
+                "rank {} {}, where rank {} {}",
+                other.rank,
+                describe(other),
+                first.rank,
+                describe(first)
+            )
+        });
+    };
+    if let Some(other) = members.clone().find(|other| name(other, catalog) != name(first, catalog))
+    {
+        report(first, other, &|step| format!("called {}", name(step, catalog)));
+        return false;
+    }
+    if let Some(other) = members.clone().find(|other| other.peer != first.peer) {
+        report(first, other, &|step| {
+            format!("gave {} the root {}", name(step, catalog), step.peer)
+        });
+        return false;
+    }
+    // The root of a gather or a reduction that works in place may send nothing.
+    if let Some(Behavior::Collective(kind)) = behavior(first, catalog)
+        && !(kind.is_uneven() || kind.is_sized_by_root())
+        && let Some(sized) = members.find(|step| step.bytes > Some(0))
+        && let Some(other) =
+            members.find(|other| other.bytes > Some(0) && other.bytes != sized.bytes)
+    {
+        let bytes = |step: &Step| step.bytes.unwrap_or_default();
+        report(sized, other, &|step| format!("gave {} {} bytes", name(step, catalog), bytes(step)));
+    }
+    true
+}
+
+/// The steps of a matched collective, by local rank.
+pub(super) fn members_of(step: &Step, group: &Group, steps: &mut Steps) -> io::Result<Vec<Step>> {
+    let mut members: Vec<Step> =
+        steps.chain(step.partner, |step| step.next)?.into_iter().map(|(_, step)| step).collect();
+    members.sort_by_cached_key(|member| group.local_rank(member.rank));
+    Ok(members)
+}
+
+/// Puts together what each member of a matched collective knows of it.
+pub(super) fn describe(
+    kind: Collective,
+    step: &Step,
+    group: &Rc<Group>,
+    steps: &mut Steps,
+) -> io::Result<CollectiveCall> {
+    let (members, size) = (members_of(step, group, steps)?, group.len());
+    let root = group.local_rank(step.peer).unwrap_or_default();
+    let own = |member: &Step| member.bytes.unwrap_or_default();
+    let largest = members.iter().map(own).max().unwrap_or_default();
+    let bytes = match kind {
+        Collective::Bcast => vec![own(&members[root]); size],
+        Collective::Scatter => vec![own(&members[root]) / size as u64; size],
+        Collective::Alltoall => vec![largest / size as u64; size],
+        Collective::Scatterv | Collective::ReduceScatter => {
+            steps.list(members[root].detail, size)?
+        }
+        Collective::Gatherv | Collective::Allgatherv => members.iter().map(own).collect(),
+        Collective::Alltoallv => {
+            let rows = members.iter().map(|member| steps.list(member.detail, size));
+            rows.collect::<io::Result<Vec<_>>>()?.concat()
+        }
+        _ => vec![largest; size],
+    };
+    let flops = members.iter().map(|member| member.amount).collect();
+    let (number, site) = (step.number, step.site);
+    Ok(CollectiveCall { kind, members: Rc::clone(group), root, bytes, flops, number, site })
+}

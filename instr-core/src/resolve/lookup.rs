@@ -1,0 +1,211 @@
+//! Gives each record what was learned about it, while the records are read a second time.
+
+use std::io;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Survey;
+use super::collectives;
+use super::groups::Groups;
+use super::moves::Moves;
+use super::post::OpenCalls;
+use super::step::{Mark, Role, Step, StepId, Steps, operation_of, steps_of};
+use crate::journal::{Manifest, Record};
+use crate::model::{
+    Arrow, Behavior, Catalog, Collective, CollectiveCall, Message, Move, OperationFields, Time,
+    ValueId, WorldRank,
+};
+use crate::report::Findings;
+
+/// How many described collectives are kept for the members still to come.
+const CACHED_COLLECTIVES: usize = 64;
+
+/// The table of steps, and the collectives last put together from it.
+pub(super) struct Known {
+    pub steps: Steps,
+    pub groups: Groups,
+    collectives: FxHashMap<u64, Rc<CollectiveCall>>,
+}
+
+impl Known {
+    /// The collective that `step` is part of, if its members agree.
+    pub fn collective(
+        &mut self,
+        step: &Step,
+        catalog: &Catalog,
+    ) -> io::Result<Option<Rc<CollectiveCall>>> {
+        let behavior = catalog.sites[step.site].operation.map(|operation| operation.behavior);
+        let (Some(Behavior::Collective(kind)), Some(group), true) =
+            (behavior, self.groups.get(step.communicator), step.is(Mark::Matched))
+        else {
+            return Ok(None);
+        };
+        if !self.collectives.contains_key(&step.number) {
+            if self.collectives.len() == CACHED_COLLECTIVES {
+                self.collectives.clear();
+            }
+            let call = collectives::describe(kind, step, group, &mut self.steps)?;
+            self.collectives.insert(step.number, Rc::new(call));
+        }
+        Ok(self.collectives.get(&step.number).cloned())
+    }
+}
+
+/// It must be shown every link end, and every entry and exit of an operation, in order.
+pub(crate) struct Resolved {
+    known: Known,
+    next: StepId,
+    open: OpenCalls<StepId>,
+    message: ValueId,
+    moves: Option<Moves>,
+}
+
+impl Resolved {
+    pub(super) fn new(
+        steps: Steps,
+        groups: Groups,
+        manifest: &Manifest,
+        survey: &Survey,
+        replay: bool,
+    ) -> Self {
+        Self {
+            known: Known { steps, groups, collectives: FxHashMap::default() },
+            next: StepId::FIRST,
+            open: OpenCalls::new(),
+            message: manifest.catalog.built_in_value("MPI_LINK", "PTP").unwrap_or_default(),
+            moves: replay.then(|| Moves::new(manifest, survey)),
+        }
+    }
+
+    fn take_steps(&mut self, count: u64) -> StepId {
+        let first = self.next;
+        self.next = first.plus(count);
+        first
+    }
+
+    /// The arrow that the next link end belongs to, if it is shown.
+    pub fn link(&mut self) -> io::Result<Option<Arrow>> {
+        let id = self.take_steps(1);
+        let step = self.known.steps.get(id)?;
+        self.arrow(&step)
+    }
+
+    /// The fields of the operation that `record` begins, and the arrow that starts with it.
+    pub fn enter(
+        &mut self,
+        record: &Record<'_>,
+        catalog: &Catalog,
+    ) -> io::Result<(Option<OperationFields>, Option<Arrow>)> {
+        let Some(operation) = operation_of(record, catalog) else { return Ok((None, None)) };
+        let id = self.take_steps(steps_of(operation));
+        self.open.begin(record, id);
+        if let Some(moves) = &mut self.moves {
+            moves.enter(record, operation, id, &mut self.known, catalog)?;
+        }
+        let step = self.known.steps.get(id)?;
+        let fields = match operation.behavior {
+            Behavior::Send(_) | Behavior::Sendrecv | Behavior::Recv => {
+                Some(OperationFields { bytes: step.bytes, ..OperationFields::default() })
+            }
+            Behavior::Collective(kind) => Some(self.collective_fields(kind, &step, catalog)?),
+            _ => None,
+        };
+        Ok((fields, if step.role == Role::Send { self.arrow(&step)? } else { None }))
+    }
+
+    fn collective_fields(
+        &mut self,
+        kind: Collective,
+        step: &Step,
+        catalog: &Catalog,
+    ) -> io::Result<OperationFields> {
+        let mut bytes = if kind == Collective::Barrier { Some(0) } else { step.bytes };
+        if kind.is_sized_by_root()
+            && step.rank != step.peer
+            && let Some(call) = self.known.collective(step, catalog)?
+        {
+            bytes = call.members.local_rank(step.rank).map(|local| call.bytes[local]);
+        }
+        let took_place = step.role == Role::Collective;
+        Ok(OperationFields {
+            bytes,
+            communicator: took_place.then(|| self.known.groups.number(step.communicator)),
+            root: (took_place && kind.has_root()).then_some(step.peer),
+        })
+    }
+
+    /// The arrows that end with the operation that `record` ends.
+    pub fn exit(
+        &mut self,
+        record: &Record<'_>,
+        catalog: &Catalog,
+    ) -> io::Result<SmallVec<[Arrow; 2]>> {
+        let mut arrows = SmallVec::new();
+        let Some(operation) = operation_of(record, catalog) else { return Ok(arrows) };
+        let Some(id) = self.open.end(record) else { return Ok(arrows) };
+        let steps = &mut self.known.steps;
+        let completed: SmallVec<[Step; 2]> = match operation.behavior {
+            Behavior::Wait(_) | Behavior::Test(_) => {
+                let first = steps.get(id)?.completed;
+                steps
+                    .chain(first, |step| step.completed)?
+                    .into_iter()
+                    .map(|(_, step)| step)
+                    .collect()
+            }
+            _ if operation.nonblocking => SmallVec::new(),
+            _ => (0..steps_of(operation))
+                .map(|part| steps.get(id.plus(part)))
+                .collect::<io::Result<_>>()?,
+        };
+        if let Some(moves) = &mut self.moves {
+            moves.exit(record, operation, &completed, &mut self.known, catalog)?;
+        }
+        for receive in completed.iter().filter(|step| step.role == Role::Receive) {
+            arrows.extend(self.arrow(receive)?);
+        }
+        Ok(arrows)
+    }
+
+    fn arrow(&mut self, step: &Step) -> io::Result<Option<Arrow>> {
+        let Some(partner) = step.partner else { return Ok(None) };
+        let other = self.known.steps.get(partner)?;
+        let (start, end) = match step.role {
+            Role::Send | Role::LinkStart => (step, &other),
+            _ => (&other, step),
+        };
+        let is_message = start.role == Role::Send;
+        let is_shown = !start.is(Mark::Hidden) && !end.is(Mark::Hidden);
+        Ok((is_shown && (!is_message || end.is(Mark::Completed))).then(|| Arrow {
+            value: start.detail.map_or(self.message, |value| ValueId(value as u32)),
+            from: start.container,
+            to: end.container,
+            number: start.number,
+            message: is_message.then_some(Message {
+                tag: start.tag,
+                bytes: start.bytes,
+                posted: end.began,
+            }),
+        }))
+    }
+
+    /// Takes note that a rank has worked up to this record.
+    pub fn work(&mut self, record: &Record<'_>, catalog: &Catalog) {
+        if let Some(moves) = &mut self.moves {
+            moves.work(record, catalog);
+        }
+    }
+
+    /// The moves that are certain, given that no record before `time` is still to come. `None` is
+    /// the end of the trace.
+    #[inline]
+    pub fn moves_before(
+        &mut self,
+        time: Option<Time>,
+        findings: &mut Findings,
+    ) -> Vec<(WorldRank, Move)> {
+        self.moves.as_mut().map(|moves| moves.before(time, findings)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,256 @@
+//! Turns a rank's outermost operations, and the time between them, into the moves of a replay.
+
+use std::io;
+use std::rc::Rc;
+
+use super::Survey;
+use super::collectives::members_of;
+use super::lookup::Known;
+use super::rehearsal::Rehearsal;
+use super::step::{Mark, Role, Step, StepId, steps_of};
+use crate::journal::{Key, Manifest, Nesting, Record, extra_in, fields_in};
+use crate::model::{
+    Behavior, Catalog, Creation, Direction, IdVec, Move, Operation, Request, Time, Transfer,
+    WorldRank,
+};
+use crate::options::Compute;
+use crate::report::Findings;
+
+/// What a rank has computed since its last move.
+#[derive(Default)]
+struct Gap {
+    seconds: f64,
+    /// The time up to which `seconds` counts the clock.
+    counted: Time,
+    /// How many of its operations are under way.
+    open: u32,
+    /// Before Init and after Finalize, nothing counts.
+    outside: bool,
+}
+
+pub(super) struct Moves {
+    compute: Compute,
+    host_speed: f64,
+    gaps: IdVec<WorldRank, Gap>,
+    /// The last split: its number, and which of the parent's members get a communicator.
+    split: Option<(u64, Rc<[bool]>)>,
+    rehearsal: Rehearsal,
+    now: Time,
+}
+
+impl Moves {
+    pub fn new(manifest: &Manifest, survey: &Survey) -> Self {
+        let mut gaps: IdVec<WorldRank, Gap> = IdVec::default();
+        for (id, container) in manifest.catalog.containers.iter() {
+            if let (Some(rank), used) = (container.rank, &survey.uses[id]) {
+                *gaps.grow_to(rank) =
+                    Gap { counted: used.first, outside: used.has_init, ..Gap::default() };
+            }
+        }
+        Self {
+            compute: manifest.options.compute_for(manifest.simulated),
+            host_speed: manifest.options.host_speed.0,
+            rehearsal: Rehearsal::new(gaps.len()),
+            gaps,
+            split: None,
+            now: Time::ZERO,
+        }
+    }
+
+    /// Counts the rank's work up to `record`, and returns the rank.
+    pub fn work(&mut self, record: &Record<'_>, catalog: &Catalog) -> Option<WorldRank> {
+        let rank = catalog.containers[record.context.container].rank?;
+        let gap = &mut self.gaps[rank];
+        let cpu_time =
+            || fields_in(record.payload).find(|field| field.key == Key::CpuTime)?.value.unsigned();
+        gap.seconds += match self.compute {
+            _ if gap.outside => 0.0,
+            Compute::CpuTime => cpu_time().unwrap_or_default() as f64 * 1e-9,
+            Compute::Clock if gap.open == 0 => record.time.since(gap.counted),
+            _ => 0.0,
+        };
+        gap.counted = gap.counted.max(record.time);
+        Some(rank)
+    }
+
+    pub fn enter(
+        &mut self,
+        record: &Record<'_>,
+        operation: &Operation,
+        id: StepId,
+        known: &mut Known,
+        catalog: &Catalog,
+    ) -> io::Result<()> {
+        let Some(rank) = self.outermost(record, catalog) else { return Ok(()) };
+        self.gaps[rank].open += 1;
+        let first = known.steps.get(id)?;
+        match operation.behavior {
+            Behavior::Init | Behavior::Finalize => {
+                self.gaps[rank].outside = operation.behavior == Behavior::Finalize
+            }
+            _ if first.role == Role::Void && steps_of(operation) == 1 => {}
+            Behavior::Compute => self.push(rank, Move::Compute { flops: first.amount }),
+            Behavior::Sleep => self.push(rank, Move::Sleep { seconds: first.amount }),
+            Behavior::Action => self.push_custom(rank, record, catalog),
+            Behavior::NewCommunicator | Behavior::SplitCommunicator => {
+                let is_split = operation.behavior == Behavior::SplitCommunicator;
+                if let Some(creation) = self.creation(&first, is_split, known)? {
+                    self.push(rank, Move::CreateCommunicator(creation));
+                }
+            }
+            _ => {
+                // The receive of a Sendrecv is posted first.
+                let parts =
+                    (0..steps_of(operation)).rev().map(|part| known.steps.get(id.plus(part)));
+                let parts: Vec<Step> = parts.collect::<io::Result<_>>()?;
+                for step in parts.iter().filter(|_| !is_exchange_with_itself(&parts)) {
+                    if let Some(request) = request(step, known, catalog)? {
+                        self.push(
+                            rank,
+                            Move::Start { request, blocking: blocks_at_once(step, operation) },
+                        );
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// `completed` are the steps that end with the call: its own, or the requests it waited for.
+    pub fn exit(
+        &mut self,
+        record: &Record<'_>,
+        operation: &Operation,
+        completed: &[Step],
+        known: &mut Known,
+        catalog: &Catalog,
+    ) -> io::Result<()> {
+        let Some(rank) = self.outermost(record, catalog) else { return Ok(()) };
+        self.gaps[rank].open -= 1;
+        let is_completion = matches!(operation.behavior, Behavior::Wait(_) | Behavior::Test(_));
+        let mut requests = Vec::new();
+        if is_completion || !is_exchange_with_itself(completed) {
+            for step in completed {
+                if !step.is(Mark::Buffered) && (is_completion || !blocks_at_once(step, operation)) {
+                    requests.extend(request(step, known, catalog)?);
+                }
+            }
+        }
+        if !requests.is_empty() {
+            let polled = matches!(operation.behavior, Behavior::Test(_));
+            self.push(rank, Move::Complete { requests, polled });
+        }
+        if operation.behavior == Behavior::Action
+            && completed.iter().any(|step| step.role != Role::Void)
+        {
+            self.push_custom(rank, record, catalog);
+        }
+        Ok(())
+    }
+
+    fn outermost(&mut self, record: &Record<'_>, catalog: &Catalog) -> Option<WorldRank> {
+        (record.head.nesting() == Nesting::Outermost).then(|| self.work(record, catalog))?
+    }
+
+    fn creation(
+        &mut self,
+        step: &Step,
+        is_split: bool,
+        known: &mut Known,
+    ) -> io::Result<Option<Creation>> {
+        let Some(parent) = known.groups.get(step.communicator).filter(|_| step.is(Mark::Matched))
+        else {
+            return Ok(None);
+        };
+        if is_split && self.split.as_ref().is_none_or(|(number, _)| *number != step.number) {
+            let members = members_of(step, parent, &mut known.steps)?;
+            self.split =
+                Some((step.number, members.iter().map(|member| member.detail.is_some()).collect()));
+        }
+        Ok(Some(Creation {
+            parent: Rc::clone(parent),
+            joins: self.split.as_ref().filter(|_| is_split).map(|(_, joins)| Rc::clone(joins)),
+            members: step
+                .detail
+                .and_then(|new| known.groups.find(new))
+                .map(|(_, group)| Rc::clone(group)),
+            number: step.number,
+        }))
+    }
+
+    fn push_custom(&mut self, rank: WorldRank, record: &Record<'_>, catalog: &Catalog) {
+        if let Some((layout, values)) = extra_in(record.payload, Key::ActionLayout, Key::ActionData)
+            && let Some(layout) = catalog.layouts.get(layout)
+        {
+            let words =
+                [layout.name.clone()].into_iter().chain(values.iter().map(ToString::to_string));
+            self.push(rank, Move::Custom(words.collect()));
+        }
+    }
+
+    fn push(&mut self, rank: WorldRank, next: Move) {
+        self.push_gap(rank);
+        self.rehearsal.push(rank, next);
+    }
+
+    fn push_gap(&mut self, rank: WorldRank) {
+        // Whole picoseconds keep the noise of subtracting times out of the trace.
+        let picoseconds = (std::mem::take(&mut self.gaps[rank].seconds) * 1e12).round();
+        if picoseconds > 0.0 {
+            let flops = (picoseconds * self.host_speed / 1e12).min(f64::MAX);
+            self.rehearsal.push(rank, Move::Compute { flops });
+        }
+    }
+
+    pub fn before(
+        &mut self,
+        time: Option<Time>,
+        findings: &mut Findings,
+    ) -> Vec<(WorldRank, Move)> {
+        match time {
+            Some(time) if std::mem::replace(&mut self.now, time) < time => {
+                self.rehearsal.break_ties(findings)
+            }
+            Some(_) => {}
+            None => {
+                self.gaps.ids().for_each(|rank| self.push_gap(rank));
+                self.rehearsal.finish(findings);
+            }
+        }
+        self.rehearsal.take_done()
+    }
+}
+
+/// Whether one blocking action stands for the step. Otherwise it is started, and waited for later.
+fn blocks_at_once(step: &Step, operation: &Operation) -> bool {
+    // A rank's trace is one sequence, in which calls of its threads and tasks must not block each
+    // other. The members of a collective must all treat it alike.
+    let is_alone = !step.is(Mark::Overlapped) || step.role == Role::Collective;
+    is_alone && !operation.nonblocking && !step.is(Mark::Buffered) && steps_of(operation) == 1
+}
+
+/// A Sendrecv that is wholly with oneself takes no time in SimGrid.
+fn is_exchange_with_itself(parts: &[Step]) -> bool {
+    matches!(parts, [one, other] if one.is(Mark::Matched) && one.number == other.number)
+}
+
+fn request(step: &Step, known: &mut Known, catalog: &Catalog) -> io::Result<Option<Request>> {
+    let (direction, partner) = match (step.role, step.partner) {
+        (Role::Collective, _) => {
+            return Ok(known.collective(step, catalog)?.map(Request::Collective));
+        }
+        (Role::Send, Some(partner)) => (Direction::Send, partner),
+        (Role::Receive, Some(partner)) => (Direction::Receive, partner),
+        _ => return Ok(None),
+    };
+    let tied = direction == Direction::Send && known.steps.get(partner)?.began == step.ended;
+    let (peer, bytes) = (step.peer, step.bytes.unwrap_or_default());
+    Ok(Some(Request::Transfer(Transfer {
+        direction,
+        peer,
+        bytes,
+        number: step.number,
+        site: step.site,
+        tied,
+    })))
+}

@@ -1,0 +1,178 @@
+//! Pairs the ends of messages and links: in each channel, the n-th start with the n-th end.
+
+use std::collections::hash_map::Entry;
+use std::io;
+
+use rustc_hash::FxHashMap;
+
+use super::collectives::Gatherings;
+use super::groups::Groups;
+use super::step::{Mark, Role, Step, StepId, Steps};
+use crate::model::{BLOCKING_BYTES, Catalog, CommunicatorId, TypeId, ValueId, WorldRank};
+use crate::report::{Findings, ProblemKind};
+
+/// Messages that can't overtake each other.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Channel {
+    pub communicator: CommunicatorId,
+    pub from: WorldRank,
+    pub to: WorldRank,
+    pub tag: i64,
+    /// Messages inside other operations pair only with each other.
+    pub inner: bool,
+}
+
+impl Channel {
+    pub fn of(step: &Step) -> Self {
+        let (from, to) =
+            if step.role == Role::Send { (step.rank, step.peer) } else { (step.peer, step.rank) };
+        Self {
+            communicator: step.communicator,
+            from,
+            to,
+            tag: step.tag,
+            inner: step.is(Mark::Inner),
+        }
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Route {
+    Message(Channel),
+    Link { kind: TypeId, key: i64 },
+}
+
+/// The ends that wait for their other end, linked through the table. All have one role.
+struct Queue {
+    role: Role,
+    first: StepId,
+    last: StepId,
+}
+
+pub(super) fn pair(
+    steps: &mut Steps,
+    catalog: &Catalog,
+    groups: &Groups,
+    findings: &mut Findings,
+) -> io::Result<()> {
+    let mut queues: FxHashMap<Route, Queue> = FxHashMap::default();
+    let mut gatherings = Gatherings::default();
+    let mut numbers = 1..;
+    for id in steps.ids() {
+        let step = steps.get(id)?;
+        let route = match step.role {
+            Role::Receive if step.is_wildcard() => {
+                report_half(&step, catalog, findings);
+                continue;
+            }
+            Role::Send | Role::Receive => Route::Message(Channel::of(&step)),
+            Role::LinkStart | Role::LinkEnd => {
+                Route::Link { kind: link_type(&step, catalog), key: step.tag }
+            }
+            Role::Collective if !step.is(Mark::Inner) => {
+                gatherings.arrive(id, steps, catalog, groups, &mut numbers, findings)?;
+                continue;
+            }
+            Role::Collective | Role::Local | Role::Void => continue,
+        };
+        match queues.entry(route) {
+            Entry::Vacant(vacant) => {
+                _ = vacant.insert(Queue { role: step.role, first: id, last: id })
+            }
+            Entry::Occupied(mut queue) if queue.get().role == step.role => {
+                let last = std::mem::replace(&mut queue.get_mut().last, id);
+                steps.update(last, |last| last.next = Some(id))?;
+            }
+            Entry::Occupied(mut queue) => {
+                let other_id = queue.get().first;
+                let other = steps.get(other_id)?;
+                match other.next.filter(|_| other_id != queue.get().last) {
+                    Some(next) => queue.get_mut().first = next,
+                    None => _ = queue.remove(),
+                }
+                let mut ends = [(other_id, other), (id, step)];
+                ends.sort_by_key(|(_, end)| matches!(end.role, Role::Receive | Role::LinkEnd));
+                join(ends, numbers.next().unwrap_or_default(), steps, findings)?;
+            }
+        }
+    }
+    let mut queues: Vec<Queue> = queues.into_values().collect();
+    queues.sort_by_key(|queue| queue.first);
+    for queue in queues {
+        let mut next = Some(queue.first);
+        while let Some(id) = next {
+            let step = steps.get(id)?;
+            report_half(&step, catalog, findings);
+            next = step.next.filter(|_| id != queue.last);
+        }
+    }
+    gatherings.report_incomplete(steps, catalog, groups, findings)
+}
+
+fn link_type(step: &Step, catalog: &Catalog) -> TypeId {
+    catalog.values[ValueId(step.detail.unwrap_or_default() as u32)].owner
+}
+
+fn join(
+    ends: [(StepId, Step); 2],
+    number: u64,
+    steps: &mut Steps,
+    findings: &mut Findings,
+) -> io::Result<()> {
+    let [(start_id, mut start), (end_id, mut end)] = ends;
+    if start.role == Role::LinkStart && end.began < start.began {
+        findings.add(ProblemKind::BackwardLink, end.site, || {
+            let (ends, starts) = (end.began.seconds(), start.began.seconds());
+            format!("the link with key {} ends at {ends}, and starts at {starts}", start.tag as u64)
+        });
+    }
+    let bytes = start.bytes.unwrap_or_default();
+    let was_buffered = start.is(Mark::Completed) && start.ended < end.began;
+    if was_buffered
+        && bytes >= BLOCKING_BYTES
+        && !start.is(Mark::Buffered)
+        && !start.is(Mark::Inner)
+    {
+        start.mark(Mark::Buffered, true);
+        findings.add(ProblemKind::BufferedSend, start.site, || {
+            format!("a send of {bytes} bytes ended before its receive began, so it replays as a buffered one")
+        });
+    }
+    (end.bytes, end.detail) = (start.bytes, start.detail);
+    for (id, mut step, partner) in [(start_id, start, end_id), (end_id, end, start_id)] {
+        (step.partner, step.number) = (Some(partner), number);
+        step.mark(Mark::Matched, true);
+        steps.set(id, step)?;
+    }
+    Ok(())
+}
+
+fn report_half(step: &Step, catalog: &Catalog, findings: &mut Findings) {
+    let kind = match step.role {
+        _ if step.is(Mark::Inner) => return,
+        Role::Send => ProblemKind::UnreceivedSend,
+        Role::Receive => ProblemKind::UnsentReceive,
+        _ => ProblemKind::HalfLink,
+    };
+    findings.add(kind, step.site, || {
+        let Step { rank, peer, tag, .. } = *step;
+        let source =
+            if step.is(Mark::AnySource) { "any rank".into() } else { format!("rank {peer}") };
+        let tagged = if step.is(Mark::AnyTag) { "any tag".into() } else { format!("tag {tag}") };
+        let link = || {
+            let (kind, on) =
+                (&catalog.types[link_type(step, catalog)], &catalog.containers[step.container]);
+            format!("the link `{}` with key {} on `{}`", kind.name, tag as u64, on.name)
+        };
+        match step.role {
+            Role::Send => format!(
+                "a message from rank {rank} to rank {peer} with {tagged} was never received"
+            ),
+            Role::Receive => {
+                format!("a message to rank {rank} from {source} with {tagged} was never sent")
+            }
+            Role::LinkStart => format!("{} never ended, and is left out", link()),
+            _ => format!("{} never started, and is left out", link()),
+        }
+    });
+}

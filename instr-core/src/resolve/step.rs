@@ -1,0 +1,250 @@
+//! One row of the table: a link's end, a message's end, or a rank's part in another operation.
+
+use std::io;
+use std::num::NonZero;
+
+use super::table::Table;
+use crate::journal::{Nesting, Record, Store};
+use crate::model::{
+    Behavior, Catalog, CommunicatorId, ContainerId, Operation, SiteId, Time, WorldRank,
+};
+
+/// Steps are numbered in the order in which their calls began.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct StepId(NonZero<u64>);
+
+impl StepId {
+    pub const FIRST: Self = Self(NonZero::<u64>::MIN);
+
+    pub fn plus(self, count: u64) -> Self {
+        Self(self.0.saturating_add(count))
+    }
+
+    fn index(self) -> u64 {
+        self.0.get() - 1
+    }
+}
+
+/// The operation whose call `record` begins or ends.
+pub(super) fn operation_of(record: &Record<'_>, catalog: &Catalog) -> Option<&'static Operation> {
+    let is_operation = record.head.nesting() != Nesting::NoOperation;
+    catalog.sites[record.head.site()].operation.filter(|_| is_operation)
+}
+
+/// How many steps a call takes: Sendrecv has its send, then its receive.
+pub(super) fn steps_of(operation: &Operation) -> u64 {
+    if operation.behavior == Behavior::Sendrecv { 2 } else { 1 }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Role {
+    /// Failed, cancelled, or with nobody at the other end.
+    #[default]
+    Void,
+    Send,
+    Receive,
+    /// A collective, or the making of a communicator.
+    Collective,
+    /// Any other call that took place.
+    Local,
+    LinkStart,
+    LinkEnd,
+}
+
+impl Role {
+    const ALL: [Self; 7] = [
+        Self::Void,
+        Self::Send,
+        Self::Receive,
+        Self::Collective,
+        Self::Local,
+        Self::LinkStart,
+        Self::LinkEnd,
+    ];
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Mark {
+    Hidden,
+    /// It is inside another operation, and so in no replay.
+    Inner,
+    /// A blocking call returned, or a request was completed.
+    Completed,
+    /// Another operation of the rank began during this blocking one.
+    Overlapped,
+    /// A send that a replay must not wait for.
+    Buffered,
+    AnySource,
+    AnyTag,
+    /// Its other end, or all the other members, were found.
+    Matched,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Step {
+    pub role: Role,
+    marks: u8,
+    pub site: SiteId,
+    pub container: ContainerId,
+    pub rank: WorldRank,
+    pub communicator: CommunicatorId,
+    /// A message's other end, or a collective's root.
+    pub peer: WorldRank,
+    /// A message's tag, or a link's key.
+    pub tag: i64,
+    pub bytes: Option<u64>,
+    /// Flops or seconds.
+    pub amount: f64,
+    /// A link's value, a new communicator, or the place of a list of sizes.
+    pub detail: Option<u64>,
+    pub began: Time,
+    pub ended: Time,
+    /// Shared with its other end, or with the other members.
+    pub number: u64,
+    /// The other end, or the collective's first step.
+    pub partner: Option<StepId>,
+    /// The next in a queue of unmatched ends, or among the collective's steps.
+    pub next: Option<StepId>,
+    /// Of a completion call, the first request that it completed; of a request, the next such.
+    pub completed: Option<StepId>,
+}
+
+const WORDS: usize = 13;
+
+impl Step {
+    pub fn is(&self, mark: Mark) -> bool {
+        self.marks & 1 << mark as u8 != 0
+    }
+
+    pub fn is_wildcard(&self) -> bool {
+        self.is(Mark::AnySource) || self.is(Mark::AnyTag)
+    }
+
+    pub fn mark(&mut self, mark: Mark, set: bool) {
+        self.marks = self.marks & !(1 << mark as u8) | u8::from(set) << mark as u8;
+    }
+
+    fn to_words(self) -> [u64; WORDS] {
+        let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
+        let id = |id: Option<StepId>| id.map_or(0, |id| id.0.get());
+        let optional = |number: Option<u64>| number.map_or(0, |number| number.saturating_add(1));
+        [
+            pair(self.role as u32 | u32::from(self.marks) << 8, self.site.0),
+            pair(self.container.0, self.rank.0),
+            pair(self.communicator.0, self.peer.0),
+            self.tag as u64,
+            optional(self.bytes),
+            self.amount.to_bits(),
+            optional(self.detail),
+            self.began.bits(),
+            self.ended.bits(),
+            self.number,
+            id(self.partner),
+            id(self.next),
+            id(self.completed),
+        ]
+    }
+
+    fn from_words(words: [u64; WORDS]) -> Self {
+        let [
+            head,
+            place,
+            ends,
+            tag,
+            bytes,
+            amount,
+            detail,
+            began,
+            ended,
+            number,
+            partner,
+            next,
+            completed,
+        ] = words;
+        let high = |word: u64| (word >> 32) as u32;
+        let id = |word| NonZero::new(word).map(StepId);
+        Self {
+            role: Role::ALL[usize::from(head as u8)],
+            marks: (head >> 8) as u8,
+            site: SiteId(high(head)),
+            container: ContainerId(place as u32),
+            rank: WorldRank(high(place)),
+            communicator: CommunicatorId(ends as u32),
+            peer: WorldRank(high(ends)),
+            tag: tag as i64,
+            bytes: bytes.checked_sub(1),
+            amount: f64::from_bits(amount),
+            detail: detail.checked_sub(1),
+            began: Time::from_bits(began).unwrap_or_default(),
+            ended: Time::from_bits(ended).unwrap_or_default(),
+            number,
+            partner: id(partner),
+            next: id(next),
+            completed: id(completed),
+        }
+    }
+}
+
+/// All steps, and the lists of sizes that some of them have.
+pub(super) struct Steps {
+    steps: Table<WORDS>,
+    lists: Table<1>,
+}
+
+impl Steps {
+    pub fn new(steps: Store, lists: Store) -> Self {
+        Self { steps: Table::new(steps), lists: Table::new(lists) }
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = StepId> + use<> {
+        (0..self.steps.len()).map(|index| StepId::FIRST.plus(index))
+    }
+
+    pub fn push(&mut self, step: Step) -> io::Result<StepId> {
+        Ok(StepId::FIRST.plus(self.steps.push(step.to_words())?))
+    }
+
+    pub fn get(&mut self, id: StepId) -> io::Result<Step> {
+        self.steps.get(id.index()).map(Step::from_words)
+    }
+
+    pub fn set(&mut self, id: StepId, step: Step) -> io::Result<()> {
+        self.steps.set(id.index(), step.to_words())
+    }
+
+    /// Changes a step, and returns it as changed.
+    pub fn update(&mut self, id: StepId, change: impl FnOnce(&mut Step)) -> io::Result<Step> {
+        let mut step = self.get(id)?;
+        change(&mut step);
+        self.set(id, step)?;
+        Ok(step)
+    }
+
+    /// The steps from `first` on, each found by `next` from the one before.
+    pub fn chain(
+        &mut self,
+        mut first: Option<StepId>,
+        next: impl Fn(&Step) -> Option<StepId>,
+    ) -> io::Result<Vec<(StepId, Step)>> {
+        let mut chain = Vec::new();
+        while let Some(id) = first {
+            let step = self.get(id)?;
+            first = next(&step);
+            chain.push((id, step));
+        }
+        Ok(chain)
+    }
+
+    /// Stores sizes, and returns their place.
+    pub fn push_list(&mut self, sizes: &[u64]) -> io::Result<u64> {
+        let place = self.lists.len();
+        sizes.iter().try_for_each(|&size| self.lists.push([size]).map(drop))?;
+        Ok(place)
+    }
+
+    /// The `length` sizes at `place`, or zeros if there is none.
+    pub fn list(&mut self, place: Option<u64>, length: usize) -> io::Result<Vec<u64>> {
+        let Some(place) = place else { return Ok(vec![0; length]) };
+        (place..).take(length).map(|index| Ok(self.lists.get(index)?[0])).collect()
+    }
+}

@@ -1,0 +1,97 @@
+//! What one pass over the records, in any order, tells about the containers.
+
+use crate::journal::{Flag, Kind, Manifest, Nesting, Record};
+use crate::model::{Behavior, Catalog, ContainerId, IdVec, SiteId, Time};
+use crate::report::{Findings, ProblemKind};
+
+/// When a container was used.
+#[derive(Clone, Copy)]
+pub(crate) struct Use {
+    pub first: Time,
+    pub last: Time,
+    pub destroyed: Option<Time>,
+    /// When its last operation began.
+    pub last_operation: Time,
+    /// Whether it has an annotated Init.
+    pub has_init: bool,
+    /// The last record that begins something.
+    last_start: (Time, SiteId),
+}
+
+pub(crate) struct Survey {
+    pub uses: IdVec<ContainerId, Use>,
+    /// Whether there is any link end or operation.
+    pub has_steps: bool,
+    has_given_times: bool,
+    findings: Findings,
+}
+
+impl Survey {
+    pub fn new(catalog: &Catalog) -> Self {
+        let unused = Use {
+            first: Time::MAX,
+            last: Time::ZERO,
+            destroyed: None,
+            last_operation: Time::ZERO,
+            has_init: false,
+            last_start: (Time::ZERO, SiteId::UNKNOWN),
+        };
+        let uses = catalog.containers.map(|_| unused);
+        Self { uses, has_steps: false, has_given_times: false, findings: Findings::default() }
+    }
+
+    #[inline]
+    pub fn see(&mut self, record: &Record<'_>, catalog: &Catalog) {
+        let Record { kind, head, time, context, .. } = *record;
+        let used = &mut self.uses[context.container];
+        used.first = used.first.min(time);
+        if kind != Kind::Work {
+            used.last = used.last.max(time);
+        }
+        match kind {
+            Kind::Destroy => {
+                used.destroyed = Some(used.destroyed.map_or(time, |first| first.min(time)))
+            }
+            Kind::StartLink | Kind::EndLink => self.has_steps = true,
+            Kind::Enter if head.nesting() != Nesting::NoOperation => {
+                self.has_steps = true;
+                used.last_operation = used.last_operation.max(time);
+                let operation = catalog.sites[head.site()].operation;
+                used.has_init |=
+                    operation.is_some_and(|operation| operation.behavior == Behavior::Init);
+            }
+            _ => {}
+        }
+        if time > used.last_start.0 && !kind.is_exit() && !head.is_marker() {
+            used.last_start = (time, head.site());
+        }
+        self.has_given_times |= head.has(Flag::Given);
+        if head.has(Flag::Clamped) && kind != Kind::Work {
+            self.findings.add(ProblemKind::TimeWentBack, head.site(), || {
+                let (name, time) = (&catalog.containers[context.container].name, time.seconds());
+                format!(
+                    "the time of `{name}` went back or was no finite number, and was held at {time}"
+                )
+            });
+        }
+    }
+
+    pub fn take_findings(&mut self, manifest: &Manifest) -> Findings {
+        let mut findings = std::mem::take(&mut self.findings);
+        for (id, used) in self.uses.iter() {
+            let (time, site) = used.last_start;
+            if used.destroyed.is_some_and(|destroyed| destroyed < time) {
+                findings.add(ProblemKind::UsedAfterDestroy, site, || {
+                    let name = &manifest.catalog.containers[id].name;
+                    format!("`{name}` was used after `destroy`, so it lives until that use")
+                });
+            }
+        }
+        if self.has_given_times && !manifest.simulated {
+            findings.add(ProblemKind::MixedClocks, SiteId::UNKNOWN, || {
+                "some times come from the program, and the others from the real clock".into()
+            });
+        }
+        findings
+    }
+}

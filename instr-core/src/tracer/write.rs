@@ -1,0 +1,117 @@
+//! From a closed journal to the outputs and the report.
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::Error;
+use crate::formats::{self, Format};
+use crate::journal::{Manifest, Output, Reader, Store, Timeline};
+use crate::model::{Catalog, Event, SiteId, Time};
+use crate::order::{self, Sink};
+use crate::record::Session;
+use crate::report::{Counts, Findings, ProblemKind, Report, counted};
+use crate::resolve::{self, Survey};
+
+/// Stops `session` and writes its `outputs`, which the report calls `files`.
+pub(super) fn finish(
+    session: &Session,
+    outputs: &[Output],
+    files: Vec<PathBuf>,
+) -> Result<Report, Error> {
+    let (length, findings) = session.stop();
+    let store = session.journal.store();
+    let mut writers = Writers::default();
+    match write(store, length, outputs, &mut writers, findings) {
+        Ok((report, keep_journal)) => {
+            let kept = store.path().filter(|_| keep_journal).map(PathBuf::from);
+            if kept.is_none() {
+                session.journal.remove();
+            }
+            Ok(Report { files: files.into_iter().chain(kept).collect(), ..report })
+        }
+        Err(source) => {
+            let journal = store.path().map(PathBuf::from);
+            let failed = writers.current.and_then(|index| files.into_iter().nth(index));
+            let path = failed.or(journal.clone()).unwrap_or_default();
+            Err(Error::Finish { path, source, journal: journal.filter(|path| path.exists()) })
+        }
+    }
+}
+
+/// The open outputs.
+#[derive(Default)]
+struct Writers {
+    formats: Vec<Box<dyn Format>>,
+    /// The output that is being written to, and so the one at fault after an error.
+    current: Option<usize>,
+}
+
+impl Sink for Writers {
+    #[inline]
+    fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
+        for (index, format) in self.formats.iter_mut().enumerate() {
+            format.event(catalog, time, event).inspect_err(|_| self.current = Some(index))?;
+        }
+        Ok(())
+    }
+}
+
+/// Also returns whether the user keeps the journal.
+fn write(
+    store: &Store,
+    length: u64,
+    outputs: &[Output],
+    writers: &mut Writers,
+    mut findings: Findings,
+) -> io::Result<(Report, bool)> {
+    let (reader, mut manifest) = Reader::open(store, length)?;
+    let mut report = Report::default();
+    for (index, output) in outputs.iter().enumerate() {
+        writers.current = Some(index);
+        let format = formats::find(&output.format)?;
+        writers.formats.push((format.open)(&output.path, &manifest.catalog, &manifest.options)?);
+        report.has_ti |= format.replays;
+    }
+    writers.current = None;
+    report.counts = pass_events(reader, &mut manifest, report.has_ti, writers, &mut findings)?;
+
+    // No output replaces an earlier one before all are complete.
+    let mut staged = Vec::new();
+    for (index, format) in std::mem::take(&mut writers.formats).into_iter().enumerate() {
+        writers.current = Some(index);
+        staged.push(format.finish(&mut report.counts, &mut findings)?);
+    }
+    for (index, parts) in staged.into_iter().enumerate() {
+        writers.current = Some(index);
+        parts.into_iter().try_for_each(formats::Staged::publish)?;
+    }
+    findings.add_to(&mut report, &manifest.catalog);
+    Ok((report, manifest.options.keep_journal))
+}
+
+/// Takes the records through `resolve` and `order` to `sink`.
+fn pass_events(
+    reader: Reader<'_>,
+    manifest: &mut Manifest,
+    replay: bool,
+    sink: &mut impl Sink,
+    findings: &mut Findings,
+) -> io::Result<Counts> {
+    let mut survey = Survey::new(&manifest.catalog);
+    let timeline =
+        Timeline::new(reader, &manifest.catalog, |record| survey.see(record, &manifest.catalog))?;
+    findings.merge(survey.take_findings(manifest));
+    if timeline.damaged_blocks + timeline.undefined_records > 0 {
+        findings.add(ProblemKind::RecordsLost, SiteId::UNKNOWN, || {
+            let blocks = counted(timeline.damaged_blocks, "damaged block");
+            let records = counted(timeline.undefined_records, "record");
+            format!("the journal has {blocks}, and {records} whose definitions are lost")
+        });
+    }
+    let resolved = resolve::resolve(&timeline, &survey, manifest, replay, findings)?;
+    let counts = order::order(&timeline, &survey, resolved, manifest, sink, findings)?;
+    if counts.states + counts.links + counts.variables + counts.events == 0 {
+        findings.add(ProblemKind::EmptyTrace, SiteId::UNKNOWN, || "the trace shows nothing".into());
+    }
+    Ok(counts)
+}

@@ -1,0 +1,186 @@
+//! The arguments of an attribute, checked against the function.
+
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use syn::ext::IdentExt;
+use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::{Expr, Ident, LitStr, Token};
+
+use super::function::Function;
+use super::sources::{self, Source};
+use super::tokens::find_ret;
+use crate::color::Color;
+use crate::errors::{Errors, nearest};
+use crate::keys::{Argument, Keys, Krate, check_name};
+use crate::operations::{Field, Operation};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Flavor {
+    State,
+    MpiCall,
+}
+
+const COMMON_KEYS: [&str; 7] = ["extra", "container", "time", "end_time", "when", "color", "crate"];
+
+pub enum State {
+    Named {
+        name: String,
+        color: Option<Color>,
+    },
+    /// A value of a derived type.
+    Typed(Box<Expr>),
+}
+
+pub struct Arguments {
+    pub flavor: Flavor,
+    pub state: State,
+    pub operation: Option<&'static Operation>,
+    pub sources: Vec<(Field, Source)>,
+    pub extra: Option<Expr>,
+    pub container: Option<Expr>,
+    pub time: Option<Expr>,
+    pub end_time: Option<Expr>,
+    pub when: Option<Expr>,
+    pub krate: Krate,
+}
+
+impl Arguments {
+    pub fn parse(
+        flavor: Flavor,
+        tokens: TokenStream,
+        function: &Function,
+        errors: &mut Errors,
+    ) -> Option<Self> {
+        let (leading, arguments) = errors.keep(split.parse2(tokens))?;
+        let mut known = COMMON_KEYS.to_vec();
+        if flavor == Flavor::MpiCall {
+            known.extend(
+                ["state", "op"].iter().chain(Field::ALL.iter().flat_map(|field| field.keys())),
+            );
+        }
+        let mut keys = Keys::new(arguments, &known, errors);
+        let (state, operation) = match flavor {
+            Flavor::State => (plain_state(leading, &mut keys, function, errors), None),
+            Flavor::MpiCall => mpi_state(leading, &mut keys, function, errors),
+        };
+        let [extra, container, time, end_time, when] =
+            ["extra", "container", "time", "end_time", "when"]
+                .map(|key| keys.expression(key, errors));
+        let krate = keys.krate(errors);
+        let sources = sources::find(operation, keys, function, errors);
+        let arguments = Self {
+            flavor,
+            state,
+            operation,
+            sources,
+            extra,
+            container,
+            time,
+            end_time,
+            when,
+            krate,
+        };
+        arguments.check(errors);
+        Some(arguments)
+    }
+
+    fn check(&self, errors: &mut Errors) {
+        let typed = match &self.state {
+            State::Typed(value) => Some(&**value),
+            State::Named { .. } => None,
+        };
+        let needed_at_entry = [
+            (typed, "the state is needed before the body runs"),
+            (self.container.as_ref(), "the container is needed before the body runs"),
+            (
+                self.time.as_ref(),
+                "`time` is also read before the body runs; use `end_time` for the exit",
+            ),
+            (
+                self.when.as_ref().filter(|_| self.operation.is_none()),
+                "`when` decides before the body runs whether there is a state",
+            ),
+        ];
+        for (expression, reason) in needed_at_entry {
+            if let Some(ret) = find_ret(expression.to_token_stream()) {
+                errors.at(ret, format!("`ret` can't be used here: {reason}"));
+            }
+        }
+    }
+}
+
+/// Splits off a leading value that has no key.
+fn split(input: ParseStream<'_>) -> syn::Result<(Option<Expr>, Punctuated<Argument, Token![,]>)> {
+    let starts_with_key =
+        input.peek(Ident::peek_any) && input.peek2(Token![=]) && !input.peek2(Token![==]);
+    let leading = (!starts_with_key && !input.is_empty()).then(|| input.parse()).transpose()?;
+    if leading.is_some() && !input.is_empty() {
+        input.parse::<Token![,]>()?;
+    }
+    Ok((leading, Punctuated::parse_terminated(input)?))
+}
+
+fn plain_state(
+    leading: Option<Expr>,
+    keys: &mut Keys,
+    function: &Function,
+    errors: &mut Errors,
+) -> State {
+    let Some(leading) = leading else {
+        return State::Named { name: function.name(), color: keys.color(errors) };
+    };
+    if let Ok(name) = syn::parse2::<LitStr>(leading.to_token_stream()) {
+        check_name(&name, errors);
+        return State::Named { name: name.value(), color: keys.color(errors) };
+    }
+    if let Some(color) = keys.take("color") {
+        errors.at(
+            color.key,
+            "this state has its colour from its type; put `#[instr(color = …)]` there",
+        );
+    }
+    State::Typed(Box::new(leading))
+}
+
+fn mpi_state(
+    leading: Option<Expr>,
+    keys: &mut Keys,
+    function: &Function,
+    errors: &mut Errors,
+) -> (State, Option<&'static Operation>) {
+    leading.inspect(|leading| {
+        errors.at(leading, "expected `key = value`, as in `state = \"MPI_SEND\"`")
+    });
+    let given = keys.name("state", errors).map(|name| name.value());
+    let chosen = keys.name("op", errors).and_then(|name| {
+        let found = Operation::find(&name.value());
+        if found.is_none() {
+            let prefixed = format!("MPI_{}", name.value());
+            let near = Operation::find(&prefixed).map(|operation| operation.name);
+            let near =
+                near.or_else(|| nearest(&name.value(), Operation::names())).unwrap_or("MPI_Send");
+            errors.at(
+                &name,
+                format!("unknown operation `{}`, expected one such as `{near}`", name.value()),
+            );
+        }
+        found
+    });
+    let name = given.unwrap_or_else(|| match chosen.map(|operation| operation.name) {
+        Some("compute") => "computing".into(),
+        Some("sleep") => "sleeping".into(),
+        _ => function.name(),
+    });
+    let operation = chosen
+        .or_else(|| Operation::find("action").filter(|_| keys.has("action")))
+        .or_else(|| Operation::find(&name).filter(|operation| operation.is_mpi()));
+    let colored_as = operation
+        .filter(|operation| operation.is_mpi())
+        .map_or(name.as_str(), |operation| operation.name);
+    let has_mpi_name =
+        ["mpi_", "pmpi_"].iter().any(|prefix| colored_as.to_lowercase().starts_with(prefix));
+    let color =
+        keys.color(errors).or_else(|| has_mpi_name.then(|| Color::of_mpi_state(colored_as)));
+    (State::Named { name, color }, operation)
+}

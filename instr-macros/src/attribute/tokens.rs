@@ -1,0 +1,136 @@
+//! Questions about the user's tokens that need no parsing.
+
+use proc_macro2::{Ident, Spacing, Span, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::spanned::Spanned;
+
+/// A span that errors show at `tokens`, and that lints know to be generated.
+pub fn at(tokens: &impl ToTokens) -> Span {
+    Span::mixed_site().located_at(tokens.span())
+}
+
+/// The user's own `ret`, if the expression mentions the returned value.
+pub fn find_ret(tokens: TokenStream) -> Option<Ident> {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    let is = |index: Option<usize>, mark: char| matches!(index.and_then(|index| tokens.get(index)), Some(TokenTree::Punct(punct)) if punct.as_char() == mark);
+    tokens.iter().enumerate().find_map(|(index, token)| match token {
+        TokenTree::Group(group) => find_ret(group.stream()),
+        TokenTree::Ident(ident) if ident == "ret" => {
+            let before = |places| index.checked_sub(places);
+            let is_member = is(before(1), '.') && !is(before(2), '.');
+            let is_in_path = is(before(1), ':') && is(before(2), ':');
+            (!is_member && !is_in_path && !is(Some(index + 1), ':')).then(|| ident.clone())
+        }
+        TokenTree::Literal(literal) => {
+            let text = literal.to_string();
+            (text.contains("{ret}") || text.contains("{ret:"))
+                .then(|| Ident::new("ret", literal.span()))
+        }
+        _ => None,
+    })
+}
+
+pub fn has_word(tokens: TokenStream, word: &str) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => has_word(group.stream(), word),
+        TokenTree::Ident(ident) => ident == word,
+        TokenTree::Punct(punct) => word.chars().eq([punct.as_char()]),
+        TokenTree::Literal(_) => false,
+    })
+}
+
+/// The standard macros that never return from their caller, and the keywords that `!` may follow.
+const HARMLESS: &[&str] = &[
+    "assert",
+    "assert_eq",
+    "assert_ne",
+    "cfg",
+    "concat",
+    "dbg",
+    "debug_assert",
+    "debug_assert_eq",
+    "debug_assert_ne",
+    "env",
+    "eprint",
+    "eprintln",
+    "file",
+    "format",
+    "format_args",
+    "line",
+    "matches",
+    "panic",
+    "pin",
+    "print",
+    "println",
+    "scope",
+    "stringify",
+    "todo",
+    "unimplemented",
+    "unreachable",
+    "vec",
+    "write",
+    "writeln",
+];
+const KEYWORDS: &[&str] = &["break", "if", "in", "match", "return", "while"];
+
+/// Whether the tokens call a macro that may hold a `return`.
+pub fn may_return_in_macro(tokens: TokenStream) -> bool {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    let calls = tokens.windows(3).any(|window| match window {
+        [TokenTree::Ident(name), TokenTree::Punct(bang), TokenTree::Group(arguments)]
+            if bang.as_char() == '!'
+                && bang.spacing() == Spacing::Alone
+                && !KEYWORDS.iter().any(|word| name == word) =>
+        {
+            !HARMLESS.iter().any(|known| name == known) || has_word(arguments.stream(), "return")
+        }
+        _ => false,
+    });
+    calls
+        || tokens.iter().any(
+            |token| matches!(token, TokenTree::Group(group) if may_return_in_macro(group.stream())),
+        )
+}
+
+#[cfg(test)]
+mod tests {
+    use quote::quote;
+
+    use super::*;
+
+    #[test]
+    fn ret_is_found_only_where_it_is_a_value() {
+        for mention in [
+            quote!(ret.id),
+            quote!(f(&[*ret])),
+            quote!(0..ret.len()),
+            quote!(S { a: ret }),
+            quote!(format!("{ret:?}")),
+        ] {
+            assert!(find_ret(mention.clone()).is_some(), "{mention}");
+        }
+        for other in [
+            quote!(self.ret),
+            quote!(S { ret: 1 }),
+            quote!(codes::ret),
+            quote!("ret"),
+            quote!(retry),
+        ] {
+            assert!(find_ret(other.clone()).is_none(), "{other}");
+        }
+    }
+
+    #[test]
+    fn unknown_macros_may_return() {
+        assert!(may_return_in_macro(quote!(if bad {
+            bail!("no")
+        })));
+        assert!(may_return_in_macro(quote!(assert!(match x {
+            None => return 0,
+            _ => true,
+        }))));
+        assert!(!may_return_in_macro(quote!(if !(a != (b)) {
+            println!("{}", vec![1].len())
+        })));
+    }
+}

@@ -1,0 +1,177 @@
+//! The `key = value` arguments of the attributes and of `#[instr(…)]`.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Expr, Ident, LitStr, Path, Token};
+
+use crate::color::Color;
+use crate::errors::{Errors, nearest, one_of};
+
+pub struct Argument {
+    pub key: Ident,
+    /// `None` for a bare key.
+    pub value: Option<Expr>,
+}
+
+impl Parse for Argument {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        let key = Ident::parse_any(input)
+            .map_err(|error| syn::Error::new(error.span(), "expected `key = value`"))?;
+        let value = input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?;
+        Ok(Self { key, value })
+    }
+}
+
+/// Arguments with known keys, each at most once. The accessors take them out.
+#[derive(Default)]
+pub struct Keys(Vec<Argument>);
+
+impl Keys {
+    pub fn new(
+        arguments: impl IntoIterator<Item = Argument>,
+        known: &[&str],
+        errors: &mut Errors,
+    ) -> Self {
+        let mut keys = Self::default();
+        for argument in arguments {
+            let (key, name) = (&argument.key, argument.key.to_string());
+            if keys.has(&name) {
+                errors.at(key, format!("`{name}` is given twice; remove one"));
+            } else if known.contains(&name.as_str()) {
+                keys.0.push(argument);
+            } else {
+                let expected = one_of(
+                    nearest(&name, known.iter().copied()).map_or(known.to_vec(), |key| vec![key]),
+                );
+                errors.at(key, format!("unknown key `{name}`, expected {expected}"));
+            }
+        }
+        keys
+    }
+
+    /// The keys of all `#[instr(…)]` among `attributes`.
+    pub fn from_attributes(attributes: &[Attribute], known: &[&str], errors: &mut Errors) -> Self {
+        Self::new(arguments_in(attributes, errors), known, errors)
+    }
+
+    /// Like `from_attributes`, but passes over all other keys.
+    pub fn only_from_attributes(attributes: &[Attribute], key: &str, errors: &mut Errors) -> Self {
+        Self::new(
+            arguments_in(attributes, errors).into_iter().filter(|argument| argument.key == key),
+            &[key],
+            errors,
+        )
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|argument| argument.key == name)
+    }
+
+    pub fn take(&mut self, name: &str) -> Option<Argument> {
+        Some(self.0.remove(self.0.iter().position(|argument| argument.key == name)?))
+    }
+
+    pub fn into_rest(self) -> Vec<Argument> {
+        self.0
+    }
+
+    pub fn flag(&mut self, name: &str, errors: &mut Errors) -> bool {
+        let Some(argument) = self.take(name) else { return false };
+        argument.value.inspect(|value| errors.at(value, format!("`{name}` takes no value")));
+        true
+    }
+
+    pub fn expression(&mut self, name: &str, errors: &mut Errors) -> Option<Expr> {
+        self.take(name)?.into_value(errors)
+    }
+
+    /// A value that must be a `T`, which `example` shows.
+    pub fn parsed<T: Parse>(
+        &mut self,
+        name: &str,
+        example: &str,
+        errors: &mut Errors,
+    ) -> Option<T> {
+        let value = self.expression(name, errors)?;
+        let parsed = syn::parse2(value.to_token_stream());
+        parsed.map_err(|_| errors.at(value, format!("expected {example}"))).ok()
+    }
+
+    /// A string literal that isn't empty.
+    pub fn name(&mut self, name: &str, errors: &mut Errors) -> Option<LitStr> {
+        let text: LitStr =
+            self.parsed(name, &format!("a string literal, as in `{name} = \"…\"`"), errors)?;
+        Some(text).inspect(|text| check_name(text, errors))
+    }
+
+    pub fn color(&mut self, errors: &mut Errors) -> Option<Color> {
+        let text = self.parsed("color", "a string literal, as in `color = \"#d62728\"`", errors)?;
+        errors.keep(Color::parse(&text))
+    }
+
+    pub fn krate(&mut self, errors: &mut Errors) -> Krate {
+        Krate(self.parsed("crate", "a path, as in `crate = my_library::instr`", errors))
+    }
+}
+
+impl Argument {
+    pub fn into_value(self, errors: &mut Errors) -> Option<Expr> {
+        if self.value.is_none() {
+            errors.at(&self.key, format!("`{0}` needs a value, as in `{0} = …`", self.key));
+        }
+        self.value
+    }
+}
+
+fn arguments_in(attributes: &[Attribute], errors: &mut Errors) -> Vec<Argument> {
+    let ours = attributes.iter().filter(|attribute| attribute.path().is_ident("instr"));
+    let parse = |attribute: &Attribute| {
+        attribute.parse_args_with(Punctuated::<Argument, Token![,]>::parse_terminated)
+    };
+    ours.filter_map(|attribute| errors.keep(parse(attribute))).flatten().collect()
+}
+
+pub fn check_name(name: &LitStr, errors: &mut Errors) {
+    if name.value().is_empty() {
+        errors.at(name, "a name can't be empty");
+    }
+}
+
+/// The path of `instr-core`.
+pub struct Krate(Option<Path>);
+
+impl Krate {
+    /// The path of the module that generated code uses.
+    pub fn private(&self) -> TokenStream {
+        quote!(#self::__private)
+    }
+
+    /// Puts a static in the registry's slice `slice`.
+    pub fn register(&self, slice: &str) -> TokenStream {
+        let (private, slice) = (self.private(), Ident::new(slice, Span::call_site()));
+        quote! {
+            #[#private::distributed_slice(#private::#slice)]
+            #[linkme(crate = #private::linkme)]
+        }
+    }
+
+    /// An `Option`, whatever the user's module calls `Some`.
+    pub fn option(&self, value: Option<impl ToTokens>) -> TokenStream {
+        value.map_or_else(
+            || quote!(#self::__private::None),
+            |value| quote!(#self::__private::Some(#value)),
+        )
+    }
+}
+
+impl ToTokens for Krate {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        match &self.0 {
+            Some(path) => path.to_tokens(tokens),
+            None => tokens.extend(quote!(::instr_core)),
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! The attributes and derives of instr. Depend on `instr-core`, which re-exports them.
+
+mod attribute;
+mod color;
+mod derive;
+mod errors;
+mod keys;
+mod operations;
+
+use proc_macro::TokenStream;
+
+use attribute::Flavor;
+use derive::{Kind, Structure};
+
+/// Shows each call of a function as a state of the current container.
+///
+/// The state is a value of a derived [`StateType`](macro@StateType), a string literal, or with
+/// neither, the function's name. It ends on every way out, panics included. A call that finds no
+/// container of the state's type is skipped and reported; a state given by name fits any.
+///
+/// ```
+/// use instr_core::{Extra, StateType, state};
+///
+/// #[derive(StateType)]
+/// enum Phase { Assemble, Solve }
+///
+/// #[derive(Extra)]
+/// struct Step { iteration: u32, residual: f64 }
+///
+/// #[state(Phase::Solve, extra = Step { iteration, residual: *ret })]
+/// fn solve(iteration: u32) -> f64 {
+///     1.0 / f64::from(iteration)
+/// }
+///
+/// #[state("read input", color = "#1f77b4")]
+/// fn read() {}
+///
+/// assert_eq!(solve(4), 0.25);
+/// ```
+///
+/// | Key | Meaning |
+/// |---|---|
+/// | `extra = expression` | A struct with [`#[derive(Extra)]`](macro@Extra), written with the state |
+/// | `container = expression` | The container of this call and of those inside it |
+/// | `time = expression` | Seconds, read at the entry and at the exit, instead of the clock |
+/// | `end_time = expression` | The time of the exit |
+/// | `when = expression` | Whether the call is recorded |
+/// | `color = "#rrggbb"` | The colour of a state given by name |
+/// | `crate = path` | Where `instr_core` is, if not under that name |
+///
+/// `ret` is a reference to the returned value, or to its `Ok` or `Some` value. An expression that
+/// mentions it runs after the body, the others before. None runs while tracing is off.
+///
+/// A `const fn` and a method without a body are refused.
+#[proc_macro_attribute]
+pub fn state(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    attribute::annotate(Flavor::State, arguments.into(), item.into()).into()
+}
+
+/// Shows each call of a function as a state of its rank, draws its message, and writes its TI line.
+///
+/// `state` is any name, and the function's by default. A standard MPI name, in any letter case,
+/// also selects an operation; `op = "MPI_SEND"` gives one to another name.
+///
+/// ```
+/// use instr_core::mpi_call;
+///
+/// // The parameters give the fields.
+/// #[mpi_call(state = "MPI_SEND")]
+/// fn send(dst: usize, tag: i32, buf: &[f64]) {}
+///
+/// // Keys give them, here from the returned value.
+/// #[mpi_call(state = "next job", op = "MPI_RECV", src = ret.0, tag = 1)]
+/// fn next_job() -> Option<(usize, String)> {
+///     None
+/// }
+/// ```
+///
+/// A field comes from `key = expression`, else from the parameter of that name (`dest`, `source`
+/// and `data` count too) if its type has the field's trait, from `instr_core::mpi`. Tag, root and
+/// communicator default to 0, 0 and the world.
+///
+/// With no field spelled out, the attribute compiles whatever the parameters are, and the report
+/// names what is missing. Once one is, a missing, unknown or mistyped field is a compile error.
+///
+/// A call that returns `Err` or `None`, panics, or whose `when = expression` is false leaves its
+/// state and no message. Only the outermost operation counts, so a broadcast may be built from
+/// annotated sends. The other keys are those of [`#[state]`](macro@state).
+///
+/// The manual's page on replay lists all operations and their keys.
+#[proc_macro_attribute]
+pub fn mpi_call(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    attribute::annotate(Flavor::MpiCall, arguments.into(), item.into()).into()
+}
+
+fn trace_type(kind: Kind, item: TokenStream) -> TokenStream {
+    derive::run(item.into(), |input, errors| derive::trace_type(kind, input, errors)).into()
+}
+
+fn structured(structure: Structure, item: TokenStream) -> TokenStream {
+    derive::run(item.into(), |input, errors| derive::structured(structure, input, errors)).into()
+}
+
+/// Declares a kind of container, on a struct.
+///
+/// `#[instr(parent = Type)]` puts its containers inside those of another type; without it they are
+/// at the top. Like every trace type, it takes `name = "…"` and `crate = path`, and can't be generic.
+///
+/// ```
+/// #[derive(instr_core::ContainerType)]
+/// struct Site;
+///
+/// #[derive(instr_core::ContainerType)]
+/// #[instr(parent = Site)]
+/// struct Worker;
+/// ```
+#[proc_macro_derive(ContainerType, attributes(instr))]
+pub fn container_type(item: TokenStream) -> TokenStream {
+    trace_type(Kind::Container, item)
+}
+
+/// Declares a stack of states, on an enum of its values or on a unit struct.
+///
+/// `#[instr(on = Type)]` names the container type that has it; without it, it fits any. A value
+/// takes `name = "…"` and `color = "#rrggbb"` (or `"#rgb"`, or `"r g b"` from 0 to 1).
+///
+/// ```
+/// # #[derive(instr_core::ContainerType)] struct Worker;
+/// #[derive(instr_core::StateType)]
+/// #[instr(on = Worker)]
+/// enum Phase {
+///     #[instr(color = "#d62728")]
+///     Assemble,
+///     #[instr(name = "solve system")]
+///     Solve,
+/// }
+/// ```
+#[proc_macro_derive(StateType, attributes(instr))]
+pub fn state_type(item: TokenStream) -> TokenStream {
+    trace_type(Kind::State, item)
+}
+
+/// Declares events, on an enum of its values or on a unit struct. Its keys are those of
+/// [`StateType`](macro@StateType).
+///
+/// ```
+/// #[derive(instr_core::EventType)]
+/// enum Fault { Timeout, Retry }
+/// ```
+#[proc_macro_derive(EventType, attributes(instr))]
+pub fn event_type(item: TokenStream) -> TokenStream {
+    trace_type(Kind::Event, item)
+}
+
+/// Declares a variable, on a unit struct. It takes `on = Type` and `color = "#rrggbb"`.
+///
+/// ```
+/// #[derive(instr_core::VariableType)]
+/// #[instr(color = "#1f77b4")]
+/// struct QueueLength;
+/// ```
+#[proc_macro_derive(VariableType, attributes(instr))]
+pub fn variable_type(item: TokenStream) -> TokenStream {
+    trace_type(Kind::Variable, item)
+}
+
+/// Declares arrows, on an enum of its values or on a unit struct.
+///
+/// `#[instr(from = Type, to = Type)]` names the container types at its ends; an end without one
+/// fits any. An arrow has the value of its start.
+///
+/// ```
+/// # #[derive(instr_core::ContainerType)] struct Worker;
+/// #[derive(instr_core::LinkType)]
+/// #[instr(from = Worker, to = Worker)]
+/// struct Steal;
+/// ```
+#[proc_macro_derive(LinkType, attributes(instr))]
+pub fn link_type(item: TokenStream) -> TokenStream {
+    trace_type(Kind::Link, item)
+}
+
+/// Declares the data that a state carries, on a struct of at most 15 fields.
+///
+/// A field is a number, a bool, text, an enum with this derive (written as its variant's name), or
+/// an option of these (`NA` when absent). It takes `#[instr(name = "…")]`, `#[instr(skip)]`, and
+/// `#[instr(display)]`, which writes any other type as the text that it displays.
+///
+/// ```
+/// use instr_core::Extra;
+///
+/// #[derive(Extra)]
+/// enum Method { Jacobi, Multigrid }
+///
+/// #[derive(Extra)]
+/// struct Step<'a> {
+///     mesh: &'a str,
+///     method: Method,
+///     residual: Option<f64>,
+///     #[instr(display)]
+///     host: std::net::Ipv4Addr,
+/// }
+/// ```
+#[proc_macro_derive(Extra, attributes(instr))]
+pub fn extra(item: TokenStream) -> TokenStream {
+    structured(Structure::Extra, item)
+}
+
+/// Declares a TI line of your own, on a struct: the rank, the struct's name, then its fields.
+///
+/// The fields are as for [`Extra`](macro@Extra); blanks in text become `_`. Only a replayer that
+/// registers the action can replay the trace.
+///
+/// ```
+/// use instr_core::{Action, mpi_call};
+///
+/// #[derive(Action)]
+/// #[instr(name = "checkpoint")]
+/// struct Checkpoint { bytes: usize }
+///
+/// // Writes a line such as `3 checkpoint 4096`.
+/// #[mpi_call(action = Checkpoint { bytes: memory.len() })]
+/// fn save(memory: &[u8]) {}
+/// ```
+#[proc_macro_derive(Action, attributes(instr))]
+pub fn action(item: TokenStream) -> TokenStream {
+    structured(Structure::Action, item)
+}
+
+/// Marks a type whose fields are all plain data, so that buffers of it have a known size.
+///
+/// ```
+/// use instr_core::mpi::{Buffer, Plain};
+///
+/// #[derive(Clone, Plain)]
+/// struct Particle { position: [f64; 3], id: u64 }
+///
+/// assert_eq!(vec![Particle { position: [0.0; 3], id: 0 }; 10].size_in_bytes(), 320);
+/// ```
+#[proc_macro_derive(Plain, attributes(instr))]
+pub fn plain(item: TokenStream) -> TokenStream {
+    derive::run(item.into(), derive::plain).into()
+}
+
+/// Registers the operations inside `instr-core`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn __register_operations(_: TokenStream) -> TokenStream {
+    operations::register().unwrap_or_else(syn::Error::into_compile_error).into()
+}
