@@ -1,0 +1,41 @@
+//! The harness that instr's tests share. It hands trace files to the real outside readers, and
+//! gives back what they understood.
+//!
+//! | Item | Judge |
+//! |---|---|
+//! | [`PajeDump`] | `pj_dump`, which checks the meaning of a Paje file |
+//! | [`draw_with_vite`] | ViTE, which checks its syntax and draws it |
+//! | [`Replay`] | SimGrid, which replays a TI trace |
+//! | [`TiTrace`] | A reader of our own, for what SimGrid lets pass in silence |
+//!
+//! ```
+//! use instr_tests::{Replay, Scratch, TiTrace};
+//!
+//! let scratch = Scratch::new();
+//! scratch.write("ranks.txt", "0 init\n0 send 1 7 1000 6\n1 init\n1 recv 0 7 1000 6\n");
+//! let index = scratch.write("app.ti", "ranks.txt\n");
+//!
+//! assert_eq!(TiTrace::read(&index).paired_messages()[0].bytes, 1000);
+//! assert!(Replay::of(&index).seconds() > 0.0);
+//! ```
+//!
+//! Whatever is wrong panics, and so fails the test. That includes a missing tool: no test is
+//! ever skipped.
+
+#[cfg(test)]
+mod faulty_files;
+mod paje_dump;
+mod paje_rows;
+mod replay;
+mod scratch;
+mod ti_trace;
+mod tool;
+mod vite;
+
+pub use paje_dump::PajeDump;
+pub use paje_rows::{ContainerRow, EventRow, LinkRow, StateRow, VariableRow};
+pub use replay::{Replay, ReplayFailure};
+pub use scratch::Scratch;
+pub use ti_trace::{Action, Message, TiTrace};
+pub use tool::{Tool, ToolOutput};
+pub use vite::draw_with_vite;
