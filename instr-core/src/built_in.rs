@@ -42,3 +42,13 @@ pub enum NamedStates {}
 #[derive(ContainerType)]
 #[instr(name = "LANE")]
 struct Lane;
+
+/// The row of a thread that has no container, under `#[instr_core::main]`.
+#[derive(ContainerType)]
+#[instr(name = "THREAD")]
+pub(crate) struct ThreadRow;
+
+/// The container of `capture`.
+#[derive(ContainerType)]
+#[instr(name = "CAPTURE")]
+pub(crate) struct Captured;

@@ -60,6 +60,7 @@ mod formats;
 
 // What the steps share, and what drives them.
 mod built_in;
+pub mod captured;
 mod error;
 mod model;
 pub mod mpi;
@@ -75,13 +76,14 @@ pub mod __private;
 
 pub use error::Error;
 pub use instr_macros::{
-    Action, ContainerType, EventType, Extra, LinkType, StateType, VariableType, mpi_call, state,
+    Action, ContainerType, EventType, Extra, LinkType, StateType, VariableType, main, mpi_call,
+    scope, state,
 };
 pub use options::{Compute, TiDialect};
-pub use record::{Container, SimClock};
+pub use record::{Container, Current, InContainer, SimClock, StateGuard, current};
 pub use registry::{
     Action, ChildOf, ContainerType, EndsOn, EventType, Extra, LinkType, On, Root, StartsOn,
     StateType, VariableType,
 };
 pub use report::{CallSite, Counts, Problem, ProblemKind, Report};
-pub use tracer::{Builder, Tracer};
+pub use tracer::{Builder, Tracer, capture};

@@ -248,3 +248,15 @@ pub fn plain(item: TokenStream) -> TokenStream {
 pub fn __register_operations(_: TokenStream) -> TokenStream {
     operations::register().unwrap_or_else(syn::Error::into_compile_error).into()
 }
+
+/// Shows a part of a function as a state.
+#[proc_macro]
+pub fn scope(_: TokenStream) -> TokenStream {
+    quote::quote!(::core::compile_error!("`scope!` is not built yet")).into()
+}
+
+/// Traces a whole program.
+#[proc_macro_attribute]
+pub fn main(_: TokenStream, _: TokenStream) -> TokenStream {
+    quote::quote!(::core::compile_error!("`#[instr_core::main]` is not built yet");).into()
+}

@@ -1,6 +1,7 @@
 //! The output formats. Each consumes complete events, and knows nothing of threads, clocks or the
 //! other formats.
 
+mod memory;
 mod paje;
 mod staged;
 mod ti;
@@ -8,6 +9,7 @@ mod ti;
 use std::io;
 use std::path::Path;
 
+pub(crate) use memory::Collector;
 pub(crate) use staged::Staged;
 
 use crate::model::{Catalog, Event, Time};

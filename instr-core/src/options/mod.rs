@@ -1,11 +1,13 @@
 //! Options, under SimGrid's names.
 
 mod filter;
+pub(crate) mod text;
 mod values;
 
 use std::path::PathBuf;
 
 pub(crate) use filter::Filter;
+pub(crate) use values::FileFormat;
 pub use values::{Compute, TiDialect};
 use values::{FromText, HostSpeed, Precision};
 
@@ -42,12 +44,18 @@ macro_rules! options {
 }
 
 options! {
+    /// The master switch.
+    "tracing" => enabled: bool = true;
+    /// The output file.
+    "tracing/filename" => filename: Option<PathBuf> = None;
+    /// The format of that file.
+    "tracing/smpi/format" => format: Option<FileFormat> = None;
     /// Decimals of times.
     "tracing/precision" => precision: Precision = Precision(9);
     /// Which call sites and states are shown.
     "tracing/filter" => filter: Filter = Filter::default();
     /// Write each state's source file and line.
-    "tracing/call-location" => call_location: bool = false;
+    "tracing/call-location" | "smpi/trace-call-location" => call_location: bool = false;
     /// The folder of the journal, instead of the first output's.
     "tracing/journal-dir" => journal_dir: Option<PathBuf> = None;
     /// Keep the journal after a clean finish.
@@ -76,6 +84,15 @@ impl Options {
         self.assign(name, value).map_err(|reason| Error::Option { name: name.into(), reason })?;
         self.settings.push((name.into(), value.into()));
         Ok(())
+    }
+
+    fn knows(name: &str) -> bool {
+        Self::NAMES.contains(&name)
+    }
+
+    /// Whether anything is recorded.
+    pub fn is_on(&self) -> bool {
+        self.enabled && !cfg!(feature = "off")
     }
 
     /// How the time between operations is measured, on a simulated clock or on the real one.

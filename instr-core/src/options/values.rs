@@ -102,3 +102,14 @@ impl<T: FromText> FromText for Option<T> {
         T::from_text(text).map(Some)
     }
 }
+
+/// The name of a registered format that `tracing/smpi/format` can choose.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct FileFormat(pub &'static str);
+
+impl FromText for FileFormat {
+    fn from_text(text: &str) -> Result<Self, String> {
+        let found = ["paje", "ti"].into_iter().find(|name| text.eq_ignore_ascii_case(name));
+        found.map(Self).ok_or_else(|| expected("Paje or TI", text))
+    }
+}

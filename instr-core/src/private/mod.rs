@@ -19,15 +19,17 @@ pub use crate::journal::Key;
 pub use crate::model::{Color, FieldKind, FieldValue, TypeKind};
 pub use crate::mpi::NewCommunicator;
 pub use crate::record::{
-    DataWriter, Entered, ExtraField, Outcome, Role, StateGuard, Structured, running,
+    DataWriter, Enterable, Entered, ExtraField, Holds, Outcome, Role, StateGuard, Structured,
+    in_task, running,
 };
 pub use crate::registry::{
     Described, FieldInfo, INSTR_LAYOUTS, INSTR_SITES, INSTR_TYPES, LayoutInfo, NamedState, Site,
     Slot, TypeInfo, ValueInfo, Valued,
 };
+pub use crate::tracer::MainGuard;
 
 use crate::mpi::{Buffer, Communicator, Plain};
-use crate::{Container, ContainerType, On, StateType};
+use crate::{ContainerType, StateType};
 
 #[inline]
 pub fn state_slot(state: &impl StateType) -> &'static Slot {
@@ -35,7 +37,7 @@ pub fn state_slot(state: &impl StateType) -> &'static Slot {
 }
 
 #[inline]
-pub fn state_slot_on<C, S: StateType + On<C>>(_: &Container<C>, state: &S) -> &'static Slot {
+pub fn state_slot_on<S: StateType>(_: &impl Holds<S>, state: &S) -> &'static Slot {
     state.slot()
 }
 

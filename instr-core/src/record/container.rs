@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::{Entered, Handle};
+use super::{Entered, Handle, InContainer};
 use crate::journal::{Key, Kind, Payload};
 use crate::registry::{
     ChildOf, ContainerType, EndsOn, EventType, LinkType, On, StartsOn, StateType, VariableType,
@@ -41,6 +41,11 @@ impl<C: ContainerType> Container<C> {
         let mut entered = Entered::IDLE;
         entered.enter(self);
         work()
+    }
+
+    /// Has this be the current container whenever `future` is polled, on whichever thread.
+    pub fn run_async<F: IntoFuture>(&self, future: F) -> InContainer<F::IntoFuture> {
+        InContainer::new(Some(self.handle.clone()), future.into_future())
     }
 
     /// A handle of the same container whose calls are recorded at `seconds`, whatever the clock

@@ -6,9 +6,10 @@ use super::Fields;
 use super::node::{Node, When};
 use super::session::SessionId;
 use super::thread::{self, Enclosing, Thread};
+use crate::built_in::Captured;
 use crate::journal::{Context, Flag, Head, Key, Kind, Nesting};
 use crate::options::Compute;
-use crate::registry::{Site, Slot};
+use crate::registry::{Described, Site, Slot};
 
 /// Keeps a state open, and ends it when dropped.
 #[must_use = "the state ends when this is dropped"]
@@ -37,7 +38,7 @@ enum Stage {
         /// What to restore at the exit.
         outer: Option<Enclosing>,
         /// A call made during unwinding has not failed on that account.
-        was_panicking: bool,
+        was_unwinding: bool,
     },
 }
 
@@ -166,7 +167,10 @@ impl OpenCall {
         let mut head = Head::new(Kind::Exit, site.id(), slot.value().0);
         let (node, when) = match thread.entered.last() {
             Some(handle) if slot.fits(handle.node.kind) => (&handle.node, handle.when),
-            _ => Self::locate_further_out(thread, site, slot)?,
+            _ => {
+                thread.enter_own_row();
+                Self::locate_further_out(thread, site, slot)?
+            }
         };
         let session = &*node.session;
         let (id, container) = (session.id, node.id);
@@ -197,7 +201,8 @@ impl OpenCall {
         site: &Site,
         slot: &Slot,
     ) -> Option<(&'a Arc<Node>, When)> {
-        let found = thread.nearest(|node| slot.fits(node.kind));
+        let found =
+            thread.nearest(|node| slot.fits(node.kind) || node.kind == Captured::info().id());
         if found.is_none() {
             thread.count_stray(site.id());
         }
@@ -211,7 +216,7 @@ impl OpenCall {
             self.stage = if fields.skipped { Stage::Skipped } else { Stage::State };
             if role != Role::State && !fields.skipped && !fields.lacks_peer {
                 let outer = thread.task.operation;
-                self.stage = Stage::Operation { outer, was_panicking: std::thread::panicking() };
+                self.stage = Stage::Operation { outer, was_unwinding: thread.task.is_unwinding() };
                 if self.head.nesting() == Nesting::Outermost {
                     let nesting = match role {
                         Role::Collective => Nesting::InsideCollective,
@@ -246,9 +251,9 @@ impl OpenCall {
                     |thread| self.write(thread, Kind::Exit, &[]),
                 )
             }
-            Stage::Operation { was_panicking, .. } => {
-                let failed =
-                    self.head.is(Kind::ExitFailed) || std::thread::panicking() && !was_panicking;
+            Stage::Operation { was_unwinding, .. } => {
+                let unwinds = thread::with(|thread| thread.task.is_unwinding()) == Some(true);
+                let failed = self.head.is(Kind::ExitFailed) || unwinds && !was_unwinding;
                 self.exit(if failed { Outcome::Failed } else { Outcome::Done }, &[]);
             }
             Stage::Skipped | Stage::Located => self.exit(Outcome::Done, &[]),

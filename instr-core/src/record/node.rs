@@ -1,11 +1,11 @@
 //! Containers as the recording threads see them, without their types.
 
-use std::panic::Location;
+use std::panic::{Location, RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::session::{Clock, Session};
-use super::{Container, thread};
+use super::thread;
 use crate::journal::{Flag, Head, Kind, Stamp};
 use crate::model::{ContainerDef, ContainerId, SiteId, Time, TypeId, ValueId, WorldRank};
 use crate::sync::lock;
@@ -25,6 +25,11 @@ pub(crate) struct Node {
     /// Orders its records while the clock stands still, whichever threads make them.
     sequence: AtomicU64,
 }
+
+// A panic leaves no state of a tracer half changed, so a guard or a handle must not cost the user's
+// futures and closures these traits.
+impl RefUnwindSafe for Node {}
+impl UnwindSafe for Node {}
 
 /// The time of a record.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -103,20 +108,21 @@ impl Handle {
         Self { node: Arc::clone(&self.node), when: When::At(seconds) }
     }
 
+    /// Defines a container inside this one, without recording when it is created.
+    pub(super) fn child(&self, kind: TypeId, name: &str, rank: Option<WorldRank>) -> Self {
+        let Node { session, id: parent, .. } = &*self.node;
+        let definition = || ContainerDef { kind, parent: *parent, name: name.into(), rank };
+        let id = if session.is_recording() {
+            session.define_container(definition())
+        } else {
+            ContainerId::ROOT
+        };
+        Self::new(Arc::clone(session), id, kind, rank.is_some(), Some(Arc::clone(&self.node)))
+    }
+
     #[track_caller]
     pub(crate) fn create(&self, kind: TypeId, name: &str, rank: Option<WorldRank>) -> Self {
-        let Node { session, id: parent, .. } = &*self.node;
-        let id = match session.is_recording() {
-            true => session.define_container(ContainerDef {
-                kind,
-                parent: *parent,
-                name: name.into(),
-                rank,
-            }),
-            false => ContainerId::ROOT,
-        };
-        let parent = Some(Arc::clone(&self.node));
-        let mut child = Self::new(Arc::clone(session), id, kind, rank.is_some(), parent);
+        let mut child = self.child(kind, name, rank);
         child.when = self.when;
         child.record(Kind::Create, 0, &[]);
         child.when = When::Now;
@@ -162,28 +168,6 @@ impl Handle {
                 let context = thread.context(self.node.id);
                 thread.write(&self.node, context, head, self.when, payload);
             });
-        }
-    }
-}
-
-/// Keeps a container current on this thread until it is dropped.
-pub struct Entered(bool);
-
-impl Entered {
-    /// Has entered nothing.
-    pub const IDLE: Self = Self(false);
-
-    /// Makes `container` the current one.
-    pub fn enter<C>(&mut self, container: &Container<C>) {
-        self.0 = thread::with(|thread| thread.enter(container.handle.clone())).is_some();
-    }
-}
-
-impl Drop for Entered {
-    #[inline]
-    fn drop(&mut self) {
-        if self.0 {
-            thread::with(thread::Thread::leave);
         }
     }
 }

@@ -30,7 +30,7 @@ static UNCLAIMED: LazyLock<IdVec<SiteId, AtomicU64>> = LazyLock::new(counter_per
 /// Whether any tracer of this process is running. This is all that an idle call site costs.
 #[inline(always)]
 pub fn running() -> bool {
-    ANY_RUNNING.load(Relaxed)
+    !cfg!(feature = "off") && ANY_RUNNING.load(Relaxed)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,7 +100,7 @@ impl Session {
             visibility: Visibility::new(&options.filter, registry),
             plain: AtomicBool::new(false),
             paused: AtomicBool::new(false),
-            stopped: AtomicBool::new(false),
+            stopped: AtomicBool::new(!options.is_on()),
             forks: FORKS.load(Relaxed),
             tables: Mutex::new(Tables {
                 containers: 1,
@@ -112,6 +112,9 @@ impl Session {
             unclaimed_before: Mutex::new(None),
             ranks: Mutex::default(),
         });
+        if !options.is_on() {
+            return session;
+        }
         session.describe(registry);
         session.set_paused(false);
 
@@ -199,7 +202,7 @@ impl Session {
         self.forks != FORKS.load(Relaxed)
     }
 
-    pub(super) fn is_recording(&self) -> bool {
+    pub fn is_recording(&self) -> bool {
         !self.stopped.load(Relaxed) && !self.is_inherited()
     }
 
@@ -212,7 +215,10 @@ impl Session {
         let _in_turn = lock(&self.tables);
         self.paused.store(paused, Relaxed);
         let on_counter = matches!(self.clock, Clock::Real(TickSource::Counter));
-        self.plain.store(on_counter && self.visibility.is_none() && !paused, Relaxed);
+        self.plain.store(
+            on_counter && self.visibility.is_none() && !paused && self.is_recording(),
+            Relaxed,
+        );
     }
 
     /// Whether a pause or the filter hides `value` at an annotated site, or on a handle.

@@ -38,6 +38,16 @@ pub struct Counts {
 }
 
 impl Report {
+    /// The report of a tracer that records nothing.
+    pub(crate) fn of_idle_tracer() -> Self {
+        let (kind, description) = match cfg!(feature = "off") {
+            true => (ProblemKind::CompiledOut, "tracing was compiled out"),
+            false => (ProblemKind::TracingOff, "tracing is off in this process"),
+        };
+        let note = Problem { kind, site: None, count: 1, description: description.into() };
+        Self { notes: vec![note], ..Self::default() }
+    }
+
     /// The files written, named as they were given. A TI trace is named by its index.
     pub fn files(&self) -> &[PathBuf] {
         &self.files

@@ -154,6 +154,10 @@ problem_kinds! {
     NonFiniteValue: Problem, "check the expression that gives it";
     /// A container was used after `destroy`, and lives until that use.
     UsedAfterDestroy: Problem, "destroy it once, after its last use";
+    /// The option `tracing` is off.
+    TracingOff: Note, "set the option `tracing:yes`";
+    /// The program was built with the feature `off`.
+    CompiledOut: Note, "build without the feature `off` of instr-core";
     /// Nothing was recorded.
     EmptyTrace: Note,
         "keep the tracer alive while the program works, and call annotated code inside `run`";

@@ -4,11 +4,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Tracer;
+use super::settings::Settings;
 use crate::journal::{Entry, Journal, Output, Store};
 use crate::options::{Compute, Options, TiDialect};
 use crate::os::counter::TickSource;
 use crate::record::{Clock, Container, Handle, Session, SimClock};
-use crate::{Error, formats};
+use crate::{Error, Root, formats};
 
 /// Describes a [`Tracer`]. Nothing is checked or created before [`start`](Self::start).
 #[derive(Clone, Debug, Default)]
@@ -16,7 +17,7 @@ use crate::{Error, formats};
 pub struct Builder {
     outputs: Vec<Output>,
     clock: Option<SimClock>,
-    settings: Vec<(String, String)>,
+    settings: Settings,
 }
 
 impl Builder {
@@ -45,7 +46,27 @@ impl Builder {
 
     /// Sets an option by its name, such as `tracing/precision`. The last value wins.
     pub fn option(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        self.settings.push((name.into(), value.into()));
+        self.settings.code.push((name.into(), value.into()));
+        self
+    }
+
+    /// Also takes options from the environment variable `INSTR_CFG`, as in
+    /// `tracing:yes tracing/filename:a.trace`. They win over those set in code.
+    pub fn env(mut self) -> Self {
+        self.settings.read_environment();
+        self
+    }
+
+    /// Takes the `--cfg=tracing/…` items out of `args`. They win over the environment and over
+    /// code. All other arguments stay, as does everything after `--`.
+    ///
+    /// ```
+    /// let mut args = ["app", "--cfg=tracing/precision:6", "input"].map(String::from).to_vec();
+    /// let builder = instr_core::Tracer::builder().args(&mut args);
+    /// assert_eq!(args, ["app", "input"]);
+    /// ```
+    pub fn args(mut self, args: &mut Vec<String>) -> Self {
+        self.settings.take_arguments(args);
         self
     }
 
@@ -80,11 +101,11 @@ impl Builder {
     /// [`Error::Option`] for an unknown option or a bad value, and [`Error::Create`] if an output
     /// or the journal can't be written. Nothing is left behind, and no file is replaced yet.
     pub fn start(mut self) -> Result<Tracer, Error> {
-        let mut options = Options::default();
-        self.settings.iter().try_for_each(|(name, value)| options.set(name, value))?;
-        if self.outputs.is_empty() {
-            self = self.paje("instr.trace");
+        let options = self.settings.to_options()?;
+        if !options.is_on() {
+            return self.start_in_memory();
         }
+        self = self.with_named_output(&options);
         let (mut outputs, mut replays) = (Vec::<Output>::new(), false);
         for output in &self.outputs {
             let (path, wants_moves) =
@@ -93,24 +114,47 @@ impl Builder {
             replays |= wants_moves;
         }
 
-        let ticks = TickSource::best();
         let named = options.journal_dir.as_ref().unwrap_or(&self.outputs[0].path);
-        let journal =
-            create_journal(&outputs[0].path, &options, ticks).map_err(cannot_create(named))?;
+        let journal = create_journal(&outputs[0].path, &options).map_err(cannot_create(named))?;
+        outputs.iter().for_each(|output| journal.define(&Entry::Output(output.clone())));
+        let files = Some(self.outputs.iter().map(|output| output.path.clone()).collect());
+        Ok(Tracer { root: self.record_into(journal, &options, replays), outputs, files })
+    }
+
+    /// Starts a tracer that has no output.
+    pub(super) fn start_in_memory(self) -> Result<Tracer, Error> {
+        let options = self.settings.to_options()?;
+        let journal = Journal::start(Store::in_memory(), TickSource::best());
+        let journal = journal.map_err(cannot_create(Path::new("a journal in memory")))?;
+        Ok(Tracer {
+            root: self.record_into(journal, &options, false),
+            outputs: Vec::new(),
+            files: None,
+        })
+    }
+
+    /// Applies `tracing/filename` and `tracing/smpi/format`, and their defaults.
+    fn with_named_output(self, options: &Options) -> Self {
+        let has = |format: &str| self.outputs.iter().any(|output| output.format == format);
+        let usual = if has("ti") && !has("paje") { "ti" } else { "paje" };
+        let format = options.format.map_or(usual, |format| format.0);
+        let path = match &options.filename {
+            Some(path) => path,
+            None if self.outputs.is_empty() => Path::new("instr.trace"),
+            None if has(format) || options.format.is_none() => return self,
+            None => Path::new(if format == "ti" { "instr.ti" } else { "instr.trace" }),
+        };
+        self.output(format, path)
+    }
+
+    fn record_into(self, journal: Journal, options: &Options, replays: bool) -> Container<Root> {
         for (name, value) in options.settings.clone() {
             journal.define(&Entry::Setting { name, value });
         }
-        outputs.iter().for_each(|output| journal.define(&Entry::Output(output.clone())));
-
         let compute =
             if replays { options.compute_for(self.clock.is_some()) } else { Compute::Declared };
-        let clock = self.clock.map_or(Clock::Real(ticks), Clock::Simulated);
-        let root = Container::new(Handle::root(Session::start(journal, clock, &options, compute)));
-        Ok(Tracer {
-            root,
-            outputs,
-            files: Some(self.outputs.into_iter().map(|output| output.path).collect()),
-        })
+        let clock = self.clock.map_or(Clock::Real(TickSource::best()), Clock::Simulated);
+        Container::new(Handle::root(Session::start(journal, clock, options, compute)))
     }
 }
 
@@ -129,10 +173,10 @@ fn check(output: &Output, earlier: &[Output]) -> io::Result<(PathBuf, bool)> {
     Ok((path, format.replays))
 }
 
-fn create_journal(output: &Path, options: &Options, ticks: TickSource) -> io::Result<Journal> {
+fn create_journal(output: &Path, options: &Options) -> io::Result<Journal> {
     let stem = match &options.journal_dir {
         Some(folder) => std::path::absolute(folder)?.join(output.file_name().unwrap_or_default()),
         None => output.into(),
     };
-    Journal::start(Store::create(&stem, "journal")?, ticks)
+    Journal::start(Store::create(&stem, "journal")?, TickSource::best())
 }

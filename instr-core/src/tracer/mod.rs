@@ -1,6 +1,9 @@
 //! The tracer, which starts the steps and finishes them.
 
 mod builder;
+mod capture;
+mod main_guard;
+mod settings;
 mod write;
 
 use std::fmt;
@@ -8,6 +11,8 @@ use std::io::Write;
 use std::path::PathBuf;
 
 pub use builder::Builder;
+pub use capture::capture;
+pub use main_guard::MainGuard;
 
 use crate::Error;
 use crate::journal::Output;
@@ -27,7 +32,7 @@ use crate::report::{ProblemKind, Report};
 pub struct Tracer {
     root: Container<Root>,
     outputs: Vec<Output>,
-    /// The outputs as the user named them. `None` once finished.
+    /// The outputs as the user named them. `None` if there is nothing to write, or no longer.
     files: Option<Vec<PathBuf>>,
 }
 
@@ -78,11 +83,15 @@ impl Tracer {
     }
 
     fn finish_once(&mut self) -> Result<Report, Error> {
-        match (self.files.take(), self.handle().session()) {
-            (Some(files), session) if !session.is_inherited() => {
-                write::finish(session, &self.outputs, files)
+        let (files, session) = (self.files.take(), self.handle().session());
+        match files {
+            _ if !session.is_recording() => Ok(Report::of_idle_tracer()),
+            Some(files) => write::finish(session, &self.outputs, files),
+            // A capture whose closure panicked.
+            None => {
+                session.stop();
+                Ok(Report::default())
             }
-            _ => Ok(Report::default()),
         }
     }
 }

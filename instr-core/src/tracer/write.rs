@@ -4,7 +4,8 @@ use std::io;
 use std::path::PathBuf;
 
 use crate::Error;
-use crate::formats::{self, Format};
+use crate::captured::Trace;
+use crate::formats::{self, Collector, Format};
 use crate::journal::{Manifest, Output, Reader, Store, Timeline};
 use crate::model::{Catalog, Event, SiteId, Time};
 use crate::order::{self, Sink};
@@ -35,6 +36,33 @@ pub(super) fn finish(
             let path = failed.or(journal.clone()).unwrap_or_default();
             Err(Error::Finish { path, source, journal: journal.filter(|path| path.exists()) })
         }
+    }
+}
+
+/// Stops `session` and collects what it recorded.
+pub(super) fn capture(session: &Session) -> Result<Trace, Error> {
+    if !session.is_recording() {
+        return Ok(Trace { report: Report::of_idle_tracer(), ..Trace::default() });
+    }
+    let ((length, mut findings), mut collector) = (session.stop(), Collector::default());
+    let collect = |(reader, mut manifest)| {
+        collector.trace.report.counts =
+            pass_events(reader, &mut manifest, false, &mut collector, &mut findings)?;
+        findings.add_to(&mut collector.trace.report, &manifest.catalog);
+        Ok(collector.trace)
+    };
+    let trace = Reader::open(session.journal.store(), length).and_then(collect);
+    trace.map_err(|source| Error::Finish {
+        path: "a trace in memory".into(),
+        source,
+        journal: None,
+    })
+}
+
+impl Sink for Collector {
+    fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
+        self.event(catalog, time, event);
+        Ok(())
     }
 }
 

@@ -1,0 +1,147 @@
+//! The window that a thread borrows, and the records that it appends there.
+
+use std::mem;
+use std::panic::Location;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{Thread, will_exit};
+use crate::journal::{Context, Flag, Head, Stamp};
+use crate::model::{CommunicatorId, SiteId};
+use crate::os;
+use crate::record::node::{Node, When};
+use crate::record::session::{CommunicatorKey, Session, SessionId};
+
+/// The tracer that the thread last wrote to, and ids of its that would otherwise take a lock.
+pub(super) struct Lease {
+    session: Arc<Session>,
+    sites: [Option<(&'static Location<'static>, SiteId)>; 64],
+    communicators: SmallVec<[(CommunicatorKey, CommunicatorId); 8]>,
+}
+
+impl Thread {
+    /// Appends a record at the CPU's counter. This is the hot path.
+    #[inline(always)]
+    pub fn write_now(&mut self, session: SessionId, context: Context, head: Head, payload: &[u8]) {
+        let stamp = Stamp::Ticks(os::counter::counter());
+        if !self.try_append(session, context, head, stamp, payload) {
+            self.append_by_id(session, context, head, stamp, payload);
+        }
+    }
+
+    /// Appends a record on any clock.
+    pub fn write(&mut self, node: &Node, context: Context, head: Head, when: When, payload: &[u8]) {
+        let (stamp, clamped) = node.stamp(head.is_marker(), when);
+        let head = head.with(Flag::Clamped, clamped);
+        if !self.try_append(node.session.id, context, head, stamp, payload) {
+            self.append(&node.session, context, head, stamp, payload);
+        }
+    }
+
+    #[inline(always)]
+    fn try_append(
+        &mut self,
+        session: SessionId,
+        context: Context,
+        head: Head,
+        stamp: Stamp,
+        payload: &[u8],
+    ) -> bool {
+        let Some(window) = &mut self.window else { return false };
+        self.session == session && window.try_append(context, head, stamp, payload)
+    }
+
+    #[cold]
+    fn append_by_id(
+        &mut self,
+        id: SessionId,
+        context: Context,
+        head: Head,
+        stamp: Stamp,
+        payload: &[u8],
+    ) {
+        match &self.lease {
+            Some(lease) if self.session == id && self.window.is_some() => {
+                lease.session.journal.append(&mut self.window, context, head, stamp, payload);
+            }
+            _ => {
+                _ = Session::find(id)
+                    .map(|session| self.append(&session, context, head, stamp, payload))
+            }
+        }
+    }
+
+    fn append(
+        &mut self,
+        session: &Arc<Session>,
+        context: Context,
+        head: Head,
+        stamp: Stamp,
+        payload: &[u8],
+    ) {
+        if session.is_recording() {
+            self.lease(session);
+            session.journal.append(&mut self.window, context, head, stamp, payload);
+            if !will_exit() {
+                self.release();
+            }
+        }
+    }
+
+    fn lease(&mut self, session: &Arc<Session>) -> &mut Lease {
+        if self.session != session.id {
+            self.release();
+            self.session = session.id;
+        }
+        self.lease.get_or_insert_with(|| {
+            let session = Arc::clone(session);
+            Box::new(Lease { session, sites: [None; 64], communicators: SmallVec::new() })
+        })
+    }
+
+    pub(super) fn release(&mut self) {
+        if let (Some(lease), Some(window)) = (self.lease.take(), self.window.take()) {
+            lease.session.journal.give_back(window);
+        }
+    }
+
+    /// Lets go of the window without touching it or any lock, as a forked child must.
+    pub fn abandon_window(&mut self) {
+        mem::forget((self.window.take(), self.lease.take()));
+    }
+
+    pub fn site_at(
+        &mut self,
+        session: &Arc<Session>,
+        location: &'static Location<'static>,
+    ) -> SiteId {
+        let cache = &mut self.lease(session).sites;
+        let slot =
+            &mut cache[std::ptr::from_ref(location).addr() / size_of::<Location>() % cache.len()];
+        match *slot {
+            Some((cached, site)) if std::ptr::eq(cached, location) => site,
+            _ => slot.insert((location, session.site_at(location))).1,
+        }
+    }
+
+    pub fn cached_communicator(
+        &self,
+        session: SessionId,
+        key: CommunicatorKey,
+    ) -> Option<CommunicatorId> {
+        let lease = self.lease.as_ref().filter(|_| self.session == session)?;
+        lease.communicators.iter().find(|(cached, _)| *cached == key).map(|&(_, id)| id)
+    }
+
+    pub fn cache_communicator(
+        &mut self,
+        session: &Arc<Session>,
+        key: CommunicatorKey,
+        id: CommunicatorId,
+    ) {
+        let cache = &mut self.lease(session).communicators;
+        cache.truncate(cache.inline_size() - 1);
+        cache.insert(0, (key, id));
+    }
+}

@@ -1,0 +1,143 @@
+//! What each thread keeps: the containers it is in, and its borrowed window.
+
+mod containers;
+mod lease;
+
+use std::cell::RefCell;
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::Duration;
+
+use super::node::Handle;
+use super::session::{Session, SessionId};
+use crate::journal::{Context, Kind, Nesting, Window};
+use crate::model::{ContainerId, Strand};
+use lease::Lease;
+
+thread_local! {
+    // It has no destructor, so it costs no check, and still works in those of other thread-locals.
+    static THREAD: RefCell<ManuallyDrop<Thread>> = const { RefCell::new(ManuallyDrop::new(Thread::new())) };
+    static EXIT: Exit = const { Exit };
+}
+
+/// Runs `work` on this thread's state. Does nothing if the thread is inside instr already, as in
+/// an annotated allocator or signal handler. `work` must not run the user's code.
+#[inline(always)]
+pub(super) fn with<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
+    let borrow =
+        |thread: &RefCell<ManuallyDrop<Thread>>| Some(work(&mut *thread.try_borrow_mut().ok()?));
+    THREAD.try_with(borrow).ok().flatten()
+}
+
+/// Ends the thread's row and returns its window to the pool when the thread ends.
+struct Exit;
+
+impl Drop for Exit {
+    fn drop(&mut self) {
+        with(|thread| {
+            thread.mark_row(Kind::Destroy);
+            thread.release();
+            *thread = Thread { task: thread.task, ..Thread::new() };
+        });
+    }
+}
+
+/// Whether `Exit` will still run on this thread.
+fn will_exit() -> bool {
+    EXIT.try_with(|_| ()).is_ok()
+}
+
+/// The line of execution that the thread runs now: its own, or a task that it polls.
+#[derive(Clone, Copy)]
+pub(super) struct Task {
+    pub strand: Strand,
+    pub parent: Strand,
+    pub operation: Option<Enclosing>,
+    pub is_polled: bool,
+    /// Whether it is being dropped before its end.
+    pub cancelled: bool,
+}
+
+impl Task {
+    /// A thread's own. Like any task, it gets its strand when it first records.
+    const OWN: Self = Self {
+        strand: Strand::NONE,
+        parent: Strand::NONE,
+        operation: None,
+        is_polled: false,
+        cancelled: false,
+    };
+
+    /// Whether the guards that are dropped now belong to calls that never return.
+    pub fn is_unwinding(&self) -> bool {
+        self.cancelled || std::thread::panicking()
+    }
+}
+
+/// The outermost operation that a task is in.
+#[derive(Clone, Copy)]
+pub(super) struct Enclosing {
+    pub rank: (SessionId, ContainerId),
+    /// What the operations inside it are.
+    pub nesting: Nesting,
+}
+
+fn new_strand() -> Strand {
+    static NEXT: AtomicU32 = AtomicU32::new(1);
+    Strand(NEXT.fetch_add(1, Relaxed).max(1))
+}
+
+pub(super) struct Thread {
+    /// The containers whose `run` the thread is in, innermost last.
+    pub entered: Vec<Handle>,
+    pub task: Task,
+    /// The container of its own, where threads get one.
+    row: Option<Handle>,
+    /// The tracer of `window` and `lease`.
+    session: SessionId,
+    window: Option<Window>,
+    lease: Option<Box<Lease>>,
+    /// The running tracers that this thread started. The last hears of calls with no container.
+    started: Vec<Arc<Session>>,
+    /// The CPU time up to which work has been charged to a rank.
+    charged: Option<Duration>,
+}
+
+impl Thread {
+    const fn new() -> Self {
+        Self {
+            entered: Vec::new(),
+            task: Task::OWN,
+            row: None,
+            session: SessionId::NONE,
+            window: None,
+            lease: None,
+            started: Vec::new(),
+            charged: None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn context(&mut self, container: ContainerId) -> Context {
+        if self.task.strand == Strand::NONE {
+            self.task.strand = new_strand();
+        }
+        Context { container, strand: self.task.strand, parent: self.task.parent }
+    }
+
+    pub fn started(&mut self, session: &Arc<Session>) {
+        self.started.retain(|session| session.is_recording());
+        if will_exit() {
+            self.started.push(Arc::clone(session));
+        }
+    }
+
+    /// Drops what the thread holds of a tracer that has stopped.
+    pub fn forget(&mut self, session: SessionId) {
+        self.started.retain(|session| session.is_recording());
+        if self.session == session {
+            self.release();
+        }
+    }
+}
