@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::{env, thread};
 
-use instr_core::{Extra, Tracer, mpi_call, state};
+use instr_core::{Extra, StateType, Tracer, mpi_call, state};
 
 const RANKS: usize = 4;
 /// Cells along a side of the plate.
@@ -139,19 +139,28 @@ impl Strip {
     }
 }
 
-/// What the trace shows of each `relax` state.
+/// The solver's own states, in colours that stand out among those of the MPI calls.
+#[derive(StateType)]
+enum Phase {
+    #[instr(color = "#1a7f37")]
+    Relax,
+    #[instr(color = "#ffd33d")]
+    ExchangeHalos,
+}
+
+/// What the trace shows of each `Relax` state.
 #[derive(Extra)]
 struct Step {
     step: u32,
     change: f64,
 }
 
-#[state("relax", extra = Step { step, change: *ret })]
+#[state(Phase::Relax, extra = Step { step, change: *ret })]
 fn relax(strip: &mut Strip, step: u32) -> f64 {
     strip.relax()
 }
 
-#[state("exchange halos")]
+#[state(Phase::ExchangeHalos)]
 fn exchange_halos(endpoint: &Endpoint, strip: &mut Strip) {
     let (rank, last) = (endpoint.rank, strip.rows.len() - 2);
     // For each neighbour: its rank, the row that it needs, and the halo that it fills.

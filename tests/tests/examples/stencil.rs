@@ -46,10 +46,10 @@ fn assert_states(paje: &PajeDump, rank: usize) {
         ("MPI_Init", 1),
         ("MPI_Bcast", 1),
         ("MPI_Barrier", 1),
-        ("exchange halos", STEPS),
+        ("ExchangeHalos", STEPS),
         ("MPI_Send", halos),
         ("MPI_Recv", halos),
-        ("relax", STEPS),
+        ("Relax", STEPS),
         ("MPI_Allreduce", STEPS),
         ("MPI_Finalize", 1),
     ];
@@ -57,7 +57,7 @@ fn assert_states(paje: &PajeDump, rank: usize) {
 
     let states = paje.states_on(&format!("rank-{rank}"));
     assert_eq!(states.len(), expected.iter().map(|(_, count)| count).sum());
-    for (step, relax) in states.iter().filter(|state| state.value == "relax").enumerate() {
+    for (step, relax) in states.iter().filter(|state| state.value == "Relax").enumerate() {
         assert_eq!(relax.extra[0], step.to_string());
         assert!(relax.extra[1].parse::<f64>().unwrap() > 0.0, "{relax:?}");
     }
