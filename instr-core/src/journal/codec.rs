@@ -1,24 +1,51 @@
 //! Numbers and text as compact bytes.
 
-use smallvec::SmallVec;
+const INLINE_BYTES: usize = 48;
 
 /// Bytes being written. Those of a usual record stay on the stack.
-#[derive(Default)]
-pub(crate) struct Encoder(SmallVec<[u8; 64]>);
+pub(crate) struct Encoder {
+    inline: [u8; INLINE_BYTES],
+    length: usize,
+    /// All the bytes, once they outgrow `inline`.
+    spilled: Vec<u8>,
+}
+
+impl Default for Encoder {
+    #[inline(always)]
+    fn default() -> Self {
+        Self { inline: [0; INLINE_BYTES], length: 0, spilled: Vec::new() }
+    }
+}
 
 impl Encoder {
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&self) -> &[u8] {
-        &self.0
+        self.inline.get(..self.length).unwrap_or(&self.spilled)
     }
 
-    #[inline]
+    #[inline(always)]
+    fn extend(&mut self, bytes: &[u8]) {
+        let end = self.length + bytes.len();
+        match self.inline.get_mut(self.length..end) {
+            Some(free) => free.copy_from_slice(bytes),
+            None => self.spill(bytes),
+        }
+        self.length = end;
+    }
+
+    #[cold]
+    fn spill(&mut self, bytes: &[u8]) {
+        self.spilled.extend_from_slice(self.inline.get(..self.length).unwrap_or_default());
+        self.spilled.extend_from_slice(bytes);
+    }
+
+    #[inline(always)]
     pub fn byte(&mut self, byte: u8) {
-        self.0.push(byte);
+        self.extend(&[byte]);
     }
 
     /// Seven bits a byte, lowest first.
-    #[inline]
+    #[inline(always)]
     pub fn unsigned(&mut self, mut number: u64) {
         while number >= 0x80 {
             self.byte(number as u8 | 0x80);
@@ -28,19 +55,19 @@ impl Encoder {
     }
 
     /// With the sign in the lowest bit, so that small negative numbers are short too.
-    #[inline]
+    #[inline(always)]
     pub fn signed(&mut self, number: i64) {
         self.unsigned(((number << 1) ^ (number >> 63)) as u64);
     }
 
     #[inline]
     pub fn float(&mut self, number: f64) {
-        self.0.extend_from_slice(&number.to_le_bytes());
+        self.extend(&number.to_le_bytes());
     }
 
     pub fn text(&mut self, text: &str) {
         self.unsigned(text.len() as u64);
-        self.0.extend_from_slice(text.as_bytes());
+        self.extend(text.as_bytes());
     }
 }
 

@@ -112,7 +112,7 @@ impl Head {
     }
 
     #[inline]
-    pub fn is(self, kind: Kind) -> bool {
+    fn is(self, kind: Kind) -> bool {
         self.0 & Self::KIND == kind as u64
     }
 

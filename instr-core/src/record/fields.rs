@@ -21,7 +21,7 @@ pub struct Fields {
 }
 
 impl Fields {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(session: SessionId) -> Self {
         Self { session, payload: Payload::default(), time: None, skipped: false, lacks_peer: false }
     }

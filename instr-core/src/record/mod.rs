@@ -1,5 +1,6 @@
 //! The hot path: find the container, read the clock, append a record to this thread's window.
 
+mod call;
 mod container;
 mod current;
 mod extra;

@@ -211,6 +211,12 @@ impl Session {
         self.plain.load(Relaxed)
     }
 
+    /// Whether something is measured at the entry and exit of operations.
+    #[inline]
+    pub(super) fn samples_operations(&self) -> bool {
+        self.compute == Compute::CpuTime
+    }
+
     pub fn set_paused(&self, paused: bool) {
         let _in_turn = lock(&self.tables);
         self.paused.store(paused, Relaxed);

@@ -10,7 +10,7 @@ pub struct TypeInfo {
     pub name: &'static str,
     pub module: &'static str,
     pub line: u32,
-    /// See [`TypeDef::on`](crate::model::TypeDef::on).
+    /// As in `TypeDef`.
     pub on: Option<fn() -> &'static TypeInfo>,
     pub to: Option<fn() -> &'static TypeInfo>,
     pub color: Option<Color>,

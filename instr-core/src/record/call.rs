@@ -1,0 +1,234 @@
+//! An annotated call, from its entry to its exit.
+
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+
+use super::node::{Node, When};
+use super::session::SessionId;
+use super::thread::{self, Enclosing, Thread};
+use super::{Fields, Outcome, Role};
+use crate::built_in::Captured;
+use crate::journal::{Context, Flag, Head, Key, Kind, Nesting};
+use crate::options::Compute;
+use crate::registry::{Described, Site, Slot};
+
+pub(super) struct OpenCall {
+    pub session: SessionId,
+    context: Context,
+    head: Head,
+    /// Only where a record needs more than the CPU's counter. Counting references is not free.
+    node: Option<Arc<Node>>,
+    pub when: When,
+    stage: Stage,
+    /// The operation of another rank that this one is called from.
+    interrupted: Option<Enclosing>,
+    pub fails_on_drop: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    /// The container is known, and the fields are being worked out.
+    Located,
+    State,
+    /// An operation whose `when` was false at entry.
+    Skipped,
+    Operation,
+    /// An operation that a destructor calls during unwinding, and that has not failed for that.
+    OperationInUnwinding,
+}
+
+/// Where a call is kept.
+type Place = Option<ManuallyDrop<OpenCall>>;
+
+impl OpenCall {
+    /// Fills `place`, unless the call is not to be recorded.
+    #[inline(always)]
+    pub fn locate(
+        place: &mut Place,
+        thread: &mut Thread,
+        site: &Site,
+        slot: &Slot,
+        role: Role,
+        timed: bool,
+    ) {
+        match thread.entered.last() {
+            // The usual case needs no reference to the container, and no look at the options.
+            Some(handle)
+                if slot.fits(handle.node.kind)
+                    && matches!(handle.when, When::Now)
+                    && !timed
+                    && handle.node.session.is_plain()
+                    && (role == Role::State
+                        || thread.task.operation.is_none()
+                            && !handle.node.session.samples_operations()) =>
+            {
+                let nesting =
+                    if role == Role::State { Nesting::NoOperation } else { Nesting::Outermost };
+                let head = Head::new(Kind::Exit, site.id(), slot.value().0).with_nesting(nesting);
+                let (session, container) = (handle.node.session.id, handle.node.id);
+                *place = Self::located(session, thread.context(container), head, None, When::Now);
+            }
+            _ => Self::locate_anywhere(place, thread, site, slot, role),
+        }
+    }
+
+    #[inline(never)]
+    fn locate_anywhere(
+        place: &mut Place,
+        thread: &mut Thread,
+        site: &Site,
+        slot: &Slot,
+        role: Role,
+    ) {
+        thread.enter_own_row();
+        let fits = |node: &Node| slot.fits(node.kind) || node.kind == Captured::info().id();
+        let Some((node, when)) = thread.nearest(fits) else { return thread.count_stray(site.id()) };
+        let (session, container) = (&*node.session, node.id);
+        let hidden = session.hides(Some(site.id()), slot.value());
+        let enclosing = thread.task.operation.filter(|outer| outer.rank == (session.id, container));
+        let nesting = match (role, enclosing) {
+            _ if !session.is_recording() => return,
+            (Role::State, _) if hidden => return,
+            (Role::State, _) => Nesting::NoOperation,
+            (_, None) => Nesting::Outermost,
+            (_, Some(outer)) if session.internals => outer.nesting,
+            (_, Some(_)) => return,
+        };
+        let head = Head::new(Kind::Exit, site.id(), slot.value().0)
+            .with(Flag::Hidden, hidden)
+            .with_nesting(nesting);
+        let (session, node) = (session.id, Some(Arc::clone(node)));
+        *place = Self::located(session, thread.context(container), head, node, when);
+    }
+
+    #[inline(always)]
+    fn located(
+        session: SessionId,
+        context: Context,
+        head: Head,
+        node: Option<Arc<Node>>,
+        when: When,
+    ) -> Place {
+        Some(ManuallyDrop::new(Self {
+            session,
+            context,
+            head,
+            node,
+            when,
+            stage: Stage::Located,
+            interrupted: None,
+            fails_on_drop: false,
+        }))
+    }
+
+    pub fn is_skipped(&self) -> bool {
+        self.stage == Stage::Skipped
+    }
+
+    #[inline(always)]
+    pub fn begin_state(&mut self, thread: &mut Thread) {
+        self.stage = Stage::State;
+        self.write(thread, Kind::Enter, &[]);
+    }
+
+    #[inline(never)]
+    pub fn enter(&mut self, role: Role, fields: &mut Fields) {
+        if let Some(seconds) = fields.time {
+            self.when = When::At(seconds);
+        }
+        thread::with(
+            #[inline(always)]
+            |thread| {
+                self.stage = match role {
+                    _ if fields.skipped => Stage::Skipped,
+                    Role::State => Stage::State,
+                    _ if fields.lacks_peer => Stage::State,
+                    _ if thread.task.is_unwinding() => Stage::OperationInUnwinding,
+                    _ => Stage::Operation,
+                };
+                if self.is_outermost_operation() {
+                    let nesting = if role == Role::Collective {
+                        Nesting::InsideCollective
+                    } else {
+                        Nesting::InsideOther
+                    };
+                    let own = Enclosing { rank: (self.session, self.context.container), nesting };
+                    self.interrupted = thread.task.operation.replace(own);
+                    if let Some(used) = self.sample(thread) {
+                        fields.payload.put_unsigned(Key::CpuTime, used);
+                    }
+                }
+                self.write(thread, Kind::Enter, fields.payload.bytes());
+            },
+        );
+        if fields.time.is_some() {
+            // An exit that a panic takes can't evaluate the time again.
+            self.when = When::Latest;
+        }
+    }
+
+    #[inline(always)]
+    fn is_outermost_operation(&self) -> bool {
+        matches!(self.stage, Stage::Operation | Stage::OperationInUnwinding)
+            && self.head.nesting() == Nesting::Outermost
+    }
+
+    /// Takes the measurements that are wanted around operations. Returns the CPU time, if it is one.
+    #[inline(always)]
+    fn sample(&self, thread: &mut Thread) -> Option<u64> {
+        let node = self.node.as_ref()?;
+        (node.session.compute == Compute::CpuTime).then(|| thread.take_cpu_time())
+    }
+
+    /// Ends a call whose guard is dropped.
+    #[inline(never)]
+    pub fn dropped(&mut self) {
+        if self.stage == Stage::State && self.node.is_none() {
+            thread::with(
+                #[inline(always)]
+                |thread| thread.write_now(self.session, self.context, self.head, &[]),
+            );
+        } else {
+            self.exit(None, &[]);
+        }
+    }
+
+    /// Ends the call. With no `outcome`, it didn't return through the generated code.
+    #[inline(never)]
+    pub fn exit(&mut self, outcome: Option<Outcome>, payload: &[u8]) {
+        thread::with(
+            #[inline(always)]
+            |thread| {
+                let kind = match outcome {
+                    _ if self.stage == Stage::Located => return,
+                    Some(Outcome::Done) => Kind::Exit,
+                    Some(Outcome::Empty) => Kind::ExitEmpty,
+                    Some(Outcome::Failed) => Kind::ExitFailed,
+                    None if self.fails_on_drop => Kind::ExitFailed,
+                    None if self.stage == Stage::Operation && thread.task.is_unwinding() => {
+                        Kind::ExitFailed
+                    }
+                    None => Kind::Exit,
+                };
+                self.write(thread, kind, payload);
+                if self.is_outermost_operation() {
+                    // A task that is cancelled may be dropped by another, whose nesting must stay.
+                    if thread.task.strand == self.context.strand {
+                        thread.task.operation = self.interrupted;
+                    }
+                    self.sample(thread);
+                }
+            },
+        );
+        self.node = None;
+    }
+
+    #[inline(always)]
+    fn write(&self, thread: &mut Thread, kind: Kind, payload: &[u8]) {
+        let head = self.head.with_kind(kind);
+        match &self.node {
+            None => thread.write_now(self.session, self.context, head, payload),
+            Some(node) => thread.write(node, self.context, head, self.when, payload),
+        }
+    }
+}
