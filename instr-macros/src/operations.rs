@@ -190,6 +190,7 @@ pub fn register() -> syn::Result<TokenStream> {
     let entry = |operation: &Operation| {
         let Operation { name, nonblocking, .. } = operation;
         let behavior: syn::Expr = syn::parse_str(operation.behavior)?;
+        let keys = operation.fields().flat_map(Field::keys);
         Ok(quote! {
             const _: () = {
                 #[distributed_slice(INSTR_OPERATIONS)]
@@ -197,6 +198,7 @@ pub fn register() -> syn::Result<TokenStream> {
                     name: #name,
                     behavior: Behavior::#behavior,
                     nonblocking: #nonblocking,
+                    keys: &[#(#keys),*],
                 };
             };
         })

@@ -55,8 +55,12 @@ pub(crate) struct Arrow {
     pub value: ValueId,
     pub from: ContainerId,
     pub to: ContainerId,
-    /// Unique in the trace.
+    /// Unique among the arrows of its type.
     pub number: u64,
+    /// When the calls at its two ends began.
+    pub times: [Time; 2],
+    /// The bytes that go between two actors, known at its start.
+    pub volume: Option<u64>,
     pub message: Option<Message>,
 }
 

@@ -8,6 +8,8 @@ pub(crate) struct Operation {
     pub behavior: Behavior,
     /// Whether it starts a request, which a later call completes.
     pub nonblocking: bool,
+    /// The keys of `#[mpi_call]` that it takes.
+    pub keys: &'static [&'static str],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -22,6 +22,7 @@
 mod buffer;
 mod communicator;
 mod numbers;
+mod operations;
 
 pub use buffer::{Buffer, Plain};
 pub use communicator::Communicator;
@@ -29,5 +30,6 @@ pub use communicator::Communicator;
 pub use communicator::NewCommunicator;
 pub use instr_macros::Plain;
 pub use numbers::{Peer, ToFlops, ToPeer, ToRequest, ToSeconds, ToSize, ToTag};
+pub use operations::{Operation, operations};
 
 pub use crate::built_in::Rank;

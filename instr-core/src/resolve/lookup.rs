@@ -183,6 +183,8 @@ impl Resolved {
             from: start.container,
             to: end.container,
             number: start.number,
+            times: [start.began, end.began],
+            volume: None,
             message: is_message.then_some(Message {
                 tag: start.tag,
                 bytes: start.bytes,
