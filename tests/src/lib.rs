@@ -19,23 +19,30 @@
 //! assert!(Replay::of(&index).seconds() > 0.0);
 //! ```
 //!
+//! [`Traced`] records a program for them to judge, and [`calls`] are operations to make one from.
+//!
 //! Whatever is wrong panics, and so fails the test. That includes a missing tool: no test is
 //! ever skipped.
 
+pub mod calls;
 #[cfg(test)]
 mod faulty_files;
 mod paje_dump;
 mod paje_rows;
+mod random;
 mod replay;
 mod scratch;
 mod ti_trace;
 mod tool;
+mod traced;
 mod vite;
 
 pub use paje_dump::PajeDump;
 pub use paje_rows::{ContainerRow, EventRow, LinkRow, StateRow, VariableRow};
+pub use random::for_random;
 pub use replay::{Replay, ReplayFailure};
 pub use scratch::Scratch;
 pub use ti_trace::{Action, Message, TiTrace};
 pub use tool::{Tool, ToolOutput};
+pub use traced::Traced;
 pub use vite::draw_with_vite;

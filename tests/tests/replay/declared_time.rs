@@ -2,11 +2,12 @@
 
 use instr_core::Compute;
 use instr_examples::{compute, sleep};
+use instr_tests::Traced;
 
-use crate::traced::Traced;
+use crate::small_mpi::run_with;
 
 fn declared() -> Traced {
-    let (traced, _) = Traced::run_with(Compute::Declared, 2, |world| match world.rank() {
+    let (traced, _) = run_with(Compute::Declared, 2, |world| match world.rank() {
         0 => {
             compute(2.5e8, || ());
             sleep(0.002);

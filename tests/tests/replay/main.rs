@@ -3,6 +3,6 @@
 mod completing;
 mod declared_time;
 mod random;
-mod traced;
+mod small_mpi;
 mod traps;
 mod twins;

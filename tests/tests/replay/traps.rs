@@ -4,15 +4,15 @@ use std::fs;
 
 use instr_core::{Compute, ProblemKind, mpi_call};
 use instr_examples::wait_all;
-use instr_tests::{Message, Replay, Scratch};
+use instr_tests::{Message, Replay, Scratch, Traced};
 
-use crate::traced::{Traced, zeros};
+use crate::small_mpi::{run_correct, run_with, zeros};
 
 /// A size that tells the test's own messages from those that make a communicator.
 const BYTES: usize = 100_000;
 
 fn exchange() -> Traced {
-    let (traced, _) = Traced::run(2, |world| {
+    let (traced, _) = run_correct(2, |world| {
         let other = 1 - world.rank();
         wait_all(&mut [world.isend(other, 1, &zeros(BYTES)), world.irecv(other, 1)]);
     });
@@ -48,7 +48,7 @@ fn a_trace_replays_after_its_folder_has_moved() {
 
 #[test]
 fn local_ranks_are_written_as_world_ranks() {
-    let (traced, _) = Traced::run(4, |world| {
+    let (traced, _) = run_correct(4, |world| {
         let half = world.split(Some(world.rank() % 2), 0).unwrap();
         match half.rank() {
             0 => half.send(1, 0, &zeros(BYTES)),
@@ -67,7 +67,7 @@ fn local_ranks_are_written_as_world_ranks() {
 /// The action `barrier` spans all ranks, so it would wait for ever for the others.
 #[test]
 fn a_barrier_among_some_ranks_does_not_deadlock() {
-    let (traced, _) = Traced::run(4, |world| {
+    let (traced, _) = run_correct(4, |world| {
         if let Some(odd) = world.create(&[1, 3]) {
             odd.barrier();
         }
@@ -84,7 +84,7 @@ fn a_world_barrier_that_only_some_ranks_reach_is_reported() {
     #[mpi_call(state = "MPI_Barrier")]
     fn barrier_that_waits_for_nobody() {}
 
-    let (traced, _) = Traced::run_with(Compute::CpuTime, 4, |world| {
+    let (traced, _) = run_with(Compute::CpuTime, 4, |world| {
         if world.rank() % 2 == 1 {
             barrier_that_waits_for_nobody();
         }

@@ -3,7 +3,7 @@
 use instr_examples::{Comm, Request};
 
 use super::program::{MAX_RANKS, Sizes};
-use crate::traced::zeros;
+use crate::small_mpi::zeros;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {

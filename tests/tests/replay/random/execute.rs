@@ -7,7 +7,7 @@ use super::collective::{Collective, Kind};
 use super::ledger::Ledger;
 use super::program::{Ending, MAX_RANKS, Matching, Mode, Program, Regroup, Sizes, Step, Transfer};
 use crate::completing::{Completion, pause_between_polls};
-use crate::traced::zeros;
+use crate::small_mpi::zeros;
 
 const READY_TAG: i32 = 10;
 const NEVER_SENT_TAG: i32 = 11;

@@ -11,10 +11,9 @@ mod program;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use instr_tests::draw_with_vite;
-use proptest::test_runner::{Config, RngSeed, TestRunner, contextualize_config};
+use instr_tests::{draw_with_vite, for_random};
 
-use crate::traced::Traced;
+use crate::small_mpi::run_correct;
 use program::Program;
 
 const CASES: u32 = 64;
@@ -36,7 +35,7 @@ fn all_operations() -> BTreeSet<String> {
 
 /// Runs and judges one program. Returns the names of the states in its trace.
 fn check(program: &Program) -> impl Iterator<Item = String> + use<> {
-    let (traced, ledgers) = Traced::run(program.ranks, |world| execute::run(program, world));
+    let (traced, ledgers) = run_correct(program.ranks, |world| execute::run(program, world));
     let paje = traced.paje();
     ledger::audit(&ledgers, &paje, &traced.ti());
     draw_with_vite(traced.paje_file());
@@ -48,21 +47,11 @@ fn check(program: &Program) -> impl Iterator<Item = String> + use<> {
 
 #[test]
 fn random_correct_programs_replay() {
-    let config = contextualize_config(Config {
-        cases: CASES,
-        rng_seed: RngSeed::Fixed(2017),
-        max_shrink_iters: 200,
-        failure_persistence: None,
-        ..Config::default()
-    });
     let seen = RefCell::new(BTreeSet::new());
-    let outcome = TestRunner::new(config).run(&program::any_program(), |program| {
+    for_random(CASES, &program::any_program(), |program| {
         let states = check(&program);
         seen.borrow_mut().extend(states);
         Ok(())
     });
-    if let Err(failure) = outcome {
-        panic!("{failure}");
-    }
     assert_eq!(seen.into_inner(), all_operations(), "the programs must use every operation");
 }

@@ -3,7 +3,7 @@
 use instr_examples::{PROC_NULL, wait_all};
 
 use super::{BIG, SMALL, expect_bytes, transfer, twin, twin_within};
-use crate::traced::zeros;
+use crate::small_mpi::zeros;
 
 #[test]
 fn no_traffic() {

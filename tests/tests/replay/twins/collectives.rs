@@ -5,7 +5,7 @@ use std::ops::Add;
 use instr_examples::wait_all;
 
 use super::{BIG, at_root, doubles, ints, transfer, twin};
-use crate::traced::zeros;
+use crate::small_mpi::zeros;
 
 /// Barriers hold idle ranks behind a transfer.
 #[test]

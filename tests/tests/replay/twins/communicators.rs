@@ -5,7 +5,7 @@ use std::ops::Add;
 use instr_examples::{ANY_SOURCE, wait_all};
 
 use super::{BIG, SMALL, at_root, doubles, expect_bytes, ints, transfer, twin};
-use crate::traced::zeros;
+use crate::small_mpi::zeros;
 
 #[test]
 fn comm_dup() {

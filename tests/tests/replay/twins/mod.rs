@@ -13,7 +13,7 @@ mod wildcards;
 
 use instr_examples::Comm;
 
-use crate::traced::{Traced, zeros};
+use crate::small_mpi::{run_correct, zeros};
 
 /// Message sizes on either side of 64 KiB, from which a standard send waits for its receive.
 const SMALL: usize = 1000;
@@ -51,7 +51,7 @@ fn twin(case: &str, program: impl Fn(&Comm) + Sync) {
 
 fn twin_within(tolerance: f64, case: &str, program: impl Fn(&Comm) + Sync) {
     let reference = Reference::of(case);
-    let (traced, _) = Traced::run(reference.ranks, program);
+    let (traced, _) = run_correct(reference.ranks, program);
 
     let arrows = traced.paje().messages();
     let bytes: u64 = arrows.iter().map(|arrow| arrow.bytes).sum();

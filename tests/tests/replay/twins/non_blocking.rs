@@ -5,7 +5,7 @@ use instr_examples::{Comm, PROC_NULL, Request, wait_all};
 
 use super::{BIG, SMALL, expect_bytes, transfer, twin};
 use crate::completing::Completion;
-use crate::traced::zeros;
+use crate::small_mpi::zeros;
 
 /// This rank's end of a large message from rank 0 to rank 1.
 fn start_big_transfer(world: &Comm) -> Request<u8> {

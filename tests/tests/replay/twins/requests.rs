@@ -4,7 +4,7 @@ use instr_examples::{Comm, wait_all, wait_any};
 
 use super::{BIG, SMALL, expect_bytes, transfer, twin};
 use crate::completing::Completion;
-use crate::traced::zeros;
+use crate::small_mpi::zeros;
 
 /// Every other rank sends `bytes(rank)` to rank 0, which then answers the rank `answered`.
 fn collect_then_answer(

@@ -4,7 +4,7 @@ use instr_examples::{ANY_SOURCE, ANY_TAG, wait_all};
 
 use super::{BIG, SMALL, expect_bytes, transfer, twin};
 use crate::completing::{Completion, pause_between_polls};
-use crate::traced::zeros;
+use crate::small_mpi::zeros;
 
 #[test]
 fn any_source() {
