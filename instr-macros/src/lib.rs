@@ -35,7 +35,13 @@ use derive::{Kind, Structure};
 /// #[state("read input", color = "#1f77b4")]
 /// fn read() {}
 ///
-/// assert_eq!(solve(4), 0.25);
+/// let (residual, trace) = instr_core::capture(|| {
+///     read();
+///     solve(4)
+/// });
+/// assert_eq!(residual, 0.25);
+/// assert_eq!(trace.state_names(), ["read input", "Solve"]);
+/// assert_eq!(trace.states()[1].extra[1], ("residual".into(), "0.25".into()));
 /// ```
 ///
 /// | Key | Meaning |
@@ -51,7 +57,56 @@ use derive::{Kind, Structure};
 /// `ret` is a reference to the returned value, or to its `Ok` or `Some` value. An expression that
 /// mentions it runs after the body, the others before. None runs while tracing is off.
 ///
-/// A `const fn` and a method without a body are refused.
+/// A `const fn`, a naked function and a method without a body are refused.
+///
+/// # On an `impl` block
+///
+/// Every method is a state named after itself, and the block's keys apply to each. A method's own
+/// attribute takes the place of the block's, `#[state(skip)]` leaves a method out, and a
+/// `const fn` is passed over.
+///
+/// ```
+/// use instr_core::state;
+///
+/// struct Index(Vec<u32>);
+///
+/// #[state]
+/// impl Index {
+///     fn load(n: u32) -> Self { Self((0..n).collect()) }
+///
+///     #[state("sum")]
+///     fn total(&self) -> u32 { self.keys().iter().sum() }
+///
+///     #[state(skip)]
+///     fn keys(&self) -> &[u32] { &self.0 }
+/// }
+///
+/// let (_, trace) = instr_core::capture(|| Index::load(10).total());
+/// assert_eq!(trace.state_names(), ["load", "sum"]);
+/// ```
+///
+/// # Async code
+///
+/// An `async fn`, a method under `async_trait`, and a function that ends in an `async` block are
+/// one state, from the first poll until the future completes or is dropped. The future keeps its
+/// container when it changes threads.
+///
+/// ```
+/// use std::task::{Context, Waker};
+///
+/// #[instr_core::state]
+/// async fn serve() {
+///     std::future::pending::<()>().await;
+/// }
+///
+/// let ((), trace) = instr_core::capture(|| {
+///     let mut future = Box::pin(serve());
+///     for _ in 0..3 {
+///         assert!(future.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending());
+///     }
+/// });
+/// assert_eq!(trace.state_names(), ["serve"]);
+/// ```
 #[proc_macro_attribute]
 pub fn state(arguments: TokenStream, item: TokenStream) -> TokenStream {
     attribute::annotate(Flavor::State, arguments.into(), item.into()).into()
@@ -91,6 +146,59 @@ pub fn state(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn mpi_call(arguments: TokenStream, item: TokenStream) -> TokenStream {
     attribute::annotate(Flavor::MpiCall, arguments.into(), item.into()).into()
+}
+
+/// Shows the rest of a block as a state, which ends when the guard that this gives is dropped.
+///
+/// The arguments are those of [`#[state]`](macro@state). The state must be given, and there is no
+/// `ret`. The guard is a `StateGuard`, unless there is a `container`, a `time` or an `end_time`. With
+/// either of the last two, it borrows what that expression mentions.
+///
+/// ```
+/// use instr_core::scope;
+///
+/// let ((), trace) = instr_core::capture(|| {
+///     let loading = scope!("load");
+///     let mut keys = vec![3, 1, 2];
+///     drop(loading);
+///     let _sorting = scope!("sort", when = keys.len() > 1);
+///     keys.sort();
+/// });
+/// assert_eq!(trace.state_names(), ["load", "sort"]);
+/// ```
+#[proc_macro]
+pub fn scope(arguments: TokenStream) -> TokenStream {
+    attribute::scope(arguments.into()).into()
+}
+
+/// Traces a whole program, and gives a row to each thread that has no container.
+///
+/// `paje = path` and `ti = path` name the outputs. With neither, tracing is off until `INSTR_CFG`
+/// turns it on, as in `INSTR_CFG="tracing:yes tracing/filename:a.trace"`. It also takes
+/// `crate = path`, and goes above or below an attribute such as `#[tokio::main]`.
+///
+/// ```
+/// #[instr_core::state]
+/// fn work() {}
+///
+/// #[instr_core::main(paje = "work.trace")]
+/// fn run() {
+///     std::thread::spawn(work).join().unwrap();
+/// }
+///
+/// # let folder = std::env::temp_dir().join(format!("instr-main-{}", std::process::id()));
+/// # std::fs::create_dir_all(&folder)?;
+/// # std::env::set_current_dir(&folder)?;
+/// run();
+/// assert!(std::fs::read_to_string("work.trace")?.contains("work"));
+/// # std::fs::remove_dir_all(&folder)?;
+/// # Ok::<(), std::io::Error>(())
+/// ```
+///
+/// If the tracer can't start, the program says why and exits with status 2 before its body runs.
+#[proc_macro_attribute]
+pub fn main(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    attribute::entry_point(arguments.into(), item.into()).into()
 }
 
 fn trace_type(kind: Kind, item: TokenStream) -> TokenStream {
@@ -182,6 +290,8 @@ pub fn link_type(item: TokenStream) -> TokenStream {
 
 /// Declares the data that a state carries, on a struct of at most 15 fields.
 ///
+/// A message's `Size` takes one of the 15, a collective's `Comm` another, and its `Root` a third.
+///
 /// A field is a number, a bool, text, an enum with this derive (written as its variant's name), or
 /// an option of these (`NA` when absent). It takes `#[instr(name = "…")]`, `#[instr(skip)]`, and
 /// `#[instr(display)]`, which writes any other type as the text that it displays.
@@ -247,16 +357,4 @@ pub fn plain(item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn __register_operations(_: TokenStream) -> TokenStream {
     operations::register().unwrap_or_else(syn::Error::into_compile_error).into()
-}
-
-/// Shows a part of a function as a state.
-#[proc_macro]
-pub fn scope(_: TokenStream) -> TokenStream {
-    quote::quote!(::core::compile_error!("`scope!` is not built yet")).into()
-}
-
-/// Traces a whole program.
-#[proc_macro_attribute]
-pub fn main(_: TokenStream, _: TokenStream) -> TokenStream {
-    quote::quote!(::core::compile_error!("`#[instr_core::main]` is not built yet");).into()
 }

@@ -179,6 +179,14 @@ impl Operation {
         self.is_collective() || self.needs.contains(&Dst) || self.needs.contains(&Src)
     }
 
+    /// How many fields it adds to its state's Paje line: `Size`, then `Comm`, then `Root`.
+    pub fn paje_fields(&self) -> usize {
+        match self.behavior.starts_with("Collective") {
+            true => 2 + usize::from(self.takes.contains(&Root)),
+            false => usize::from(self.needs.contains(&Dst) || self.needs.contains(&Src)),
+        }
+    }
+
     pub fn fields(&self) -> impl Iterator<Item = Field> {
         let request = self.nonblocking.then_some(Request);
         self.needs.iter().chain(self.takes).copied().chain(request).chain([Field::Comm])

@@ -1,26 +1,32 @@
 //! The one door for generated code. Nothing here is stable.
 #![allow(missing_docs)]
 
+mod deferred;
 mod lists;
 mod parameters;
 mod results;
+mod room;
+mod scope;
 
 pub use core::option::Option::{None, Some};
 pub use core::result::Result::{Err, Ok};
 pub use core::sync::atomic::AtomicU32;
 
+pub use deferred::Deferred;
 pub use linkme::{self, distributed_slice};
 pub use lists::{Ids, List, Numbers, Sizes, required_list};
 pub use parameters::{Parameter, first};
 pub use results::{Declared, Returned, call_once};
+pub use room::{CrowdedBy, Room, required_room};
+pub use scope::ScopeGuard;
 
 pub use crate::built_in::{MpiState, NamedStates};
 pub use crate::journal::Key;
 pub use crate::model::{Color, FieldKind, FieldValue, TypeKind};
 pub use crate::mpi::NewCommunicator;
 pub use crate::record::{
-    DataWriter, Enterable, Entered, ExtraField, Holds, Outcome, Role, StateGuard, Structured,
-    in_task, running,
+    DataWriter, Enterable, Entered, ExtraField, Fields, Holds, Outcome, Role, StateGuard,
+    Structured, in_task, running,
 };
 pub use crate::registry::{
     Described, FieldInfo, INSTR_LAYOUTS, INSTR_SITES, INSTR_TYPES, LayoutInfo, NamedState, Site,

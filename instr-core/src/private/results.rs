@@ -7,8 +7,8 @@ use std::ops::Deref;
 
 use super::Outcome;
 
-/// A function's return type.
-pub struct Declared<R>(PhantomData<R>);
+/// A function's return type. It has every auto trait, so that a future may hold it.
+pub struct Declared<R>(PhantomData<fn() -> R>);
 
 pub struct Infallible;
 

@@ -19,6 +19,8 @@ use crate::operations::{Field, Operation};
 pub enum Flavor {
     State,
     MpiCall,
+    /// A `#[state]` for the rest of a block, which returns nothing.
+    Scope,
 }
 
 const COMMON_KEYS: [&str; 7] = ["extra", "container", "time", "end_time", "when", "color", "crate"];
@@ -46,13 +48,17 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    /// A scope has no `function`.
     pub fn parse(
         flavor: Flavor,
         tokens: TokenStream,
-        function: &Function,
+        function: Option<&Function>,
         errors: &mut Errors,
     ) -> Option<Self> {
-        let (leading, arguments) = errors.keep(split.parse2(tokens))?;
+        let (mut leading, mut arguments) = errors.keep(split.parse2(tokens))?;
+        if flavor != Flavor::MpiCall {
+            refuse_keyed_state(&mut leading, &mut arguments, errors);
+        }
         let mut known = COMMON_KEYS.to_vec();
         if flavor == Flavor::MpiCall {
             known.extend(
@@ -60,20 +66,22 @@ impl Arguments {
             );
         }
         let mut keys = Keys::new(arguments, &known, errors);
-        let (state, operation) = match flavor {
-            Flavor::State => (plain_state(leading, &mut keys, function, errors), None),
-            Flavor::MpiCall => mpi_state(leading, &mut keys, function, errors),
+        let (state, operation) = match function {
+            Some(function) if flavor == Flavor::MpiCall => {
+                mpi_state(leading, &mut keys, function, errors)
+            }
+            _ => (plain_state(leading, &mut keys, function, errors), None),
         };
         let [extra, container, time, end_time, when] =
             ["extra", "container", "time", "end_time", "when"]
                 .map(|key| keys.expression(key, errors));
         let krate = keys.krate(errors);
-        let sources = sources::find(operation, keys, function, errors);
+        let sources = function.map(|function| sources::find(operation, keys, function, errors));
         let arguments = Self {
             flavor,
             state,
             operation,
-            sources,
+            sources: sources.unwrap_or_default(),
             extra,
             container,
             time,
@@ -83,6 +91,11 @@ impl Arguments {
         };
         arguments.check(errors);
         Some(arguments)
+    }
+
+    /// The user's own `ret`, if the expression mentions the returned value.
+    pub fn ret_in(&self, expression: &Expr) -> Option<Ident> {
+        find_ret(expression.to_token_stream()).filter(|_| self.flavor != Flavor::Scope)
     }
 
     fn check(&self, errors: &mut Errors) {
@@ -103,33 +116,59 @@ impl Arguments {
             ),
         ];
         for (expression, reason) in needed_at_entry {
-            if let Some(ret) = find_ret(expression.to_token_stream()) {
+            if let Some(ret) = expression.and_then(|expression| self.ret_in(expression)) {
                 errors.at(ret, format!("`ret` can't be used here: {reason}"));
             }
         }
     }
 }
 
+pub fn is_skip(arguments: &TokenStream) -> bool {
+    syn::parse2::<Ident>(arguments.clone()).is_ok_and(|word| word == "skip")
+}
+
 /// Splits off a leading value that has no key.
-fn split(input: ParseStream<'_>) -> syn::Result<(Option<Expr>, Punctuated<Argument, Token![,]>)> {
+pub fn split(input: ParseStream<'_>) -> syn::Result<(Option<Expr>, Vec<Argument>)> {
     let starts_with_key =
         input.peek(Ident::peek_any) && input.peek2(Token![=]) && !input.peek2(Token![==]);
     let leading = (!starts_with_key && !input.is_empty()).then(|| input.parse()).transpose()?;
     if leading.is_some() && !input.is_empty() {
         input.parse::<Token![,]>()?;
     }
-    Ok((leading, Punctuated::parse_terminated(input)?))
+    Ok((leading, Punctuated::<_, Token![,]>::parse_terminated(input)?.into_iter().collect()))
+}
+
+/// Those who know `#[mpi_call]` or other tracers will try `state = …` and `name = …`.
+fn refuse_keyed_state(
+    leading: &mut Option<Expr>,
+    arguments: &mut Vec<Argument>,
+    errors: &mut Errors,
+) {
+    for argument in
+        arguments.extract_if(.., |argument| argument.key == "state" || argument.key == "name")
+    {
+        let key = argument.key;
+        errors.at(&key, format!("the state comes first and has no key; remove `{key} =`"));
+        *leading = leading.take().or(argument.value);
+    }
 }
 
 fn plain_state(
     leading: Option<Expr>,
     keys: &mut Keys,
-    function: &Function,
+    function: Option<&Function>,
     errors: &mut Errors,
 ) -> State {
     let Some(leading) = leading else {
-        return State::Named { name: function.name(), color: keys.color(errors) };
+        let name = function.map(Function::name).unwrap_or_else(|| {
+            errors.at(TokenStream::new(), "a scope needs a state, as in `scope!(\"sort\")`");
+            String::new()
+        });
+        return State::Named { name, color: keys.color(errors) };
     };
+    if function.is_some() && is_skip(&leading.to_token_stream()) {
+        errors.at(&leading, "`skip` stands alone; remove the other arguments");
+    }
     if let Ok(name) = syn::parse2::<LitStr>(leading.to_token_stream()) {
         check_name(&name, errors);
         return State::Named { name: name.value(), color: keys.color(errors) };

@@ -1,24 +1,29 @@
 //! The statements that gather a call's fields, at its entry and at its exit.
 
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use proc_macro2::{Ident, TokenStream};
+use quote::{quote, quote_spanned};
 use syn::Expr;
 
 use super::arguments::Arguments;
-use super::function::Parameter;
+use super::routes::{probed, typed};
 use super::sources::Source;
-use super::tokens::{at, find_ret};
+use super::tokens::{at, borrowed, local};
 use crate::keys::Krate;
-use crate::operations::Field;
+use crate::operations::{Field, Operation};
 
-/// A local variable that the user's code can't see.
-pub fn local(name: &str) -> Ident {
-    Ident::new(&format!("instr_{name}"), Span::mixed_site())
+/// When the expressions that don't mention `ret` are evaluated.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Timing {
+    AtEntry,
+    /// An operation's are evaluated when its future is made, which need not hold the parameters.
+    Deferred,
 }
 
 /// Statements on the local `fields`.
 #[derive(Default)]
 pub struct Gathering {
+    /// For a future's maker, where `fields` is the `Deferred` that `entry` takes up.
+    pub early: TokenStream,
     pub entry: TokenStream,
     /// For every way out.
     pub exit: TokenStream,
@@ -27,187 +32,78 @@ pub struct Gathering {
 }
 
 impl Gathering {
-    pub fn new(arguments: &Arguments) -> Self {
+    pub fn new(arguments: &Arguments, timing: Timing) -> Self {
         let (krate, fields) = (&arguments.krate, local("fields"));
+        let mut all = Self::of_operation(arguments, timing);
         let time = |time: &Expr| {
             let time = borrowed(time);
             quote!(#fields.time(#krate::mpi::ToSeconds::to_seconds(#time));)
         };
-        let mut all = Self::default();
         all.entry.extend(arguments.time.as_ref().map(time));
-        match arguments.end_time.as_ref().or(arguments.time.as_ref()) {
-            Some(end) if find_ret(end.to_token_stream()).is_some() => {
-                all.exit.extend(arguments.time.as_ref().map(time));
-                all.add(end, time(end));
-            }
-            end => all.exit.extend(end.map(time)),
-        }
-        if let (Some(when), Some(_)) = (&arguments.when, arguments.operation) {
-            all.add(when, quote!(#fields.when(#when);));
-        }
-
-        let mut operation = Self::default();
-        for (field, source) in &arguments.sources {
-            match source {
-                Source::Typed { name, value } => {
-                    operation.add(value, typed(*field, name, value, krate))
+        if let Some(end) = arguments.end_time.as_ref().or(arguments.time.as_ref()) {
+            match arguments.ret_in(end) {
+                Some(ret) => {
+                    all.exit.extend(arguments.time.as_ref().map(time));
+                    all.add(Some(ret), time(end));
                 }
-                Source::Probed { candidates, wanted } => {
-                    operation.entry.extend(probed(*field, candidates, *wanted, krate))
-                }
+                None => all.exit.extend(time(end)),
             }
-        }
-        for (statements, part) in
-            [(operation.entry, &mut all.entry), (operation.with_value, &mut all.with_value)]
-        {
-            // `when` guards the other expressions, as in `when = rank > 0, dst = rank - 1`.
-            let is_guarded = arguments.when.is_some() && !statements.is_empty();
-            part.extend(if is_guarded {
-                quote!(if #fields.is_wanted() { #statements })
-            } else {
-                statements
-            });
         }
         if let Some(extra) = &arguments.extra {
-            let data = borrowed(extra);
-            all.add(extra, quote!(#fields.extra(#data);));
+            let ret = arguments.ret_in(extra);
+            // What is known only at the end goes on a line that no operation adds to.
+            let operation = arguments.operation.filter(|_| ret.is_none());
+            all.add(ret, extra_data(extra, operation.map_or(0, Operation::paje_fields), krate));
         }
         all
     }
 
-    /// Adds a statement that evaluates `expression`: after the body if that mentions `ret`.
-    fn add(&mut self, expression: &Expr, statement: TokenStream) {
+    fn of_operation(arguments: &Arguments, timing: Timing) -> Self {
+        let (krate, fields) = (&arguments.krate, local("fields"));
+        let mut all = Self::default();
+        let Some(operation) = arguments.operation else { return all };
+        if let Some(when) = &arguments.when {
+            all.add(arguments.ret_in(when), quote!(#fields.when(#when);));
+        }
+        for (field, source) in &arguments.sources {
+            let (ret, statement) = match source {
+                Source::Typed { name, value } => {
+                    (arguments.ret_in(value), typed(*field, name, value, krate))
+                }
+                Source::Probed { candidates, wanted } => {
+                    (None, probed(*field, candidates, *wanted, krate))
+                }
+            };
+            // `when` guards the other expressions, as in `when = rank > 0, dst = rank - 1`.
+            let guarded = arguments.when.as_ref().map(|_| quote!(if #fields.is_wanted()));
+            all.add(ret, quote!(#guarded { #statement }));
+        }
+        // An action's struct may borrow, so it can't be kept.
+        let can_wait = !all.entry.is_empty() && !operation.needs.contains(&Field::Action);
+        if timing == Timing::Deferred && can_wait {
+            let deferred = local("deferred");
+            all.early = std::mem::replace(&mut all.entry, quote!(#deferred.give(&mut #fields);));
+        }
+        all
+    }
+
+    /// Adds a statement: after the body if it mentions `ret`.
+    fn add(&mut self, ret: Option<Ident>, statement: TokenStream) {
         let value = local("value");
-        match find_ret(expression.to_token_stream()) {
+        match ret {
             Some(ret) => self.with_value.extend(quote!({ let #ret = #value; #statement })),
             None => self.entry.extend(statement),
         }
     }
 }
 
-/// A reference to the value, at which a type error points.
-pub fn borrowed(value: &impl ToTokens) -> TokenStream {
-    quote_spanned!(at(value)=> &(#value))
-}
-
-/// How a field gets from the user's value into the record.
-struct Route {
-    /// The variant of `Key`.
-    key: &'static str,
-    /// The method of `Fields`.
-    store: &'static str,
-    reader: Reader,
-}
-
-enum Reader {
-    /// The function that converts a reference, and the probe that does so where it can.
-    One(TokenStream, &'static str),
-    /// The kind of a list's items.
-    List(TokenStream),
-}
-
-/// `name` is that of the key or the parameter.
-fn route(field: Field, name: &str, krate: &Krate) -> Route {
-    let private = krate.private();
-    let peer = || Reader::One(quote!(#krate::mpi::ToPeer::to_peer), "peer");
-    let tag = || Reader::One(quote!(#krate::mpi::ToTag::to_tag), "tag");
-    let (key, store, reader) = match field {
-        Field::Dst => ("Dst", "peer", peer()),
-        Field::Src => ("Src", "peer", peer()),
-        Field::Root => ("Root", "peer", peer()),
-        Field::Tag => ("Tag", "tag", tag()),
-        Field::RecvTag => ("RecvTag", "tag", tag()),
-        Field::Size if name == "bytes" => {
-            ("Bytes", "number", Reader::One(quote!(#krate::mpi::ToSize::to_size), "size"))
-        }
-        Field::Size => ("Bytes", "number", Reader::One(quote!(#private::buffer_size), "buffer")),
-        Field::Request => (
-            "Request",
-            "number",
-            Reader::One(quote!(#krate::mpi::ToRequest::to_request), "request"),
-        ),
-        Field::BytesTo => ("BytesTo", "numbers", Reader::List(quote!(#private::Sizes))),
-        Field::Requests => ("Request", "numbers", Reader::List(quote!(#private::Ids))),
-        Field::Flops => {
-            ("Flops", "amount", Reader::One(quote!(#krate::mpi::ToFlops::to_flops), "flops"))
-        }
-        Field::Seconds => (
-            "Seconds",
-            "amount",
-            Reader::One(quote!(#krate::mpi::ToSeconds::to_seconds), "seconds"),
-        ),
-        Field::Comm => {
-            ("Comm", "communicator", Reader::One(quote!(#private::communicator), "communicator"))
-        }
-        Field::NewComm => (
-            "NewComm",
-            "communicator",
-            Reader::One(quote!(#private::NewCommunicator::communicator), "new_communicator"),
-        ),
-        Field::Action => {
-            ("ActionLayout", "action", Reader::One(quote!(::core::convert::identity), "action"))
-        }
-    };
-    Route { key, store, reader }
-}
-
-impl Route {
-    fn key(&self, krate: &Krate) -> TokenStream {
-        let key = format_ident!("{}", self.key);
-        quote!(#krate::__private::Key::#key)
+/// `taken` is how many fields of the Paje line the operation takes.
+fn extra_data(extra: &Expr, taken: usize, krate: &Krate) -> TokenStream {
+    let (private, data, fields) = (krate.private(), borrowed(extra), local("fields"));
+    if taken == 0 {
+        return quote!(#fields.extra(#data););
     }
-
-    fn store(&self, value: &TokenStream, krate: &Krate) -> TokenStream {
-        let (fields, store, key) =
-            (local("fields"), format_ident!("{}", self.store), self.key(krate));
-        quote!(#fields.#store(#key, #value);)
-    }
-}
-
-fn typed(field: Field, name: &str, value: &Expr, krate: &Krate) -> TokenStream {
-    let (route, private, reference) = (route(field, name, krate), krate.private(), borrowed(value));
-    let converted = match &route.reader {
-        Reader::One(convert, _) => quote!(#convert(#reference)),
-        Reader::List(kind) if is_place(value) => {
-            let list = quote_spanned!(at(value)=> (#private::List::<#kind, _>::new(#reference).instr_list()));
-            quote!(#private::required_list(#list))
-        }
-        Reader::List(kind) => quote!(#private::Numbers::of::<#kind>(#value)),
-    };
-    route.store(&converted, krate)
-}
-
-/// Whether the expression names something that the body may still need.
-fn is_place(value: &Expr) -> bool {
-    match value {
-        Expr::Group(inner) => is_place(&inner.expr),
-        Expr::Paren(inner) => is_place(&inner.expr),
-        Expr::Unary(unary) => matches!(unary.op, syn::UnOp::Deref(_)),
-        _ => matches!(value, Expr::Path(_) | Expr::Field(_) | Expr::Index(_)),
-    }
-}
-
-fn probed(field: Field, candidates: &[Parameter], wanted: bool, krate: &Krate) -> TokenStream {
-    let (private, fields, found) = (krate.private(), local("fields"), local("found"));
-    let probes = candidates.iter().map(|Parameter { name, conditions }| {
-        match route(field, &name.to_string(), krate).reader {
-            Reader::One(_, probe) => {
-                let probe = format_ident!("instr_{probe}");
-                quote!(#(#conditions)* #private::Parameter(&#name).#probe())
-            }
-            Reader::List(kind) => {
-                quote!(#(#conditions)* #private::List::<#kind, _>::new(&#name).instr_list().found())
-            }
-        }
-    });
-    let route = route(field, "", krate);
-    let key = route.key(krate);
-    let missing = wanted.then(|| quote!(#fields.missing(#key);));
-    if candidates.is_empty() {
-        return missing.to_token_stream();
-    }
-    let store = route.store(&found.to_token_stream(), krate);
-    quote! {
-        if let #private::Some(#found) = #private::first([#(#probes),*]) { #store } else { #missing }
-    }
+    let bound = Ident::new("instr_data", at(extra));
+    let room = quote_spanned!(at(extra)=> (#private::Room::<_, #taken>(#bound).instr_room()));
+    quote!(match #data { #bound => { #private::required_room(#room); #fields.extra(#bound); } })
 }

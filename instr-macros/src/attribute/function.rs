@@ -1,20 +1,20 @@
-//! An annotated function. Its body stays tokens, so that it is cheap and may be half typed.
+//! An annotated function.
 
-use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::parse::{Parse, ParseStream, Parser};
+use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, FnArg, Ident, Pat, Signature, Token, Visibility};
 
-use crate::errors::Errors;
+use super::block::Block;
+use super::tokens::has_word;
 
 pub struct Function {
-    attributes: Vec<Attribute>,
+    pub attributes: Vec<Attribute>,
     visibility: Visibility,
     pub signature: Signature,
-    braces: Span,
     inner_attributes: Vec<Attribute>,
-    pub statements: TokenStream,
+    pub block: Block,
 }
 
 /// A parameter that has a plain name.
@@ -29,8 +29,10 @@ impl Parse for Function {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         let attributes = Attribute::parse_outer(input)?;
         let visibility = input.parse()?;
-        let signature: Signature = input.parse().map_err(|error| {
-            syn::Error::new(error.span(), "this attribute goes on a function or a method")
+        let start = input.span();
+        let signature: Signature = input.parse().map_err(|_| {
+            let message = "expected a function; only `#[state]` also goes on an `impl` block";
+            syn::Error::new(start, message)
         })?;
         if input.peek(Token![;]) {
             let message =
@@ -40,34 +42,32 @@ impl Parse for Function {
         let content;
         let braces = syn::braced!(content in input).span.join();
         let inner_attributes = Attribute::parse_inner(&content)?;
-        Ok(Self {
-            attributes,
-            visibility,
-            signature,
-            braces,
-            inner_attributes,
-            statements: content.parse()?,
-        })
+        let block = Block::parse(braces, &content)?;
+        Ok(Self { attributes, visibility, signature, inner_attributes, block })
     }
 }
 
 impl Function {
-    pub fn check(&self, errors: &mut Errors) {
+    /// What keeps any statement from being added to it, and what to tell the user.
+    pub fn obstacle(&self) -> Option<(TokenStream, &'static str)> {
         if let Some(keyword) = self.signature.constness {
-            errors.at(keyword, "a `const fn` can't be traced; remove `const` or the attribute");
+            let reason = "a `const fn` can't be traced; remove `const` or the attribute";
+            return Some((keyword.to_token_stream(), reason));
         }
-        if let Some(keyword) = self.signature.asyncness {
-            errors
-                .at(keyword, "an `async fn` can't be traced; annotate the functions that it calls");
-        }
+        let naked = self.attributes.iter().find(|attribute| {
+            attribute.path().is_ident("unsafe") && has_word(attribute.to_token_stream(), "naked")
+        })?;
+        Some((naked.to_token_stream(), "a naked function can't be traced; annotate its callers"))
     }
 
     pub fn name(&self) -> String {
         self.signature.ident.unraw().to_string()
     }
 
+    /// Also where that depends on a `cfg_attr`.
     pub fn tracks_caller(&self) -> bool {
-        self.attributes.iter().any(|attribute| attribute.path().is_ident("track_caller"))
+        let mut attributes = self.attributes.iter();
+        attributes.any(|attribute| has_word(attribute.meta.to_token_stream(), "track_caller"))
     }
 
     pub fn parameters(&self, name: &str) -> Vec<Parameter> {
@@ -81,28 +81,26 @@ impl Function {
                     _ => return None,
                 },
             };
-            let conditions = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
-            Some(Parameter { name, conditions: conditions.cloned().collect() })
+            Some(Parameter { name, conditions: conditions(attributes) })
         });
         named.filter(|parameter| parameter.name.unraw() == name).collect()
     }
 
-    /// `statements` in the user's own braces, whose span selects the edition's rules for temporaries.
-    pub fn block(&self, statements: TokenStream) -> TokenTree {
-        let mut block = Group::new(Delimiter::Brace, statements);
-        block.set_span(self.braces);
-        block.into()
-    }
-
-    /// The body's statements, parsed. `None` if they don't parse, which the compiler will explain.
-    pub fn parsed_statements(&self) -> Option<Vec<syn::Stmt>> {
-        syn::Block::parse_within.parse2(self.statements.clone()).ok()
-    }
-
     /// The function with another body.
     pub fn with_body(&self, statements: impl ToTokens) -> TokenStream {
-        let Self { attributes, visibility, signature, inner_attributes, .. } = self;
-        let body = self.block(quote!(#(#inner_attributes)* #statements));
+        let Self { attributes, visibility, signature, inner_attributes, block } = self;
+        let body = block.braced(quote!(#(#inner_attributes)* #statements));
         quote!(#(#attributes)* #visibility #signature #body)
     }
+}
+
+impl ToTokens for Function {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        tokens.extend(self.with_body(self.block.starting_with(quote!())));
+    }
+}
+
+/// The `#[cfg]`s among `attributes`.
+pub fn conditions(attributes: &[Attribute]) -> Vec<Attribute> {
+    attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")).cloned().collect()
 }

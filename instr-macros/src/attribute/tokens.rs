@@ -1,12 +1,60 @@
 //! Questions about the user's tokens that need no parsing.
 
-use proc_macro2::{Ident, Spacing, Span, TokenStream, TokenTree};
-use quote::ToTokens;
+use proc_macro2::{Delimiter, Group, Ident, Spacing, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote_spanned};
+use syn::buffer::Cursor;
 use syn::spanned::Spanned;
+
+/// A local variable that the user's code can't see.
+pub fn local(name: &str) -> Ident {
+    Ident::new(&format!("instr_{name}"), Span::mixed_site())
+}
+
+/// The tokens from `start` up to `end`, as they were given.
+pub fn between(mut start: Cursor<'_>, end: Cursor<'_>) -> TokenStream {
+    let mut tokens = TokenStream::new();
+    while let Some((token, next)) = start.token_tree().filter(|_| start < end) {
+        // Parsing sees through the invisible group of a `macro_rules!` fragment, and may end there.
+        if let Some((inside, ..)) = start.group(Delimiter::None).filter(|_| next > end) {
+            start = inside;
+            continue;
+        }
+        tokens.extend([token]);
+        start = next;
+    }
+    tokens
+}
+
+/// The tokens with `name` in place of each `self` that is a value.
+pub fn with_self_as(name: &Ident, tokens: TokenStream) -> TokenStream {
+    let mut tokens = tokens.into_iter().peekable();
+    let renamed = std::iter::from_fn(|| {
+        let token = tokens.next()?;
+        let starts_path =
+            matches!(tokens.peek(), Some(TokenTree::Punct(next)) if next.as_char() == ':');
+        Some(match token {
+            TokenTree::Ident(ident) if ident == "self" && !starts_path => {
+                Ident::new(&name.to_string(), name.span().located_at(ident.span())).into()
+            }
+            TokenTree::Group(group) => {
+                let mut renamed = Group::new(group.delimiter(), with_self_as(name, group.stream()));
+                renamed.set_span(group.span());
+                renamed.into()
+            }
+            other => other,
+        })
+    });
+    renamed.collect()
+}
 
 /// A span that errors show at `tokens`, and that lints know to be generated.
 pub fn at(tokens: &impl ToTokens) -> Span {
     Span::mixed_site().located_at(tokens.span())
+}
+
+/// A reference to the value, at which a type error points.
+pub fn borrowed(value: &impl ToTokens) -> TokenStream {
+    quote_spanned!(at(value)=> &(#value))
 }
 
 /// The user's own `ret`, if the expression mentions the returned value.
@@ -23,7 +71,8 @@ pub fn find_ret(tokens: TokenStream) -> Option<Ident> {
         }
         TokenTree::Literal(literal) => {
             let text = literal.to_string();
-            (text.contains("{ret}") || text.contains("{ret:"))
+            (text.replace("{{", "").split('{').skip(1))
+                .any(|name| name.starts_with("ret}") || name.starts_with("ret:"))
                 .then(|| Ident::new("ret", literal.span()))
         }
         _ => None,
@@ -114,6 +163,7 @@ mod tests {
             quote!(S { ret: 1 }),
             quote!(codes::ret),
             quote!("ret"),
+            quote!("{{ret}}"),
             quote!(retry),
         ] {
             assert!(find_ret(other.clone()).is_none(), "{other}");

@@ -12,6 +12,8 @@ use crate::keys::{Keys, Krate};
 
 /// A Paje line holds 20 tokens, of which a state's own take 5.
 const MAX_EXTRA_FIELDS: usize = 15;
+/// A rooted collective adds `Size`, `Comm` and `Root`.
+const MAX_OPERATION_FIELDS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Structure {
@@ -116,7 +118,11 @@ fn expand(
     }
     let (generics, arguments, bounds) = generics.split_for_impl();
     let (own_trait, is_action) = (format_ident!("{structure:?}"), structure == Structure::Action);
+    let crowded_by = (1..=MAX_OPERATION_FIELDS)
+        .filter(|taken| !is_action && fields.len() + taken > MAX_EXTRA_FIELDS);
     quote! {
+        #(impl #generics #private::CrowdedBy<#crowded_by> for #ident #arguments #bounds {})*
+
         #register
         static __INSTR_LAYOUT: #private::LayoutInfo = #private::LayoutInfo {
             name: #name,

@@ -1,0 +1,221 @@
+//! The statements that record one call: a static description, an entry and an exit.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+use super::OFF;
+use super::arguments::{Arguments, Flavor, State};
+use super::body::Exits;
+use super::fields::{Gathering, Timing};
+use super::tokens::{at, borrowed, local, with_self_as};
+use crate::color::Color;
+use crate::operations::Field;
+
+pub struct Call<'a> {
+    pub arguments: &'a Arguments,
+    pub gathering: Gathering,
+    /// What follows the module's path in that of the call site.
+    path: &'a str,
+    /// What `self` is called, where another macro has renamed it.
+    pub receiver: Option<Ident>,
+}
+
+impl<'a> Call<'a> {
+    pub fn new(arguments: &'a Arguments, path: &'a str, timing: Timing) -> Self {
+        Self { arguments, gathering: Gathering::new(arguments, timing), path, receiver: None }
+    }
+
+    /// Statements that keep an operation's fields in the local `deferred`, if it needs them.
+    pub fn early(&self) -> Option<TokenStream> {
+        let (private, early) = (self.arguments.krate.private(), &self.gathering.early);
+        let [deferred, fields] = ["deferred", "fields"].map(local);
+        (!early.is_empty()).then(|| match OFF {
+            true => self.unreachable(early.clone()),
+            false => quote! {
+                let mut #deferred = #private::Deferred::SKIPPED;
+                if #private::running() { let #fields = #deferred.gather(); #early };
+            },
+        })
+    }
+
+    /// Statements that begin the state, and leave it in the local `guard`, and the container that
+    /// the attribute names in `entered`.
+    pub fn entry(&self) -> TokenStream {
+        let Self { arguments, gathering, .. } = self;
+        let (private, site, slot) = (arguments.krate.private(), self.site(), self.slot());
+        let [guard, entered, fields] = ["guard", "entered", "fields"].map(local);
+        let role = self.role();
+        let is_timed = arguments.time.is_some() || arguments.end_time.is_some();
+        let mut begin = if role.is_none() && gathering.entry.is_empty() && !is_timed {
+            quote!(#guard.begin(&__INSTR_SITE, #slot);)
+        } else {
+            let (role, statements) = (role.unwrap_or(quote!(State)), &gathering.entry);
+            quote! {
+                if let #private::Some(mut #fields) = #guard.locate(&__INSTR_SITE, #slot, #private::Role::#role, #is_timed) {
+                    #statements
+                    #guard.enter(#private::Role::#role, &mut #fields);
+                }
+            }
+        };
+        if let Some(condition) = self.condition() {
+            begin = quote!(if #condition { #begin });
+        }
+        let declare = arguments
+            .container
+            .as_ref()
+            .map(|_| quote!(let mut #entered = #private::Entered::IDLE;));
+        let enter = self.enter_container(&quote!(#entered));
+        self.renamed(quote! {
+            #declare
+            let mut #guard = #private::StateGuard::IDLE;
+            if #private::running() {
+                #site
+                #enter
+                #begin
+            };
+        })
+    }
+
+    /// Statements that end the state, given the local `result`.
+    pub fn exit(&self, exits: Exits) -> Option<TokenStream> {
+        let private = self.arguments.krate.private();
+        let [guard, fields, outcome] = ["guard", "fields", "outcome"].map(local);
+        let (exit, with_value, returned) =
+            (&self.gathering.exit, self.with_value(), self.returned());
+        match exits {
+            Exits::Tail => None,
+            Exits::Visible => Some(quote!(#guard.exit_as(#returned);)),
+            Exits::Successful | Exits::All => Some(self.renamed(quote! {
+                if let #private::Some(mut #fields) = #guard.exit_fields() {
+                    #exit
+                    let #outcome = #with_value;
+                    #guard.exit(#outcome, &#fields);
+                }
+            })),
+        }
+    }
+
+    /// An expression that gathers the fields that mention `ret`, and gives the call's `Outcome`.
+    pub fn with_value(&self) -> TokenStream {
+        let (private, returned) = (self.arguments.krate.private(), self.returned());
+        let ([value, outcome], with_value) =
+            (["value", "outcome"].map(local), &self.gathering.with_value);
+        quote! {
+            match #returned {
+                #private::Ok(#value) => {
+                    #with_value
+                    #private::Outcome::Done
+                }
+                #private::Err(#outcome) => #outcome,
+            }
+        }
+    }
+
+    /// A statement that type-checks the expressions that don't mention `ret`, if there are any.
+    pub fn checks(&self) -> Option<TokenStream> {
+        let (private, Gathering { early, entry, exit, .. }) =
+            (self.arguments.krate.private(), &self.gathering);
+        let typed = matches!(self.arguments.state, State::Typed(_)).then(|| self.slot());
+        let values = typed.into_iter().chain(self.condition());
+        let enter = self.enter_container(&quote!({ #private::Entered::IDLE }));
+        let checks = quote!(#enter #(let _ = #values;)* #entry #exit);
+        let deferred = local("deferred");
+        let declare =
+            (!early.is_empty()).then(|| quote!(let #deferred = #private::Deferred::SKIPPED;));
+        (!checks.is_empty()).then(|| self.unreachable(quote!(#declare #checks)))
+    }
+
+    /// A statement in which `statements` on the local `fields` never run.
+    pub fn unreachable(&self, statements: TokenStream) -> TokenStream {
+        let (private, fields) = (self.arguments.krate.private(), local("fields"));
+        self.renamed(quote! {
+            if false {
+                let mut #fields = #private::Declared::<#private::Fields>::TYPE.never();
+                let _ = { #statements };
+            }
+        })
+    }
+
+    /// The call site's entry in the registry, as the static `__INSTR_SITE`.
+    fn site(&self) -> TokenStream {
+        let Self { arguments, path, .. } = self;
+        let (krate, private) = (&arguments.krate, arguments.krate.private());
+        let state = krate.option(match &arguments.state {
+            State::Typed(_) => None,
+            State::Named { name, color } => {
+                let owner = match arguments.flavor {
+                    Flavor::MpiCall => quote!(MpiState),
+                    Flavor::State | Flavor::Scope => quote!(NamedStates),
+                };
+                let color = Color::expand(*color, krate);
+                let operation = krate.option(arguments.operation.map(|operation| operation.name));
+                Some(quote!(#private::NamedState {
+                    owner: <#private::#owner as #private::Described>::info,
+                    name: #name,
+                    color: #color,
+                    operation: #operation,
+                }))
+            }
+        });
+        let register = krate.register("INSTR_SITES");
+        quote! {
+            #register
+            static __INSTR_SITE: #private::Site = #private::Site::new(
+                ::core::concat!(::core::module_path!(), #path),
+                ::core::file!(),
+                ::core::line!(),
+                #state,
+            );
+        }
+    }
+
+    /// Statements that leave the attribute's container in the local `container`, and enter it.
+    fn enter_container(&self, entered: &TokenStream) -> Option<TokenStream> {
+        let value = self.arguments.container.as_ref()?;
+        let (container, value) = (self.container(), borrowed(value));
+        Some(quote!(let #container = #value; #entered.enter(#container);))
+    }
+
+    /// The local `container`, at which an error about the container points.
+    fn container(&self) -> Ident {
+        Ident::new("instr_container", at(&self.arguments.container))
+    }
+
+    fn slot(&self) -> TokenStream {
+        let State::Typed(value) = &self.arguments.state else { return quote!(&__INSTR_SITE.slot) };
+        let (private, value, container) =
+            (self.arguments.krate.private(), borrowed(value), self.container());
+        match self.arguments.container {
+            None => quote!(#private::state_slot(#value)),
+            Some(_) => quote!(#private::state_slot_on(#container, #value)),
+        }
+    }
+
+    /// Whether there is a state. An operation has one whatever its `when` says.
+    fn condition(&self) -> Option<TokenStream> {
+        let when = self.arguments.when.as_ref().filter(|_| self.arguments.operation.is_none())?;
+        Some(quote!(::core::convert::identity::<::core::primitive::bool>(#when)))
+    }
+
+    /// The variant of `Role` for an operation, or `None` for a call that is only a state.
+    fn role(&self) -> Option<TokenStream> {
+        let operation = self.arguments.operation?;
+        // Work that declares no amount is measured, as the time between operations is.
+        let is_measured = operation.name == "compute"
+            && !self.arguments.sources.iter().any(|(field, _)| *field == Field::Flops);
+        let role = if operation.is_collective() { quote!(Collective) } else { quote!(Operation) };
+        (!is_measured).then_some(role)
+    }
+
+    fn returned(&self) -> TokenStream {
+        let (private, result) = (self.arguments.krate.private(), local("result"));
+        quote!(#private::Returned::new(&#result).instr_value())
+    }
+
+    fn renamed(&self, statements: TokenStream) -> TokenStream {
+        match &self.receiver {
+            Some(receiver) => with_self_as(receiver, statements),
+            None => statements,
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Only this package's test matters.
