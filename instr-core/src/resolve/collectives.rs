@@ -62,11 +62,15 @@ impl Gatherings {
             progress.open.pop_front();
             progress.complete += 1;
             let members = steps.chain(Some(first), |step| step.next)?;
-            if agree(&members, catalog, findings) {
+            if agree(&members, catalog, findings)
+                && agree_on_new_communicators(&members, catalog, groups, findings)
+            {
+                let overlapped = members.iter().any(|(_, member)| member.is(Mark::Overlapped));
                 let number = numbers.next().unwrap_or_default();
                 for (id, mut member) in members {
                     (member.partner, member.number) = (Some(first), number);
                     member.mark(Mark::Matched, true);
+                    member.mark(Mark::Overlapped, overlapped);
                     steps.set(id, member)?;
                 }
             }
@@ -148,6 +152,30 @@ fn agree(members: &[(StepId, Step)], catalog: &Catalog, findings: &mut Findings)
         report(sized, other, &|step| format!("gave {} {} bytes", name(step, catalog), bytes(step)));
     }
     true
+}
+
+/// Reports a new communicator that didn't go to exactly its members. Returns whether there is none.
+fn agree_on_new_communicators(
+    members: &[(StepId, Step)],
+    catalog: &Catalog,
+    groups: &Groups,
+    findings: &mut Findings,
+) -> bool {
+    let mut holders = members.iter().filter_map(|(_, step)| match behavior(step, catalog)? {
+        Behavior::Collective(_) => None,
+        _ => Some((step, groups.find(step.detail?)?)),
+    });
+    let mut counts = FxHashMap::<CommunicatorId, usize>::default();
+    holders.clone().for_each(|(_, (id, _))| *counts.entry(id).or_default() += 1);
+    let odd = holders.find(|(step, (id, group))| {
+        group.local_rank(step.rank).is_none() || counts[id] != group.len()
+    });
+    let Some((step, _)) = odd else { return true };
+    findings.add(ProblemKind::CollectiveMismatch, step.site, || {
+        let (rank, call) = (step.rank, name(step, catalog));
+        format!("rank {rank} got a communicator from {call} whose members aren't those that got it")
+    });
+    false
 }
 
 /// The steps of a matched collective, by local rank.

@@ -11,6 +11,7 @@ mod lookup;
 mod moves;
 mod pair;
 mod post;
+mod posted;
 mod rehearsal;
 mod requests;
 mod step;

@@ -10,8 +10,8 @@ use super::rehearsal::Rehearsal;
 use super::step::{Mark, Role, Step, StepId, steps_of};
 use crate::journal::{Key, Manifest, Nesting, Record, extra_in, fields_in};
 use crate::model::{
-    Behavior, Catalog, Creation, Direction, IdVec, Move, Operation, Request, Time, Transfer,
-    WorldRank,
+    Behavior, Catalog, Creation, Direction, IdVec, Move, Operation, Request, SiteId, Time,
+    Transfer, WorldRank,
 };
 use crate::options::Compute;
 use crate::report::Findings;
@@ -26,6 +26,8 @@ struct Gap {
     open: u32,
     /// Before Init and after Finalize, nothing counts.
     outside: bool,
+    /// The call that it last entered or left.
+    site: SiteId,
 }
 
 pub(super) struct Moves {
@@ -149,7 +151,10 @@ impl Moves {
     }
 
     fn outermost(&mut self, record: &Record<'_>, catalog: &Catalog) -> Option<WorldRank> {
-        (record.head.nesting() == Nesting::Outermost).then(|| self.work(record, catalog))?
+        let is_outermost = record.head.nesting() == Nesting::Outermost;
+        let rank = is_outermost.then(|| self.work(record, catalog))??;
+        self.gaps[rank].site = record.head.site();
+        Some(rank)
     }
 
     fn creation(
@@ -190,7 +195,7 @@ impl Moves {
 
     fn push(&mut self, rank: WorldRank, next: Move) {
         self.push_gap(rank);
-        self.rehearsal.push(rank, next);
+        self.rehearsal.push(rank, next, self.gaps[rank].site);
     }
 
     fn push_gap(&mut self, rank: WorldRank) {
@@ -198,7 +203,7 @@ impl Moves {
         let picoseconds = (std::mem::take(&mut self.gaps[rank].seconds) * 1e12).round();
         if picoseconds > 0.0 {
             let flops = (picoseconds * self.host_speed / 1e12).min(f64::MAX);
-            self.rehearsal.push(rank, Move::Compute { flops });
+            self.rehearsal.push(rank, Move::Compute { flops }, SiteId::UNKNOWN);
         }
     }
 
@@ -224,8 +229,8 @@ impl Moves {
 /// Whether one blocking action stands for the step. Otherwise it is started, and waited for later.
 fn blocks_at_once(step: &Step, operation: &Operation) -> bool {
     // A rank's trace is one sequence, in which calls of its threads and tasks must not block each
-    // other. The members of a collective must all treat it alike.
-    let is_alone = !step.is(Mark::Overlapped) || step.role == Role::Collective;
+    // other.
+    let is_alone = !step.is(Mark::Overlapped);
     is_alone && !operation.nonblocking && !step.is(Mark::Buffered) && steps_of(operation) == 1
 }
 

@@ -70,7 +70,8 @@ pub(super) enum Mark {
     Inner,
     /// A blocking call returned, or a request was completed.
     Completed,
-    /// Another operation of the rank began during this blocking one.
+    /// Another operation of the rank began during this blocking one, or of any member during a
+    /// collective: they must all replay it alike.
     Overlapped,
     /// A send that a replay must not wait for.
     Buffered,

@@ -84,10 +84,11 @@ impl Dialect for Of2017 {
 impl Of2017 {
     fn wait(&mut self, rank: WorldRank, transfers: &[Transfer], polled: bool, files: &mut Files) {
         let pending = self.pending.grow_to(rank);
+        let mut oldest = pending.len();
         for transfer in transfers.iter().rev() {
-            let is_it = |(posted, done): &&mut (Transfer, bool)| posted == transfer && !done;
-            if let Some((_, done)) = pending.iter_mut().rev().find(is_it) {
-                *done = true;
+            if let Some(index) = pending.iter().rposition(|posted| *posted == (*transfer, false)) {
+                pending[index].1 = true;
+                oldest = oldest.min(index);
             }
         }
         let waits = pending.iter().rev().take_while(|(_, done)| *done).count();
@@ -103,7 +104,7 @@ impl Of2017 {
                 files.line(rank).word("wait");
             }
         }
-        if let Some(delayed) = transfers.get(waits) {
+        if let Some((delayed, _)) = pending.get(oldest) {
             self.findings.add(ProblemKind::DelayedWait, delayed.site, || {
                 format!("rank {rank} completes this request before a later one, and the TI trace waits for it after that")
             });
