@@ -12,6 +12,7 @@ use crate::{Scratch, TiTrace, Tool, ToolOutput};
 pub struct Replay {
     index: PathBuf,
     simulate_compute: bool,
+    replayer: Option<PathBuf>,
 }
 
 /// Why a replay did not reach its end. Each case holds SimGrid's log.
@@ -27,12 +28,17 @@ impl Replay {
     /// The replay of the trace that the file `index` lists. It skips `compute` lines, which differ
     /// from run to run, but neither `sleep` lines nor the flops of a reduction.
     pub fn of(index: impl AsRef<Path>) -> Self {
-        Self { index: absolute(index.as_ref()), simulate_compute: false }
+        Self { index: absolute(index.as_ref()), simulate_compute: false, replayer: None }
     }
 
     /// Makes `compute` lines take their time too.
     pub fn with_compute(self) -> Self {
         Self { simulate_compute: true, ..self }
+    }
+
+    /// Has the program `replayer`, built with `smpicxx`, replay instead of SimGrid's own.
+    pub fn by(self, replayer: impl AsRef<Path>) -> Self {
+        Self { replayer: Some(absolute(replayer.as_ref())), ..self }
     }
 
     /// Runs the replay, and returns the simulated time in seconds.
@@ -70,6 +76,7 @@ impl Replay {
             .args(["--cfg=smpi/display-timing:yes", "--log=root.fmt:%.9r%e%m%n"])
             .arg("-replay")
             .arg(&self.index)
+            .args(&self.replayer)
             // SimGrid looks for the index's entries from its working directory.
             .in_folder(folder_of(&self.index))
             .run();

@@ -1,0 +1,139 @@
+//! How the time between operations becomes `compute` lines and `computing` states.
+
+use std::time::Duration;
+
+use instr_core::{Builder, Compute, SimClock, Tracer, mpi_call};
+use instr_tests::Traced;
+use instr_tests::calls::{self, Group};
+
+use crate::{assert_replays, lines};
+
+#[mpi_call(state = "MPI_Barrier")]
+fn slow_barrier(clock: &SimClock) {
+    clock.advance(4.0);
+}
+
+#[mpi_call(state = "kernel", op = "compute")]
+fn kernel(clock: &SimClock, flops: f64) {
+    clock.advance(1.0);
+}
+
+#[mpi_call(state = "nap", op = "sleep")]
+fn nap(clock: &SimClock) {
+    clock.advance(0.125);
+}
+
+/// Gaps of 0.5 s and 0.25 s between Init and Finalize, and of 1 s outside them.
+fn with_gaps(builder: Builder) -> Traced {
+    Traced::in_turn(builder, 2, |_, clock| {
+        clock.advance(1.0);
+        calls::init();
+        clock.advance(0.5);
+        slow_barrier(clock);
+        kernel(clock, 3000.0);
+        nap(clock);
+        clock.advance(0.25);
+        calls::finalize();
+        clock.advance(1.0);
+    })
+}
+
+fn states(traced: &Traced) -> String {
+    let states = traced.paje().states_on("rank-0");
+    states.iter().map(|state| state.value.as_str()).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn a_simulated_clock_gives_the_gaps_between_init_and_finalize() {
+    let traced = with_gaps(Tracer::builder());
+    let expected =
+        ["compute 500000000", "barrier", "compute 3000", "sleep 0.125", "compute 250000000"];
+    assert_eq!(lines(&traced, 0), expected);
+    assert!((assert_replays(&traced) - 0.875).abs() < 0.001);
+}
+
+#[test]
+fn host_speed_scales_what_is_measured_and_not_what_is_declared() {
+    let expected = ["compute 1000", "barrier", "compute 3000", "sleep 0.125", "compute 500"];
+    assert_eq!(lines(&with_gaps(Tracer::builder().host_speed(2000.0)), 0), expected);
+}
+
+#[test]
+fn declared_leaves_the_gaps_out() {
+    let traced = with_gaps(Tracer::builder().compute(Compute::Declared));
+    assert_eq!(lines(&traced, 0), ["barrier", "compute 3000", "sleep 0.125"]);
+}
+
+#[test]
+fn without_init_the_gaps_run_from_the_ranks_creation_to_the_end_of_run() {
+    let traced = crate::in_turn(2, |_, clock| {
+        clock.advance(1.0);
+        calls::barrier(&Group::world(2));
+        clock.advance(2.0);
+    });
+    assert_eq!(lines(&traced, 1), ["compute 1000000000", "barrier", "compute 2000000000"]);
+}
+
+#[test]
+fn the_real_clock_counts_a_pause_and_cpu_time_does_not() {
+    const PAUSE: Duration = Duration::from_millis(200);
+    let measured = |builder: Builder| {
+        let traced = Traced::ranks(builder, |tracer| {
+            tracer.rank(0).run(|| {
+                calls::init();
+                std::thread::sleep(PAUSE);
+                calls::finalize();
+            });
+        });
+        assert_replays(&traced)
+    };
+    let half = PAUSE.as_secs_f64() / 2.0;
+    assert!(measured(Tracer::builder().compute(Compute::Clock)) > half);
+    let by_default = measured(Tracer::builder());
+    assert!(0.0 < by_default && by_default < half, "{by_default}");
+}
+
+#[test]
+fn the_options_show_gaps_as_computing_and_naps_as_sleeping() {
+    assert_eq!(
+        states(&with_gaps(Tracer::builder())),
+        "MPI_Init MPI_Barrier kernel nap MPI_Finalize"
+    );
+
+    let builder = Tracer::builder().option("tracing/smpi/computing", "yes");
+    let traced = with_gaps(builder.option("tracing/smpi/sleeping", "yes"));
+    let mut added = traced.paje().states_on("rank-0");
+    added.retain(|state| state.value.ends_with("ing"));
+    let added: Vec<_> = added.iter().map(|it| (&*it.value, it.start, it.end, it.depth)).collect();
+    let expected = [
+        ("computing", 1.0, 1.5, 0),
+        ("computing", 5.5, 6.5, 1),
+        ("sleeping", 6.5, 6.625, 1),
+        ("computing", 6.625, 6.875, 0),
+    ];
+    assert_eq!(added, expected);
+}
+
+#[test]
+fn the_options_hide_those_states_and_keep_their_lines() {
+    let builder = Tracer::builder().option("tracing/smpi/computing", "no");
+    let traced = Traced::in_turn(builder.option("tracing/smpi/sleeping", "no"), 1, |_, _| {
+        calls::init();
+        calls::compute(5.0);
+        calls::sleep(2.0);
+    });
+    assert_eq!(states(&traced), "MPI_Init");
+    assert_eq!(lines(&traced, 0), ["compute 5", "sleep 2"]);
+}
+
+#[test]
+fn amounts_of_any_magnitude_replay() {
+    let traced = crate::in_turn(2, |_, _| {
+        for amount in [0.0, 5e-324, 1e-12, 0.1, 1e22] {
+            calls::compute(amount);
+            calls::sleep(amount);
+            calls::allreduce(&Group::world(2), 8, amount);
+        }
+    });
+    assert!(assert_replays(&traced) >= 1e22);
+}
