@@ -10,7 +10,7 @@ use super::Survey;
 use super::collectives;
 use super::groups::Groups;
 use super::moves::Moves;
-use super::post::OpenCalls;
+use super::open_calls::OpenCalls;
 use super::step::{Mark, Role, Step, StepId, Steps, operation_of, steps_of};
 use crate::journal::{Manifest, Record};
 use crate::model::{

@@ -1,15 +1,19 @@
 //! Pairs the ends of links and messages, and fills in what a call learned later or from its peers.
 //!
 //! Every link end and operation becomes a [`Step`](step::Step) in a table that can spill to disk.
-//! `post` makes the steps and settles requests; `wildcards`, `pair` and `collectives` then connect
-//! them. While the trace is written, [`Resolved`] looks each record's step up again.
+//! `post` makes the steps, while `pending` follows their requests; `wildcards`, `pair` and
+//! `collectives` then connect them. While the trace is written, [`Resolved`] looks each record's
+//! step up again, and `moves` and `rehearsal` turn it into a part of the replay.
 
+mod address;
 mod arguments;
 mod collectives;
 mod groups;
 mod lookup;
 mod moves;
+mod open_calls;
 mod pair;
+mod pending;
 mod post;
 mod posted;
 mod rehearsal;

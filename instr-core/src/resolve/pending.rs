@@ -1,0 +1,169 @@
+//! Follows each request from its start to the call that completes, frees or cancels it.
+
+use std::io;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::address::Addresser;
+use super::arguments::Arguments;
+use super::requests::Requests;
+use super::step::{Mark, Role, Step, StepId, Steps};
+use crate::model::{Completes, ContainerId, WorldRank};
+use crate::mpi::Peer;
+use crate::report::{Findings, ProblemKind};
+
+#[derive(Default)]
+pub(super) struct Pending {
+    /// By container, and by whether they were started inside another operation.
+    requests: FxHashMap<(ContainerId, bool), Requests>,
+    /// The ranks that have wildcard receives whose source or tag they never told.
+    unsettled: FxHashSet<WorldRank>,
+}
+
+impl Pending {
+    fn of(&mut self, step: &Step) -> &mut Requests {
+        self.requests.entry((step.container, step.is(Mark::Inner))).or_default()
+    }
+
+    pub fn start(
+        &mut self,
+        id: StepId,
+        step: &Step,
+        request: Option<u64>,
+        steps: &mut Steps,
+    ) -> io::Result<()> {
+        let requests = self.of(step);
+        // A void request that nobody waited for must not take the place of the next with its id.
+        if let Some(earlier) = request.and_then(|_| requests.find(request))
+            && steps.get(earlier)?.role == Role::Void
+        {
+            requests.take(request);
+        }
+        requests.start(id, request);
+        Ok(())
+    }
+
+    /// Ends the requests that `call` completes, and chains them to it.
+    pub fn complete(
+        &mut self,
+        call: &mut Step,
+        completes: Completes,
+        status: &Arguments,
+        out: &mut Addresser<'_>,
+    ) -> io::Result<()> {
+        for id in self.take(call, completes, status, out.findings).into_iter().rev() {
+            let mut request = out.steps.get(id)?;
+            (request.ended, request.completed) = (call.ended, call.completed.replace(id));
+            request.mark(Mark::Completed, true);
+            if request.role == Role::Receive {
+                settle(&mut request, status, out);
+            }
+            self.note_if_unsettled(&request);
+            out.steps.set(id, request)?;
+        }
+        Ok(())
+    }
+
+    pub fn free(
+        &mut self,
+        call: &Step,
+        arguments: &Arguments,
+        out: &mut Addresser<'_>,
+    ) -> io::Result<()> {
+        for id in self.take(call, Completes::Oldest, arguments, out.findings) {
+            self.note_if_unsettled(&out.steps.get(id)?);
+        }
+        Ok(())
+    }
+
+    /// The request stays pending, since MPI has a cancelled one completed too.
+    pub fn cancel(
+        &mut self,
+        call: &Step,
+        arguments: &Arguments,
+        steps: &mut Steps,
+    ) -> io::Result<()> {
+        let request = match arguments.requests.as_deref() {
+            Some([]) => None,
+            Some([id, ..]) => self.of(call).find(Some(*id)),
+            None => self.of(call).find(None),
+        };
+        request.map_or(Ok(()), |id| steps.update(id, |step| step.role = Role::Void).map(drop))
+    }
+
+    fn take(
+        &mut self,
+        call: &Step,
+        completes: Completes,
+        arguments: &Arguments,
+        findings: &mut Findings,
+    ) -> Vec<StepId> {
+        let requests = self.of(call);
+        let (rank, site, choices) = (call.rank, call.site, requests.len());
+        match &arguments.requests {
+            Some(ids) => (ids.iter())
+                .filter_map(|&id| {
+                    let found = requests.take(Some(id));
+                    if found.is_none() && !call.is(Mark::Inner) {
+                        let describe = || format!("rank {rank} has no pending request {id}");
+                        findings.add(ProblemKind::UnknownRequest, site, describe);
+                    }
+                    found
+                })
+                .collect(),
+            None if completes == Completes::All => requests.take_all(),
+            None => {
+                if choices > 1 && !call.is(Mark::Inner) {
+                    findings.add(ProblemKind::AmbiguousWait, site, || {
+                        format!("the call names no request, so it took the oldest of rank {rank}'s {choices}")
+                    });
+                }
+                requests.take(None).into_iter().collect()
+            }
+        }
+    }
+
+    /// Takes note of a step of which the rank will tell nothing more.
+    pub fn note_if_unsettled(&mut self, step: &Step) {
+        if step.role == Role::Receive && step.is_wildcard() {
+            self.unsettled.insert(step.rank);
+        }
+    }
+
+    /// Reports the `unfinished` calls and the requests that are left. Returns the unsettled ranks.
+    pub fn finish(
+        mut self,
+        unfinished: impl Iterator<Item = StepId>,
+        out: &mut Addresser<'_>,
+    ) -> io::Result<FxHashSet<WorldRank>> {
+        let mut left: Vec<_> = unfinished.map(|id| (id, ProblemKind::UnfinishedCall)).collect();
+        let pending = self.requests.values_mut().flat_map(Requests::take_all);
+        left.extend(pending.map(|id| (id, ProblemKind::IncompleteRequest)));
+        left.sort();
+        for (id, kind) in left {
+            let step = out.steps.get(id)?;
+            self.note_if_unsettled(&step);
+            let what = match kind {
+                _ if step.is(Mark::Inner) => continue,
+                ProblemKind::UnfinishedCall => "was still in this call when the trace ended",
+                _ if step.role == Role::Void => continue,
+                _ => "never completed the request of this call",
+            };
+            let name = &out.catalog.containers[step.container].name;
+            out.findings.add(kind, step.site, || format!("`{name}` {what}"));
+        }
+        Ok(self.unsettled)
+    }
+}
+
+/// Fills the wildcards of a receive in from what its completion says has arrived.
+fn settle(receive: &mut Step, status: &Arguments, out: &mut Addresser<'_>) {
+    if let (true, Some(Some(tag))) = (receive.is(Mark::AnyTag), status.tag) {
+        receive.tag = tag;
+        receive.mark(Mark::AnyTag, false);
+    }
+    if let (true, Some(source @ Peer::Rank(_))) = (receive.is(Mark::AnySource), status.src) {
+        let tag = (!receive.is(Mark::AnyTag)).then_some(receive.tag);
+        out.address(receive, Role::Receive, Some(source), tag);
+    }
+}
