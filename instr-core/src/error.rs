@@ -27,6 +27,22 @@ pub enum Error {
         /// What is wrong, and what is allowed.
         reason: String,
     },
+    /// A performance counter can't be opened.
+    #[error("cannot count `{name}`: {source}")]
+    #[non_exhaustive]
+    Counter {
+        /// The counter.
+        name: &'static str,
+        /// Why not.
+        source: io::Error,
+    },
+    /// Two plug-ins have registered hooks under one name.
+    #[error("two plug-ins have hooks called `{name}`; rename one, so that their order is fixed")]
+    #[non_exhaustive]
+    RepeatedHooks {
+        /// That name.
+        name: &'static str,
+    },
     /// The outputs could not be written. Earlier files of those names are untouched.
     #[error("cannot write {}: {source}{}", path.display(), kept(journal.as_ref()))]
     #[non_exhaustive]

@@ -64,8 +64,10 @@ pub mod captured;
 mod error;
 mod model;
 pub mod mpi;
-mod options;
+pub mod options;
 mod os;
+pub mod platform;
+pub mod plugin;
 mod report;
 mod sync;
 mod tracer;
@@ -79,11 +81,17 @@ pub use instr_macros::{
     Action, ContainerType, EventType, Extra, LinkType, StateType, VariableType, main, mpi_call,
     scope, state,
 };
+pub use model::TypeKind;
+#[doc(inline)]
 pub use options::{Compute, TiDialect};
-pub use record::{Container, Current, InContainer, SimClock, StateGuard, current};
+#[cfg(feature = "tracing")]
+pub use record::TracingLayer;
+pub use record::{
+    Container, Current, InContainer, NamedStateType, NamedVariable, SimClock, StateGuard, current,
+};
 pub use registry::{
     Action, ChildOf, ContainerType, EndsOn, EventType, Extra, LinkType, On, Root, StartsOn,
     StateType, VariableType,
 };
 pub use report::{CallSite, Counts, Problem, ProblemKind, Report};
-pub use tracer::{Builder, Tracer, capture};
+pub use tracer::{Builder, Declaration, Tracer, capture};

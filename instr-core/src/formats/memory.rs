@@ -2,91 +2,81 @@
 
 use rustc_hash::FxHashMap;
 
+use super::view::{self, Event, ExtraData};
 use crate::captured::{self, Link, State, Trace, Variable};
-use crate::model::{Arrow, Catalog, Change, ContainerId, Data, Event, Time, TypeId};
 
 #[derive(Default)]
 pub(crate) struct Collector {
     pub trace: Trace,
-    /// Indices of the open states.
-    stacks: FxHashMap<(ContainerId, TypeId), Vec<usize>>,
-    /// Indices of the links that have one end so far.
-    links: FxHashMap<u64, usize>,
-    values: FxHashMap<(ContainerId, TypeId), f64>,
+    /// By container and type, the indices of the open states.
+    stacks: FxHashMap<(u64, String), Vec<usize>>,
+    /// By type and key, the indices of the links that have one end so far.
+    links: FxHashMap<(String, u64), usize>,
 }
 
 impl Collector {
-    pub fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) {
-        let (time, name_of) =
-            (time.seconds(), |container| catalog.containers[container].name.clone());
+    pub fn collect(&mut self, time: f64, event: &Event<'_>) {
+        let Trace { states, events, variables, .. } = &mut self.trace;
         match *event {
-            Event::Push { container, value, operation, data, .. } => {
-                let value = &catalog.values[value];
-                let stack = self.stacks.entry((container, value.owner)).or_default();
-                self.trace.states.push(State {
-                    name: value.name.clone(),
-                    container: name_of(container),
+            Event::Push { container, value, bytes, extra } => {
+                let stack =
+                    self.stacks.entry((container.id(), value.type_name().into())).or_default();
+                states.push(State {
+                    name: value.name().into(),
+                    container: container.name().into(),
                     start: time,
                     end: time,
                     depth: stack.len(),
-                    bytes: operation.and_then(|operation| operation.bytes),
-                    extra: fields(data, catalog),
+                    bytes,
+                    extra: as_text(extra).collect(),
                 });
-                stack.push(self.trace.states.len() - 1);
+                stack.push(states.len() - 1);
             }
-            Event::Pop { container, state_type, data, .. } => {
+            Event::Pop { container, type_name, extra } => {
                 if let Some(index) =
-                    self.stacks.get_mut(&(container, state_type)).and_then(Vec::pop)
+                    self.stacks.get_mut(&(container.id(), type_name.into())).and_then(Vec::pop)
                 {
-                    self.trace.states[index].end = time;
-                    self.trace.states[index].extra.extend(fields(data, catalog));
+                    states[index].end = time;
+                    states[index].extra.extend(as_text(extra));
                 }
             }
             Event::Instant { container, value } => {
-                let name = catalog.values[value].name.clone();
-                self.trace.events.push(captured::Event {
-                    name,
-                    container: name_of(container),
+                events.push(captured::Event {
+                    name: value.name().into(),
+                    container: container.name().into(),
                     time,
                 });
             }
-            Event::Variable { container, variable, change, amount } => {
-                let value = self.values.entry((container, variable)).or_default();
-                *value = match change {
-                    Change::Set => amount,
-                    Change::Add => *value + amount,
-                    Change::Sub => *value - amount,
-                };
-                let name = catalog.types[variable].name.clone();
-                self.trace.variables.push(Variable {
-                    name,
-                    container: name_of(container),
+            Event::Variable { container, name, value } => {
+                variables.push(Variable {
+                    name: name.into(),
+                    container: container.name().into(),
                     time,
-                    value: *value,
+                    value,
                 });
             }
-            Event::LinkStart(ref arrow) => self.link(arrow, catalog).start = time,
-            Event::LinkEnd(ref arrow) => self.link(arrow, catalog).end = time,
-            Event::Create(_) | Event::Destroy(_) | Event::Move(..) => {}
+            Event::LinkStart(link) => {
+                let collected = self.link(link);
+                (collected.start, collected.bytes) = (time, link.bytes);
+            }
+            Event::LinkEnd(link) => self.link(link).end = time,
+            Event::Create(_) | Event::Destroy(_) => {}
         }
     }
 
-    fn link(&mut self, arrow: &Arrow, catalog: &Catalog) -> &mut Link {
-        let links = &mut self.trace.links;
-        let index = self.links.remove(&arrow.number).unwrap_or_else(|| {
-            let [from, to] = [arrow.from, arrow.to].map(|end| catalog.containers[end].name.clone());
-            let (name, bytes) =
-                (catalog.values[arrow.value].name.clone(), arrow.message.and_then(|it| it.bytes));
-            self.links.insert(arrow.number, links.len());
-            links.push(Link { name, from, to, start: 0.0, end: 0.0, bytes });
+    fn link(&mut self, link: view::Link<'_>) -> &mut Link {
+        let (links, key) = (&mut self.trace.links, (link.value.type_name().to_owned(), link.key));
+        let index = self.links.remove(&key).unwrap_or_else(|| {
+            let [name, from, to] =
+                [link.value.name(), link.from.name(), link.to.name()].map(String::from);
+            self.links.insert(key, links.len());
+            links.push(Link { name, from, to, start: 0.0, end: 0.0, bytes: None });
             links.len() - 1
         });
         &mut links[index]
     }
 }
 
-fn fields(data: Option<Data<'_>>, catalog: &Catalog) -> Vec<(String, String)> {
-    let pairs =
-        data.iter().flat_map(|data| catalog.layouts[data.layout].fields.iter().zip(data.values));
-    pairs.map(|(field, value)| (field.name.clone(), value.to_string())).collect()
+fn as_text(extra: ExtraData<'_>) -> impl Iterator<Item = (String, String)> {
+    extra.fields().map(|(name, value)| (name.into(), value.to_string()))
 }

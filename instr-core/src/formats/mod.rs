@@ -1,15 +1,19 @@
 //! The output formats. Each consumes complete events, and knows nothing of threads, clocks or the
 //! other formats.
 
+mod graphviz;
 mod memory;
 mod paje;
+pub(crate) mod plugin;
 mod staged;
 mod ti;
+pub(crate) mod view;
 
 use std::io;
 use std::path::Path;
 
 pub(crate) use memory::Collector;
+use plugin::FormatPlugin;
 pub(crate) use staged::Staged;
 
 use crate::model::{Catalog, Event, Time};
@@ -31,7 +35,7 @@ pub(crate) trait Format {
 /// Starts the output at a path.
 type Open = fn(&Path, &Catalog, &Options) -> io::Result<Box<dyn Format>>;
 
-/// A registered format.
+/// A format that takes the events as they are.
 pub(crate) struct FormatEntry {
     pub name: &'static str,
     /// Whether it wants the ranks' moves, and so the time between operations.
@@ -43,7 +47,56 @@ pub(crate) struct FormatEntry {
 
 inventory::collect!(FormatEntry);
 
-pub(crate) fn find(name: &str) -> io::Result<&'static FormatEntry> {
-    let found = inventory::iter::<FormatEntry>().find(|format| format.name == name);
-    found.ok_or_else(|| io::Error::other(format!("this program has no format `{name}`")))
+/// A registered format of either kind.
+#[derive(Clone, Copy)]
+pub(crate) enum Registered {
+    Entry(&'static FormatEntry),
+    Plugin(&'static FormatPlugin),
+}
+
+impl Registered {
+    pub fn find(name: &str) -> io::Result<Self> {
+        let entries =
+            inventory::iter::<FormatEntry>().map(|entry| (entry.name, Self::Entry(entry)));
+        let plugins =
+            inventory::iter::<FormatPlugin>().map(|plugin| (plugin.name, Self::Plugin(plugin)));
+        let (mut names, formats): (Vec<_>, Vec<_>) = entries.chain(plugins).unzip();
+        let mut found = names.iter().zip(formats).filter(|(known, _)| **known == name);
+        match (found.next(), found.next()) {
+            (Some((_, format)), None) => Ok(format),
+            (Some(_), Some(_)) => Err(io::Error::other(format!("two formats are called `{name}`"))),
+            (None, _) => {
+                names.sort_unstable();
+                let hint =
+                    "a plug-in's crate is only linked if the program has `use the_plugin as _;`";
+                Err(io::Error::other(format!(
+                    "there is no format `{name}`, only {}; {hint}",
+                    names.join(", ")
+                )))
+            }
+        }
+    }
+
+    pub fn replays(self) -> bool {
+        matches!(self, Self::Entry(entry) if entry.replays)
+    }
+
+    pub fn check(self, path: &Path) -> io::Result<()> {
+        match self {
+            Self::Entry(entry) => (entry.check)(path),
+            Self::Plugin(_) => Staged::file(path).map(drop),
+        }
+    }
+
+    pub fn open(
+        self,
+        path: &Path,
+        catalog: &Catalog,
+        options: &Options,
+    ) -> io::Result<Box<dyn Format>> {
+        match self {
+            Self::Entry(entry) => (entry.open)(path, catalog, options),
+            Self::Plugin(plugin) => plugin.open(path),
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::codec::{Decoder, Encoder, coded};
 use crate::model::{
     Color, CommunicatorDef, ContainerDef, ContainerId, Definition, FieldDef, FieldKind, LayoutDef,
-    SiteDef, Time, TypeDef, TypeId, TypeKind, ValueDef, WorldRank,
+    Origin, SiteDef, Time, TypeDef, TypeId, TypeKind, ValueDef, WorldRank,
 };
 use crate::registry;
 
@@ -26,7 +26,8 @@ pub(crate) enum Entry {
     Output(Output),
     /// The tracer's clock is simulated.
     Simulated,
-    /// The tracer finished: at this simulated time, or at the last reading of the real clock.
+    /// The tracer was flushed or finished: at this simulated time, or at the last reading of the
+    /// real clock.
     End(Time),
 }
 
@@ -48,6 +49,7 @@ coded! {
 /// Stored as their places in these lists.
 const TYPE_KINDS: [TypeKind; 5] =
     [TypeKind::Container, TypeKind::State, TypeKind::Event, TypeKind::Variable, TypeKind::Link];
+const ORIGINS: [Origin; 4] = [Origin::Derived, Origin::BuiltIn, Origin::RunTime, Origin::Category];
 const FIELD_KINDS: [FieldKind; 3] = [FieldKind::Integer, FieldKind::Float, FieldKind::Text];
 
 impl Entry {
@@ -83,13 +85,13 @@ impl Entry {
                 on: decode_optional(input)?.map(TypeId),
                 to: decode_optional(input)?.map(TypeId),
                 color: decode_color(input)?,
-                built_in: input.byte()? != 0,
+                origin: *ORIGINS.get(usize::from(input.byte()?))?,
             }),
             Tag::Value => Definition::Value(ValueDef {
                 owner: TypeId(input.small()?),
                 name: input.text()?.into(),
                 color: decode_color(input)?,
-                hidden: input.byte()? != 0,
+                on_demand: input.byte()? != 0,
             }),
             Tag::Site => Definition::Site(SiteDef {
                 function: input.text()?.to_owned().into(),
@@ -139,14 +141,14 @@ fn encode_definition(out: &mut Encoder, definition: &Definition) {
             encode_optional(out, kind.on.map(|on| on.0));
             encode_optional(out, kind.to.map(|to| to.0));
             encode_color(out, kind.color);
-            out.byte(kind.built_in.into());
+            out.byte(kind.origin as u8);
         }
         Definition::Value(value) => {
             out.byte(Tag::Value as u8);
             out.unsigned(value.owner.0.into());
             out.text(&value.name);
             encode_color(out, value.color);
-            out.byte(value.hidden.into());
+            out.byte(value.on_demand.into());
         }
         Definition::Site(site) => {
             out.byte(Tag::Site as u8);

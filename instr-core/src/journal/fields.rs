@@ -38,6 +38,8 @@ coded! {
         ActionData = 18,
         LinkKey = 19,
         Amount = 20,
+ /// Where a container migrates to.
+ Container = 21,
     }
 }
 
@@ -74,6 +76,20 @@ pub(crate) struct Field<'a> {
 pub(crate) struct Payload(Encoder);
 
 impl Payload {
+    /// That of a variable's change.
+    pub fn of_amount(amount: f64) -> Self {
+        let mut payload = Self::default();
+        payload.put_float(Key::Amount, amount);
+        payload
+    }
+
+    /// That of a link's end.
+    pub fn of_link(key: u64) -> Self {
+        let mut payload = Self::default();
+        payload.put_unsigned(Key::LinkKey, key);
+        payload
+    }
+
     #[inline]
     pub fn bytes(&self) -> &[u8] {
         self.0.bytes()

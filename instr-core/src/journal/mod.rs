@@ -16,7 +16,7 @@ pub(crate) use entry::{Entry, Output};
 pub use fields::Key;
 pub(crate) use fields::{Field, Payload, Value, extra_in, fields_in};
 pub(crate) use merge::Timeline;
-pub(crate) use reader::{Manifest, Reader};
+pub(crate) use reader::{Manifest, Reader, Snapshot};
 pub(crate) use record::{Context, Flag, Head, Kind, Nesting, Record, Stamp};
 pub(crate) use store::Store;
 pub(crate) use writer::{Journal, Window};

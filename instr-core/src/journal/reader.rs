@@ -20,6 +20,15 @@ pub(crate) struct Manifest {
     pub end: Time,
 }
 
+/// The part of a journal that is read.
+#[derive(Clone, Copy)]
+pub(crate) struct Snapshot {
+    pub length: u64,
+    /// Whether some records are only in windows, as on a full disk. Otherwise windows are passed
+    /// over, since threads may still be writing to them.
+    pub needs_windows: bool,
+}
+
 /// Where a block's header and records lie.
 #[derive(Clone, Copy)]
 pub(super) struct Extent {
@@ -73,10 +82,9 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// Opens the first `length` bytes of `store`.
-    pub fn open(store: &'a Store, length: u64) -> io::Result<(Self, Manifest)> {
+    pub fn open(store: &'a Store, snapshot: Snapshot) -> io::Result<(Self, Manifest)> {
         let first = read_file_header(store)?;
-        let mut blocks = find_blocks(store, length)?;
+        let mut blocks = find_blocks(store, snapshot)?;
         let last = blocks.iter().map(|block| block.header.reading).max().unwrap_or(first);
         let calibration = Calibration::between(first, last);
         let catalog_blocks = blocks.partition_point(|block| block.header.stream == Stream::CATALOG);
@@ -95,7 +103,8 @@ fn read_file_header(store: &Store) -> io::Result<Reading> {
 }
 
 /// All blocks, by stream and index. A window counts unless an intact block was sealed from it.
-fn find_blocks(store: &Store, length: u64) -> io::Result<Vec<Extent>> {
+fn find_blocks(store: &Store, snapshot: Snapshot) -> io::Result<Vec<Extent>> {
+    let Snapshot { length, needs_windows } = snapshot;
     let mut found = FxHashMap::default();
     let (mut offset, mut header, mut bytes) = (ALIGNMENT, [0; Header::BYTES], Vec::new());
     while offset + Header::BYTES as u64 <= length {
@@ -108,7 +117,9 @@ fn find_blocks(store: &Store, length: u64) -> io::Result<Vec<Extent>> {
         };
         let (extent, key) = (Extent { offset, header }, (header.stream, header.index));
         // A window lies before the blocks that are sealed from it.
-        if !found.contains_key(&key) || extent.read_checked(store, &mut bytes)? {
+        if (needs_windows || extent.is_sealed())
+            && (!found.contains_key(&key) || extent.read_checked(store, &mut bytes)?)
+        {
             found.insert(key, extent);
         }
         offset += match extent.is_sealed() {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use super::block::{self, ALIGNMENT, Header, Stream};
 use super::record::{self, Context, Head, Kind, MAX_FRAME, Stamp};
-use super::{Entry, Store};
+use super::{Entry, Snapshot, Store};
 use crate::model::SiteId;
 use crate::os::counter::TickSource;
 use crate::os::shared_buffer::{self, Appender, SharedBuffer};
@@ -205,19 +205,29 @@ impl Journal {
         Ok(start)
     }
 
-    /// Seals all that is published, without waiting for the threads, and takes no more blocks.
-    /// Returns the length of the journal.
-    pub fn close(&self) -> u64 {
+    /// Seals a copy of all that is published, without waiting for the threads. They carry on in
+    /// their windows, whose later blocks take the place of these.
+    pub fn snapshot(&self) -> Snapshot {
+        let _no_sealing = self.open.write().unwrap_or_else(PoisonError::into_inner);
+        self.seal_windows()
+    }
+
+    /// Like `snapshot`, but takes no more blocks.
+    pub fn close(&self) -> Snapshot {
         let mut open = self.open.write().unwrap_or_else(PoisonError::into_inner);
         *open = false;
+        let snapshot = self.seal_windows();
+        self.shrink_to(snapshot.length);
+        snapshot
+    }
+
+    fn seal_windows(&self) -> Snapshot {
+        let mut needs_windows = false;
         // The catalog is the first window. It goes last, so that it defines all that the others use.
         for window in lock(&self.pool).all.iter().rev() {
-            // On a full disk the records stay in the window, where the reader finds them too.
-            _ = self.seal(&mut window.snapshot());
+            needs_windows |= self.seal(&mut window.snapshot()).is_err();
         }
-        let used = lock(&self.space).used;
-        self.shrink_to(used);
-        used
+        Snapshot { length: lock(&self.space).used, needs_windows }
     }
 
     /// Removes the file. Threads may hold its windows for long, so the rest is freed at once.

@@ -9,12 +9,17 @@ use super::{
 
 /// The five kinds of trace type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[allow(missing_docs)]
+#[non_exhaustive]
 pub enum TypeKind {
+    /// Rows of the timeline.
     Container,
+    /// What a container does for a while.
     State,
+    /// What happens at one instant.
     Event,
+    /// Numbers that change.
     Variable,
+    /// Arrows.
     Link,
 }
 
@@ -37,8 +42,17 @@ pub(crate) struct TypeDef {
     /// A link type's end.
     pub to: Option<TypeId>,
     pub color: Color,
-    /// Whether instr declares it. Such a type is only written to the traces that use it.
-    pub built_in: bool,
+    pub origin: Origin,
+}
+
+/// Who declares a type. Only the program's derived types are written to traces that don't use them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Derived,
+    BuiltIn,
+    RunTime,
+    /// A variable that counts the use of a category.
+    Category,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,8 +60,9 @@ pub(crate) struct ValueDef {
     pub owner: TypeId,
     pub name: String,
     pub color: Color,
-    /// Whether the filter hides every use of it.
-    pub hidden: bool,
+    /// Whether it is only written to a trace that uses it: the filter hides it, or it is declared
+    /// at run time, in an order that may differ from run to run.
+    pub on_demand: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -76,7 +91,7 @@ pub(crate) struct FieldDef {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ContainerDef {
     pub kind: TypeId,
-    /// Defined before its children. The root is its own parent.
+    /// The root is its own parent.
     pub parent: ContainerId,
     pub name: String,
     pub rank: Option<WorldRank>,
@@ -120,7 +135,7 @@ impl Catalog {
             on: None,
             to: None,
             color: Color::WHITE,
-            built_in: true,
+            origin: Origin::BuiltIn,
         };
         let root = ContainerDef {
             kind: TypeId::ROOT,
@@ -187,7 +202,10 @@ impl Catalog {
 
     /// The type that instr itself declares under `name`.
     pub fn built_in_type(&self, name: &str) -> Option<TypeId> {
-        self.types.iter().find(|(_, kind)| kind.built_in && kind.name == name).map(|(id, _)| id)
+        self.types
+            .iter()
+            .find(|(_, kind)| kind.origin == Origin::BuiltIn && kind.name == name)
+            .map(|(id, _)| id)
     }
 
     /// The value called `name` of the type that instr itself declares under `owner`.

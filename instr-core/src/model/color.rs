@@ -7,6 +7,25 @@ pub struct Color(pub [f32; 3]);
 impl Color {
     pub(crate) const WHITE: Self = Self([1.0; 3]);
 
+    /// Reads `#rrggbb`, `#rgb` or `r g b`, as the derives do when they are compiled.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let parts: Vec<f32> = match text.strip_prefix('#') {
+            Some(hex)
+                if matches!(hex.len(), 3 | 6)
+                    && hex.bytes().all(|digit| digit.is_ascii_hexdigit()) =>
+            {
+                let (number, bits) = (u32::from_str_radix(hex, 16).ok()?, hex.len() / 3 * 4);
+                let most = (1 << bits) - 1;
+                [2, 1, 0].map(|place| (number >> (place * bits) & most) as f32 / most as f32).into()
+            }
+            _ => text.split_whitespace().map(|part| part.parse().ok()).collect::<Option<_>>()?,
+        };
+        parts
+            .iter()
+            .all(|part| (0.0..=1.0).contains(part))
+            .then(|| parts.try_into().ok().map(Self))?
+    }
+
     /// A colour that depends on the name alone, so that it is the same in every trace.
     pub(crate) fn for_name(name: &str) -> Self {
         let hash = crc32fast::hash(name.as_bytes());

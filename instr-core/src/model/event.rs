@@ -36,6 +36,8 @@ pub(crate) enum Event<'a> {
         variable: TypeId,
         change: Change,
         amount: f64,
+        /// What it is after the change.
+        value: f64,
     },
     LinkStart(Arrow),
     LinkEnd(Arrow),
@@ -62,6 +64,12 @@ pub(crate) struct Arrow {
     /// The bytes that go between two actors, known at its start.
     pub volume: Option<u64>,
     pub message: Option<Message>,
+}
+
+impl Arrow {
+    pub fn bytes(&self) -> Option<u64> {
+        self.message.map_or(self.volume, |message| message.bytes)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -98,13 +106,19 @@ impl<'a> Data<'a> {
 
 /// The value of one field of extra data.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[allow(missing_docs)]
+#[non_exhaustive]
 pub enum FieldValue<'a> {
+    /// An option that is `None`.
     None,
+    /// A signed integer.
     Signed(i64),
+    /// An unsigned integer.
     Unsigned(u64),
+    /// An `f32`.
     Single(f32),
+    /// An `f64`.
     Double(f64),
+    /// Text, a bool, or the name of an enum's variant.
     Text(&'a str),
 }
 

@@ -10,8 +10,8 @@ mod replay;
 mod time;
 
 pub(crate) use catalog::{
-    Catalog, CommunicatorDef, ContainerDef, Definition, FieldDef, LayoutDef, SiteDef, TypeDef,
-    ValueDef,
+    Catalog, CommunicatorDef, ContainerDef, Definition, FieldDef, LayoutDef, Origin, SiteDef,
+    TypeDef, ValueDef,
 };
 pub use catalog::{FieldKind, TypeKind};
 pub use color::Color;

@@ -33,16 +33,16 @@ impl Filter {
 }
 
 impl FromText for Filter {
-    fn from_text(text: &str) -> Result<Self, String> {
+    const VALUES: &str =
+        "rules such as `module=off`, `state=on` or a bare `off`, separated by commas";
+
+    fn parse(text: &str) -> Option<Self> {
         let rule = |rule: &str| {
             let (target, verdict) = rule.rsplit_once('=').unwrap_or(("", rule));
-            let shown = bool::from_text(verdict.trim()).map_err(|_| {
-                format!("expected `module=off`, `state=on` or a bare `off`, found `{rule}`")
-            })?;
-            Ok((target.trim().to_owned(), shown))
+            Some((target.trim().to_owned(), <bool as FromText>::parse(verdict.trim())?))
         };
         let rules = text.split(',').map(str::trim).filter(|rule| !rule.is_empty());
-        Ok(Self { rules: rules.map(rule).collect::<Result<_, String>>()? })
+        Some(Self { rules: rules.map(rule).collect::<Option<_>>()? })
     }
 }
 

@@ -1,93 +1,44 @@
-//! Options, under SimGrid's names.
+//! The options, which have SimGrid's names.
+//!
+//! They are set with [`Builder::option`](crate::Builder::option), from the environment with
+//! [`Builder::env`](crate::Builder::env), and from `--cfg=` arguments with
+//! [`Builder::args`](crate::Builder::args).
+//!
+//! ```
+//! assert!(instr_core::options::help().contains("tracing/precision"));
+//! ```
 
 mod filter;
+mod help;
+mod table;
 pub(crate) mod text;
 mod values;
 
-use std::path::PathBuf;
-
 pub(crate) use filter::Filter;
-pub(crate) use values::FileFormat;
+pub use help::{OptionInfo, all, detailed_help, help};
+pub(crate) use table::Options;
 pub use values::{Compute, TiDialect};
-use values::{FromText, HostSpeed, Precision};
 
 use crate::Error;
 
-/// Declares each option once: its names (today's first), its field and type, and its default.
-macro_rules! options {
-    ($($(#[$doc:meta])* $($name:literal)|+ => $field:ident: $kind:ty = $default:expr;)*) => {
-        #[derive(Clone, Debug)]
-        pub(crate) struct Options {
-            $($(#[$doc])* pub $field: $kind,)*
-            /// What was set, in order, so that a journal can hold it.
-            pub settings: Vec<(String, String)>,
-        }
-
-        impl Default for Options {
-            fn default() -> Self {
-                Self { $($field: $default,)* settings: Vec::new() }
-            }
-        }
-
-        impl Options {
-            const NAMES: &[&str] = &[$($($name,)+)*];
-
-            fn assign(&mut self, name: &str, value: &str) -> Result<(), String> {
-                match name {
-                    $($($name)|+ => self.$field = FromText::from_text(value)?,)*
-                    _ => return Err(unknown(name)),
-                }
-                Ok(())
-            }
-        }
-    };
-}
-
-options! {
-    /// The master switch.
-    "tracing" => enabled: bool = true;
-    /// The output file.
-    "tracing/filename" => filename: Option<PathBuf> = None;
-    /// The format of that file.
-    "tracing/smpi/format" => format: Option<FileFormat> = None;
-    /// Decimals of times.
-    "tracing/precision" => precision: Precision = Precision(9);
-    /// Which call sites and states are shown.
-    "tracing/filter" => filter: Filter = Filter::default();
-    /// Write each state's source file and line.
-    "tracing/call-location" | "smpi/trace-call-location" => call_location: bool = false;
-    /// The folder of the journal, instead of the first output's.
-    "tracing/journal-dir" => journal_dir: Option<PathBuf> = None;
-    /// Keep the journal after a clean finish.
-    "tracing/keep-journal" => keep_journal: bool = false;
-    /// Write `Size` and the other fields of operations and messages.
-    "tracing/smpi/display-sizes" | "tracing/smpi/display_sizes" => display_sizes: bool = true;
-    /// Show the operations that others are built from.
-    "tracing/smpi/internals" => internals: bool = false;
-    /// Show computation as the state `computing`. Unset, only declared computation is shown.
-    "tracing/smpi/computing" => computing: Option<bool> = None;
-    /// Show sleep as the state `sleeping`. Unset, a sleep with a name of its own shows only that.
-    "tracing/smpi/sleeping" => sleeping: Option<bool> = None;
-    /// How the time between operations is measured.
-    "tracing/smpi/compute" => compute: Option<Compute> = None;
-    /// The flop/s at which measured time becomes work.
-    "tracing/smpi/host-speed" => host_speed: HostSpeed = HostSpeed(1e9);
-    /// Write all ranks to one TI file. Unset, that happens above 1,000 ranks.
-    "tracing/smpi/format/ti-one-file" | "tracing/smpi/format/ti_one_file"
-        => ti_one_file: Option<bool> = None;
-    /// The spelling of TI actions.
-    "tracing/smpi/format/ti-dialect" => ti_dialect: TiDialect = TiDialect::Current;
-}
-
 impl Options {
     pub fn set(&mut self, name: &str, value: &str) -> Result<(), Error> {
-        self.assign(name, value).map_err(|reason| Error::Option { name: name.into(), reason })?;
+        let outcome = self.assign(name, value).unwrap_or_else(|| Err(why_unknown(name)));
+        outcome.map_err(|reason| Error::Option { name: name.into(), reason })?;
         self.settings.push((name.into(), value.into()));
         Ok(())
     }
 
-    fn knows(name: &str) -> bool {
-        Self::NAMES.contains(&name)
+    /// Adds the text of `tracing/comment-file` to the comment, so that a journal holds it.
+    pub fn read_comment_file(&mut self) -> Result<(), Error> {
+        let Some(path) = &self.comment_file else { return Ok(()) };
+        let text = std::fs::read_to_string(path).map_err(|error| Error::Option {
+            name: "tracing/comment-file".into(),
+            reason: format!("cannot read {}: {error}", path.display()),
+        })?;
+        let lines: Vec<&str> =
+            self.comment.lines().chain(text.trim_start_matches('\u{feff}').lines()).collect();
+        self.set("tracing/comment", &lines.join("\n"))
     }
 
     /// Whether anything is recorded.
@@ -101,7 +52,31 @@ impl Options {
     }
 }
 
-fn unknown(name: &str) -> String {
-    let nearest = Options::NAMES.iter().min_by_key(|known| strsim::levenshtein(name, known));
-    format!("there is no such option; the nearest is `{}`", nearest.unwrap_or(&""))
+/// Each name that works, with today's name of its option.
+fn names() -> impl Iterator<Item = (&'static str, &'static str)> {
+    all().iter().flat_map(|option| {
+        [&option.name].into_iter().chain(option.earlier_names).map(|&name| (name, option.name))
+    })
+}
+
+fn why_removed(name: &str) -> Option<&'static str> {
+    let is_it =
+        |removed: &str| name == removed || removed.ends_with('/') && name.starts_with(removed);
+    table::REMOVED.iter().find(|(removed, _)| is_it(removed)).map(|&(_, instead)| instead)
+}
+
+fn why_unknown(name: &str) -> String {
+    if let Some(instead) = why_removed(name) {
+        return format!("it was removed from SimGrid, and instr doesn't have it: {instead}");
+    }
+    if let Some((name, value)) = name.split_once('=') {
+        return format!("a colon comes before the value, as in `{name}:{value}`");
+    }
+    // The family is easily left out.
+    let (given, in_family) = (name.to_lowercase(), format!("tracing/{}", name.to_lowercase()));
+    let distance = |known: &str| {
+        strsim::osa_distance(&given, known).min(strsim::osa_distance(&in_family, known))
+    };
+    let nearest = names().min_by_key(|(known, _)| distance(known)).map_or("", |(_, today)| today);
+    format!("there is no such option; the nearest is `{nearest}`")
 }

@@ -44,7 +44,9 @@ fn starts_an_option(text: &str) -> bool {
 /// Whether a name is meant for instr. SimGrid's other options are the program's.
 pub(crate) fn is_about_tracing(name: &str) -> bool {
     let family = name.split('/').next().unwrap_or(name);
-    is_near_tracing(family) || ["triva", "viva"].contains(&family) || super::Options::knows(name)
+    is_near_tracing(family)
+        || super::why_removed(name).is_some()
+        || super::names().any(|(known, _)| known == name)
 }
 
 /// A slip in the name must be an error, and not an option that silently does nothing.

@@ -2,14 +2,18 @@
 
 use std::path::PathBuf;
 
+use crate::os::perf::CounterKind;
+
 /// The type of an option's value.
 pub(super) trait FromText: Sized {
-    /// Fails with what is allowed.
-    fn from_text(text: &str) -> Result<Self, String>;
-}
+    /// What is allowed.
+    const VALUES: &str;
 
-fn expected(what: &str, text: &str) -> String {
-    format!("expected {what}, found `{text}`")
+    fn parse(text: &str) -> Option<Self>;
+
+    fn from_text(text: &str) -> Result<Self, String> {
+        Self::parse(text).ok_or_else(|| format!("expected {}, found `{text}`", Self::VALUES))
+    }
 }
 
 /// How the time between a rank's operations becomes the `compute` lines of a TI trace.
@@ -42,23 +46,30 @@ pub(crate) struct Precision(pub u32);
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct HostSpeed(pub f64);
 
+/// The name of a registered format that `tracing/smpi/format` can choose.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct FileFormat(pub &'static str);
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Counters(pub Vec<CounterKind>);
+
 /// Spells the variants of an option's enum.
 macro_rules! spelled {
-    ($kind:ident: $($variant:ident = $text:literal),+) => {
+    ($kind:ident: $first:ident = $first_text:literal $(, $variant:ident = $text:literal)*) => {
         impl $kind {
             pub(crate) fn text(self) -> &'static str {
                 match self {
-                    $(Self::$variant => $text,)+
+                    Self::$first => $first_text,
+                    $(Self::$variant => $text,)*
                 }
             }
         }
 
         impl FromText for $kind {
-            fn from_text(text: &str) -> Result<Self, String> {
-                match text {
-                    $($text => Ok(Self::$variant),)+
-                    _ => Err(expected(&format!("one of {}", [$($text),+].join(", ")), text)),
-                }
+            const VALUES: &str = concat!($first_text $(, " or ", $text)*);
+
+            fn parse(text: &str) -> Option<Self> {
+                [Self::$first $(, Self::$variant)*].into_iter().find(|value| value.text() == text)
             }
         }
     };
@@ -68,48 +79,80 @@ spelled!(Compute: CpuTime = "cpu-time", Clock = "clock", Declared = "declared");
 spelled!(TiDialect: Current = "current", Of2017 = "2017");
 
 impl FromText for bool {
-    fn from_text(text: &str) -> Result<Self, String> {
+    const VALUES: &str = "yes or no";
+
+    fn parse(text: &str) -> Option<Self> {
         match text.to_ascii_lowercase().as_str() {
-            "yes" | "on" | "true" | "1" => Ok(true),
-            "no" | "off" | "false" | "0" => Ok(false),
-            _ => Err(expected("yes or no (or on, off, true, false, 1, 0)", text)),
+            "yes" | "on" | "true" | "1" => Some(true),
+            "no" | "off" | "false" | "0" => Some(false),
+            _ => None,
         }
     }
 }
 
 impl FromText for Precision {
-    fn from_text(text: &str) -> Result<Self, String> {
-        let decimals = text.parse().ok().filter(|&decimals| decimals <= 18);
-        decimals.map(Self).ok_or_else(|| expected("a whole number from 0 to 18", text))
+    const VALUES: &str = "a whole number from 0 to 18";
+
+    fn parse(text: &str) -> Option<Self> {
+        text.parse().ok().filter(|&decimals| decimals <= 18).map(Self)
     }
 }
 
 impl FromText for HostSpeed {
+    const VALUES: &str = "a number above 0";
+
+    fn parse(text: &str) -> Option<Self> {
+        text.parse().ok().filter(|speed: &f64| speed.is_finite() && *speed > 0.0).map(Self)
+    }
+}
+
+impl FromText for FileFormat {
+    const VALUES: &str = "Paje or TI";
+
+    fn parse(text: &str) -> Option<Self> {
+        ["paje", "ti"].into_iter().find(|name| text.eq_ignore_ascii_case(name)).map(Self)
+    }
+}
+
+impl FromText for Counters {
+    const VALUES: &str = "names of counters, separated by commas";
+
+    fn parse(text: &str) -> Option<Self> {
+        let mut counters = Vec::new();
+        for name in text.split(',').map(str::trim).filter(|name| !name.is_empty()) {
+            let kind = CounterKind::all().find(|kind| kind.name() == name)?;
+            counters.extend((!counters.contains(&kind)).then_some(kind));
+        }
+        Some(Self(counters))
+    }
+
     fn from_text(text: &str) -> Result<Self, String> {
-        let speed = text.parse().ok().filter(|speed: &f64| speed.is_finite() && *speed > 0.0);
-        speed.map(Self).ok_or_else(|| expected("flop/s above 0, such as 1e9", text))
+        let names: Vec<_> = CounterKind::all().map(CounterKind::name).collect();
+        Self::parse(text)
+            .ok_or_else(|| format!("expected some of {}, found `{text}`", names.join(", ")))
     }
 }
 
 impl FromText for PathBuf {
-    fn from_text(text: &str) -> Result<Self, String> {
-        if text.is_empty() { Err(expected("a path", text)) } else { Ok(text.into()) }
+    const VALUES: &str = "a path";
+
+    fn parse(text: &str) -> Option<Self> {
+        (!text.is_empty()).then(|| text.into())
+    }
+}
+
+impl FromText for String {
+    const VALUES: &str = "any text";
+
+    fn parse(text: &str) -> Option<Self> {
+        Some(text.into())
     }
 }
 
 impl<T: FromText> FromText for Option<T> {
-    fn from_text(text: &str) -> Result<Self, String> {
-        T::from_text(text).map(Some)
-    }
-}
+    const VALUES: &str = T::VALUES;
 
-/// The name of a registered format that `tracing/smpi/format` can choose.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct FileFormat(pub &'static str);
-
-impl FromText for FileFormat {
-    fn from_text(text: &str) -> Result<Self, String> {
-        let found = ["paje", "ti"].into_iter().find(|name| text.eq_ignore_ascii_case(name));
-        found.map(Self).ok_or_else(|| expected("Paje or TI", text))
+    fn parse(text: &str) -> Option<Self> {
+        T::parse(text).map(Some)
     }
 }

@@ -1,7 +1,22 @@
 //! When each container is created and destroyed.
 
 use crate::model::{Catalog, ContainerId, IdVec, Time};
-use crate::resolve::Use;
+
+/// From a container's first record to its last.
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    pub first: Time,
+    pub last: Time,
+    pub is_destroyed: bool,
+}
+
+impl Span {
+    pub const UNUSED: Self = Self { first: Time::MAX, last: Time::ZERO, is_destroyed: false };
+
+    pub fn cover(&mut self, time: Time) {
+        (self.first, self.last) = (self.first.min(time), self.last.max(time));
+    }
+}
 
 /// A creation or a destruction.
 #[derive(Clone, Copy)]
@@ -17,30 +32,29 @@ pub(super) struct Milestone {
 /// destroyed ends with its parent.
 pub(super) fn milestones(
     catalog: &Catalog,
-    uses: &IdVec<ContainerId, Use>,
+    mut spans: IdVec<ContainerId, Span>,
     finish: Time,
 ) -> (Vec<Milestone>, Time) {
-    let parent = |id| catalog.containers[id].parent;
-    let mut spans = uses.map(|used| (used.first, used.last));
-    // Parents have lower ids than their children.
-    for id in spans.ids().rev() {
-        let ((first, last), outer) = (spans[id], spans[parent(id)]);
-        spans[parent(id)] = (outer.0.min(first), outer.1.max(last));
+    let (parent, paths) = (|id| catalog.containers[id].parent, catalog.path_order());
+    let mut parents_first: Vec<ContainerId> = spans.ids().skip(1).collect();
+    parents_first.sort_by_key(|&id| paths[id]);
+    for &id in parents_first.iter().rev() {
+        let (inner, outer) = (spans[id], &mut spans[parent(id)]);
+        (outer.first, outer.last) = (outer.first.min(inner.first), outer.last.max(inner.last));
     }
-    let end = finish.max(spans[ContainerId::ROOT].1);
-    spans[ContainerId::ROOT] = (Time::ZERO, end);
+    let end = finish.max(spans[ContainerId::ROOT].last);
+    spans[ContainerId::ROOT] = Span { first: Time::ZERO, last: end, is_destroyed: true };
     let mut milestones = Vec::new();
-    for container in spans.ids().skip(1) {
+    for container in parents_first {
         let (outer, span) = (spans[parent(container)], &mut spans[container]);
-        if uses[container].destroyed.is_none() {
-            span.1 = outer.1;
+        if !span.is_destroyed {
+            span.last = outer.last;
         }
         // One whose every record was lost has no time of its own.
-        span.0 = span.0.min(span.1).max(outer.0);
-        milestones.push(Milestone { time: span.0, is_end: false, container });
-        milestones.push(Milestone { time: span.1, is_end: true, container });
+        span.first = span.first.min(span.last).max(outer.first);
+        milestones.push(Milestone { time: span.first, is_end: false, container });
+        milestones.push(Milestone { time: span.last, is_end: true, container });
     }
-    let paths = catalog.path_order();
     milestones.sort_by_key(|milestone| {
         let path = paths[milestone.container];
         (milestone.time, milestone.is_end, if milestone.is_end { !path } else { path })

@@ -6,8 +6,12 @@
 mod computing;
 mod lanes;
 mod lifetimes;
+mod outlet;
+mod placement;
+mod selection;
 mod states;
 mod stream;
+mod variables;
 
 pub(crate) use stream::order;
 

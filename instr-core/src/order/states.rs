@@ -4,36 +4,15 @@ use std::io;
 
 use super::Sink;
 use super::lanes::{Call, Frame, Lanes};
+use super::outlet::Outlet;
 use crate::journal::Context;
 use crate::model::{
-    Catalog, ContainerDef, ContainerId, Data, Event, IdVec, OperationFields, SiteId, Time, TypeId,
+    Catalog, ContainerDef, ContainerId, Data, Event, IdVec, OperationFields, SiteId, TypeId,
     ValueId,
 };
-use crate::report::{Counts, Findings, ProblemKind};
-
-/// Where events go, and what is counted and found on the way.
-pub(super) struct Outlet<'a, S> {
-    pub sink: &'a mut S,
-    pub catalog: &'a mut Catalog,
-    pub findings: &'a mut Findings,
-    pub counts: Counts,
-    pub now: Time,
-}
+use crate::report::ProblemKind;
 
 impl<S: Sink> Outlet<'_, S> {
-    #[inline]
-    pub fn emit(&mut self, event: &Event<'_>) -> io::Result<()> {
-        match event {
-            Event::Create(_) => self.counts.containers += 1,
-            Event::Push { .. } => self.counts.states += 1,
-            Event::Instant { .. } => self.counts.events += 1,
-            Event::Variable { .. } => self.counts.variables += 1,
-            Event::LinkStart(_) => self.counts.links += 1,
-            _ => {}
-        }
-        self.sink.event(self.catalog, self.now, event)
-    }
-
     #[inline]
     fn pop(
         &mut self,
@@ -76,8 +55,17 @@ impl<S: Sink> Outlet<'_, S> {
             self.pop(container, state_type, above, None)?;
         }
         self.pop(container, state_type, &frame, data)?;
-        above.map(|above| above.value).try_for_each(|value| {
-            self.emit(&Event::Push { container, value, set: false, operation: None, data: None })
+        above.into_iter().try_for_each(|above| self.resume(container, above))
+    }
+
+    /// Begins the rest of a state that was cut.
+    fn resume(&mut self, container: ContainerId, frame: &Frame) -> io::Result<()> {
+        self.emit(&Event::Push {
+            container,
+            value: frame.value,
+            set: false,
+            operation: None,
+            data: None,
         })
     }
 
@@ -107,8 +95,7 @@ pub(super) struct States {
 }
 
 impl States {
-    pub fn new(catalog: &Catalog) -> Self {
-        let lane_type = catalog.built_in_type("LANE").unwrap_or_default();
+    pub fn new(catalog: &Catalog, lane_type: TypeId) -> Self {
         Self { open: catalog.containers.map(|_| None), lane_type, serial: 0 }
     }
 
@@ -136,7 +123,10 @@ impl States {
         let lanes = self.lanes(context.container);
         let index = match lanes.choose(context.strand, context.parent) {
             Some(index) => index,
-            None => add_lane(out, lanes, lane_type)?,
+            None => {
+                let (parent, number) = (lanes.lanes[0].container, lanes.lanes.len());
+                lanes.add(create_lane(out, parent, number, lane_type)?)
+            }
         };
         lanes.begin(index, Call { strand: context.strand, site, serial: frame.serial });
         let lane = &mut lanes.lanes[index];
@@ -220,6 +210,33 @@ impl States {
         self.lanes(container).lanes.iter_mut().any(|lane| !lane.stack(state_type).is_empty())
     }
 
+    /// Ends the open states of a container that has migrated, and begins them on its namesake.
+    pub fn carry(
+        &mut self,
+        out: &mut Outlet<'_, impl Sink>,
+        from: ContainerId,
+        to: ContainerId,
+    ) -> io::Result<()> {
+        let Some(mut lanes) = self.open[from].take() else { return Ok(()) };
+        for (number, lane) in lanes.lanes.iter_mut().enumerate() {
+            let container =
+                if number == 0 { to } else { create_lane(out, to, number, self.lane_type)? };
+            let before = std::mem::replace(&mut lane.container, container);
+            for (state_type, stack) in &lane.stacks {
+                out.clear(before, *state_type, &mut stack.clone())?;
+                stack
+                    .iter()
+                    .filter(|frame| frame.shown)
+                    .try_for_each(|frame| out.resume(container, frame))?;
+            }
+            if number > 0 {
+                out.emit(&Event::Destroy(before))?;
+            }
+        }
+        self.open[to] = Some(lanes);
+        Ok(())
+    }
+
     /// Ends a container, after its open states and its lanes.
     pub fn destroy(
         &mut self,
@@ -240,10 +257,13 @@ impl States {
 }
 
 #[cold]
-fn add_lane(out: &mut Outlet<'_, impl Sink>, lanes: &mut Lanes, kind: TypeId) -> io::Result<usize> {
-    let parent = lanes.lanes[0].container;
-    let name = format!("{} lane {}", out.catalog.containers[parent].name, lanes.lanes.len());
+fn create_lane(
+    out: &mut Outlet<'_, impl Sink>,
+    parent: ContainerId,
+    number: usize,
+    kind: TypeId,
+) -> io::Result<ContainerId> {
+    let name = format!("{} lane {number}", out.catalog.containers[parent].name);
     let container = out.catalog.containers.push(ContainerDef { kind, parent, name, rank: None });
-    out.emit(&Event::Create(container))?;
-    Ok(lanes.add(container))
+    out.emit(&Event::Create(container)).map(|()| container)
 }

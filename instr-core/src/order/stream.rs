@@ -4,18 +4,21 @@ use std::io;
 use std::iter::Peekable;
 use std::vec;
 
-use rustc_hash::FxHashSet;
-
 use super::Sink;
 use super::computing::Computing;
-use super::lifetimes::{Milestone, milestones};
-use super::states::{Beginning, Outlet, States};
-use crate::journal::{Flag, Key, Kind, Manifest, Record, Timeline, extra_in, fields_in};
-use crate::model::{Behavior, Change, ContainerId, Data, Event, SiteId, Time, TypeId, ValueId};
-use crate::report::{Counts, Findings, ProblemKind};
-use crate::resolve::{Resolved, Survey};
+use super::lifetimes::{Milestone, Span, milestones};
+use super::outlet::Outlet;
+use super::placement::{Placement, Relocation};
+use super::selection::Selection;
+use super::states::{Beginning, States};
+use super::variables::Variables;
+use crate::built_in::{Lane, type_in};
+use crate::journal::{Context, Flag, Key, Kind, Manifest, Record, Timeline, extra_in, fields_in};
+use crate::model::{Arrow, Behavior, Change, ContainerId, Data, Event, SiteId, Time, ValueId};
+use crate::report::{Counts, Findings};
+use crate::resolve::{Resolved, Survey, Use};
 
-/// Sends all events to `sink`. The catalog gains the lanes.
+/// Sends all events to `sink`. The catalog gains the lanes, and the namesakes of what migrates.
 pub(crate) fn order(
     timeline: &Timeline<'_>,
     survey: &Survey,
@@ -24,20 +27,36 @@ pub(crate) fn order(
     sink: &mut impl Sink,
     findings: &mut Findings,
 ) -> io::Result<Counts> {
-    let (milestones, end) = milestones(&manifest.catalog, &survey.uses, manifest.end);
+    let (placement, spans) = match survey.has_migrations {
+        true => Placement::plan(timeline, &mut manifest.catalog)?,
+        false => {
+            let span = |used: &Use| Span {
+                first: used.first,
+                last: used.last,
+                is_destroyed: used.destroyed.is_some(),
+            };
+            (Placement::default(), survey.uses.map(span))
+        }
+    };
+    let (milestones, end) = milestones(&manifest.catalog, spans, manifest.end);
+    let lane_type = type_in::<Lane>(&manifest.catalog).unwrap_or_default();
+    let selection = Selection::apply(&manifest.options, &mut manifest.catalog, lane_type);
     let mut stream = Stream {
         milestones: milestones.into_iter().peekable(),
         survey,
         resolved,
         computing: Computing::new(manifest),
-        states: States::new(&manifest.catalog),
-        variables: FxHashSet::default(),
+        states: States::new(&manifest.catalog, lane_type),
+        variables: Variables::default(),
+        placement,
+        migrations: 0,
         out: Outlet {
             sink,
             catalog: &mut manifest.catalog,
             findings,
             counts: Counts::default(),
             now: Time::ZERO,
+            selection,
         },
     };
     timeline.for_each(|record| stream.record(record))?;
@@ -53,8 +72,10 @@ struct Stream<'a, S> {
     resolved: Resolved,
     computing: Computing,
     states: States,
-    /// The variables that have a value.
-    variables: FxHashSet<(ContainerId, TypeId)>,
+    variables: Variables,
+    placement: Placement,
+    /// How many there have been.
+    migrations: u64,
     out: Outlet<'a, S>,
 }
 
@@ -65,10 +86,12 @@ impl<S: Sink> Stream<'_, S> {
         self.pass_milestones(|next| next.time < time || next.time == time && !next.is_end)?;
         self.move_to(time)?;
         self.pass_on_moves(Some(time))?;
-        let (container, site) = (context.container, head.site());
+        let (container, site) = (self.placement.current(context.container), head.site());
         match kind {
-            Kind::Enter => self.enter(record),
-            Kind::Exit | Kind::ExitEmpty | Kind::ExitFailed => self.exit(record),
+            Kind::Enter => self.enter(record, Context { container, ..context }),
+            Kind::Exit | Kind::ExitEmpty | Kind::ExitFailed => {
+                self.exit(record, Context { container, ..context })
+            }
             Kind::PushState | Kind::SetState => {
                 let (set, shown) = (kind == Kind::SetState, !head.has(Flag::Hidden));
                 self.states.push(&mut self.out, container, (head.value(), site), set, shown)
@@ -76,13 +99,17 @@ impl<S: Sink> Stream<'_, S> {
             Kind::PopState => self.states.pop(&mut self.out, container, head.type_id(), site),
             Kind::ResetState => self.states.reset(&mut self.out, container, head.type_id()),
             Kind::Event => self.out.emit(&Event::Instant { container, value: head.value() }),
-            Kind::SetVariable => self.variable(record, Change::Set),
-            Kind::AddVariable => self.variable(record, Change::Add),
-            Kind::SubVariable => self.variable(record, Change::Sub),
-            Kind::StartLink | Kind::EndLink => {
-                let end = if kind == Kind::StartLink { Event::LinkStart } else { Event::LinkEnd };
-                self.resolved.link()?.map_or(Ok(()), |arrow| self.out.emit(&end(arrow)))
+            Kind::SetVariable => {
+                self.variables.change(&mut self.out, container, record, Change::Set)
             }
+            Kind::AddVariable => {
+                self.variables.change(&mut self.out, container, record, Change::Add)
+            }
+            Kind::SubVariable => {
+                self.variables.change(&mut self.out, container, record, Change::Sub)
+            }
+            Kind::StartLink | Kind::EndLink => self.link(record),
+            Kind::Migrate => self.migrate(record),
             Kind::Work => {
                 self.resolved.work(record, self.out.catalog);
                 Ok(())
@@ -106,10 +133,11 @@ impl<S: Sink> Stream<'_, S> {
         };
         self.move_to(time)?;
         if is_end {
+            self.variables.forget(container);
             return self.states.destroy(&mut self.out, container);
         }
         self.out.emit(&Event::Create(container))?;
-        if !self.survey.uses[container].has_init {
+        if self.survey.uses.get(container).is_some_and(|used| !used.has_init) {
             self.begin_gap(container);
         }
         Ok(())
@@ -143,7 +171,7 @@ impl<S: Sink> Stream<'_, S> {
     /// Has `computing` shown from now on, if the rank is in no call and another is to come.
     fn begin_gap(&mut self, rank: ContainerId) {
         if self.computing.fills_gaps
-            && self.out.now < self.survey.uses[rank].last_operation
+            && self.survey.uses.get(rank).is_some_and(|used| self.out.now < used.last_operation)
             && !self.states.is_in(rank, self.computing.state_type)
         {
             self.computing.beginning.insert(rank);
@@ -179,8 +207,8 @@ impl<S: Sink> Stream<'_, S> {
     }
 
     #[inline]
-    fn enter(&mut self, record: &Record<'_>) -> io::Result<()> {
-        let (context, site) = (record.context, record.head.site());
+    fn enter(&mut self, record: &Record<'_>, context: Context) -> io::Result<()> {
+        let site = record.head.site();
         if self.bounds_a_gap(record) {
             self.end_gap(context.container)?;
         }
@@ -201,8 +229,8 @@ impl<S: Sink> Stream<'_, S> {
     }
 
     #[inline]
-    fn exit(&mut self, record: &Record<'_>) -> io::Result<()> {
-        let (context, site) = (record.context, record.head.site());
+    fn exit(&mut self, record: &Record<'_>, context: Context) -> io::Result<()> {
+        let site = record.head.site();
         if record.payload.is_empty() && self.behavior(record).is_none() {
             self.states.exit(&mut self.out, context, (record.head.value(), site), None)?;
         } else {
@@ -226,27 +254,35 @@ impl<S: Sink> Stream<'_, S> {
         Ok(())
     }
 
-    fn variable(&mut self, record: &Record<'_>, change: Change) -> io::Result<()> {
-        let (container, variable) = (record.context.container, record.head.type_id());
-        let amount =
-            fields_in(record.payload).find_map(|field| field.value.float()).unwrap_or(f64::NAN);
-        if !amount.is_finite() {
-            self.out.findings.add(ProblemKind::NonFiniteValue, record.head.site(), || {
-                format!(
-                    "`{}` was given {amount}, which is left out",
-                    self.out.catalog.types[variable].name
-                )
-            });
+    fn link(&mut self, record: &Record<'_>) -> io::Result<()> {
+        let Some(arrow) = self.resolved.link()? else { return Ok(()) };
+        let volume = fields_in(record.payload)
+            .find(|field| field.key == Key::Bytes)
+            .and_then(|field| field.value.unsigned());
+        let (from, to) = (
+            self.placement.at(arrow.from, arrow.times[0]),
+            self.placement.at(arrow.to, arrow.times[1]),
+        );
+        let end = if record.kind == Kind::StartLink { Event::LinkStart } else { Event::LinkEnd };
+        self.out.emit(&end(Arrow { from, to, volume, ..arrow }))
+    }
+
+    fn migrate(&mut self, record: &Record<'_>) -> io::Result<()> {
+        let relocations = self.placement.migrate();
+        for &Relocation { from, to, .. } in &relocations {
+            self.states.carry(&mut self.out, from, to)?;
+            self.variables.carry(&mut self.out, from, to)?;
+        }
+        let Some(&Relocation { from, to, .. }) =
+            relocations.first().filter(|_| !record.head.has(Flag::Hidden))
+        else {
             return Ok(());
-        }
-        if self.variables.insert((container, variable)) && change != Change::Set {
-            self.out.emit(&Event::Variable {
-                container,
-                variable,
-                change: Change::Set,
-                amount: 0.0,
-            })?;
-        }
-        self.out.emit(&Event::Variable { container, variable, change, amount })
+        };
+        self.migrations += 1;
+        let (value, times) = (record.head.value(), [record.time; 2]);
+        let arrow =
+            Arrow { value, from, to, number: self.migrations, times, volume: None, message: None };
+        self.out.emit(&Event::LinkStart(arrow))?;
+        self.out.emit(&Event::LinkEnd(arrow))
     }
 }

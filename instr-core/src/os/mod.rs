@@ -2,6 +2,7 @@
 
 pub(crate) mod counter;
 pub(crate) mod files;
+pub(crate) mod perf;
 pub(crate) mod shared_buffer;
 
 #[cfg_attr(target_os = "linux", path = "linux.rs")]

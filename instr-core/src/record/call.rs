@@ -66,7 +66,8 @@ impl OpenCall {
                     if role == Role::State { Nesting::NoOperation } else { Nesting::Outermost };
                 let head = Head::new(Kind::Exit, site.id(), slot.value().0).with_nesting(nesting);
                 let (session, container) = (handle.node.session.id, handle.node.id);
-                *place = Self::located(session, thread.context(container), head, None, When::Now);
+                *place =
+                    Some(Self::located(session, thread.context(container), head, None, When::Now));
             }
             _ => Self::locate_anywhere(place, thread, site, slot, role),
         }
@@ -97,8 +98,7 @@ impl OpenCall {
         let head = Head::new(Kind::Exit, site.id(), slot.value().0)
             .with(Flag::Hidden, hidden)
             .with_nesting(nesting);
-        let (session, node) = (session.id, Some(Arc::clone(node)));
-        *place = Self::located(session, thread.context(container), head, node, when);
+        *place = Some(Self::located(session.id, thread.context(container), head, Some(node), when));
     }
 
     #[inline(always)]
@@ -108,8 +108,8 @@ impl OpenCall {
         head: Head,
         node: Option<Arc<Node>>,
         when: When,
-    ) -> Place {
-        Some(ManuallyDrop::new(Self {
+    ) -> ManuallyDrop<Self> {
+        ManuallyDrop::new(Self {
             session,
             context,
             head,
@@ -118,7 +118,27 @@ impl OpenCall {
             stage: Stage::Located,
             interrupted: None,
             fails_on_drop: false,
-        }))
+        })
+    }
+
+    /// Begins a state that no attribute declares.
+    #[cfg(feature = "tracing")]
+    pub fn begin_on(
+        thread: &mut Thread,
+        container: &super::Handle,
+        site: crate::model::SiteId,
+        value: crate::model::ValueId,
+    ) -> ManuallyDrop<Self> {
+        let (node, head) = (Arc::clone(&container.node), Head::new(Kind::Exit, site, value.0));
+        let mut call = Self::located(
+            node.session.id,
+            thread.context(node.id),
+            head,
+            Some(node),
+            container.when,
+        );
+        call.begin_state(thread);
+        call
     }
 
     pub fn is_skipped(&self) -> bool {
@@ -177,6 +197,7 @@ impl OpenCall {
     #[inline(always)]
     fn sample(&self, thread: &mut Thread) -> Option<u64> {
         let node = self.node.as_ref()?;
+        thread.add_counters(&node.session, Some((node, self.when)));
         (node.session.compute == Compute::CpuTime).then(|| thread.take_cpu_time())
     }
 
@@ -213,7 +234,7 @@ impl OpenCall {
                 self.write(thread, kind, payload);
                 if self.is_outermost_operation() {
                     // A task that is cancelled may be dropped by another, whose nesting must stay.
-                    if thread.task.strand == self.context.strand {
+                    if thread.task.lineage.is(self.context.strand) {
                         thread.task.operation = self.interrupted;
                     }
                     self.sample(thread);

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::{Entered, Handle, InContainer};
-use crate::journal::{Key, Kind, Payload};
+use crate::journal::{Kind, Payload};
 use crate::registry::{
     ChildOf, ContainerType, EndsOn, EventType, LinkType, On, StartsOn, StateType, VariableType,
 };
@@ -27,6 +27,11 @@ pub struct Container<C> {
 impl<C: ContainerType> Container<C> {
     pub(crate) fn new(handle: Handle) -> Self {
         Self { handle, kind: PhantomData }
+    }
+
+    /// The container's name.
+    pub fn name(&self) -> &str {
+        &self.handle.node.name
     }
 
     /// Creates a container inside this one. Names may repeat.
@@ -88,20 +93,20 @@ impl<C: ContainerType> Container<C> {
 
     /// Gives a variable a value.
     #[track_caller]
-    pub fn set<V: VariableType + On<C>>(&self, _variable: V, value: f64) {
-        self.change::<V>(Kind::SetVariable, value);
+    pub fn set<V: VariableType + On<C>>(&self, variable: V, value: f64) {
+        self.change(Kind::SetVariable, &variable, value);
     }
 
     /// Adds to a variable, which starts at 0.
     #[track_caller]
-    pub fn add<V: VariableType + On<C>>(&self, _variable: V, amount: f64) {
-        self.change::<V>(Kind::AddVariable, amount);
+    pub fn add<V: VariableType + On<C>>(&self, variable: V, amount: f64) {
+        self.change(Kind::AddVariable, &variable, amount);
     }
 
     /// Subtracts from a variable, which starts at 0.
     #[track_caller]
-    pub fn sub<V: VariableType + On<C>>(&self, _variable: V, amount: f64) {
-        self.change::<V>(Kind::SubVariable, amount);
+    pub fn sub<V: VariableType + On<C>>(&self, variable: V, amount: f64) {
+        self.change(Kind::SubVariable, &variable, amount);
     }
 
     /// Starts an arrow here. It ends at the [`end_link`](Self::end_link) with the same type and
@@ -120,21 +125,19 @@ impl<C: ContainerType> Container<C> {
     /// Ends the container, with its open states and the containers inside it.
     #[track_caller]
     pub fn destroy(&self) {
-        self.handle.record(Kind::Destroy, 0, &[]);
+        self.handle.destroy();
     }
 
     #[track_caller]
-    fn change<V: VariableType>(&self, kind: Kind, amount: f64) {
-        let mut payload = Payload::default();
-        payload.put_float(Key::Amount, amount);
-        self.handle.record(kind, V::info().id().0, payload.bytes());
+    pub(crate) fn change(&self, kind: Kind, variable: &impl VariableType, amount: f64) {
+        if let Some(variable) = variable.identity().on(&self.handle) {
+            self.handle.change(kind, variable, amount);
+        }
     }
 
     #[track_caller]
     fn link_end(&self, kind: Kind, link: &impl LinkType, key: u64) {
-        let mut payload = Payload::default();
-        payload.put_unsigned(Key::LinkKey, key);
-        self.handle.record_value(kind, link.slot().value(), payload.bytes());
+        self.handle.record_value(kind, link.slot().value(), Payload::of_link(key).bytes());
     }
 }
 
@@ -146,6 +149,6 @@ impl<C> Clone for Container<C> {
 
 impl<C: ContainerType> fmt::Debug for Container<C> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "Container<{}>({})", C::info().name, self.handle.node.id.0)
+        write!(formatter, "Container<{}>({:?})", C::info().name, self.name())
     }
 }

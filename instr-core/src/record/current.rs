@@ -33,6 +33,11 @@ pub fn current() -> Current {
 pub struct Current(Option<Handle>);
 
 impl Current {
+    #[cfg(feature = "tracing")]
+    pub(super) fn into_handle(self) -> Option<Handle> {
+        self.0
+    }
+
     /// Runs `work` with this as the current container. Returns its value.
     pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
         let mut entered = Entered::IDLE;

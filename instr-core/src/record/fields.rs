@@ -1,7 +1,8 @@
 //! The fields that an attribute gathers at a call's entry or exit.
 #![allow(missing_docs)]
 
-use super::session::{CommunicatorKey, Session, SessionId};
+use super::declarations::CommunicatorKey;
+use super::session::{Session, SessionId};
 use super::{DataWriter, Structured, thread};
 use crate::journal::{Key, Payload, Value};
 use crate::model::{CommunicatorDef, FieldValue, WorldRank};
@@ -100,8 +101,14 @@ impl Fields {
         let found = cached.flatten().or_else(|| {
             let session = Session::find(self.session)?;
             let member = |local| communicator.world_rank(local).try_into().unwrap_or(u32::MAX);
-            let members = || (0..size).map(member).map(WorldRank).collect();
-            let found = session.communicator(wanted, || CommunicatorDef { id, members: members() });
+            let found =
+                session.declare(|declared| declared.known_communicator(wanted))?.or_else(|| {
+                    // This runs the user's code, so no lock is held.
+                    let members = (0..size).map(member).map(WorldRank).collect();
+                    session.declare(|declared| {
+                        declared.communicator(wanted, CommunicatorDef { id, members })
+                    })
+                })?;
             thread::with(|thread| thread.cache_communicator(&session, wanted, found));
             Some(found)
         });

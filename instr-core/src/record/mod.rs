@@ -2,28 +2,42 @@
 
 mod call;
 mod container;
+mod counters;
 mod current;
+mod declarations;
+mod directory;
 mod extra;
 mod fields;
 mod future;
 mod guard;
+mod handle;
+mod load;
+mod named;
 mod node;
 mod rows;
 mod session;
 mod sim_clock;
+#[cfg(feature = "tracing")]
+mod span;
+mod strays;
 mod thread;
 mod visibility;
 
 pub use container::Container;
 pub(crate) use current::run_fitting_all;
 pub use current::{Current, Enterable, Entered, Holds, current};
+pub(crate) use declarations::Wanted;
 pub use extra::{DataWriter, ExtraField, Structured};
 pub use fields::Fields;
 pub use future::{InContainer, in_task};
 pub use guard::{Outcome, Role, StateGuard};
-pub(crate) use node::Handle;
+pub(crate) use handle::Handle;
+pub(crate) use load::{Charge, Load};
+pub use named::{Identified, NamedStateType, NamedVariable};
 pub(crate) use rows::give_rows_under;
 pub use session::running;
 pub(crate) use session::{Clock, Session};
 pub use sim_clock::SimClock;
+#[cfg(feature = "tracing")]
+pub use span::TracingLayer;
 pub(crate) use visibility::Visibility;

@@ -1,17 +1,13 @@
 //! Containers as the recording threads see them, without their types.
 
-use std::panic::{Location, RefUnwindSafe, UnwindSafe};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use super::session::{Clock, Session};
-use super::thread;
-use crate::journal::{Flag, Head, Kind, Stamp};
-use crate::model::{ContainerDef, ContainerId, SiteId, Time, TypeId, ValueId, WorldRank};
+use crate::journal::Stamp;
+use crate::model::{ContainerId, Time, TypeId};
 use crate::sync::lock;
-
-/// Ranks from here on are refused: a TI trace has lines for every rank below the highest.
-const RANK_LIMIT: usize = 1 << 24;
 
 /// One container. It owns no buffer, file or mapping.
 pub(crate) struct Node {
@@ -19,7 +15,12 @@ pub(crate) struct Node {
     pub(super) id: ContainerId,
     pub(super) kind: TypeId,
     pub(super) is_rank: bool,
-    pub(super) parent: Option<Arc<Node>>,
+    pub(super) name: Arc<str>,
+    /// It changes when the container migrates.
+    pub(super) parent: Mutex<Option<Arc<Node>>>,
+    pub(super) destroyed: AtomicBool,
+    /// The bits of a host's speed.
+    pub(super) rate: AtomicU64,
     /// The bits of the latest time that the program gave it.
     latest: AtomicU64,
     /// Orders its records while the clock stands still, whichever threads make them.
@@ -43,8 +44,35 @@ pub(super) enum When {
 }
 
 impl Node {
-    pub(super) fn ancestry(self: &Arc<Self>) -> impl Iterator<Item = &Arc<Self>> {
-        std::iter::successors(Some(self), |node| node.parent.as_ref())
+    pub(super) fn new(
+        session: Arc<Session>,
+        id: ContainerId,
+        kind: TypeId,
+        name: &str,
+        parent: Option<Arc<Self>>,
+    ) -> Self {
+        Self {
+            session,
+            id,
+            kind,
+            is_rank: false,
+            name: name.into(),
+            parent: Mutex::new(parent),
+            destroyed: AtomicBool::new(false),
+            rate: AtomicU64::new(0),
+            latest: AtomicU64::new(0),
+            sequence: AtomicU64::new(0),
+        }
+    }
+
+    /// The first that `fits`, among this container and those that it is in.
+    pub(super) fn nearest(self: &Arc<Self>, fits: impl Fn(&Self) -> bool) -> Option<Arc<Self>> {
+        let mut node = Arc::clone(self);
+        while !fits(&node) {
+            let parent = lock(&node.parent).clone();
+            node = parent?;
+        }
+        Some(node)
     }
 
     /// Stamps a record, and tells whether its time had to be clamped. After a marker, the program
@@ -69,105 +97,9 @@ impl Node {
 /// A long line of ancestors is freed in a loop, since recursion could overflow the stack.
 impl Drop for Node {
     fn drop(&mut self) {
-        let mut parent = self.parent.take();
-        while let Some(mut node) = parent.and_then(Arc::into_inner) {
-            parent = node.parent.take();
-        }
-    }
-}
-
-/// A container, and the time at which calls on it are recorded.
-#[derive(Clone)]
-pub(crate) struct Handle {
-    pub(super) node: Arc<Node>,
-    pub(super) when: When,
-}
-
-impl Handle {
-    pub(crate) fn root(session: Arc<Session>) -> Self {
-        Self::new(session, ContainerId::ROOT, TypeId::ROOT, false, None)
-    }
-
-    fn new(
-        session: Arc<Session>,
-        id: ContainerId,
-        kind: TypeId,
-        is_rank: bool,
-        parent: Option<Arc<Node>>,
-    ) -> Self {
-        let (latest, sequence) = (AtomicU64::new(0), AtomicU64::new(0));
-        let node = Node { session, id, kind, is_rank, parent, latest, sequence };
-        Self { node: Arc::new(node), when: When::Now }
-    }
-
-    pub(crate) fn session(&self) -> &Session {
-        &self.node.session
-    }
-
-    pub(super) fn at(&self, seconds: f64) -> Self {
-        Self { node: Arc::clone(&self.node), when: When::At(seconds) }
-    }
-
-    /// Defines a container inside this one, without recording when it is created.
-    pub(super) fn child(&self, kind: TypeId, name: &str, rank: Option<WorldRank>) -> Self {
-        let Node { session, id: parent, .. } = &*self.node;
-        let definition = || ContainerDef { kind, parent: *parent, name: name.into(), rank };
-        let id = if session.is_recording() {
-            session.define_container(definition())
-        } else {
-            ContainerId::ROOT
-        };
-        Self::new(Arc::clone(session), id, kind, rank.is_some(), Some(Arc::clone(&self.node)))
-    }
-
-    #[track_caller]
-    pub(crate) fn create(&self, kind: TypeId, name: &str, rank: Option<WorldRank>) -> Self {
-        let mut child = self.child(kind, name, rank);
-        child.when = self.when;
-        child.record(Kind::Create, 0, &[]);
-        child.when = When::Now;
-        child
-    }
-
-    /// The container of a rank, which is created under this one the first time it is asked for.
-    #[track_caller]
-    pub(crate) fn rank(&self, kind: TypeId, rank: usize) -> Self {
-        let session = self.session();
-        if !session.is_recording() {
-            return self.create(kind, "", None);
-        }
-        let mut ranks = lock(&session.ranks);
-        if let Some(node) = ranks.get(&rank) {
-            return Self { node: Arc::clone(node), when: When::Now };
-        }
-        let world_rank = (rank < RANK_LIMIT).then_some(WorldRank(rank as u32));
-        let created = self.create(kind, &format!("rank-{rank}"), world_rank);
-        ranks.insert(rank, Arc::clone(&created.node));
-        created
-    }
-
-    /// Records a call on the handle that no filter or pause hides.
-    #[track_caller]
-    pub(super) fn record(&self, kind: Kind, subject: u32, payload: &[u8]) {
-        self.write(|site| Head::new(kind, site, subject), payload);
-    }
-
-    /// Records a state or a link end. A hidden one is recorded too, to keep the others paired.
-    #[track_caller]
-    pub(super) fn record_value(&self, kind: Kind, value: ValueId, payload: &[u8]) {
-        let hidden = self.session().hides(None, value);
-        self.write(|site| Head::new(kind, site, value.0).with(Flag::Hidden, hidden), payload);
-    }
-
-    #[track_caller]
-    fn write(&self, head: impl FnOnce(SiteId) -> Head, payload: &[u8]) {
-        let location = Location::caller();
-        if self.session().is_recording() {
-            thread::with(|thread| {
-                let head = head(thread.site_at(&self.node.session, location));
-                let context = thread.context(self.node.id);
-                thread.write(&self.node, context, head, self.when, payload);
-            });
+        let mut parent = lock(&self.parent).take();
+        while let Some(node) = parent.and_then(Arc::into_inner) {
+            parent = lock(&node.parent).take();
         }
     }
 }

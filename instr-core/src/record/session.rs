@@ -2,21 +2,20 @@
 
 use std::panic::Location;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
-use std::sync::{Arc, LazyLock, Mutex, Once};
+use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::{Arc, Mutex, Once};
 
-use rustc_hash::FxHashMap;
-
-use super::node::Node;
+use super::declarations::{Declarations, Tables, Wanted};
+use super::directory::Directory;
+use super::strays::Strays;
 use super::{SimClock, Visibility, thread};
-use crate::journal::{Entry, Head, Journal};
-use crate::model::{
-    CommunicatorDef, CommunicatorId, ContainerDef, ContainerId, Definition, IdVec, SiteDef, SiteId,
-    Time, ValueId,
-};
+use crate::built_in::Rank;
+use crate::journal::{Entry, Journal, Snapshot};
+use crate::model::{Color, Definition, Origin, SiteId, Time, TypeId, TypeKind, ValueId};
 use crate::options::{Compute, Options};
 use crate::os::counter::TickSource;
-use crate::registry::Registry;
+use crate::os::perf::CounterKind;
+use crate::registry::{Described, Registry};
 use crate::report::{Findings, ProblemKind};
 use crate::sync::lock;
 
@@ -24,8 +23,6 @@ static ANY_RUNNING: AtomicBool = AtomicBool::new(false);
 static RUNNING: Mutex<Vec<Arc<Session>>> = Mutex::new(Vec::new());
 /// How many forks lie between the first process and this one.
 static FORKS: AtomicU32 = AtomicU32::new(0);
-/// By call site: calls without a container, on threads that started no tracer.
-static UNCLAIMED: LazyLock<IdVec<SiteId, AtomicU64>> = LazyLock::new(counter_per_site);
 
 /// Whether any tracer of this process is running. This is all that an idle call site costs.
 #[inline(always)]
@@ -46,14 +43,6 @@ pub(crate) enum Clock {
     Simulated(SimClock),
 }
 
-/// What tells one communicator from the others.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct CommunicatorKey {
-    pub id: u64,
-    pub size: usize,
-    pub ends: [usize; 2],
-}
-
 pub(crate) struct Session {
     pub(super) id: SessionId,
     pub journal: Journal,
@@ -61,6 +50,8 @@ pub(crate) struct Session {
     /// How the time between operations is measured, if a TI trace needs it.
     pub(super) compute: Compute,
     pub(super) internals: bool,
+    /// The performance counters, and their variables on ranks.
+    pub(super) counters: Vec<(CounterKind, TypeId)>,
     visibility: Option<Visibility>,
     /// Whether a record needs nothing but the CPU's counter: no other clock, filter or pause.
     plain: AtomicBool,
@@ -68,19 +59,11 @@ pub(crate) struct Session {
     stopped: AtomicBool,
     forks: u32,
     tables: Mutex<Tables>,
-    /// By call site: calls that found no container.
-    strays: IdVec<SiteId, AtomicU64>,
-    /// `UNCLAIMED` at the start, for as long as no other tracer has run beside this one.
-    unclaimed_before: Mutex<Option<IdVec<SiteId, u64>>>,
-    pub(super) ranks: Mutex<FxHashMap<usize, Arc<Node>>>,
-}
-
-/// The ids of what is defined while the program runs.
-struct Tables {
-    containers: u32,
-    sites: u32,
-    locations: FxHashMap<&'static Location<'static>, SiteId>,
-    communicators: FxHashMap<CommunicatorKey, CommunicatorId>,
+    /// `None` once the tracer is gone.
+    directory: Mutex<Option<Directory>>,
+    pub(super) strays: Strays,
+    /// What went wrong in calls that leave no record.
+    findings: Mutex<Findings>,
 }
 
 impl Session {
@@ -91,49 +74,59 @@ impl Session {
         FORK_HANDLER.call_once(|| crate::os::on_fork_in_child(detach_child));
 
         let registry = Registry::get();
-        let session = Arc::new(Self {
+        let mut session = Self {
             id: SessionId(NEXT_ID.fetch_add(1, Relaxed)),
             journal,
             clock,
             compute,
             internals: options.internals,
+            counters: Vec::new(),
             visibility: Visibility::new(&options.filter, registry),
             plain: AtomicBool::new(false),
             paused: AtomicBool::new(false),
             stopped: AtomicBool::new(!options.is_on()),
             forks: FORKS.load(Relaxed),
-            tables: Mutex::new(Tables {
-                containers: 1,
-                sites: registry.catalog.sites.len() as u32,
-                locations: FxHashMap::default(),
-                communicators: FxHashMap::default(),
-            }),
-            strays: counter_per_site(),
-            unclaimed_before: Mutex::new(None),
-            ranks: Mutex::default(),
-        });
+            tables: Mutex::new(Tables::new(registry)),
+            directory: Mutex::new(Some(Directory::default())),
+            strays: Strays::new(),
+            findings: Mutex::default(),
+        };
         if !options.is_on() {
-            return session;
+            return Arc::new(session);
         }
         session.describe(registry);
+        session.counters =
+            options.counters.0.iter().filter_map(|&kind| session.declare_counter(kind)).collect();
         session.set_paused(false);
 
-        let mut running = lock(&RUNNING);
+        let (session, mut running) = (Arc::new(session), lock(&RUNNING));
         running.retain(|other| other.is_recording());
-        running.iter().for_each(|other| *lock(&other.unclaimed_before) = None);
-        *lock(&session.unclaimed_before) =
-            running.is_empty().then(|| UNCLAIMED.map(|count| count.load(Relaxed)));
+        running.iter().for_each(|other| other.strays.set_alone(false));
+        session.strays.set_alone(running.is_empty());
         running.push(Arc::clone(&session));
         ANY_RUNNING.store(true, Relaxed);
         thread::with(|thread| thread.started(&session));
         session
     }
 
+    fn declare_counter(&self, counter: CounterKind) -> Option<(CounterKind, TypeId)> {
+        let (name, on) = (counter.name(), Rank::info().id());
+        let wanted = Wanted {
+            kind: TypeKind::Variable,
+            name,
+            on,
+            color: Color::for_name(name),
+            origin: Origin::RunTime,
+        };
+        Some((counter, self.declare(|declared| declared.trace_type(wanted))??))
+    }
+
     fn describe(&self, registry: &Registry) {
         let catalog = &registry.catalog;
         let values = catalog.values.iter().map(|(id, value)| {
             let mut value = value.clone();
-            value.hidden = self.visibility.as_ref().is_some_and(|shown| shown.hides_every_use(id));
+            value.on_demand =
+                self.visibility.as_ref().is_some_and(|shown| shown.hides_every_use(id));
             Definition::Value(value)
         });
         // The root type and the unknown site are in every catalog already.
@@ -141,53 +134,55 @@ impl Session {
             .chain(values)
             .chain(catalog.sites.iter().skip(1).map(|(_, site)| Definition::Site(site.clone())))
             .chain(catalog.layouts.iter().map(|(_, layout)| Definition::Layout(layout.clone())))
-            .for_each(|definition| self.define(definition));
+            .for_each(|definition| self.journal.define(&Entry::Definition(definition)));
         if let Clock::Simulated(_) = self.clock {
             self.journal.define(&Entry::Simulated);
         }
     }
 
-    /// Stops recording and closes the journal. Returns its length, and what went wrong.
-    pub fn stop(&self) -> (u64, Findings) {
+    /// All that is recorded so far, and what went wrong. Recording goes on.
+    pub fn snapshot(&self) -> (Snapshot, Findings) {
+        self.note_the_time();
+        (self.journal.snapshot(), self.findings())
+    }
+
+    /// Like `snapshot`, but stops recording and closes the journal.
+    pub fn stop(&self) -> (Snapshot, Findings) {
         self.stopped.store(true, Relaxed);
         self.plain.store(false, Relaxed);
         let mut running = lock(&RUNNING);
         running.retain(|other| other.id != self.id);
         ANY_RUNNING.store(!running.is_empty(), Relaxed);
-        let mut findings = self.stray_calls();
+        // Another tracer may start once the lock is free, and its strays are not ours.
+        let findings = self.findings();
         drop(running);
-        lock(&self.ranks).clear();
         thread::with(|thread| thread.forget(self.id));
+        self.note_the_time();
+        (self.journal.close(), findings)
+    }
 
+    /// Lets go of the containers, which hold on to this session.
+    pub fn close_directory(&self) {
+        if !self.is_inherited() {
+            let _dropped_unlocked = lock(&self.directory).take();
+        }
+    }
+
+    fn note_the_time(&self) {
         let end = match &self.clock {
             Clock::Simulated(clock) => Time::from_seconds(clock.now()),
             Clock::Real(_) => None,
         };
         self.journal.define(&Entry::End(end.unwrap_or(Time::ZERO)));
-        let length = self.journal.close();
+    }
+
+    fn findings(&self) -> Findings {
+        let mut findings = lock(&self.findings).clone();
+        self.strays.add_to(&mut findings);
         if let Some((lost, error)) = self.journal.losses() {
             findings.add(ProblemKind::RecordsLost, SiteId::UNKNOWN, || {
                 format!("the journal stopped growing, and {lost} records were lost: {error}")
             });
-        }
-        (length, findings)
-    }
-
-    fn stray_calls(&self) -> Findings {
-        let mut findings = Findings::default();
-        let mut add = |kind, site, count, what: &str| {
-            if count > 0 {
-                findings.add_many(kind, site, count, || format!("a call {what}, and was skipped"));
-            }
-        };
-        let before = lock(&self.unclaimed_before);
-        for (site, count) in self.strays.iter() {
-            let what = "found no container of the type that its state is on";
-            add(ProblemKind::NoContainer, site, count.load(Relaxed), what);
-            let unclaimed =
-                before.as_ref().map(|before| UNCLAIMED[site].load(Relaxed) - before[site]);
-            let what = "was made on a thread that has no container";
-            add(ProblemKind::UntracedThread, site, unclaimed.unwrap_or(0), what);
         }
         findings
     }
@@ -214,7 +209,7 @@ impl Session {
     /// Whether something is measured at the entry and exit of operations.
     #[inline]
     pub(super) fn samples_operations(&self) -> bool {
-        self.compute == Compute::CpuTime
+        self.compute == Compute::CpuTime || !self.counters.is_empty()
     }
 
     pub fn set_paused(&self, paused: bool) {
@@ -233,57 +228,53 @@ impl Session {
             || self.visibility.as_ref().is_some_and(|visibility| !visibility.shows(site, value))
     }
 
-    /// Counts a call that found no container, for the tracer that it concerns if that is known.
-    pub(super) fn count_stray(session: Option<&Self>, site: SiteId) {
-        let counts = session.map_or_else(|| &*UNCLAIMED, |session| &session.strays);
-        counts.get(site).inspect(|count| _ = count.fetch_add(1, Relaxed));
+    pub(super) fn is_paused(&self) -> bool {
+        self.paused.load(Relaxed)
     }
 
-    fn define(&self, definition: Definition) {
-        self.journal.define(&Entry::Definition(definition));
+    /// The filter's verdict on a state that is named at run time, at `path`.
+    pub(super) fn shows_name(&self, name: &str, path: &str) -> bool {
+        self.visibility.as_ref().is_none_or(|visibility| visibility.shows_name(name, path))
     }
 
-    pub(super) fn define_container(&self, container: ContainerDef) -> ContainerId {
-        let mut tables = lock(&self.tables);
-        self.define(Definition::Container(container));
-        tables.containers += 1;
-        ContainerId(tables.containers - 1)
+    /// Declares things, also while tracing is off. `None` in a forked child, which takes no lock.
+    pub fn declare<R>(&self, work: impl FnOnce(&mut Declarations<'_>) -> R) -> Option<R> {
+        let journal = self.is_recording().then_some(&self.journal);
+        (!self.is_inherited())
+            .then(|| work(&mut Declarations { tables: lock(&self.tables), journal }))
     }
 
-    pub(super) fn site_at(&self, location: &'static Location<'static>) -> SiteId {
-        let Tables { locations, sites, .. } = &mut *lock(&self.tables);
-        *locations.entry(location).or_insert_with(|| {
-            if *sites == Head::ID_LIMIT {
-                return SiteId::UNKNOWN;
-            }
-            let (function, file, line) = ("".into(), location.file().into(), location.line());
-            self.define(Definition::Site(SiteDef { function, file, line, operation: None }));
-            *sites += 1;
-            SiteId(*sites - 1)
-        })
+    /// `None` in a forked child, and once the tracer is gone.
+    pub fn directory<R>(&self, work: impl FnOnce(&mut Directory) -> R) -> Option<R> {
+        (!self.is_inherited()).then(|| lock(&self.directory).as_mut().map(work))?
     }
 
-    /// `describe` runs the user's code, so it is called with no lock held.
-    pub(super) fn communicator(
-        &self,
-        key: CommunicatorKey,
-        describe: impl FnOnce() -> CommunicatorDef,
-    ) -> CommunicatorId {
-        if let Some(&id) = lock(&self.tables).communicators.get(&key) {
-            return id;
+    /// Reports a problem of the call on a handle that leads here.
+    #[cold]
+    #[track_caller]
+    pub fn report(&self, kind: ProblemKind, describe: impl FnOnce() -> String) {
+        let location = Location::caller();
+        if let Some(site) = self.declare(|declared| declared.site_at(location)) {
+            lock(&self.findings).add(kind, site, describe);
         }
-        let communicator = describe();
-        let known = &mut lock(&self.tables).communicators;
-        let next = CommunicatorId(known.len() as u32 + 1);
-        *known.entry(key).or_insert_with(|| {
-            self.define(Definition::Communicator(communicator));
-            next
-        })
     }
-}
 
-fn counter_per_site() -> IdVec<SiteId, AtomicU64> {
-    Registry::get().catalog.sites.map(|_| AtomicU64::new(0))
+    pub(super) fn report_counter(&self, counter: CounterKind, error: &std::io::Error) {
+        let describe =
+            || format!("a thread could not open the counter `{}`: {error}", counter.name());
+        lock(&self.findings).add(ProblemKind::CounterFailed, SiteId::UNKNOWN, describe);
+    }
+
+    /// Whether something of the tracer `owner` may be used here. If not, that is reported.
+    #[track_caller]
+    pub(super) fn accepts(&self, owner: SessionId) -> bool {
+        if owner != self.id {
+            self.report(ProblemKind::ForeignHandle, || {
+                "a call was given something of another tracer, which is left out".into()
+            });
+        }
+        owner == self.id
+    }
 }
 
 /// The child of a fork shares the parent's windows, and must not write to them.

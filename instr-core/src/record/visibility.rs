@@ -5,6 +5,7 @@ use crate::options::Filter;
 use crate::registry::Registry;
 
 pub(crate) struct Visibility {
+    filter: Filter,
     sites: IdVec<SiteId, bool>,
     values: IdVec<ValueId, Verdict>,
 }
@@ -35,7 +36,7 @@ impl Visibility {
                 value.inspect(|&value| values[value].unused = !shown);
             }
         }
-        Some(Self { sites, values })
+        Some(Self { filter: filter.clone(), sites, values })
     }
 
     /// Whether `value` is shown at an annotated call site, or with `None`, in a call on a handle.
@@ -45,6 +46,10 @@ impl Visibility {
                 .by_name
                 .unwrap_or_else(|| site.map_or(verdict.by_module, |site| self.sites[site]))
         })
+    }
+
+    pub fn shows_name(&self, name: &str, path: &str) -> bool {
+        self.filter.shows_name(name).unwrap_or_else(|| self.filter.shows_path(path))
     }
 
     pub fn hides_every_use(&self, value: ValueId) -> bool {

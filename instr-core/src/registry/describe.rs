@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::{INSTR_LAYOUTS, INSTR_SITES, INSTR_TYPES, Slot, TypeInfo};
 use crate::model::{
-    Catalog, Color, FieldDef, IdVec, LayoutDef, SiteDef, SiteId, TypeDef, TypeId, ValueDef, ValueId,
+    Catalog, Color, FieldDef, IdVec, LayoutDef, Origin, SiteDef, SiteId, TypeDef, TypeId, ValueDef,
+    ValueId,
 };
 
 /// What the program declares. The numbering doesn't depend on link order.
@@ -52,7 +53,7 @@ impl Registry {
                 on: info.on.map(|on| on().id()),
                 to: info.to.map(|to| to().id()),
                 color: info.color.unwrap_or(Color::WHITE),
-                built_in: is_built_in(info),
+                origin: if is_built_in(info) { Origin::BuiltIn } else { Origin::Derived },
             });
             info.id.store(id.0, Relaxed);
             self.type_modules.push(info.module);
@@ -114,7 +115,10 @@ impl Values {
     ) -> ValueId {
         let (id, declared) = self.0.entry((owner, name)).or_insert_with(|| {
             let color = Color::for_name(name);
-            (catalog.values.push(ValueDef { owner, name: name.into(), color, hidden: false }), None)
+            (
+                catalog.values.push(ValueDef { owner, name: name.into(), color, on_demand: false }),
+                None,
+            )
         });
         *declared = declared.or(color);
         if let Some(color) = *declared {

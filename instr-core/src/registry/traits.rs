@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicU32;
 
 use super::{Slot, TypeInfo};
 use crate::model::TypeKind;
-use crate::record::Structured;
+use crate::record::{Identified, Structured};
 
 /// A trace type's entry in the registry. Being out of users' reach, it seals the traits below.
 pub trait Described {
@@ -40,7 +40,7 @@ pub trait EventType: Valued {}
 ///
 /// Implement it with [`#[derive(VariableType)]`](macro@crate::VariableType).
 #[diagnostic::on_unimplemented(note = "put `#[derive(VariableType)]` on `{Self}`")]
-pub trait VariableType: Described {}
+pub trait VariableType: Identified {}
 
 /// Arrows from one container to another.
 ///
@@ -81,7 +81,7 @@ pub trait ChildOf<Parent>: ContainerType {}
     label = "wrong container",
     note = "use a container of the type that `#[instr(on = …)]` names on `{Self}`, or remove that key"
 )]
-pub trait On<C>: Described {}
+pub trait On<C>: Identified {}
 
 /// A link type that starts on containers of type `C`.
 #[diagnostic::on_unimplemented(

@@ -6,7 +6,7 @@ use super::{CallSite, Problem, ProblemKind, Report};
 use crate::model::{Catalog, SiteId};
 
 /// The problems found so far. Each kind is counted by call site, and described by its first case.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Findings(BTreeMap<(ProblemKind, SiteId), (u64, String)>);
 
 impl Findings {

@@ -140,6 +140,8 @@ problem_kinds! {
         "check the peers and tags; where a wildcard is involved, settle it with `src = …`";
     /// The 2017 dialect can't say which message a receive takes.
     BeyondDialect: SpoilsReplay, "leave the option `tracing/smpi/format/ti-dialect` at `current`";
+    /// A line of the user's own has the name of one of SimGrid's actions.
+    ReservedAction: SpoilsReplay, "give the struct another name, with `#[instr(name = \"…\")]`";
     /// A link has only one end, and is left out.
     HalfLink: Problem, "call `start_link` and `end_link` once each, with the same type and key";
     /// A link ends before it starts.
@@ -154,6 +156,16 @@ problem_kinds! {
     NonFiniteValue: Problem, "check the expression that gives it";
     /// A container was used after `destroy`, and lives until that use.
     UsedAfterDestroy: Problem, "destroy it once, after its last use";
+    /// A rank was to be placed on a host, but existed already.
+    MisplacedRank: Problem, "call `rank` on its host before anything else asks for that rank";
+    /// A container, variable or category of one tracer was used with another.
+    ForeignHandle: Problem, "create and declare it with the tracer that it is used with";
+    /// A colour given at run time is none, and a default is used.
+    InvalidColor: Problem, "give `#rrggbb`, `#rgb`, or three numbers from 0 to 1 as in `1 0.5 0`";
+    /// More types or values were declared than a trace can hold. The rest are left out.
+    TooManyNames: Problem, "keep numbers out of names, and record them as variables or extra data";
+    /// A performance counter could not be opened on a thread, whose work it then leaves out.
+    CounterFailed: Problem, "raise `ulimit -n`: each counter takes a descriptor on each thread";
     /// The option `tracing` is off.
     TracingOff: Note, "set the option `tracing:yes`";
     /// The program was built with the feature `off`.
@@ -178,6 +190,8 @@ problem_kinds! {
     AmbiguousWildcard: Note, "say what arrived, as in `src = ret.source, tag = ret.tag`";
     /// The 2017 dialect can't wait for one request among others, so the wait comes later.
     DelayedWait: Note, "leave the option `tracing/smpi/format/ti-dialect` at `current`";
+    /// The TI trace has lines of the user's own, which `smpirun` alone refuses.
+    CustomAction: Note, "replay with a program that registers it with `xbt_replay_action_register`";
     /// All ranks share one TI file, because there are many.
     OneTiFile: Note, "none is needed; the option `tracing/smpi/format/ti-one-file` chooses";
     /// Text or fields were changed to fit the output format.

@@ -22,6 +22,7 @@ pub(crate) struct Survey {
     pub uses: IdVec<ContainerId, Use>,
     /// Whether there is any link end or operation.
     pub has_steps: bool,
+    pub has_migrations: bool,
     has_given_times: bool,
     findings: Findings,
 }
@@ -37,7 +38,13 @@ impl Survey {
             last_start: (Time::ZERO, SiteId::UNKNOWN),
         };
         let uses = catalog.containers.map(|_| unused);
-        Self { uses, has_steps: false, has_given_times: false, findings: Findings::default() }
+        Self {
+            uses,
+            has_steps: false,
+            has_migrations: false,
+            has_given_times: false,
+            findings: Findings::default(),
+        }
     }
 
     #[inline]
@@ -52,6 +59,7 @@ impl Survey {
             Kind::Destroy => {
                 used.destroyed = Some(used.destroyed.map_or(time, |first| first.min(time)))
             }
+            Kind::Migrate => self.has_migrations = true,
             Kind::StartLink | Kind::EndLink => self.has_steps = true,
             Kind::Enter if head.nesting() != Nesting::NoOperation => {
                 self.has_steps = true;

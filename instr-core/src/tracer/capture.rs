@@ -2,7 +2,7 @@
 
 use super::{Builder, Tracer, write};
 use crate::captured::Trace;
-use crate::{Error, record};
+use crate::{Error, Report, record};
 
 /// Runs `work` and returns what it recorded, for the assertions of a test. It touches no disk.
 ///
@@ -58,6 +58,10 @@ impl Builder {
     pub fn capture<R>(self, work: impl FnOnce(&Tracer) -> R) -> Result<(R, Trace), Error> {
         let tracer = self.start_in_memory()?;
         let value = work(&tracer);
-        Ok((value, write::capture(tracer.handle().session())?))
+        let trace = match tracer.stop() {
+            Some(recorded) => write::collect(tracer.handle().session(), recorded)?,
+            None => Trace { report: Report::of_idle_tracer(), ..Trace::default() },
+        };
+        Ok((value, trace))
     }
 }

@@ -1,25 +1,32 @@
 //! The tracer, which starts the steps and finishes them.
 
 mod builder;
+mod by_name;
 mod capture;
+mod hooks;
 mod main_guard;
 mod settings;
+mod start;
 mod write;
 
 use std::fmt;
 use std::io::Write;
-use std::path::PathBuf;
+use std::sync::Mutex;
 
 pub use builder::Builder;
+pub use by_name::Declaration;
 pub use capture::capture;
+pub use hooks::Hooks;
 pub use main_guard::MainGuard;
 
 use crate::Error;
-use crate::journal::Output;
+use crate::journal::Snapshot;
 use crate::mpi::Rank;
 use crate::record::{Container, Handle};
 use crate::registry::{ChildOf, Described, Root};
-use crate::report::{ProblemKind, Report};
+use crate::report::{Findings, ProblemKind, Report};
+use crate::sync::lock;
+use write::Destination;
 
 /// Records a trace, and writes it when it is finished.
 ///
@@ -31,9 +38,10 @@ use crate::report::{ProblemKind, Report};
 #[must_use = "dropping a tracer finishes its trace"]
 pub struct Tracer {
     root: Container<Root>,
-    outputs: Vec<Output>,
-    /// The outputs as the user named them. `None` if there is nothing to write, or no longer.
-    files: Option<Vec<PathBuf>>,
+    outputs: Vec<Destination>,
+    keeps_journal: bool,
+    /// Keeps an older flush from replacing the files of a newer one.
+    flushing: Mutex<()>,
 }
 
 impl Tracer {
@@ -66,6 +74,24 @@ impl Tracer {
         self.handle().session().set_paused(false);
     }
 
+    /// Writes the outputs with all that is recorded so far, and goes on recording. Any thread may
+    /// call it, so it also shows where a run is stuck.
+    ///
+    /// Open states end with the trace. Calls and messages that are under way are left out, and are
+    /// problems of this report only. Each flush writes the whole trace anew.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Finish`] if an output can't be written. Recording goes on.
+    pub fn flush(&self) -> Result<Report, Error> {
+        let session = self.handle().session();
+        if !session.is_recording() {
+            return Ok(Report::of_idle_tracer());
+        }
+        let _in_turn = lock(&self.flushing);
+        write::write(session, session.snapshot(), &self.outputs)
+    }
+
     /// Stops recording and writes the outputs, each whole or not at all.
     ///
     /// It takes every record made so far, and waits for no thread. States that are still open end
@@ -78,26 +104,40 @@ impl Tracer {
         self.finish_once()
     }
 
-    fn handle(&self) -> &Handle {
+    pub(crate) fn handle(&self) -> &Handle {
         &self.root.handle
     }
 
     fn finish_once(&mut self) -> Result<Report, Error> {
-        let (files, session) = (self.files.take(), self.handle().session());
-        match files {
-            _ if !session.is_recording() => Ok(Report::of_idle_tracer()),
-            Some(files) => write::finish(session, &self.outputs, files),
-            // A capture whose closure panicked.
-            None => {
-                session.stop();
-                Ok(Report::default())
-            }
+        let Some(recorded) = self.stop() else { return Ok(Report::of_idle_tracer()) };
+        let session = self.handle().session();
+        let mut report = write::write(session, recorded, &self.outputs)?;
+        match session.journal.store().path().filter(|_| self.keeps_journal) {
+            Some(journal) => report.files.push(journal.into()),
+            None => session.journal.remove(),
         }
+        Ok(report)
+    }
+
+    /// Runs the end hooks and stops recording. `None` if it doesn't record, or no longer.
+    fn stop(&self) -> Option<(Snapshot, Findings)> {
+        let session = self.handle().session();
+        let recorded = session.is_recording().then(|| {
+            hooks::end(self);
+            session.stop()
+        });
+        session.close_directory();
+        recorded
     }
 }
 
 impl Drop for Tracer {
     fn drop(&mut self) {
+        if self.outputs.is_empty() {
+            // A capture whose closure panicked, or a tracer that is off.
+            self.stop();
+            return;
+        }
         let is_empty = |report: &Report| {
             report.notes().iter().any(|note| note.kind() == ProblemKind::EmptyTrace)
         };
@@ -113,6 +153,6 @@ impl Drop for Tracer {
 
 impl fmt::Debug for Tracer {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Tracer").field("files", &self.files).finish_non_exhaustive()
+        formatter.debug_struct("Tracer").field("outputs", &self.outputs).finish_non_exhaustive()
     }
 }

@@ -1,57 +1,59 @@
-//! From a closed journal to the outputs and the report.
+//! From a snapshot of the journal to the outputs and the report.
 
 use std::io;
 use std::path::PathBuf;
 
 use crate::Error;
 use crate::captured::Trace;
-use crate::formats::{self, Collector, Format};
-use crate::journal::{Manifest, Output, Reader, Store, Timeline};
+use crate::formats::{self, Collector, Format, Registered, view};
+use crate::journal::{Manifest, Output, Reader, Snapshot, Store, Timeline};
 use crate::model::{Catalog, Event, SiteId, Time};
 use crate::order::{self, Sink};
 use crate::record::Session;
 use crate::report::{Counts, Findings, ProblemKind, Report, counted};
 use crate::resolve::{self, Survey};
 
-/// Stops `session` and writes its `outputs`, which the report calls `files`.
-pub(super) fn finish(
-    session: &Session,
-    outputs: &[Output],
-    files: Vec<PathBuf>,
-) -> Result<Report, Error> {
-    let (length, findings) = session.stop();
-    let store = session.journal.store();
-    let mut writers = Writers::default();
-    match write(store, length, outputs, &mut writers, findings) {
-        Ok((report, keep_journal)) => {
-            let kept = store.path().filter(|_| keep_journal).map(PathBuf::from);
-            if kept.is_none() {
-                session.journal.remove();
-            }
-            Ok(Report { files: files.into_iter().chain(kept).collect(), ..report })
-        }
-        Err(source) => {
-            let journal = store.path().map(PathBuf::from);
-            let failed = writers.current.and_then(|index| files.into_iter().nth(index));
-            let path = failed.or(journal.clone()).unwrap_or_default();
-            Err(Error::Finish { path, source, journal: journal.filter(|path| path.exists()) })
-        }
-    }
+/// An output that `start` found writable.
+#[derive(Debug)]
+pub(super) struct Destination {
+    /// With an absolute path, since the program may change its folder.
+    pub output: Output,
+    /// As the user named it.
+    pub name: PathBuf,
 }
 
-/// Stops `session` and collects what it recorded.
-pub(super) fn capture(session: &Session) -> Result<Trace, Error> {
-    if !session.is_recording() {
-        return Ok(Trace { report: Report::of_idle_tracer(), ..Trace::default() });
-    }
-    let ((length, mut findings), mut collector) = (session.stop(), Collector::default());
+/// Writes what `session` has recorded to the destinations.
+pub(super) fn write(
+    session: &Session,
+    recorded: (Snapshot, Findings),
+    destinations: &[Destination],
+) -> Result<Report, Error> {
+    let (store, mut writers) = (session.journal.store(), Writers::default());
+    let report = write_all(store, recorded, destinations, &mut writers).map_err(|source| {
+        let journal = store.path().map(PathBuf::from);
+        let failed = writers.current.map(|index| destinations[index].name.clone());
+        let path = failed.or(journal.clone()).unwrap_or_default();
+        Error::Finish { path, source, journal: journal.filter(|path| path.exists()) }
+    })?;
+    Ok(Report {
+        files: destinations.iter().map(|destination| destination.name.clone()).collect(),
+        ..report
+    })
+}
+
+/// Collects what `session` has recorded.
+pub(super) fn collect(
+    session: &Session,
+    (snapshot, mut findings): (Snapshot, Findings),
+) -> Result<Trace, Error> {
+    let mut collector = Collector::default();
     let collect = |(reader, mut manifest)| {
         collector.trace.report.counts =
             pass_events(reader, &mut manifest, false, &mut collector, &mut findings)?;
         findings.add_to(&mut collector.trace.report, &manifest.catalog);
         Ok(collector.trace)
     };
-    let trace = Reader::open(session.journal.store(), length).and_then(collect);
+    let trace = Reader::open(session.journal.store(), snapshot).and_then(collect);
     trace.map_err(|source| Error::Finish {
         path: "a trace in memory".into(),
         source,
@@ -61,7 +63,7 @@ pub(super) fn capture(session: &Session) -> Result<Trace, Error> {
 
 impl Sink for Collector {
     fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
-        self.event(catalog, time, event);
+        view::Event::of(event, catalog).inspect(|event| self.collect(time.seconds(), event));
         Ok(())
     }
 }
@@ -84,21 +86,19 @@ impl Sink for Writers {
     }
 }
 
-/// Also returns whether the user keeps the journal.
-fn write(
+fn write_all(
     store: &Store,
-    length: u64,
-    outputs: &[Output],
+    (snapshot, mut findings): (Snapshot, Findings),
+    destinations: &[Destination],
     writers: &mut Writers,
-    mut findings: Findings,
-) -> io::Result<(Report, bool)> {
-    let (reader, mut manifest) = Reader::open(store, length)?;
+) -> io::Result<Report> {
+    let (reader, mut manifest) = Reader::open(store, snapshot)?;
     let mut report = Report::default();
-    for (index, output) in outputs.iter().enumerate() {
+    for (index, Destination { output, .. }) in destinations.iter().enumerate() {
         writers.current = Some(index);
-        let format = formats::find(&output.format)?;
-        writers.formats.push((format.open)(&output.path, &manifest.catalog, &manifest.options)?);
-        report.has_ti |= format.replays;
+        let format = Registered::find(&output.format)?;
+        writers.formats.push(format.open(&output.path, &manifest.catalog, &manifest.options)?);
+        report.has_ti |= format.replays();
     }
     writers.current = None;
     report.counts = pass_events(reader, &mut manifest, report.has_ti, writers, &mut findings)?;
@@ -114,7 +114,7 @@ fn write(
         parts.into_iter().try_for_each(formats::Staged::publish)?;
     }
     findings.add_to(&mut report, &manifest.catalog);
-    Ok((report, manifest.options.keep_journal))
+    Ok(report)
 }
 
 /// Takes the records through `resolve` and `order` to `sink`.

@@ -8,7 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::header::Record;
 use super::line::{Lines, Token};
-use crate::model::{Catalog, ContainerId, IdVec, TypeId, TypeKind, ValueId};
+use crate::built_in::platform::{Topology, Zone};
+use crate::built_in::type_in;
+use crate::model::{Catalog, ContainerId, IdVec, Origin, TypeId, TypeKind, ValueId};
 
 /// One of our types in one place.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -19,6 +21,9 @@ const ROOT: Placed = Placed(0);
 #[derive(Default)]
 struct PajeType {
     alias: Token,
+    name: String,
+    /// How many zones its containers are, or are in.
+    zones: usize,
     /// The types that are defined under it. The root stands for none.
     children: IdVec<TypeId, Placed>,
     values: IdVec<ValueId, Token>,
@@ -69,10 +74,10 @@ impl Aliases {
                 catalog.containers.iter().map(|(_, container)| &container.name),
             ),
         };
-        for (id, value) in catalog.values.iter().filter(|(_, value)| !value.hidden) {
+        for (id, value) in catalog.values.iter().filter(|(_, value)| !value.on_demand) {
             aliases.values_of[value.owner].push(id);
         }
-        for (id, kind) in catalog.types.iter().filter(|(_, kind)| !kind.built_in) {
+        for (id, kind) in catalog.types.iter().filter(|(_, kind)| kind.origin == Origin::Derived) {
             match (kind.kind, kind.on, kind.to) {
                 (TypeKind::Link, Some(from), Some(to)) => {
                     let [from, to] = [from, to].map(|end| aliases.home_of(end, lines, catalog));
@@ -147,13 +152,29 @@ impl Aliases {
         };
         lines.start(record as u32).token(alias);
         related.iter().for_each(|&other| _ = lines.token(self.alias(other)));
-        lines.name(&definition.name);
+        let is_zone = Some(kind) == type_in::<Zone>(catalog);
+        let zones = self.types[related[0].0].zones;
+        let name = match related {
+            _ if is_zone => format!("L{zones}"),
+            // SimGrid names these after their owner, and the types at their ends.
+            [_, from, to] if Some(kind) == type_in::<Topology>(catalog) => {
+                let [from, to] = [from, to].map(|end| &self.types[end.0]);
+                format!("0-{}{}-{}{}", from.name, from.alias.digits(), to.name, to.alias.digits())
+            }
+            _ => definition.name.clone(),
+        };
+        lines.name(&name);
         if definition.kind == TypeKind::Variable {
             lines.color(definition.color);
         }
         lines.end();
         let placed = Placed(self.types.len());
-        self.types.push(PajeType { alias, ..PajeType::default() });
+        self.types.push(PajeType {
+            alias,
+            name,
+            zones: zones + usize::from(is_zone),
+            ..PajeType::default()
+        });
         for value in self.values_of[kind].clone() {
             self.define_value(placed, value, lines, catalog);
         }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::line::Lines;
 use crate::model::{Catalog, FieldKind, LayoutId};
+use crate::options::Options;
 
 /// `pj_dump` aborts on a line with more tokens.
 const MAX_TOKENS: usize = 20;
@@ -142,6 +143,23 @@ fn is_reserved(name: &str) -> bool {
     RESERVED.contains(&name) || RECORDS.iter().any(|(_, fields)| fields.contains(&name))
 }
 
+/// What a field was called in the first versions of the format.
+fn old_name(record: Record, field: &str) -> &str {
+    match (field, record) {
+        ("Type", DefineEntityValue) => "EntityType",
+        (
+            "Type",
+            DefineContainerType | DefineVariableType | DefineStateType | DefineEventType
+            | DefineLinkType,
+        ) => "ContainerType",
+        ("StartContainerType", _) => "SourceContainerType",
+        ("EndContainerType", _) => "DestContainerType",
+        ("StartContainer", _) => "SourceContainer",
+        ("EndContainer", _) => "DestContainer",
+        _ => field,
+    }
+}
+
 fn standard_type(record: Record, field: &str) -> &'static str {
     match (field, record) {
         ("Time", _) => "date",
@@ -163,12 +181,18 @@ pub(super) struct Layout {
 pub(super) struct Layouts {
     declared: FxHashMap<Shape, Layout>,
     next_id: u32,
+    old_names: bool,
 }
 
 impl Layouts {
     /// Declares the standard records, and those with each registered kind of extra data.
-    pub fn declare(lines: &mut Lines, catalog: &Catalog, sizes: bool, location: bool) -> Self {
-        let mut layouts = Self { declared: FxHashMap::default(), next_id: NewEvent as u32 + 1 };
+    pub fn declare(lines: &mut Lines, catalog: &Catalog, options: &Options) -> Self {
+        let (sizes, location) = (options.display_sizes, options.call_location);
+        let mut layouts = Self {
+            declared: FxHashMap::default(),
+            next_id: NewEvent as u32 + 1,
+            old_names: options.basic,
+        };
         let (push, pop) = (Shape::plain(PushState), Shape { location, ..Shape::plain(PopState) });
         let mut shapes: Vec<Shape> =
             RECORDS.iter().map(|&(record, _)| Shape::plain(record)).chain([pop]).collect();
@@ -195,6 +219,7 @@ impl Layouts {
             fields.truncate(MAX_TOKENS - 1);
             lines.raw(&format!("%EventDef Paje{:?} {id}\n", shape.record));
             for (name, kind) in &fields {
+                let name = if self.old_names { old_name(shape.record, name) } else { name };
                 lines.raw(&format!("% {name} {kind}\n"));
             }
             lines.raw("%EndEventDef\n");

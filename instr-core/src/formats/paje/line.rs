@@ -22,6 +22,10 @@ impl Token {
         Self { bytes, length: digits.len() as u8 + 1 }
     }
 
+    pub fn digits(&self) -> &str {
+        str::from_utf8(&self.bytes[1..usize::from(self.length)]).unwrap_or_default()
+    }
+
     pub fn is_unset(self) -> bool {
         self.length == 0
     }
@@ -141,6 +145,34 @@ impl Lines {
             }
         }
         self
+    }
+
+    /// Writes a variable's value with as many decimals as times have.
+    pub fn fixed(&mut self, number: f64) -> &mut Self {
+        _ = write!(self.bytes, " {number:.*}", self.decimals);
+        self
+    }
+
+    /// Writes whole lines of comment. ViTE refuses one that is too long or has an unpaired quote.
+    pub fn comment(&mut self, text: &str) {
+        for line in text.lines() {
+            let mut start = self.bytes.len();
+            self.raw("#");
+            for letter in line.chars() {
+                if self.bytes.len() - start >= TEXT_BYTES {
+                    start = self.bytes.len();
+                    self.raw("\n#");
+                }
+                let safe = match letter {
+                    '"' => '”',
+                    '\'' => '’',
+                    _ if letter.is_control() => ' ',
+                    _ => letter,
+                };
+                self.raw(safe.encode_utf8(&mut [0; 4]));
+            }
+            self.end();
+        }
     }
 
     pub fn color(&mut self, color: Color) -> &mut Self {

@@ -31,6 +31,8 @@ pub(super) struct Writer {
     aliases: Aliases,
     sizes: bool,
     locations: bool,
+    destroys: bool,
+    rounds_variables: bool,
     now: Printed,
     /// How many states, events and links begin at `now`.
     begun_now: u64,
@@ -40,13 +42,14 @@ impl Writer {
     pub fn open(path: &Path, catalog: &Catalog, options: &Options) -> io::Result<Self> {
         let (staged, file) = Staged::file(path)?;
         let (sizes, locations) = (options.display_sizes, options.call_location);
-        let mut lines = Lines::new(options.precision.0);
+        let mut lines = Lines::new(options.precision.map_or(9, |precision| precision.0));
         lines.raw(concat!(
             "#This file was generated using instr-",
             env!("CARGO_PKG_VERSION"),
             "\n"
         ));
-        let layouts = Layouts::declare(&mut lines, catalog, sizes, locations);
+        lines.comment(&options.comment);
+        let layouts = Layouts::declare(&mut lines, catalog, options);
         let aliases = Aliases::define(&mut lines, catalog);
         Ok(Self {
             staged,
@@ -56,6 +59,8 @@ impl Writer {
             aliases,
             sizes,
             locations,
+            destroys: !options.disable_destroy,
+            rounds_variables: options.precision.is_some(),
             now: Printed::default(),
             begun_now: 0,
         })
@@ -157,10 +162,10 @@ impl Writer {
     fn link(&mut self, record: Record, arrow: &Arrow, catalog: &Catalog) {
         let is_start = record == Record::StartLink;
         self.begun_now += u64::from(is_start);
-        let sized =
-            arrow.message.filter(|message| is_start && self.sizes && message.bytes.is_some());
+        let bytes = arrow.bytes().filter(|_| is_start && (self.sizes || arrow.message.is_none()));
+        let posted = bytes.and(arrow.message).map(|message| message.posted);
         let shape =
-            Shape { size: sized.is_some(), posted: sized.is_some(), ..Shape::plain(record) };
+            Shape { size: bytes.is_some(), posted: posted.is_some(), ..Shape::plain(record) };
         let layout = self.layouts.get(shape, &mut self.lines, catalog);
         let kind = self.aliases.link(
             catalog.values[arrow.value].owner,
@@ -179,9 +184,11 @@ impl Writer {
             line.digits(from).raw("_").digits(to).raw("_").digits(message.tag).raw("_");
         }
         line.digits(arrow.number);
-        if let Some(message) = sized {
-            let posted = line.round(message.posted);
-            line.value(size(message.bytes), 0).time(posted);
+        if bytes.is_some() {
+            line.value(size(bytes), 0);
+        }
+        if let Some(posted) = posted {
+            line.time(line.round(posted));
         }
         line.end();
     }
@@ -199,6 +206,9 @@ impl Writer {
     }
 
     fn destroy(&mut self, container: ContainerId) {
+        if !self.destroys {
+            return;
+        }
         let (alias, kind) = self.aliases.container(container);
         let line = self.lines.start(Record::DestroyContainer as u32).time(self.now);
         line.token(self.aliases.alias(kind)).token(alias).end();
@@ -238,14 +248,15 @@ impl Format for Writer {
             Event::Instant { container, value } => {
                 self.start_with_value(Record::NewEvent as u32, container, value, catalog).end()
             }
-            Event::Variable { container, variable, change, amount } => {
+            Event::Variable { container, variable, change, amount, .. } => {
                 let record = match change {
                     Change::Set => Record::SetVariable,
                     Change::Add => Record::AddVariable,
                     Change::Sub => Record::SubVariable,
                 };
-                self.start(record as u32, container, variable, catalog)
-                    .value(FieldValue::Double(amount), 0)
+                let rounds = self.rounds_variables;
+                let line = self.start(record as u32, container, variable, catalog);
+                if rounds { line.fixed(amount) } else { line.value(FieldValue::Double(amount), 0) }
                     .end();
             }
             Event::LinkStart(ref arrow) => self.link(Record::StartLink, arrow, catalog),

@@ -5,31 +5,35 @@ use std::sync::Arc;
 
 use super::{Task, Thread, will_exit};
 use crate::journal::{Head, Key, Kind, Payload};
-use crate::model::{SiteId, Strand};
+use crate::model::SiteId;
 use crate::options::Compute;
 use crate::os;
+use crate::record::Handle;
+use crate::record::counters::Counters;
 use crate::record::future::Suspended;
-use crate::record::node::{Handle, Node, When};
+use crate::record::node::{Node, When};
 use crate::record::rows;
 use crate::record::session::Session;
+use crate::record::strays::Strays;
 
 impl Thread {
     /// The nearest container that `fits`, and its time: among the current one and its ancestors,
     /// then likewise for the enclosing `run`s of the same tracer.
-    pub fn nearest(&self, fits: impl Fn(&Node) -> bool) -> Option<(&Arc<Node>, When)> {
+    pub fn nearest(&self, fits: impl Fn(&Node) -> bool) -> Option<(Arc<Node>, When)> {
         let current = self.entered.last()?;
-        let enclosing = self.entered.iter().rev();
-        let mut nodes = enclosing
-            .filter(|handle| handle.node.session.id == current.node.session.id)
-            .flat_map(|handle| handle.node.ancestry());
-        nodes.find(|node| fits(node)).map(|node| (node, current.when))
+        let mut enclosing = self
+            .entered
+            .iter()
+            .rev()
+            .filter(|handle| handle.node.session.id == current.node.session.id);
+        enclosing.find_map(|handle| handle.node.nearest(&fits)).map(|node| (node, current.when))
     }
 
     #[cold]
     pub fn count_stray(&self, site: SiteId) {
         let current = self.entered.last().map(|handle| &handle.node.session);
         let started = || self.started.iter().rfind(|session| session.is_recording());
-        Session::count_stray(current.or_else(started).map(Arc::as_ref), site);
+        Strays::count(current.or_else(started).map(|session| &session.strays), site);
     }
 
     pub fn enter(&mut self, handle: Handle) {
@@ -50,13 +54,11 @@ impl Thread {
             suspended.entered.clone_from(&self.entered);
         }
         self.before_running(suspended.entered.last());
-        let task = suspended.task.get_or_insert_with(|| {
-            let parent = match self.task.strand {
-                _ if !self.task.is_polled => Strand::NONE,
-                Strand::NONE => self.task.parent,
-                strand => strand,
-            };
-            Task { parent, operation: self.task.operation, is_polled: true, ..Task::OWN }
+        let task = suspended.task.get_or_insert_with(|| Task {
+            lineage: self.task.lineage.child(false),
+            operation: self.task.operation,
+            charge: self.task.charge.clone(),
+            cancelled: false,
         });
         mem::swap(&mut self.task, task);
         mem::swap(&mut self.entered, &mut suspended.entered);
@@ -89,30 +91,51 @@ impl Thread {
     }
 
     fn before_running(&mut self, next: Option<&Handle>) {
-        if next.is_some_and(|next| next.node.session.compute == Compute::CpuTime) {
-            self.charge_current_rank(true);
+        if let Some(next) = next.filter(|next| next.session().samples_operations()) {
+            self.charge_current_rank(next.session());
         }
     }
 
     fn after_running(&mut self) {
-        match self.entered.last().map(|handle| handle.node.session.compute) {
-            None | Some(Compute::Declared) => {}
-            Some(compute) => self.charge_current_rank(compute == Compute::CpuTime),
+        let is_measured = |session: &Session| {
+            session.compute != Compute::Declared || session.samples_operations()
+        };
+        if let Some(current) =
+            self.entered.last().filter(|current| is_measured(current.session())).cloned()
+        {
+            self.charge_current_rank(current.session());
         }
     }
 
-    /// Notes that the current rank, if there is one, has worked up to now.
-    fn charge_current_rank(&mut self, measures_cpu_time: bool) {
-        let used = measures_cpu_time.then(|| self.take_cpu_time());
-        let Some((rank, when)) = self.nearest(|node| node.is_rank) else { return };
-        if self.task.operation.is_none() && rank.session.is_recording() {
-            let (rank, mut payload) = (Arc::clone(rank), Payload::default());
-            if let Some(used) = used {
-                payload.put_unsigned(Key::CpuTime, used);
-            }
+    /// Notes that the current rank, if there is one, has worked up to now. What `session` measures
+    /// starts anew either way.
+    fn charge_current_rank(&mut self, session: &Session) {
+        let used = (session.compute == Compute::CpuTime).then(|| self.take_cpu_time());
+        let rank =
+            self.nearest(|node| node.is_rank).filter(|(rank, _)| rank.session.is_recording());
+        self.add_counters(session, rank.as_ref().map(|(rank, when)| (&**rank, *when)));
+        if let (Some((rank, when)), None) = (rank, self.task.operation) {
+            let mut payload = Payload::default();
+            used.inspect(|&used| payload.put_unsigned(Key::CpuTime, used));
             let (context, head) =
                 (self.context(rank.id), Head::new(Kind::Work, SiteId::UNKNOWN, 0));
             self.write(&rank, context, head, when, payload.bytes());
+        }
+    }
+
+    /// Adds what the tracer's performance counters have counted since they were last read to `rank`.
+    pub fn add_counters(&mut self, session: &Session, rank: Option<(&Node, When)>) {
+        if session.counters.is_empty() || !session.is_recording() || !will_exit() {
+            return;
+        }
+        let grown = Counters::of(&mut self.counters, session).take();
+        let Some((rank, when)) = rank.filter(|(rank, _)| rank.session.id == session.id) else {
+            return;
+        };
+        for (variable, count) in grown {
+            let (context, head) =
+                (self.context(rank.id), Head::new(Kind::AddVariable, SiteId::UNKNOWN, variable.0));
+            self.write(rank, context, head, when, Payload::of_amount(count as f64).bytes());
         }
     }
 

@@ -10,8 +10,9 @@ use super::{Thread, will_exit};
 use crate::journal::{Context, Flag, Head, Stamp};
 use crate::model::{CommunicatorId, SiteId};
 use crate::os;
+use crate::record::declarations::CommunicatorKey;
 use crate::record::node::{Node, When};
-use crate::record::session::{CommunicatorKey, Session, SessionId};
+use crate::record::session::{Session, SessionId};
 
 /// The tracer that the thread last wrote to, and ids of its that would otherwise take a lock.
 pub(super) struct Lease {
@@ -121,7 +122,10 @@ impl Thread {
             &mut cache[std::ptr::from_ref(location).addr() / size_of::<Location>() % cache.len()];
         match *slot {
             Some((cached, site)) if std::ptr::eq(cached, location) => site,
-            _ => slot.insert((location, session.site_at(location))).1,
+            _ => {
+                let site = session.declare(|declared| declared.site_at(location));
+                slot.insert((location, site.unwrap_or(SiteId::UNKNOWN))).1
+            }
         }
     }
 

@@ -9,8 +9,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
-use super::node::Handle;
+use super::counters::Counters;
 use super::session::{Session, SessionId};
+use super::{Charge, Handle};
 use crate::journal::{Context, Kind, Nesting, Window};
 use crate::model::{ContainerId, Strand};
 use lease::Lease;
@@ -38,7 +39,8 @@ impl Drop for Exit {
         with(|thread| {
             thread.mark_row(Kind::Destroy);
             thread.release();
-            *thread = Thread { task: thread.task, ..Thread::new() };
+            let task = Task { charge: None, ..thread.task };
+            *thread = Thread { task, ..Thread::new() };
         });
     }
 }
@@ -49,23 +51,47 @@ fn will_exit() -> bool {
 }
 
 /// The line of execution that the thread runs now: its own, or a task that it polls.
-#[derive(Clone, Copy)]
 pub(super) struct Task {
-    pub strand: Strand,
-    pub parent: Strand,
+    pub lineage: Lineage,
     pub operation: Option<Enclosing>,
-    pub is_polled: bool,
+    /// The innermost charge of its work to a category.
+    pub charge: Option<Arc<Charge>>,
     /// Whether it is being dropped before its end.
     pub cancelled: bool,
 }
 
+/// Which calls a task's own nest in.
+#[derive(Clone, Copy)]
+pub(super) struct Lineage {
+    /// A task gets its strand when it first records.
+    strand: Strand,
+    parent: Strand,
+    is_thread: bool,
+}
+
+impl Lineage {
+    /// That of a task that this one starts. A future may well outlive the thread's own call that
+    /// first polls it, so it only nests in that if `in_thread`.
+    pub fn child(self, in_thread: bool) -> Self {
+        let parent = match self.strand {
+            _ if self.is_thread && !in_thread => Strand::NONE,
+            Strand::NONE => self.parent,
+            strand => strand,
+        };
+        Self { strand: Strand::NONE, parent, is_thread: false }
+    }
+
+    pub fn is(self, strand: Strand) -> bool {
+        self.strand == strand
+    }
+}
+
 impl Task {
-    /// A thread's own. Like any task, it gets its strand when it first records.
+    /// A thread's own.
     const OWN: Self = Self {
-        strand: Strand::NONE,
-        parent: Strand::NONE,
+        lineage: Lineage { strand: Strand::NONE, parent: Strand::NONE, is_thread: true },
         operation: None,
-        is_polled: false,
+        charge: None,
         cancelled: false,
     };
 
@@ -102,6 +128,7 @@ pub(super) struct Thread {
     started: Vec<Arc<Session>>,
     /// The CPU time up to which work has been charged to a rank.
     charged: Option<Duration>,
+    counters: Option<Box<Counters>>,
 }
 
 impl Thread {
@@ -115,15 +142,17 @@ impl Thread {
             lease: None,
             started: Vec::new(),
             charged: None,
+            counters: None,
         }
     }
 
     #[inline(always)]
     pub fn context(&mut self, container: ContainerId) -> Context {
-        if self.task.strand == Strand::NONE {
-            self.task.strand = new_strand();
+        let lineage = &mut self.task.lineage;
+        if lineage.strand == Strand::NONE {
+            lineage.strand = new_strand();
         }
-        Context { container, strand: self.task.strand, parent: self.task.parent }
+        Context { container, strand: lineage.strand, parent: lineage.parent }
     }
 
     pub fn started(&mut self, session: &Arc<Session>) {
@@ -137,6 +166,7 @@ impl Thread {
     pub fn forget(&mut self, session: SessionId) {
         self.started.retain(|session| session.is_recording());
         if self.session == session {
+            self.counters = None;
             self.release();
         }
     }

@@ -4,7 +4,16 @@
     reason = "the link sections of linkme, in the crate that declares the slices"
 )]
 
+pub(crate) mod platform;
+
+use crate::model::{Catalog, TypeId};
+use crate::registry::Described;
 use crate::{ContainerType, LinkType, StateType};
+
+/// A built-in type's id in a journal, which another program may have written.
+pub(crate) fn type_in<T: Described>(catalog: &Catalog) -> Option<TypeId> {
+    catalog.built_in_type(T::info().name)
+}
 
 /// The container type of a rank, which [`Tracer::rank`](crate::Tracer::rank) creates. Its name in
 /// a trace is `MPI`, as in SimGrid.
@@ -41,7 +50,7 @@ pub enum NamedStates {}
 /// A row under a container, for a call that overlaps another there.
 #[derive(ContainerType)]
 #[instr(name = "LANE")]
-struct Lane;
+pub(crate) struct Lane;
 
 /// The row of a thread that has no container, under `#[instr_core::main]`.
 #[derive(ContainerType)]

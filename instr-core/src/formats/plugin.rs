@@ -1,0 +1,102 @@
+//! Formats that write one file from the events as plug-ins see them.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use super::Staged;
+use super::view::Event;
+use crate::model::{self, Catalog, Time};
+use crate::os::files;
+use crate::report::{Counts, Findings};
+
+/// Writes one output. The file appears under its name once all outputs are complete.
+///
+/// An error makes `finish` fail with that file's name, and keeps the journal.
+pub trait Format {
+    /// Writes what comes before the first event.
+    ///
+    /// # Errors
+    ///
+    /// Those of `out`, or any other.
+    fn begin(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        _ = out;
+        Ok(())
+    }
+
+    /// Takes the next event, which happens at `time` seconds.
+    ///
+    /// # Errors
+    ///
+    /// Those of `out`, or any other.
+    fn event(&mut self, out: &mut dyn Write, time: f64, event: &Event<'_>) -> io::Result<()>;
+
+    /// Writes what comes after the last event.
+    ///
+    /// # Errors
+    ///
+    /// Those of `out`, or any other.
+    fn end(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        _ = out;
+        Ok(())
+    }
+}
+
+/// Makes a [`Format`] known to [`Builder::output`](crate::Builder::output).
+#[derive(Debug)]
+pub struct FormatPlugin {
+    pub(super) name: &'static str,
+    new: fn() -> Box<dyn Format>,
+}
+
+inventory::collect!(FormatPlugin);
+
+impl FormatPlugin {
+    /// `new` is called each time an output is written. Two formats with one name can't be used.
+    pub const fn new(name: &'static str, new: fn() -> Box<dyn Format>) -> Self {
+        Self { name, new }
+    }
+
+    pub(super) fn open(&self, path: &Path) -> io::Result<Box<dyn super::Format>> {
+        let (staged, file) = Staged::file(path)?;
+        let mut writer = Writer {
+            staged,
+            out: BufWriter::with_capacity(64 * 1024, Limited(file)),
+            format: (self.new)(),
+        };
+        writer.format.begin(&mut writer.out)?;
+        Ok(Box::new(writer))
+    }
+}
+
+/// A file for which the file-size limit is an error, and not a signal.
+struct Limited(File);
+
+impl Write for Limited {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        files::append(&self.0, bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+struct Writer {
+    out: BufWriter<Limited>,
+    staged: Staged,
+    format: Box<dyn Format>,
+}
+
+impl super::Format for Writer {
+    fn event(&mut self, catalog: &Catalog, time: Time, event: &model::Event<'_>) -> io::Result<()> {
+        Event::of(event, catalog)
+            .map_or(Ok(()), |event| self.format.event(&mut self.out, time.seconds(), &event))
+    }
+
+    fn finish(mut self: Box<Self>, _: &mut Counts, _: &mut Findings) -> io::Result<Vec<Staged>> {
+        self.format.end(&mut self.out)?;
+        self.out.flush()?;
+        Ok(vec![self.staged])
+    }
+}

@@ -1,0 +1,73 @@
+//! Descriptions of the options, for people.
+
+use std::fmt::Write;
+
+use super::table::OPTIONS;
+
+/// One option.
+#[derive(Debug)]
+pub struct OptionInfo {
+    pub(super) name: &'static str,
+    pub(super) earlier_names: &'static [&'static str],
+    pub(super) values: &'static str,
+    pub(super) default: &'static str,
+    pub(super) help: &'static [&'static str],
+}
+
+impl OptionInfo {
+    /// Today's name.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The other names that SimGrid has had for it, which work too.
+    pub fn earlier_names(&self) -> &'static [&'static str] {
+        self.earlier_names
+    }
+
+    /// What its value may be.
+    pub fn values(&self) -> &'static str {
+        self.values
+    }
+
+    /// What holds when it isn't set.
+    pub fn default_value(&self) -> &'static str {
+        self.default
+    }
+
+    /// What it does, in one line.
+    pub fn summary(&self) -> &'static str {
+        self.help[0].trim()
+    }
+
+    /// What else there is to know, which may be nothing.
+    pub fn details(&self) -> String {
+        self.help[1..].concat().trim().into()
+    }
+}
+
+/// All options.
+pub fn all() -> &'static [OptionInfo] {
+    OPTIONS
+}
+
+/// A line for each option, for a program's `--help-tracing`.
+pub fn help() -> String {
+    let width = OPTIONS.iter().map(|option| option.name.len()).max().unwrap_or(0);
+    OPTIONS.iter().fold(String::new(), |mut text, option| {
+        _ = writeln!(text, "{:width$}  {}", option.name, option.summary());
+        text
+    })
+}
+
+/// Like [`help`], with each option's values, default, details and earlier names.
+pub fn detailed_help() -> String {
+    let mut text =
+        String::from("Give an option as --cfg=NAME:VALUE, or in INSTR_CFG as NAME:VALUE.\n");
+    for option in OPTIONS {
+        _ = writeln!(text, "\n{}: {} (default: {})", option.name, option.values, option.default);
+        option.help.iter().for_each(|line| _ = writeln!(text, "   {line}"));
+        option.earlier_names.iter().for_each(|name| _ = writeln!(text, "    Also called {name}."));
+    }
+    text
+}

@@ -1,0 +1,36 @@
+//! The one way out for events.
+
+use std::io;
+
+use super::Sink;
+use super::selection::Selection;
+use crate::model::{Catalog, Event, Time};
+use crate::report::{Counts, Findings};
+
+/// Where events go, and what is counted and found on the way.
+pub(super) struct Outlet<'a, S> {
+    pub sink: &'a mut S,
+    pub catalog: &'a mut Catalog,
+    pub findings: &'a mut Findings,
+    pub counts: Counts,
+    pub now: Time,
+    pub selection: Option<Selection>,
+}
+
+impl<S: Sink> Outlet<'_, S> {
+    #[inline]
+    pub fn emit(&mut self, event: &Event<'_>) -> io::Result<()> {
+        if self.selection.as_ref().is_some_and(|selection| !selection.shows(event, self.catalog)) {
+            return Ok(());
+        }
+        match event {
+            Event::Create(_) => self.counts.containers += 1,
+            Event::Push { .. } => self.counts.states += 1,
+            Event::Instant { .. } => self.counts.events += 1,
+            Event::Variable { .. } => self.counts.variables += 1,
+            Event::LinkStart(_) => self.counts.links += 1,
+            _ => {}
+        }
+        self.sink.event(self.catalog, self.now, event)
+    }
+}

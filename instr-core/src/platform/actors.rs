@@ -1,0 +1,66 @@
+//! Actors, tasks and virtual machines.
+
+use super::{Category, sealed};
+use crate::built_in::platform::{
+    Actor, ActorMigration, Task, TaskMigration, Transfer, Vm, VmMigration,
+};
+use crate::journal::{Key, Kind, Payload};
+use crate::registry::{Slot, Valued};
+use crate::{ChildOf, Container, ContainerType};
+
+/// What can migrate and have a category: an actor, a task or a virtual machine.
+pub trait Mobile: ContainerType + sealed::Mobile {}
+
+macro_rules! mobile {
+    ($($kind:ty: $link:ident),*) => {$(
+        impl Mobile for $kind {}
+
+        impl sealed::Mobile for $kind {
+            fn migration() -> &'static Slot {
+                $link::Arrow.slot()
+            }
+        }
+    )*};
+}
+
+mobile!(Actor: ActorMigration, Task: TaskMigration, Vm: VmMigration);
+
+impl<M: Mobile> Container<M> {
+    /// Moves it into another container, such as a host. Clones of the handle follow, as do its open
+    /// states, its variables and the containers inside it.
+    ///
+    /// In the trace it ends where it was, a namesake begins in `destination`, and an arrow joins
+    /// the two. So its row under a host shows when it was there.
+    #[track_caller]
+    pub fn migrate<D: ContainerType>(&self, destination: &Container<D>)
+    where
+        M: ChildOf<D>,
+    {
+        self.handle.migrate(&destination.handle, M::migration().value());
+    }
+
+    /// Says what kind of work it does from now on, as a state of the type `CATEGORY`.
+    #[track_caller]
+    pub fn set_category(&self, category: &Category) {
+        if let Some(value) = category.value_on(&self.handle) {
+            self.handle.record_named(Kind::SetState, value, category.name());
+        }
+    }
+}
+
+impl Container<Actor> {
+    /// Starts an arrow that carries `bytes` to the actor that calls
+    /// [`end_transfer`](Self::end_transfer) with the same `key`.
+    #[track_caller]
+    pub fn start_transfer(&self, key: u64, bytes: u64) {
+        let mut payload = Payload::of_link(key);
+        payload.put_unsigned(Key::Bytes, bytes);
+        self.handle.record_value(Kind::StartLink, Transfer::Arrow.slot().value(), payload.bytes());
+    }
+
+    /// Ends the arrow of a transfer here.
+    #[track_caller]
+    pub fn end_transfer(&self, key: u64) {
+        self.end_link(Transfer::Arrow, key);
+    }
+}

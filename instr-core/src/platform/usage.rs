@@ -1,0 +1,118 @@
+//! The use of hosts and links.
+
+use std::fmt;
+use std::panic::Location;
+
+use smallvec::SmallVec;
+
+use super::Category;
+use crate::Container;
+use crate::built_in::platform::{BandwidthUsed, Host, NetLink, SpeedUsed};
+use crate::model::TypeId;
+use crate::record::{Handle, Load};
+use crate::registry::Described;
+
+#[derive(Clone, Copy)]
+pub(super) enum Resource {
+    Host,
+    Link,
+}
+
+impl Resource {
+    /// What the names of its categories' variables start with.
+    pub fn prefix(self) -> char {
+        ['p', 'b'][self as usize]
+    }
+
+    pub fn container_type(self) -> TypeId {
+        [Host::info, NetLink::info][self as usize]().id()
+    }
+
+    /// The variable that counts all use.
+    fn used(self) -> TypeId {
+        [SpeedUsed::info, BandwidthUsed::info][self as usize]().id()
+    }
+}
+
+/// The use of each of `containers` at `rate`.
+#[track_caller]
+pub(super) fn load<'a>(
+    containers: impl IntoIterator<Item = &'a Handle>,
+    resource: Resource,
+    rate: f64,
+    category: Option<&Category>,
+) -> Load {
+    let mut targets = SmallVec::new();
+    for container in containers {
+        targets.push((container.clone(), resource.used()));
+        if let Some(category) = category {
+            let variables = category.variables_on(container, resource);
+            targets.extend(variables.into_iter().map(|variable| (container.clone(), variable)));
+        }
+    }
+    Load { targets, rate, location: Location::caller() }
+}
+
+impl Container<Host> {
+    /// Begins to use `speed` flop/s of the host: in `speed_used`, and in the variable of the
+    /// category if it isn't `None`.
+    #[track_caller]
+    pub fn usage<'a>(&self, speed: f64, category: impl Into<Option<&'a Category>>) -> UsageGuard {
+        UsageGuard::begin(load([&self.handle], Resource::Host, speed, category.into()))
+    }
+}
+
+impl Container<NetLink> {
+    /// Begins to use `bandwidth` bytes/s of the link: in `bandwidth_used`, and in the variable of
+    /// the category if it isn't `None`.
+    #[track_caller]
+    pub fn usage<'a>(
+        &self,
+        bandwidth: f64,
+        category: impl Into<Option<&'a Category>>,
+    ) -> UsageGuard {
+        UsageGuard::begin(load([&self.handle], Resource::Link, bandwidth, category.into()))
+    }
+}
+
+/// The use of a host, a link or a route. It lasts until it is ended or dropped.
+#[must_use = "the use ends when this is dropped"]
+pub struct UsageGuard {
+    load: Load,
+    end: Option<f64>,
+}
+
+impl UsageGuard {
+    pub(super) fn begin(mut load: Load) -> Self {
+        load.add();
+        load.targets.iter_mut().for_each(|(target, _)| *target = target.now());
+        Self { load, end: None }
+    }
+
+    /// Goes on at another rate from now on, as when a resource is shared anew.
+    pub fn set_rate(&mut self, rate: f64) {
+        self.load.subtract(None);
+        self.load.rate = rate;
+        self.load.add();
+    }
+
+    /// Ends the use now.
+    pub fn end(self) {}
+
+    /// Ends the use at `seconds`, whatever the clock says.
+    pub fn end_at(mut self, seconds: f64) {
+        self.end = Some(seconds);
+    }
+}
+
+impl Drop for UsageGuard {
+    fn drop(&mut self) {
+        self.load.subtract(self.end);
+    }
+}
+
+impl fmt::Debug for UsageGuard {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("UsageGuard").field("rate", &self.load.rate).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,116 @@
+//! What a tracer declares, finds and lists by name.
+
+use super::Tracer;
+use crate::journal::Kind;
+use crate::model::{Color, Origin, TypeId, TypeKind, ValueId};
+use crate::record::{Container, NamedStateType, NamedVariable, Wanted};
+use crate::registry::ContainerType;
+
+/// A trace type that is derived in the program, declared at run time, or built in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Declaration {
+    /// What it is a type of. Marks are events on `Root`.
+    pub kind: TypeKind,
+    /// Its name.
+    pub name: String,
+    /// The container type that has it, or where it starts. `None` fits any.
+    pub on: Option<String>,
+    /// The names of its values.
+    pub values: Vec<String>,
+}
+
+/// A name that is declared twice gives the same thing, in its first colour. So does the name of a
+/// derived type. A colour is `"#rrggbb"`, `"#rgb"` or `"r g b"` from 0 to 1; other text is reported.
+impl Tracer {
+    /// Declares a variable of containers of type `C`.
+    ///
+    /// ```
+    /// use instr_core::Tracer;
+    /// use instr_core::platform::Host;
+    ///
+    /// let ((), trace) = Tracer::builder().capture(|tracer| {
+    ///     let jobs = tracer.variable::<Host>("jobs", "#1f77b4");
+    ///     tracer.zone("lyon").host("a", 1e9, 4).add(&jobs, 1.0);
+    /// })?;
+    /// assert_eq!(trace.variables().last().unwrap().name, "jobs");
+    /// # Ok::<(), instr_core::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn variable<C: ContainerType>(&self, name: &str, color: &str) -> NamedVariable<C> {
+        NamedVariable::declare(self.handle(), name, color)
+    }
+
+    /// Declares a state type of containers of type `C`.
+    #[track_caller]
+    pub fn state_type<C: ContainerType>(&self, name: &str) -> NamedStateType<C> {
+        NamedStateType::declare(self.handle(), name)
+    }
+
+    /// Gives a mark's value its colour, before its first use. Without this, it is white.
+    #[track_caller]
+    pub fn declare_mark(&self, mark: &str, value: &str, color: &str) {
+        self.mark_value(mark, value, self.handle().color(color, Color::WHITE));
+    }
+
+    /// Records an event of the whole trace, such as `mark("scheduler", "evict")`.
+    #[track_caller]
+    pub fn mark(&self, mark: &str, value: &str) {
+        if let Some(value) = self.mark_value(mark, value, Color::WHITE) {
+            self.handle().record(Kind::Event, value.0, &[]);
+        }
+    }
+
+    /// Like [`mark`](Self::mark), at `seconds` whatever the clock says.
+    #[track_caller]
+    pub fn mark_at(&self, seconds: f64, mark: &str, value: &str) {
+        if let Some(value) = self.mark_value(mark, value, Color::WHITE) {
+            self.handle().at(seconds).record(Kind::Event, value.0, &[]);
+        }
+    }
+
+    #[track_caller]
+    fn mark_value(&self, name: &str, value: &str, color: Color) -> Option<ValueId> {
+        let wanted = Wanted {
+            kind: TypeKind::Event,
+            name,
+            on: TypeId::ROOT,
+            color,
+            origin: Origin::RunTime,
+        };
+        self.handle().declare_value(self.handle().declare_type(wanted)?, value, || color)
+    }
+
+    /// The container of type `C` with this name, unless it is destroyed. Of several, it is the last
+    /// created. This works while tracing is off, too.
+    pub fn find<C: ContainerType>(&self, name: &str) -> Option<Container<C>> {
+        let found =
+            self.handle().session().directory(|directory| directory.find(C::info().id(), name));
+        found.flatten().map(Container::new)
+    }
+
+    /// All containers of type `C` that aren't destroyed, by name.
+    pub fn containers<C: ContainerType>(&self) -> Vec<Container<C>> {
+        let all = self.handle().session().directory(|directory| directory.all(C::info().id()));
+        all.into_iter().flatten().map(Container::new).collect()
+    }
+
+    /// All trace types with their values: the derived and built-in ones, then those declared so far.
+    pub fn declarations(&self) -> Vec<Declaration> {
+        let listed = self.handle().session().declare(|declared| {
+            let names = &*declared.names();
+            let mut all = names.types.map(|kind| Declaration {
+                kind: kind.kind,
+                name: kind.name.clone(),
+                on: kind.on.map(|on| names.types[on].name.clone()),
+                values: Vec::new(),
+            });
+            names
+                .values
+                .iter()
+                .for_each(|(_, value)| all[value.owner].values.push(value.name.clone()));
+            all.iter().skip(1).map(|(_, declaration)| declaration.clone()).collect()
+        });
+        listed.unwrap_or_default()
+    }
+}

@@ -1,0 +1,134 @@
+//! Checks what a builder asks for, and starts the tracer.
+
+use std::io;
+use std::path::Path;
+use std::sync::Mutex;
+
+use super::write::Destination;
+use super::{Builder, Tracer, hooks};
+use crate::Error;
+use crate::formats::Registered;
+use crate::journal::{Entry, Journal, Output, Store};
+use crate::options::{Compute, Options};
+use crate::os::counter::TickSource;
+use crate::os::perf::Counter;
+use crate::record::{Clock, Container, Handle, Session};
+
+impl Builder {
+    /// Starts recording, into a journal beside the first output.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Option`] for an unknown option or a bad value, and [`Error::Create`] if an output
+    /// or the journal can't be written. [`Error::Counter`] if the machine lacks a counter. Nothing
+    /// is left behind, and no file is replaced yet.
+    pub fn start(mut self) -> Result<Tracer, Error> {
+        let options = self.checked_options()?;
+        if !options.is_on() {
+            return self.start_in_memory();
+        }
+        self = self.with_named_output(&options);
+        if let Some(path) = &options.graphviz {
+            self = self.graphviz(path);
+        }
+        let (mut destinations, mut replays) = (Vec::new(), false);
+        for output in &self.outputs {
+            let (destination, format) =
+                check(output, &destinations).map_err(cannot_create(&output.path))?;
+            destinations.push(destination);
+            replays |= format.replays();
+        }
+        let named = options.journal_dir.as_ref().unwrap_or(&destinations[0].name);
+        let journal =
+            create_journal(&destinations[0].output.path, &options).map_err(cannot_create(named))?;
+        Ok(self.record_into(journal, &options, destinations, replays))
+    }
+
+    /// Starts a tracer that has no output.
+    pub(super) fn start_in_memory(self) -> Result<Tracer, Error> {
+        let options = self.checked_options()?;
+        let journal = Journal::start(Store::in_memory(), TickSource::best());
+        let journal = journal.map_err(cannot_create(Path::new("a journal in memory")))?;
+        Ok(self.record_into(journal, &options, Vec::new(), false))
+    }
+
+    fn checked_options(&self) -> Result<Options, Error> {
+        let mut options = self.settings.to_options()?;
+        if !options.is_on() {
+            return Ok(options);
+        }
+        if let Some(name) = hooks::repeated_name() {
+            return Err(Error::RepeatedHooks { name });
+        }
+        for &counter in &options.counters.0 {
+            Counter::open(counter)
+                .map_err(|source| Error::Counter { name: counter.name(), source })?;
+        }
+        options.read_comment_file()?;
+        Ok(options)
+    }
+
+    /// Applies `tracing/filename` and `tracing/smpi/format`, and their defaults.
+    fn with_named_output(self, options: &Options) -> Self {
+        let has = |format: &str| self.outputs.iter().any(|output| output.format == format);
+        let usual = if has("ti") && !has("paje") { "ti" } else { "paje" };
+        let format = options.format.map_or(usual, |format| format.0);
+        let path = match &options.filename {
+            Some(path) => path,
+            None if self.outputs.is_empty() => Path::new("instr.trace"),
+            None if has(format) || options.format.is_none() => return self,
+            None => Path::new(if format == "ti" { "instr.ti" } else { "instr.trace" }),
+        };
+        self.output(format, path)
+    }
+
+    fn record_into(
+        self,
+        journal: Journal,
+        options: &Options,
+        outputs: Vec<Destination>,
+        replays: bool,
+    ) -> Tracer {
+        let settings =
+            options.settings.iter().cloned().map(|(name, value)| Entry::Setting { name, value });
+        let files = outputs.iter().map(|destination| Entry::Output(destination.output.clone()));
+        settings.chain(files).for_each(|entry| journal.define(&entry));
+        let compute =
+            if replays { options.compute_for(self.clock.is_some()) } else { Compute::Declared };
+        let clock = self.clock.map_or(Clock::Real(TickSource::best()), Clock::Simulated);
+        let root = Container::new(Handle::root(Session::start(journal, clock, options, compute)));
+        let tracer =
+            Tracer { root, outputs, keeps_journal: options.keep_journal, flushing: Mutex::new(()) };
+        if options.is_on() {
+            hooks::start(&tracer);
+        }
+        tracer
+    }
+}
+
+fn cannot_create(path: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |source| Error::Create { path: path.into(), source }
+}
+
+fn check(output: &Output, earlier: &[Destination]) -> io::Result<(Destination, Registered)> {
+    let (path, format) = (std::path::absolute(&output.path)?, Registered::find(&output.format)?);
+    if let Some(other) = earlier.iter().find(|other| other.output.path == path) {
+        return Err(io::Error::other(format!(
+            "the {} output has that name too",
+            other.output.format
+        )));
+    }
+    format.check(&path)?;
+    Ok((
+        Destination { output: Output { path, ..output.clone() }, name: output.path.clone() },
+        format,
+    ))
+}
+
+fn create_journal(output: &Path, options: &Options) -> io::Result<Journal> {
+    let stem = match &options.journal_dir {
+        Some(folder) => std::path::absolute(folder)?.join(output.file_name().unwrap_or_default()),
+        None => output.into(),
+    };
+    Journal::start(Store::create(&stem, "journal")?, TickSource::best())
+}
