@@ -1,0 +1,27 @@
+//! What a tracer records, writes and reports, as its user meets it.
+
+mod containers;
+mod definitions;
+mod determinism;
+mod hiding;
+mod large;
+mod outputs;
+mod own_process;
+mod report;
+mod tracers;
+mod traps;
+mod types;
+
+use instr_core::{SimClock, Tracer};
+use instr_tests::{PajeDump, Traced};
+
+/// Traces a program on a simulated clock, with the default options.
+fn simulate(program: impl FnOnce(&Tracer, &SimClock)) -> Traced {
+    Traced::simulation(Tracer::builder(), program)
+}
+
+/// Each state as `container: value start-end`.
+fn spans(paje: &PajeDump) -> Vec<String> {
+    let states = paje.states().into_iter();
+    states.map(|it| format!("{}: {} {}-{}", it.container, it.value, it.start, it.end)).collect()
+}
