@@ -292,9 +292,10 @@ pub fn link_type(item: TokenStream) -> TokenStream {
 ///
 /// A message's `Size` takes one of the 15, a collective's `Comm` another, and its `Root` a third.
 ///
-/// A field is a number, a bool, text, an enum with this derive (written as its variant's name), or
-/// an option of these (`NA` when absent). It takes `#[instr(name = "…")]`, `#[instr(skip)]`, and
-/// `#[instr(display)]`, which writes any other type as the text that it displays.
+/// A field is a number, a `Duration` (in seconds), a bool, text, an enum with this derive (written
+/// as its variant's name), or an option of these (`NA` when absent). It takes
+/// `#[instr(name = "…")]`, `#[instr(skip)]`, and `#[instr(display)]`, which writes any other type
+/// as the text that it displays.
 ///
 /// ```
 /// use instr_core::Extra;

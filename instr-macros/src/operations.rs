@@ -105,7 +105,7 @@ operations! {
 }
 
 impl Field {
-    pub const ALL: [Self; 14] = [
+    const ALL: [Self; 14] = [
         Dst,
         Src,
         Tag,
@@ -121,6 +121,10 @@ impl Field {
         Seconds,
         Action,
     ];
+
+    pub fn all_keys() -> impl Iterator<Item = &'static str> {
+        Self::ALL.into_iter().flat_map(Self::keys).copied()
+    }
 
     /// The keys that give it. Parameters of these names give it too.
     pub fn keys(self) -> &'static [&'static str] {

@@ -16,7 +16,7 @@ pub use deferred::Deferred;
 pub use linkme::{self, distributed_slice};
 pub use lists::{Ids, List, Numbers, Sizes, required_list};
 pub use parameters::{Parameter, first};
-pub use results::{Declared, Returned, call_once};
+pub use results::{Declared, call_once, not_reached};
 pub use room::{CrowdedBy, Room, required_room};
 pub use scope::ScopeGuard;
 

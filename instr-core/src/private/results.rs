@@ -20,6 +20,11 @@ impl<R> Declared<R> {
     pub fn never(&self) -> R {
         unreachable!()
     }
+
+    /// The type stays the declared one after an error in the body, so that no other error follows.
+    pub fn returned<'a>(&self, result: &'a R) -> Returned<'a, R> {
+        Returned(Plainly(result))
+    }
 }
 
 impl<T, E> Declared<Result<T, E>> {
@@ -53,12 +58,6 @@ pub struct Returned<'a, R>(Plainly<'a, R>);
 
 pub struct Plainly<'a, R>(&'a R);
 
-impl<'a, R> Returned<'a, R> {
-    pub fn new(result: &'a R) -> Self {
-        Self(Plainly(result))
-    }
-}
-
 impl<'a, T, E> Returned<'a, Result<T, E>> {
     pub fn instr_value(&self) -> Result<&'a T, Outcome> {
         self.0.0.as_ref().map_err(|_| Outcome::Failed)
@@ -83,6 +82,11 @@ impl<'a, R> Deref for Returned<'a, R> {
     fn deref(&self) -> &Self::Target {
         &self.0
     }
+}
+
+/// Ends a branch that is never taken, so that a future keeps no room for what it borrows.
+pub fn not_reached() -> ! {
+    unreachable!()
 }
 
 /// A closure that is called in place may be taken for `FnMut`, and then can't return a `&mut`.

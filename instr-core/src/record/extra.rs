@@ -5,6 +5,7 @@ use std::fmt::{Display, Write};
 use std::num::NonZero;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::journal::{Key, Payload, Value};
 use crate::model::{FieldKind, FieldValue};
@@ -87,6 +88,7 @@ extra_fields! {
     Integer: i128, u128 => |number, out| out.display(number);
     Float: f32 => |number, out| out.value(FieldValue::Single(*number));
     Float: f64 => |number, out| out.value(FieldValue::Double(*number));
+    Float: Duration => |time, out| time.as_secs_f64().write(out);
     Text: bool => |truth, out| out.value(FieldValue::Text(if *truth { "true" } else { "false" }));
     Text: char => |letter, out| out.value(FieldValue::Text(letter.encode_utf8(&mut [0; 4])));
     Text: str, String, Cow<'_, str> => |text, out| out.value(FieldValue::Text(text));

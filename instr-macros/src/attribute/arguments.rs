@@ -58,12 +58,11 @@ impl Arguments {
         let (mut leading, mut arguments) = errors.keep(split.parse2(tokens))?;
         if flavor != Flavor::MpiCall {
             refuse_keyed_state(&mut leading, &mut arguments, errors);
+            refuse_fields(&mut arguments, errors);
         }
         let mut known = COMMON_KEYS.to_vec();
         if flavor == Flavor::MpiCall {
-            known.extend(
-                ["state", "op"].iter().chain(Field::ALL.iter().flat_map(|field| field.keys())),
-            );
+            known.extend(["state", "op"].into_iter().chain(Field::all_keys()));
         }
         let mut keys = Keys::new(arguments, &known, errors);
         let (state, operation) = match function {
@@ -150,6 +149,14 @@ fn refuse_keyed_state(
         let key = argument.key;
         errors.at(&key, format!("the state comes first and has no key; remove `{key} =`"));
         *leading = leading.take().or(argument.value);
+    }
+}
+
+fn refuse_fields(arguments: &mut Vec<Argument>, errors: &mut Errors) {
+    let is_field = |key: &Ident| Field::all_keys().chain(["op"]).any(|field| key == field);
+    for Argument { key, .. } in arguments.extract_if(.., |argument| is_field(&argument.key)) {
+        errors
+            .at(&key, format!("`{key}` belongs to an operation; use `#[mpi_call]` on a function"));
     }
 }
 

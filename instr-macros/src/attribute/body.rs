@@ -50,8 +50,8 @@ pub struct Body<'a> {
 }
 
 impl Body<'_> {
-    /// Statements that leave the body's value in the local `result`. They tell the local `guard`
-    /// what any exit that they miss means.
+    /// Statements that leave the body's value in the local `result`, and its type in `declared`.
+    /// They tell the local `guard` what any exit that they miss means.
     pub fn run(&self, exits: Exits, krate: &Krate) -> TokenStream {
         let (private, output) = (krate.private(), self.returns.written());
         let [result, declared, guard] = ["result", "declared", "guard"].map(local);
@@ -62,7 +62,9 @@ impl Body<'_> {
             let body = self.block.braced(self.block.starting_with(&typed));
             return match self.host.is_async() {
                 true => quote!(#declare #typed let #result: #output = async #body.await;),
-                false => quote!(let #result: #output = #private::call_once(|| -> #output #body);),
+                false => {
+                    quote!(#declare let #result: #output = #private::call_once(|| -> #output #body);)
+                }
             };
         }
         let label = Lifetime::new("'instr_body", Span::mixed_site());

@@ -7,7 +7,7 @@ use super::OFF;
 use super::arguments::{Arguments, Flavor, State};
 use super::body::Exits;
 use super::fields::{Gathering, Timing};
-use super::tokens::{at, borrowed, local, with_self_as};
+use super::tokens::{borrowed, local, local_at, with_self_as};
 use crate::color::Color;
 use crate::operations::Field;
 
@@ -76,12 +76,12 @@ impl<'a> Call<'a> {
         })
     }
 
-    /// Statements that end the state, given the local `result`.
+    /// Statements that end the state, given the locals `declared` and `result`.
     pub fn exit(&self, exits: Exits) -> Option<TokenStream> {
         let private = self.arguments.krate.private();
         let [guard, fields, outcome] = ["guard", "fields", "outcome"].map(local);
         let (exit, with_value, returned) =
-            (&self.gathering.exit, self.with_value(), self.returned());
+            (&self.gathering.exit, self.with_value(), Self::returned());
         match exits {
             Exits::Tail => None,
             Exits::Visible => Some(quote!(#guard.exit_as(#returned);)),
@@ -97,7 +97,7 @@ impl<'a> Call<'a> {
 
     /// An expression that gathers the fields that mention `ret`, and gives the call's `Outcome`.
     pub fn with_value(&self) -> TokenStream {
-        let (private, returned) = (self.arguments.krate.private(), self.returned());
+        let (private, returned) = (self.arguments.krate.private(), Self::returned());
         let ([value, outcome], with_value) =
             (["value", "outcome"].map(local), &self.gathering.with_value);
         quote! {
@@ -132,6 +132,7 @@ impl<'a> Call<'a> {
             if false {
                 let mut #fields = #private::Declared::<#private::Fields>::TYPE.never();
                 let _ = { #statements };
+                #private::not_reached();
             }
         })
     }
@@ -178,7 +179,7 @@ impl<'a> Call<'a> {
 
     /// The local `container`, at which an error about the container points.
     fn container(&self) -> Ident {
-        Ident::new("instr_container", at(&self.arguments.container))
+        local_at("container", &self.arguments.container)
     }
 
     fn slot(&self) -> TokenStream {
@@ -194,7 +195,8 @@ impl<'a> Call<'a> {
     /// Whether there is a state. An operation has one whatever its `when` says.
     fn condition(&self) -> Option<TokenStream> {
         let when = self.arguments.when.as_ref().filter(|_| self.arguments.operation.is_none())?;
-        Some(quote!(::core::convert::identity::<::core::primitive::bool>(#when)))
+        let wanted = local("wanted");
+        Some(quote!({ let #wanted: ::core::primitive::bool = #when; #wanted }))
     }
 
     /// The variant of `Role` for an operation, or `None` for a call that is only a state.
@@ -207,9 +209,9 @@ impl<'a> Call<'a> {
         (!is_measured).then_some(role)
     }
 
-    fn returned(&self) -> TokenStream {
-        let (private, result) = (self.arguments.krate.private(), local("result"));
-        quote!(#private::Returned::new(&#result).instr_value())
+    fn returned() -> TokenStream {
+        let [declared, result] = ["declared", "result"].map(local);
+        quote!(#declared.returned(&#result).instr_value())
     }
 
     fn renamed(&self, statements: TokenStream) -> TokenStream {

@@ -65,6 +65,13 @@ fn checked(call: &Call<'_>, body: &Body<'_>) -> TokenStream {
         let run = body.run(Exits::Tail, krate);
         return quote!(#entry #run #exit #result);
     }
-    let value = quote!(#private::Declared::<#output>::TYPE.never());
-    body.block.starting_with(quote!(#entry if false { let #result = #value; #exit }))
+    let declared = local("declared");
+    body.block.starting_with(quote! {
+        #entry
+        if false {
+            let #declared = #private::Declared::<#output>::TYPE;
+            let #result = #declared.never();
+            #exit
+        }
+    })
 }

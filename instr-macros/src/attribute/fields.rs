@@ -1,13 +1,13 @@
 //! The statements that gather a call's fields, at its entry and at its exit.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::quote;
 use syn::Expr;
 
 use super::arguments::Arguments;
 use super::routes::{probed, typed};
 use super::sources::Source;
-use super::tokens::{at, borrowed, local};
+use super::tokens::{borrowed, local, local_at};
 use crate::keys::Krate;
 use crate::operations::{Field, Operation};
 
@@ -103,7 +103,14 @@ fn extra_data(extra: &Expr, taken: usize, krate: &Krate) -> TokenStream {
     if taken == 0 {
         return quote!(#fields.extra(#data););
     }
-    let bound = Ident::new("instr_data", at(extra));
-    let room = quote_spanned!(at(extra)=> (#private::Room::<_, #taken>(#bound).instr_room()));
-    quote!(match #data { #bound => { #private::required_room(#room); #fields.extra(#bound); } })
+    let [bound, room] = ["data", "room"].map(|name| local_at(name, extra));
+    quote! {
+        match #data {
+            #bound => {
+                let #room = #private::Room::<_, #taken>(#bound).instr_room();
+                #private::required_room(#room);
+                #fields.extra(#bound);
+            }
+        }
+    }
 }

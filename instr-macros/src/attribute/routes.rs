@@ -1,11 +1,11 @@
 //! The statement that reads one field of an operation from a key or a parameter.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote};
 use syn::Expr;
 
 use super::function::Parameter;
-use super::tokens::{at, borrowed, local};
+use super::tokens::{borrowed, local, local_at};
 use crate::keys::Krate;
 use crate::operations::Field;
 
@@ -88,8 +88,11 @@ pub fn typed(field: Field, name: &str, value: &Expr, krate: &Krate) -> TokenStre
     let converted = match &route.reader {
         Reader::One(convert, _) => quote!(#convert(#reference)),
         Reader::List(kind) if is_place(value) => {
-            let list = quote_spanned!(at(value)=> (#private::List::<#kind, _>::new(#reference).instr_list()));
-            quote!(#private::required_list(#list))
+            let list = local_at("list", value);
+            quote!({
+                let #list = #private::List::<#kind, _>::new(#reference).instr_list();
+                #private::required_list(#list)
+            })
         }
         Reader::List(kind) => quote!(#private::Numbers::of::<#kind>(#value)),
     };

@@ -10,6 +10,11 @@ pub fn local(name: &str) -> Ident {
     Ident::new(&format!("instr_{name}"), Span::mixed_site())
 }
 
+/// A local at which errors show as if it were `value`.
+pub fn local_at(name: &str, value: &impl ToTokens) -> Ident {
+    Ident::new(&format!("instr_{name}"), at(value))
+}
+
 /// The tokens from `start` up to `end`, as they were given.
 pub fn between(mut start: Cursor<'_>, end: Cursor<'_>) -> TokenStream {
     let mut tokens = TokenStream::new();

@@ -1,1 +1,0 @@
-//! The attributes and derives, as users meet them.

@@ -1,0 +1,8 @@
+use instr_core::scope;
+
+fn unnamed() {
+    let _guard = scope!();
+    let _guard = scope!("sort", colour = "#ffffff");
+}
+
+fn main() {}
