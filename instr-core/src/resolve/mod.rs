@@ -8,6 +8,7 @@
 mod address;
 mod arguments;
 mod collectives;
+mod custom;
 mod groups;
 mod lookup;
 mod moves;

@@ -5,10 +5,11 @@ use std::rc::Rc;
 
 use super::Survey;
 use super::collectives::members_of;
+use super::custom;
 use super::lookup::Known;
 use super::rehearsal::Rehearsal;
 use super::step::{Mark, Role, Step, StepId, steps_of};
-use crate::journal::{Key, Manifest, Nesting, Record, extra_in, fields_in};
+use crate::journal::{Key, Manifest, Nesting, Record, fields_in};
 use crate::model::{
     Behavior, Catalog, Creation, Direction, IdVec, Move, Operation, Request, SiteId, Time,
     Transfer, WorldRank,
@@ -38,6 +39,7 @@ pub(super) struct Moves {
     split: Option<(u64, Rc<[bool]>)>,
     rehearsal: Rehearsal,
     now: Time,
+    findings: Findings,
 }
 
 impl Moves {
@@ -56,6 +58,7 @@ impl Moves {
             gaps,
             split: None,
             now: Time::ZERO,
+            findings: Findings::default(),
         }
     }
 
@@ -184,12 +187,8 @@ impl Moves {
     }
 
     fn push_custom(&mut self, rank: WorldRank, record: &Record<'_>, catalog: &Catalog) {
-        if let Some((layout, values)) = extra_in(record.payload, Key::ActionLayout, Key::ActionData)
-            && let Some(layout) = catalog.layouts.get(layout)
-        {
-            let words =
-                [layout.name.clone()].into_iter().chain(values.iter().map(ToString::to_string));
-            self.push(rank, Move::Custom(words.collect()));
+        if let Some(line) = custom::line_in(record, catalog, &mut self.findings) {
+            self.push(rank, line);
         }
     }
 
@@ -220,6 +219,7 @@ impl Moves {
             None => {
                 self.gaps.ids().for_each(|rank| self.push_gap(rank));
                 self.rehearsal.finish(findings);
+                findings.merge(std::mem::take(&mut self.findings));
             }
         }
         self.rehearsal.take_done()

@@ -1,5 +1,6 @@
 //! TI lines of the user's own.
 
+use instr_core::ProblemKind::{CustomAction, ReservedAction};
 use instr_core::{Action, mpi_call};
 use instr_tests::calls::{self, Group};
 use instr_tests::{ReplayFailure, Tool};
@@ -45,4 +46,32 @@ fn a_replayer_that_registers_the_action_runs_it() {
     assert!((seconds - 2.5).abs() < 0.001, "{seconds}");
 
     assert!(matches!(traced.replay().run(), Err(ReplayFailure::Aborted(_))));
+    assert_eq!((traced.kinds(), traced.report.replays()), (vec![CustomAction], true));
+    assert!(traced.finding(CustomAction).to_string().contains("`checkpoint`"));
+}
+
+#[test]
+fn an_action_with_the_name_of_one_of_simgrids_is_reported() {
+    #[derive(Action)]
+    #[instr(name = "barrier")]
+    struct Fence {
+        id: u32,
+    }
+
+    #[mpi_call(action = Fence { id: 1 })]
+    fn fence() {}
+
+    let traced = in_turn(2, |rank, _| _ = (rank == 0).then(fence));
+    assert_eq!((traced.kinds(), traced.report.replays()), (vec![ReservedAction], false));
+    assert!(matches!(traced.replay().run(), Err(ReplayFailure::Deadlock(_))));
+}
+
+#[test]
+fn a_call_that_fails_writes_no_line() {
+    #[mpi_call(action = Checkpoint { bytes: 1, label: "early" })]
+    fn fail() -> Result<(), ()> {
+        Err(())
+    }
+
+    assert_eq!(lines(&in_turn(1, |_, _| _ = fail()), 0), [""; 0]);
 }
