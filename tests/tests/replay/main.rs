@@ -8,6 +8,7 @@ mod declared_time;
 mod fields;
 mod files;
 mod large;
+mod manual;
 mod measured_time;
 mod of_2017;
 mod overlapping;
