@@ -18,9 +18,10 @@ impl Default for Encoder {
 }
 
 impl Encoder {
+    /// The bytes, perhaps padded with zeros to a whole word, which is faster to copy.
     #[inline(always)]
     pub fn bytes(&self) -> &[u8] {
-        self.inline.get(..self.length).unwrap_or(&self.spilled)
+        self.inline.get(..(self.length + 7) & !7).unwrap_or(&self.spilled)
     }
 
     #[inline(always)]
@@ -150,7 +151,7 @@ mod tests {
         assert_eq!(decoder.unsigned(), Some(u64::MAX));
         assert_eq!((decoder.signed(), decoder.signed()), (Some(i64::MIN), Some(-1)));
         assert_eq!(decoder.text(), Some("né"));
-        assert_eq!(decoder.byte(), None);
+        assert!(decoder.0.iter().all(|&padding| padding == 0));
     }
 
     #[test]

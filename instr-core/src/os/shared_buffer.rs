@@ -102,7 +102,10 @@ impl Appender {
             for (index, word) in words.iter().enumerate() {
                 free.add(index).write(word.to_le());
             }
-            if !bytes.is_empty() {
+            if let Ok(&word) = <&[u8; WORD]>::try_from(bytes) {
+                // The fields of most operations fit a word, and this saves them a call.
+                free.add(words.len()).write(u64::from_ne_bytes(word));
+            } else if !bytes.is_empty() {
                 free.add(total - 1).write(0);
                 let tail = free.add(words.len()).cast::<u8>();
                 tail.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());

@@ -210,13 +210,24 @@ impl OpenCall {
                 |thread| thread.write_now(self.session, self.context, self.head, &[]),
             );
         } else {
-            self.exit(None, &[]);
+            self.exit_bare(None);
         }
     }
 
-    /// Ends the call. With no `outcome`, it didn't return through the generated code.
+    /// Like `exit`, and faster for having no payload to frame.
     #[inline(never)]
-    pub fn exit(&mut self, outcome: Option<Outcome>, payload: &[u8]) {
+    pub fn exit_bare(&mut self, outcome: Option<Outcome>) {
+        self.end(outcome, &[]);
+    }
+
+    #[inline(never)]
+    pub fn exit(&mut self, outcome: Outcome, payload: &[u8]) {
+        self.end(Some(outcome), payload);
+    }
+
+    /// With no `outcome`, the call didn't return through the generated code.
+    #[inline(always)]
+    fn end(&mut self, outcome: Option<Outcome>, payload: &[u8]) {
         thread::with(
             #[inline(always)]
             |thread| {

@@ -98,7 +98,7 @@ impl StateGuard {
     pub fn exit(&mut self, outcome: Outcome, fields: &Fields) {
         if let Some(call) = &mut self.call {
             call.when = fields.time.map_or(call.when, When::At);
-            call.exit(Some(outcome), fields.payload.bytes());
+            call.exit(outcome, fields.payload.bytes());
         }
         self.call = None;
     }
@@ -107,7 +107,7 @@ impl StateGuard {
     #[inline]
     pub fn exit_as<T>(&mut self, result: Result<T, Outcome>) {
         if let Some(call) = &mut self.call {
-            call.exit(Some(result.err().unwrap_or(Outcome::Done)), &[]);
+            call.exit_bare(Some(result.err().unwrap_or(Outcome::Done)));
         }
         self.call = None;
     }
