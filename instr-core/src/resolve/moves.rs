@@ -94,6 +94,11 @@ impl Moves {
                 self.gaps[rank].outside = operation.behavior == Behavior::Finalize
             }
             _ if first.role == Role::Void && steps_of(operation) == 1 => {}
+            Behavior::Compute if first.is(Mark::Timed) => {
+                if self.compute != Compute::Declared {
+                    self.gaps[rank].seconds += first.amount;
+                }
+            }
             Behavior::Compute => self.push(rank, Move::Compute { flops: first.amount }),
             Behavior::Sleep => self.push(rank, Move::Sleep { seconds: first.amount }),
             Behavior::Action => self.push_custom(rank, record, catalog),

@@ -165,14 +165,11 @@ impl Poster<'_> {
             }
             Behavior::FreeRequest => self.pending.free(step, arguments, &mut self.out)?,
             Behavior::Cancel => self.pending.cancel(step, arguments, self.out.steps)?,
-            Behavior::Sleep => {
-                step.amount = arguments.amount.unwrap_or(step.ended.since(step.began))
+            Behavior::Sleep | Behavior::Compute => {
+                step.mark(Mark::Timed, arguments.amount.is_none());
+                step.amount = arguments.amount.unwrap_or(step.ended.since(step.began));
             }
-            Behavior::Init
-            | Behavior::Finalize
-            | Behavior::Probe
-            | Behavior::Compute
-            | Behavior::Action => {}
+            Behavior::Init | Behavior::Finalize | Behavior::Probe | Behavior::Action => {}
         }
         Ok(())
     }

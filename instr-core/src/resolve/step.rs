@@ -79,12 +79,14 @@ pub(super) enum Mark {
     AnyTag,
     /// Its other end, or all the other members, were found.
     Matched,
+    /// Work or a pause that declares nothing, whose amount is the seconds that it took.
+    Timed,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Step {
     pub role: Role,
-    marks: u8,
+    marks: u16,
     pub site: SiteId,
     pub container: ContainerId,
     pub rank: WorldRank,
@@ -122,7 +124,7 @@ impl Step {
     }
 
     pub fn mark(&mut self, mark: Mark, set: bool) {
-        self.marks = self.marks & !(1 << mark as u8) | u8::from(set) << mark as u8;
+        self.marks = self.marks & !(1 << mark as u8) | u16::from(set) << mark as u8;
     }
 
     fn to_words(self) -> [u64; WORDS] {
@@ -166,7 +168,7 @@ impl Step {
         let id = |word| NonZero::new(word).map(StepId);
         Self {
             role: Role::ALL[usize::from(head as u8)],
-            marks: (head >> 8) as u8,
+            marks: (head >> 8) as u16,
             site: SiteId(high(head)),
             container: ContainerId(place as u32),
             rank: WorldRank(high(place)),

@@ -65,6 +65,19 @@ fn declared_leaves_the_gaps_out() {
 }
 
 #[test]
+fn work_that_declares_no_flops_is_measured() {
+    #[mpi_call(op = "compute")]
+    fn undeclared(clock: &SimClock) {
+        clock.advance(2.0);
+    }
+
+    for (compute, expected) in [(Compute::Clock, &["compute 20"][..]), (Compute::Declared, &[])] {
+        let builder = Tracer::builder().compute(compute).host_speed(10.0);
+        assert_eq!(lines(&Traced::in_turn(builder, 1, |_, clock| undeclared(clock)), 0), expected);
+    }
+}
+
+#[test]
 fn without_init_the_gaps_run_from_the_ranks_creation_to_the_end_of_run() {
     let traced = crate::in_turn(2, |_, clock| {
         clock.advance(1.0);
