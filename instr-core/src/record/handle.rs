@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::node::{Node, When};
-use super::session::Session;
+use super::session::{Clock, Session};
 use super::thread;
 use crate::journal::{Flag, Head, Key, Kind, Payload};
 use crate::model::{ContainerDef, ContainerId, SiteId, TypeId, ValueId, WorldRank};
@@ -174,7 +174,23 @@ impl Handle {
         self.write(Location::caller(), head, payload);
     }
 
-    pub(super) fn write(
+    /// Records a change that commutes with the others of its variable, and so may come in any order:
+    /// a simulator often knows a use's end before the next one begins.
+    pub(super) fn write_unordered(
+        mut self,
+        location: &'static Location<'static>,
+        head: impl FnOnce(SiteId) -> Head,
+        payload: &[u8],
+    ) {
+        self.when = match (self.when, &self.session().clock) {
+            (When::At(seconds), _) => When::Unordered(seconds),
+            (When::Now, Clock::Simulated(clock)) => When::Unordered(clock.now()),
+            (when, _) => when,
+        };
+        self.write(location, head, payload);
+    }
+
+    fn write(
         &self,
         location: &'static Location<'static>,
         head: impl FnOnce(SiteId) -> Head,

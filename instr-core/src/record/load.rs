@@ -34,7 +34,7 @@ impl Load {
     fn apply(&self, kind: Kind, timed: impl Fn(&Handle) -> Handle) {
         let payload = Payload::of_amount(self.rate);
         for (target, variable) in &self.targets {
-            timed(target).write(
+            timed(target).write_unordered(
                 self.location,
                 |site| Head::new(kind, site, variable.0),
                 payload.bytes(),

@@ -41,6 +41,8 @@ pub(super) enum When {
     At(f64),
     /// The container's latest time.
     Latest,
+    /// This time, even if the container has had later ones. It is for changes that commute.
+    Unordered(f64),
 }
 
 impl Node {
@@ -84,6 +86,11 @@ impl Node {
             (When::Now, Clock::Simulated(clock)) => Time::from_seconds(clock.now()),
             (When::At(seconds), _) => Time::from_seconds(seconds),
             (When::Latest, _) => Some(latest()),
+            (When::Unordered(seconds), _) => {
+                let time = Time::from_seconds(seconds);
+                let sequence = self.sequence.fetch_add(1, Relaxed);
+                return (Stamp::Given(time.unwrap_or_else(latest), sequence), time.is_none());
+            }
         };
         let time = wanted.unwrap_or(Time::ZERO).max(latest());
         if !is_marker {
