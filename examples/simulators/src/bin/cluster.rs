@@ -1,0 +1,179 @@
+//! A cluster scheduler on simcore. Jobs wait in one queue, and go to the host with most free cores.
+//!
+//! Run it with `cargo run -p instr-simulator-examples --bin cluster -- [SEED]`. It prints a line
+//! for each job, and writes `cluster.trace`. The lines that tracing adds end in `// instr`.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+
+use instr_core::platform::{Actor, Category, Host, Task, TaskState, UsageGuard}; // instr
+use instr_core::{Container, LinkType, SimClock, Tracer, VariableType}; // instr
+use serde::Serialize;
+use simcore::{Event, EventHandler, EventId, Id, Simulation, SimulationContext, cast};
+
+/// Each host's name, flop/s per core, and cores.
+const HOSTS: [(&str, f64, u32); 3] = [("small", 1e9, 2), ("fast", 2e9, 2), ("wide", 1e9, 4)];
+const KINDS: [&str; 2] = ["render", "train"];
+const JOBS: u32 = 24;
+/// Seconds between the scheduler and a host.
+const LATENCY: f64 = 0.25;
+
+#[derive(LinkType)] // instr
+struct Dispatch; // instr
+
+#[derive(VariableType)] // instr
+struct Waiting; // instr
+
+#[derive(Clone, Serialize)]
+struct Job {
+    id: u32,
+    /// An index into `KINDS`.
+    kind: usize,
+    cores: u32,
+    flops: f64,
+}
+
+#[derive(Clone, Serialize)]
+struct Run {
+    job: Job,
+}
+
+#[derive(Clone, Serialize)]
+struct Done {
+    job: Job,
+    start: f64,
+}
+
+#[derive(Clone, Serialize)]
+struct Freed {
+    cores: u32,
+}
+
+struct Scheduler {
+    context: SimulationContext,
+    queue: VecDeque<Job>,
+    free_cores: BTreeMap<Id, u32>,
+    clock: SimClock,       // instr
+    row: Container<Actor>, // instr
+}
+
+impl Scheduler {
+    /// Starts jobs in the order of their arrival, until one doesn't fit.
+    fn dispatch(&mut self) {
+        while let Some(job) = self.queue.front()
+            && let Some((&host, free)) = self.free_cores.iter_mut().max_by_key(|(_, free)| **free)
+            && job.cores <= *free
+        {
+            *free -= job.cores;
+            let event = self.context.emit(Run { job: job.clone() }, host, LATENCY);
+            self.row.start_link(Dispatch, event); // instr
+            self.queue.pop_front();
+        }
+    }
+}
+
+impl EventHandler for Scheduler {
+    fn on(&mut self, event: Event) {
+        self.clock.set(event.time); // instr
+        cast!(match event.data {
+            Run { job } => {
+                self.queue.push_back(job);
+            }
+            Freed { cores } => {
+                *self.free_cores.entry(event.src).or_default() += cores;
+            }
+        });
+        self.dispatch();
+        self.row.set(Waiting, self.queue.len() as f64); // instr
+    }
+}
+
+struct Machine {
+    context: SimulationContext,
+    speed: f64,
+    scheduler: Id,
+    clock: SimClock,                                       // instr
+    row: Container<Host>,                                  // instr
+    categories: [Category; 2],                             // instr
+    running: BTreeMap<u32, (Container<Task>, UsageGuard)>, // instr
+}
+
+impl Machine {
+    fn start(&mut self, job: Job, dispatch: EventId) {
+        let (rate, start) = (self.speed * f64::from(job.cores), self.context.time());
+        let task = self.row.create::<Task>(format!("job-{}", job.id)); // instr
+        task.end_link(Dispatch, dispatch); // instr
+        task.set_state(TaskState::Execute); // instr
+        self.running.insert(job.id, (task, self.row.usage(rate, &self.categories[job.kind]))); // instr
+        let seconds = job.flops / rate;
+        self.context.emit_self(Done { job, start }, seconds);
+    }
+
+    fn finish(&mut self, job: Job, start: f64) {
+        let (task, _usage) = self.running.remove(&job.id).expect("the job has started"); // instr
+        task.destroy(); // instr
+        let (host, end) = (self.context.name(), self.context.time());
+        println!("job-{} {host} {} {} {start} {end}", job.id, KINDS[job.kind], job.flops);
+        self.context.emit(Freed { cores: job.cores }, self.scheduler, LATENCY);
+    }
+}
+
+impl EventHandler for Machine {
+    fn on(&mut self, event: Event) {
+        self.clock.set(event.time); // instr
+        cast!(match event.data {
+            Run { job } => {
+                self.start(job, event.id);
+            }
+            Done { job, start } => {
+                self.finish(job, start);
+            }
+        });
+    }
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let mut args = std::env::args().collect();
+    let builder = Tracer::builder().paje("cluster.trace").env().args(&mut args); // instr
+    let [seed] = instr_simulator_examples::numbers(&args, "cluster [SEED]", [1]);
+    let clock = SimClock::new(); // instr
+    let tracer = builder.clock(clock.clone()).start()?; // instr
+    let zone = tracer.zone("cluster"); // instr
+    let categories = [tracer.category("render", "#d62728"), tracer.category("train", "#1f77b4")]; // instr
+
+    let mut simulation = Simulation::new(seed);
+    let context = simulation.create_context("scheduler");
+    let mut free_cores = BTreeMap::new();
+    for (name, speed, cores) in HOSTS {
+        let machine = Machine {
+            context: simulation.create_context(name),
+            speed,
+            scheduler: context.id(),
+            clock: clock.clone(),               // instr
+            running: BTreeMap::new(),           // instr
+            row: zone.host(name, speed, cores), // instr
+            categories: categories.clone(),     // instr
+        };
+        free_cores.insert(simulation.add_handler(name, Rc::new(RefCell::new(machine))), cores);
+    }
+    let scheduler = Scheduler {
+        context,
+        queue: VecDeque::new(),
+        free_cores,
+        clock,                           // instr
+        row: tracer.create("scheduler"), // instr
+    };
+    let scheduler = simulation.add_handler("scheduler", Rc::new(RefCell::new(scheduler)));
+
+    let users = simulation.create_context("users");
+    for id in 0..JOBS {
+        let (kind, cores) = (users.gen_range(0..KINDS.len()), users.gen_range(1..=2));
+        let job = Job { id, kind, cores, flops: f64::from(users.gen_range(4..20)) * 1e9 };
+        users.emit(Run { job }, scheduler, users.gen_range(0.0..20.0));
+    }
+    println!("job host kind flops start end");
+    simulation.step_until_no_events();
+    eprintln!("{}", tracer.finish()?); // instr
+    Ok(())
+}
