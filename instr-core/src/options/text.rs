@@ -9,12 +9,15 @@ pub(crate) struct Item<'a> {
     pub value: &'a str,
 }
 
-/// Splits text into items. A value may hold blanks: it lasts until the next word that starts an
-/// option, or if it starts with a quote, until the closing one.
+/// SimGrid's options that have no family, as `network/model` has.
+const WITHOUT_FAMILY: [&str; 2] = ["path", "plugin"];
+
+/// Splits text into items, at blanks and commas as SimGrid does. A value may hold both: it lasts
+/// until the next word that starts an option. Quotes around a whole value keep such words in it.
 pub(crate) fn items(mut text: &str) -> impl Iterator<Item = Item<'_>> {
     std::iter::from_fn(move || {
-        text = text.trim_start();
-        let name_end = text.find(|letter: char| letter == ':' || letter.is_whitespace());
+        text = text.trim_start_matches(separates);
+        let name_end = text.find(|letter| letter == ':' || separates(letter));
         let (name, rest) = text.split_at(name_end.unwrap_or(text.len()));
         let (value, after) = rest.strip_prefix(':').map_or(("", rest), split_value);
         let written = text[..text.len() - after.len()].trim_end();
@@ -23,35 +26,49 @@ pub(crate) fn items(mut text: &str) -> impl Iterator<Item = Item<'_>> {
     })
 }
 
+fn separates(letter: char) -> bool {
+    letter == ',' || letter.is_whitespace()
+}
+
 fn split_value(text: &str) -> (&str, &str) {
-    let quoted =
-        ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.split_once(quote));
+    let quoted = ['"', '\''].into_iter().find_map(|quote| {
+        let (value, rest) = text.strip_prefix(quote)?.split_once(quote)?;
+        (rest.trim().is_empty() || starts_an_option(rest)).then_some((value, rest))
+    });
     quoted.unwrap_or_else(|| {
-        let mut blanks = text.match_indices(char::is_whitespace).map(|(index, _)| index);
-        let end = blanks.find(|&index| starts_an_option(text[index..].trim_start()));
+        let mut gaps = text.match_indices(separates).map(|(index, _)| index);
+        let end = gaps.find(|&index| starts_an_option(&text[index..]));
         let (value, rest) = text.split_at(end.unwrap_or(text.len()));
         (value.trim(), rest)
     })
 }
 
 fn starts_an_option(text: &str) -> bool {
+    let text = text.trim_start_matches(separates);
     let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || "/_-".contains(letter);
     let (name, rest) = text.split_at(text.find(|letter| !is_in_name(letter)).unwrap_or(text.len()));
+    // Prose has a blank after its colon, and a filter's path has a second colon.
+    let has_value = rest
+        .strip_prefix(':')
+        .is_some_and(|value| value.starts_with(|letter| letter != ':' && !separates(letter)));
     name.starts_with("tracing/")
-        || rest.starts_with(':') && (name.contains('/') || is_near_tracing(name))
+        || name == "tracing" && rest.starts_with(':') && !rest.starts_with("::")
+        || has_value && (is_about_tracing(name) || may_be_simgrids(name))
+}
+
+/// Whether a name has the form of those of SimGrid's options.
+pub(crate) fn may_be_simgrids(name: &str) -> bool {
+    name.contains('/') && name.starts_with(|letter: char| letter.is_ascii_lowercase())
+        || WITHOUT_FAMILY.contains(&name)
 }
 
 /// Whether a name is meant for instr. SimGrid's other options are the program's.
 pub(crate) fn is_about_tracing(name: &str) -> bool {
-    let family = name.split('/').next().unwrap_or(name);
-    is_near_tracing(family)
-        || super::why_removed(name).is_some()
-        || super::names().any(|(known, _)| known == name)
-}
-
-/// A slip in the name must be an error, and not an option that silently does nothing.
-fn is_near_tracing(word: &str) -> bool {
-    strsim::osa_distance(&word.to_lowercase(), "tracing") <= 2
+    let name = name.split('=').next().unwrap_or(name).to_lowercase();
+    // A slip in the name must be an error, and not an option that silently does nothing.
+    name.starts_with("tracing/")
+        || super::why_removed(&name).is_some()
+        || super::names().any(|(known, _)| strsim::osa_distance(&name, known) <= 2)
 }
 
 #[cfg(test)]

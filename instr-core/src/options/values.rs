@@ -11,8 +11,13 @@ pub(super) trait FromText: Sized {
 
     fn parse(text: &str) -> Option<Self>;
 
+    /// What is allowed, in full.
+    fn allowed() -> String {
+        Self::VALUES.into()
+    }
+
     fn from_text(text: &str) -> Result<Self, String> {
-        Self::parse(text).ok_or_else(|| format!("expected {}, found `{text}`", Self::VALUES))
+        Self::parse(text).ok_or_else(|| format!("expected {}, found `{text}`", Self::allowed()))
     }
 }
 
@@ -88,6 +93,10 @@ impl FromText for bool {
             _ => None,
         }
     }
+
+    fn allowed() -> String {
+        "yes or no, on or off, true or false, or 1 or 0".into()
+    }
 }
 
 impl FromText for Precision {
@@ -126,10 +135,9 @@ impl FromText for Counters {
         Some(Self(counters))
     }
 
-    fn from_text(text: &str) -> Result<Self, String> {
+    fn allowed() -> String {
         let names: Vec<_> = CounterKind::all().map(CounterKind::name).collect();
-        Self::parse(text)
-            .ok_or_else(|| format!("expected some of {}, found `{text}`", names.join(", ")))
+        format!("some of {}", names.join(", "))
     }
 }
 
@@ -154,5 +162,9 @@ impl<T: FromText> FromText for Option<T> {
 
     fn parse(text: &str) -> Option<Self> {
         T::parse(text).map(Some)
+    }
+
+    fn allowed() -> String {
+        T::allowed()
     }
 }

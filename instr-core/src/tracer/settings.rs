@@ -2,7 +2,7 @@
 
 use crate::Error;
 use crate::options::Options;
-use crate::options::text::{is_about_tracing, items};
+use crate::options::text::{is_about_tracing, items, may_be_simgrids};
 
 const VARIABLE: &str = "INSTR_CFG";
 
@@ -46,10 +46,10 @@ impl Settings {
         let mut options = Options::default();
         self.code.iter().try_for_each(|(name, value)| options.set(name, value))?;
         if let Some(text) = std::env::var_os(VARIABLE).filter(|_| self.reads_environment) {
-            // A name with no family can't be one of SimGrid's, so it is a slip in one of ours.
+            // A name that can't be one of SimGrid's is a slip in one of ours.
             let text = text.to_string_lossy();
-            let mut ours =
-                items(&text).filter(|item| is_about_tracing(item.name) || !item.name.contains('/'));
+            let mut ours = items(&text)
+                .filter(|item| is_about_tracing(item.name) || !may_be_simgrids(item.name));
             ours.try_for_each(|item| options.set(item.name, item.value))?;
         }
         self.arguments.iter().try_for_each(|(name, value)| options.set(name, value))?;
