@@ -2,10 +2,10 @@
 
 use super::{Category, sealed};
 use crate::built_in::platform::{
-    Actor, ActorMigration, Task, TaskMigration, Transfer, Vm, VmMigration,
+    Actor, ActorMigration, Host, Task, TaskMigration, Transfer, Vm, VmMigration,
 };
 use crate::journal::{Key, Kind, Payload};
-use crate::registry::{Slot, Valued};
+use crate::registry::{Described, Slot, Valued};
 use crate::{ChildOf, Container, ContainerType};
 
 /// What can migrate and have a category: an actor, a task or a virtual machine.
@@ -27,16 +27,22 @@ mobile!(Actor: ActorMigration, Task: TaskMigration, Vm: VmMigration);
 
 impl<M: Mobile> Container<M> {
     /// Moves it into another container, such as a host. Clones of the handle follow, as do its open
-    /// states, its variables and the containers inside it.
+    /// states and charges, its variables and the containers inside it.
     ///
     /// In the trace it ends where it was, a namesake begins in `destination`, and an arrow joins
-    /// the two. So its row under a host shows when it was there.
+    /// the two. So its row under a host shows when it was there. A move to where it is, or into
+    /// itself, does nothing.
     #[track_caller]
     pub fn migrate<D: ContainerType>(&self, destination: &Container<D>)
     where
         M: ChildOf<D>,
     {
+        if destination.handle.is_within(&self.handle) {
+            return;
+        }
+        let origin = self.handle.enclosing(Host::info().id());
         self.handle.migrate(&destination.handle, M::migration().value());
+        origin.inspect(|host| host.update_charges());
     }
 
     /// Says what kind of work it does from now on, as a state of the type `CATEGORY`.

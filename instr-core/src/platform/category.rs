@@ -18,14 +18,15 @@ pub struct Category(Arc<Declared>);
 struct Declared {
     root: Handle,
     name: String,
-    parent: Option<Category>,
-    /// On a host, and on a link.
-    variables: [Option<TypeId>; 2],
+    /// On a host, and on a link: its own variable, and those of all that it is part of.
+    variables: [Vec<TypeId>; 2],
     value: Option<ValueId>,
 }
 
 impl Tracer {
-    /// Declares a category. Its colour is `"#rrggbb"`, `"#rgb"` or `"r g b"` from 0 to 1.
+    /// Declares a category. Its colour is `"#rrggbb"`, `"#rgb"` or `"r g b"` from 0 to 1, and with
+    /// `""` it gets one from its name. A name that is declared already gives that category, also if
+    /// it is a [subcategory](Category::subcategory).
     #[track_caller]
     pub fn category(&self, name: &str, color: &str) -> Category {
         Category::declare(self.handle(), name, color, None)
@@ -41,20 +42,23 @@ impl Tracer {
 
 impl Category {
     #[track_caller]
-    fn declare(root: &Handle, name: &str, color: &str, parent: Option<Self>) -> Self {
+    fn declare(root: &Handle, name: &str, color: &str, whole: Option<&Self>) -> Self {
         let color = root.color(color, Color::for_name(name));
-        let variables = [Resource::Host, Resource::Link].map(|resource| {
+        let mut variables = whole.map(|whole| whole.0.variables.clone()).unwrap_or_default();
+        for resource in [Resource::Host, Resource::Link] {
             let (name, on) = (&format!("{}{name}", resource.prefix()), resource.container_type());
-            root.declare_type(Wanted {
-                kind: TypeKind::Variable,
-                name,
-                on,
-                color,
-                origin: Origin::Category,
-            })
+            let (kind, origin) = (TypeKind::Variable, Origin::Category);
+            let own = root.declare_type(Wanted { kind, name, on, color, origin });
+            // A part that has the name of a whole is that whole, and counts once.
+            let counted = &mut variables[resource as usize];
+            counted.extend(own.filter(|own| !counted.contains(own)));
+        }
+        let first = root.session().directory(|directory| {
+            directory.categories.entry(name.into()).or_insert_with(|| variables.clone()).clone()
         });
+        let variables = first.filter(|_| whole.is_none()).unwrap_or(variables);
         let value = root.declare_value(Categories::info().id(), name, || color);
-        Self(Arc::new(Declared { root: root.clone(), name: name.into(), parent, variables, value }))
+        Self(Arc::new(Declared { root: root.clone(), name: name.into(), variables, value }))
     }
 
     /// Its name.
@@ -66,39 +70,33 @@ impl Category {
     #[must_use]
     #[track_caller]
     pub fn subcategory(&self, name: &str, color: &str) -> Self {
-        Self::declare(&self.0.root, name, color, Some(self.clone()))
+        Self::declare(&self.0.root, name, color, Some(self))
     }
 
     /// Has the calling code use one core of its host for this category, until the guard is dropped.
     ///
-    /// The host is the nearest that encloses the current container. While a charge is open inside
-    /// another, only the inner one counts. `#[state(category = …)]` does this for a function.
+    /// The host is the nearest that encloses the current container, also after a migration. While
+    /// a charge is open inside another of the same task and container, only the inner one counts.
+    /// `#[state(category = …)]` does this for a function.
     #[track_caller]
     pub fn charge(&self) -> ChargeGuard {
         if !running() {
             return ChargeGuard::IDLE;
         }
-        let Some(host) = Handle::nearest(Host::info().id()) else {
+        let Some((worker, host)) = Charge::worker_and_host(Host::info().id()) else {
             let describe =
                 || format!("a charge to `{}` found no host, and was skipped", self.name());
             self.0.root.session().report(ProblemKind::NoContainer, describe);
             return ChargeGuard::IDLE;
         };
-        ChargeGuard(Some(Charge::begin(load([&host], Resource::Host, host.rate(), Some(self)))))
+        let core = load([&host], Resource::Host, host.rate(), Some(self));
+        ChargeGuard(Charge::begin(&worker, core).map(|charge| (worker, charge)))
     }
 
     /// Its variable on a resource, and those of the categories that it is part of.
     #[track_caller]
-    pub(super) fn variables_on(&self, container: &Handle, resource: Resource) -> Vec<TypeId> {
-        let lineage =
-            std::iter::successors(container.may_meet(&self.0.root).then_some(self), |it| {
-                it.0.parent.as_ref()
-            });
-        let mut variables: Vec<_> =
-            lineage.filter_map(|category| category.0.variables[resource as usize]).collect();
-        // A part that has the name of the whole is the whole.
-        variables.dedup();
-        variables
+    pub(super) fn variables_on(&self, container: &Handle, resource: Resource) -> &[TypeId] {
+        if container.may_meet(&self.0.root) { &self.0.variables[resource as usize] } else { &[] }
     }
 
     #[track_caller]
@@ -109,7 +107,7 @@ impl Category {
 
 /// Charges the calling code's time to a category, until it is dropped.
 #[must_use = "the charge ends when this is dropped"]
-pub struct ChargeGuard(Option<Arc<Charge>>);
+pub struct ChargeGuard(Option<(Handle, Arc<Charge>)>);
 
 impl ChargeGuard {
     #[doc(hidden)]
@@ -118,7 +116,7 @@ impl ChargeGuard {
 
 impl Drop for ChargeGuard {
     fn drop(&mut self) {
-        self.0.as_ref().inspect(|charge| charge.end());
+        self.0.as_ref().inspect(|(worker, charge)| charge.end(worker));
     }
 }
 

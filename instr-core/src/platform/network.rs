@@ -64,11 +64,12 @@ impl Container<Zone> {
 }
 
 impl Container<Host> {
-    /// Changes the flop/s of each core.
+    /// Changes the flop/s of each core. Open [charges](super::Category::charge) go on at that speed.
     #[track_caller]
     pub fn set_speed(&self, speed: f64) {
         self.handle.set_rate(speed);
         self.set(Speed, speed);
+        self.handle.update_charges();
     }
 
     /// Changes the number of cores.
@@ -99,8 +100,8 @@ impl Container<NetLink> {
 
     /// Connects the link to a host, a router or another link, with a topology arrow.
     ///
-    /// The first thing that a link is connected to is its source, from which the arrow comes. The
-    /// others are its destinations. Connecting the same two again does nothing.
+    /// If no arrow comes to the link yet, `end` is its source, and the arrow comes from there.
+    /// Otherwise it is a destination. Connecting the same two again does nothing.
     #[track_caller]
     pub fn connect<E: Endpoint>(&self, end: &Container<E>) {
         let (link, end) = (&self.handle, &end.handle.at_time_of(&self.handle));

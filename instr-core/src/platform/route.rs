@@ -13,6 +13,7 @@ pub struct Route(Vec<Container<NetLink>>);
 
 impl Tracer {
     /// A route with the fewest links, by what has been connected. `None` if there is none.
+    #[track_caller]
     pub fn route<F: Endpoint, T: Endpoint>(
         &self,
         from: &Container<F>,

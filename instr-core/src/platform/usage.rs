@@ -47,7 +47,7 @@ pub(super) fn load<'a>(
         targets.push((container.clone(), resource.used()));
         if let Some(category) = category {
             let variables = category.variables_on(container, resource);
-            targets.extend(variables.into_iter().map(|variable| (container.clone(), variable)));
+            targets.extend(variables.iter().map(|&variable| (container.clone(), variable)));
         }
     }
     Load { targets, rate, location: Location::caller() }

@@ -1,11 +1,12 @@
-//! A tracer's living containers by name, and which of them are connected.
+//! A tracer's living containers by name, which of them are connected, and what they work on.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Handle;
+use super::load::Charges;
 use crate::model::{ContainerId, TypeId};
 
 type Key = (TypeId, Arc<str>, ContainerId);
@@ -17,7 +18,13 @@ pub(crate) struct Directory {
     /// In the order in which they were connected.
     neighbours: FxHashMap<ContainerId, Vec<Handle>>,
     pub(super) ranks: FxHashMap<usize, Handle>,
-    connections: u64,
+    /// Each pair, with the lower id first.
+    connections: FxHashSet<[ContainerId; 2]>,
+    /// The links that an arrow comes to.
+    have_source: FxHashSet<ContainerId>,
+    pub(super) charges: Charges,
+    /// For each category, the variables that it counts in as it was first declared.
+    pub categories: FxHashMap<String, [Vec<TypeId>; 2]>,
 }
 
 fn key(handle: &Handle) -> Key {
@@ -53,18 +60,18 @@ impl Directory {
         of_kind.filter(|handle| handle.is_alive()).cloned().collect()
     }
 
-    /// Connects two containers. Returns a number for the connection, and whether it is the first of
-    /// `one`; or `None` if they were connected already.
-    pub fn connect(&mut self, one: &Handle, other: &Handle) -> Option<(u64, bool)> {
-        let known = self.neighbours.entry(one.node.id).or_default();
-        if known.iter().any(|neighbour| neighbour.node.id == other.node.id) {
+    /// Connects a link to `end`. Returns a number for the connection, and whether `end` is the
+    /// link's source; or `None` if the two are one, or were connected already.
+    pub fn connect(&mut self, link: &Handle, end: &Handle) -> Option<(u64, bool)> {
+        let (one, other) = (link.node.id, end.node.id);
+        if one == other || !self.connections.insert([one.min(other), one.max(other)]) {
             return None;
         }
-        let is_first = known.is_empty();
-        known.push(other.now());
-        self.neighbours.entry(other.node.id).or_default().push(one.now());
-        self.connections += 1;
-        Some((self.connections, is_first))
+        self.neighbours.entry(one).or_default().push(end.now());
+        self.neighbours.entry(other).or_default().push(link.now());
+        let is_source = self.have_source.insert(one);
+        self.have_source.extend((!is_source).then_some(other));
+        Some((self.connections.len() as u64, is_source))
     }
 
     /// A way from one container to another that has the fewest of the type `counted` on it, and

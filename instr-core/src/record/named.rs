@@ -39,11 +39,12 @@ impl Identity {
 }
 
 impl Handle {
-    /// Reads a colour that the program gives. Text that is no colour is reported, and gives `default`.
+    /// Reads a colour that the program gives. No text gives `default`, and so does text that is no
+    /// colour, which is reported.
     #[track_caller]
     pub(crate) fn color(&self, text: &str, default: Color) -> Color {
         let color = Color::parse(text);
-        if color.is_none() {
+        if color.is_none() && !text.is_empty() {
             self.session()
                 .report(ProblemKind::InvalidColor, || format!("`{text}` is not a colour"));
         }

@@ -21,7 +21,8 @@ pub struct Declaration {
 }
 
 /// A name that is declared twice gives the same thing, in its first colour. So does the name of a
-/// derived type. A colour is `"#rrggbb"`, `"#rgb"` or `"r g b"` from 0 to 1; other text is reported.
+/// derived type. A colour is `"#rrggbb"`, `"#rgb"` or `"r g b"` from 0 to 1, or `""` for the
+/// default; other text is reported.
 impl Tracer {
     /// Declares a variable of containers of type `C`.
     ///
