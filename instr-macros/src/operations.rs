@@ -4,23 +4,44 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-/// What an operation can be told.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Field {
-    Dst,
-    Src,
-    Tag,
-    RecvTag,
-    Root,
-    Size,
-    BytesTo,
-    Comm,
-    NewComm,
-    Request,
-    Requests,
-    Flops,
-    Seconds,
-    Action,
+macro_rules! fields {
+    ($($field:ident: $keys:expr;)*) => {
+        /// What an operation can be told.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Field {
+            $($field,)*
+        }
+
+        impl Field {
+            /// The keys that give it. Parameters of these names give it too.
+            pub fn keys(self) -> &'static [&'static str] {
+                match self {
+                    $(Self::$field => &$keys,)*
+                }
+            }
+
+            pub fn all_keys() -> impl Iterator<Item = &'static str> {
+                [$(Self::$field),*].into_iter().flat_map(Self::keys).copied()
+            }
+        }
+    };
+}
+
+fields! {
+    Dst: ["dst"];
+    Src: ["src"];
+    Tag: ["tag"];
+    RecvTag: ["recv_tag"];
+    Root: ["root"];
+    Size: ["buf", "bytes"];
+    BytesTo: ["bytes_to"];
+    Comm: ["comm"];
+    NewComm: ["new_comm"];
+    Request: ["request"];
+    Requests: ["requests"];
+    Flops: ["flops"];
+    Seconds: ["seconds"];
+    Action: ["action"];
 }
 
 use Field::{
@@ -105,47 +126,6 @@ operations! {
 }
 
 impl Field {
-    const ALL: [Self; 14] = [
-        Dst,
-        Src,
-        Tag,
-        RecvTag,
-        Root,
-        Size,
-        BytesTo,
-        Self::Comm,
-        NewComm,
-        Request,
-        Requests,
-        Flops,
-        Seconds,
-        Action,
-    ];
-
-    pub fn all_keys() -> impl Iterator<Item = &'static str> {
-        Self::ALL.into_iter().flat_map(Self::keys).copied()
-    }
-
-    /// The keys that give it. Parameters of these names give it too.
-    pub fn keys(self) -> &'static [&'static str] {
-        match self {
-            Dst => &["dst"],
-            Src => &["src"],
-            Tag => &["tag"],
-            RecvTag => &["recv_tag"],
-            Root => &["root"],
-            Size => &["buf", "bytes"],
-            BytesTo => &["bytes_to"],
-            Self::Comm => &["comm"],
-            NewComm => &["new_comm"],
-            Request => &["request"],
-            Requests => &["requests"],
-            Flops => &["flops"],
-            Seconds => &["seconds"],
-            Action => &["action"],
-        }
-    }
-
     /// The names of the parameters that give it, the most telling first.
     pub fn parameters(self) -> &'static [&'static str] {
         match self {

@@ -40,6 +40,11 @@ impl Block {
         Self { braces, items: quote!(#(#items)*), statements: quote!(#(#statements)*) }
     }
 
+    /// Has lints take the block for generated code, and gives it our edition.
+    pub fn disown(&mut self) {
+        self.braces = Span::mixed_site().located_at(self.braces);
+    }
+
     /// `content` in the user's own braces.
     pub fn braced(&self, content: TokenStream) -> TokenTree {
         let mut block = Group::new(Delimiter::Brace, content);

@@ -14,7 +14,10 @@ use super::returns::Returns;
 use super::tokens::local;
 
 /// `path` is the function's, from its module.
-pub fn function(arguments: &Arguments, path: &str, function: Function) -> TokenStream {
+pub fn function(arguments: &Arguments, path: &str, mut function: Function) -> TokenStream {
+    if function.is_canonical() {
+        function.block.disown();
+    }
     if function.signature.asyncness.is_some() && !OFF {
         return futures::async_function(&Call::new(arguments, path, Timing::AtEntry), function);
     }

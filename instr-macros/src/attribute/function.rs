@@ -64,6 +64,13 @@ impl Function {
         self.signature.ident.unraw().to_string()
     }
 
+    /// Whether it is `clone` or `partial_cmp` as Clippy wants them, with not one statement more.
+    pub fn is_canonical(&self) -> bool {
+        let (name, body) = (&self.signature.ident, || self.block.statements.clone());
+        (name == "clone" && body().to_string().replace(' ', "") == "*self")
+            || (name == "partial_cmp" && has_word(body(), "cmp") && !has_word(body(), ";"))
+    }
+
     /// Also where that depends on a `cfg_attr`.
     pub fn tracks_caller(&self) -> bool {
         let mut attributes = self.attributes.iter();

@@ -36,6 +36,7 @@ impl Returns {
         Inferred.visit_type_mut(&mut written);
         match bare(declared) {
             Type::Never(_) => Self::Never,
+            Type::Path(name) if is_primitive(&name.path) => Self::Plain(written),
             Type::Path(_) | Type::Macro(_) => Self::MaybeFallible(written),
             _ => Self::Plain(written),
         }
@@ -54,6 +55,11 @@ impl Returns {
     pub fn is_inferred(&self) -> bool {
         has_word(self.written().to_token_stream(), "_")
     }
+}
+
+fn is_primitive(name: &syn::Path) -> bool {
+    let primitives = "bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
+    name.get_ident().is_some_and(|name| primitives.split(' ').any(|primitive| name == primitive))
 }
 
 fn bare(kind: &Type) -> &Type {

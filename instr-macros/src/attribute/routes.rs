@@ -129,7 +129,9 @@ pub fn probed(field: Field, candidates: &[Parameter], wanted: bool, krate: &Krat
         return missing.to_token_stream();
     }
     let store = route.store(&found.to_token_stream(), krate);
-    quote! {
-        if let #private::Some(#found) = #private::first([#(#probes),*]) { #store } else { #missing }
-    }
+    let first = match candidates {
+        [only] if only.conditions.is_empty() => quote!(#(#probes)*),
+        _ => quote!(#private::first([#(#probes),*])),
+    };
+    quote!(if let #private::Some(#found) = #first { #store } else { #missing })
 }

@@ -7,7 +7,7 @@ use std::num::NonZero;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use instr_core::{Extra, Tracer, capture, mpi_call, state};
+use instr_core::{Extra, ProblemKind, Report, Tracer, capture, mpi_call, state};
 use instr_tests::{PajeDump, Scratch};
 
 #[state(extra = data)]
@@ -19,17 +19,17 @@ fn recorded(data: &impl Extra) -> String {
     let ((), trace) = capture(|| carry(data));
     let fields = &trace.states()[0].extra;
     let values: Vec<_> = fields.iter().map(|(_, value)| value.clone()).collect();
-    assert_eq!(dumped(|| carry(data)), values);
+    assert_eq!(dumped(|| carry(data)).0, values);
     fields.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")
 }
 
-/// The extra fields of the one state that `work` leaves in a Paje file.
-fn dumped(work: impl FnOnce()) -> Vec<String> {
+/// The extra fields of the one state that `work` leaves in a Paje file, and the report.
+fn dumped(work: impl FnOnce()) -> (Vec<String>, Report) {
     let scratch = Scratch::new();
     let tracer = Tracer::builder().paje(scratch.join("a.trace")).start().unwrap();
     tracer.rank(0).run(work);
-    tracer.finish().unwrap();
-    PajeDump::of(scratch.join("a.trace")).states().remove(0).extra
+    let report = tracer.finish().unwrap();
+    (PajeDump::of(scratch.join("a.trace")).states().remove(0).extra, report)
 }
 
 #[test]
@@ -159,5 +159,16 @@ fn the_most_that_compiles_beside_a_rooted_collective_fits_on_its_line() {
     #[mpi_call(state = "MPI_BCAST", bytes = 64, extra = Twelve(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11))]
     fn broadcast() {}
     // `Size` comes first, and `Comm` and `Root` last.
-    assert_eq!(dumped(broadcast).join(" "), "64 0 1 2 3 4 5 6 7 8 9 10 11 0 0");
+    assert_eq!(dumped(broadcast).0.join(" "), "64 0 1 2 3 4 5 6 7 8 9 10 11 0 0");
+}
+
+#[test]
+fn generic_data_that_does_not_fit_is_cut_and_reported() {
+    #[derive(Default, Extra)]
+    struct Thirteen(u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8);
+    #[mpi_call(state = "MPI_BCAST", bytes = 64, extra = data)]
+    fn broadcast(data: &impl Extra) {}
+    let (fields, report) = dumped(|| broadcast(&Thirteen::default()));
+    assert_eq!(fields.len(), 15);
+    assert!(report.notes().iter().any(|note| note.kind() == ProblemKind::Altered), "{report}");
 }

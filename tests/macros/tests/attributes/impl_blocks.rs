@@ -1,5 +1,6 @@
 //! `#[state]` on `impl` blocks.
 
+use std::cmp::Ordering;
 use std::fmt::{self, Display};
 
 use instr_core::{Container, ContainerType, Tracer, capture, mpi_call, state, state as traced};
@@ -151,4 +152,32 @@ fn a_block_that_a_macro_writes() {
     block! { Scale, 1 + 2, const OFFSET: u8 = 1; fn offset() -> u8 { Self::OFFSET } }
     let (value, trace) = capture(|| Scale::apply(3));
     assert_eq!((value, trace.state_names()), (10, vec!["apply", "offset"]));
+}
+
+/// Clippy wants these two bodies just as they are.
+#[test]
+fn canonical_clone_and_partial_cmp_draw_no_lint() {
+    #[derive(Copy, PartialEq, Eq)]
+    struct Level(u8);
+    #[state]
+    #[expect(clippy::expl_impl_clone_on_copy)]
+    impl Clone for Level {
+        fn clone(&self) -> Self {
+            *self
+        }
+    }
+    #[state]
+    impl PartialOrd for Level {
+        fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+            Some(self.cmp(other))
+        }
+    }
+    #[state]
+    impl Ord for Level {
+        fn cmp(&self, other: &Self) -> Ordering {
+            self.0.cmp(&other.0)
+        }
+    }
+    let (is_less, trace) = capture(|| Clone::clone(&Level(1)) < Level(2));
+    assert_eq!((is_less, trace.state_names()), (true, vec!["clone", "partial_cmp", "cmp"]));
 }

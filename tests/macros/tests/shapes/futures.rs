@@ -143,6 +143,16 @@ fn a_returned_block_is_traced_and_its_making_is_not() {
 #[test]
 fn boxed_blocks() {
     type Boxed<T> = Pin<Box<dyn Future<Output = T>>>;
+    trait FutureExt: Future + Sized + 'static {
+        fn boxed(self) -> Boxed<Self::Output> {
+            Box::pin(self)
+        }
+    }
+    impl<F: Future + 'static> FutureExt for F {}
+    #[traced]
+    fn by_method() -> Boxed<u8> {
+        async { 3_u8 }.boxed()
+    }
     #[traced]
     fn spelled_out() -> Pin<Box<dyn Future<Output = u8>>> {
         Box::pin(async { 1 })
@@ -151,7 +161,8 @@ fn boxed_blocks() {
     fn aliased(text: &'static str) -> Boxed<Result<u8, std::num::ParseIntError>> {
         Box::pin(async move { Ok(text.parse::<u8>()? + 1) })
     }
-    recording(&[], || drop((spelled_out(), aliased("never polled"))));
+    recording(&[], || drop((by_method(), spelled_out(), aliased("never polled"))));
+    assert_eq!(recording(&["by_method"], || block_on(by_method())), 3);
     assert_eq!(recording(&["spelled_out"], || block_on(spelled_out())), 1);
     let values = recording(&["aliased"; 2], || ["1", "x"].map(|text| block_on(aliased(text)).ok()));
     assert_eq!(values, [Some(2), None]);

@@ -46,10 +46,22 @@ fn returned_closures() {
     fn adder(step: u32) -> impl Fn(u32) -> u32 {
         move |number| number + step
     }
+    /// Where the result is read, the signature no longer tells the closure its parameters' types.
+    #[traced]
+    fn has_length(length: usize) -> impl Fn(&str) -> bool {
+        move |text: &str| text.len() == length
+    }
+    /// A plain guard leaves the closure in tail position.
+    #[instr_core::mpi_call(state = "MPI_BARRIER")]
+    fn inferred() -> impl Fn(&str) -> &str {
+        |text| text.strip_prefix('#').unwrap_or(text)
+    }
     #[traced]
     fn trimmer() -> Box<dyn Fn(&str) -> &str> {
         Box::new(|text| text.trim())
     }
+    assert_eq!(instr_core::capture(inferred).0("#a"), "a");
+    assert!(recording(&["has_length"], || has_length(1)("a")));
     assert_eq!(recording(&["adder"], || adder(1)(2)), 3);
     assert_eq!(recording(&["trimmer"], || trimmer()(" a ")), "a");
 }

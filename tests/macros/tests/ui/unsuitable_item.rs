@@ -25,6 +25,12 @@ impl Index {
     fn second() {}
 }
 
+#[state]
+#[unsafe(naked)]
+extern "C" fn naked() {
+    std::arch::naked_asm!("ret")
+}
+
 // The items are all still there.
 fn user() {
     (constant(), Index::load(), Index::first());
