@@ -76,6 +76,9 @@ impl Container<NetLink> {
 }
 
 /// The use of a host, a link or a route. It lasts until it is ended or dropped.
+///
+/// Uses may be told in any order. The times of one use must not go back, or they are clamped and
+/// reported.
 #[must_use = "the use ends when this is dropped"]
 pub struct UsageGuard {
     load: Load,
@@ -85,13 +88,21 @@ pub struct UsageGuard {
 impl UsageGuard {
     pub(super) fn begin(mut load: Load) -> Self {
         load.add();
-        load.targets.iter_mut().for_each(|(target, _)| *target = target.now());
         Self { load, end: None }
     }
 
     /// Goes on at another rate from now on, as when a resource is shared anew.
     pub fn set_rate(&mut self, rate: f64) {
-        self.load.subtract(None);
+        self.change_rate(None, rate);
+    }
+
+    /// Like [`set_rate`](Self::set_rate), at `seconds` whatever the clock says.
+    pub fn set_rate_at(&mut self, seconds: f64, rate: f64) {
+        self.change_rate(Some(seconds), rate);
+    }
+
+    fn change_rate(&mut self, seconds: Option<f64>, rate: f64) {
+        self.load.subtract(seconds);
         self.load.rate = rate;
         self.load.add();
     }

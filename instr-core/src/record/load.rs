@@ -6,13 +6,15 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::node::Node;
+use super::node::{Node, When};
+use super::session::Clock;
 use super::{Handle, thread};
-use crate::journal::{Head, Kind, Payload};
+use crate::journal::{Flag, Head, Kind, Payload};
 use crate::model::{ContainerId, Strand, TypeId};
 
 /// A rate, and the variables that it counts in.
 pub(crate) struct Load {
+    /// Each container is at the time of the load's last change.
     pub targets: SmallVec<[(Handle, TypeId); 2]>,
     pub rate: f64,
     /// Where it began, which is the call site of all its records.
@@ -20,31 +22,43 @@ pub(crate) struct Load {
 }
 
 impl Load {
-    /// Adds the rate at the time of each target's handle.
-    pub fn add(&self) {
-        self.apply(Kind::AddVariable, Handle::clone);
+    /// Adds the rate at the time of the last change, or at first at that of each target's handle.
+    pub fn add(&mut self) {
+        self.apply(Kind::AddVariable, None);
     }
 
     /// Subtracts the rate at `seconds`, or else on the tracer's clock.
-    pub fn subtract(&self, seconds: Option<f64>) {
-        self.apply(Kind::SubVariable, |target| {
-            seconds.map_or_else(|| target.now(), |time| target.at(time))
-        });
+    pub fn subtract(&mut self, seconds: Option<f64>) {
+        self.apply(Kind::SubVariable, Some(seconds.map_or(When::Now, When::At)));
     }
 
-    fn apply(&self, kind: Kind, timed: impl Fn(&Handle) -> Handle) {
+    /// Loads may come in any order, but one that ended before it began would be a negative use.
+    fn apply(&mut self, kind: Kind, when: Option<When>) {
         let payload = Payload::of_amount(self.rate);
-        for (target, variable) in &self.targets {
-            timed(target).write_unordered(
-                self.location,
-                |site| Head::new(kind, site, variable.0),
-                payload.bytes(),
+        for (target, variable) in &mut self.targets {
+            let next = Handle { when: when.unwrap_or(target.when), ..target.clone() }.pinned();
+            let goes_back = matches!(
+                (target.when, next.when),
+                (When::At(last), When::At(next)) if next < last || !next.is_finite()
             );
+            if !goes_back {
+                *target = next;
+            }
+            let head = |site| Head::new(kind, site, variable.0).with(Flag::Clamped, goes_back);
+            target.clone().write_unordered(self.location, head, payload.bytes());
         }
     }
 }
 
 impl Handle {
+    /// The same container, at the time that a simulated clock shows now unless it has its own.
+    fn pinned(self) -> Self {
+        match (self.when, &self.session().clock) {
+            (When::Now, Clock::Simulated(clock)) => self.at(clock.now()),
+            _ => self,
+        }
+    }
+
     /// This container or the nearest around it that has the type `kind`, at this one's time.
     pub(crate) fn enclosing(&self, kind: TypeId) -> Option<Self> {
         let node = Node::nearest(&self.node, |node| node.kind == kind)?;
@@ -118,11 +132,16 @@ struct OpenCharge {
 }
 
 impl Charges {
-    fn begin(&mut self, worker: &Handle, tasks: SmallVec<[Strand; 2]>, load: Load) -> Arc<Charge> {
+    fn begin(
+        &mut self,
+        worker: &Handle,
+        tasks: SmallVec<[Strand; 2]>,
+        mut load: Load,
+    ) -> Arc<Charge> {
         let outer = self.innermost(worker, &tasks);
         if let Some(outer) = outer.and_then(|key| self.open.get_mut(&key)) {
             if outer.inner == 0 {
-                outer.load.apply(Kind::SubVariable, |host| host.at_time_of(worker));
+                outer.load.apply(Kind::SubVariable, Some(worker.when));
             }
             outer.inner += 1;
         }
@@ -145,7 +164,7 @@ impl Charges {
     }
 
     fn end(&mut self, key: Key) {
-        let Some(ended) = self.open.remove(&key) else { return };
+        let Some(mut ended) = self.open.remove(&key) else { return };
         if ended.inner == 0 {
             ended.load.subtract(None);
         }
@@ -154,7 +173,7 @@ impl Charges {
         if let Some(outer) = ended.outer.and_then(|key| self.open.get_mut(&key)) {
             outer.inner = outer.inner + ended.inner - 1;
             if outer.inner == 0 {
-                outer.load.apply(Kind::AddVariable, Handle::now);
+                outer.load.apply(Kind::AddVariable, Some(When::Now));
             }
         }
     }
@@ -166,15 +185,17 @@ impl Charges {
             if is_host(&new_host) && open.load.rate == host.rate() {
                 continue;
             }
-            let apply = |load: &Load, kind| {
-                if open.inner == 0 {
-                    load.apply(kind, |target| target.at_time_of(host));
-                }
-            };
-            apply(&open.load, Kind::SubVariable);
+            let counts = open.inner == 0;
+            if counts {
+                open.load.apply(Kind::SubVariable, Some(host.when));
+            }
             open.load.rate = new_host.rate();
-            open.load.targets.iter_mut().for_each(|(target, _)| *target = new_host.clone());
-            apply(&open.load, Kind::AddVariable);
+            for (target, _) in &mut open.load.targets {
+                *target = new_host.at_time_of(target);
+            }
+            if counts {
+                open.load.add();
+            }
         }
     }
 }

@@ -34,6 +34,38 @@ fn categorized_work_counts_once_in_the_total_and_once_in_its_category() {
 }
 
 #[test]
+fn uses_are_told_in_any_order() {
+    let rows = Rows::of(|tracer, clock| {
+        let (a, _) = two_hosts(tracer);
+        let mut late = a.at(2.0).usage(10.0, None);
+        late.set_rate_at(4.0, 20.0);
+        late.end_at(5.0);
+        a.at(1.0).usage(1.0, None).end_at(3.0);
+        clock.set(6.0);
+    });
+    let steps = [(1.0, 1.0), (2.0, 11.0), (3.0, 10.0), (4.0, 20.0), (5.0, 0.0)];
+    assert_eq!(rows.steps("a", "speed_used"), steps);
+}
+
+#[test]
+fn a_use_that_ends_before_it_begins_is_reported_and_never_negative() {
+    let traced = Traced::simulation(Tracer::builder(), |tracer, clock| {
+        let later = two_hosts(tracer).0.at(2.0);
+        later.usage(1.0, None).end();
+        later.usage(1.0, None).end_at(1.0);
+        later.usage(1.0, None).end_at(f64::NAN);
+        later.run(|| drop(tracer.category("job", "").charge()));
+        let mut shared = later.usage(1.0, None);
+        shared.set_rate(5.0);
+        shared.end_at(3.0);
+        clock.set(4.0);
+    });
+    let rows = Rows::read(&traced, &[ProblemKind::TimeWentBack]);
+    assert_eq!(traced.report.problems().len(), 5);
+    assert_eq!(rows.steps("a", "speed_used"), [(2.0, 5.0), (3.0, 0.0)]);
+}
+
+#[test]
 fn a_subcategory_counts_once_in_all_that_it_is_part_of() {
     let rows = Rows::of(|tracer, clock| {
         let (a, _) = two_hosts(tracer);
