@@ -36,8 +36,8 @@ impl Options {
             name: "tracing/comment-file".into(),
             reason: format!("cannot read {}: {error}", path.display()),
         })?;
-        let lines: Vec<&str> =
-            self.comment.lines().chain(text.trim_start_matches('\u{feff}').lines()).collect();
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let lines: Vec<&str> = self.comment.lines().chain(text.lines()).collect();
         self.set("tracing/comment", &lines.join("\n"))
     }
 
@@ -72,10 +72,16 @@ fn why_unknown(name: &str) -> String {
     if let Some((name, value)) = name.split_once('=') {
         return format!("a colon comes before the value, as in `{name}:{value}`");
     }
-    // The family is easily left out.
-    let (given, in_family) = (name.to_lowercase(), format!("tracing/{}", name.to_lowercase()));
+    // Families are easily left out, and so is the end of a name.
+    let given = name.to_lowercase();
+    let short = given.strip_prefix("tracing/").unwrap_or(&given);
     let distance = |known: &str| {
-        strsim::osa_distance(&given, known).min(strsim::osa_distance(&in_family, known))
+        let tails = known.match_indices('/').map(|(slash, _)| &known[slash + 1..]);
+        let from_tail = |tail: &str| match tail.starts_with(short) && short.len() > 3 {
+            true => usize::from(tail != short),
+            false => strsim::osa_distance(short, tail),
+        };
+        tails.map(from_tail).fold(strsim::osa_distance(&given, known), usize::min)
     };
     let nearest = names().min_by_key(|(known, _)| distance(known)).map_or("", |(_, today)| today);
     format!("there is no such option; the nearest is `{nearest}`")

@@ -1,0 +1,12 @@
+//! The options: what each does, where they come from, how they mix, and what is said of them.
+
+mod comments;
+mod effects;
+mod help;
+mod mistakes;
+#[path = "../recording/own_process.rs"]
+mod own_process;
+mod pairwise;
+mod run;
+mod selection;
+mod sources;
