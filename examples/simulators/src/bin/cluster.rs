@@ -34,17 +34,20 @@ struct Job {
     flops: f64,
 }
 
+/// From a user to the scheduler, and from there to a host.
 #[derive(Clone, Serialize)]
 struct Run {
     job: Job,
 }
 
+/// From a host to itself.
 #[derive(Clone, Serialize)]
 struct Done {
     job: Job,
     start: f64,
 }
 
+/// From a host to the scheduler.
 #[derive(Clone, Serialize)]
 struct Freed {
     cores: u32,

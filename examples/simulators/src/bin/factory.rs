@@ -1,16 +1,18 @@
 //! Production lines on NeXosim. On each beat, every station takes a part from its buffer, works on
-//! it, asks the inspector, and then passes it on or scraps it.
+//! it, asks the inspectors, and then passes it on or scraps it.
 //!
 //! Run it with `cargo run -p instr-simulator-examples --bin factory -- [SEED] [THREADS]`. It prints
 //! a line for each piece of work, and writes `factory.trace`. The lines that tracing adds end in
 //! `// instr`.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread;
 use std::time::Duration;
 
 use instr_core::{Container, ContainerType, SimClock, StateType, Tracer, VariableType, state}; // instr
 use nexosim::model::{BuildContext, Context, Model, ProtoModel, schedulable};
-use nexosim::ports::{EventSinkReader, Output, SinkState, UniRequestor, event_queue};
+use nexosim::ports::{EventSinkReader, Output, Requestor, SinkState, event_queue};
 use nexosim::simulation::{Mailbox, SimInit};
 use nexosim::time::{Clock, MonotonicTime, SyncStatus};
 use serde::{Deserialize, Serialize};
@@ -22,6 +24,13 @@ const PARTS_PER_LINE: usize = 20;
 // happen at one instant, whose order would be up to NeXosim's threads.
 const BEAT: Duration = Duration::from_secs(1);
 const CONVEYOR: Duration = Duration::from_millis(50);
+// NeXosim wakes another thread only when a message has several receivers, and that thread only finds
+// work if they take a while.
+const INSPECTORS: usize = 3;
+const READINGS: u32 = 5000;
+
+/// How often a station asked the inspectors on one thread, and got the answer on another.
+static THREAD_CHANGES: AtomicUsize = AtomicUsize::new(0);
 
 #[derive(ContainerType)] // instr
 struct Bench; // instr
@@ -32,7 +41,7 @@ struct Working; // instr
 #[derive(VariableType)] // instr
 struct Buffered; // instr
 
-/// NeXosim tells its clock of each step before any model runs.
+/// Moves the tracer's clock. NeXosim calls it on each step, before any model runs.
 struct Follow(SimClock); // instr
 
 impl Clock for Follow {
@@ -55,12 +64,18 @@ struct Part {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Inspector;
+struct Inspector {
+    gauge: u64,
+}
 
 #[Model]
 impl Inspector {
+    /// Averages the readings of a noisy gauge. The noise comes from the part, since the order of
+    /// the questions is up to the threads.
     async fn accepts(&mut self, error: f64) -> bool {
-        error < 0.85
+        let mut noise = fastrand::Rng::with_seed(error.to_bits() ^ self.gauge);
+        let sum: f64 = (0..READINGS).map(|_| error + noise.f64() - 0.5).sum();
+        sum / f64::from(READINGS) < 0.85
     }
 }
 
@@ -68,7 +83,7 @@ impl Inspector {
 struct Station {
     stage: usize,
     buffer: VecDeque<Part>,
-    inspector: UniRequestor<f64, bool>,
+    inspectors: Requestor<f64, bool>,
     next: Output<Part>,
     log: Output<String>,
 }
@@ -114,7 +129,10 @@ impl Station {
     ) {
         row.pop_state::<Working>(); // instr
         let (part, start, end) = (work.0, seconds(work.1), seconds(context.time()));
-        let verdict = if self.inspector.send(part.error[self.stage]).await {
+        let asked_on = thread::current().id();
+        let is_accepted = self.inspectors.send(part.error[self.stage]).await.all(|accepts| accepts);
+        THREAD_CHANGES.fetch_add((thread::current().id() != asked_on).into(), Relaxed);
+        let verdict = if is_accepted {
             self.pass(part).await;
             "pass"
         } else {
@@ -152,7 +170,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         || Part { effort: STAGES.map(|_| random.u32(1..10)), error: STAGES.map(|_| random.f64()) };
     let mut factory = SimInit::with_num_threads(threads.try_into()?);
     factory = factory.with_tickless_clock(Follow(clock)); // instr
-    let (inspector, (log, mut logged)) = (Mailbox::new(), event_queue(SinkState::Enabled));
+    let inspectors: [_; INSPECTORS] = std::array::from_fn(|_| Mailbox::new());
+    let (log, mut logged) = event_queue(SinkState::Enabled);
     for line in 0..LINES {
         // From the end of the line, so that each station finds the next one there.
         let mut next = Output::new();
@@ -162,23 +181,29 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             let mut station = Station {
                 stage,
                 buffer: (0..stock).map(|_| new_part()).collect(),
-                inspector: UniRequestor::new(Inspector::accepts, &inspector),
+                inspectors: Requestor::new(),
                 next: std::mem::take(&mut next),
                 log: Output::new(),
             };
+            for inspector in &inspectors {
+                station.inspectors.connect(Inspector::accepts, inspector);
+            }
             station.log.connect_sink(log.clone());
             next.connect(Station::convey, &mailbox);
             let station = ProtoStation(station, tracer.create(&name)); // instr
             factory = factory.add_model(station, mailbox, &name);
         }
     }
-    let mut simulation =
-        factory.add_model(Inspector, inspector, "inspector").init(MonotonicTime::EPOCH)?;
+    for (gauge, mailbox) in (0..).zip(inspectors) {
+        factory = factory.add_model(Inspector { gauge }, mailbox, &format!("inspector{gauge}"));
+    }
+    let mut simulation = factory.init(MonotonicTime::EPOCH)?;
     simulation.step_until(BEAT * (PARTS_PER_LINE + STAGES.len()) as u32)?;
 
     let mut lines: Vec<String> = std::iter::from_fn(|| logged.try_read()).collect();
     lines.sort();
     println!("station verdict start end\n{}", lines.join("\n"));
     eprintln!("{}", tracer.finish()?); // instr
+    eprintln!("changes of thread: {}", THREAD_CHANGES.load(Relaxed));
     Ok(())
 }

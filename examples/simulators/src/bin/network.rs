@@ -25,7 +25,7 @@ struct Request; // instr
 #[derive(LinkType)] // instr
 struct Reply; // instr
 
-/// The time of the host that is running. Hosts take turns, so it goes back from one to the next.
+/// The time of the host that is running. Hosts take turns, so it may go back between them.
 fn now() -> f64 {
     turmoil::sim_elapsed().unwrap_or_default().as_secs_f64()
 }

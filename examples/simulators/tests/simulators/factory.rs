@@ -4,9 +4,18 @@ use std::collections::BTreeSet;
 
 use crate::run::{FACTORY, Run, number, same_time, variable};
 
+/// A run in which a call went on from an `await` on another thread. That is up to the threads, so
+/// it may take several tries.
+fn run_that_changes_threads() -> Run {
+    let mut runs = (0..100).map(|_| Run::of(FACTORY, &["7", "4"]));
+    let changed = runs
+        .find(|run| run.output.stderr.split_once("changes of thread: ").unwrap().1.trim() != "0");
+    changed.expect("no task ever changed its thread")
+}
+
 #[test]
 fn each_piece_of_work_is_on_its_station_whichever_thread_ran_it() {
-    let run = Run::of(FACTORY, &["7", "4"]);
+    let run = run_that_changes_threads();
     let (paje, work) = (run.paje(), run.table());
     let states = paje.states();
     let stations: BTreeSet<_> = work.iter().map(|row| row[0]).collect();
@@ -37,7 +46,8 @@ fn each_piece_of_work_is_on_its_station_whichever_thread_ran_it() {
 #[test]
 fn the_number_of_threads_changes_no_byte() {
     let alone = Run::of(FACTORY, &["7", "1"]).text();
-    for threads in ["2", "3", "4", "8", "16"].repeat(4) {
+    assert!(run_that_changes_threads().text() == alone);
+    for threads in ["2", "3", "8", "16"].repeat(2) {
         assert!(Run::of(FACTORY, &["7", threads]).text() == alone, "with {threads} threads");
     }
 }
