@@ -7,10 +7,10 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
-use instr_core::platform::{Actor, Category, Host, Task, TaskState, UsageGuard}; // instr
+use instr_core::platform::{Actor, Category, Host, Task, TaskState}; // instr
 use instr_core::{Container, LinkType, SimClock, Tracer, VariableType}; // instr
 use serde::Serialize;
-use simcore::{Event, EventHandler, EventId, Id, Simulation, SimulationContext, cast};
+use simcore::{Event, EventHandler, Id, Simulation, SimulationContext, cast};
 
 /// Each host's name, flop/s per core, and cores.
 const HOSTS: [(&str, f64, u32); 3] = [("small", 1e9, 2), ("fast", 2e9, 2), ("wide", 1e9, 4)];
@@ -40,13 +40,6 @@ struct Run {
     job: Job,
 }
 
-/// From a host to itself.
-#[derive(Clone, Serialize)]
-struct Done {
-    job: Job,
-    start: f64,
-}
-
 /// From a host to the scheduler.
 #[derive(Clone, Serialize)]
 struct Freed {
@@ -57,7 +50,6 @@ struct Scheduler {
     context: SimulationContext,
     queue: VecDeque<Job>,
     free_cores: BTreeMap<Id, u32>,
-    clock: SimClock,       // instr
     row: Container<Actor>, // instr
 }
 
@@ -70,7 +62,7 @@ impl Scheduler {
         {
             *free -= job.cores;
             let event = self.context.emit(Run { job: job.clone() }, host, LATENCY);
-            self.row.start_link(Dispatch, event); // instr
+            self.row.at(self.context.time()).start_link(Dispatch, event); // instr
             self.queue.pop_front();
         }
     }
@@ -78,7 +70,6 @@ impl Scheduler {
 
 impl EventHandler for Scheduler {
     fn on(&mut self, event: Event) {
-        self.clock.set(event.time); // instr
         cast!(match event.data {
             Run { job } => {
                 self.queue.push_back(job);
@@ -88,51 +79,31 @@ impl EventHandler for Scheduler {
             }
         });
         self.dispatch();
-        self.row.set(Waiting, self.queue.len() as f64); // instr
+        self.row.at(self.context.time()).set(Waiting, self.queue.len() as f64); // instr
     }
 }
 
 struct Machine {
     context: SimulationContext,
     speed: f64,
-    scheduler: Id,
-    clock: SimClock,                                       // instr
-    row: Container<Host>,                                  // instr
-    categories: [Category; 2],                             // instr
-    running: BTreeMap<u32, (Container<Task>, UsageGuard)>, // instr
-}
-
-impl Machine {
-    fn start(&mut self, job: Job, dispatch: EventId) {
-        let (rate, start) = (self.speed * f64::from(job.cores), self.context.time());
-        let task = self.row.create::<Task>(format!("job-{}", job.id)); // instr
-        task.end_link(Dispatch, dispatch); // instr
-        task.set_state(TaskState::Execute); // instr
-        self.running.insert(job.id, (task, self.row.usage(rate, &self.categories[job.kind]))); // instr
-        let seconds = job.flops / rate;
-        self.context.emit_self(Done { job, start }, seconds);
-    }
-
-    fn finish(&mut self, job: Job, start: f64) {
-        let (task, _usage) = self.running.remove(&job.id).expect("the job has started"); // instr
-        task.destroy(); // instr
-        let (host, end) = (self.context.name(), self.context.time());
-        println!("job-{} {host} {} {} {start} {end}", job.id, KINDS[job.kind], job.flops);
-        self.context.emit(Freed { cores: job.cores }, self.scheduler, LATENCY);
-    }
+    row: Container<Host>,      // instr
+    categories: [Category; 2], // instr
 }
 
 impl EventHandler for Machine {
     fn on(&mut self, event: Event) {
-        self.clock.set(event.time); // instr
-        cast!(match event.data {
-            Run { job } => {
-                self.start(job, event.id);
-            }
-            Done { job, start } => {
-                self.finish(job, start);
-            }
-        });
+        let Run { job } = event.data.downcast_ref().expect("a host receives only jobs");
+        let rate = self.speed * f64::from(job.cores);
+        let (start, seconds) = (event.time, job.flops / rate);
+        let (name, end) = (format!("job-{}", job.id), start + seconds);
+        self.context.emit(Freed { cores: job.cores }, event.src, seconds + LATENCY);
+        println!("{name} {} {} {} {start} {end}", self.context.name(), KINDS[job.kind], job.flops);
+
+        let task = self.row.at(start).create::<Task>(name); // instr
+        task.at(start).end_link(Dispatch, event.id); // instr
+        task.at(start).set_state(TaskState::Execute); // instr
+        task.at(end).destroy(); // instr
+        self.row.at(start).usage(rate, &self.categories[job.kind]).end_at(end); // instr
     }
 }
 
@@ -140,31 +111,25 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut args = std::env::args().collect();
     let builder = Tracer::builder().paje("cluster.trace").env().args(&mut args); // instr
     let [seed] = instr_simulator_examples::numbers(&args, "cluster [SEED]", [1]);
-    let clock = SimClock::new(); // instr
-    let tracer = builder.clock(clock.clone()).start()?; // instr
+    let tracer = builder.clock(SimClock::new()).start()?; // instr
     let zone = tracer.zone("cluster"); // instr
     let categories = [tracer.category("render", "#d62728"), tracer.category("train", "#1f77b4")]; // instr
 
     let mut simulation = Simulation::new(seed);
-    let context = simulation.create_context("scheduler");
     let mut free_cores = BTreeMap::new();
     for (name, speed, cores) in HOSTS {
         let machine = Machine {
             context: simulation.create_context(name),
             speed,
-            scheduler: context.id(),
-            clock: clock.clone(),               // instr
-            running: BTreeMap::new(),           // instr
             row: zone.host(name, speed, cores), // instr
             categories: categories.clone(),     // instr
         };
         free_cores.insert(simulation.add_handler(name, Rc::new(RefCell::new(machine))), cores);
     }
     let scheduler = Scheduler {
-        context,
+        context: simulation.create_context("scheduler"),
         queue: VecDeque::new(),
         free_cores,
-        clock,                           // instr
         row: tracer.create("scheduler"), // instr
     };
     let scheduler = simulation.add_handler("scheduler", Rc::new(RefCell::new(scheduler)));
