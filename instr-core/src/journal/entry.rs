@@ -101,7 +101,7 @@ impl Entry {
             }),
             Tag::Layout => Definition::Layout(LayoutDef {
                 name: input.text()?.into(),
-                is_action: input.byte()? != 0,
+                on_demand: input.byte()? != 0,
                 fields: decode_list(input, |input| {
                     let kind = *FIELD_KINDS.get(usize::from(input.byte()?))?;
                     Some(FieldDef { kind, name: input.text()?.into() })
@@ -160,7 +160,7 @@ fn encode_definition(out: &mut Encoder, definition: &Definition) {
         Definition::Layout(layout) => {
             out.byte(Tag::Layout as u8);
             out.text(&layout.name);
-            out.byte(layout.is_action.into());
+            out.byte(layout.on_demand.into());
             out.unsigned(layout.fields.len() as u64);
             for field in &layout.fields {
                 out.byte(field.kind as u8);

@@ -38,8 +38,8 @@ coded! {
         ActionData = 18,
         LinkKey = 19,
         Amount = 20,
- /// Where a container migrates to.
- Container = 21,
+        /// Where a container migrates to.
+        Container = 21,
     }
 }
 

@@ -33,8 +33,8 @@ coded! {
         EndLink = 18,
         /// A rank stops running on a thread.
         Work = 19,
- /// The container moves into another.
- Migrate = 20,
+        /// The container moves into another.
+        Migrate = 20,
     }
 }
 

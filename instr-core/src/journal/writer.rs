@@ -9,6 +9,7 @@ use super::block::{self, ALIGNMENT, Header, Stream};
 use super::record::{self, Context, Head, Kind, MAX_FRAME, Stamp};
 use super::{Entry, Snapshot, Store};
 use crate::model::SiteId;
+use crate::os;
 use crate::os::counter::TickSource;
 use crate::os::shared_buffer::{self, Appender, SharedBuffer};
 use crate::sync::lock;
@@ -17,7 +18,8 @@ use crate::sync::lock;
 const MAX_GROWTH: u64 = 16 << 20;
 
 pub(crate) struct Journal {
-    store: Store,
+    /// An empty one takes its place when it is removed, so that no handle keeps the file open.
+    store: Mutex<Arc<Store>>,
     ticks: TickSource,
     space: Mutex<Space>,
     /// Whether blocks are still taken. Sealing holds it shared, and closing exclusively.
@@ -38,8 +40,8 @@ struct Space {
 struct Pool {
     free: Vec<Window>,
     all: Vec<Arc<SharedBuffer>>,
-    /// The end of the last window in the file.
-    mapped: u64,
+    /// Where they lie in the file, in order.
+    homes: Vec<u64>,
 }
 
 /// Where one thread appends. It goes back to the pool as it is, and the next thread carries on.
@@ -69,7 +71,7 @@ impl Window {
 impl Journal {
     pub fn start(store: Store, ticks: TickSource) -> io::Result<Self> {
         let journal = Self {
-            store,
+            store: Mutex::new(Arc::new(store)),
             ticks,
             space: Mutex::new(Space { used: 0, allocated: 0 }),
             open: RwLock::new(true),
@@ -89,8 +91,8 @@ impl Journal {
         Ok(journal)
     }
 
-    pub fn store(&self) -> &Store {
-        &self.store
+    pub fn store(&self) -> Arc<Store> {
+        Arc::clone(&lock(&self.store))
     }
 
     /// The number of records that didn't fit, and why.
@@ -175,12 +177,14 @@ impl Journal {
 
     fn new_window(&self) -> io::Result<Window> {
         let mut pool = lock(&self.pool);
-        let home = self.reserve(block::WINDOW_BYTES)?;
-        let mut appender = Appender::new(self.store.file(), home)?;
+        let store = self.store();
+        // A window in memory only needs an offset that no block has.
+        let home = self.reserve(if store.path().is_some() { block::WINDOW_BYTES } else { 1 })?;
+        let mut appender = Appender::new(store.file(), home)?;
         let stream = Stream(pool.all.len() as u32);
         appender.append(&Header::after_mark(stream, home, self.ticks.reading()), &[]);
         pool.all.push(Arc::clone(appender.buffer()));
-        pool.mapped = home + block::WINDOW_BYTES;
+        pool.homes.push(home);
         Ok(Window { appender, context: Context::default() })
     }
 
@@ -190,7 +194,7 @@ impl Journal {
     }
 
     fn write(&self, bytes: &[u8]) -> io::Result<()> {
-        self.store.write_at(bytes, self.reserve(bytes.len() as u64)?)
+        self.store().write_at(bytes, self.reserve(bytes.len() as u64)?)
     }
 
     /// Returns the offset of `bytes` that have their disk blocks.
@@ -198,7 +202,7 @@ impl Journal {
         let mut space = lock(&self.space);
         let (start, end) = (space.used, space.used + bytes.next_multiple_of(ALIGNMENT));
         if end > space.allocated {
-            let grow_to = |size| self.store.allocate(space.allocated..size).map(|()| size);
+            let grow_to = |size| self.store().allocate(space.allocated..size).map(|()| size);
             space.allocated = grow_to(end + end.min(MAX_GROWTH)).or_else(|_| grow_to(end))?;
         }
         space.used = end;
@@ -217,7 +221,8 @@ impl Journal {
         let mut open = self.open.write().unwrap_or_else(PoisonError::into_inner);
         *open = false;
         let snapshot = self.seal_windows();
-        self.shrink_to(snapshot.length);
+        // Failing to give space back harms nothing.
+        _ = self.store().file().map(|file| file.set_len(snapshot.length));
         snapshot
     }
 
@@ -230,20 +235,19 @@ impl Journal {
         Snapshot { length: lock(&self.space).used, needs_windows }
     }
 
-    /// Removes the file. Threads may hold its windows for long, so the rest is freed at once.
+    /// Removes and closes the file. Threads may keep its windows mapped for long, so all else in it
+    /// is freed at once.
     pub fn remove(&self) {
-        if let Some(path) = self.store.path() {
+        let store = std::mem::replace(&mut *lock(&self.store), Arc::new(Store::in_memory()));
+        let homes = std::mem::take(&mut *lock(&self.pool)).homes;
+        *lock(&self.catalog) = None;
+        if let (Some(path), Some(file)) = (store.path(), store.file()) {
             _ = fs::remove_file(path);
-        }
-        let mut pool = lock(&self.pool);
-        self.shrink_to(pool.mapped);
-        *pool = Pool::default();
-    }
-
-    fn shrink_to(&self, length: u64) {
-        if let Some(file) = self.store.file() {
-            // Failing to give space back harms nothing.
-            _ = file.set_len(length);
+            let ends = homes.iter().skip(1).copied().chain([lock(&self.space).allocated]);
+            homes
+                .iter()
+                .zip(ends)
+                .for_each(|(home, end)| os::release(file, home + block::WINDOW_BYTES..end));
         }
     }
 }

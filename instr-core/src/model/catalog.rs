@@ -77,8 +77,9 @@ pub(crate) struct SiteDef {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct LayoutDef {
     pub name: String,
-    /// Whether it is a TI line's, rather than a state's.
-    pub is_action: bool,
+    /// Whether it is only written to a Paje file that uses it: it is a TI line's, or is declared at
+    /// run time.
+    pub on_demand: bool,
     pub fields: Vec<FieldDef>,
 }
 

@@ -25,6 +25,17 @@ pub(crate) fn allocate(file: &File, range: Range<u64>) -> io::Result<()> {
     }
 }
 
+/// Gives the disk blocks of `range` back, where the file system can.
+pub(crate) fn release(file: &File, range: Range<u64>) {
+    if let (Ok(start), Ok(end)) = (range.start.try_into(), libc::off_t::try_from(range.end))
+        && start < end
+    {
+        let mode = libc::FALLOC_FL_PUNCH_HOLE | libc::FALLOC_FL_KEEP_SIZE;
+        // SAFETY: the call takes no pointer, and the descriptor is open while `file` is borrowed.
+        unsafe { libc::fallocate(file.as_raw_fd(), mode, start, end - start) };
+    }
+}
+
 /// Fails where growing a file to `size` would kill the process with SIGXFSZ.
 pub(super) fn check_size_limit(size: u64) -> io::Result<()> {
     let mut limit = libc::rlimit64 { rlim_cur: u64::MAX, rlim_max: u64::MAX };
@@ -48,6 +59,12 @@ pub(crate) fn thread_cpu_time() -> Duration {
 pub(crate) fn on_fork_in_child(handler: extern "C" fn()) {
     // SAFETY: `handler` is a safe function, and lives as long as the code that registers it.
     unsafe { libc::pthread_atfork(None, None, Some(handler)) };
+}
+
+/// Has `handler` called when the process exits, also through `process::exit`.
+pub(crate) fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: as in `on_fork_in_child`.
+    unsafe { libc::atexit(handler) };
 }
 
 /// Whether the kernel found the time-stamp counter steady, and equal on all cores.

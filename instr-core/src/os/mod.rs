@@ -9,4 +9,4 @@ pub(crate) mod shared_buffer;
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
 mod system;
 
-pub(crate) use system::{allocate, on_fork_in_child, thread_cpu_time};
+pub(crate) use system::{allocate, at_exit, on_fork_in_child, release, thread_cpu_time};

@@ -11,6 +11,10 @@ pub(crate) fn allocate(file: &File, range: Range<u64>) -> io::Result<()> {
     file.set_len(range.end)
 }
 
+pub(crate) fn release(_file: &File, _range: Range<u64>) {}
+
+pub(crate) fn at_exit(_handler: extern "C" fn()) {}
+
 pub(super) fn check_size_limit(_size: u64) -> io::Result<()> {
     Ok(())
 }

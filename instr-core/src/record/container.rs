@@ -122,6 +122,18 @@ impl<C: ContainerType> Container<C> {
         self.link_end(Kind::EndLink, &link, key);
     }
 
+    /// Takes back an arrow that started here and will never end, as when a message is lost. It is
+    /// not drawn, and is no problem.
+    #[track_caller]
+    pub fn cancel_link<L: LinkType + StartsOn<C>>(&self, link: L, key: u64) {
+        self.handle.record_unless(
+            true,
+            Kind::EndLink,
+            link.slot().value(),
+            Payload::of_link(key).bytes(),
+        );
+    }
+
     /// Ends the container, with its open states and the containers inside it.
     #[track_caller]
     pub fn destroy(&self) {

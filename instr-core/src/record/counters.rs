@@ -3,6 +3,7 @@
 use crate::model::TypeId;
 use crate::os::perf::{Counter, CounterKind};
 use crate::record::session::{Session, SessionId};
+use crate::report::ProblemKind;
 
 /// The counters that a thread has opened for one tracer, each with its last reading.
 pub(super) struct Counters {
@@ -18,7 +19,9 @@ impl Counters {
             let open = |&(kind, variable): &(CounterKind, TypeId)| match Counter::open(kind) {
                 Ok(counter) => Some((variable, counter, 0)),
                 Err(error) => {
-                    session.report_counter(kind, &error);
+                    session.report_unplaced(ProblemKind::CounterFailed, || {
+                        format!("a thread could not open the counter `{}`: {error}", kind.name())
+                    });
                     None
                 }
             };

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use super::session::SessionId;
 use super::{Container, Handle, InContainer, thread};
 use crate::built_in::Captured;
-use crate::model::WorldRank;
+use crate::model::{ContainerId, WorldRank};
 use crate::registry::{Described, On};
 
 /// The container that annotated calls on this thread go to, as a handle to carry into another
@@ -113,24 +114,26 @@ macro_rules! references {
 references!(&T, &mut T);
 
 /// Keeps a container current on this thread until it is dropped.
-pub struct Entered(bool);
+pub struct Entered(Option<(SessionId, ContainerId)>);
 
 impl Entered {
     /// Has entered nothing.
-    pub const IDLE: Self = Self(false);
+    pub const IDLE: Self = Self(None);
 
     /// Makes `container` the current one.
     pub fn enter(&mut self, container: &impl Enterable) {
-        let handle = container.to_current().0;
-        self.0 = handle.and_then(|handle| thread::with(|thread| thread.enter(handle))).is_some();
+        self.0 = container.to_current().0.and_then(|handle| {
+            let entered = (handle.node.session.id, handle.node.id);
+            thread::with(|thread| thread.enter(handle)).map(|()| entered)
+        });
     }
 }
 
 impl Drop for Entered {
     #[inline]
     fn drop(&mut self) {
-        if self.0 {
-            thread::with(thread::Thread::leave);
+        if let Some(container) = self.0 {
+            thread::with(|thread| thread.leave(container));
         }
     }
 }

@@ -82,6 +82,7 @@ impl Handle {
             session.declare(|declared| declared.container(definition)).unwrap_or(ContainerId::ROOT);
         let mut node = Node::new(Arc::clone(session), id, kind, name, Some(Arc::clone(&self.node)));
         node.is_rank = rank.is_some();
+        node.is_in_rank = node.is_rank || self.node.is_in_rank;
         Self { node: Arc::new(node), when: When::Now }
     }
 
@@ -109,27 +110,29 @@ impl Handle {
         });
         match found {
             Some(Ok(known)) => {
-                let is_placed = self.node.id != ContainerId::ROOT;
-                if is_placed
-                    && lock(&known.node.parent)
-                        .as_ref()
-                        .is_some_and(|parent| parent.id != self.node.id)
-                {
-                    let describe = || {
-                        format!(
-                            "`{name}` exists already, so it isn't placed on `{}`",
-                            self.node.name
-                        )
-                    };
-                    self.session().report(ProblemKind::MisplacedRank, describe);
-                }
+                self.check_holds(&known);
                 known
             }
             Some(Err(created)) => {
+                if world_rank.is_none() {
+                    self.session().report(ProblemKind::InvalidValue, || {
+                        format!("`{name}` is no rank: ranks are below 2^24")
+                    });
+                }
                 created.at_time_of(self).record(Kind::Create, 0, &[]);
                 created
             }
             None => self.child(kind, &name, None),
+        }
+    }
+
+    /// Reports a rank that was to be placed on this host, and is elsewhere already.
+    #[track_caller]
+    fn check_holds(&self, rank: &Self) {
+        if self.node.id != ContainerId::ROOT && !rank.is_within(self) {
+            let (rank, host) = (&rank.node.name, &self.node.name);
+            let describe = || format!("`{rank}` exists already, so it isn't placed on `{host}`");
+            self.session().report(ProblemKind::MisplacedRank, describe);
         }
     }
 
@@ -143,7 +146,8 @@ impl Handle {
     /// Moves the container into `parent`, with an arrow of `value`.
     #[track_caller]
     pub fn migrate(&self, parent: &Self, value: ValueId) {
-        if self.may_meet(parent) {
+        // The types rule out a move into itself, unless a program adds a `ChildOf` of its own.
+        if self.may_meet(parent) && !parent.is_within(self) {
             let mut payload = Payload::default();
             payload.put_unsigned(Key::Container, parent.node.id.0.into());
             self.record_value(Kind::Migrate, value, payload.bytes());
@@ -200,7 +204,10 @@ impl Handle {
             thread::with(|thread| {
                 let head = head(thread.site_at(&self.node.session, location));
                 let context = thread.context(self.node.id);
-                thread.write(&self.node, context, head, self.when, payload);
+                // The tracer may have stopped meanwhile, and left the call site undefined.
+                if self.session().is_recording() {
+                    thread.write(&self.node, context, head, self.when, payload);
+                }
             });
         }
     }

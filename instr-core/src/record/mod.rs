@@ -38,6 +38,7 @@ pub(crate) use rows::give_rows_under;
 pub use session::running;
 pub(crate) use session::{Clock, Session};
 pub use sim_clock::SimClock;
+pub(crate) use sim_clock::SimTime;
 #[cfg(feature = "tracing")]
 pub use span::TracingLayer;
 pub(crate) use visibility::Visibility;

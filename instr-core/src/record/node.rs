@@ -15,6 +15,8 @@ pub(crate) struct Node {
     pub(super) id: ContainerId,
     pub(super) kind: TypeId,
     pub(super) is_rank: bool,
+    /// Whether it is a rank, or was created inside one.
+    pub(super) is_in_rank: bool,
     pub(super) name: Arc<str>,
     /// It changes when the container migrates.
     pub(super) parent: Mutex<Option<Arc<Node>>>,
@@ -58,6 +60,7 @@ impl Node {
             id,
             kind,
             is_rank: false,
+            is_in_rank: false,
             name: name.into(),
             parent: Mutex::new(parent),
             destroyed: AtomicBool::new(false),

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, Once};
 use super::declarations::{Declarations, Tables, Wanted};
 use super::directory::Directory;
 use super::strays::Strays;
-use super::{SimClock, Visibility, thread};
+use super::{SimTime, Visibility, thread};
 use crate::built_in::Rank;
 use crate::journal::{Entry, Journal, Snapshot};
 use crate::model::{Color, Definition, Origin, SiteId, Time, TypeId, TypeKind, ValueId};
@@ -40,7 +40,7 @@ impl SessionId {
 #[derive(Clone, Debug)]
 pub(crate) enum Clock {
     Real(TickSource),
-    Simulated(SimClock),
+    Simulated(SimTime),
 }
 
 pub(crate) struct Session {
@@ -143,7 +143,9 @@ impl Session {
     /// All that is recorded so far, and what went wrong. Recording goes on.
     pub fn snapshot(&self) -> (Snapshot, Findings) {
         self.note_the_time();
-        (self.journal.snapshot(), self.findings())
+        // An annotated allocator must not record while this thread keeps all from sealing.
+        let snapshot = thread::with(|_| self.journal.snapshot());
+        (snapshot.unwrap_or_else(|| self.journal.snapshot()), self.findings())
     }
 
     /// Like `snapshot`, but stops recording and closes the journal.
@@ -161,6 +163,12 @@ impl Session {
         (self.journal.close(), findings)
     }
 
+    pub fn discard_journal(&self) {
+        if !self.is_inherited() {
+            self.journal.remove();
+        }
+    }
+
     /// Lets go of the containers, which hold on to this session.
     pub fn close_directory(&self) {
         if !self.is_inherited() {
@@ -170,7 +178,7 @@ impl Session {
 
     fn note_the_time(&self) {
         let end = match &self.clock {
-            Clock::Simulated(clock) => Time::from_seconds(clock.now()),
+            Clock::Simulated(clock) => Time::from_seconds(clock.at_finish()),
             Clock::Real(_) => None,
         };
         self.journal.define(&Entry::End(end.unwrap_or(Time::ZERO)));
@@ -259,10 +267,9 @@ impl Session {
         }
     }
 
-    pub(super) fn report_counter(&self, counter: CounterKind, error: &std::io::Error) {
-        let describe =
-            || format!("a thread could not open the counter `{}`: {error}", counter.name());
-        lock(&self.findings).add(ProblemKind::CounterFailed, SiteId::UNKNOWN, describe);
+    /// Reports a problem that has no call site.
+    pub fn report_unplaced(&self, kind: ProblemKind, describe: impl FnOnce() -> String) {
+        lock(&self.findings).add(kind, SiteId::UNKNOWN, describe);
     }
 
     /// Whether something of the tracer `owner` may be used here. If not, that is reported.

@@ -50,3 +50,34 @@ impl fmt::Debug for SimClock {
         formatter.debug_tuple("SimClock").field(&self.now()).finish()
     }
 }
+
+/// Where a tracer's simulated time comes from.
+#[derive(Clone)]
+pub(crate) enum SimTime {
+    Clock(SimClock),
+    Function(Arc<dyn Fn() -> f64 + Send + Sync>),
+}
+
+impl SimTime {
+    #[inline]
+    pub fn now(&self) -> f64 {
+        match self {
+            Self::Clock(clock) => clock.now(),
+            Self::Function(now) => now(),
+        }
+    }
+
+    /// The time at which the trace ends. A function may only work inside the simulation.
+    pub fn at_finish(&self) -> f64 {
+        match self {
+            Self::Clock(clock) => clock.now(),
+            Self::Function(_) => 0.0,
+        }
+    }
+}
+
+impl fmt::Debug for SimTime {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("SimTime")
+    }
+}

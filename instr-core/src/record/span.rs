@@ -207,7 +207,7 @@ fn callsite(container: &Handle, metadata: &'static Metadata<'static>) -> Option<
             let layout = (!metadata.fields().is_empty()).then(|| {
                 declared.define(Definition::Layout(LayoutDef {
                     name: name.into(),
-                    is_action: false,
+                    on_demand: true,
                     fields: fields.collect(),
                 }));
                 declared.tables.spans.layouts += 1;

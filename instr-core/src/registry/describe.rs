@@ -92,7 +92,7 @@ impl Registry {
             let fields = fields.map(|field| FieldDef { name: field.name.into(), kind: field.kind });
             let definition = LayoutDef {
                 name: layout.name.into(),
-                is_action: layout.is_action,
+                on_demand: layout.is_action,
                 fields: fields.collect(),
             };
             layout.id.store(self.catalog.layouts.push(definition).0, Relaxed);

@@ -143,7 +143,7 @@ problem_kinds! {
     /// A line of the user's own has the name of one of SimGrid's actions.
     ReservedAction: SpoilsReplay, "give the struct another name, with `#[instr(name = \"…\")]`";
     /// A link has only one end, and is left out.
-    HalfLink: Problem, "call `start_link` and `end_link` once each, with the same type and key";
+    HalfLink: Problem, "give each `start_link` one `end_link` or `cancel_link`, with the same type and key";
     /// A link ends before it starts.
     BackwardLink: Problem, "check the times and the keys of its ends";
     /// `pop_state` found no state to end.
@@ -166,6 +166,8 @@ problem_kinds! {
     TooManyNames: Problem, "keep numbers out of names, and record them as variables or extra data";
     /// A performance counter could not be opened on a thread, whose work it then leaves out.
     CounterFailed: Problem, "raise `ulimit -n`: each counter takes a descriptor on each thread";
+    /// A plug-in's hook panicked.
+    HookPanicked: Problem, "mend the plug-in; its panic's message went to standard error";
     /// The option `tracing` is off.
     TracingOff: Note, "set the option `tracing:yes`";
     /// The program was built with the feature `off`.
@@ -192,6 +194,8 @@ problem_kinds! {
     DelayedWait: Note, "leave the option `tracing/smpi/format/ti-dialect` at `current`";
     /// The TI trace has lines of the user's own, which `smpirun` alone refuses.
     CustomAction: Note, "replay with a program that registers it with `xbt_replay_action_register`";
+    /// The TI index has a name that `smpirun` takes for several.
+    AwkwardIndex: Note, "copy the index to a plain name in the same folder, and replay that";
     /// All ranks share one TI file, because there are many.
     OneTiFile: Note, "none is needed; the option `tracing/smpi/format/ti-one-file` chooses";
     /// Text or fields were changed to fit the output format.

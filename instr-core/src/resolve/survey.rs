@@ -1,5 +1,6 @@
 //! What one pass over the records, in any order, tells about the containers.
 
+use crate::built_in::{ThreadRow, type_in};
 use crate::journal::{Flag, Kind, Manifest, Nesting, Record};
 use crate::model::{Behavior, Catalog, ContainerId, IdVec, SiteId, Time};
 use crate::report::{Findings, ProblemKind};
@@ -86,9 +87,12 @@ impl Survey {
 
     pub fn take_findings(&mut self, manifest: &Manifest) -> Findings {
         let mut findings = std::mem::take(&mut self.findings);
+        let row_type = type_in::<ThreadRow>(&manifest.catalog);
         for (id, used) in self.uses.iter() {
             let (time, site) = used.last_start;
-            if used.destroyed.is_some_and(|destroyed| destroyed < time) {
+            // A thread's row ends with the thread, though a task that began there may go on.
+            let is_row = Some(manifest.catalog.containers[id].kind) == row_type;
+            if !is_row && used.destroyed.is_some_and(|destroyed| destroyed < time) {
                 findings.add(ProblemKind::UsedAfterDestroy, site, || {
                     let name = &manifest.catalog.containers[id].name;
                     format!("`{name}` was used after `destroy`, so it lives until that use")

@@ -1,18 +1,19 @@
 //! Describes a tracer.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::settings::Settings;
 use crate::journal::Output;
 use crate::options::{Compute, TiDialect};
-use crate::record::SimClock;
+use crate::record::{SimClock, SimTime};
 
 /// Describes a [`Tracer`](crate::Tracer). Nothing is checked or created before [`start`](Self::start).
 #[derive(Clone, Debug, Default)]
 #[must_use = "a builder does nothing until `start`"]
 pub struct Builder {
     pub(super) outputs: Vec<Output>,
-    pub(super) clock: Option<SimClock>,
+    pub(super) clock: Option<SimTime>,
     pub(super) settings: Settings,
 }
 
@@ -43,7 +44,16 @@ impl Builder {
 
     /// Takes times from a simulated clock instead of the real one.
     pub fn clock(mut self, clock: SimClock) -> Self {
-        self.clock = Some(clock);
+        self.clock = Some(SimTime::Clock(clock));
+        self
+    }
+
+    /// Takes simulated times, in seconds, from a simulator that can be asked for them.
+    ///
+    /// `now` is called for every record, on the thread that makes it, and what it records itself is
+    /// left out. It isn't called at the finish, so the trace ends with its last record.
+    pub fn clock_fn(mut self, now: impl Fn() -> f64 + Send + Sync + 'static) -> Self {
+        self.clock = Some(SimTime::Function(Arc::new(now)));
         self
     }
 

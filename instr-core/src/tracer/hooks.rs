@@ -1,10 +1,14 @@
 //! Plug-ins that run when a tracer starts and ends.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use super::Tracer;
+use crate::report::ProblemKind;
 
 /// Code that runs with every tracer of the program that records.
 ///
-/// Hooks start in the order of their names, and end in the opposite order.
+/// Hooks start in the order of their names, and end in the opposite order. One that panics is
+/// reported, and the trace goes on.
 #[derive(Debug)]
 pub struct Hooks {
     name: &'static str,
@@ -45,9 +49,17 @@ pub(super) fn repeated_name() -> Option<&'static str> {
 }
 
 pub(super) fn start(tracer: &Tracer) {
-    sorted().iter().for_each(|hooks| (hooks.start)(tracer));
+    sorted().iter().for_each(|hooks| run(hooks.name, hooks.start, tracer));
 }
 
 pub(super) fn end(tracer: &Tracer) {
-    sorted().iter().rev().for_each(|hooks| (hooks.end)(tracer));
+    sorted().iter().rev().for_each(|hooks| run(hooks.name, hooks.end, tracer));
+}
+
+/// A plug-in's panic must cost neither the trace nor the traced program.
+fn run(name: &str, hook: fn(&Tracer), tracer: &Tracer) {
+    if catch_unwind(AssertUnwindSafe(|| hook(tracer))).is_err() {
+        let describe = || format!("a hook of `{name}` panicked");
+        tracer.handle().session().report_unplaced(ProblemKind::HookPanicked, describe);
+    }
 }

@@ -1,14 +1,19 @@
 //! The tracer of `#[instr_core::main]`.
 
 use std::io::Write;
+use std::sync::{Arc, Mutex, Once};
 
 use super::Tracer;
 use crate::record::give_rows_under;
+use crate::sync::lock;
 
-/// Traces the whole process until it is dropped.
-pub struct MainGuard {
-    tracer: Tracer,
-}
+type Slot = Arc<Mutex<Option<Tracer>>>;
+
+/// The tracers that are finished if the process exits first, each with the id of its process.
+static UNFINISHED: Mutex<Vec<(u32, Slot)>> = Mutex::new(Vec::new());
+
+/// Traces the whole process until it is dropped, or the process exits.
+pub struct MainGuard(Slot);
 
 impl MainGuard {
     /// Ends the process with status 2 if the tracer can't start, before the program has done work
@@ -25,14 +30,32 @@ impl MainGuard {
         give_rows_under(Some(tracer.handle()).filter(|root| root.session().is_recording()));
         // The main thread's row comes first.
         crate::current();
-        Self { tracer }
+        static AT_EXIT: Once = Once::new();
+        AT_EXIT.call_once(|| crate::os::at_exit(finish_all));
+        let slot = Arc::new(Mutex::new(Some(tracer)));
+        lock(&UNFINISHED).push((std::process::id(), Arc::clone(&slot)));
+        Self(slot)
     }
 }
 
 impl Drop for MainGuard {
     fn drop(&mut self) {
-        if !self.tracer.handle().session().is_inherited() {
-            give_rows_under(None);
-        }
+        finish(&self.0);
+        lock(&UNFINISHED).retain(|(_, slot)| !Arc::ptr_eq(slot, &self.0));
     }
+}
+
+/// The slot stays locked meanwhile, so that an exit on another thread waits for the files.
+fn finish(slot: &Slot) {
+    let mut slot = lock(slot);
+    if slot.as_ref().is_some_and(|tracer| !tracer.handle().session().is_inherited()) {
+        give_rows_under(None);
+    }
+    *slot = None;
+}
+
+extern "C" fn finish_all() {
+    let unfinished = lock(&UNFINISHED).clone();
+    let own = unfinished.iter().rev().filter(|(process, _)| *process == std::process::id());
+    own.for_each(|(_, slot)| finish(slot));
 }

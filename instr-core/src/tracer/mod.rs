@@ -11,6 +11,7 @@ mod write;
 
 use std::fmt;
 use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
 pub use builder::Builder;
@@ -114,7 +115,7 @@ impl Tracer {
         let mut report = write::write(session, recorded, &self.outputs)?;
         match session.journal.store().path().filter(|_| self.keeps_journal) {
             Some(journal) => report.files.push(journal.into()),
-            None => session.journal.remove(),
+            None => session.discard_journal(),
         }
         Ok(report)
     }
@@ -136,12 +137,15 @@ impl Drop for Tracer {
         if self.outputs.is_empty() {
             // A capture whose closure panicked, or a tracer that is off.
             self.stop();
+            self.handle().session().discard_journal();
             return;
         }
         let is_empty = |report: &Report| {
             report.notes().iter().any(|note| note.kind() == ProblemKind::EmptyTrace)
         };
-        let warning = match self.finish_once() {
+        // A plug-in's format may panic, which would abort a program that is unwinding.
+        let Ok(finished) = catch_unwind(AssertUnwindSafe(|| self.finish_once())) else { return };
+        let warning = match finished {
             Ok(report) if report.problems().is_empty() && !is_empty(&report) => return,
             Ok(report) => report.to_string(),
             Err(error) => format!("instr: {error}"),

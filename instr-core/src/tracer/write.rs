@@ -29,7 +29,7 @@ pub(super) fn write(
     destinations: &[Destination],
 ) -> Result<Report, Error> {
     let (store, mut writers) = (session.journal.store(), Writers::default());
-    let report = write_all(store, recorded, destinations, &mut writers).map_err(|source| {
+    let report = write_all(&store, recorded, destinations, &mut writers).map_err(|source| {
         let journal = store.path().map(PathBuf::from);
         let failed = writers.current.map(|index| destinations[index].name.clone());
         let path = failed.or(journal.clone()).unwrap_or_default();
@@ -53,7 +53,8 @@ pub(super) fn collect(
         findings.add_to(&mut collector.trace.report, &manifest.catalog);
         Ok(collector.trace)
     };
-    let trace = Reader::open(session.journal.store(), snapshot).and_then(collect);
+    let store = session.journal.store();
+    let trace = Reader::open(&store, snapshot).and_then(collect);
     trace.map_err(|source| Error::Finish {
         path: "a trace in memory".into(),
         source,

@@ -8,9 +8,12 @@ mod large;
 mod outputs;
 mod own_process;
 mod report;
+mod resources;
 mod tracers;
 mod traps;
 mod types;
+mod unusual;
+mod whole_program;
 
 use instr_core::{SimClock, Tracer};
 use instr_tests::{PajeDump, Traced};

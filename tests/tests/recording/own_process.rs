@@ -2,7 +2,7 @@
 
 use std::{env, thread};
 
-use instr_tests::Tool;
+use instr_tests::{Scratch, Tool};
 
 const IS_CHILD: &str = "INSTR_TEST_IS_CHILD";
 
@@ -13,12 +13,27 @@ pub fn in_own_process(setup: &str, body: impl FnOnce()) -> Option<String> {
         body();
         return None;
     }
-    let output = Tool::new("bash")
+    let output = this_test(setup).succeed();
+    assert!(output.stdout.contains("1 passed"), "{}", output.stdout);
+    Some(output.stderr)
+}
+
+/// Like `in_own_process`, for a `body` that ends its process. Returns the folder that it ran in,
+/// and its exit status.
+pub fn in_own_process_until_exit(body: impl FnOnce()) -> (Scratch, Option<i32>) {
+    if env::var_os(IS_CHILD).is_some() {
+        body();
+        panic!("the process should have ended");
+    }
+    let scratch = Scratch::new();
+    let status = this_test("").in_folder(scratch.path()).run().status.code();
+    (scratch, status)
+}
+
+fn this_test(setup: &str) -> Tool {
+    Tool::new("bash")
         .args(["-ec", &format!("{setup}\nexec \"$@\""), "bash"])
         .arg(env::current_exe().unwrap())
         .args(["--exact", thread::current().name().expect("a test's thread has its name")])
         .env(IS_CHILD, "1")
-        .succeed();
-    assert!(output.stdout.contains("1 passed"), "{}", output.stdout);
-    Some(output.stderr)
 }

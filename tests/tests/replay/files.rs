@@ -62,7 +62,8 @@ fn an_odd_name_replays_from_a_copy_of_the_index() {
         let scratch = Scratch::new();
         let tracer = Tracer::builder().ti(scratch.join(name)).start().unwrap();
         (0..2).for_each(|rank| tracer.rank(rank).run(|| calls::barrier(&Group::world(2))));
-        assert!(tracer.finish().unwrap().replays());
+        let report = tracer.finish().unwrap();
+        assert!(report.replays() && report.to_string().contains("copy the index"), "{report}");
 
         let index = scratch.read(name);
         assert_eq!(index, format!("{name}_files/rank-0.txt\n{name}_files/rank-1.txt\n"));

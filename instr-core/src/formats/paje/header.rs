@@ -202,7 +202,7 @@ impl Layouts {
             let message = Shape { size: true, posted: true, ..Shape::plain(StartLink) };
             shapes.extend([sized, collective, Shape { root: true, ..collective }, message]);
         }
-        for (layout, _) in catalog.layouts.iter().filter(|(_, layout)| !layout.is_action) {
+        for (layout, _) in catalog.layouts.iter().filter(|(_, layout)| !layout.on_demand) {
             shapes.extend([push, pop].map(|shape| Shape { data: Some(layout), ..shape }));
         }
         shapes.into_iter().for_each(|shape| _ = layouts.get(shape, lines, catalog));

@@ -115,6 +115,11 @@ impl Files {
                 )
             });
         }
+        if self.prefix.contains([' ', ',']) {
+            let describe =
+                || "`smpirun` can't take an index whose name has a blank or a comma".into();
+            findings.add(ProblemKind::AwkwardIndex, SiteId::UNKNOWN, describe);
+        }
         // The index comes last, so that it never lists a file that isn't there.
         Ok(vec![self.folder, self.index.0])
     }

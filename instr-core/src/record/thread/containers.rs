@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Task, Thread, will_exit};
 use crate::journal::{Head, Key, Kind, Payload};
-use crate::model::SiteId;
+use crate::model::{ContainerId, SiteId};
 use crate::options::Compute;
 use crate::os;
 use crate::record::Handle;
@@ -13,7 +13,7 @@ use crate::record::counters::Counters;
 use crate::record::future::Suspended;
 use crate::record::node::{Node, When};
 use crate::record::rows;
-use crate::record::session::Session;
+use crate::record::session::{Session, SessionId};
 use crate::record::strays::Strays;
 
 impl Thread {
@@ -43,9 +43,13 @@ impl Thread {
         self.entered.push(handle);
     }
 
-    pub fn leave(&mut self) {
-        self.after_running();
-        self.entered.pop();
+    /// Leaves a container, which guards that end out of order may have left buried.
+    pub fn leave(&mut self, container: (SessionId, ContainerId)) {
+        let is_it = |handle: &Handle| (handle.node.session.id, handle.node.id) == container;
+        if let Some(index) = self.entered.iter().rposition(is_it) {
+            self.after_running();
+            self.entered.remove(index);
+        }
     }
 
     /// Switches to a task. One that has no container takes the current ones.
@@ -73,6 +77,9 @@ impl Thread {
 
     /// Where threads get rows and this one is in no container, enters its row for good.
     pub fn enter_own_row(&mut self) {
+        if let Some(stale) = self.row.take_if(|row| !row.session().is_recording()) {
+            self.entered.retain(|handle| !Arc::ptr_eq(&handle.node, &stale.node));
+        }
         if !self.entered.is_empty() || !rows::are_given() || !will_exit() {
             return;
         }
@@ -107,12 +114,21 @@ impl Thread {
         }
     }
 
+    /// Like `nearest`, but looks at no ancestor in vain: this runs whenever a container is entered.
+    fn current_rank(&self) -> Option<(Arc<Node>, When)> {
+        let current = self.entered.last()?;
+        let is_it = |handle: &&Handle| {
+            handle.node.is_in_rank && Arc::ptr_eq(&handle.node.session, &current.node.session)
+        };
+        let rank = self.entered.iter().rfind(is_it)?.node.nearest(|node| node.is_rank)?;
+        Some((rank, current.when))
+    }
+
     /// Notes that the current rank, if there is one, has worked up to now. What `session` measures
     /// starts anew either way.
     fn charge_current_rank(&mut self, session: &Session) {
         let used = (session.compute == Compute::CpuTime).then(|| self.take_cpu_time());
-        let rank =
-            self.nearest(|node| node.is_rank).filter(|(rank, _)| rank.session.is_recording());
+        let rank = self.current_rank().filter(|(rank, _)| rank.session.is_recording());
         self.add_counters(session, rank.as_ref().map(|(rank, when)| (&**rank, *when)));
         if let (Some((rank, when)), None) = (rank, self.task.operation) {
             let mut payload = Payload::default();
