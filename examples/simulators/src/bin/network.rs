@@ -8,7 +8,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::rc::Rc;
 use std::time::Duration;
 
-use instr_core::{Container, ContainerType, LinkType, SimClock, Tracer, state}; // instr
+use instr_core::{Container, ContainerType, LinkType, Tracer, state}; // instr
 use tokio::time::sleep;
 use turmoil::net::UdpSocket;
 
@@ -42,13 +42,13 @@ async fn server(seed: u64, row: Container<Node>) -> turmoil::Result {
     let mut random = fastrand::Rng::with_seed(seed);
     loop {
         let request = receive(&socket).await?;
-        row.at(now()).end_link(Request, request.0); // instr
+        row.end_link(Request, request.0); // instr
         let work = Duration::from_millis(random.u64(10..50));
         tokio::task::spawn_local(square(Rc::clone(&socket), request, work, row.clone()));
     }
 }
 
-#[state(container = row, time = now(), color = "#2ca02c")] // instr
+#[state(container = row, color = "#2ca02c")] // instr
 async fn square(
     socket: Rc<UdpSocket>,
     (number, client): (u64, SocketAddr),
@@ -56,7 +56,7 @@ async fn square(
     row: Container<Node>, // instr
 ) -> std::io::Result<usize> {
     sleep(work).await;
-    row.at(now()).start_link(Reply, number); // instr
+    row.start_link(Reply, number); // instr
     socket.send_to(&number.pow(2).to_be_bytes(), client).await
 }
 
@@ -71,12 +71,12 @@ async fn client(name: String, first_number: u64, row: Container<Node>) -> turmoi
     Ok(())
 }
 
-#[state(container = row, time = now())] // instr
+#[state(container = row)] // instr
 async fn call(socket: &UdpSocket, number: u64, row: &Container<Node>) -> turmoil::Result<u64> {
-    row.at(now()).start_link(Request, number); // instr
+    row.start_link(Request, number); // instr
     socket.send_to(&number.to_be_bytes(), ("server", PORT)).await?;
     let (answer, _) = receive(socket).await?;
-    row.at(now()).end_link(Reply, number); // instr
+    row.end_link(Reply, number); // instr
     Ok(answer)
 }
 
@@ -93,7 +93,7 @@ fn main() -> turmoil::Result {
     let mut args = std::env::args().collect();
     let builder = Tracer::builder().paje("network.trace").env().args(&mut args); // instr
     let [seed] = instr_simulator_examples::numbers(&args, "network [SEED]", [1]);
-    let tracer = builder.clock(SimClock::new()).start()?; // instr
+    let tracer = builder.clock_fn(now).start()?; // instr
 
     let mut simulation = turmoil::Builder::new()
         .rng_seed(seed)
