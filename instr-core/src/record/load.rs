@@ -1,9 +1,10 @@
 //! Amounts that are added to variables for a while.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::Location;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::node::{Node, When};
@@ -30,6 +31,11 @@ impl Load {
     /// Subtracts the rate at `seconds`, or else on the tracer's clock.
     pub fn subtract(&mut self, seconds: Option<f64>) {
         self.apply(Kind::SubVariable, Some(seconds.map_or(When::Now, When::At)));
+    }
+
+    /// That of a charge, all of whose targets are one host.
+    fn host(&self) -> ContainerId {
+        self.targets[0].0.node.id
     }
 
     /// Loads may come in any order, but one that ended before it began would be a negative use.
@@ -118,6 +124,7 @@ impl Charge {
 #[derive(Default)]
 pub(super) struct Charges {
     open: BTreeMap<Key, OpenCharge>,
+    on_host: FxHashMap<ContainerId, BTreeSet<Key>>,
     begun: u64,
 }
 
@@ -148,6 +155,7 @@ impl Charges {
         load.add();
         self.begun += 1;
         let (key, task) = ((worker.node.id, self.begun), tasks.last().copied());
+        self.on_host.entry(load.host()).or_default().insert(key);
         self.open.insert(key, OpenCharge { worker: worker.now(), task, load, outer, inner: 0 });
         Arc::new(Charge { key, tasks })
     }
@@ -165,6 +173,7 @@ impl Charges {
 
     fn end(&mut self, key: Key) {
         let Some(mut ended) = self.open.remove(&key) else { return };
+        self.on_host.entry(ended.load.host()).or_default().remove(&key);
         if ended.inner == 0 {
             ended.load.subtract(None);
         }
@@ -179,12 +188,14 @@ impl Charges {
     }
 
     fn update(&mut self, host: &Handle) {
-        let is_host = |other: &Handle| other.node.id == host.node.id;
-        for open in self.open.values_mut().filter(|open| is_host(&open.load.targets[0].0)) {
+        for key in self.on_host.get(&host.node.id).cloned().unwrap_or_default() {
+            let Some(open) = self.open.get_mut(&key) else { continue };
             let Some(new_host) = open.worker.enclosing(host.node.kind) else { continue };
-            if is_host(&new_host) && open.load.rate == host.rate() {
+            if new_host.node.id == host.node.id && open.load.rate == host.rate() {
                 continue;
             }
+            self.on_host.entry(host.node.id).or_default().remove(&key);
+            self.on_host.entry(new_host.node.id).or_default().insert(key);
             let counts = open.inner == 0;
             if counts {
                 open.load.apply(Kind::SubVariable, Some(host.when));
