@@ -3,7 +3,7 @@
 //! A container of a trace has one parent for life. So one that migrates ends, and goes on as a
 //! namesake, as do all that are inside it. Both exist at the instant of the move.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io;
 
 use rustc_hash::FxHashMap;
@@ -26,6 +26,8 @@ pub(super) struct Placement {
     current: FxHashMap<ContainerId, ContainerId>,
     /// For each container that ever moves, its namesakes and when they begin.
     history: FxHashMap<ContainerId, Vec<(Time, ContainerId)>>,
+    /// What stood for a container at its first link end of an instant in which it then moved.
+    linked_before_move: BTreeMap<(ContainerId, Time), ContainerId>,
     /// For each migration that is still to come: the container itself, then those inside it.
     migrations: VecDeque<Vec<Relocation>>,
 }
@@ -42,6 +44,7 @@ impl Placement {
             parents: catalog.containers.map(|container| container.parent),
             is_attached: catalog.containers.ids().map(|id| id == ContainerId::ROOT).collect(),
             children: FxHashMap::default(),
+            last_linked: FxHashMap::default(),
             catalog,
         };
         timeline.for_each(|record| {
@@ -61,8 +64,11 @@ impl Placement {
         }
     }
 
-    /// What stands for the container once all migrations of that instant are over.
+    /// What the container's link ends of that instant attach to: where it was at the first of them.
     pub fn at(&self, container: ContainerId, time: Time) -> ContainerId {
+        if let Some(&before_move) = self.linked_before_move.get(&(container, time)) {
+            return before_move;
+        }
         let history = self.history.get(&container).map_or(&[][..], Vec::as_slice);
         history[..history.partition_point(|&(begins, _)| begins <= time)]
             .last()
@@ -85,6 +91,8 @@ struct Planner<'a> {
     parents: IdVec<ContainerId, ContainerId>,
     is_attached: IdVec<ContainerId, bool>,
     children: FxHashMap<ContainerId, BTreeSet<ContainerId>>,
+    /// The last instant at which a container had a link end, and what stood for it at the first.
+    last_linked: FxHashMap<ContainerId, (Time, ContainerId)>,
 }
 
 impl Planner<'_> {
@@ -99,6 +107,13 @@ impl Planner<'_> {
             Kind::Destroy => {
                 span.is_destroyed = true;
                 self.children.entry(self.parents[container]).or_default().remove(&container);
+            }
+            Kind::StartLink | Kind::EndLink => {
+                let now = (record.time, self.placement.current(container));
+                let last = self.last_linked.entry(container).or_insert(now);
+                if last.0 < record.time {
+                    *last = now;
+                }
             }
             Kind::Migrate => {
                 let destination =
@@ -161,6 +176,9 @@ impl Planner<'_> {
         self.spans[from].cover(time);
         self.spans[from].is_destroyed = true;
         self.spans.push(Span { first: time, last: time, is_destroyed: false });
+        if let Some(&(_, linked)) = self.last_linked.get(&container).filter(|last| last.0 == time) {
+            self.placement.linked_before_move.insert((container, time), linked);
+        }
         self.placement.current.insert(container, to);
         self.placement.history.entry(container).or_default().push((time, to));
         Relocation { container, from, to }

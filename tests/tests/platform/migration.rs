@@ -110,6 +110,31 @@ fn an_arrow_spans_the_moves_of_both_its_ends() {
 }
 
 #[test]
+fn an_arrow_at_the_instant_of_a_move_attaches_to_where_the_actor_was() {
+    let traced = Traced::simulation(Tracer::builder(), |tracer, clock| {
+        let (a, b) = two_hosts(tracer);
+        let (from, to) = (a.create::<Actor>("from"), a.create::<Actor>("to"));
+        clock.set(1.0);
+        from.migrate(&b);
+        from.start_transfer(1, 10);
+        clock.set(2.0);
+        to.end_transfer(1);
+        to.migrate(&b);
+        clock.set(3.0);
+    });
+    assert_eq!(Rows::read(&traced, &[]).arrows("SR"), ["from>to 1..2"]);
+
+    // `pj_dump` gives namesakes no more than their name, so this follows the aliases.
+    let text = traced.paje_text();
+    let records: Vec<Vec<&str>> = text.lines().map(|line| line.split(' ').collect()).collect();
+    let created = |alias| records.iter().find(|it| it[0] == "6" && it[2] == alias).unwrap();
+    let transfer = records.iter().find(|it| it[0] == "5" && it[3] == "SR").unwrap()[2];
+    let ends = records.iter().filter(|it| it.len() > 6 && it[1].contains('.') && it[2] == transfer);
+    let hosts: Vec<_> = ends.map(|end| created(created(end[5])[4])[5]).collect();
+    assert_eq!(hosts, ["\"b\"", "\"a\""]);
+}
+
+#[test]
 fn calls_on_lanes_go_on_after_a_move() {
     let rows = Rows::of(|tracer, clock| {
         let (a, b) = two_hosts(tracer);
