@@ -6,6 +6,7 @@ use instr_core::platform::{Actor, ActorState, Host};
 use instr_core::{SimClock, Tracer};
 use instr_tests::{PajeDump, Scratch, draw_with_vite};
 
+#[allow(dead_code, reason = "the tests of recording use the rest")]
 #[path = "../recording/own_process.rs"]
 mod own_process;
 
