@@ -48,6 +48,7 @@ use derive::{Kind, Structure};
 /// |---|---|
 /// | `extra = expression` | A struct with [`#[derive(Extra)]`](macro@Extra), written with the state |
 /// | `container = expression` | The container of this call and of those inside it |
+/// | `category = expression` | A `platform::Category` that the call's time is charged to |
 /// | `time = expression` | Seconds, read at the entry and at the exit, instead of the clock |
 /// | `end_time = expression` | The time of the exit |
 /// | `when = expression` | Whether the call is recorded |

@@ -35,7 +35,20 @@ pub use crate::registry::{
 pub use crate::tracer::MainGuard;
 
 use crate::mpi::{Buffer, Communicator, Plain};
+use crate::platform::ChargeGuard;
 use crate::{ContainerType, StateType};
+
+/// Holds the charge of a call, if it has one.
+pub struct Charged(Option<ChargeGuard>);
+
+impl Charged {
+    pub const IDLE: Self = Self(None);
+
+    #[inline]
+    pub fn set(&mut self, charge: ChargeGuard) {
+        self.0 = Some(charge);
+    }
+}
 
 #[inline]
 pub fn state_slot(state: &impl StateType) -> &'static Slot {

@@ -23,7 +23,8 @@ pub enum Flavor {
     Scope,
 }
 
-const COMMON_KEYS: [&str; 7] = ["extra", "container", "time", "end_time", "when", "color", "crate"];
+const COMMON_KEYS: [&str; 8] =
+    ["extra", "container", "category", "time", "end_time", "when", "color", "crate"];
 
 pub enum State {
     Named {
@@ -41,6 +42,7 @@ pub struct Arguments {
     pub sources: Vec<(Field, Source)>,
     pub extra: Option<Expr>,
     pub container: Option<Expr>,
+    pub category: Option<Expr>,
     pub time: Option<Expr>,
     pub end_time: Option<Expr>,
     pub when: Option<Expr>,
@@ -71,8 +73,8 @@ impl Arguments {
             }
             _ => (plain_state(leading, &mut keys, function, errors), None),
         };
-        let [extra, container, time, end_time, when] =
-            ["extra", "container", "time", "end_time", "when"]
+        let [extra, container, category, time, end_time, when] =
+            ["extra", "container", "category", "time", "end_time", "when"]
                 .map(|key| keys.expression(key, errors));
         let krate = keys.krate(errors);
         let sources = function.map(|function| sources::find(operation, keys, function, errors));
@@ -83,6 +85,7 @@ impl Arguments {
             sources: sources.unwrap_or_default(),
             extra,
             container,
+            category,
             time,
             end_time,
             when,
@@ -98,6 +101,12 @@ impl Arguments {
     }
 
     fn check(&self, errors: &mut Errors) {
+        if let (Some(category), Flavor::Scope) = (&self.category, self.flavor) {
+            errors.at(
+                category,
+                "a scope takes no `category`; hold the guard of its `charge()` instead",
+            );
+        }
         let typed = match &self.state {
             State::Typed(value) => Some(&**value),
             State::Named { .. } => None,
@@ -105,6 +114,7 @@ impl Arguments {
         let needed_at_entry = [
             (typed, "the state is needed before the body runs"),
             (self.container.as_ref(), "the container is needed before the body runs"),
+            (self.category.as_ref(), "the category is needed before the body runs"),
             (
                 self.time.as_ref(),
                 "`time` is also read before the body runs; use `end_time` for the exit",

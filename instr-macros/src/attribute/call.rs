@@ -57,6 +57,8 @@ impl<'a> Call<'a> {
                 }
             }
         };
+        let (charge, charging) = (local("charge"), self.charging());
+        begin.extend(charging.as_ref().map(|charging| quote!(#charge.set(#charging);)));
         if let Some(condition) = self.condition() {
             begin = quote!(if #condition { #begin });
         }
@@ -65,8 +67,10 @@ impl<'a> Call<'a> {
             .as_ref()
             .map(|_| quote!(let mut #entered = #private::Entered::IDLE;));
         let enter = self.enter_container(&quote!(#entered));
+        let declare_charge = charging.map(|_| quote!(let mut #charge = #private::Charged::IDLE;));
         self.renamed(quote! {
             #declare
+            #declare_charge
             let mut #guard = #private::StateGuard::IDLE;
             if #private::running() {
                 #site
@@ -116,7 +120,7 @@ impl<'a> Call<'a> {
         let (private, Gathering { early, entry, exit, .. }) =
             (self.arguments.krate.private(), &self.gathering);
         let typed = matches!(self.arguments.state, State::Typed(_)).then(|| self.slot());
-        let values = typed.into_iter().chain(self.condition());
+        let values = typed.into_iter().chain(self.condition()).chain(self.charging());
         let enter = self.enter_container(&quote!({ #private::Entered::IDLE }));
         let checks = quote!(#enter #(let _ = #values;)* #entry #exit);
         let deferred = local("deferred");
@@ -175,6 +179,13 @@ impl<'a> Call<'a> {
         let value = self.arguments.container.as_ref()?;
         let (container, value) = (self.container(), borrowed(value));
         Some(quote!(let #container = #value; #entered.enter(#container);))
+    }
+
+    /// An expression that charges the call's time to its category, and gives the guard.
+    fn charging(&self) -> Option<TokenStream> {
+        let (krate, category) =
+            (&self.arguments.krate, borrowed(self.arguments.category.as_ref()?));
+        Some(quote!(#krate::platform::Category::charge(#category)))
     }
 
     /// The local `container`, at which an error about the container points.

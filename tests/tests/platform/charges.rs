@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 
 use instr_core::platform::{Actor, Category, ChargeGuard, Task, Vm};
-use instr_core::{ProblemKind, SimClock, Tracer};
+use instr_core::{Container, ProblemKind, SimClock, Tracer, state};
 use instr_tests::{Traced, for_random};
 use proptest::collection::vec;
 use proptest::prop_assert_eq;
@@ -158,4 +158,37 @@ fn charges_that_one_thread_holds_for_many_actors_add_up_to_the_work_done() {
         }
         Ok(())
     });
+}
+
+#[state(category = category, container = actor, when = seconds > 0.0)]
+fn charged(
+    actor: &Container<Actor>,
+    category: &Category,
+    clock: &SimClock,
+    seconds: f64,
+) -> Option<()> {
+    clock.advance(1.0);
+    (seconds > 1.0).then_some(())?;
+    clock.advance(seconds - 1.0);
+    Some(())
+}
+
+#[state(category = category)]
+async fn charged_across_a_pause(category: &Category) {
+    pause().await;
+}
+
+#[test]
+fn an_attribute_charges_a_call_on_every_way_out() {
+    let rows = Rows::of(|tracer, clock| {
+        let job = two_hosts(tracer).0.create::<Actor>("job");
+        let (solve, io) = (tracer.category("solve", ""), tracer.category("io", ""));
+        for seconds in [3.0, 0.0, 1.0] {
+            charged(&job, &solve, clock, seconds);
+        }
+        let task = || job.run_async(charged_across_a_pause(&io));
+        interleave(clock, task(), task(), || {});
+    });
+    assert_eq!(rows.steps("a", "psolve"), [(0.0, 100.0), (3.0, 0.0), (4.0, 100.0), (5.0, 0.0)]);
+    assert_eq!(rows.integral("a", "pio"), 400.0);
 }
