@@ -10,7 +10,7 @@ pub(crate) struct Item<'a> {
 }
 
 /// SimGrid's options that have no family, as `network/model` has.
-const WITHOUT_FAMILY: [&str; 2] = ["path", "plugin"];
+const WITHOUT_FAMILY: [&str; 3] = ["help-nostop", "path", "plugin"];
 
 /// Splits text into items, at blanks and commas as SimGrid does. A value may hold both: it lasts
 /// until the next word that starts an option. Quotes around a whole value keep such words in it.

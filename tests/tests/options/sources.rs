@@ -40,7 +40,7 @@ fn arguments_win_over_the_environment_and_that_over_code_in_any_order() {
 
 #[test]
 fn the_environment_switches_tracing_on_and_may_hold_simgrids_other_options() {
-    with_environment("network/model:CM02 tracing:1 plugin:host_energy tracing/precision:1", || {
+    with_environment("cpu/optim:TI tracing:1 plugin:a help-nostop:1 tracing/precision:1", || {
         let off = Tracer::builder().option("tracing", "no");
         assert_eq!(marked(off.clone()).scratch.entries(), [""; 0]);
         assert_eq!(outcome(off.env()), (String::new(), 0.3));
