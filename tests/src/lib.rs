@@ -27,6 +27,7 @@
 pub mod calls;
 #[cfg(test)]
 mod faulty_files;
+mod own_process;
 mod paje_dump;
 mod paje_rows;
 mod random;
@@ -37,6 +38,7 @@ mod tool;
 mod traced;
 mod vite;
 
+pub use own_process::{in_own_process, in_own_process_until_exit};
 pub use paje_dump::PajeDump;
 pub use paje_rows::{ContainerRow, EventRow, LinkRow, StateRow, VariableRow};
 pub use random::for_random;

@@ -45,6 +45,35 @@ impl Encoder {
         self.extend(&[byte]);
     }
 
+    /// Writes `byte`, then `number` as `unsigned` does.
+    ///
+    /// The fields of most calls fit the first word. That is put together in a register: reading a
+    /// word back from single bytes would stall the CPU for as long as a reading of the clock takes.
+    #[inline(always)]
+    pub fn byte_and_unsigned(&mut self, byte: u8, number: u64) {
+        let spread = number & 0x7f | (number & 0x3f80) << 1 | (number & 0x1f_c000) << 2;
+        let (bits, bytes) = match number {
+            0..0x80 => (number, 2),
+            0x80..0x4000 => (spread | 0x80, 3),
+            0x4000..0x20_0000 => (spread | 0x8080, 4),
+            _ => (0, 9),
+        };
+        match self.inline.first_chunk_mut() {
+            Some(first) if self.length + bytes <= 8 => {
+                let added = (bits << 8 | u64::from(byte)) << (8 * self.length);
+                *first = (u64::from_le_bytes(*first) | added).to_le_bytes();
+                self.length += bytes;
+            }
+            _ => self.byte_then_unsigned(byte, number),
+        }
+    }
+
+    #[inline(never)]
+    fn byte_then_unsigned(&mut self, byte: u8, number: u64) {
+        self.byte(byte);
+        self.unsigned(number);
+    }
+
     /// Seven bits a byte, lowest first.
     #[inline(always)]
     pub fn unsigned(&mut self, mut number: u64) {
@@ -53,12 +82,6 @@ impl Encoder {
             number >>= 7;
         }
         self.byte(number as u8);
-    }
-
-    /// With the sign in the lowest bit, so that small negative numbers are short too.
-    #[inline(always)]
-    pub fn signed(&mut self, number: i64) {
-        self.unsigned(((number << 1) ^ (number >> 63)) as u64);
     }
 
     #[inline]
@@ -70,6 +93,12 @@ impl Encoder {
         self.unsigned(text.len() as u64);
         self.extend(text.as_bytes());
     }
+}
+
+/// Moves the sign to the lowest bit, so that small negative numbers are short too.
+#[inline(always)]
+pub(super) fn zigzag(number: i64) -> u64 {
+    ((number << 1) ^ (number >> 63)) as u64
 }
 
 /// Reads what an [`Encoder`] wrote. Each method returns `None` on bytes that it can't have written.
@@ -144,14 +173,27 @@ mod tests {
     fn extremes_come_back() {
         let mut encoder = Encoder::default();
         encoder.unsigned(u64::MAX);
-        encoder.signed(i64::MIN);
-        encoder.signed(-1);
+        encoder.unsigned(zigzag(i64::MIN));
+        encoder.unsigned(zigzag(-1));
         encoder.text("né");
         let mut decoder = Decoder(encoder.bytes());
         assert_eq!(decoder.unsigned(), Some(u64::MAX));
         assert_eq!((decoder.signed(), decoder.signed()), (Some(i64::MIN), Some(-1)));
         assert_eq!(decoder.text(), Some("né"));
         assert!(decoder.0.iter().all(|&padding| padding == 0));
+    }
+
+    #[test]
+    fn the_short_cut_writes_the_same_bytes() {
+        let edges = (0..24).flat_map(|bits| [(1 << bits) - 1, 1 << bits]);
+        for (number, before) in edges.flat_map(|number| (0..9).map(move |before| (number, before)))
+        {
+            let [mut short, mut long] = [(); 2].map(|()| Encoder::default());
+            [&mut short, &mut long].map(|encoder| encoder.extend(&vec![0xff; before]));
+            short.byte_and_unsigned(0x21, number);
+            long.byte_then_unsigned(0x21, number);
+            assert_eq!((short.bytes(), short.length), (long.bytes(), long.length));
+        }
     }
 
     #[test]

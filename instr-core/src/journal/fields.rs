@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::codec::{Decoder, Encoder, coded};
+use super::codec::{Decoder, Encoder, coded, zigzag};
 use crate::model::{FieldValue, LayoutId};
 
 coded! {
@@ -97,31 +97,28 @@ impl Payload {
 
     #[inline(always)]
     pub fn put(&mut self, key: Key, value: Value<'_>) {
-        let mut start = |form: Form| self.0.byte(key as u8 | (form as u8) << 5);
+        let start = |form: Form| key as u8 | (form as u8) << 5;
         match value {
             Value::Given(FieldValue::Unsigned(number)) => {
-                start(Form::Unsigned);
-                self.0.unsigned(number);
+                self.0.byte_and_unsigned(start(Form::Unsigned), number)
             }
             Value::Given(FieldValue::Signed(number)) => {
-                start(Form::Signed);
-                self.0.signed(number);
+                self.0.byte_and_unsigned(start(Form::Signed), zigzag(number))
             }
             Value::Given(FieldValue::Single(number)) => {
-                start(Form::Single);
-                self.0.unsigned(number.to_bits().into());
+                self.0.byte_and_unsigned(start(Form::Single), number.to_bits().into())
             }
             Value::Given(FieldValue::Double(number)) => {
-                start(Form::Double);
+                self.0.byte(start(Form::Double));
                 self.0.float(number);
             }
             Value::Given(FieldValue::Text(text)) => {
-                start(Form::Text);
+                self.0.byte(start(Form::Text));
                 self.0.text(text);
             }
-            Value::Given(FieldValue::None) => start(Form::None),
-            Value::Any => start(Form::Any),
-            Value::Missing => start(Form::Missing),
+            Value::Given(FieldValue::None) => self.0.byte(start(Form::None)),
+            Value::Any => self.0.byte(start(Form::Any)),
+            Value::Missing => self.0.byte(start(Form::Missing)),
         }
     }
 

@@ -37,6 +37,13 @@ enum Stage {
     OperationInUnwinding,
 }
 
+impl Stage {
+    #[inline(always)]
+    fn of_operation(thread: &Thread) -> Self {
+        if thread.task.is_unwinding() { Self::OperationInUnwinding } else { Self::Operation }
+    }
+}
+
 /// Where a call is kept.
 type Place = Option<ManuallyDrop<OpenCall>>;
 
@@ -151,8 +158,43 @@ impl OpenCall {
         self.write(thread, Kind::Enter, &[]);
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub fn enter(&mut self, role: Role, fields: &mut Fields) {
+        let is_usual = role != Role::State && !fields.skipped && !fields.lacks_peer;
+        match <[u8; 8]>::try_from(fields.payload.bytes()) {
+            Ok(word) if is_usual && self.node.is_none() => self.enter_usual_operation(role, word),
+            _ => self.enter_any(role, fields),
+        }
+    }
+
+    /// An outermost operation on the CPU's counter, whose fields fit a word.
+    #[inline(never)]
+    fn enter_usual_operation(&mut self, role: Role, fields: [u8; 8]) {
+        thread::with(
+            #[inline(always)]
+            |thread| {
+                self.stage = Stage::of_operation(thread);
+                self.become_enclosing(thread, role);
+                thread.write_now(
+                    self.session,
+                    self.context,
+                    self.head.with_kind(Kind::Enter),
+                    &fields,
+                );
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn become_enclosing(&mut self, thread: &mut Thread, role: Role) {
+        let nesting =
+            if role == Role::Collective { Nesting::InsideCollective } else { Nesting::InsideOther };
+        let own = Enclosing { rank: (self.session, self.context.container), nesting };
+        self.interrupted = thread.task.operation.replace(own);
+    }
+
+    #[inline(never)]
+    fn enter_any(&mut self, role: Role, fields: &mut Fields) {
         if let Some(seconds) = fields.time {
             self.when = When::At(seconds);
         }
@@ -163,17 +205,10 @@ impl OpenCall {
                     _ if fields.skipped => Stage::Skipped,
                     Role::State => Stage::State,
                     _ if fields.lacks_peer => Stage::State,
-                    _ if thread.task.is_unwinding() => Stage::OperationInUnwinding,
-                    _ => Stage::Operation,
+                    _ => Stage::of_operation(thread),
                 };
                 if self.is_outermost_operation() {
-                    let nesting = if role == Role::Collective {
-                        Nesting::InsideCollective
-                    } else {
-                        Nesting::InsideOther
-                    };
-                    let own = Enclosing { rank: (self.session, self.context.container), nesting };
-                    self.interrupted = thread.task.operation.replace(own);
+                    self.become_enclosing(thread, role);
                     if let Some(used) = self.sample(thread) {
                         fields.payload.put_unsigned(Key::CpuTime, used);
                     }
@@ -214,20 +249,42 @@ impl OpenCall {
         }
     }
 
-    /// Like `exit`, and faster for having no payload to frame.
-    #[inline(never)]
+    /// Like `exit`, for a call that has nothing to add.
+    #[inline(always)]
     pub fn exit_bare(&mut self, outcome: Option<Outcome>) {
-        self.end(outcome, &[]);
+        let is_done = outcome
+            .map_or(!self.fails_on_drop && !std::thread::panicking(), |it| it == Outcome::Done);
+        if !(is_done
+            && self.stage == Stage::Operation
+            && self.node.is_none()
+            && self.exit_usual_operation())
+        {
+            self.exit(outcome, &[]);
+        }
     }
 
+    /// The counterpart of `enter_usual_operation`. Returns false, having done nothing, unless the
+    /// call ends in its own task, and not because that is cancelled.
     #[inline(never)]
-    pub fn exit(&mut self, outcome: Outcome, payload: &[u8]) {
-        self.end(Some(outcome), payload);
+    fn exit_usual_operation(&mut self) -> bool {
+        let exited = thread::with(
+            #[inline(always)]
+            |thread| {
+                let is_usual =
+                    thread.task.lineage.is(self.context.strand) && !thread.task.cancelled;
+                if is_usual {
+                    thread.write_now(self.session, self.context, self.head, &[]);
+                    thread.task.operation = self.interrupted;
+                }
+                is_usual
+            },
+        );
+        exited == Some(true)
     }
 
     /// With no `outcome`, the call didn't return through the generated code.
-    #[inline(always)]
-    fn end(&mut self, outcome: Option<Outcome>, payload: &[u8]) {
+    #[inline(never)]
+    pub fn exit(&mut self, outcome: Option<Outcome>, payload: &[u8]) {
         thread::with(
             #[inline(always)]
             |thread| {

@@ -77,7 +77,7 @@ impl StateGuard {
     }
 
     /// Begins the state that `locate` found a container for.
-    #[inline]
+    #[inline(always)]
     pub fn enter(&mut self, role: Role, fields: &mut Fields) {
         if let Some(call) = &mut self.call {
             call.enter(role, fields);
@@ -98,7 +98,7 @@ impl StateGuard {
     pub fn exit(&mut self, outcome: Outcome, fields: &Fields) {
         if let Some(call) = &mut self.call {
             call.when = fields.time.map_or(call.when, When::At);
-            call.exit(outcome, fields.payload.bytes());
+            call.exit(Some(outcome), fields.payload.bytes());
         }
         self.call = None;
     }

@@ -167,7 +167,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
                 );
             }
         }
-        open.call.exit(Outcome::Done, payload.bytes());
+        open.call.exit(Some(Outcome::Done), payload.bytes());
     }
 }
 

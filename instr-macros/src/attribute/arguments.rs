@@ -107,6 +107,11 @@ impl Arguments {
                 "a scope takes no `category`; hold the guard of its `charge()` instead",
             );
         }
+        if let (Some(_), Some(time)) =
+            (&self.category, self.time.as_ref().or(self.end_time.as_ref()))
+        {
+            errors.at(time, "a `category` is charged on the tracer's clock; remove this time, or use `usage` on the host");
+        }
         let typed = match &self.state {
             State::Typed(value) => Some(&**value),
             State::Named { .. } => None,

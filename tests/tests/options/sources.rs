@@ -2,8 +2,8 @@
 
 use instr_core::{Builder, Tracer};
 
-use crate::own_process::in_own_process;
 use crate::run::{Run, comments, marked};
+use instr_tests::in_own_process;
 
 /// A builder that has read `arguments`, and those that it left.
 pub fn from_arguments(builder: Builder, arguments: &[&str]) -> (Builder, Vec<String>) {

@@ -6,10 +6,6 @@ use instr_core::platform::{Actor, ActorState, Host};
 use instr_core::{SimClock, Tracer};
 use instr_tests::{PajeDump, Scratch, draw_with_vite};
 
-#[allow(dead_code, reason = "the tests of recording use the rest")]
-#[path = "../recording/own_process.rs"]
-mod own_process;
-
 fn main() -> Result<(), instr_core::Error> {
     let clock = SimClock::new();
     let tracer = Tracer::builder().clock(clock.clone()).paje("grid.trace").env().start()?;
@@ -69,7 +65,7 @@ Variable, wire, latency, 0, 5, 5, 0.0001";
 
 #[test]
 fn a_job_on_a_grid_gives_these_rows() {
-    own_process::in_own_process("unset INSTR_CFG", || {
+    instr_tests::in_own_process("unset INSTR_CFG", || {
         let scratch = Scratch::new();
         env::set_current_dir(scratch.path()).unwrap();
         main().unwrap();

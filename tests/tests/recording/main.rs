@@ -6,7 +6,6 @@ mod determinism;
 mod hiding;
 mod large;
 mod outputs;
-mod own_process;
 mod report;
 mod resources;
 mod tracers;

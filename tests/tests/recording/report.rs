@@ -7,9 +7,9 @@ use instr_core::ProblemKind::{self, *};
 use instr_core::{Problem, Tracer, mpi_call, state};
 use instr_tests::{Traced, calls};
 
-use crate::own_process::in_own_process;
 use crate::simulate;
 use crate::types::*;
+use instr_tests::in_own_process;
 
 /// Evaluates `$call`, and gives the line that it is on.
 macro_rules! line_of {

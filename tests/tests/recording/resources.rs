@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use instr_core::{Error, Tracer, state};
 use instr_tests::{PajeDump, Scratch};
 
-use crate::own_process::in_own_process;
+use instr_tests::in_own_process;
 
 #[state]
 fn work() {}

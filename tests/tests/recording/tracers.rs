@@ -6,9 +6,9 @@ use std::thread;
 use instr_core::{Container, SimClock, Tracer, capture, current, state};
 use instr_tests::{PajeDump, Scratch, Traced, calls};
 
-use crate::own_process::in_own_process;
 use crate::types::*;
 use crate::{simulate, spans};
+use instr_tests::in_own_process;
 
 #[state("outer")]
 fn around(work: impl FnOnce()) {

@@ -3,7 +3,7 @@
 use instr_core::{current, state};
 use instr_tests::{PajeDump, Scratch};
 
-use crate::own_process::{in_own_process, in_own_process_until_exit};
+use instr_tests::{in_own_process, in_own_process_until_exit};
 
 #[state]
 fn work(inside: impl FnOnce()) {

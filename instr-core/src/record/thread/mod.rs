@@ -54,7 +54,7 @@ fn will_exit() -> bool {
 pub(super) struct Task {
     pub lineage: Lineage,
     pub operation: Option<Enclosing>,
-    /// The innermost charge of its work to a category.
+    /// The last charge to a category that it, or the code that first polled it, began.
     pub charge: Option<Arc<Charge>>,
     /// Whether it is being dropped before its end.
     pub cancelled: bool,
@@ -96,6 +96,7 @@ impl Task {
     };
 
     /// Whether the guards that are dropped now belong to calls that never return.
+    #[inline]
     pub fn is_unwinding(&self) -> bool {
         self.cancelled || std::thread::panicking()
     }

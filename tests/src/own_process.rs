@@ -2,7 +2,7 @@
 
 use std::{env, thread};
 
-use instr_tests::{Scratch, Tool};
+use crate::{Scratch, Tool};
 
 const IS_CHILD: &str = "INSTR_TEST_IS_CHILD";
 
