@@ -189,7 +189,8 @@ mod tests {
         for (number, before) in edges.flat_map(|number| (0..9).map(move |before| (number, before)))
         {
             let [mut short, mut long] = [(); 2].map(|()| Encoder::default());
-            [&mut short, &mut long].map(|encoder| encoder.extend(&vec![0xff; before]));
+            short.extend(&vec![0xff; before]);
+            long.extend(&vec![0xff; before]);
             short.byte_and_unsigned(0x21, number);
             long.byte_then_unsigned(0x21, number);
             assert_eq!((short.bytes(), short.length), (long.bytes(), long.length));

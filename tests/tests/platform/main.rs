@@ -12,4 +12,5 @@ mod ranks;
 mod rows;
 mod simgrid;
 mod tracers;
+mod unordered;
 mod usage;
