@@ -110,8 +110,7 @@ impl Category {
 pub struct ChargeGuard(Option<(Handle, Arc<Charge>)>);
 
 impl ChargeGuard {
-    #[doc(hidden)]
-    pub const IDLE: Self = Self(None);
+    const IDLE: Self = Self(None);
 }
 
 impl Drop for ChargeGuard {

@@ -135,7 +135,7 @@ impl Tracer {
 impl Drop for Tracer {
     fn drop(&mut self) {
         if self.outputs.is_empty() {
-            // A capture whose closure panicked, or a tracer that is off.
+            // A capture, or a tracer that is off. A capture still records if its closure panicked.
             self.stop();
             self.handle().session().discard_journal();
             return;
