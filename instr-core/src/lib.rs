@@ -62,6 +62,7 @@ mod formats;
 mod built_in;
 pub mod captured;
 mod error;
+#[allow(missing_docs)] // Only `__private::tools` shows more of it than users need.
 mod model;
 pub mod mpi;
 pub mod options;

@@ -33,7 +33,7 @@ pub enum FieldKind {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct TypeDef {
+pub struct TypeDef {
     pub kind: TypeKind,
     pub name: String,
     /// A container type's parent, a link type's start, or the container type that any other type
@@ -47,7 +47,7 @@ pub(crate) struct TypeDef {
 
 /// Who declares a type. Only the program's derived types are written to traces that don't use them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Origin {
+pub enum Origin {
     Derived,
     BuiltIn,
     RunTime,
@@ -56,7 +56,7 @@ pub(crate) enum Origin {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct ValueDef {
+pub struct ValueDef {
     pub owner: TypeId,
     pub name: String,
     pub color: Color,
@@ -66,7 +66,7 @@ pub(crate) struct ValueDef {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct SiteDef {
+pub struct SiteDef {
     /// The annotated function's path; empty for a call on a handle.
     pub function: Cow<'static, str>,
     pub file: Cow<'static, str>,
@@ -75,7 +75,7 @@ pub(crate) struct SiteDef {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct LayoutDef {
+pub struct LayoutDef {
     pub name: String,
     /// Whether it is only written to a Paje file that uses it: it is a TI line's, or is declared at
     /// run time.
@@ -84,13 +84,13 @@ pub(crate) struct LayoutDef {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct FieldDef {
+pub struct FieldDef {
     pub name: String,
     pub kind: FieldKind,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct ContainerDef {
+pub struct ContainerDef {
     pub kind: TypeId,
     /// The root is its own parent.
     pub parent: ContainerId,
@@ -99,7 +99,7 @@ pub(crate) struct ContainerDef {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct CommunicatorDef {
+pub struct CommunicatorDef {
     /// The id that the program gives it.
     pub id: u64,
     /// In the order of their local ranks. [`CommunicatorId::WORLD`] lists none.
@@ -108,7 +108,7 @@ pub(crate) struct CommunicatorDef {
 
 /// One entry of a [`Catalog`]. Each kind is numbered in the order of its definitions.
 #[derive(Clone, Debug)]
-pub(crate) enum Definition {
+pub enum Definition {
     Type(TypeDef),
     Value(ValueDef),
     Site(SiteDef),
@@ -118,13 +118,19 @@ pub(crate) enum Definition {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Catalog {
+pub struct Catalog {
     pub types: IdVec<TypeId, TypeDef>,
     pub values: IdVec<ValueId, ValueDef>,
     pub sites: IdVec<SiteId, SiteDef>,
     pub layouts: IdVec<LayoutId, LayoutDef>,
     pub containers: IdVec<ContainerId, ContainerDef>,
     pub communicators: IdVec<CommunicatorId, CommunicatorDef>,
+}
+
+impl Default for Catalog {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl Catalog {

@@ -7,7 +7,7 @@ use super::{Catalog, ContainerId, LayoutId, Move, SiteId, Time, TypeId, ValueId,
 /// Something that happens at one time. Events come in time order, states nest, every arrow has
 /// both ends, and a container lives from before its first event until after its last.
 #[derive(Debug)]
-pub(crate) enum Event<'a> {
+pub enum Event<'a> {
     Create(ContainerId),
     Destroy(ContainerId),
     Push {
@@ -46,14 +46,14 @@ pub(crate) enum Event<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Change {
+pub enum Change {
     Set,
     Add,
     Sub,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Arrow {
+pub struct Arrow {
     pub value: ValueId,
     pub from: ContainerId,
     pub to: ContainerId,
@@ -73,7 +73,7 @@ impl Arrow {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Message {
+pub struct Message {
     pub tag: i64,
     pub bytes: Option<u64>,
     /// When the receive was posted.
@@ -82,7 +82,7 @@ pub(crate) struct Message {
 
 /// What the state of an operation says about it.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct OperationFields {
+pub struct OperationFields {
     pub bytes: Option<u64>,
     /// A collective's communicator: 0 for the world, and the others numbered as they appear.
     pub communicator: Option<u32>,
@@ -91,7 +91,7 @@ pub(crate) struct OperationFields {
 
 /// The values of an `Extra` or `Action` struct, one for each field of its layout.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Data<'a> {
+pub struct Data<'a> {
     pub layout: LayoutId,
     pub values: &'a [FieldValue<'a>],
 }

@@ -6,7 +6,7 @@ use super::WorldRank;
 
 /// World ranks, in the order of their local ranks.
 #[derive(Debug)]
-pub(crate) struct Group {
+pub struct Group {
     members: Vec<WorldRank>,
     local_ranks: FxHashMap<WorldRank, usize>,
     is_world: bool,

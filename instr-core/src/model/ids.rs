@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
 /// An index into an [`IdVec`].
-pub(crate) trait Id: Copy {
+pub trait Id: Copy {
     fn from_index(index: usize) -> Self;
     fn index(self) -> usize;
 }
@@ -14,7 +14,7 @@ macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub(crate) struct $name(pub u32);
+        pub struct $name(pub u32);
 
         impl Id for $name {
             #[inline]
@@ -70,7 +70,7 @@ impl fmt::Display for WorldRank {
 
 /// A thread or an asynchronous task: a line of execution whose calls nest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Strand(pub u32);
+pub struct Strand(pub u32);
 
 impl Strand {
     pub const NONE: Self = Self(0);
@@ -78,7 +78,7 @@ impl Strand {
 
 /// A vector indexed by one kind of id.
 #[derive(Clone, Debug)]
-pub(crate) struct IdVec<I, T>(Vec<T>, PhantomData<I>);
+pub struct IdVec<I, T>(Vec<T>, PhantomData<I>);
 
 impl<I: Id, T> IdVec<I, T> {
     pub fn push(&mut self, item: T) -> I {
@@ -88,6 +88,10 @@ impl<I: Id, T> IdVec<I, T> {
 
     pub fn len(&self) -> usize {
         self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     #[inline]

@@ -9,20 +9,18 @@ mod operation;
 mod replay;
 mod time;
 
-pub(crate) use catalog::{
+pub use catalog::{
     Catalog, CommunicatorDef, ContainerDef, Definition, FieldDef, LayoutDef, Origin, SiteDef,
     TypeDef, ValueDef,
 };
 pub use catalog::{FieldKind, TypeKind};
 pub use color::Color;
 pub use event::FieldValue;
-pub(crate) use event::{Arrow, Change, Data, Event, Message, OperationFields};
-pub(crate) use group::Group;
-pub(crate) use ids::{
-    CommunicatorId, ContainerId, IdVec, LayoutId, SiteId, Strand, TypeId, ValueId, WorldRank,
+pub use event::{Arrow, Change, Data, Event, Message, OperationFields};
+pub use group::Group;
+pub use ids::{
+    CommunicatorId, ContainerId, Id, IdVec, LayoutId, SiteId, Strand, TypeId, ValueId, WorldRank,
 };
-pub(crate) use operation::{Behavior, Collective, Completes, Operation, SendMode};
-pub(crate) use replay::{
-    BLOCKING_BYTES, CollectiveCall, Creation, Direction, Move, Request, Transfer,
-};
-pub(crate) use time::Time;
+pub use operation::{Behavior, Collective, Completes, Operation, SendMode};
+pub use replay::{BLOCKING_BYTES, CollectiveCall, Creation, Direction, Move, Request, Transfer};
+pub use time::Time;

@@ -2,7 +2,7 @@
 
 /// A registered operation.
 #[derive(Debug)]
-pub(crate) struct Operation {
+pub struct Operation {
     /// The standard spelling, such as `MPI_Send`.
     pub name: &'static str,
     pub behavior: Behavior,
@@ -13,7 +13,7 @@ pub(crate) struct Operation {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Behavior {
+pub enum Behavior {
     Init,
     Finalize,
     /// Moves no data, and takes no time in a replay.
@@ -37,20 +37,20 @@ pub(crate) enum Behavior {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum SendMode {
+pub enum SendMode {
     Standard,
     Buffered,
 }
 
 /// What a completion call completes when it names no request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Completes {
+pub enum Completes {
     Oldest,
     All,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Collective {
+pub enum Collective {
     Barrier,
     Bcast,
     Scatter,

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use super::{Collective, Group, SiteId, WorldRank};
 
 /// From this size on, a send in SimGrid waits for its receive.
-pub(crate) const BLOCKING_BYTES: u64 = 64 * 1024;
+pub const BLOCKING_BYTES: u64 = 64 * 1024;
 
 /// What a rank does next, as far as a replay cares.
 #[derive(Clone, Debug)]
-pub(crate) enum Move {
+pub enum Move {
     Compute {
         flops: f64,
     },
@@ -33,14 +33,14 @@ pub(crate) enum Move {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Request {
+pub enum Request {
     Transfer(Transfer),
     Collective(Rc<CollectiveCall>),
 }
 
 /// One end of a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Transfer {
+pub struct Transfer {
     pub direction: Direction,
     pub peer: WorldRank,
     pub bytes: u64,
@@ -60,14 +60,14 @@ impl Transfer {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Direction {
+pub enum Direction {
     Send,
     Receive,
 }
 
 /// One collective, as all of its members see it.
 #[derive(Debug)]
-pub(crate) struct CollectiveCall {
+pub struct CollectiveCall {
     pub kind: Collective,
     pub members: Rc<Group>,
     /// A local rank.
@@ -97,7 +97,7 @@ impl CollectiveCall {
 
 /// A rank's part in making a communicator.
 #[derive(Clone, Debug)]
-pub(crate) struct Creation {
+pub struct Creation {
     pub parent: Rc<Group>,
     /// For a split, by local rank of the parent: whether the member gets a communicator.
     pub joins: Option<Rc<[bool]>>,

@@ -4,7 +4,7 @@
 ///
 /// It holds the bits of the float, which then sort as the numbers do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Time(u64);
+pub struct Time(u64);
 
 impl Time {
     pub const ZERO: Self = Self(0);

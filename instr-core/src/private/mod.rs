@@ -1,4 +1,4 @@
-//! The one door for generated code. Nothing here is stable.
+//! The one door for generated code, and for the crates of this project. Nothing here is stable.
 #![allow(missing_docs)]
 
 mod deferred;
@@ -7,6 +7,7 @@ mod parameters;
 mod results;
 mod room;
 mod scope;
+pub mod tools;
 
 pub use core::option::Option::{None, Some};
 pub use core::result::Result::{Err, Ok};

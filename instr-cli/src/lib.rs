@@ -1,0 +1,8 @@
+//! The parts of the `instr` command. This library serves its tests and fuzzing, and is not stable.
+#![doc(hidden)]
+
+pub mod input;
+
+mod commands;
+
+pub use commands::run;
