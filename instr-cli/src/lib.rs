@@ -2,6 +2,7 @@
 #![doc(hidden)]
 
 pub mod input;
+pub mod terminal;
 
 mod commands;
 

@@ -1,16 +1,47 @@
 //! The subcommands: their arguments, and what they print.
 
+mod completions;
+
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Parser, Subcommand};
+
+use crate::terminal;
+
+const MORE_HELP: &str = "\
+A trace is a Paje file from any writer, plain or gzipped, or a kept journal. `-` is standard input.
+`instr help COMMAND` has examples.
+
+Exit status:
+  0  Done, or the reader of the output has left
+  1  The work failed, or `check` found a fault
+  2  The command line is wrong";
 
 /// See a trace, learn why it is slow, and predict another machine
 #[derive(Parser)]
-#[command(name = "instr", version)]
-struct Arguments {}
+#[command(name = "instr", version, after_help = MORE_HELP)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+}
+
+// Each one's help is on its `Arguments`.
+#[derive(Subcommand)]
+enum Command {
+    Completions(completions::Arguments),
+}
 
 /// Runs the command line of this process.
 pub fn run() -> ExitCode {
-    let Arguments {} = Arguments::parse();
-    ExitCode::SUCCESS
+    let outcome = match CommandLine::parse().command {
+        Command::Completions(arguments) => completions::run(arguments),
+    };
+    match outcome {
+        Ok(status) => status,
+        Err(_) if terminal::pipe_is_closed() => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::fail(&error);
+            ExitCode::FAILURE
+        }
+    }
 }
