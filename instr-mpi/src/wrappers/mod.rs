@@ -1,0 +1,3 @@
+//! The `MPI_` functions that the program calls in place of its library's.
+
+mod life;
