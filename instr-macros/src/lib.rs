@@ -174,8 +174,9 @@ pub fn scope(arguments: TokenStream) -> TokenStream {
 
 /// Traces a whole program, and gives a row to each thread that has no container.
 ///
-/// `paje = path` and `ti = path` name the outputs. With neither, tracing is off until `INSTR_CFG`
-/// turns it on, as in `INSTR_CFG="tracing:yes tracing/filename:a.trace"`. It also takes
+/// `paje = path`, `ti = path` and `perfetto = path` name the outputs; the last needs the feature
+/// `perfetto`. With none, tracing is off until `INSTR_CFG` turns it on, as in
+/// `INSTR_CFG="tracing:yes tracing/filename:a.trace"`. It also takes
 /// `crate = path`, and goes above or below an attribute such as `#[tokio::main]`.
 ///
 /// ```

@@ -4,6 +4,7 @@
 mod graphviz;
 mod memory;
 mod paje;
+mod perfetto;
 pub(crate) mod plugin;
 mod staged;
 mod ti;

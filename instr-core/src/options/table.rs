@@ -52,7 +52,11 @@ options! {
     "tracing/filename" => filename: Option<PathBuf> = None, "instr.trace";
     /// The format of that file.
     /// A TI trace is an index, and a file for each rank in `<filename>_files/`.
+    /// Unset, a name that ends in `.pftrace` chooses Perfetto.
     "tracing/smpi/format" => format: Option<FileFormat> = None, "Paje";
+    /// Also write a Perfetto trace to this file.
+    /// Like every Perfetto output, it needs the feature `perfetto`.
+    "tracing/perfetto" => perfetto: Option<PathBuf> = None, "none";
     /// Decimals of times.
     /// Once it is set, it applies to variables too, which otherwise keep all their digits.
     "tracing/precision" => precision: Option<Precision> = None, "9";

@@ -116,10 +116,13 @@ impl FromText for HostSpeed {
 }
 
 impl FromText for FileFormat {
-    const VALUES: &str = "Paje or TI";
+    const VALUES: &str = "Paje, TI or Perfetto";
 
     fn parse(text: &str) -> Option<Self> {
-        ["paje", "ti"].into_iter().find(|name| text.eq_ignore_ascii_case(name)).map(Self)
+        ["paje", "ti", "perfetto"]
+            .into_iter()
+            .find(|name| text.eq_ignore_ascii_case(name))
+            .map(Self)
     }
 }
 

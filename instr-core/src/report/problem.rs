@@ -200,6 +200,8 @@ problem_kinds! {
     OneTiFile: Note, "none is needed; the option `tracing/smpi/format/ti-one-file` chooses";
     /// Text or fields were changed to fit the output format.
     Altered: Note, "use shorter text, fewer fields, and no double quotes or control characters";
+    /// Perfetto can't show something as it was recorded.
+    PerfettoLimit: Note, "the Paje format has no such limit";
 }
 
 impl ProblemKind {

@@ -29,6 +29,12 @@ impl Builder {
         self.output("ti", path)
     }
 
+    /// Writes a trace for [Perfetto](https://ui.perfetto.dev), usually named `*.pftrace`. Without
+    /// the feature `perfetto`, [`start`](Self::start) fails and says so.
+    pub fn perfetto(self, path: impl AsRef<Path>) -> Self {
+        self.output("perfetto", path)
+    }
+
     /// Writes the platform's topology as a Graphviz graph.
     pub fn graphviz(self, path: impl AsRef<Path>) -> Self {
         self.output("graphviz", path)

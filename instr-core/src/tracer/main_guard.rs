@@ -18,11 +18,12 @@ pub struct MainGuard(Slot);
 impl MainGuard {
     /// Ends the process with status 2 if the tracer can't start, before the program has done work
     /// that was meant to be traced.
-    pub fn start(paje: Option<&str>, ti: Option<&str>) -> Self {
-        let is_on = paje.is_some() || ti.is_some();
+    pub fn start(paje: Option<&str>, ti: Option<&str>, perfetto: Option<&str>) -> Self {
+        let is_on = paje.is_some() || ti.is_some() || perfetto.is_some();
         let mut builder = Tracer::builder().option("tracing", is_on.to_string()).env();
         builder = paje.into_iter().fold(builder, |builder, path| builder.paje(path));
         builder = ti.into_iter().fold(builder, |builder, path| builder.ti(path));
+        builder = perfetto.into_iter().fold(builder, |builder, path| builder.perfetto(path));
         let tracer = builder.start().unwrap_or_else(|error| {
             _ = writeln!(std::io::stderr(), "instr: {error}");
             std::process::exit(2)

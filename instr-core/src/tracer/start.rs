@@ -28,6 +28,9 @@ impl Builder {
             return self.start_in_memory();
         }
         self = self.with_named_output(&options);
+        if let Some(path) = &options.perfetto {
+            self = self.perfetto(path);
+        }
         if let Some(path) = &options.graphviz {
             self = self.graphviz(path);
         }
@@ -71,13 +74,21 @@ impl Builder {
     /// Applies `tracing/filename` and `tracing/smpi/format`, and their defaults.
     fn with_named_output(self, options: &Options) -> Self {
         let has = |format: &str| self.outputs.iter().any(|output| output.format == format);
-        let usual = if has("ti") && !has("paje") { "ti" } else { "paje" };
+        let extension = options.filename.as_deref().and_then(Path::extension);
+        let usual = match extension.is_some_and(|extension| extension == "pftrace") {
+            true => "perfetto",
+            false => {
+                ["paje", "ti", "perfetto"].into_iter().find(|name| has(name)).unwrap_or("paje")
+            }
+        };
         let format = options.format.map_or(usual, |format| format.0);
-        let path = match &options.filename {
-            Some(path) => path,
-            None if self.outputs.is_empty() => Path::new("instr.trace"),
-            None if has(format) || options.format.is_none() => return self,
-            None => Path::new(if format == "ti" { "instr.ti" } else { "instr.trace" }),
+        let path = match (&options.filename, format) {
+            (Some(path), _) => path,
+            (None, "perfetto") if !has(format) => Path::new("instr.pftrace"),
+            (None, _) if self.outputs.is_empty() => Path::new("instr.trace"),
+            (None, _) if has(format) || options.format.is_none() => return self,
+            (None, "ti") => Path::new("instr.ti"),
+            (None, _) => Path::new("instr.trace"),
         };
         self.output(format, path)
     }

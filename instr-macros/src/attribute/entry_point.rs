@@ -28,8 +28,8 @@ fn expand(tokens: TokenStream, mut function: Function, errors: &mut Errors) -> O
         Ok((is_last, Punctuated::<Argument, Token![,]>::parse_terminated(input)?))
     };
     let (is_last, arguments) = errors.keep(split.parse2(tokens.clone()))?;
-    let mut keys = Keys::new(arguments, &["paje", "ti", "crate"], errors);
-    let paths = ["paje", "ti"].map(|key| keys.expression(key, errors));
+    let mut keys = Keys::new(arguments, &["paje", "ti", "perfetto", "crate"], errors);
+    let paths = ["paje", "ti", "perfetto"].map(|key| keys.expression(key, errors));
     let krate = keys.krate(errors);
     if let Some((keyword, reason)) = function.obstacle() {
         errors.at(keyword, reason);
@@ -43,7 +43,7 @@ fn expand(tokens: TokenStream, mut function: Function, errors: &mut Errors) -> O
         return Some(function.into_token_stream());
     }
     let (private, guard) = (krate.private(), local("main"));
-    let [paje, ti] = paths.map(|path| krate.option(path.as_ref().map(borrowed)));
-    let start = quote!(let #guard = #private::MainGuard::start(#paje, #ti););
+    let paths = paths.map(|path| krate.option(path.as_ref().map(borrowed)));
+    let start = quote!(let #guard = #private::MainGuard::start(#(#paths),*););
     Some(function.with_body(function.block.starting_with(start)))
 }

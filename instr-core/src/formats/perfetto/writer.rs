@@ -1,0 +1,179 @@
+//! Writes each event as a packet.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use super::arrows::{Anchor, Arrows, Flow, Side};
+use super::limits::{Limits, Nesting};
+use super::messages::{EventType, TrackEvent};
+use super::sequence::{Sequence, Timestamp};
+use super::tracks::Tracks;
+use crate::formats::{Format, Staged};
+use crate::model::{Arrow, Catalog, Data, Event, FieldValue, OperationFields, SiteId, Time};
+use crate::options::Options;
+use crate::os::files;
+use crate::report::{Counts, Findings};
+
+const BUFFER_BYTES: usize = 256 * 1024;
+
+pub(super) struct Writer {
+    staged: Staged,
+    file: File,
+    sequence: Sequence,
+    tracks: Tracks,
+    arrows: Arrows,
+    sizes: bool,
+    locations: bool,
+    now: Timestamp,
+    nesting: Nesting,
+    limits: Limits,
+}
+
+impl Writer {
+    pub fn open(path: &Path, catalog: &Catalog, options: &Options) -> io::Result<Self> {
+        let (staged, file) = Staged::file(path)?;
+        let mut sequence = Sequence::default();
+        Ok(Self {
+            staged,
+            file,
+            tracks: Tracks::new(&mut sequence, catalog),
+            sequence,
+            arrows: Arrows::default(),
+            sizes: options.display_sizes,
+            locations: options.call_location,
+            now: Timestamp::default(),
+            nesting: Nesting::default(),
+            limits: Limits::default(),
+        })
+    }
+
+    fn advance(&mut self, time: Time, catalog: &Catalog) {
+        let now = Timestamp::of(time).unwrap_or_else(|| {
+            self.limits.too_late += 1;
+            Timestamp::MAX
+        });
+        if now != self.now {
+            for anchor in self.arrows.take_backward() {
+                self.limits.backward += 1;
+                self.anchor(anchor, catalog);
+            }
+            self.now = now;
+        }
+    }
+
+    fn add_data(&mut self, event: &mut TrackEvent, data: Option<Data<'_>>, catalog: &Catalog) {
+        let Some(data) = data else { return };
+        for (field, &value) in catalog.layouts[data.layout].fields.iter().zip(data.values) {
+            self.sequence.annotate(event, &field.name, value);
+        }
+    }
+
+    fn add_number(&mut self, event: &mut TrackEvent, name: &str, number: Option<impl Into<u64>>) {
+        let value = number.map_or(FieldValue::None, |number| FieldValue::Unsigned(number.into()));
+        self.sequence.annotate(event, name, value);
+    }
+
+    fn link(&mut self, arrow: Arrow, side: Side, catalog: &Catalog) {
+        for anchor in self.arrows.see(arrow, side, catalog).into_iter().flatten() {
+            self.anchor(anchor, catalog);
+        }
+    }
+
+    /// Flows join slices and not times, so each end of an arrow is an instant.
+    fn anchor(&mut self, (arrow, side, flow): Anchor, catalog: &Catalog) {
+        let (own, role, peer) = match side {
+            Side::Start => (arrow.from, "To", arrow.to),
+            Side::End => (arrow.to, "From", arrow.from),
+        };
+        let track = self.tracks.of(own, &mut self.sequence, catalog);
+        let mut event = self.sequence.begin(track, arrow.value, catalog);
+        match flow {
+            Flow::Opens(id) => event.flow_id = Some(id),
+            Flow::Closes(id) => event.terminating_flow_id = Some(id),
+        }
+        self.sequence.annotate(&mut event, role, FieldValue::Text(&catalog.containers[peer].name));
+        let bytes = arrow.bytes().filter(|_| self.sizes || arrow.message.is_none());
+        self.add_number(&mut event, "Size", bytes);
+        if let Some(message) = arrow.message {
+            self.sequence.annotate(&mut event, "Tag", FieldValue::Signed(message.tag));
+        }
+        self.sequence.instant(self.now, event);
+    }
+
+    fn write(&mut self, event: &Event<'_>, catalog: &Catalog) {
+        let (tracks, sequence) = (&mut self.tracks, &mut self.sequence);
+        match *event {
+            Event::Push { container, value, operation, data, .. } => {
+                let track = tracks.row((container, catalog.values[value].owner), sequence, catalog);
+                if !self.nesting.enter(track) {
+                    self.limits.too_deep += 1;
+                    return;
+                }
+                let mut begin = sequence.begin(track, value, catalog);
+                let OperationFields { bytes, communicator, root } =
+                    operation.filter(|_| self.sizes).unwrap_or_default();
+                self.add_number(&mut begin, "Size", bytes);
+                self.add_data(&mut begin, data, catalog);
+                self.add_number(&mut begin, "Comm", communicator);
+                self.add_number(&mut begin, "Root", root.map(|root| root.0));
+                self.sequence.event(self.now, begin);
+            }
+            Event::Pop { container, state_type, site, data } => {
+                let track = tracks.row((container, state_type), sequence, catalog);
+                if !self.nesting.leave(track) {
+                    return;
+                }
+                let mut end = TrackEvent::new(EventType::SliceEnd, track);
+                self.add_data(&mut end, data, catalog);
+                if self.locations && site != SiteId::UNKNOWN {
+                    let site = &catalog.sites[site];
+                    self.sequence.annotate(&mut end, "Fname", FieldValue::Text(&site.file));
+                    self.add_number(&mut end, "Lnumber", Some(site.line));
+                }
+                self.sequence.event(self.now, end);
+            }
+            Event::Instant { container, value } => {
+                let track = tracks.row((container, catalog.values[value].owner), sequence, catalog);
+                let begin = sequence.begin(track, value, catalog);
+                sequence.instant(self.now, begin);
+            }
+            Event::Variable { container, variable, value, .. } => {
+                let track = tracks.row((container, variable), sequence, catalog);
+                let sample = TrackEvent::new(EventType::Counter, track);
+                sequence
+                    .event(self.now, TrackEvent { double_counter_value: Some(value), ..sample });
+            }
+            Event::LinkStart(arrow) => self.link(arrow, Side::Start, catalog),
+            Event::LinkEnd(arrow) => self.link(arrow, Side::End, catalog),
+            Event::Create(container) => _ = tracks.of(container, sequence, catalog),
+            Event::Destroy(_) | Event::Move(..) => {}
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        files::append(&self.file, &self.sequence.bytes)?;
+        self.sequence.bytes.clear();
+        Ok(())
+    }
+}
+
+impl Format for Writer {
+    fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
+        if !matches!(event, Event::Destroy(_) | Event::Move(..)) {
+            self.advance(time, catalog);
+            self.write(event, catalog);
+        }
+        if self.sequence.bytes.len() >= BUFFER_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    fn finish(
+        mut self: Box<Self>,
+        _: &mut Counts,
+        findings: &mut Findings,
+    ) -> io::Result<Vec<Staged>> {
+        self.flush()?;
+        self.limits.report(findings);
+        Ok(vec![self.staged])
+    }
+}
