@@ -1,6 +1,7 @@
 //! The parts of the `instr` command. This library serves its tests and fuzzing, and is not stable.
 #![doc(hidden)]
 
+pub mod analysis;
 pub mod input;
 pub mod terminal;
 

@@ -5,3 +5,9 @@ pub use crate::model::{
     FieldValue, Id, IdVec, LayoutDef, LayoutId, Message, OperationFields, Origin, SiteId, Time,
     TypeDef, TypeId, TypeKind, ValueDef, ValueId, WorldRank,
 };
+pub use crate::model::{Behavior, Collective, Completes, Operation, SendMode};
+
+/// All the operations that `#[mpi_call]` knows.
+pub fn operations() -> &'static [Operation] {
+    &crate::registry::INSTR_OPERATIONS
+}

@@ -1,0 +1,293 @@
+//! What an analysis learns. Serialised, these types are `instr summary --json`, whose keys are
+//! frozen. Times are in seconds.
+
+use std::fmt;
+use std::sync::Arc;
+
+use instr_core::__private::tools::ContainerId;
+use serde::{Serialize, Serializer};
+
+/// The most stretches of the critical path that a summary lists.
+pub const STRETCHES_KEPT: usize = 10_000;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Summary {
+    pub start: f64,
+    pub end: f64,
+    pub seconds: f64,
+    /// The most important first.
+    pub findings: Vec<Finding>,
+    /// What the analysis had to guess or leave out, in sentences.
+    pub notes: Vec<String>,
+    /// The most self time first.
+    pub states: Vec<StateTimes>,
+    /// Depth first, and siblings with the most total time first.
+    pub call_tree: Vec<CallPath>,
+    /// The ranks, and the other containers that have states, in the order of their paths.
+    pub containers: Vec<ContainerTimes>,
+    /// The greatest excess first.
+    pub imbalance: Vec<Imbalance>,
+    /// The cells of the communication matrix that aren't empty, the most bytes first.
+    pub traffic: Vec<Traffic>,
+    /// The most time first.
+    pub waits: Vec<Wait>,
+    /// `None` if the trace has neither ranks nor waits.
+    pub critical_path: Option<CriticalPath>,
+    /// The most used first.
+    pub resources: Vec<Resource>,
+    pub variables: Vec<Variable>,
+    /// The most frequent first.
+    pub events: Vec<Events>,
+}
+
+/// A container. A rank stands for its lanes and threads too.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Container {
+    pub id: ContainerId,
+    /// Its name; where others have that name too, its path.
+    pub name: Arc<str>,
+}
+
+impl Serialize for Container {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.name)
+    }
+}
+
+impl fmt::Display for Container {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.name.fmt(formatter)
+    }
+}
+
+/// A value of a state type.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct State {
+    pub name: Arc<str>,
+    pub state_type: Arc<str>,
+}
+
+/// Serialises a state as the keys `state` and `type`, which are null for time outside all states.
+fn state_keys<'a, S: Serializer>(
+    state: impl Into<Option<&'a State>>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let state = state.into();
+    let (name, kind) = (state.map(|it| &*it.name), state.map(|it| &*it.state_type));
+    serializer.collect_map([("state", name), ("type", kind)])
+}
+
+/// A sentence that is worth reading first. It holds the trace's names as they are, unescaped.
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub kind: FindingKind,
+    pub sentence: String,
+    /// Where it shows best.
+    pub place: Option<Place>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FindingKind {
+    Wait,
+    Imbalance,
+    CriticalPath,
+    State,
+    Traffic,
+    Resource,
+    Variable,
+    Event,
+    Contents,
+}
+
+/// A container during a time.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Place {
+    pub container: Container,
+    pub start: f64,
+    pub end: f64,
+}
+
+/// A state's time in all containers.
+#[derive(Clone, Debug, Serialize)]
+pub struct StateTimes {
+    #[serde(flatten, serialize_with = "state_keys")]
+    pub state: State,
+    pub calls: u64,
+    /// Recursive calls count once.
+    pub total_seconds: f64,
+    pub self_seconds: f64,
+    /// The part of its self time that is spent in wait states.
+    pub wait_seconds: f64,
+    pub longest: Place,
+}
+
+/// A node of the call tree. Its parent is the last node before it with a lesser depth.
+#[derive(Clone, Debug, Serialize)]
+pub struct CallPath {
+    #[serde(flatten, serialize_with = "state_keys")]
+    pub state: State,
+    pub depth: usize,
+    pub calls: u64,
+    pub total_seconds: f64,
+    pub self_seconds: f64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ContainerTimes {
+    pub container: Container,
+    #[serde(rename = "type")]
+    pub container_type: String,
+    pub rank: Option<u32>,
+    /// From its creation to the end of its last state or message.
+    pub seconds: f64,
+    /// The part of that in calls that communicate.
+    pub communication_seconds: f64,
+    pub wait_seconds: f64,
+    /// How long others wait for it.
+    pub caused_seconds: f64,
+}
+
+/// How a state's self time differs between like containers.
+#[derive(Clone, Debug, Serialize)]
+pub struct Imbalance {
+    /// `None` is the time outside all states.
+    #[serde(flatten, serialize_with = "state_keys")]
+    pub state: Option<State>,
+    /// `ranks`, or the name of a container type.
+    pub among: String,
+    /// How many containers are compared.
+    pub members: usize,
+    pub min_seconds: f64,
+    pub mean_seconds: f64,
+    pub max_seconds: f64,
+    /// The one with the most.
+    pub container: Container,
+    /// Its longest time in the state.
+    #[serde(skip)]
+    pub place: Option<Place>,
+    #[serde(skip)]
+    pub communicates: bool,
+}
+
+impl Imbalance {
+    /// What an even split would take off the container with the most.
+    pub fn excess(&self) -> f64 {
+        self.max_seconds - self.mean_seconds
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Traffic {
+    pub from: Container,
+    pub to: Container,
+    pub messages: u64,
+    /// Of the messages that have a size; `None` if none has.
+    pub bytes: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WaitKind {
+    LateSender,
+    LateReceiver,
+    WaitAtBarrier,
+    WaitAtNxn,
+    LateBroadcast,
+    EarlyReduce,
+    EarlyScan,
+}
+
+impl fmt::Display for WaitKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::LateSender => "late sender",
+            Self::LateReceiver => "late receiver",
+            Self::WaitAtBarrier => "wait at barrier",
+            Self::WaitAtNxn => "wait at NxN",
+            Self::LateBroadcast => "late broadcast",
+            Self::EarlyReduce => "early reduce",
+            Self::EarlyScan => "early scan",
+        })
+    }
+}
+
+/// All waits of one kind that one container owes to one other.
+#[derive(Clone, Debug, Serialize)]
+pub struct Wait {
+    pub kind: WaitKind,
+    pub container: Container,
+    pub cause: Container,
+    pub seconds: f64,
+    pub calls: u64,
+    pub longest: Place,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct CriticalPath {
+    pub start: f64,
+    pub end: f64,
+    pub seconds: f64,
+    /// The most time first.
+    pub states: Vec<PathState>,
+    /// The most time first.
+    pub containers: Vec<PathContainer>,
+    pub stretch_count: u64,
+    /// In time order. Of more than [`STRETCHES_KEPT`], the longest.
+    pub stretches: Vec<Place>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PathState {
+    /// `None` is the time outside all states.
+    #[serde(flatten, serialize_with = "state_keys")]
+    pub state: Option<State>,
+    pub seconds: f64,
+    /// `seconds` less the state's mean self time per rank, or 0.
+    pub imbalance_seconds: f64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PathContainer {
+    pub container: Container,
+    pub seconds: f64,
+}
+
+/// A variable of one container, from its first value to the container's end.
+#[derive(Clone, Debug, Serialize)]
+pub struct Variable {
+    pub container: Container,
+    pub variable: String,
+    pub min: f64,
+    /// Weighted by time.
+    pub mean: f64,
+    pub peak: f64,
+    /// When it first has its peak.
+    #[serde(skip)]
+    pub place: Place,
+}
+
+/// A capacity such as `speed`, and the use that `speed_used` records.
+#[derive(Clone, Debug, Serialize)]
+pub struct Resource {
+    pub container: Container,
+    pub variable: String,
+    /// Its mean; for a host, of all cores together.
+    pub capacity: f64,
+    /// Shares of the capacity, where 1 is all of it.
+    pub mean_use: f64,
+    pub peak_use: f64,
+    /// When it first has its peak.
+    #[serde(skip)]
+    pub place: Place,
+}
+
+/// The instant events of one value.
+#[derive(Clone, Debug, Serialize)]
+pub struct Events {
+    pub event: String,
+    #[serde(rename = "type")]
+    pub event_type: String,
+    pub count: u64,
+    pub first: Place,
+}
