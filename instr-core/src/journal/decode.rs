@@ -1,18 +1,29 @@
-//! Turns a block into records that are sorted by time, container path and sequence.
+//! Turns a block into records that have their places: time, container path and sequence.
 
 use std::ops::Range;
 
 use super::block::Header;
 use super::reader::Calibration;
-use super::record::{self, Context, Head, Kind, Record, Stamp};
+use super::record::{self, Context, Head, Kind, Record, Stamp, Unframer};
 use crate::model::{Catalog, ContainerId, IdVec, Time};
 
 /// A record's place in the trace.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Place {
-    pub time: Time,
+    time: Time,
     path: u32,
-    pub sequence: u64,
+    sequence: u64,
+}
+
+impl Place {
+    pub const LAST: Self = Self { time: Time::MAX, path: u32::MAX, sequence: u64::MAX };
+
+    /// As `>`, but the time nearly always decides.
+    #[inline(always)]
+    pub fn is_after(self, other: Self) -> bool {
+        self.time > other.time
+            || self.time == other.time && (self.path, self.sequence) > (other.path, other.sequence)
+    }
 }
 
 /// A record, with its payload still in the block's bytes.
@@ -26,7 +37,7 @@ pub(super) struct Placed {
 }
 
 impl Placed {
-    #[inline]
+    #[inline(always)]
     pub fn record<'a>(&self, block: &'a [u8]) -> Record<'a> {
         let payload = &block[Header::BYTES..][self.payload.clone()];
         Record {
@@ -58,40 +69,77 @@ impl BlockDecoder {
         }
     }
 
-    /// Visits the records in the order they were written. Returns how many were left out because
-    /// they refer to something that isn't defined.
-    #[inline]
-    pub fn visit(&self, header: &Header, block: &[u8], mut visit: impl FnMut(Placed)) -> u64 {
-        let (mut latest, mut undefined) = (0, 0);
-        let mut sequence = u64::from(header.index) << 32;
-        for framed in record::unframe(&block[Header::BYTES..]) {
+    /// The block's next record, in the order they were written.
+    #[inline(always)]
+    pub fn next(&self, at: &mut Bookmark, block: &[u8]) -> Option<Placed> {
+        loop {
+            let framed = at.unframer.next(&block[Header::BYTES..])?;
             let is_defined = (framed.head.site().0 as usize) < self.sites
                 && framed.has_known_subject(self.types, self.values);
             let Some(&path) = self.paths.get(framed.context.container).filter(|_| is_defined)
             else {
-                undefined += 1;
+                at.undefined += 1;
                 continue;
             };
-            sequence += 1;
+            at.sequence += 1;
             let place = match framed.stamp {
                 Stamp::Given(time, sequence) => Place { time, path, sequence },
                 Stamp::Ticks(ticks) => {
                     // The counters of two cores may differ by a few ticks.
-                    latest = ticks.max(latest);
-                    Place { time: self.calibration.time(latest), path, sequence }
+                    at.latest = ticks.max(at.latest);
+                    Place { time: self.calibration.time(at.latest), path, sequence: at.sequence }
                 }
             };
             let record::Framed { kind, head, context, payload, .. } = framed;
-            visit(Placed { place, kind, head, context, payload });
+            return Some(Placed { place, kind, head, context, payload });
         }
-        undefined
     }
 
-    pub fn sort_into(&self, header: &Header, block: &[u8], records: &mut Vec<Placed>) {
-        records.clear();
-        self.visit(header, block, |record| records.push(record));
-        if !records.is_sorted_by_key(|record| record.place) {
-            records.sort_by_key(|record| record.place);
+    /// The block with its records in the order of their places.
+    pub fn sorted(&self, header: &Header, block: &[u8]) -> Vec<u8> {
+        let mut at = Bookmark::start(header);
+        let mut records: Vec<Placed> = std::iter::from_fn(|| self.next(&mut at, block)).collect();
+        records.sort_by_key(|record| record.place);
+        let mut sorted = Copies::new();
+        records.iter().for_each(|record| sorted.add(record, block));
+        sorted.block
+    }
+}
+
+/// How far a block has been read.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Bookmark {
+    unframer: Unframer,
+    latest: u64,
+    sequence: u64,
+    /// How many records were left out because they refer to something that isn't defined.
+    pub undefined: u64,
+}
+
+impl Bookmark {
+    pub fn start(header: &Header) -> Self {
+        Self { sequence: u64::from(header.index) << 32, ..Self::default() }
+    }
+}
+
+/// A block of records that keep the places they had in other blocks. Its header is blank.
+pub(super) struct Copies {
+    pub block: Vec<u8>,
+    context: Option<Context>,
+}
+
+impl Copies {
+    pub fn new() -> Self {
+        Self { block: vec![0; Header::BYTES], context: None }
+    }
+
+    pub fn add(&mut self, placed: &Placed, from: &[u8]) {
+        let Record { head, time, context, payload, .. } = placed.record(from);
+        if self.context.replace(context) != Some(context) {
+            record::append_to(&mut self.block, &context.words(), &[]);
         }
+        record::frame(head, Stamp::Given(time, placed.place.sequence), payload.len(), |words| {
+            record::append_to(&mut self.block, words, payload);
+        });
     }
 }

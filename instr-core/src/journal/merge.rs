@@ -11,15 +11,22 @@ use std::io;
 
 use super::Store;
 use super::block::{Header, WINDOW_BYTES};
-use super::decode::{BlockDecoder, Place, Placed};
+use super::decode::{BlockDecoder, Bookmark, Copies, Place, Placed};
 use super::reader::{Extent, Reader};
-use super::record::{self, Record, Stamp};
+use super::record::Record;
 use crate::model::Catalog;
 
-/// A decoded block takes up to 1.3 MB.
-const MAX_CHAINS: usize = 24;
+/// A block takes 256 KiB, or up to five times that once it is sorted.
+const MAX_CHAINS: usize = 32;
 
-type Chain = Vec<Extent>;
+#[derive(Clone, Copy)]
+struct Link {
+    block: Extent,
+    /// Whether its records were written in the order of their places.
+    is_sorted: bool,
+}
+
+type Chain = Vec<Link>;
 
 /// The records of a journal, ready to be read in order any number of times.
 pub(crate) struct Timeline<'a> {
@@ -55,17 +62,20 @@ impl<'a> Timeline<'a> {
                 timeline.damaged_blocks += 1;
                 continue;
             }
-            let mut span: Option<(Place, Place)> = None;
-            timeline.undefined_records += timeline.decoder.visit(&block.header, &bytes, |placed| {
-                let (first, last) = span.get_or_insert((placed.place, placed.place));
-                if placed.place > *last {
-                    *last = placed.place;
-                } else if placed.place < *first {
-                    *first = placed.place;
+            let mut at = Bookmark::start(&block.header);
+            let (mut first, mut last, mut is_sorted) = (Place::LAST, Place::default(), true);
+            while let Some(placed) = timeline.decoder.next(&mut at, &bytes) {
+                match last.is_after(placed.place) {
+                    true => is_sorted = false,
+                    false => last = placed.place,
+                }
+                if first.is_after(placed.place) {
+                    first = placed.place;
                 }
                 survey(&placed.record(&bytes));
-            });
-            spans.extend(span.map(|(first, last)| (first, last, block)));
+            }
+            timeline.undefined_records += at.undefined;
+            spans.extend((first <= last).then_some((first, last, Link { block, is_sorted })));
         }
         timeline.chains = string_together(spans);
         while timeline.chains.len() > MAX_CHAINS {
@@ -78,7 +88,11 @@ impl<'a> Timeline<'a> {
         &self,
         mut visit: impl FnMut(&Record<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.merge(&self.chains, |placed, block| visit(&placed.record(block)))
+        self.merge(
+            &self.chains,
+            #[inline(always)]
+            |placed, block| visit(&placed.record(block)),
+        )
     }
 
     /// An empty store for what doesn't fit in memory.
@@ -92,19 +106,27 @@ impl<'a> Timeline<'a> {
         mut visit: impl FnMut(&Placed, &[u8]) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut cursors: Vec<_> = chains.iter().map(|chain| Cursor::new(chain)).collect();
-        let mut heap = BinaryHeap::new();
-        for (index, cursor) in cursors.iter_mut().enumerate() {
-            heap.extend(cursor.peek(self)?.map(|place| Reverse((place, index))));
-        }
+        // Every chain gets a first turn, which only finds its first record.
+        let mut heap: BinaryHeap<_> =
+            (0..chains.len()).map(|index| Reverse((None, index))).collect();
         while let Some(Reverse((_, index))) = heap.pop() {
-            let (cursor, rival) = (&mut cursors[index], heap.peek().copied());
-            while let Some(place) = cursor.peek(self)? {
-                if rival.is_some_and(|Reverse(rival)| rival < (place, index)) {
-                    heap.push(Reverse((place, index)));
-                    break;
+            let rival = heap.peek().map_or(Some(Place::LAST), |rival| rival.0.0);
+            let cursor = &mut cursors[index];
+            let mut at = cursor.at;
+            loop {
+                let before = at;
+                match self.decoder.next(&mut at, &cursor.bytes) {
+                    Some(next) if rival.is_none_or(|rival| next.place.is_after(rival)) => {
+                        cursor.at = before;
+                        heap.push(Reverse((Some(next.place), index)));
+                        break;
+                    }
+                    Some(next) => visit(&next, &cursor.bytes)?,
+                    None => match cursor.load(self)? {
+                        Some(start) => at = start,
+                        None => break,
+                    },
                 }
-                visit(&cursor.records[cursor.next], &cursor.bytes)?;
-                cursor.next += 1;
             }
         }
         Ok(())
@@ -115,31 +137,22 @@ impl<'a> Timeline<'a> {
         let mut merged = Vec::new();
         for group in self.chains.chunks(MAX_CHAINS) {
             let mut chain = Chain::new();
-            let mut save = |block: &mut Vec<u8>| {
-                let header = Header { words: (block.len() / 8) as u32, ..group[0][0].header };
-                chain.push(Extent { offset: end, header });
-                spill.write_at(block, end)?;
+            let mut save = |block: Vec<u8>| {
+                let words = (block.len() / 8) as u32;
+                let header = Header { words, ..group[0][0].block.header };
+                chain.push(Link { block: Extent { offset: end, header }, is_sorted: true });
                 end += header.bytes();
-                block.truncate(Header::BYTES);
-                io::Result::Ok(())
+                spill.write_at(&block, end - header.bytes())
             };
-            let (mut block, mut context) = (vec![0; Header::BYTES], None);
+            let mut copies = Copies::new();
             self.merge(group, |placed, bytes| {
-                if block.len() as u64 >= WINDOW_BYTES {
-                    save(&mut block)?;
-                    context = None;
+                if copies.block.len() as u64 >= WINDOW_BYTES {
+                    save(std::mem::replace(&mut copies, Copies::new()).block)?;
                 }
-                let Record { head, time, context: own, payload, .. } = placed.record(bytes);
-                if context.replace(own) != Some(own) {
-                    record::append_to(&mut block, &own.words(), &[]);
-                }
-                let stamp = Stamp::Given(time, placed.place.sequence);
-                record::frame(head, stamp, payload.len(), |words| {
-                    record::append_to(&mut block, words, payload);
-                });
+                copies.add(placed, bytes);
                 io::Result::Ok(())
             })?;
-            save(&mut block)?;
+            save(copies.block)?;
             merged.push(chain);
         }
         (self.chains, self.spill) = (merged, Some(spill));
@@ -148,7 +161,7 @@ impl<'a> Timeline<'a> {
 }
 
 /// Makes as few chains as the blocks' first and last places allow.
-fn string_together(mut spans: Vec<(Place, Place, Extent)>) -> Vec<Chain> {
+fn string_together(mut spans: Vec<(Place, Place, Link)>) -> Vec<Chain> {
     spans.sort_by_key(|&(first, ..)| first);
     let mut chains: Vec<Chain> = Vec::new();
     let mut ends: BinaryHeap<Reverse<(Place, usize)>> = BinaryHeap::new();
@@ -165,32 +178,24 @@ fn string_together(mut spans: Vec<(Place, Place, Extent)>) -> Vec<Chain> {
 }
 
 struct Cursor<'a> {
-    blocks: std::slice::Iter<'a, Extent>,
+    links: std::slice::Iter<'a, Link>,
     bytes: Vec<u8>,
-    records: Vec<Placed>,
-    next: usize,
+    at: Bookmark,
 }
 
 impl<'a> Cursor<'a> {
-    fn new(chain: &'a [Extent]) -> Self {
-        Self { blocks: chain.iter(), bytes: Vec::new(), records: Vec::new(), next: 0 }
+    fn new(chain: &'a [Link]) -> Self {
+        Self { links: chain.iter(), bytes: Copies::new().block, at: Bookmark::default() }
     }
 
-    #[inline]
-    fn peek(&mut self, timeline: &Timeline<'_>) -> io::Result<Option<Place>> {
-        if self.next == self.records.len() {
-            self.load(timeline)?;
-        }
-        Ok(self.records.get(self.next).map(|record| record.place))
-    }
-
+    /// Reads the next block, if there is one, and returns its start.
     #[inline(never)]
-    fn load(&mut self, timeline: &Timeline<'_>) -> io::Result<()> {
-        if let Some(block) = self.blocks.next() {
-            block.read(timeline.spill.as_ref().unwrap_or(timeline.journal), &mut self.bytes)?;
-            timeline.decoder.sort_into(&block.header, &self.bytes, &mut self.records);
-            self.next = 0;
+    fn load(&mut self, timeline: &Timeline<'_>) -> io::Result<Option<Bookmark>> {
+        let Some(Link { block, is_sorted }) = self.links.next() else { return Ok(None) };
+        block.read(timeline.spill.as_ref().unwrap_or(timeline.journal), &mut self.bytes)?;
+        if !is_sorted {
+            self.bytes = timeline.decoder.sorted(&block.header, &self.bytes);
         }
-        Ok(())
+        Ok(Some(Bookmark::start(&block.header)))
     }
 }

@@ -3,6 +3,9 @@
 //! A record is a [`Head`], a [`Stamp`] of one or two words, and a payload padded to whole words.
 //! The head holds the payload's length; a long payload has it in a word of its own before it.
 //! A two-word [`Context`] record says whose the following records are, and starts every block.
+//!
+//! The usual entries and exits are *short*: a [`ShortHead`] and the low half of the ticks share one
+//! word. A one-word [`Epoch`] record before them, in the same block, has the high half.
 
 use super::codec::coded;
 use crate::model::{ContainerId, SiteId, Strand, Time, TypeId, ValueId};
@@ -35,6 +38,7 @@ coded! {
         Work = 19,
         /// The container moves into another.
         Migrate = 20,
+        Epoch = 21,
     }
 }
 
@@ -54,11 +58,11 @@ impl Kind {
 #[derive(Clone, Copy)]
 pub(crate) enum Flag {
     /// The stamp is a [`Stamp::Given`].
-    Given = 1 << 5,
+    Given = 1 << 6,
     /// The filter or a pause hides it. It still counts in pairing and in a TI trace.
-    Hidden = 1 << 6,
+    Hidden = 1 << 7,
     /// Its time would have gone back.
-    Clamped = 1 << 7,
+    Clamped = 1 << 8,
 }
 
 coded! {
@@ -71,26 +75,26 @@ coded! {
     }
 }
 
-/// A record's first word. From the lowest bit: kind (5 bits), flags (3), nesting (2), words of
-/// payload (6), call site (24) and subject (24).
+/// A record's first word. From the lowest bit: a zero, kind (5 bits), flags (3), nesting (2), words
+/// of payload (5), call site (24) and subject (24).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Head(u64);
 
 impl Head {
     /// One more than the highest site, value or type that a head can name.
     pub const ID_LIMIT: u32 = 1 << 24;
-    const LONG_PAYLOAD: usize = 63;
-    const KIND: u64 = 0x1f;
-    const LENGTH: u64 = 0x3f << 10;
+    const LONG_PAYLOAD: usize = 31;
+    const KIND: u64 = 0x1f << 1;
+    const LENGTH: u64 = 0x1f << 11;
 
     #[inline]
     pub fn new(kind: Kind, site: SiteId, subject: u32) -> Self {
-        Self(kind as u64 | u64::from(site.0) << 16 | u64::from(subject) << 40)
+        Self((kind as u64) << 1 | u64::from(site.0) << 16 | u64::from(subject) << 40)
     }
 
     #[inline]
     pub fn with_kind(self, kind: Kind) -> Self {
-        Self(self.0 & !Self::KIND | kind as u64)
+        Self(self.0 & !Self::KIND | (kind as u64) << 1)
     }
 
     #[inline]
@@ -100,7 +104,7 @@ impl Head {
 
     #[inline]
     pub fn with_nesting(self, nesting: Nesting) -> Self {
-        Self(self.0 & !(3 << 8) | (nesting as u64) << 8)
+        Self(self.0 & !(3 << 9) | (nesting as u64) << 9)
     }
 
     #[inline]
@@ -115,12 +119,12 @@ impl Head {
 
     #[inline]
     fn is(self, kind: Kind) -> bool {
-        self.0 & Self::KIND == kind as u64
+        self.0 & Self::KIND == (kind as u64) << 1
     }
 
     #[inline]
     pub fn nesting(self) -> Nesting {
-        Nesting::from_code((self.0 >> 8) as u8 & 3).unwrap_or(Nesting::NoOperation)
+        Nesting::from_code((self.0 >> 9) as u8 & 3).unwrap_or(Nesting::NoOperation)
     }
 
     #[inline]
@@ -136,6 +140,77 @@ impl Head {
     #[inline]
     pub fn type_id(self) -> TypeId {
         TypeId((self.0 >> 40) as u32)
+    }
+}
+
+/// The head of an annotated call's entry or successful exit, on the real clock and with no flag.
+/// From the lowest bit: a one, whether it is an exit, whether it is an outermost operation, words of
+/// payload (2 bits), call site (14) and value (13).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ShortHead(u32);
+
+#[expect(dead_code)]
+impl ShortHead {
+    pub const MAX_PAYLOAD: usize = 3;
+    const EXIT: u32 = 1 << 1;
+    const OPERATION: u32 = 1 << 2;
+
+    /// That of a state's entry, unless an id is too high for it.
+    #[inline(always)]
+    pub fn new(site: SiteId, value: ValueId) -> Option<Self> {
+        (site.0 < 1 << 14 && value.0 < 1 << 13).then_some(Self(1 | site.0 << 5 | value.0 << 19))
+    }
+
+    #[inline(always)]
+    pub fn of_operation(self) -> Self {
+        Self(self.0 | Self::OPERATION)
+    }
+
+    #[inline(always)]
+    pub fn is_operation(self) -> bool {
+        self.0 & Self::OPERATION != 0
+    }
+
+    #[inline(always)]
+    pub fn of_exit(self) -> Self {
+        Self(self.0 | Self::EXIT)
+    }
+
+    #[inline(always)]
+    fn kind(self) -> Kind {
+        if self.0 & Self::EXIT == 0 { Kind::Enter } else { Kind::Exit }
+    }
+
+    /// The record's first word.
+    #[inline(always)]
+    pub(super) fn word(self, ticks: u64, payload_words: usize) -> u64 {
+        ticks << 32 | u64::from(self.0) | (payload_words as u64) << 3
+    }
+
+    /// The same in full.
+    #[inline(always)]
+    pub fn widened(self) -> Head {
+        let nesting = if self.is_operation() { Nesting::Outermost } else { Nesting::NoOperation };
+        Head::new(self.kind(), SiteId(self.0 >> 5 & 0x3fff), self.0 >> 19).with_nesting(nesting)
+    }
+}
+
+/// The high half of the ticks of short records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Epoch(u64);
+
+#[expect(dead_code)]
+impl Epoch {
+    /// No ticks are in it.
+    pub const NONE: Self = Self(u64::MAX);
+
+    #[inline(always)]
+    pub fn of(ticks: u64) -> Self {
+        Self(ticks >> 32)
+    }
+
+    pub fn word(self) -> u64 {
+        self.0 << 32 | (Kind::Epoch as u64) << 1
     }
 }
 
@@ -159,7 +234,7 @@ pub(crate) struct Context {
 impl Context {
     pub(super) fn words(self) -> [u64; 2] {
         let ids = u64::from(self.strand.0) << 32 | u64::from(self.container.0);
-        [Kind::Context as u64 | u64::from(self.parent.0) << 32, ids]
+        [(Kind::Context as u64) << 1 | u64::from(self.parent.0) << 32, ids]
     }
 }
 
@@ -176,7 +251,7 @@ pub(super) fn frame<R>(
 ) -> R {
     let words = payload_bytes.div_ceil(8);
     let is_long = words >= Head::LONG_PAYLOAD;
-    let head = head.0 & !Head::LENGTH | (words.min(Head::LONG_PAYLOAD) as u64) << 10;
+    let head = head.0 & !Head::LENGTH | (words.min(Head::LONG_PAYLOAD) as u64) << 11;
     let given = head | Flag::Given as u64;
     match (stamp, is_long) {
         (Stamp::Ticks(ticks), false) => write(&[head, ticks]),
@@ -214,40 +289,77 @@ impl Framed {
     }
 }
 
-/// The records in `bytes`, up to the first that makes no sense.
-#[inline]
-pub(super) fn unframe(bytes: &[u8]) -> impl Iterator<Item = Framed> {
-    let (words, _) = bytes.as_chunks::<8>();
-    let word = move |index: usize| words.get(index).map(|word| u64::from_le_bytes(*word));
-    let (mut next, mut context) = (0, Context::default());
-    std::iter::from_fn(move || {
+/// A place among the records of a block.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Unframer {
+    /// In words.
+    next: usize,
+    context: Context,
+    /// The high half of the ticks, in its place.
+    epoch: u64,
+}
+
+impl Unframer {
+    /// The next record in `bytes`, or `None` at their end and at the first that makes no sense.
+    #[inline(always)]
+    pub fn next(&mut self, bytes: &[u8]) -> Option<Framed> {
+        let (words, _) = bytes.as_chunks::<8>();
         loop {
-            let (head, second) = (Head(word(next)?), word(next + 1)?);
-            next += 2;
-            let kind = Kind::from_code((head.0 & Head::KIND) as u8)?;
+            let first = self.word(words)?;
+            if first & 1 == 1 {
+                let (short, stamp) =
+                    (ShortHead(first as u32), Stamp::Ticks(self.epoch | first >> 32));
+                let payload = self.payload(first as usize >> 3 & ShortHead::MAX_PAYLOAD, words)?;
+                let (kind, head) = (short.kind(), short.widened());
+                return Some(Framed { kind, head, stamp, context: self.context, payload });
+            }
+            let (head, kind) = (Head(first), Kind::from_code(((first & Head::KIND) >> 1) as u8)?);
+            if kind == Kind::Epoch {
+                self.epoch = first >> 32 << 32;
+                continue;
+            }
+            let second = self.word(words)?;
             if kind == Kind::Context {
-                context = Context {
+                self.context = Context {
                     container: ContainerId(second as u32),
                     strand: Strand((second >> 32) as u32),
-                    parent: Strand((head.0 >> 32) as u32),
+                    parent: Strand((first >> 32) as u32),
                 };
                 continue;
             }
-            let mut stamp = Stamp::Ticks(second);
-            if head.has(Flag::Given) {
-                stamp = Stamp::Given(Time::from_bits(second)?, word(next)?);
-                next += 1;
-            }
-            let mut length = ((head.0 & Head::LENGTH) >> 10) as usize;
-            if length == Head::LONG_PAYLOAD {
-                length = word(next)?.try_into().ok()?;
-                next += 1;
-            }
-            let start = next;
-            next = start.checked_add(length).filter(|&end| end <= words.len())?;
-            return Some(Framed { kind, head, stamp, context, payload: start * 8..next * 8 });
+            let stamp = match head.has(Flag::Given) {
+                true => Stamp::Given(Time::from_bits(second)?, self.word(words)?),
+                false => Stamp::Ticks(second),
+            };
+            let length = match ((first & Head::LENGTH) >> 11) as usize {
+                Head::LONG_PAYLOAD => self.word(words)?.try_into().ok()?,
+                length => length,
+            };
+            let payload = self.payload(length, words)?;
+            return Some(Framed { kind, head, stamp, context: self.context, payload });
         }
-    })
+    }
+
+    #[inline(always)]
+    fn word(&mut self, words: &[[u8; 8]]) -> Option<u64> {
+        let word = words.get(self.next)?;
+        self.next += 1;
+        Some(u64::from_le_bytes(*word))
+    }
+
+    /// Passes over `length` words, and returns where their bytes are.
+    #[inline(always)]
+    fn payload(&mut self, length: usize, words: &[[u8; 8]]) -> Option<std::ops::Range<usize>> {
+        let start = self.next;
+        self.next = start.checked_add(length).filter(|&end| end <= words.len())?;
+        Some(start * 8..self.next * 8)
+    }
+}
+
+/// The records in `bytes`, up to the first that makes no sense.
+pub(super) fn unframe(bytes: &[u8]) -> impl Iterator<Item = Framed> {
+    let mut unframer = Unframer::default();
+    std::iter::from_fn(move || unframer.next(bytes)).fuse()
 }
 
 /// Appends `words` and the padded `payload` to `bytes`, as a window would.

@@ -42,7 +42,7 @@ impl Lane {
         Self { container, calls: Vec::new(), stacks: Vec::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn stack(&mut self, state_type: TypeId) -> &mut Vec<Frame> {
         let found = self.stacks.iter().position(|(kind, _)| *kind == state_type);
         let index = found.unwrap_or_else(|| {
@@ -67,17 +67,25 @@ pub(super) struct Lanes {
 }
 
 impl Lanes {
-    pub fn new(container: ContainerId) -> Self {
-        Self {
+    #[cold]
+    pub fn new(container: ContainerId) -> Box<Self> {
+        Box::new(Self {
             lanes: vec![Lane::new(container)],
             elsewhere: FxHashMap::default(),
             free: BTreeSet::new(),
-        }
+        })
     }
 
     /// The lane for a new call, or `None` if one has to be added.
-    #[inline]
+    #[inline(always)]
     pub fn choose(&self, strand: Strand, parent: Strand) -> Option<usize> {
+        let is_alone = self.elsewhere.is_empty()
+            && self.lanes[0].calls.last().is_none_or(|call| call.strand == strand);
+        if is_alone { Some(0) } else { self.choose_among_others(strand, parent) }
+    }
+
+    #[inline(never)]
+    fn choose_among_others(&self, strand: Strand, parent: Strand) -> Option<usize> {
         let on_top = |strand| {
             let last = self.elsewhere.get(&strand).and_then(|lanes| lanes.last().copied());
             last.into_iter().chain([0]).find(|&lane| self.lanes[lane].belongs_to(strand))
@@ -91,18 +99,34 @@ impl Lanes {
         self.lanes.len() - 1
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn begin(&mut self, lane: usize, call: Call) {
         self.lanes[lane].calls.push(call);
         if lane > 0 {
-            self.free.remove(&lane);
-            self.elsewhere.entry(call.strand).or_default().push(lane);
+            self.occupy(lane, call.strand);
         }
     }
 
+    #[inline(never)]
+    fn occupy(&mut self, lane: usize, strand: Strand) {
+        self.free.remove(&lane);
+        self.elsewhere.entry(strand).or_default().push(lane);
+    }
+
     /// Removes the strand's innermost call from `site`. Returns its lane, and its frame's serial.
-    #[inline]
+    #[inline(always)]
     pub fn end(&mut self, strand: Strand, site: SiteId) -> Option<(usize, u64)> {
+        let is_last = |call: &mut Call| call.strand == strand && call.site == site;
+        if self.elsewhere.is_empty()
+            && let Some(call) = self.lanes[0].calls.pop_if(is_last)
+        {
+            return Some((0, call.serial));
+        }
+        self.end_among_others(strand, site)
+    }
+
+    #[inline(never)]
+    fn end_among_others(&mut self, strand: Strand, site: SiteId) -> Option<(usize, u64)> {
         let is_it = |call: &Call| call.strand == strand && call.site == site;
         let end_on = |lane: &mut Lane| {
             let index = lane.calls.iter().rposition(is_it)?;

@@ -18,7 +18,7 @@ pub(super) struct Outlet<'a, S> {
 }
 
 impl<S: Sink> Outlet<'_, S> {
-    #[inline]
+    #[inline(always)]
     pub fn emit(&mut self, event: &Event<'_>) -> io::Result<()> {
         if self.selection.as_ref().is_some_and(|selection| !selection.shows(event, self.catalog)) {
             return Ok(());

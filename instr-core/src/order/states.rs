@@ -13,7 +13,7 @@ use crate::model::{
 use crate::report::ProblemKind;
 
 impl<S: Sink> Outlet<'_, S> {
-    #[inline]
+    #[inline(always)]
     fn pop(
         &mut self,
         container: ContainerId,
@@ -28,7 +28,7 @@ impl<S: Sink> Outlet<'_, S> {
     }
 
     /// Ends the state at `index` of a stack. Those above it end too, and begin again.
-    #[inline]
+    #[inline(always)]
     fn remove(
         &mut self,
         (container, state_type): (ContainerId, TypeId),
@@ -36,12 +36,23 @@ impl<S: Sink> Outlet<'_, S> {
         index: usize,
         data: Option<Data<'_>>,
     ) -> io::Result<()> {
-        let frame = stack[index];
-        if index + 1 == stack.len() {
-            stack.truncate(index);
+        if index + 1 == stack.len()
+            && let Some(frame) = stack.pop()
+        {
             return self.pop(container, state_type, &frame, data);
         }
-        stack.remove(index);
+        self.remove_buried((container, state_type), stack, index, data)
+    }
+
+    #[cold]
+    fn remove_buried(
+        &mut self,
+        (container, state_type): (ContainerId, TypeId),
+        stack: &mut Vec<Frame>,
+        index: usize,
+        data: Option<Data<'_>>,
+    ) -> io::Result<()> {
+        let frame = stack.remove(index);
         let above = stack[index..].iter().filter(|above| above.shown && frame.shown);
         for above in above.clone().rev() {
             self.findings.add(ProblemKind::OverlappingStates, above.site, || {
@@ -99,9 +110,9 @@ impl States {
         Self { open: catalog.containers.map(|_| None), lane_type, serial: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     fn lanes(&mut self, container: ContainerId) -> &mut Lanes {
-        self.open[container].get_or_insert_with(|| Box::new(Lanes::new(container)))
+        self.open[container].get_or_insert_with(|| Lanes::new(container))
     }
 
     #[inline]
@@ -111,7 +122,7 @@ impl States {
     }
 
     /// Begins the state of an annotated call.
-    #[inline]
+    #[inline(always)]
     pub fn enter(
         &mut self,
         out: &mut Outlet<'_, impl Sink>,
@@ -135,7 +146,7 @@ impl States {
     }
 
     /// Ends the state of an annotated call, if it is still open.
-    #[inline]
+    #[inline(always)]
     pub fn exit(
         &mut self,
         out: &mut Outlet<'_, impl Sink>,

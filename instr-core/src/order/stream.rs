@@ -50,6 +50,7 @@ pub(crate) fn order(
         variables: Variables::default(),
         placement,
         migrations: 0,
+        quiet_until: Time::ZERO,
         out: Outlet {
             sink,
             catalog: &mut manifest.catalog,
@@ -59,7 +60,10 @@ pub(crate) fn order(
             selection,
         },
     };
-    timeline.for_each(|record| stream.record(record))?;
+    timeline.for_each(
+        #[inline(always)]
+        |record| stream.record(record),
+    )?;
     stream.pass_milestones(|_| true)?;
     stream.out.now = stream.out.now.max(end);
     stream.pass_on_moves(None)?;
@@ -76,14 +80,36 @@ struct Stream<'a, S> {
     placement: Placement,
     /// How many there have been.
     migrations: u64,
+    /// Before this time, a record has no effect but its own.
+    quiet_until: Time,
     out: Outlet<'a, S>,
 }
 
 impl<S: Sink> Stream<'_, S> {
-    #[inline]
+    /// Most records are the entries and exits of plain states, with nothing else due.
+    #[inline(always)]
     fn record(&mut self, record: &Record<'_>) -> io::Result<()> {
+        let Record { kind, head, time, context, payload } = *record;
+        let (value, site) = (head.value(), head.site());
+        if time < self.quiet_until && payload.is_empty() && self.behavior(record).is_none() {
+            self.out.now = time;
+            if kind == Kind::Enter {
+                let state = Beginning { value, site, operation: None, data: None };
+                return self.states.enter(&mut self.out, context, state);
+            } else if kind == Kind::Exit {
+                return self.states.exit(&mut self.out, context, (value, site), None);
+            }
+        }
+        self.any_record(&Record { kind, head, time, context, payload })
+    }
+
+    #[inline(never)]
+    fn any_record(&mut self, record: &Record<'_>) -> io::Result<()> {
         let Record { kind, head, time, context, .. } = *record;
         self.pass_milestones(|next| next.time < time || next.time == time && !next.is_end)?;
+        if !(self.computing.fills_gaps || self.survey.has_migrations || self.resolved.replays()) {
+            self.quiet_until = self.milestones.peek().map_or(Time::MAX, |next| next.time);
+        }
         self.move_to(time)?;
         self.pass_on_moves(Some(time))?;
         let (container, site) = (self.placement.current(context.container), head.site());
@@ -114,7 +140,7 @@ impl<S: Sink> Stream<'_, S> {
                 self.resolved.work(record, self.out.catalog);
                 Ok(())
             }
-            Kind::Create | Kind::Destroy | Kind::Context | Kind::Entry => Ok(()),
+            Kind::Create | Kind::Destroy | Kind::Context | Kind::Epoch | Kind::Entry => Ok(()),
         }
     }
 

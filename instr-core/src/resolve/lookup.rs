@@ -193,6 +193,11 @@ impl Resolved {
         }))
     }
 
+    /// Whether the ranks' moves are wanted.
+    pub fn replays(&self) -> bool {
+        self.moves.is_some()
+    }
+
     /// Takes note that a rank has worked up to this record.
     pub fn work(&mut self, record: &Record<'_>, catalog: &Catalog) {
         if let Some(moves) = &mut self.moves {

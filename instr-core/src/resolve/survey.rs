@@ -48,7 +48,7 @@ impl Survey {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn see(&mut self, record: &Record<'_>, catalog: &Catalog) {
         let Record { kind, head, time, context, .. } = *record;
         let used = &mut self.uses[context.container];
@@ -76,13 +76,18 @@ impl Survey {
         }
         self.has_given_times |= head.has(Flag::Given);
         if head.has(Flag::Clamped) && kind != Kind::Work {
-            self.findings.add(ProblemKind::TimeWentBack, head.site(), || {
-                let (name, time) = (&catalog.containers[context.container].name, time.seconds());
-                format!(
-                    "the time of `{name}` went back or was no finite number, and was held at {time}"
-                )
-            });
+            self.note_clamped(head.site(), &catalog.containers[context.container].name, time);
         }
+    }
+
+    #[cold]
+    fn note_clamped(&mut self, site: SiteId, name: &str, time: Time) {
+        self.findings.add(ProblemKind::TimeWentBack, site, || {
+            let time = time.seconds();
+            format!(
+                "the time of `{name}` went back or was no finite number, and was held at {time}"
+            )
+        });
     }
 
     pub fn take_findings(&mut self, manifest: &Manifest) -> Findings {

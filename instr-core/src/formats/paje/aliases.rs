@@ -63,9 +63,9 @@ impl Aliases {
     pub fn define(lines: &mut Lines, catalog: &Catalog) -> Self {
         let type_names = catalog.types.iter().map(|(_, kind)| &kind.name);
         let mut aliases = Self {
-            types: vec![PajeType { alias: Token::new(0), ..PajeType::default() }],
+            types: vec![PajeType { alias: Token::ZERO, ..PajeType::default() }],
             links: FxHashMap::default(),
-            containers: IdVec::from_iter([(Token::new(0), ROOT)]),
+            containers: IdVec::from_iter([(Token::ZERO, ROOT)]),
             values_of: catalog.types.map(|_| Vec::new()),
             definitions: Numbers::avoiding(
                 type_names.chain(catalog.values.iter().map(|(_, value)| &value.name)),
@@ -100,7 +100,7 @@ impl Aliases {
         self.under(parent, kind, lines, catalog)
     }
 
-    #[inline]
+    #[inline(always)]
     fn under(
         &mut self,
         parent: Placed,
@@ -150,7 +150,7 @@ impl Aliases {
             TypeKind::Variable => Record::DefineVariableType,
             TypeKind::Link => Record::DefineLinkType,
         };
-        lines.start(record as u32).token(alias);
+        lines.start(record as u32).token(&alias);
         related.iter().for_each(|&other| _ = lines.token(self.alias(other)));
         let is_zone = Some(kind) == type_in::<Zone>(catalog);
         let zones = self.types[related[0].0].zones;
@@ -188,37 +188,44 @@ impl Aliases {
         value: ValueId,
         lines: &mut Lines,
         catalog: &Catalog,
-    ) -> Token {
+    ) {
         let (definition, alias) = (&catalog.values[value], self.definitions.next());
-        lines.start(Record::DefineEntityValue as u32).token(alias).token(self.alias(owner));
+        lines.start(Record::DefineEntityValue as u32).token(&alias).token(self.alias(owner));
         lines.name(&definition.name).color(definition.color).end();
         *self.types[owner.0].values.grow_to(value) = alias;
-        alias
     }
 
     #[inline]
-    pub fn alias(&self, placed: Placed) -> Token {
-        self.types[placed.0].alias
+    pub fn alias(&self, placed: Placed) -> &Token {
+        &self.types[placed.0].alias
     }
 
-    #[inline]
-    pub fn value(
+    /// Defines `value` under `owner`, unless it is already.
+    #[inline(always)]
+    pub fn need_value(
         &mut self,
         owner: Placed,
         value: ValueId,
         lines: &mut Lines,
         catalog: &Catalog,
-    ) -> Token {
-        match self.types[owner.0].values.get(value) {
-            Some(&alias) if !alias.is_unset() => alias,
-            _ => self.define_value(owner, value, lines, catalog),
+    ) {
+        if self.types[owner.0].values.get(value).is_none_or(Token::is_unset) {
+            self.define_value(owner, value, lines, catalog);
         }
     }
 
-    /// A container's alias and type.
     #[inline]
-    pub fn container(&self, container: ContainerId) -> (Token, Placed) {
-        self.containers[container]
+    pub fn value(&self, owner: Placed, value: ValueId) -> &Token {
+        &self.types[owner.0].values[value]
+    }
+
+    #[inline]
+    pub fn container(&self, container: ContainerId) -> &Token {
+        &self.containers[container].0
+    }
+
+    pub fn type_of(&self, container: ContainerId) -> &Token {
+        self.alias(self.containers[container].1)
     }
 
     pub fn add_container(&mut self, container: ContainerId, lines: &mut Lines, catalog: &Catalog) {
@@ -228,7 +235,7 @@ impl Aliases {
     }
 
     /// A type as `container` has it.
-    #[inline]
+    #[inline(always)]
     pub fn on(
         &mut self,
         container: ContainerId,

@@ -2,89 +2,103 @@
 
 use std::io::Write;
 
-use crate::model::{Color, FieldValue, Time};
+use super::text::{Room, Text};
+use super::times::{Printed, Times};
+use crate::model::{Color, FieldValue};
 
 /// ViTE refuses lines of more than 4,095 bytes. This leaves room for all numbers on a line.
 pub(super) const TEXT_BYTES: usize = 3000;
 
-/// A number, rendered once with the blank before it.
+/// A number, rendered once with the blank before it. The last byte is the length.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct Token {
-    bytes: [u8; 15],
-    length: u8,
-}
+pub(super) struct Token([u8; 16]);
 
 impl Token {
+    pub const ZERO: Self = Self(*b" 0             \x02");
+
     pub fn new(number: u32) -> Self {
         let mut digits = itoa::Buffer::new();
-        let (digits, mut bytes) = (digits.format(number), [b' '; 15]);
+        let (digits, mut bytes) = (digits.format(number), [b' '; 16]);
         bytes[1..=digits.len()].copy_from_slice(digits.as_bytes());
-        Self { bytes, length: digits.len() as u8 + 1 }
+        bytes[15] = digits.len() as u8 + 1;
+        Self(bytes)
     }
 
     pub fn digits(&self) -> &str {
-        str::from_utf8(&self.bytes[1..usize::from(self.length)]).unwrap_or_default()
+        str::from_utf8(&self.0[1..usize::from(self.0[15])]).unwrap_or_default()
     }
 
-    pub fn is_unset(self) -> bool {
-        self.length == 0
+    #[inline]
+    pub fn is_unset(&self) -> bool {
+        self.0[15] == 0
     }
-}
 
-/// A time as it is printed.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Printed {
-    seconds: f64,
-    fraction: u64,
+    #[inline(always)]
+    fn write(&self, room: &mut Room<'_>) {
+        room.put(&self.0, self.0[15]);
+    }
 }
 
 /// The text that is not yet in the file.
 pub(super) struct Lines {
-    pub bytes: Vec<u8>,
-    decimals: usize,
-    /// Ten to the power of `decimals`.
-    scale: u64,
+    pub text: Text,
+    pub times: Times,
     /// How many texts were changed, and the first of them.
     pub altered: Option<(u64, String)>,
 }
 
 impl Lines {
-    pub fn new(decimals: u32) -> Self {
-        Self {
-            bytes: Vec::new(),
-            decimals: decimals as usize,
-            scale: 10u64.pow(decimals),
-            altered: None,
-        }
+    pub fn new(decimals: u8) -> Self {
+        Self { text: Text::default(), times: Times::new(decimals), altered: None }
     }
 
+    #[inline]
     pub fn raw(&mut self, text: &str) -> &mut Self {
-        self.bytes.extend_from_slice(text.as_bytes());
+        self.text.extend(text.as_bytes());
         self
     }
 
-    /// Starts a record of the layout `id`.
-    #[inline]
+    /// Starts a definition of the layout `id`.
     pub fn start(&mut self, id: u32) -> &mut Self {
-        match id {
-            0..10 => self.bytes.push(b'0' + id as u8),
-            10..100 => self.bytes.extend_from_slice(&TRIPLES[id as usize][1..]),
-            _ => _ = self.digits(id),
+        self.digits(id)
+    }
+
+    /// Starts a record of the layout `id`, with its time and its first tokens.
+    #[inline(always)]
+    pub fn record<const N: usize>(
+        &mut self,
+        id: u32,
+        time: Printed,
+        tokens: [&Token; N],
+    ) -> &mut Self {
+        if id >= 100 {
+            self.digits(id / 100);
         }
+        let [tens, ones] = [id / 10 % 10, id % 10].map(|digit| b'0' + digit as u8);
+        self.text.with_room(
+            #[inline(always)]
+            |room| {
+                if id < 10 {
+                    room.put(&[ones], 1)
+                } else {
+                    room.put(&[tens, ones], 2)
+                }
+                self.times.write(time, room);
+                for token in tokens {
+                    token.write(room);
+                }
+            },
+        );
         self
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn end(&mut self) {
-        self.bytes.push(b'\n');
+        self.text.extend(b"\n");
     }
 
-    #[inline]
-    pub fn token(&mut self, token: Token) -> &mut Self {
-        // A copy of fixed size is much faster than one of the exact size.
-        let end = self.bytes.len() + usize::from(token.length);
-        self.bytes.extend_from_slice(&token.bytes);
-        self.bytes.truncate(end);
+    pub fn token(&mut self, token: &Token) -> &mut Self {
+        self.text.with_room(|room| token.write(room));
         self
     }
 
@@ -92,75 +106,25 @@ impl Lines {
         self.raw(itoa::Buffer::new().format(number))
     }
 
-    #[inline]
-    pub fn round(&self, time: Time) -> Printed {
-        let seconds = time.seconds();
-        // Beyond this, a float has no fraction. Below it, casts are cheaper than `trunc`.
-        let whole = if seconds < 1e16 { seconds as i64 as f64 } else { seconds };
-        self.carry(whole, ((seconds - whole) * self.scale as i64 as f64 + 0.5) as i64 as u64)
-    }
-
-    /// A time that readers, who hold floats, take as just later than `time`.
-    pub fn after(&self, time: Printed) -> Printed {
-        let next = self.carry(time.seconds, time.fraction + 1);
-        let read = |time: Printed| time.seconds + time.fraction as f64 / self.scale as f64;
-        let distinct = read(time).next_up().next_up();
-        if read(next) >= distinct {
-            next
-        } else {
-            self.round(Time::from_seconds(distinct).unwrap_or(Time::MAX))
-        }
-    }
-
-    #[inline]
-    fn carry(&self, seconds: f64, fraction: u64) -> Printed {
-        if fraction < self.scale {
-            Printed { seconds, fraction }
-        } else {
-            Printed { seconds: seconds + 1.0, fraction: 0 }
-        }
-    }
-
-    #[inline]
-    pub fn time(&mut self, Printed { seconds, mut fraction }: Printed) -> &mut Self {
-        if seconds < 10.0 {
-            self.bytes.extend_from_slice(&[b' ', b'0' + seconds as u8]);
-        } else if seconds < 1e18 {
-            self.raw(" ").digits(seconds as i64);
-        } else {
-            return self.value(FieldValue::Double(seconds), 0);
-        }
-        if self.decimals > 0 {
-            let start = self.bytes.len();
-            self.bytes.extend_from_slice(&[b'.'; 19]);
-            self.bytes.truncate(start + 1 + self.decimals);
-            let (first, triples) = self.bytes[start + 1..].as_rchunks_mut::<3>();
-            for triple in triples.iter_mut().rev() {
-                *triple = TRIPLES[(fraction % 1000) as usize];
-                fraction /= 1000;
-            }
-            for digit in first.iter_mut().rev() {
-                *digit = b'0' + (fraction % 10) as u8;
-                fraction /= 10;
-            }
-        }
+    pub fn time(&mut self, time: Printed) -> &mut Self {
+        self.text.with_room(|room| self.times.write(time, room));
         self
     }
 
     /// Writes a variable's value with as many decimals as times have.
     pub fn fixed(&mut self, number: f64) -> &mut Self {
-        _ = write!(self.bytes, " {number:.*}", self.decimals);
+        _ = write!(self.text, " {number:.*}", usize::from(self.times.decimals));
         self
     }
 
     /// Writes whole lines of comment. ViTE refuses one that is too long or has an unpaired quote.
     pub fn comment(&mut self, text: &str) {
         for line in text.lines() {
-            let mut start = self.bytes.len();
+            let mut start = self.text.len();
             self.raw("#");
             for letter in line.chars() {
-                if self.bytes.len() - start >= TEXT_BYTES {
-                    start = self.bytes.len();
+                if self.text.len() - start >= TEXT_BYTES {
+                    start = self.text.len();
                     self.raw("\n#");
                 }
                 let safe = match letter {
@@ -177,7 +141,7 @@ impl Lines {
 
     pub fn color(&mut self, color: Color) -> &mut Self {
         let [red, green, blue] = color.0.map(|part| (part * 1000.0).round() / 1000.0);
-        _ = write!(self.bytes, " \"{red} {green} {blue}\"");
+        _ = write!(self.text, " \"{red} {green} {blue}\"");
         self
     }
 
@@ -189,7 +153,7 @@ impl Lines {
             }
             FieldValue::Unsigned(number) => _ = self.raw(" ").digits(number),
             FieldValue::Signed(number) => _ = self.raw(" ").digits(number),
-            _ => _ = write!(self.bytes, " {value}"),
+            _ => _ = write!(self.text, " {value}"),
         }
         self
     }
@@ -201,9 +165,9 @@ impl Lines {
     /// The format has no escapes and no empty string, so what it can't hold is replaced.
     pub fn quoted(&mut self, text: &str, limit: usize) -> &mut Self {
         self.raw(" \"");
-        let start = self.bytes.len();
+        let start = self.text.len();
         for letter in text.chars() {
-            if self.bytes.len() - start + letter.len_utf8() > limit {
+            if self.text.len() - start + letter.len_utf8() > limit {
                 self.raw("...");
                 break;
             }
@@ -219,7 +183,7 @@ impl Lines {
         if text.is_empty() {
             self.raw("_");
         }
-        if self.bytes[start..] != *text.as_bytes() {
+        if self.text.as_bytes()[start..] != *text.as_bytes() {
             let shown = || format!("the text {:?}", text.chars().take(40).collect::<String>());
             self.note_altered(shown);
         }
@@ -234,39 +198,4 @@ impl Lines {
 fn is_word(text: &str) -> bool {
     !text.is_empty()
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-+.:".contains(&byte))
-}
-
-static TRIPLES: [[u8; 3]; 1000] = {
-    let (mut triples, mut number) = ([[0; 3]; 1000], 0);
-    while number < 1000 {
-        triples[number] = [
-            b'0' + (number / 100) as u8,
-            b'0' + (number / 10 % 10) as u8,
-            b'0' + (number % 10) as u8,
-        ];
-        number += 1;
-    }
-    triples
-};
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn printed(seconds: f64, decimals: u32) -> String {
-        let mut lines = Lines::new(decimals);
-        let time = lines.round(Time::from_seconds(seconds).unwrap());
-        lines.time(time);
-        String::from_utf8(lines.bytes).unwrap()
-    }
-
-    #[test]
-    fn times_are_rounded_to_the_precision() {
-        assert_eq!(printed(0.25, 9), " 0.250000000");
-        assert_eq!(printed(1_234.000_056_7, 5), " 1234.00006");
-        assert_eq!(printed(9.999_999_9, 4), " 10.0000");
-        assert_eq!(printed(2.5, 0), " 3");
-        assert_eq!(printed(0.5, 18), " 0.500000000000000000");
-        assert_eq!(printed(1e300, 9), " 1e300");
-    }
 }

@@ -3,6 +3,8 @@
 mod aliases;
 mod header;
 mod line;
+mod text;
+mod times;
 mod writer;
 
 use super::{FormatEntry, Staged};

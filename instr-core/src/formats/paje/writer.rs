@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 
 use super::aliases::Aliases;
 use super::header::{Layouts, Record, Shape};
-use super::line::{Lines, Printed, TEXT_BYTES, Token};
+use super::line::{Lines, TEXT_BYTES, Token};
+use super::times::Printed;
 use crate::formats::{Format, Staged};
 use crate::model::{
     Arrow, Catalog, Change, ContainerId, Data, Event, FieldValue, OperationFields, SiteId, Time,
@@ -42,7 +43,7 @@ impl Writer {
     pub fn open(path: &Path, catalog: &Catalog, options: &Options) -> io::Result<Self> {
         let (staged, file) = Staged::file(path)?;
         let (sizes, locations) = (options.display_sizes, options.call_location);
-        let mut lines = Lines::new(options.precision.map_or(9, |precision| precision.0));
+        let mut lines = Lines::new(options.precision.map_or(9, |precision| precision.0 as u8));
         lines.raw(concat!(
             "#This file was generated using instr-",
             env!("CARGO_PKG_VERSION"),
@@ -76,9 +77,11 @@ impl Writer {
         catalog: &Catalog,
     ) -> &mut Lines {
         let placed = self.aliases.on(container, kind, &mut self.lines, catalog);
-        let (kind, (container, _)) =
-            (self.aliases.alias(placed), self.aliases.container(container));
-        self.lines.start(id).time(self.now).token(kind).token(container)
+        self.lines.record(
+            id,
+            self.now,
+            [self.aliases.alias(placed), self.aliases.container(container)],
+        )
     }
 
     #[inline(always)]
@@ -92,8 +95,11 @@ impl Writer {
         self.begun_now += 1;
         let kind = catalog.values[value].owner;
         let placed = self.aliases.on(container, kind, &mut self.lines, catalog);
-        let value = self.aliases.value(placed, value, &mut self.lines, catalog);
-        self.start(id, container, kind, catalog).token(value)
+        self.aliases.need_value(placed, value, &mut self.lines, catalog);
+        let aliases = &self.aliases;
+        let tokens =
+            [aliases.alias(placed), aliases.container(container), aliases.value(placed, value)];
+        self.lines.record(id, self.now, tokens)
     }
 
     /// Writes as many of `values` as the layout has room for, and ends the line.
@@ -173,10 +179,11 @@ impl Writer {
             &mut self.lines,
             catalog,
         );
-        let value = self.aliases.value(kind, arrow.value, &mut self.lines, catalog);
-        let (end, _) = self.aliases.container(if is_start { arrow.from } else { arrow.to });
-        let line = self.lines.start(layout.id).time(self.now).token(self.aliases.alias(kind));
-        line.token(Token::new(0)).token(value).token(end).raw(" ");
+        self.aliases.need_value(kind, arrow.value, &mut self.lines, catalog);
+        let value = self.aliases.value(kind, arrow.value);
+        let end = self.aliases.container(if is_start { arrow.from } else { arrow.to });
+        let tokens = [self.aliases.alias(kind), &Token::ZERO, value, end];
+        let line = self.lines.record(layout.id, self.now, tokens).raw(" ");
         if let Some(message) = arrow.message {
             // SimGrid's keys start with the two ranks, counted from 1, and the tag.
             let [from, to] = [arrow.from, arrow.to]
@@ -188,7 +195,7 @@ impl Writer {
             line.value(size(bytes), 0);
         }
         if let Some(posted) = posted {
-            line.time(line.round(posted));
+            line.time(line.times.round(posted));
         }
         line.end();
     }
@@ -196,51 +203,30 @@ impl Writer {
     fn create(&mut self, container: ContainerId, catalog: &Catalog) {
         self.aliases.add_container(container, &mut self.lines, catalog);
         let definition = &catalog.containers[container];
-        let ((alias, kind), (parent, _)) =
-            (self.aliases.container(container), self.aliases.container(definition.parent));
-        let line = self.lines.start(Record::CreateContainer as u32).time(self.now).token(alias);
-        line.token(self.aliases.alias(kind))
-            .token(parent)
-            .quoted(&definition.name, TEXT_BYTES)
-            .end();
+        let aliases = &self.aliases;
+        let tokens = [
+            aliases.container(container),
+            aliases.type_of(container),
+            aliases.container(definition.parent),
+        ];
+        let line = self.lines.record(Record::CreateContainer as u32, self.now, tokens);
+        line.quoted(&definition.name, TEXT_BYTES).end();
     }
 
     fn destroy(&mut self, container: ContainerId) {
         if !self.destroys {
             return;
         }
-        let (alias, kind) = self.aliases.container(container);
-        let line = self.lines.start(Record::DestroyContainer as u32).time(self.now);
-        line.token(self.aliases.alias(kind)).token(alias).end();
+        let tokens = [self.aliases.type_of(container), self.aliases.container(container)];
+        self.lines.record(Record::DestroyContainer as u32, self.now, tokens).end();
     }
 
-    fn flush(&mut self) -> io::Result<()> {
-        files::append(&self.file, &self.lines.bytes)?;
-        self.lines.bytes.clear();
-        Ok(())
-    }
-}
-
-fn size(bytes: Option<u64>) -> FieldValue<'static> {
-    bytes.map_or(FieldValue::None, FieldValue::Unsigned)
-}
-
-impl Format for Writer {
-    fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
-        let now = self.lines.round(time);
-        if now != self.now && !matches!(event, Event::Move(..)) {
-            (self.now, self.begun_now) = (now, 0);
-        }
+    /// Any event but the plain pushes and pops, which `event` writes itself.
+    #[inline(never)]
+    fn write(&mut self, event: &Event<'_>, catalog: &Catalog) {
         match *event {
-            Event::Push { container, value, set, operation: None, data: None } => {
-                let record = if set { Record::SetState } else { Record::PushState };
-                self.start_with_value(record as u32, container, value, catalog).end();
-            }
             Event::Push { container, value, operation, data, .. } => {
                 self.push_with((container, value), operation, data, catalog)
-            }
-            Event::Pop { container, state_type, data: None, .. } if !self.locations => {
-                self.start(Record::PopState as u32, container, state_type, catalog).end();
             }
             Event::Pop { container, state_type, site, data } => {
                 self.pop_with((container, state_type), site, data, catalog)
@@ -265,7 +251,37 @@ impl Format for Writer {
             Event::Destroy(container) => self.destroy(container),
             Event::Move(..) => {}
         }
-        if self.lines.bytes.len() >= BUFFER_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn flush(&mut self) -> io::Result<()> {
+        files::append(&self.file, self.lines.text.as_bytes())?;
+        self.lines.text.clear();
+        Ok(())
+    }
+}
+
+fn size(bytes: Option<u64>) -> FieldValue<'static> {
+    bytes.map_or(FieldValue::None, FieldValue::Unsigned)
+}
+
+impl Format for Writer {
+    fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
+        let now = self.lines.times.round(time);
+        if now != self.now && !matches!(event, Event::Move(..)) {
+            (self.now, self.begun_now) = (now, 0);
+        }
+        match *event {
+            Event::Push { container, value, set, operation: None, data: None } => {
+                let record = if set { Record::SetState } else { Record::PushState };
+                self.start_with_value(record as u32, container, value, catalog).end();
+            }
+            Event::Pop { container, state_type, data: None, .. } if !self.locations => {
+                self.start(Record::PopState as u32, container, state_type, catalog).end();
+            }
+            _ => self.write(event, catalog),
+        }
+        if self.lines.text.len() >= BUFFER_BYTES { self.flush() } else { Ok(()) }
     }
 
     fn finish(
@@ -276,7 +292,7 @@ impl Format for Writer {
         // Of what begins at a file's last instant, `pj_dump` lists only the first of each container
         // and type. So the root ends a moment later.
         if self.begun_now > 1 {
-            self.now = self.lines.after(self.now);
+            self.now = self.lines.times.after(self.now);
             self.destroy(ContainerId::ROOT);
         }
         self.flush()?;
