@@ -4,8 +4,17 @@ use std::ops::Range;
 
 use super::block::Header;
 use super::reader::Calibration;
-use super::record::{self, Context, Head, Kind, Record, Stamp, Unframer};
-use crate::model::{Catalog, ContainerId, IdVec, Time};
+use super::record::{self, Context, Flag, Head, Kind, Record, Run, Stamp, Unframer};
+use crate::model::{Catalog, ContainerId, Edge, IdVec, SiteId, Time, ValueId};
+
+/// So that a run stays in the nearest cache.
+const MAX_RUN: usize = 256;
+
+/// Where a run is decoded to.
+pub(super) type Edges = [Edge; MAX_RUN];
+
+pub(super) const NO_EDGES: Edges =
+    [Edge { time: Time::ZERO, value: ValueId(0), site: SiteId::UNKNOWN, is_end: false }; MAX_RUN];
 
 /// A record's place in the trace.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,7 +40,7 @@ impl Place {
 pub(super) struct Placed {
     pub place: Place,
     kind: Kind,
-    head: Head,
+    pub head: Head,
     context: Context,
     payload: Range<usize>,
 }
@@ -53,7 +62,8 @@ impl Placed {
 pub(super) struct BlockDecoder {
     calibration: Calibration,
     paths: IdVec<ContainerId, u32>,
-    sites: usize,
+    /// Whether each site is that of a plain state.
+    is_plain: IdVec<SiteId, bool>,
     types: usize,
     values: usize,
 }
@@ -63,7 +73,7 @@ impl BlockDecoder {
         Self {
             calibration,
             paths: catalog.path_order(),
-            sites: catalog.sites.len(),
+            is_plain: catalog.sites.map(|site| site.operation.is_none()),
             types: catalog.types.len(),
             values: catalog.values.len(),
         }
@@ -74,7 +84,7 @@ impl BlockDecoder {
     pub fn next(&self, at: &mut Bookmark, block: &[u8]) -> Option<Placed> {
         loop {
             let framed = at.unframer.next(&block[Header::BYTES..])?;
-            let is_defined = (framed.head.site().0 as usize) < self.sites
+            let is_defined = self.is_plain.contains(framed.head.site())
                 && framed.has_known_subject(self.types, self.values);
             let Some(&path) = self.paths.get(framed.context.container).filter(|_| is_defined)
             else {
@@ -93,6 +103,86 @@ impl BlockDecoder {
             let record::Framed { kind, head, context, payload, .. } = framed;
             return Some(Placed { place, kind, head, context, payload });
         }
+    }
+
+    /// The run that follows the record at `last`, if there is one, as far as it is in order and
+    /// earlier than `limit`. `last` becomes the place of its last record.
+    #[inline(always)]
+    pub fn run<'a>(
+        &self,
+        at: &mut Bookmark,
+        block: &[u8],
+        (last, limit): (&mut Place, Place),
+        edges: &'a mut Edges,
+        after: Head,
+    ) -> Option<Run<'a>> {
+        // Where threads take turns, or every call is an operation, looking for one is a waste.
+        if !(after.is(Kind::Enter) || after.is(Kind::Exit))
+            || after.nesting() != record::Nesting::NoOperation
+        {
+            return None;
+        }
+        let is_given = after.has(Flag::Given);
+        let length = self.fill(at, &block[Header::BYTES..], (last, limit.time), edges, is_given);
+        (length > 0).then(|| Run {
+            context: at.unframer.context(),
+            is_given,
+            edges: &edges[..length],
+        })
+    }
+
+    #[inline(never)]
+    fn fill(
+        &self,
+        at: &mut Bookmark,
+        records: &[u8],
+        (last, limit): (&mut Place, Time),
+        edges: &mut Edges,
+        is_given: bool,
+    ) -> usize {
+        let (mut length, mut place, mut latest) = (0, *last, at.latest);
+        let mut add = |head: Head, time: Time| {
+            let (value, site) = (head.value(), head.site());
+            let fits = length < MAX_RUN
+                && time < limit
+                && self.is_plain.get(site) == Some(&true)
+                && (value.0 as usize) < self.values;
+            if fits {
+                edges[length] = Edge { time, value, site, is_end: head.is(Kind::Exit) };
+                length += 1;
+            }
+            fits
+        };
+        if is_given {
+            at.unframer.take_given_states(
+                records,
+                #[inline(always)]
+                |head, time, sequence| {
+                    let is_taken =
+                        time >= place.time && sequence > place.sequence && add(head, time);
+                    if is_taken {
+                        (place.time, place.sequence) = (time, sequence);
+                    }
+                    is_taken
+                },
+            );
+            at.sequence += length as u64;
+        } else {
+            let calibration = self.calibration;
+            at.unframer.take_short_states(
+                records,
+                #[inline(always)]
+                |head, ticks| {
+                    let is_taken = ticks >= latest && add(head, calibration.time(ticks));
+                    latest = if is_taken { ticks } else { latest };
+                    is_taken
+                },
+            );
+            (at.latest, at.sequence) = (latest, at.sequence + length as u64);
+            (place.time, place.sequence) = (calibration.time(latest), at.sequence);
+        }
+        *last = place;
+        length
     }
 
     /// The block with its records in the order of their places.

@@ -11,9 +11,9 @@ use std::io;
 
 use super::Store;
 use super::block::{Header, WINDOW_BYTES};
-use super::decode::{BlockDecoder, Bookmark, Copies, Place, Placed};
+use super::decode::{BlockDecoder, Bookmark, Copies, NO_EDGES, Place, Placed};
 use super::reader::{Extent, Reader};
-use super::record::Record;
+use super::record::{Record, Visitor};
 use crate::model::Catalog;
 
 /// A block takes 256 KiB, or up to five times that once it is sorted.
@@ -46,7 +46,7 @@ impl<'a> Timeline<'a> {
     pub fn new(
         reader: Reader<'a>,
         catalog: &Catalog,
-        mut survey: impl FnMut(&Record<'_>),
+        survey: &mut impl Visitor,
     ) -> io::Result<Self> {
         let mut timeline = Self {
             journal: reader.store,
@@ -56,7 +56,7 @@ impl<'a> Timeline<'a> {
             damaged_blocks: 0,
             undefined_records: 0,
         };
-        let (mut spans, mut bytes) = (Vec::new(), Vec::new());
+        let (mut spans, mut bytes, mut edges) = (Vec::new(), Vec::new(), NO_EDGES);
         for block in reader.blocks {
             if !block.read_checked(reader.store, &mut bytes)? {
                 timeline.damaged_blocks += 1;
@@ -65,14 +65,20 @@ impl<'a> Timeline<'a> {
             let mut at = Bookmark::start(&block.header);
             let (mut first, mut last, mut is_sorted) = (Place::LAST, Place::default(), true);
             while let Some(placed) = timeline.decoder.next(&mut at, &bytes) {
-                match last.is_after(placed.place) {
-                    true => is_sorted = false,
-                    false => last = placed.place,
+                survey.record(&placed.record(&bytes))?;
+                let mut place = placed.place;
+                is_sorted &= !last.is_after(place);
+                first = if first.is_after(place) { place } else { first };
+                while let Some(run) = timeline.decoder.run(
+                    &mut at,
+                    &bytes,
+                    (&mut place, Place::LAST),
+                    &mut edges,
+                    placed.head,
+                ) {
+                    survey.run(run)?;
                 }
-                if first.is_after(placed.place) {
-                    first = placed.place;
-                }
-                survey(&placed.record(&bytes));
+                last = if last.is_after(place) { last } else { place };
             }
             timeline.undefined_records += at.undefined;
             spans.extend((first <= last).then_some((first, last, Link { block, is_sorted })));
@@ -84,15 +90,26 @@ impl<'a> Timeline<'a> {
         Ok(timeline)
     }
 
-    pub fn for_each<E: From<io::Error>>(
-        &self,
-        mut visit: impl FnMut(&Record<'_>) -> Result<(), E>,
-    ) -> Result<(), E> {
+    pub fn visit(&self, visitor: &mut impl Visitor) -> io::Result<()> {
+        let mut edges = NO_EDGES;
         self.merge(
             &self.chains,
             #[inline(always)]
-            |placed, block| visit(&placed.record(block)),
+            |placed, block, at, limit| {
+                visitor.record(&placed.record(block))?;
+                let mut place = placed.place;
+                while let Some(run) =
+                    self.decoder.run(at, block, (&mut place, limit), &mut edges, placed.head)
+                {
+                    visitor.run(run)?;
+                }
+                Ok(())
+            },
         )
+    }
+
+    pub fn for_each(&self, mut visit: impl FnMut(&Record<'_>) -> io::Result<()>) -> io::Result<()> {
+        self.merge(&self.chains, |placed, block, _, _| visit(&placed.record(block)))
     }
 
     /// An empty store for what doesn't fit in memory.
@@ -100,11 +117,13 @@ impl<'a> Timeline<'a> {
         self.journal.scratch()
     }
 
-    fn merge<E: From<io::Error>>(
+    /// `visit` gets a record and its block. It may read on from the bookmark, up to the place at
+    /// which another chain has its turn.
+    fn merge(
         &self,
         chains: &[Chain],
-        mut visit: impl FnMut(&Placed, &[u8]) -> Result<(), E>,
-    ) -> Result<(), E> {
+        mut visit: impl FnMut(&Placed, &[u8], &mut Bookmark, Place) -> io::Result<()>,
+    ) -> io::Result<()> {
         let mut cursors: Vec<_> = chains.iter().map(|chain| Cursor::new(chain)).collect();
         // Every chain gets a first turn, which only finds its first record.
         let mut heap: BinaryHeap<_> =
@@ -121,7 +140,7 @@ impl<'a> Timeline<'a> {
                         heap.push(Reverse((Some(next.place), index)));
                         break;
                     }
-                    Some(next) => visit(&next, &cursor.bytes)?,
+                    Some(next) => visit(&next, &cursor.bytes, &mut at, rival.unwrap_or_default())?,
                     None => match cursor.load(self)? {
                         Some(start) => at = start,
                         None => break,
@@ -145,7 +164,7 @@ impl<'a> Timeline<'a> {
                 spill.write_at(&block, end - header.bytes())
             };
             let mut copies = Copies::new();
-            self.merge(group, |placed, bytes| {
+            self.merge(group, |placed, bytes, _, _| {
                 if copies.block.len() as u64 >= WINDOW_BYTES {
                     save(std::mem::replace(&mut copies, Copies::new()).block)?;
                 }

@@ -7,8 +7,10 @@
 //! The usual entries and exits are *short*: a [`ShortHead`] and the low half of the ticks share one
 //! word. A one-word [`Epoch`] record before them, in the same block, has the high half.
 
+use std::io;
+
 use super::codec::coded;
-use crate::model::{ContainerId, SiteId, Strand, Time, TypeId, ValueId};
+use crate::model::{ContainerId, Edge, SiteId, Strand, Time, TypeId, ValueId};
 
 coded! {
     pub(crate) enum Kind {
@@ -118,7 +120,7 @@ impl Head {
     }
 
     #[inline]
-    fn is(self, kind: Kind) -> bool {
+    pub fn is(self, kind: Kind) -> bool {
         self.0 & Self::KIND == (kind as u64) << 1
     }
 
@@ -271,6 +273,30 @@ pub(crate) struct Record<'a> {
     pub payload: &'a [u8],
 }
 
+/// Records that follow each other in one context, each a state's entry or exit and nothing more.
+#[derive(Clone, Copy)]
+pub(crate) struct Run<'a> {
+    pub context: Context,
+    /// Whether the times are the program's.
+    pub is_given: bool,
+    /// At least one, in time order.
+    pub edges: &'a [Edge],
+}
+
+impl Run<'_> {
+    pub fn record(&self, edge: &Edge) -> Record<'static> {
+        let kind = if edge.is_end { Kind::Exit } else { Kind::Enter };
+        let head = Head::new(kind, edge.site, edge.value.0).with(Flag::Given, self.is_given);
+        Record { kind, head, time: edge.time, context: self.context, payload: &[] }
+    }
+}
+
+/// Takes records, singly or in runs.
+pub(crate) trait Visitor {
+    fn record(&mut self, record: &Record<'_>) -> io::Result<()>;
+    fn run(&mut self, run: Run<'_>) -> io::Result<()>;
+}
+
 /// A record as it lies in a block.
 pub(super) struct Framed {
     pub kind: Kind,
@@ -338,6 +364,46 @@ impl Unframer {
             let payload = self.payload(length, words)?;
             return Some(Framed { kind, head, stamp, context: self.context, payload });
         }
+    }
+
+    pub fn context(&self) -> Context {
+        self.context
+    }
+
+    /// Passes over the short entries and exits of states that come next, for as long as `take` takes
+    /// their heads and ticks.
+    #[inline(always)]
+    pub fn take_short_states(&mut self, bytes: &[u8], mut take: impl FnMut(Head, u64) -> bool) {
+        let words =
+            bytes.as_chunks::<8>().0[self.next..].iter().map(|word| u64::from_le_bytes(*word));
+        let taken = words.take_while(
+            #[inline(always)]
+            |&word| {
+                word & 0x1f & !u64::from(ShortHead::EXIT) == 1
+                    && take(ShortHead(word as u32).widened(), self.epoch | word >> 32)
+            },
+        );
+        self.next += taken.count();
+    }
+
+    /// The same for those that have a given time and sequence number, and nothing else.
+    #[inline(always)]
+    pub fn take_given_states(
+        &mut self,
+        bytes: &[u8],
+        mut take: impl FnMut(Head, Time, u64) -> bool,
+    ) {
+        let bare = [Kind::Enter, Kind::Exit].map(|kind| (kind as u16) << 1 | Flag::Given as u16);
+        let records = bytes.as_chunks::<8>().0[self.next..].as_chunks::<3>().0.iter();
+        let taken = records.take_while(
+            #[inline(always)]
+            |words| {
+                let [head, time, sequence] = words.map(u64::from_le_bytes);
+                bare.contains(&(head as u16))
+                    && Time::from_bits(time).is_some_and(|time| take(Head(head), time, sequence))
+            },
+        );
+        self.next += 3 * taken.count();
     }
 
     #[inline(always)]

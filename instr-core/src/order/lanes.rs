@@ -79,9 +79,14 @@ impl Lanes {
     /// The lane for a new call, or `None` if one has to be added.
     #[inline(always)]
     pub fn choose(&self, strand: Strand, parent: Strand) -> Option<usize> {
-        let is_alone = self.elsewhere.is_empty()
-            && self.lanes[0].calls.last().is_none_or(|call| call.strand == strand);
-        if is_alone { Some(0) } else { self.choose_among_others(strand, parent) }
+        if self.is_alone(strand) { Some(0) } else { self.choose_among_others(strand, parent) }
+    }
+
+    /// Whether the strand's next call goes on lane 0, and no other lane is in use.
+    #[inline(always)]
+    pub fn is_alone(&self, strand: Strand) -> bool {
+        self.elsewhere.is_empty()
+            && self.lanes[0].calls.last().is_none_or(|call| call.strand == strand)
     }
 
     #[inline(never)]

@@ -17,9 +17,21 @@ pub(crate) use stream::order;
 
 use std::io;
 
-use crate::model::{Catalog, Event, Time};
+use crate::model::{Catalog, ContainerId, Edge, Event, Time};
 
 /// Takes the events.
 pub(crate) trait Sink {
     fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()>;
+
+    /// Takes a run of events at once.
+    fn edges(
+        &mut self,
+        catalog: &Catalog,
+        container: ContainerId,
+        edges: &[Edge],
+    ) -> io::Result<()> {
+        edges
+            .iter()
+            .try_for_each(|edge| self.event(catalog, edge.time, &edge.event(container, catalog)))
+    }
 }

@@ -7,7 +7,7 @@ use super::lanes::{Call, Frame, Lanes};
 use super::outlet::Outlet;
 use crate::journal::Context;
 use crate::model::{
-    Catalog, ContainerDef, ContainerId, Data, Event, IdVec, OperationFields, SiteId, TypeId,
+    Catalog, ContainerDef, ContainerId, Data, Edge, Event, IdVec, OperationFields, SiteId, TypeId,
     ValueId,
 };
 use crate::report::ProblemKind;
@@ -103,11 +103,13 @@ pub(super) struct States {
     open: IdVec<ContainerId, Option<Box<Lanes>>>,
     lane_type: TypeId,
     serial: u64,
+    /// The calls that are open within a run.
+    begun: Vec<(ValueId, SiteId)>,
 }
 
 impl States {
     pub fn new(catalog: &Catalog, lane_type: TypeId) -> Self {
-        Self { open: catalog.containers.map(|_| None), lane_type, serial: 0 }
+        Self { open: catalog.containers.map(|_| None), lane_type, serial: 0, begun: Vec::new() }
     }
 
     #[inline(always)]
@@ -164,6 +166,39 @@ impl States {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Does what `enter` and `exit` would for the first of `edges`: those that simply nest on the
+    /// container's own row. Returns the rest.
+    pub fn nested<'a>(
+        &mut self,
+        out: &mut Outlet<'_, impl Sink>,
+        Context { container, strand, .. }: Context,
+        edges: &'a [Edge],
+    ) -> io::Result<&'a [Edge]> {
+        if !self.lanes(container).is_alone(strand) {
+            return Ok(edges);
+        }
+        let mut begun = std::mem::take(&mut self.begun);
+        let nesting = edges.iter().take_while(|edge| {
+            if !edge.is_end {
+                begun.push((edge.value, edge.site));
+            }
+            !edge.is_end || begun.pop_if(|call| *call == (edge.value, edge.site)).is_some()
+        });
+        let (nested, rest) = edges.split_at(nesting.count());
+        out.counts.states += ((nested.len() + begun.len()) / 2) as u64;
+        for (value, site) in begun.drain(..) {
+            let (frame, lanes) = (self.frame(value, site, false, true), self.lanes(container));
+            lanes.begin(0, Call { strand, site, serial: frame.serial });
+            lanes.lanes[0].stack(out.catalog.values[value].owner).push(frame);
+        }
+        self.begun = begun;
+        if let Some(last) = nested.last() {
+            out.now = last.time;
+            out.sink.edges(out.catalog, container, nested)?;
+        }
+        Ok(rest)
     }
 
     /// Begins a state through a handle. With `set`, the others of its type end first.

@@ -13,7 +13,9 @@ use super::selection::Selection;
 use super::states::{Beginning, States};
 use super::variables::Variables;
 use crate::built_in::{Lane, type_in};
-use crate::journal::{Context, Flag, Key, Kind, Manifest, Record, Timeline, extra_in, fields_in};
+use crate::journal::{
+    Context, Flag, Key, Kind, Manifest, Record, Run, Timeline, Visitor, extra_in, fields_in,
+};
 use crate::model::{Arrow, Behavior, Change, ContainerId, Data, Event, SiteId, Time, ValueId};
 use crate::report::{Counts, Findings};
 use crate::resolve::{Resolved, Survey, Use};
@@ -60,10 +62,7 @@ pub(crate) fn order(
             selection,
         },
     };
-    timeline.for_each(
-        #[inline(always)]
-        |record| stream.record(record),
-    )?;
+    timeline.visit(&mut stream)?;
     stream.pass_milestones(|_| true)?;
     stream.out.now = stream.out.now.max(end);
     stream.pass_on_moves(None)?;
@@ -85,7 +84,19 @@ struct Stream<'a, S> {
     out: Outlet<'a, S>,
 }
 
-impl<S: Sink> Stream<'_, S> {
+impl<S: Sink> Visitor for Stream<'_, S> {
+    fn run(&mut self, run: Run<'_>) -> io::Result<()> {
+        let mut rest = run.edges;
+        while let Some(last) = rest.last() {
+            if last.time < self.quiet_until && self.out.selection.is_none() {
+                rest = self.states.nested(&mut self.out, run.context, rest)?;
+            }
+            let Some(next) = rest.split_off_first() else { break };
+            self.record(&run.record(next))?;
+        }
+        Ok(())
+    }
+
     /// Most records are the entries and exits of plain states, with nothing else due.
     #[inline(always)]
     fn record(&mut self, record: &Record<'_>) -> io::Result<()> {
@@ -102,7 +113,9 @@ impl<S: Sink> Stream<'_, S> {
         }
         self.any_record(&Record { kind, head, time, context, payload })
     }
+}
 
+impl<S: Sink> Stream<'_, S> {
     #[inline(never)]
     fn any_record(&mut self, record: &Record<'_>) -> io::Result<()> {
         let Record { kind, head, time, context, .. } = *record;

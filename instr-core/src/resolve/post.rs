@@ -10,7 +10,7 @@ use super::groups::Groups;
 use super::open_calls::OpenCalls;
 use super::pending::Pending;
 use super::step::{Mark, Role, Step, StepId, Steps, operation_of, steps_of};
-use crate::journal::{Flag, Key, Kind, Nesting, Record, Timeline, fields_in};
+use crate::journal::{Flag, Key, Kind, Nesting, Record, Run, Timeline, Visitor, fields_in};
 use crate::model::{Behavior, Catalog, ContainerId, Operation, SendMode, WorldRank};
 use crate::mpi::Peer;
 use crate::report::Findings;
@@ -29,7 +29,7 @@ pub(super) fn post(
         pending: Pending::default(),
         latest: FxHashMap::default(),
     };
-    timeline.for_each(|record| poster.record(record))?;
+    timeline.visit(&mut poster)?;
     let Poster { mut out, open, pending, .. } = poster;
     pending.finish(open.into_unfinished().map(|call| call.id), &mut out)
 }
@@ -47,7 +47,11 @@ struct Poster<'a> {
     latest: FxHashMap<ContainerId, StepId>,
 }
 
-impl Poster<'_> {
+impl Visitor for Poster<'_> {
+    fn run(&mut self, _: Run<'_>) -> io::Result<()> {
+        Ok(())
+    }
+
     fn record(&mut self, record: &Record<'_>) -> io::Result<()> {
         let mut step = Step::default();
         (step.site, step.container) = (record.head.site(), record.context.container);
@@ -67,7 +71,9 @@ impl Poster<'_> {
             _ => Ok(()),
         }
     }
+}
 
+impl Poster<'_> {
     fn enter(
         &mut self,
         record: &Record<'_>,

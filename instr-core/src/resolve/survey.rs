@@ -1,7 +1,9 @@
 //! What one pass over the records, in any order, tells about the containers.
 
+use std::io;
+
 use crate::built_in::{ThreadRow, type_in};
-use crate::journal::{Flag, Kind, Manifest, Nesting, Record};
+use crate::journal::{Flag, Kind, Manifest, Nesting, Record, Run, Visitor};
 use crate::model::{Behavior, Catalog, ContainerId, IdVec, SiteId, Time};
 use crate::report::{Findings, ProblemKind};
 
@@ -28,7 +30,28 @@ pub(crate) struct Survey {
     findings: Findings,
 }
 
+/// Fills a survey in.
+struct Surveyor<'a>(&'a mut Survey, &'a Catalog);
+
+impl Visitor for Surveyor<'_> {
+    #[inline(always)]
+    fn record(&mut self, record: &Record<'_>) -> io::Result<()> {
+        self.0.see(record, self.1);
+        Ok(())
+    }
+
+    fn run(&mut self, run: Run<'_>) -> io::Result<()> {
+        let last_start = run.edges.iter().rfind(|edge| !edge.is_end);
+        let mut telling = [run.edges.first(), last_start, run.edges.last()].into_iter().flatten();
+        telling.try_for_each(|edge| self.record(&run.record(edge)))
+    }
+}
+
 impl Survey {
+    pub fn visitor<'a>(&'a mut self, catalog: &'a Catalog) -> impl Visitor {
+        Surveyor(self, catalog)
+    }
+
     pub fn new(catalog: &Catalog) -> Self {
         let unused = Use {
             first: Time::MAX,
@@ -49,7 +72,7 @@ impl Survey {
     }
 
     #[inline(always)]
-    pub fn see(&mut self, record: &Record<'_>, catalog: &Catalog) {
+    fn see(&mut self, record: &Record<'_>, catalog: &Catalog) {
         let Record { kind, head, time, context, .. } = *record;
         let used = &mut self.uses[context.container];
         used.first = used.first.min(time);

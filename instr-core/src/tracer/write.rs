@@ -7,7 +7,7 @@ use crate::Error;
 use crate::captured::Trace;
 use crate::formats::{self, Collector, Format, Registered, view};
 use crate::journal::{Manifest, Output, Reader, Snapshot, Store, Timeline};
-use crate::model::{Catalog, Event, SiteId, Time};
+use crate::model::{Catalog, ContainerId, Edge, Event, SiteId, Time};
 use crate::order::{self, Sink};
 use crate::record::Session;
 use crate::report::{Counts, Findings, ProblemKind, Report, counted};
@@ -85,6 +85,18 @@ impl Sink for Writers {
         }
         Ok(())
     }
+
+    fn edges(
+        &mut self,
+        catalog: &Catalog,
+        container: ContainerId,
+        edges: &[Edge],
+    ) -> io::Result<()> {
+        for (index, format) in self.formats.iter_mut().enumerate() {
+            format.edges(catalog, container, edges).inspect_err(|_| self.current = Some(index))?;
+        }
+        Ok(())
+    }
 }
 
 fn write_all(
@@ -128,7 +140,7 @@ fn pass_events(
 ) -> io::Result<Counts> {
     let mut survey = Survey::new(&manifest.catalog);
     let timeline =
-        Timeline::new(reader, &manifest.catalog, |record| survey.see(record, &manifest.catalog))?;
+        Timeline::new(reader, &manifest.catalog, &mut survey.visitor(&manifest.catalog))?;
     findings.merge(survey.take_findings(manifest));
     if timeline.damaged_blocks + timeline.undefined_records > 0 {
         findings.add(ProblemKind::RecordsLost, SiteId::UNKNOWN, || {

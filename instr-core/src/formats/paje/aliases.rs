@@ -7,7 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::header::Record;
-use super::line::{Lines, Token};
+use super::line::{Lines, Tail, Token};
 use crate::built_in::platform::{Topology, Zone};
 use crate::built_in::type_in;
 use crate::model::{Catalog, ContainerId, IdVec, Origin, TypeId, TypeKind, ValueId};
@@ -222,6 +222,19 @@ impl Aliases {
     #[inline]
     pub fn container(&self, container: ContainerId) -> &Token {
         &self.containers[container].0
+    }
+
+    #[cold]
+    pub fn tail(
+        &mut self,
+        container: ContainerId,
+        value: ValueId,
+        lines: &mut Lines,
+        catalog: &Catalog,
+    ) -> Tail {
+        let placed = self.on(container, catalog.values[value].owner, lines, catalog);
+        self.need_value(placed, value, lines, catalog);
+        Tail::new([self.alias(placed), self.container(container), self.value(placed, value)])
     }
 
     pub fn type_of(&self, container: ContainerId) -> &Token {

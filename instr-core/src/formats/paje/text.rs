@@ -11,7 +11,7 @@ pub(super) struct Text {
 }
 
 /// The longest piece that a [`Room`] takes.
-const PIECE: usize = 32;
+const PIECE: usize = 48;
 const ROOM: usize = 256 + PIECE;
 
 /// The place for up to 255 bytes at the end of a [`Text`].

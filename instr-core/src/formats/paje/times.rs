@@ -53,11 +53,18 @@ impl Times {
 
     #[inline(always)]
     pub fn round(&self, time: Time) -> Printed {
-        let (seconds, mut whole) = (time.seconds(), self.whole.seconds);
-        if !(0.0..1.0).contains(&(seconds - whole)) {
-            whole = seconds.trunc();
+        let seconds = time.seconds();
+        let part = seconds - self.whole.seconds;
+        let scaled = part * self.factor + 0.5;
+        if part >= 0.0 && scaled < self.factor {
+            return Printed { seconds: self.whole.seconds, fraction: scaled as i64 as u64 };
         }
-        self.carry(whole, ((seconds - whole) * self.factor + 0.5) as i64 as u64)
+        self.round_in_any_second(seconds)
+    }
+
+    #[cold]
+    fn round_in_any_second(&self, seconds: f64) -> Printed {
+        self.carry(seconds.trunc(), (seconds.fract() * self.factor + 0.5) as u64)
     }
 
     /// A time that readers, who hold floats, take as just later than `time`.

@@ -8,12 +8,12 @@ use smallvec::SmallVec;
 
 use super::aliases::Aliases;
 use super::header::{Layouts, Record, Shape};
-use super::line::{Lines, TEXT_BYTES, Token};
+use super::line::{Lines, TEXT_BYTES, Tail, Token};
 use super::times::Printed;
 use crate::formats::{Format, Staged};
 use crate::model::{
-    Arrow, Catalog, Change, ContainerId, Data, Event, FieldValue, OperationFields, SiteId, Time,
-    TypeId, ValueId,
+    Arrow, Catalog, Change, ContainerId, Data, Edge, Event, FieldValue, OperationFields, SiteId,
+    Time, TypeId, ValueId,
 };
 use crate::options::Options;
 use crate::os::files;
@@ -37,6 +37,8 @@ pub(super) struct Writer {
     now: Printed,
     /// How many states, events and links begin at `now`.
     begun_now: u64,
+    /// Those of the latest states, each in the one place that its ids give it.
+    tails: Box<[Option<(ContainerId, ValueId, Tail)>; 1024]>,
 }
 
 impl Writer {
@@ -64,6 +66,7 @@ impl Writer {
             rounds_variables: options.precision.is_some(),
             now: Printed::default(),
             begun_now: 0,
+            tails: Box::new([None; 1024]),
         })
     }
 
@@ -221,6 +224,38 @@ impl Writer {
         self.lines.record(Record::DestroyContainer as u32, self.now, tokens).end();
     }
 
+    #[inline(always)]
+    fn edge(&mut self, container: ContainerId, value: ValueId, is_end: bool, catalog: &Catalog) {
+        let place = container.0.wrapping_mul(31).wrapping_add(value.0) as usize % self.tails.len();
+        let tail = match &mut self.tails[place] {
+            Some((known, its_value, tail)) if (*known, *its_value) == (container, value) => &*tail,
+            other => {
+                &other
+                    .insert((
+                        container,
+                        value,
+                        self.aliases.tail(container, value, &mut self.lines, catalog),
+                    ))
+                    .2
+            }
+        };
+        self.begun_now += u64::from(!is_end);
+        self.lines.edge(is_end, self.now, tail);
+    }
+
+    #[inline(always)]
+    fn move_to(&mut self, time: Time) {
+        let now = self.lines.times.round(time);
+        if now != self.now {
+            (self.now, self.begun_now) = (now, 0);
+        }
+    }
+
+    #[inline(always)]
+    fn flush_if_full(&mut self) -> io::Result<()> {
+        if self.lines.text.len() >= BUFFER_BYTES { self.flush() } else { Ok(()) }
+    }
+
     /// Any event but the plain pushes and pops, which `event` writes itself.
     #[inline(never)]
     fn write(&mut self, event: &Event<'_>, catalog: &Catalog) {
@@ -267,9 +302,8 @@ fn size(bytes: Option<u64>) -> FieldValue<'static> {
 
 impl Format for Writer {
     fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
-        let now = self.lines.times.round(time);
-        if now != self.now && !matches!(event, Event::Move(..)) {
-            (self.now, self.begun_now) = (now, 0);
+        if !matches!(event, Event::Move(..)) {
+            self.move_to(time);
         }
         match *event {
             Event::Push { container, value, set, operation: None, data: None } => {
@@ -281,7 +315,23 @@ impl Format for Writer {
             }
             _ => self.write(event, catalog),
         }
-        if self.lines.text.len() >= BUFFER_BYTES { self.flush() } else { Ok(()) }
+        self.flush_if_full()
+    }
+
+    fn edges(
+        &mut self,
+        catalog: &Catalog,
+        container: ContainerId,
+        edges: &[Edge],
+    ) -> io::Result<()> {
+        for edge in edges {
+            self.move_to(edge.time);
+            match edge.is_end && self.locations {
+                true => self.write(&edge.event(container, catalog), catalog),
+                false => self.edge(container, edge.value, edge.is_end, catalog),
+            }
+        }
+        self.flush_if_full()
     }
 
     fn finish(
