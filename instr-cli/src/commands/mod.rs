@@ -1,5 +1,6 @@
 //! The subcommands: their arguments, and what they print.
 
+mod check;
 mod completions;
 
 use std::process::ExitCode;
@@ -28,12 +29,14 @@ struct CommandLine {
 // Each one's help is on its `Arguments`.
 #[derive(Subcommand)]
 enum Command {
+    Check(check::Arguments),
     Completions(completions::Arguments),
 }
 
 /// Runs the command line of this process.
 pub fn run() -> ExitCode {
     let outcome = match CommandLine::parse().command {
+        Command::Check(arguments) => check::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
     };
     match outcome {

@@ -9,6 +9,9 @@ use instr_core::__private::tools::{Catalog, ContainerId, Data, TypeId, ValueId};
 /// A container is created before its items, and destroyed after them and after its children, even
 /// if the file never says so. The root is neither. States nest, and each is popped. Time is finite,
 /// may be negative, and never goes back within one container and state or variable type.
+///
+/// Two things come late. A link's end may be at a container that is already destroyed. And a
+/// variable's last few values are held back, to be sorted, until its container is destroyed.
 pub trait Consumer {
     /// The catalog grows as the file is read, and defines all that `item` names.
     fn take(&mut self, catalog: &Catalog, seconds: f64, item: &Item<'_>) -> io::Result<()>;
@@ -49,6 +52,8 @@ pub enum Item<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct LinkEnd<'a> {
     pub link: LinkId,
+    /// The container that the file lists the link under, often the root.
+    pub owner: ContainerId,
     pub container: ContainerId,
     pub value: ValueId,
     pub key: &'a str,

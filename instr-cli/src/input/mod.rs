@@ -1,5 +1,88 @@
 //! Reads a trace in one pass, repairs it, and hands its items to a [`Consumer`].
+//!
+//! `source` opens the file and tells what it is. `paje` turns text into calls on `tracks`, which
+//! keeps the promises of [`Consumer`] and counts.
 
 mod item;
+mod keys;
+mod paje;
+mod refusal;
+mod repair;
+mod source;
+mod tracks;
+
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::Context;
+use instr_core::__private::tools::Catalog;
+use serde::Serialize;
 
 pub use item::{Consumer, Item, LinkEnd, LinkId};
+pub use keys::UsedKeys;
+pub use refusal::{Limit, Refusal};
+pub use repair::{Repair, RepairKind, Repairs, Severity};
+pub use source::name_of;
+
+use repair::Log;
+use source::Source;
+
+/// What is known of a trace once it has been read.
+#[derive(Debug)]
+pub struct Reading {
+    pub catalog: Catalog,
+    pub counts: Counts,
+    pub repairs: Repairs,
+    /// The earliest time, in seconds.
+    pub start: f64,
+    /// The latest time.
+    pub end: f64,
+}
+
+/// As many of each as `pj_dump` has rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    /// The root is one of them.
+    pub containers: u64,
+    pub states: u64,
+    /// Those with both ends.
+    pub links: u64,
+    /// Stretches from one update to the next. Updates at the same time make one.
+    pub variables: u64,
+    pub events: u64,
+}
+
+/// Reads the trace at `path`, or standard input for `-`, and shows its progress on a terminal.
+pub fn read(path: &Path, consumer: &mut impl Consumer) -> anyhow::Result<Reading> {
+    read_path(path, consumer, Log::default())
+}
+
+/// Like [`read`], but hands over every repair as it is made, and also looks for link keys that are
+/// used twice, which takes memory.
+pub fn inspect(
+    path: &Path,
+    consumer: &mut impl Consumer,
+    listener: &mut dyn FnMut(&Repair),
+) -> anyhow::Result<Reading> {
+    read_path(path, consumer, Log::telling(listener))
+}
+
+/// Like [`read`], for a trace that is not in a file.
+pub fn read_from(bytes: impl Read, consumer: &mut impl Consumer) -> Result<Reading, Refusal> {
+    read_source(Source::of(bytes)?, consumer, Log::default())
+}
+
+fn read_path(path: &Path, consumer: &mut dyn Consumer, log: Log<'_>) -> anyhow::Result<Reading> {
+    let reading = Source::open(path).and_then(|source| read_source(source, consumer, log));
+    reading.with_context(|| name_of(path))
+}
+
+fn read_source(
+    source: Source<'_>,
+    consumer: &mut dyn Consumer,
+    log: Log<'_>,
+) -> Result<Reading, Refusal> {
+    match source {
+        Source::Text(text) => paje::read(text, consumer, log),
+    }
+}

@@ -5,10 +5,10 @@
 pub struct Color(pub [f32; 3]);
 
 impl Color {
-    pub(crate) const WHITE: Self = Self([1.0; 3]);
+    pub const WHITE: Self = Self([1.0; 3]);
 
     /// Reads `#rrggbb`, `#rgb` or `r g b`, as the derives do when they are compiled.
-    pub(crate) fn parse(text: &str) -> Option<Self> {
+    pub fn parse(text: &str) -> Option<Self> {
         let parts: Vec<f32> = match text.strip_prefix('#') {
             Some(hex)
                 if matches!(hex.len(), 3 | 6)
@@ -27,7 +27,7 @@ impl Color {
     }
 
     /// A colour that depends on the name alone, so that it is the same in every trace.
-    pub(crate) fn for_name(name: &str) -> Self {
+    pub fn for_name(name: &str) -> Self {
         let hash = crc32fast::hash(name.as_bytes());
         let hue = (hash % 360) as f32 / 60.0;
         let brightness = 0.7 + (hash / 360 % 3) as f32 * 0.12;

@@ -1,0 +1,97 @@
+//! `instr check`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use instr_core::__private::tools::Catalog;
+
+use crate::input::{self, Consumer, Counts, Item, Reading, Repair, Severity};
+use crate::terminal::{self, BAD, DOUBTFUL, FAINT, GOOD, Plain};
+
+const EXAMPLES: &str = "\
+Examples:
+  instr check run.trace
+  instr check --brief run.trace.gz
+  instr check run.trace || instr convert run.trace repaired.trace
+
+The exit status is 0 for a valid trace, and 1 for any other file.";
+
+/// Say whether a trace is valid, and name each fault with its line
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// A Paje file, plain or gzipped, a kept journal, or `-` for standard input
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    file: PathBuf,
+    /// List only the first few faults of each kind
+    #[arg(long)]
+    brief: bool,
+}
+
+/// Stops the reading when nobody listens any more.
+struct Discard;
+
+impl Consumer for Discard {
+    fn take(&mut self, _: &Catalog, _: f64, _: &Item<'_>) -> io::Result<()> {
+        if terminal::pipe_is_closed() { Err(io::ErrorKind::BrokenPipe.into()) } else { Ok(()) }
+    }
+}
+
+pub fn run(Arguments { file, brief }: Arguments) -> anyhow::Result<ExitCode> {
+    let (mut out, name) = (terminal::stdout(), Plain(input::name_of(&file)).to_string());
+    let (mut is_valid, mut written) = (true, Ok(()));
+    let reading = input::inspect(&file, &mut Discard, &mut |repair| {
+        is_valid &= repair.kind.severity() != Severity::Fault;
+        if written.is_ok() && (!brief || repair.kind.severity() == Severity::Remark) {
+            written = list(&mut out, &name, repair);
+        }
+    });
+    let is_read = reading.is_ok();
+    let outcome = reading.and_then(|reading| {
+        written?;
+        for repair in reading.repairs.iter().filter(|_| brief) {
+            list(&mut out, &name, repair)?;
+        }
+        conclude(&mut out, &name, &reading)?;
+        Ok(out.flush()?)
+    });
+    // A closed pipe must not make a file pass.
+    match outcome {
+        Err(error) if !terminal::pipe_is_closed() => Err(error),
+        _ if is_valid && is_read => Ok(ExitCode::SUCCESS),
+        _ => Ok(ExitCode::FAILURE),
+    }
+}
+
+fn list(out: &mut impl Write, name: &str, repair: &Repair) -> io::Result<()> {
+    let style = if repair.kind.severity() == Severity::Fault { DOUBTFUL } else { FAINT };
+    writeln!(out, "{style}{name}:{style:#} {repair}")
+}
+
+fn conclude(out: &mut impl Write, name: &str, reading: &Reading) -> io::Result<()> {
+    let Counts { containers, states, links, variables, events } = reading.counts;
+    let counts = [
+        (containers, "container"),
+        (states, "state"),
+        (links, "link"),
+        (variables, "variable value"),
+        (events, "event"),
+    ];
+    let counts = counts.map(|(count, noun)| counted(count, noun)).join(", ");
+    let faults = reading.repairs.counts().filter(|(kind, _)| kind.severity() == Severity::Fault);
+    let faults: Vec<_> = faults.collect();
+    if faults.is_empty() {
+        return writeln!(out, "{name} is {GOOD}valid{GOOD:#}: {counts}");
+    }
+    let total = counted(faults.iter().map(|(_, count)| count).sum(), "fault");
+    writeln!(out, "{name} is {BAD}invalid{BAD:#}: {total}")?;
+    for (kind, count) in faults {
+        writeln!(out, "{count:>8}  {kind}")?;
+    }
+    writeln!(out, "Repaired, it has {counts}. `instr convert` writes it so.")
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,286 @@
+//! The `%EventDef` blocks, which say where each kind of record has its fields.
+
+use instr_core::__private::tools::{Change, FieldDef, FieldKind, LayoutDef, LayoutId, TypeKind};
+use rustc_hash::FxHashMap;
+
+use super::lines::Token;
+use super::names::Names;
+use crate::input::repair::{Log, Quoted};
+use crate::input::tracks::{Side, Tracks};
+use crate::input::{Limit, Refusal, RepairKind};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Record {
+    DefineType(TypeKind),
+    DefineValue,
+    Create,
+    Destroy,
+    Variable(Change),
+    SetState,
+    Push,
+    Pop,
+    Reset,
+    Link(Side),
+    Instant,
+    TraceFile,
+}
+
+/// What a field means. `From` and `To` are a link type's ends, and `Peer` is a link's.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Field {
+    Time,
+    Alias,
+    Type,
+    Name,
+    Color,
+    Container,
+    Value,
+    From,
+    To,
+    Peer,
+    Key,
+    Filename,
+}
+
+use Field::{Alias, Color, Container, Filename, From, Key, Name, Peer, Time, To, Type, Value};
+
+impl Field {
+    const COUNT: usize = Filename as usize + 1;
+
+    pub fn is_optional(self) -> bool {
+        matches!(self, Alias | Color)
+    }
+
+    /// Its name in a record, followed by the one it had in the first versions of the format.
+    fn names(self, record: Record) -> &'static [&'static str] {
+        match (self, record) {
+            (Type, Record::DefineType(_)) => &["Type", "ContainerType"],
+            (Type, Record::DefineValue) => &["Type", "EntityType"],
+            (Type, _) => &["Type"],
+            (From, _) => &["StartContainerType", "SourceContainerType"],
+            (To, _) => &["EndContainerType", "DestContainerType"],
+            (Peer, Record::Link(Side::Start)) => &["StartContainer", "SourceContainer"],
+            (Peer, _) => &["EndContainer", "DestContainer"],
+            (Time, _) => &["Time"],
+            (Alias, _) => &["Alias"],
+            (Name, _) => &["Name"],
+            (Color, _) => &["Color"],
+            (Container, _) => &["Container"],
+            (Value, _) => &["Value"],
+            (Key, _) => &["Key"],
+            (Filename, _) => &["Filename"],
+        }
+    }
+}
+
+fn record_named(name: &[u8]) -> Option<(Record, &'static [Field])> {
+    const DEFINITION: &[Field] = &[Alias, Type, Name, Color];
+    const VALUED: &[Field] = &[Time, Type, Container, Value];
+    const LINK: &[Field] = &[Time, Type, Container, Value, Peer, Key];
+    Some(match name.strip_prefix(b"Paje")? {
+        b"DefineContainerType" => (Record::DefineType(TypeKind::Container), DEFINITION),
+        b"DefineStateType" => (Record::DefineType(TypeKind::State), DEFINITION),
+        b"DefineEventType" => (Record::DefineType(TypeKind::Event), DEFINITION),
+        b"DefineVariableType" => (Record::DefineType(TypeKind::Variable), DEFINITION),
+        b"DefineLinkType" => (Record::DefineType(TypeKind::Link), &[Alias, Type, From, To, Name]),
+        b"DefineEntityValue" => (Record::DefineValue, DEFINITION),
+        b"CreateContainer" => (Record::Create, &[Time, Alias, Type, Container, Name]),
+        b"DestroyContainer" => (Record::Destroy, &[Time, Type, Name]),
+        b"SetVariable" => (Record::Variable(Change::Set), VALUED),
+        b"AddVariable" => (Record::Variable(Change::Add), VALUED),
+        b"SubVariable" => (Record::Variable(Change::Sub), VALUED),
+        b"SetState" => (Record::SetState, VALUED),
+        b"PushState" => (Record::Push, VALUED),
+        b"PopState" => (Record::Pop, &[Time, Type, Container]),
+        b"ResetState" => (Record::Reset, &[Time, Type, Container]),
+        b"StartLink" => (Record::Link(Side::Start), LINK),
+        b"EndLink" => (Record::Link(Side::End), LINK),
+        b"NewEvent" => (Record::Instant, VALUED),
+        b"TraceFile" => (Record::TraceFile, &[Container, Type, Filename]),
+        _ => return None,
+    })
+}
+
+/// Where one kind of record has its fields. Places count tokens, and the id is at 0.
+pub(super) struct Layout {
+    pub record: Record,
+    /// 0 for a field that it doesn't have.
+    places: [u16; Field::COUNT],
+    pub tokens: usize,
+    /// How many tokens it takes to have all fields but the optional and the extra ones.
+    pub needed: usize,
+    pub extra: Option<LayoutId>,
+    pub extra_places: Vec<(usize, FieldKind)>,
+}
+
+impl Layout {
+    #[inline]
+    pub fn place(&self, field: Field) -> usize {
+        self.places[field as usize].into()
+    }
+}
+
+/// A block whose `%EndEventDef` is still to come.
+struct Open {
+    line: u64,
+    /// `None` for an event that doesn't exist.
+    known: Option<(Layout, &'static [Field])>,
+    index: usize,
+    extra: Vec<FieldDef>,
+}
+
+#[derive(Default)]
+pub(super) struct Header {
+    ids: Names<usize>,
+    /// `None` where the block is too broken to be used.
+    layouts: Vec<Option<Layout>>,
+    open: Option<Open>,
+    /// Records with the same extra fields share their entry in the catalog.
+    extras: FxHashMap<Vec<(String, u8)>, LayoutId>,
+}
+
+impl Header {
+    pub fn has_started(&self) -> bool {
+        !self.layouts.is_empty()
+    }
+
+    #[inline]
+    pub fn is_open(&self) -> bool {
+        self.open.is_some()
+    }
+
+    #[inline]
+    pub fn layout(&self, id: Token<'_>) -> Option<&Layout> {
+        self.layouts[self.ids.get((), id)?].as_ref()
+    }
+
+    /// Takes the words that follow the `%` of a line.
+    pub fn line(
+        &mut self,
+        words: &[Token<'_>],
+        tracks: &mut Tracks<'_, '_>,
+    ) -> Result<(), Refusal> {
+        match (words.first().map(|word| word.bytes()), words) {
+            (None, _) => {}
+            (Some(b"EventDef"), [_, name, id, ..]) => {
+                self.close_unended(tracks);
+                self.start(*name, *id, &mut tracks.log);
+            }
+            (Some(b"EndEventDef"), _) if self.is_open() => self.close(tracks),
+            (Some(name), _) if name != b"EventDef" && self.is_open() => {
+                return self.field(words[0], words.get(1).copied(), &mut tracks.log);
+            }
+            (Some(word), _) => {
+                self.close_unended(tracks);
+                let detail = format_args!(
+                    "{} is not in a block that starts with `%EventDef NAME ID`; the line is skipped",
+                    Quoted(word)
+                );
+                tracks.log.add(RepairKind::BrokenHeader, detail);
+            }
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, name: Token<'_>, id: Token<'_>, log: &mut Log<'_>) {
+        if self.ids.get((), id).is_some() {
+            let detail = format_args!("the event id {}; the later block holds", Quoted(id));
+            log.add(RepairKind::DefinedTwice, detail);
+        }
+        if !id.bytes().iter().all(u8::is_ascii_digit) {
+            log.remark("ViTE refuses event ids that are not numbers");
+        }
+        let known = record_named(name.bytes()).map(|(record, fields)| {
+            let (places, extra_places) = ([0; Field::COUNT], Vec::new());
+            (Layout { record, places, tokens: 1, needed: 1, extra: None, extra_places }, fields)
+        });
+        if known.is_none() {
+            let detail =
+                format_args!("Paje has no event {}; its records are skipped", Quoted(name));
+            log.add(RepairKind::BrokenHeader, detail);
+        }
+        let index = self.layouts.len();
+        self.ids.insert((), id, index);
+        self.layouts.push(None);
+        self.open = Some(Open { line: log.line, known, index, extra: Vec::new() });
+    }
+
+    fn field(
+        &mut self,
+        name: Token<'_>,
+        kind: Option<Token<'_>>,
+        log: &mut Log<'_>,
+    ) -> Result<(), Refusal> {
+        let Some(Open { known: Some((layout, fields)), extra, .. }) = &mut self.open else {
+            return Ok(());
+        };
+        let (place, name) = (layout.tokens, name.text());
+        layout.tokens += 1;
+        match place {
+            20 => log.remark("pj_dump aborts on records with more than 19 fields"),
+            _ if place > Limit::Fields.most() => return Err(log.past(Limit::Fields)),
+            _ => {}
+        }
+        let kind = match kind.map(Token::bytes) {
+            Some(b"int") => FieldKind::Integer,
+            Some(b"double" | b"date") => FieldKind::Float,
+            Some(b"string" | b"color" | b"hex") => FieldKind::Text,
+            Some(b"float") => {
+                log.remark("ViTE refuses the field type `float`");
+                FieldKind::Float
+            }
+            _ => {
+                let detail =
+                    format_args!("the field {} has no known type; it is text", Quoted(&name));
+                log.add(RepairKind::BrokenHeader, detail);
+                FieldKind::Text
+            }
+        };
+        let is_it = |field: &&Field| {
+            layout.place(**field) == 0 && field.names(layout.record).contains(&name.as_str())
+        };
+        let Some(&field) = fields.iter().find(is_it) else {
+            layout.extra_places.push((place, kind));
+            extra.push(FieldDef { name, kind });
+            return Ok(());
+        };
+        if field.names(layout.record)[0] != name {
+            log.remark("pj_dump only knows the old field names with `-n`");
+        }
+        layout.places[field as usize] = place as u16;
+        if field != Color {
+            layout.needed = layout.tokens;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    pub fn close_unended(&mut self, tracks: &mut Tracks<'_, '_>) {
+        if let Some(Open { line, .. }) = self.open {
+            let detail =
+                format_args!("the block of line {line} has no `%EndEventDef`; it ends here");
+            tracks.log.add(RepairKind::BrokenHeader, detail);
+            self.close(tracks);
+        }
+    }
+
+    fn close(&mut self, tracks: &mut Tracks<'_, '_>) {
+        let Some(Open { line, known: Some((mut layout, fields)), index, extra }) = self.open.take()
+        else {
+            return;
+        };
+        let is_missing = |field: &&Field| !field.is_optional() && layout.place(**field) == 0;
+        if let Some(missing) = fields.iter().find(is_missing) {
+            let name = missing.names(layout.record)[0];
+            let detail = format_args!("the block has no field `{name}`; its records are skipped");
+            return tracks.log.add_at(line, RepairKind::BrokenHeader, detail);
+        }
+        if !extra.is_empty() && fields.contains(&Time) {
+            let key = extra.iter().map(|field| (field.name.clone(), field.kind as u8)).collect();
+            let definition = LayoutDef { name: "extra".into(), on_demand: true, fields: extra };
+            let define = || tracks.catalog.layouts.push(definition);
+            layout.extra = Some(*self.extras.entry(key).or_insert_with(define));
+        }
+        self.layouts[index] = Some(layout);
+    }
+}

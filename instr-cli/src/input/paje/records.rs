@@ -1,0 +1,234 @@
+//! The records that have a time.
+
+use std::fmt;
+
+use instr_core::__private::tools::{Change, ContainerId, TypeId, TypeKind};
+use rustc_hash::FxHashMap;
+
+use super::definitions::{Definitions, kind_name};
+use super::fields::Fields;
+use super::header::{Field, Record};
+use super::lines::Token;
+use super::numbers;
+use crate::input::repair::Quoted;
+use crate::input::tracks::{Half, Side, TrackId, Tracks};
+use crate::input::{Refusal, RepairKind};
+
+/// Beyond this, a time is a mistake in any unit, and sums of durations could overflow.
+const MAX_TIME: f64 = 1e30;
+
+/// What a record's `Type` and `Container` come to.
+#[derive(Clone, Copy)]
+struct Target {
+    track: TrackId,
+    id: TypeId,
+    kind: TypeKind,
+}
+
+pub(super) struct Records<'a, 'log> {
+    pub tracks: Tracks<'a, 'log>,
+    pub known: Definitions,
+    /// Whether this is a last line without a line break.
+    pub may_be_cut: bool,
+    /// By the short aliases of type and container, if they need no repair.
+    targets: FxHashMap<[u64; 2], Target>,
+    previous_time: f64,
+}
+
+impl<'a, 'log> Records<'a, 'log> {
+    pub fn new(tracks: Tracks<'a, 'log>) -> Self {
+        let (known, targets) = (Definitions::with_root(), FxHashMap::default());
+        Self { tracks, known, may_be_cut: false, targets, previous_time: 0.0 }
+    }
+
+    /// To be called when an alias changes its meaning.
+    pub fn forget_lookups(&mut self) {
+        self.targets = FxHashMap::default();
+    }
+
+    /// Reports why the record is of no use.
+    #[cold]
+    pub fn skip(&mut self, kind: RepairKind, why: fmt::Arguments<'_>) {
+        let (kind, what) =
+            if self.may_be_cut { (RepairKind::CutShort, "last line") } else { (kind, "record") };
+        self.tracks.log.add(kind, format_args!("{why}; the {what} is skipped"));
+    }
+
+    #[inline]
+    pub fn take(&mut self, fields: Fields<'_>) -> Result<(), Refusal> {
+        let record = fields.layout.record;
+        let kind = match record {
+            Record::Push | Record::Pop | Record::SetState | Record::Reset => TypeKind::State,
+            Record::Link(_) => TypeKind::Link,
+            Record::Variable(_) => TypeKind::Variable,
+            Record::Instant => TypeKind::Event,
+            _ => return self.take_structure(fields),
+        };
+        let Some(Target { track, id, .. }) = self.target(kind, fields) else { return Ok(()) };
+        let mut time = self.time(fields);
+        match record {
+            Record::Pop => fields.with_extra(|extra| self.tracks.pop(time, track, extra)),
+            Record::Push | Record::SetState => {
+                let value = self.value(id, fields.get(Field::Value));
+                if record == Record::SetState {
+                    time = self.tracks.reset(time, track)?;
+                }
+                fields.with_extra(|extra| self.tracks.push(time, track, value, extra))
+            }
+            Record::Link(side) => self.link(time, side, (track, id), fields),
+            Record::Variable(change) => self.update(time, track, change, fields.get(Field::Value)),
+            Record::Instant => {
+                let value = self.value(id, fields.get(Field::Value));
+                fields.with_extra(|extra| self.tracks.instant(time, track, value, extra))
+            }
+            _ => {
+                self.tracks.log.remark("ViTE ignores ResetState");
+                self.tracks.reset(time, track).map(drop)
+            }
+        }
+    }
+
+    /// Takes a record that belongs to no track.
+    #[inline(never)]
+    fn take_structure(&mut self, fields: Fields<'_>) -> Result<(), Refusal> {
+        match fields.layout.record {
+            Record::DefineType(kind) => self.define_type(kind, fields)?,
+            Record::DefineValue => self.define_value(fields),
+            Record::Create => {
+                let time = self.time(fields);
+                self.create(time, fields)?;
+            }
+            Record::Destroy => self.destroy(fields)?,
+            _ => {
+                let name = Quoted(fields.get(Field::Filename));
+                let detail = format_args!("PajeTraceFile names {name}, which is not read");
+                self.tracks.log.add(RepairKind::OtherFile, detail);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn time(&mut self, fields: Fields<'_>) -> f64 {
+        let token = fields.get(Field::Time);
+        let time = numbers::number(token.bytes()).filter(|time| time.abs() <= MAX_TIME);
+        // Adding zero turns -0.0 into 0.0.
+        self.previous_time = time.unwrap_or_else(|| self.repair_time(token)) + 0.0;
+        self.previous_time
+    }
+
+    #[cold]
+    fn repair_time(&mut self, token: Token<'_>) -> f64 {
+        let time = numbers::with_decimal_comma(token.bytes()).filter(|time| time.abs() <= MAX_TIME);
+        let (time, source) =
+            time.map_or((self.previous_time, ", as in the record before"), |time| (time, ""));
+        let detail = format_args!("{} is not a time; it is read as {time}{source}", Quoted(token));
+        self.tracks.log.add(RepairKind::BadNumber, detail);
+        time
+    }
+
+    #[inline]
+    fn target(&mut self, kind: TypeKind, fields: Fields<'_>) -> Option<Target> {
+        let tokens = [fields.get(Field::Type), fields.get(Field::Container)];
+        let key = tokens[0].packed().zip(tokens[1].packed()).map(<[u64; 2]>::from);
+        let target = match key.and_then(|key| self.targets.get(&key)) {
+            Some(&target) if target.kind == kind => target,
+            _ => self.look_target_up(kind, tokens, key)?,
+        };
+        self.tracks.accepts(target.track).then_some(target)
+    }
+
+    #[inline(never)]
+    fn look_target_up(
+        &mut self,
+        kind: TypeKind,
+        [type_token, container_token]: [Token<'_>; 2],
+        key: Option<[u64; 2]>,
+    ) -> Option<Target> {
+        let repairs = self.tracks.log.repairs.total();
+        let container = self.container(container_token)?;
+        let id = self.find_type(type_token, Some(self.tracks.catalog.containers[container].kind));
+        let Some(id) = id.filter(|&id| self.tracks.catalog.types[id].kind == kind) else {
+            let detail =
+                format_args!("there is no {} type {}", kind_name(kind), Quoted(type_token));
+            self.skip(
+                if id.is_some() { RepairKind::WrongType } else { RepairKind::Undefined },
+                detail,
+            );
+            return None;
+        };
+        self.check_place(id, self.known.homes[id].parent, container);
+        let target = Target { track: self.tracks.track_of(container, id), id, kind };
+        if let Some(key) = key.filter(|_| self.tracks.log.repairs.total() == repairs) {
+            self.targets.insert(key, target);
+        }
+        Some(target)
+    }
+
+    #[inline]
+    fn container(&mut self, token: Token<'_>) -> Option<ContainerId> {
+        let container = self.find_container(token);
+        if container.is_none() {
+            self.skip(
+                RepairKind::Undefined,
+                format_args!("there is no container {}", Quoted(token)),
+            );
+        }
+        container
+    }
+
+    fn destroy(&mut self, fields: Fields<'_>) -> Result<(), Refusal> {
+        let Some(container) = self.container(fields.get(Field::Name)) else { return Ok(()) };
+        let (token, catalog) = (fields.get(Field::Type), &self.tracks.catalog);
+        let kind = catalog.containers[container].kind;
+        if self.find_type(token, Some(self.known.homes[kind].parent)) != Some(kind) {
+            let (name, token) = (Quoted(fields.get(Field::Name)), Quoted(token));
+            let detail = format_args!("the container {name} is not of the type {token}");
+            if self.may_be_cut {
+                self.skip(RepairKind::WrongType, detail);
+                return Ok(());
+            }
+            self.tracks.log.add(RepairKind::WrongType, format_args!("{detail}; it is destroyed"));
+        }
+        let time = self.time(fields);
+        self.tracks.destroy(time, container)
+    }
+
+    fn update(
+        &mut self,
+        time: f64,
+        track: TrackId,
+        change: Change,
+        amount: Token<'_>,
+    ) -> Result<(), Refusal> {
+        if let Some(amount) = numbers::number(amount.bytes()) {
+            return self.tracks.update(time, track, change, amount);
+        }
+        let (cure, change, number) = match numbers::with_decimal_comma(amount.bytes()) {
+            Some(number) => ("its comma is read as a point", change, number),
+            None => ("the variable keeps its value", Change::Add, 0.0),
+        };
+        let detail = format_args!("{} is not a number; {cure}", Quoted(amount));
+        self.tracks.log.add(RepairKind::BadNumber, detail);
+        self.tracks.update(time, track, change, number)
+    }
+
+    fn link(
+        &mut self,
+        time: f64,
+        side: Side,
+        (track, kind): (TrackId, TypeId),
+        fields: Fields<'_>,
+    ) -> Result<(), Refusal> {
+        let Some(container) = self.container(fields.get(Field::Peer)) else { return Ok(()) };
+        let definition = &self.tracks.catalog.types[kind];
+        if let Some(wanted) = if side == Side::Start { definition.on } else { definition.to } {
+            self.check_place(kind, wanted, container);
+        }
+        let (value, key) =
+            (self.value(kind, fields.get(Field::Value)), fields.get(Field::Key).bytes());
+        fields.with_extra(|extra| {
+            self.tracks.link(time, track, Half { side, container, value, key, extra })
+        })
+    }
+}

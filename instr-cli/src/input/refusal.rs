@@ -1,0 +1,51 @@
+//! Why a file can't be read at all.
+
+use std::{fmt, io};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    /// Reading failed, or the consumer did.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("the file is empty")]
+    Empty,
+    #[error("not a Paje trace: {0}")]
+    NotPaje(String),
+    #[error("the trace has a header, but records nothing: no container, state, link or event")]
+    NoRecords,
+    #[error("none of the trace's records can be read; the first fault is on {0}")]
+    NoReadableRecords(String),
+    #[error("{}{limit}", super::repair::Place(*line))]
+    PastLimit { line: u64, limit: Limit },
+}
+
+/// What keeps a broken file from taking all memory, or all stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    LineBytes,
+    Fields,
+    StateDepth,
+    ContainerDepth,
+}
+
+impl Limit {
+    pub const fn most(self) -> usize {
+        match self {
+            Self::LineBytes => 1 << 20,
+            Self::Fields | Self::ContainerDepth => 256,
+            Self::StateDepth => 10_000,
+        }
+    }
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (what, unit) = match self {
+            Self::LineBytes => ("the line is longer", "bytes"),
+            Self::Fields => ("the %EventDef is longer", "fields"),
+            Self::StateDepth => ("states nest deeper", "levels; are pops missing?"),
+            Self::ContainerDepth => ("containers or their types nest deeper", "levels"),
+        };
+        write!(formatter, "{what} than the limit of {} {unit}", self.most())
+    }
+}

@@ -1,0 +1,87 @@
+//! Opens an input, and tells from its first bytes what it is.
+
+use std::fs::File;
+use std::io::{self, Cursor, IsTerminal, Read};
+use std::path::Path;
+
+use flate2::read::MultiGzDecoder;
+
+use super::Refusal;
+use crate::terminal;
+
+const GZIP: &[u8] = b"\x1f\x8b";
+const HEAD_BYTES: u64 = 512;
+
+/// How files start that are taken for traces, and what to tell their user.
+const OTHER_FORMATS: [(&[u8], &str); 7] = [
+    (b"\xff\xfe", "it is UTF-16; save it as UTF-8"),
+    (b"\xfe\xff", "it is UTF-16; save it as UTF-8"),
+    (b"\x28\xb5\x2f\xfd", "it is compressed with zstd; pipe `zstd -dc` into `-`"),
+    (b"\xfd7zXZ", "it is compressed with xz; pipe `xz -dc` into `-`"),
+    (b"BZh", "it is compressed with bzip2; pipe `bzip2 -dc` into `-`"),
+    (b"PK\x03\x04", "it is a zip archive; unpack it"),
+    (GZIP, "it is gzipped twice"),
+];
+
+pub(super) enum Source<'a> {
+    Text(Box<dyn Read + 'a>),
+}
+
+/// What messages call the input at `path`.
+pub fn name_of(path: &Path) -> String {
+    if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
+}
+
+impl<'a> Source<'a> {
+    pub fn open(path: &Path) -> Result<Self, Refusal> {
+        let doing = format!("Reading {}", name_of(path));
+        if path == Path::new("-") {
+            if io::stdin().is_terminal() {
+                return Err(io::Error::other("it is a terminal; pipe a trace into it").into());
+            }
+            return Self::of(terminal::progress(doing, None).wrap_read(io::stdin().lock()));
+        }
+        let file = File::open(path)?;
+        let metadata = file.metadata()?;
+        let size = metadata.is_file().then_some(metadata.len());
+        Self::of(terminal::progress(doing, size).wrap_read(file))
+    }
+
+    pub fn of(mut bytes: impl Read + 'a) -> Result<Self, Refusal> {
+        let mut head = read_head(&mut bytes)?;
+        let mut rest: Box<dyn Read + 'a> = Box::new(bytes);
+        if head.starts_with(GZIP) {
+            rest = Box::new(MultiGzDecoder::new(Cursor::new(head).chain(rest)));
+            head = read_head(&mut rest).map_err(|error| {
+                io::Error::new(error.kind(), format!("its gzip data is damaged: {error}"))
+            })?;
+        }
+        match other_format(&head) {
+            Some(what) => Err(Refusal::NotPaje(what.into())),
+            None => Ok(Self::Text(Box::new(Cursor::new(head).chain(rest)))),
+        }
+    }
+}
+
+fn read_head(bytes: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    bytes.take(HEAD_BYTES).read_to_end(&mut head)?;
+    Ok(head)
+}
+
+fn other_format(head: &[u8]) -> Option<&'static str> {
+    if let Some((_, what)) = OTHER_FORMATS.iter().find(|(start, _)| head.starts_with(start)) {
+        Some(what)
+    } else if head.contains(&b'\r') && !head.contains(&b'\n') && !head.ends_with(b"\r") {
+        Some("its lines end in a lone CR; save it with LF or CRLF")
+    } else if head.iter().any(|byte| matches!(byte, 0..=6)) {
+        // Each packet of a Perfetto trace starts with this byte.
+        Some(if head[0] == b'\n' {
+            "it looks like a Perfetto trace; open it in Perfetto, or give the trace it was made from"
+        } else {
+            "it is binary data"
+        })
+    } else {
+        None
+    }
+}

@@ -1,0 +1,131 @@
+//! Pairs the ends of links by their keys. A key is forgotten once it is paired.
+
+use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
+
+use instr_core::__private::tools::{ContainerId, Data, ValueId};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{TrackId, Tracks};
+use crate::input::repair::Quoted;
+use crate::input::{Item, LinkEnd, LinkId, Refusal, RepairKind, UsedKeys};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Start,
+    End,
+}
+
+/// One end of a link, as a record gives it.
+#[derive(Clone, Copy)]
+pub struct Half<'a> {
+    pub side: Side,
+    pub container: ContainerId,
+    pub value: ValueId,
+    pub key: &'a [u8],
+    pub extra: Option<Data<'a>>,
+}
+
+/// An end that waits for the other.
+#[derive(Clone, Copy)]
+struct Waiting {
+    link: LinkId,
+    side: Side,
+    value: ValueId,
+    time: f64,
+    line: u64,
+}
+
+type Key = (TrackId, SmallVec<[u8; 32]>);
+
+pub(super) struct Links {
+    waiting: FxHashMap<Key, Waiting>,
+    /// Ends that came while another of their side was waiting with the same key.
+    queued: FxHashMap<Key, VecDeque<Waiting>>,
+    used: Option<UsedKeys>,
+    next: LinkId,
+}
+
+impl Links {
+    pub fn new(remembers_keys: bool) -> Self {
+        Self {
+            waiting: FxHashMap::default(),
+            queued: FxHashMap::default(),
+            used: remembers_keys.then(UsedKeys::default),
+            next: LinkId(0),
+        }
+    }
+}
+
+impl Tracks<'_, '_> {
+    /// Takes an end of a link, in the track of its owner and type.
+    pub fn link(&mut self, time: f64, id: TrackId, half: Half<'_>) -> Result<(), Refusal> {
+        let Half { side, container, value, key, extra } = half;
+        let Links { waiting, queued, used, next } = &mut self.links;
+        let this = Waiting { link: *next, side, value, time, line: self.log.line };
+        let (mut other, mut is_reused) = (None, false);
+        match waiting.entry((id, SmallVec::from_slice(key))) {
+            Entry::Vacant(entry) => {
+                entry.insert(this);
+                is_reused = used.as_mut().is_some_and(|used| used.repeats((id, key)));
+            }
+            Entry::Occupied(entry) if entry.get().side == side => {
+                queued.entry(entry.key().clone()).or_default().push_back(this);
+                is_reused = true;
+            }
+            Entry::Occupied(entry) if queued.is_empty() => other = Some(entry.remove()),
+            Entry::Occupied(mut entry) => {
+                other = Some(match queued.get_mut(entry.key()).and_then(VecDeque::pop_front) {
+                    Some(following) => entry.insert(following),
+                    None => {
+                        queued.remove(entry.key());
+                        entry.remove()
+                    }
+                });
+            }
+        }
+        next.0 += u64::from(other.is_none());
+        if is_reused {
+            let detail = format_args!("{}; its starts and ends are paired in order", Quoted(key));
+            self.log.add(RepairKind::KeyReused, detail);
+        }
+        if let Some(other) = other {
+            self.complete(id, other, this);
+        }
+        let Waiting { link, value, .. } = other.unwrap_or(this);
+        let (owner, key) = (self.track(id).container, &String::from_utf8_lossy(key));
+        let end = LinkEnd { link, owner, container, value, key, extra };
+        self.emit(
+            time,
+            &if side == Side::Start { Item::LinkStart(end) } else { Item::LinkEnd(end) },
+        )
+    }
+
+    fn complete(&mut self, id: TrackId, first: Waiting, second: Waiting) {
+        self.counts.links += 1;
+        if first.value != second.value {
+            let [kept, other] =
+                [first, second].map(|end| Quoted(&self.catalog.values[end.value].name));
+            let detail = format_args!("{other} here, {kept} on line {}, which is kept", first.line);
+            self.log.add(RepairKind::LinkValuesDiffer, detail);
+        }
+        // This is the order that `pj_dump` wants.
+        let latest = std::mem::replace(&mut self.track(id).latest, first.time.max(second.time));
+        if second.time < latest {
+            self.went_back(second.line, id, [latest, second.time], "the link keeps its times");
+        }
+    }
+
+    pub(super) fn report_half_links(&mut self) {
+        let Links { waiting, queued, .. } = &self.links;
+        let queued = queued.iter().flat_map(|(key, ends)| ends.iter().map(move |end| (key, end)));
+        let mut halves: Vec<_> = waiting.iter().chain(queued).collect();
+        halves.sort_unstable_by_key(|(_, end)| end.link);
+        for ((_, key), end) in halves {
+            let missing = if end.side == Side::Start { "end" } else { "start" };
+            let detail = format_args!("the link {} has no {missing}; it is left out", Quoted(key));
+            self.log.add_at(end.line, RepairKind::HalfLink, detail);
+        }
+    }
+}
