@@ -24,6 +24,12 @@ impl Encoder {
         self.inline.get(..(self.length + 7) & !7).unwrap_or(&self.spilled)
     }
 
+    /// The padded bytes, if they fit `most` words and are still on the stack.
+    #[inline(always)]
+    pub fn words(&self, most: usize) -> Option<&[[u8; 8]]> {
+        self.inline.as_chunks().0.get(..most)?.get(..self.length.wrapping_add(7) / 8)
+    }
+
     #[inline(always)]
     fn extend(&mut self, bytes: &[u8]) {
         let end = self.length + bytes.len();

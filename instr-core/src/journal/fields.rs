@@ -95,6 +95,12 @@ impl Payload {
         self.0.bytes()
     }
 
+    /// The bytes, if they fit `most` words.
+    #[inline(always)]
+    pub fn words(&self, most: usize) -> Option<&[[u8; 8]]> {
+        self.0.words(most)
+    }
+
     #[inline(always)]
     pub fn put(&mut self, key: Key, value: Value<'_>) {
         let start = |form: Form| key as u8 | (form as u8) << 5;
@@ -162,23 +168,27 @@ impl Value<'_> {
     }
 }
 
+#[inline(always)]
 pub(crate) fn fields_in(payload: &[u8]) -> impl Iterator<Item = Field<'_>> {
     let mut decoder = Decoder(payload);
-    std::iter::from_fn(move || {
-        let start = decoder.byte()?;
-        let key = Key::from_code(start & 0x1f)?;
-        let given = match Form::from_code(start >> 5)? {
-            Form::Unsigned => FieldValue::Unsigned(decoder.unsigned()?),
-            Form::Signed => FieldValue::Signed(decoder.signed()?),
-            Form::Single => FieldValue::Single(f32::from_bits(decoder.small()?)),
-            Form::Double => FieldValue::Double(decoder.float()?),
-            Form::Text => FieldValue::Text(decoder.text()?),
-            Form::None => FieldValue::None,
-            Form::Any => return Some(Field { key, value: Value::Any }),
-            Form::Missing => return Some(Field { key, value: Value::Missing }),
-        };
-        Some(Field { key, value: Value::Given(given) })
-    })
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let start = decoder.byte()?;
+            let key = Key::from_code(start & 0x1f)?;
+            let given = match Form::from_code(start >> 5)? {
+                Form::Unsigned => FieldValue::Unsigned(decoder.unsigned()?),
+                Form::Signed => FieldValue::Signed(decoder.signed()?),
+                Form::Single => FieldValue::Single(f32::from_bits(decoder.small()?)),
+                Form::Double => FieldValue::Double(decoder.float()?),
+                Form::Text => FieldValue::Text(decoder.text()?),
+                Form::None => FieldValue::None,
+                Form::Any => return Some(Field { key, value: Value::Any }),
+                Form::Missing => return Some(Field { key, value: Value::Missing }),
+            };
+            Some(Field { key, value: Value::Given(given) })
+        },
+    )
 }
 
 /// The struct that `payload` holds under the keys `layout` and `data`, if it has one.

@@ -17,6 +17,8 @@ pub use fields::Key;
 pub(crate) use fields::{Field, Payload, Value, extra_in, fields_in};
 pub(crate) use merge::Timeline;
 pub(crate) use reader::{Manifest, Reader, Snapshot};
-pub(crate) use record::{Context, Flag, Head, Kind, Nesting, Record, Run, Stamp, Visitor};
+pub(crate) use record::{
+    Context, Flag, Head, Kind, Nesting, Record, Run, ShortHead, Stamp, Visitor,
+};
 pub(crate) use store::Store;
 pub(crate) use writer::{Journal, Window};

@@ -149,18 +149,23 @@ impl Head {
 /// From the lowest bit: a one, whether it is an exit, whether it is an outermost operation, words of
 /// payload (2 bits), call site (14) and value (13).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct ShortHead(u32);
+pub(crate) struct ShortHead(u64);
 
-#[expect(dead_code)]
 impl ShortHead {
     pub const MAX_PAYLOAD: usize = 3;
-    const EXIT: u32 = 1 << 1;
-    const OPERATION: u32 = 1 << 2;
+    const EXIT: u64 = 1 << 1;
+    const OPERATION: u64 = 1 << 2;
 
     /// That of a state's entry, unless an id is too high for it.
     #[inline(always)]
     pub fn new(site: SiteId, value: ValueId) -> Option<Self> {
-        (site.0 < 1 << 14 && value.0 < 1 << 13).then_some(Self(1 | site.0 << 5 | value.0 << 19))
+        let [site, value] = [site.0, value.0].map(u64::from);
+        (site < 1 << 14 && value < 1 << 13).then_some(Self(1 | site << 5 | value << 19))
+    }
+
+    #[inline(always)]
+    fn in_word(word: u64) -> Self {
+        Self(word & u64::from(u32::MAX))
     }
 
     #[inline(always)]
@@ -186,14 +191,15 @@ impl ShortHead {
     /// The record's first word.
     #[inline(always)]
     pub(super) fn word(self, ticks: u64, payload_words: usize) -> u64 {
-        ticks << 32 | u64::from(self.0) | (payload_words as u64) << 3
+        ticks << 32 | self.0 | (payload_words as u64) << 3
     }
 
     /// The same in full.
     #[inline(always)]
     pub fn widened(self) -> Head {
         let nesting = if self.is_operation() { Nesting::Outermost } else { Nesting::NoOperation };
-        Head::new(self.kind(), SiteId(self.0 >> 5 & 0x3fff), self.0 >> 19).with_nesting(nesting)
+        Head::new(self.kind(), SiteId(self.0 as u32 >> 5 & 0x3fff), self.0 as u32 >> 19)
+            .with_nesting(nesting)
     }
 }
 
@@ -201,7 +207,6 @@ impl ShortHead {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Epoch(u64);
 
-#[expect(dead_code)]
 impl Epoch {
     /// No ticks are in it.
     pub const NONE: Self = Self(u64::MAX);
@@ -334,7 +339,7 @@ impl Unframer {
             let first = self.word(words)?;
             if first & 1 == 1 {
                 let (short, stamp) =
-                    (ShortHead(first as u32), Stamp::Ticks(self.epoch | first >> 32));
+                    (ShortHead::in_word(first), Stamp::Ticks(self.epoch | first >> 32));
                 let payload = self.payload(first as usize >> 3 & ShortHead::MAX_PAYLOAD, words)?;
                 let (kind, head) = (short.kind(), short.widened());
                 return Some(Framed { kind, head, stamp, context: self.context, payload });
@@ -379,8 +384,8 @@ impl Unframer {
         let taken = words.take_while(
             #[inline(always)]
             |&word| {
-                word & 0x1f & !u64::from(ShortHead::EXIT) == 1
-                    && take(ShortHead(word as u32).widened(), self.epoch | word >> 32)
+                word & 0x1f & !ShortHead::EXIT == 1
+                    && take(ShortHead::in_word(word).widened(), self.epoch | word >> 32)
             },
         );
         self.next += taken.count();

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use super::block::{self, ALIGNMENT, Header, Stream};
-use super::record::{self, Context, Head, Kind, MAX_FRAME, Stamp};
+use super::record::{self, Context, Epoch, Head, Kind, MAX_FRAME, ShortHead, Stamp};
 use super::{Entry, Snapshot, Store};
 use crate::model::SiteId;
 use crate::os;
@@ -49,10 +49,46 @@ pub(crate) struct Window {
     appender: Appender,
     /// The context of its last record. No record has the default one.
     context: Context,
+    /// That of its short records.
+    epoch: Epoch,
 }
 
 impl Window {
-    /// Appends a record if it fits and continues the last one's context. This is the hot path.
+    /// Makes `context` that of the next record, if there is room to say so.
+    pub fn try_switch_to(&mut self, context: Context) -> bool {
+        if self.context != context && self.appender.append(&context.words(), &[]) {
+            self.context = context;
+        }
+        self.context == context
+    }
+
+    /// Appends a short record in the last one's context, if it fits. This is the hot path.
+    #[inline(always)]
+    pub fn try_append_short(&mut self, head: ShortHead, ticks: u64, payload: &[[u8; 8]]) -> bool {
+        if Epoch::of(ticks) != self.epoch {
+            return self.begin_epoch(ticks);
+        }
+        let (first, word) = (head.word(ticks, payload.len()), u64::from_le_bytes);
+        match *payload {
+            [] => self.appender.append(&[first], &[]),
+            [a] => self.appender.append(&[first, word(a)], &[]),
+            [a, b] => self.appender.append(&[first, word(a), word(b)], &[]),
+            [a, b, c] => self.appender.append(&[first, word(a), word(b), word(c)], &[]),
+            _ => false,
+        }
+    }
+
+    /// Returns false: the record at hand takes the long way, and the next is short again.
+    #[cold]
+    #[inline(never)]
+    fn begin_epoch(&mut self, ticks: u64) -> bool {
+        if self.appender.append(&[Epoch::of(ticks).word()], &[]) {
+            self.epoch = Epoch::of(ticks);
+        }
+        false
+    }
+
+    /// Appends a record if it fits and continues the last one's context.
     #[inline(always)]
     pub fn try_append(
         &mut self,
@@ -133,10 +169,7 @@ impl Journal {
                 self.lost.fetch_add(1, Relaxed);
             }
         } else if let Some(window) = window {
-            if window.context != context {
-                window.appender.append(&context.words(), &[]);
-                window.context = context;
-            }
+            window.try_switch_to(context);
             window.try_append(context, head, stamp, payload);
         }
     }
@@ -166,6 +199,7 @@ impl Journal {
                 false => self.seal(block),
             })?;
         }
+        window.epoch = Epoch::NONE;
         window.context =
             if window.appender.append(&[], &record) { context } else { Context::default() };
         Ok(())
@@ -185,7 +219,7 @@ impl Journal {
         appender.append(&Header::after_mark(stream, home, self.ticks.reading()), &[]);
         pool.all.push(Arc::clone(appender.buffer()));
         pool.homes.push(home);
-        Ok(Window { appender, context: Context::default() })
+        Ok(Window { appender, context: Context::default(), epoch: Epoch::NONE })
     }
 
     fn seal(&self, block: &mut [u8]) -> io::Result<()> {

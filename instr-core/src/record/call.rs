@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::node::{Node, When};
 use super::session::SessionId;
-use super::thread::{self, Enclosing, Thread};
+use super::thread::{self, Enclosing, Thread, UsualCall};
 use super::{Fields, Outcome, Role};
 use crate::built_in::Captured;
 use crate::journal::{Context, Flag, Head, Key, Kind, Nesting};
@@ -16,7 +16,7 @@ pub(super) struct OpenCall {
     pub session: SessionId,
     context: Context,
     head: Head,
-    /// Only where a record needs more than the CPU's counter. Counting references is not free.
+    /// `None` for a call that began as a usual one, and so needs nothing but the CPU's counter.
     node: Option<Arc<Node>>,
     pub when: When,
     stage: Stage,
@@ -44,49 +44,15 @@ impl Stage {
     }
 }
 
-/// Where a call is kept.
-type Place = Option<ManuallyDrop<OpenCall>>;
-
 impl OpenCall {
-    /// Fills `place`, unless the call is not to be recorded.
+    /// Gives the call to `keep`, unless it is not to be recorded. Returning it would move it.
     #[inline(always)]
     pub fn locate(
-        place: &mut Place,
         thread: &mut Thread,
         site: &Site,
         slot: &Slot,
         role: Role,
-        timed: bool,
-    ) {
-        match thread.entered.last() {
-            // The usual case needs no reference to the container, and no look at the options.
-            Some(handle)
-                if slot.fits(handle.node.kind)
-                    && matches!(handle.when, When::Now)
-                    && !timed
-                    && handle.node.session.is_plain()
-                    && (role == Role::State
-                        || thread.task.operation.is_none()
-                            && !handle.node.session.samples_operations()) =>
-            {
-                let nesting =
-                    if role == Role::State { Nesting::NoOperation } else { Nesting::Outermost };
-                let head = Head::new(Kind::Exit, site.id(), slot.value().0).with_nesting(nesting);
-                let (session, container) = (handle.node.session.id, handle.node.id);
-                *place =
-                    Some(Self::located(session, thread.context(container), head, None, When::Now));
-            }
-            _ => Self::locate_anywhere(place, thread, site, slot, role),
-        }
-    }
-
-    #[inline(never)]
-    fn locate_anywhere(
-        place: &mut Place,
-        thread: &mut Thread,
-        site: &Site,
-        slot: &Slot,
-        role: Role,
+        keep: impl FnOnce(ManuallyDrop<Self>),
     ) {
         thread.enter_own_row();
         let fits = |node: &Node| slot.fits(node.kind) || node.kind == Captured::info().id();
@@ -105,7 +71,7 @@ impl OpenCall {
         let head = Head::new(Kind::Exit, site.id(), slot.value().0)
             .with(Flag::Hidden, hidden)
             .with_nesting(nesting);
-        *place = Some(Self::located(session.id, thread.context(container), head, Some(node), when));
+        keep(Self::located(session.id, thread.context(container), head, Some(node), when));
     }
 
     #[inline(always)]
@@ -126,6 +92,21 @@ impl OpenCall {
             interrupted: None,
             fails_on_drop: false,
         })
+    }
+
+    /// A usual call that has to go on the long way.
+    pub fn of_usual(UsualCall { head, owner }: UsualCall, has_begun: bool) -> ManuallyDrop<Self> {
+        let mut call = Self::located(
+            owner.session(),
+            owner.context(),
+            head.of_exit().widened(),
+            None,
+            When::Now,
+        );
+        if has_begun {
+            call.stage = if head.is_operation() { Stage::Operation } else { Stage::State };
+        }
+        call
     }
 
     /// Begins a state that no attribute declares.
@@ -159,33 +140,6 @@ impl OpenCall {
     }
 
     #[inline(always)]
-    pub fn enter(&mut self, role: Role, fields: &mut Fields) {
-        let is_usual = role != Role::State && !fields.skipped && !fields.lacks_peer;
-        match <[u8; 8]>::try_from(fields.payload.bytes()) {
-            Ok(word) if is_usual && self.node.is_none() => self.enter_usual_operation(role, word),
-            _ => self.enter_any(role, fields),
-        }
-    }
-
-    /// An outermost operation on the CPU's counter, whose fields fit a word.
-    #[inline(never)]
-    fn enter_usual_operation(&mut self, role: Role, fields: [u8; 8]) {
-        thread::with(
-            #[inline(always)]
-            |thread| {
-                self.stage = Stage::of_operation(thread);
-                self.become_enclosing(thread, role);
-                thread.write_now(
-                    self.session,
-                    self.context,
-                    self.head.with_kind(Kind::Enter),
-                    &fields,
-                );
-            },
-        );
-    }
-
-    #[inline(always)]
     fn become_enclosing(&mut self, thread: &mut Thread, role: Role) {
         let nesting =
             if role == Role::Collective { Nesting::InsideCollective } else { Nesting::InsideOther };
@@ -193,8 +147,7 @@ impl OpenCall {
         self.interrupted = thread.task.operation.replace(own);
     }
 
-    #[inline(never)]
-    fn enter_any(&mut self, role: Role, fields: &mut Fields) {
+    pub fn enter(&mut self, role: Role, fields: &mut Fields) {
         if let Some(seconds) = fields.time {
             self.when = When::At(seconds);
         }
@@ -236,54 +189,7 @@ impl OpenCall {
         (node.session.compute == Compute::CpuTime).then(|| thread.take_cpu_time())
     }
 
-    /// Ends a call whose guard is dropped.
-    #[inline(never)]
-    pub fn dropped(&mut self) {
-        if self.stage == Stage::State && self.node.is_none() {
-            thread::with(
-                #[inline(always)]
-                |thread| thread.write_now(self.session, self.context, self.head, &[]),
-            );
-        } else {
-            self.exit_bare(None);
-        }
-    }
-
-    /// Like `exit`, for a call that has nothing to add.
-    #[inline(always)]
-    pub fn exit_bare(&mut self, outcome: Option<Outcome>) {
-        let is_done = outcome
-            .map_or(!self.fails_on_drop && !std::thread::panicking(), |it| it == Outcome::Done);
-        if !(is_done
-            && self.stage == Stage::Operation
-            && self.node.is_none()
-            && self.exit_usual_operation())
-        {
-            self.exit(outcome, &[]);
-        }
-    }
-
-    /// The counterpart of `enter_usual_operation`. Returns false, having done nothing, unless the
-    /// call ends in its own task, and not because that is cancelled.
-    #[inline(never)]
-    fn exit_usual_operation(&mut self) -> bool {
-        let exited = thread::with(
-            #[inline(always)]
-            |thread| {
-                let is_usual =
-                    thread.task.lineage.is(self.context.strand) && !thread.task.cancelled;
-                if is_usual {
-                    thread.write_now(self.session, self.context, self.head, &[]);
-                    thread.task.operation = self.interrupted;
-                }
-                is_usual
-            },
-        );
-        exited == Some(true)
-    }
-
     /// With no `outcome`, the call didn't return through the generated code.
-    #[inline(never)]
     pub fn exit(&mut self, outcome: Option<Outcome>, payload: &[u8]) {
         thread::with(
             #[inline(always)]

@@ -4,7 +4,7 @@
 use super::declarations::CommunicatorKey;
 use super::session::{Session, SessionId};
 use super::{DataWriter, Structured, thread};
-use crate::journal::{Key, Payload, Value};
+use crate::journal::{Key, Payload, ShortHead, Value};
 use crate::model::{CommunicatorDef, FieldValue, WorldRank};
 use crate::mpi::{Communicator, Peer};
 use crate::registry::{Action, Extra};
@@ -25,6 +25,13 @@ impl Fields {
     #[inline(always)]
     pub(super) fn new(session: SessionId) -> Self {
         Self { session, payload: Payload::default(), time: None, skipped: false, lacks_peer: false }
+    }
+
+    /// The payload, if it is all that there is to say and a short record can hold it.
+    #[inline(always)]
+    pub(super) fn as_short(&self) -> Option<&[[u8; 8]]> {
+        let is_all = self.time.is_none() && !self.skipped && !self.lacks_peer;
+        self.payload.words(ShortHead::MAX_PAYLOAD).filter(|_| is_all)
     }
 
     /// Whether the operation's other fields are still wanted.
@@ -97,7 +104,7 @@ impl Fields {
         let ends =
             size.checked_sub(1).map(|last| [0, last].map(|end| communicator.world_rank(end)));
         let wanted = CommunicatorKey { id, size, ends: ends.unwrap_or_default() };
-        let cached = thread::with(|thread| thread.cached_communicator(self.session, wanted));
+        let cached = thread::with_as_is(|thread| thread.cached_communicator(self.session, wanted));
         let found = cached.flatten().or_else(|| {
             let session = Session::find(self.session)?;
             let member = |local| communicator.world_rank(local).try_into().unwrap_or(u32::MAX);

@@ -95,8 +95,9 @@ impl Node {
                 return (Stamp::Given(time.unwrap_or_else(latest), sequence), time.is_none());
             }
         };
-        let time = wanted.unwrap_or(Time::ZERO).max(latest());
-        if !is_marker {
+        let before = latest();
+        let time = wanted.unwrap_or(Time::ZERO).max(before);
+        if !is_marker && time > before {
             self.latest.fetch_max(time.bits(), Relaxed);
         }
         let clamped = wanted.is_none() || !is_marker && wanted != Some(time);

@@ -31,7 +31,7 @@ pub fn running() -> bool {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct SessionId(u32);
+pub(crate) struct SessionId(pub(super) u32);
 
 impl SessionId {
     pub const NONE: Self = Self(0);

@@ -1,34 +1,48 @@
 //! Finds the entry that each exit of an operation belongs to.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::journal::Record;
 use crate::model::{ContainerId, Strand};
 
-/// The operations that have begun and not ended, by container and strand, innermost last.
-pub(super) struct OpenCalls<T>(FxHashMap<(ContainerId, Strand), Vec<T>>);
+type Owner = (ContainerId, Strand);
+
+/// The operations that have begun and not ended.
+pub(super) struct OpenCalls<T> {
+    /// The last to begin, which is mostly the next to end.
+    latest: Option<(Owner, T)>,
+    /// The others, innermost last.
+    earlier: FxHashMap<Owner, SmallVec<[T; 1]>>,
+}
 
 impl<T> OpenCalls<T> {
     pub fn new() -> Self {
-        Self(FxHashMap::default())
+        Self { latest: None, earlier: FxHashMap::default() }
     }
 
+    #[inline]
     pub fn begin(&mut self, record: &Record<'_>, call: T) {
-        self.0.entry((record.context.container, record.context.strand)).or_default().push(call);
+        if let Some((owner, earlier)) = self.latest.take() {
+            self.earlier.entry(owner).or_default().push(earlier);
+        }
+        self.latest = Some(((record.context.container, record.context.strand), call));
     }
 
+    #[inline]
     pub fn end(&mut self, record: &Record<'_>) -> Option<T> {
-        let key = (record.context.container, record.context.strand);
-        let calls = self.0.get_mut(&key)?;
-        let call = calls.pop();
-        if calls.is_empty() {
-            self.0.remove(&key);
+        let owner = (record.context.container, record.context.strand);
+        if let Some((_, call)) = self.latest.take_if(|(latest, _)| *latest == owner) {
+            return Some(call);
         }
-        call
+        let Entry::Occupied(mut calls) = self.earlier.entry(owner) else { return None };
+        if calls.get().len() == 1 { calls.remove().pop() } else { calls.get_mut().pop() }
     }
 
     /// Those that never ended, in no order.
     pub fn into_unfinished(self) -> impl Iterator<Item = T> {
-        self.0.into_values().flatten()
+        self.earlier.into_values().flatten().chain(self.latest.map(|(_, call)| call))
     }
 }

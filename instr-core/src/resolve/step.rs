@@ -148,6 +148,7 @@ impl Step {
         ]
     }
 
+    #[inline(always)]
     fn from_words(words: [u64; WORDS]) -> Self {
         let [
             head,
@@ -167,7 +168,7 @@ impl Step {
         let high = |word: u64| (word >> 32) as u32;
         let id = |word| NonZero::new(word).map(StepId);
         Self {
-            role: Role::ALL[usize::from(head as u8)],
+            role: Role::ALL.get(usize::from(head as u8)).copied().unwrap_or_default(),
             marks: (head >> 8) as u16,
             site: SiteId(high(head)),
             container: ContainerId(place as u32),
@@ -207,6 +208,7 @@ impl Steps {
         Ok(StepId::FIRST.plus(self.steps.push(step.to_words())?))
     }
 
+    #[inline(always)]
     pub fn get(&mut self, id: StepId) -> io::Result<Step> {
         self.steps.get(id.index()).map(Step::from_words)
     }

@@ -15,6 +15,8 @@ pub(super) struct Table<const WORDS: usize> {
     len: u64,
     pages: Vec<Page>,
     slots: FxHashMap<u64, usize>,
+    /// Where the pages that were last asked for are, by the low bits of their numbers.
+    hints: [usize; 16],
     /// The slot that is next in turn to be given up.
     hand: usize,
 }
@@ -31,7 +33,14 @@ impl<const WORDS: usize> Table<WORDS> {
     const ROWS_PER_PAGE: u64 = (PAGE_BYTES / (WORDS * 8)) as u64;
 
     pub fn new(store: Store) -> Self {
-        Self { store, len: 0, pages: Vec::new(), slots: FxHashMap::default(), hand: 0 }
+        Self {
+            store,
+            len: 0,
+            pages: Vec::new(),
+            slots: FxHashMap::default(),
+            hints: [0; 16],
+            hand: 0,
+        }
     }
 
     pub fn len(&self) -> u64 {
@@ -44,30 +53,37 @@ impl<const WORDS: usize> Table<WORDS> {
         Ok(self.len - 1)
     }
 
+    #[inline(always)]
     pub fn get(&mut self, index: u64) -> io::Result<[u64; WORDS]> {
         let words = self.row(index, false)?;
         Ok(std::array::from_fn(|word| u64::from_ne_bytes(words[word])))
     }
 
+    #[inline(always)]
     pub fn set(&mut self, index: u64, row: [u64; WORDS]) -> io::Result<()> {
         self.row(index, true)?.copy_from_slice(&row.map(u64::to_ne_bytes));
         Ok(())
     }
 
+    #[inline(always)]
     fn row(&mut self, index: u64, changes: bool) -> io::Result<&mut [[u8; 8]]> {
         let number = index / Self::ROWS_PER_PAGE;
-        let slot = match self.slots.get(&number) {
-            Some(&slot) => slot,
-            None => self.load(number)?,
-        };
-        let page = &mut self.pages[slot];
+        let hint = number as usize % self.hints.len();
+        if self.pages.get(self.hints[hint]).is_none_or(|page| page.number != number) {
+            self.hints[hint] = self.find(number)?;
+        }
+        let page = &mut self.pages[self.hints[hint]];
         page.used = true;
         page.changed |= changes;
         let first = (index % Self::ROWS_PER_PAGE) as usize * WORDS;
         Ok(&mut page.bytes.as_chunks_mut().0[first..first + WORDS])
     }
 
-    fn load(&mut self, number: u64) -> io::Result<usize> {
+    #[cold]
+    fn find(&mut self, number: u64) -> io::Result<usize> {
+        if let Some(&slot) = self.slots.get(&number) {
+            return Ok(slot);
+        }
         let slot = self.free_slot()?;
         let page = &mut self.pages[slot];
         (page.number, page.changed) = (number, false);

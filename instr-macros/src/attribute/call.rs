@@ -71,7 +71,7 @@ impl<'a> Call<'a> {
         self.renamed(quote! {
             #declare
             #declare_charge
-            let mut #guard = #private::StateGuard::IDLE;
+            let mut #guard = #private::StateGuard::idle();
             if #private::running() {
                 #site
                 #enter

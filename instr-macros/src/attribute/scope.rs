@@ -23,7 +23,7 @@ fn guard(arguments: &Arguments) -> TokenStream {
     let (private, call) = (arguments.krate.private(), Call::new(arguments, "", Timing::AtEntry));
     let [guard, entered, fields] = ["guard", "entered", "fields"].map(local);
     let (entry, guard) = match OFF {
-        true => (call.checks(), quote!(#private::StateGuard::IDLE)),
+        true => (call.checks(), quote!(#private::StateGuard::idle())),
         false => (Some(call.entry()), quote!(#guard)),
     };
     let exit = &call.gathering.exit;

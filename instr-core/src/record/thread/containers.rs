@@ -19,8 +19,12 @@ use crate::record::strays::Strays;
 impl Thread {
     /// The nearest container that `fits`, and its time: among the current one and its ancestors,
     /// then likewise for the enclosing `run`s of the same tracer.
+    #[inline(always)]
     pub fn nearest(&self, fits: impl Fn(&Node) -> bool) -> Option<(Arc<Node>, When)> {
         let current = self.entered.last()?;
+        if fits(&current.node) {
+            return Some((Arc::clone(&current.node), current.when));
+        }
         let mut enclosing = self
             .entered
             .iter()

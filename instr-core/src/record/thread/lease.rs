@@ -16,13 +16,13 @@ use crate::record::session::{Session, SessionId};
 
 /// The tracer that the thread last wrote to, and ids of its that would otherwise take a lock.
 pub(super) struct Lease {
-    session: Arc<Session>,
+    pub session: Arc<Session>,
     sites: [Option<(&'static Location<'static>, SiteId)>; 64],
     communicators: SmallVec<[(CommunicatorKey, CommunicatorId); 8]>,
 }
 
 impl Thread {
-    /// Appends a record at the CPU's counter. This is the hot path.
+    /// Appends a record at the CPU's counter.
     #[inline(always)]
     pub fn write_now(&mut self, session: SessionId, context: Context, head: Head, payload: &[u8]) {
         let stamp = Stamp::Ticks(os::counter::counter());
@@ -35,7 +35,12 @@ impl Thread {
     pub fn write(&mut self, node: &Node, context: Context, head: Head, when: When, payload: &[u8]) {
         let (stamp, clamped) = node.stamp(head.is_marker(), when);
         let head = head.with(Flag::Clamped, clamped);
-        if !self.try_append(node.session.id, context, head, stamp, payload) {
+        // Most have no payload, and this lets the compiler leave out all that deals with one.
+        let appended = match payload {
+            [] => self.try_append(node.session.id, context, head, stamp, &[]),
+            _ => self.try_append(node.session.id, context, head, stamp, payload),
+        };
+        if !appended {
             self.append(&node.session, context, head, stamp, payload);
         }
     }

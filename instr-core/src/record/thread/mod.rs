@@ -2,6 +2,7 @@
 
 mod containers;
 mod lease;
+mod usual;
 
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
@@ -15,6 +16,8 @@ use super::{Charge, Handle};
 use crate::journal::{Context, Kind, Nesting, Window};
 use crate::model::{ContainerId, Strand};
 use lease::Lease;
+use usual::Ready;
+pub(super) use usual::UsualCall;
 
 thread_local! {
     // It has no destructor, so it costs no check, and still works in those of other thread-locals.
@@ -26,6 +29,18 @@ thread_local! {
 /// an annotated allocator or signal handler. `work` must not run the user's code.
 #[inline(always)]
 pub(super) fn with<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
+    with_as_is(
+        #[inline(always)]
+        |thread| {
+            thread.ready.clear();
+            work(thread)
+        },
+    )
+}
+
+/// Like `with`, for work that changes nothing that the usual call relies on.
+#[inline(always)]
+pub(super) fn with_as_is<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
     let borrow =
         |thread: &RefCell<ManuallyDrop<Thread>>| Some(work(&mut *thread.try_borrow_mut().ok()?));
     THREAD.try_with(borrow).ok().flatten()
@@ -124,6 +139,7 @@ pub(super) struct Thread {
     /// The tracer of `window` and `lease`.
     session: SessionId,
     window: Option<Window>,
+    ready: Ready,
     lease: Option<Box<Lease>>,
     /// The running tracers that this thread started. The last hears of calls with no container.
     started: Vec<Arc<Session>>,
@@ -140,6 +156,7 @@ impl Thread {
             row: None,
             session: SessionId::NONE,
             window: None,
+            ready: Ready::NOT,
             lease: None,
             started: Vec::new(),
             charged: None,

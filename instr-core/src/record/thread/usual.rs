@@ -1,0 +1,137 @@
+//! The short way for the usual call: on the CPU's counter, with no filter or pause, in the
+//! container that the thread entered last, and with few fields.
+//!
+//! The reading of the counter waits for all loads before it. So what such a call needs lies ready in
+//! the thread, and any other use of the thread's state clears it.
+
+use super::{Enclosing, Thread};
+use crate::journal::{Context, Nesting, ShortHead};
+use crate::model::{ContainerId, Strand, TypeId};
+use crate::os;
+use crate::record::Role;
+use crate::record::node::When;
+use crate::record::session::SessionId;
+use crate::registry::{Site, Slot};
+
+/// A tracer and a context, packed so that two comparisons tell them from others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::record) struct Owner(u64, u64);
+
+impl Owner {
+    fn new(session: SessionId, context: Context) -> Self {
+        let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
+        Self(pair(session.0, context.container.0), pair(context.strand.0, context.parent.0))
+    }
+
+    #[inline(always)]
+    pub fn session(self) -> SessionId {
+        SessionId(self.0 as u32)
+    }
+
+    #[inline(always)]
+    pub fn context(self) -> Context {
+        let (container, strand) = (ContainerId((self.0 >> 32) as u32), Strand(self.1 as u32));
+        Context { container, strand, parent: Strand((self.1 >> 32) as u32) }
+    }
+}
+
+/// Whose the window's next record is.
+pub(super) struct Ready {
+    /// Its session is `NONE` if nothing is ready.
+    owner: Owner,
+    container_type: TypeId,
+    /// Whether nothing is measured around operations.
+    takes_operations: bool,
+}
+
+impl Ready {
+    pub const NOT: Self =
+        Self { owner: Owner(0, 0), container_type: TypeId::ROOT, takes_operations: false };
+
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.owner.0 = 0;
+    }
+}
+
+/// A call that takes the short way.
+#[derive(Clone, Copy)]
+pub(in crate::record) struct UsualCall {
+    /// That of its entry.
+    pub head: ShortHead,
+    pub owner: Owner,
+}
+
+impl Thread {
+    /// The call that would begin now, if it is a usual one.
+    #[inline(always)]
+    pub fn usual_call(&mut self, site: &Site, slot: &Slot, role: Role) -> Option<UsualCall> {
+        if self.ready.owner.0 == 0 {
+            self.get_ready()?;
+        }
+        let is_operation = role != Role::State;
+        let is_usual = slot.fits(self.ready.container_type)
+            && self.lease.as_ref()?.session.is_plain()
+            && (!is_operation || self.ready.takes_operations && self.task.operation.is_none());
+        let head = ShortHead::new(site.id(), slot.value()).filter(|_| is_usual)?;
+        Some(UsualCall {
+            head: if is_operation { head.of_operation() } else { head },
+            owner: self.ready.owner,
+        })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn get_ready(&mut self) -> Option<()> {
+        let handle = self.entered.last().filter(|handle| handle.when == When::Now)?;
+        let (session, container, container_type) =
+            (&handle.node.session, handle.node.id, handle.node.kind);
+        if session.id != self.session || !session.is_plain() || self.task.cancelled {
+            return None;
+        }
+        let takes_operations = !session.samples_operations();
+        let context = self.context(container);
+        self.window.as_mut()?.try_switch_to(context).then(|| {
+            self.ready = Ready {
+                owner: Owner::new(self.session, context),
+                container_type,
+                takes_operations,
+            };
+        })
+    }
+
+    /// Appends a call's entry. Returns false, having done nothing, if it has to take the long way.
+    #[inline(always)]
+    pub fn try_enter(&mut self, call: UsualCall, role: Role, payload: &[[u8; 8]]) -> bool {
+        let entered = self.try_write_short(call.owner, call.head, payload);
+        if entered && role != Role::State {
+            let nesting = if role == Role::Collective {
+                Nesting::InsideCollective
+            } else {
+                Nesting::InsideOther
+            };
+            let rank = (call.owner.session(), call.owner.context().container);
+            self.task.operation = Some(Enclosing { rank, nesting });
+        }
+        entered
+    }
+
+    /// Likewise for the exit of a call that has succeeded.
+    #[inline(always)]
+    pub fn try_exit(&mut self, call: UsualCall, payload: &[[u8; 8]]) -> bool {
+        let exited = self.try_write_short(call.owner, call.head.of_exit(), payload);
+        if exited && call.head.is_operation() {
+            self.task.operation = None;
+        }
+        exited
+    }
+
+    #[inline(always)]
+    fn try_write_short(&mut self, owner: Owner, head: ShortHead, payload: &[[u8; 8]]) -> bool {
+        if self.ready.owner != owner {
+            return false;
+        }
+        let Some(window) = &mut self.window else { return false };
+        window.try_append_short(head, os::counter::counter(), payload)
+    }
+}
