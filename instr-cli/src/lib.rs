@@ -2,6 +2,7 @@
 #![doc(hidden)]
 
 pub mod analysis;
+pub mod convert;
 pub mod input;
 pub mod terminal;
 

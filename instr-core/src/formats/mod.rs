@@ -1,6 +1,7 @@
 //! The output formats. Each consumes complete events, and knows nothing of threads, clocks or the
 //! other formats.
 
+pub(crate) mod foreign;
 mod graphviz;
 mod memory;
 mod paje;
@@ -13,6 +14,7 @@ pub(crate) mod view;
 use std::io;
 use std::path::Path;
 
+use foreign::Foreign;
 pub(crate) use memory::Collector;
 use plugin::FormatPlugin;
 pub(crate) use staged::Staged;
@@ -35,6 +37,17 @@ pub(crate) trait Format {
         edges
             .iter()
             .try_for_each(|edge| self.event(catalog, edge.time, &edge.event(container, catalog)))
+    }
+
+    /// Takes an event of another writer's trace.
+    fn foreign_event(
+        &mut self,
+        catalog: &Catalog,
+        time: Time,
+        event: &Event<'_>,
+        _: Foreign<'_>,
+    ) -> io::Result<()> {
+        self.event(catalog, time, event)
     }
 
     /// Completes the output, which appears under its name when the results are published.

@@ -1,5 +1,6 @@
 //! What `instr-cli` and `instr-mpi` use. They are tied to this crate's exact version.
 
+pub use crate::formats::foreign::{Foreign, ForeignOutput, check_writable, write_whole};
 pub use crate::model::{
     Arrow, Catalog, Change, Color, ContainerDef, ContainerId, Data, Event, FieldDef, FieldKind,
     FieldValue, Id, IdVec, LayoutDef, LayoutId, Message, OperationFields, Origin, SiteId, Time,

@@ -277,5 +277,7 @@ impl Records<'_, '_> {
 fn new_type(kind: TypeKind, name: Token<'_>, parent: TypeId) -> TypeDef {
     let name = name.text();
     let color = Color::for_name(&name);
-    TypeDef { kind, name, on: Some(parent), to: None, color, origin: Origin::Derived }
+    // The catalog has no place for a link type's owner, so it can only be written where it is used.
+    let origin = if kind == TypeKind::Link { Origin::RunTime } else { Origin::Derived };
+    TypeDef { kind, name, on: Some(parent), to: None, color, origin }
 }

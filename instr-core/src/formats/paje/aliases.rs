@@ -51,7 +51,7 @@ impl Numbers {
 
 pub(super) struct Aliases {
     types: Vec<PajeType>,
-    links: FxHashMap<(TypeId, Placed, Placed), Placed>,
+    links: FxHashMap<(TypeId, [Placed; 3]), Placed>,
     containers: IdVec<ContainerId, (Token, Placed)>,
     values_of: IdVec<TypeId, Vec<ValueId>>,
     definitions: Numbers,
@@ -81,7 +81,7 @@ impl Aliases {
             match (kind.kind, kind.on, kind.to) {
                 (TypeKind::Link, Some(from), Some(to)) => {
                     let [from, to] = [from, to].map(|end| aliases.home_of(end, lines, catalog));
-                    aliases.link_between(id, from, to, lines, catalog);
+                    aliases.link_between(id, [ROOT, from, to], lines, catalog);
                 }
                 (TypeKind::Link, ..) | (_, None, _) => {}
                 _ => _ = aliases.home_of(id, lines, catalog),
@@ -121,15 +121,13 @@ impl Aliases {
     fn link_between(
         &mut self,
         kind: TypeId,
-        from: Placed,
-        to: Placed,
+        places: [Placed; 3],
         lines: &mut Lines,
         catalog: &Catalog,
     ) -> Placed {
-        self.links.get(&(kind, from, to)).copied().unwrap_or_else(|| {
-            // The root owns every link: it outlives both ends, wherever they are.
-            let placed = self.define_type(kind, &[ROOT, from, to], lines, catalog);
-            self.links.insert((kind, from, to), placed);
+        self.links.get(&(kind, places)).copied().unwrap_or_else(|| {
+            let placed = self.define_type(kind, &places, lines, catalog);
+            self.links.insert((kind, places), placed);
             placed
         })
     }
@@ -259,16 +257,17 @@ impl Aliases {
         self.under(self.containers[container].1, kind, lines, catalog)
     }
 
-    /// A link type as it joins these two containers.
+    /// A link type as the first container owns it, and as it joins the other two. The root owns all
+    /// our own links: it outlives both ends, wherever they are.
     pub fn link(
         &mut self,
         kind: TypeId,
-        ends: [ContainerId; 2],
+        containers: [ContainerId; 3],
         lines: &mut Lines,
         catalog: &Catalog,
     ) -> Placed {
-        let [from, to] = ends.map(|end| self.place_of(end, lines, catalog));
-        self.link_between(kind, from, to, lines, catalog)
+        let places = containers.map(|container| self.place_of(container, lines, catalog));
+        self.link_between(kind, places, lines, catalog)
     }
 
     /// A container's type, also if it is still to be created.

@@ -58,7 +58,7 @@ const RECORDS: [(Record, &[&str]); 17] = [
 ];
 
 /// Names that a reader takes for something other than extra data, besides those of `RECORDS`.
-const RESERVED: [&str; 15] = [
+const RESERVED: [&str; 10] = [
     "File",
     "Line",
     "Filename",
@@ -69,12 +69,13 @@ const RESERVED: [&str; 15] = [
     "DestContainerType",
     "SourceContainer",
     "DestContainer",
-    "Size",
-    "Comm",
-    "Root",
-    "Fname",
-    "Lnumber",
 ];
+
+/// The fields that we add ourselves. In another writer's trace they mean the same, and are kept.
+const OURS: [&str; 5] = ["Size", "Comm", "Root", "Fname", "Lnumber"];
+
+/// Of a field's name, in characters.
+const MAX_NAME: usize = 200;
 
 /// A kind of record with the fields that it adds, in the order in which they are written.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -102,7 +103,7 @@ impl Shape {
     }
 
     /// All its fields, with their types.
-    fn fields(self, catalog: &Catalog) -> Vec<(String, &'static str)> {
+    fn fields(self, catalog: &Catalog, is_foreign: bool) -> Vec<(String, &'static str)> {
         let standard = RECORDS
             .iter()
             .filter(|(record, _)| *record == self.record)
@@ -111,9 +112,11 @@ impl Shape {
             standard.map(|&name| (name.to_owned(), standard_type(self.record, name))).collect();
         fields.extend(self.size.then(|| ("Size".into(), "int")));
         for field in self.data.iter().flat_map(|&layout| &catalog.layouts[layout].fields) {
-            let mut name = field.name.replace(|letter: char| !letter.is_alphanumeric(), "_");
+            let plain = |letter: char| if letter.is_alphanumeric() { letter } else { '_' };
+            let mut name: String = field.name.chars().take(MAX_NAME).map(plain).collect();
             while name.is_empty()
                 || is_reserved(&name)
+                || !is_foreign && OURS.contains(&name.as_str())
                 || fields.iter().any(|(taken, _)| *taken == name)
             {
                 name.push('_');
@@ -182,6 +185,8 @@ pub(super) struct Layouts {
     declared: FxHashMap<Shape, Layout>,
     next_id: u32,
     old_names: bool,
+    /// Whether the extra data comes from another writer's trace.
+    pub is_foreign: bool,
 }
 
 impl Layouts {
@@ -192,6 +197,7 @@ impl Layouts {
             declared: FxHashMap::default(),
             next_id: NewEvent as u32 + 1,
             old_names: options.basic,
+            is_foreign: false,
         };
         let (push, pop) = (Shape::plain(PushState), Shape { location, ..Shape::plain(PopState) });
         let mut shapes: Vec<Shape> =
@@ -215,7 +221,7 @@ impl Layouts {
             let plain = Shape::plain(shape.record);
             let id = if shape == plain { shape.record as u32 } else { self.next_id };
             self.next_id += u32::from(shape != plain);
-            let mut fields = shape.fields(catalog);
+            let mut fields = shape.fields(catalog, self.is_foreign);
             fields.truncate(MAX_TOKENS - 1);
             lines.raw(&format!("%EventDef Paje{:?} {id}\n", shape.record));
             for (name, kind) in &fields {
@@ -223,7 +229,7 @@ impl Layouts {
                 lines.raw(&format!("% {name} {kind}\n"));
             }
             lines.raw("%EndEventDef\n");
-            Layout { id, added: fields.len() - plain.fields(catalog).len() }
+            Layout { id, added: fields.len() - plain.fields(catalog, false).len() }
         })
     }
 }

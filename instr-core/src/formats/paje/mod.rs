@@ -7,6 +7,8 @@ mod text;
 mod times;
 mod writer;
 
+pub(super) use writer::open_foreign;
+
 use super::{FormatEntry, Staged};
 
 inventory::submit! {

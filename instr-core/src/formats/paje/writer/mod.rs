@@ -1,15 +1,20 @@
 //! Writes each event as a record.
 
+mod foreign;
+
 use std::fs::File;
 use std::io;
 use std::path::Path;
 
 use smallvec::SmallVec;
 
+pub(in crate::formats) use foreign::open_foreign;
+
 use super::aliases::Aliases;
 use super::header::{Layouts, Record, Shape};
 use super::line::{Lines, TEXT_BYTES, Tail, Token};
 use super::times::Printed;
+use crate::formats::foreign::Foreign;
 use crate::formats::{Format, Staged};
 use crate::model::{
     Arrow, Catalog, Change, ContainerId, Data, Edge, Event, FieldValue, OperationFields, SiteId,
@@ -178,7 +183,7 @@ impl Writer {
         let layout = self.layouts.get(shape, &mut self.lines, catalog);
         let kind = self.aliases.link(
             catalog.values[arrow.value].owner,
-            [arrow.from, arrow.to],
+            [ContainerId::ROOT, arrow.from, arrow.to],
             &mut self.lines,
             catalog,
         );
@@ -332,6 +337,16 @@ impl Format for Writer {
             }
         }
         self.flush_if_full()
+    }
+
+    fn foreign_event(
+        &mut self,
+        catalog: &Catalog,
+        time: Time,
+        event: &Event<'_>,
+        foreign: Foreign<'_>,
+    ) -> io::Result<()> {
+        self.write_foreign(catalog, time, event, foreign)
     }
 
     fn finish(

@@ -1,0 +1,243 @@
+//! Joins items into whole pieces, and hands those that are selected to the sorter.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::Path;
+
+use instr_core::__private::tools::{
+    Catalog, ContainerId, Data, IdVec, LayoutId, TypeId, ValueId,
+};
+use rustc_hash::FxHashMap;
+
+use super::extra::{Extra, pack};
+use super::lifetimes::Lifetimes;
+use super::piece::{Edge, Piece, Shape};
+use super::selection::Selector;
+use super::sorter::{Key, Sorter};
+use super::{Format, Selection};
+use crate::input::{Consumer, Counts, Item, LinkEnd, LinkId, Reading, UsedKeys};
+
+const SORT_BYTES: usize = 32 << 20;
+/// Longer keys might be cut by the Paje writer, and then no longer differ.
+const KEY_BYTES: usize = 200;
+
+/// The selected part of a trace.
+pub(super) struct Gathered {
+    /// Each piece at its start. Unless the format is CSV, states and links are at their end too.
+    pub sorter: Sorter,
+    pub lifetimes: Lifetimes,
+    /// The layouts that pieces have at each edge.
+    pub layouts: BTreeSet<(Edge, LayoutId)>,
+    /// How many decimals it takes to keep every time.
+    pub decimals: u8,
+    pub has_lasting_state: bool,
+    pub is_all_left_out: bool,
+}
+
+/// An item that waits for the one that completes it.
+struct Half<T> {
+    what: T,
+    time: f64,
+    place: u64,
+    extra: Vec<u8>,
+}
+
+pub(super) struct Gather {
+    format: Format,
+    selector: Selector,
+    gathered: Gathered,
+    /// How many items have come.
+    place: u64,
+    lives: IdVec<ContainerId, [f64; 2]>,
+    stacks: FxHashMap<(ContainerId, TypeId), Vec<Half<ValueId>>>,
+    variables: FxHashMap<(ContainerId, TypeId), Half<f64>>,
+    links: FxHashMap<LinkId, Half<ContainerId>>,
+    keys: UsedKeys,
+}
+
+impl Gather {
+    pub fn new(format: Format, selection: Selection, folder: &Path) -> Self {
+        let gathered = Gathered {
+            sorter: Sorter::new(SORT_BYTES, folder),
+            lifetimes: Lifetimes::default(),
+            layouts: BTreeSet::new(),
+            decimals: 9,
+            has_lasting_state: false,
+            is_all_left_out: true,
+        };
+        let (lives, stacks, variables, links, keys) = Default::default();
+        let selector = Selector::new(selection);
+        Self { format, selector, gathered, place: 0, lives, stacks, variables, links, keys }
+    }
+
+    fn half<T>(&self, what: T, time: f64, extra: Option<Data<'_>>) -> Half<T> {
+        Half { what, time, place: self.place, extra: pack(extra) }
+    }
+
+    /// `places` are those of the piece's two edges in the input.
+    fn keep(&mut self, piece: Piece<'_>, places: [u64; 2]) -> io::Result<()> {
+        let gathered = &mut self.gathered;
+        let is_state = matches!(piece.shape, Shape::State { .. });
+        gathered.has_lasting_state |= is_state && piece.times[0] < piece.times[1];
+        gathered.is_all_left_out = false;
+        gathered.note_times(piece.times);
+        if let Shape::Link { to, owner, .. } = piece.shape {
+            gathered.lifetimes.cover(piece.container, [piece.times[0]; 2]);
+            gathered.lifetimes.cover(to, [piece.times[1]; 2]);
+            gathered.lifetimes.cover(owner, piece.times);
+        } else {
+            gathered.lifetimes.cover(piece.container, piece.times);
+        }
+        let edges: &[Edge] = match (self.format, piece.shape) {
+            (Format::Folded, _) if !is_state => &[],
+            (Format::Csv, _) => {
+                for (edge, extra) in [Edge::Start, Edge::End].into_iter().zip(piece.extras) {
+                    gathered.layouts.extend(Extra::unpack(extra).data().map(|data| (edge, data.layout)));
+                }
+                &[Edge::Start]
+            }
+            (_, Shape::State { .. } | Shape::Link { .. }) => &[Edge::Start, Edge::End],
+            _ => &[Edge::Start],
+        };
+        edges.iter().try_for_each(|&edge| {
+            let key = Key::new(piece.times[edge as usize], places[edge as usize]);
+            gathered.sorter.add(key, |bytes| piece.encode(edge, bytes))
+        })
+    }
+
+    fn pop(&mut self, track: (ContainerId, TypeId), end: Half<()>) -> io::Result<()> {
+        let Some(stack) = self.stacks.get_mut(&track) else { return Ok(()) };
+        let Some(start) = stack.pop() else { return Ok(()) };
+        let shape = Shape::State { value: start.what, depth: stack.len() as u32 };
+        let whole = [start.time, end.time];
+        match self.selector.clip(whole).filter(|_| self.selector.is_long_enough(whole)) {
+            Some(times) => {
+                let extras = [&start.extra[..], &end.extra];
+                self.keep(Piece { container: track.0, times, shape, extras }, [start.place, end.place])
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn end_stretch(
+        &mut self,
+        (container, variable): (ContainerId, TypeId),
+        start: Half<f64>,
+        end: f64,
+    ) -> io::Result<()> {
+        let Some(times) = self.selector.clip([start.time, end]) else { return Ok(()) };
+        let shape = Shape::Variable { variable, value: start.what };
+        self.keep(Piece { container, times, shape, extras: [&[], &[]] }, [start.place; 2])
+    }
+
+    fn link(&mut self, time: f64, edge: Edge, end: &LinkEnd<'_>, kind: TypeId) -> io::Result<()> {
+        let LinkEnd { link: id, owner, container, value, key, extra } = *end;
+        let this = self.half(container, time, extra);
+        let Some(other) = self.links.remove(&id) else {
+            self.links.insert(id, this);
+            return Ok(());
+        };
+        let ends = if edge == Edge::Start { [&this, &other] } else { [&other, &this] };
+        if !ends.iter().all(|end| self.selector.has(end.what) && self.selector.covers(end.time)) {
+            return Ok(());
+        }
+        let fresh = if self.format == Format::Paje { self.fresh_key(end, kind) } else { None };
+        let key = fresh.as_deref().unwrap_or(key);
+        let piece = Piece {
+            container: ends[0].what,
+            times: ends.map(|end| end.time),
+            shape: Shape::Link { value, to: ends[1].what, owner, id, key },
+            extras: ends.map(|end| &end.extra[..]),
+        };
+        self.keep(piece, ends.map(|end| end.place))
+    }
+
+    /// Another key for a link whose own may not be unique in a Paje file.
+    fn fresh_key(&mut self, end: &LinkEnd<'_>, kind: TypeId) -> Option<String> {
+        let fits = (1..=KEY_BYTES).contains(&end.key.len())
+            && !end.key.contains(|letter: char| letter == '"' || letter.is_control());
+        if fits && !self.keys.is_full() && !self.keys.repeats((end.owner, kind, end.key)) {
+            return None;
+        }
+        let mut key = String::from(if fits { end.key } else { "link" });
+        loop {
+            key = format!("{key}_{}", end.link.0);
+            if !self.keys.repeats((end.owner, kind, key.as_str())) {
+                return Some(key);
+            }
+        }
+    }
+
+    pub fn finish(mut self, reading: &Reading) -> anyhow::Result<Gathered> {
+        self.selector.check(reading)?;
+        *self.lives.grow_to(ContainerId::ROOT) = [reading.start, reading.end];
+        for (track, start) in std::mem::take(&mut self.variables) {
+            let end = self.lives[track.0][1].max(start.time);
+            self.end_stretch(track, start, end)?;
+        }
+        let Self { mut gathered, selector, lives, .. } = self;
+        for (container, &life) in lives.iter().skip(1).filter(|&(id, _)| selector.has(id)) {
+            if let Some(times) = selector.clip(life) {
+                gathered.note_times(times);
+                gathered.lifetimes.cover(container, times);
+            }
+        }
+        gathered.lifetimes.cover_children(&reading.catalog);
+        let Counts { states, links, variables, events, .. } = reading.counts;
+        gathered.is_all_left_out &= states + links + variables + events > 0;
+        Ok(gathered)
+    }
+}
+
+impl Gathered {
+    fn note_times(&mut self, times: [f64; 2]) {
+        const SCALES: [(u8, f64); 3] = [(9, 1e9), (12, 1e12), (15, 1e15)];
+        for time in times {
+            for (decimals, scale) in SCALES {
+                // Beyond 15 digits, the rest is the noise of floats.
+                let scaled = time.abs() * scale;
+                if scaled >= 1e15 || (scaled + 0.5) as i64 as f64 / scale == time.abs() {
+                    break;
+                }
+                self.decimals = self.decimals.max(decimals + 3);
+            }
+        }
+    }
+}
+
+impl Consumer for Gather {
+    fn take(&mut self, catalog: &Catalog, time: f64, item: &Item<'_>) -> io::Result<()> {
+        self.place += 1;
+        let kind_of = |value: ValueId| catalog.values[value].owner;
+        match *item {
+            Item::Create(container) => {
+                self.selector.meet(container, catalog);
+                *self.lives.grow_to(container) = [time; 2];
+            }
+            Item::Destroy(container) => self.lives[container][1] = time,
+            Item::Push { container, value, extra } if self.selector.has(container) => {
+                let start = self.half(value, time, extra);
+                self.stacks.entry((container, kind_of(value))).or_default().push(start);
+            }
+            Item::Pop { container, state_type, extra } => {
+                self.pop((container, state_type), self.half((), time, extra))?;
+            }
+            Item::Instant { container, value, extra }
+                if self.selector.has(container) && self.selector.covers(time) =>
+            {
+                let (shape, extras) = (Shape::Instant { value }, [&pack(extra)[..], &[]]);
+                self.keep(Piece { container, times: [time; 2], shape, extras }, [self.place; 2])?;
+            }
+            Item::Variable { container, variable, value } if self.selector.has(container) => {
+                let earlier = self.variables.insert((container, variable), self.half(value, time, None));
+                if let Some(start) = earlier.filter(|start| start.time < time) {
+                    self.end_stretch((container, variable), start, time)?;
+                }
+            }
+            Item::LinkStart(ref end) => self.link(time, Edge::Start, end, kind_of(end.value))?,
+            Item::LinkEnd(ref end) => self.link(time, Edge::End, end, kind_of(end.value))?,
+            Item::Push { .. } | Item::Instant { .. } | Item::Variable { .. } => {}
+        }
+        Ok(())
+    }
+}
