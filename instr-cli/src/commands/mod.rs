@@ -2,6 +2,7 @@
 
 mod check;
 mod completions;
+mod convert;
 
 use std::process::ExitCode;
 
@@ -30,6 +31,7 @@ struct CommandLine {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Arguments),
+    Convert(convert::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -37,6 +39,7 @@ enum Command {
 pub fn run() -> ExitCode {
     let outcome = match CommandLine::parse().command {
         Command::Check(arguments) => check::run(arguments),
+        Command::Convert(arguments) => convert::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
     };
     match outcome {

@@ -69,7 +69,8 @@ fn write_tree(
     nodes: &[Node],
     catalog: &Catalog,
 ) -> io::Result<()> {
-    let children = |node: usize, length| nodes[node].children.iter().rev().map(move |child| (child, length));
+    let children =
+        |node: usize, length| nodes[node].children.iter().rev().map(move |child| (child, length));
     let mut pending: Vec<_> = children(root, stack.len()).collect();
     while let Some(((&value, &node), length)) = pending.pop() {
         stack.truncate(length);

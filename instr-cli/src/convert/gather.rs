@@ -4,9 +4,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
-use instr_core::__private::tools::{
-    Catalog, ContainerId, Data, IdVec, LayoutId, TypeId, ValueId,
-};
+use instr_core::__private::tools::{Catalog, ContainerId, Data, IdVec, LayoutId, TypeId, ValueId};
 use rustc_hash::FxHashMap;
 
 use super::extra::{Extra, pack};
@@ -92,7 +90,9 @@ impl Gather {
             (Format::Folded, _) if !is_state => &[],
             (Format::Csv, _) => {
                 for (edge, extra) in [Edge::Start, Edge::End].into_iter().zip(piece.extras) {
-                    gathered.layouts.extend(Extra::unpack(extra).data().map(|data| (edge, data.layout)));
+                    gathered
+                        .layouts
+                        .extend(Extra::unpack(extra).data().map(|data| (edge, data.layout)));
                 }
                 &[Edge::Start]
             }
@@ -113,7 +113,10 @@ impl Gather {
         match self.selector.clip(whole).filter(|_| self.selector.is_long_enough(whole)) {
             Some(times) => {
                 let extras = [&start.extra[..], &end.extra];
-                self.keep(Piece { container: track.0, times, shape, extras }, [start.place, end.place])
+                self.keep(
+                    Piece { container: track.0, times, shape, extras },
+                    [start.place, end.place],
+                )
             }
             None => Ok(()),
         }
@@ -229,7 +232,8 @@ impl Consumer for Gather {
                 self.keep(Piece { container, times: [time; 2], shape, extras }, [self.place; 2])?;
             }
             Item::Variable { container, variable, value } if self.selector.has(container) => {
-                let earlier = self.variables.insert((container, variable), self.half(value, time, None));
+                let earlier =
+                    self.variables.insert((container, variable), self.half(value, time, None));
                 if let Some(start) = earlier.filter(|start| start.time < time) {
                     self.end_stretch((container, variable), start, time)?;
                 }

@@ -75,7 +75,10 @@ impl Selector {
     /// Fails if the selection has missed the trace, which must be a mistake.
     pub fn check(&self, Reading { catalog, start, end, .. }: &Reading) -> anyhow::Result<()> {
         let Selection { from, to, containers, .. } = &self.selection;
-        ensure!(from <= end && to >= start, "the window misses the trace, which runs from {start} to {end}");
+        ensure!(
+            from <= end && to >= start,
+            "the window misses the trace, which runs from {start} to {end}"
+        );
         for (text, (_, has_matched)) in containers.iter().zip(&self.patterns) {
             let some = catalog.containers.ids().skip(1).take(5).map(|id| path_of(id, catalog));
             let some = some.collect::<Vec<_>>().join(", ");
@@ -87,7 +90,9 @@ impl Selector {
 
 /// A container and those above it, from the top. The root is only in its own.
 pub(super) fn lineage(container: ContainerId, catalog: &Catalog) -> Vec<&str> {
-    let parent = |&id: &ContainerId| Some(catalog.containers[id].parent).filter(|&id| id != ContainerId::ROOT);
+    let parent = |&id: &ContainerId| {
+        Some(catalog.containers[id].parent).filter(|&id| id != ContainerId::ROOT)
+    };
     let upwards = std::iter::successors(Some(container), parent);
     let mut names: Vec<_> = upwards.map(|id| catalog.containers[id].name.as_str()).collect();
     names.reverse();

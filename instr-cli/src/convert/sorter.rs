@@ -47,7 +47,10 @@ impl Sorter {
             return Ok(());
         }
         self.spill().map_err(|error| {
-            io::Error::new(error.kind(), format!("cannot sort in {}: {error}", self.folder.display()))
+            io::Error::new(
+                error.kind(),
+                format!("cannot sort in {}: {error}", self.folder.display()),
+            )
         })
     }
 
@@ -164,7 +167,10 @@ mod tests {
                 Ok(())
             })?;
             entries.sort_by_key(|(time, _)| *time);
-            prop_assert_eq!(sorted, entries.into_iter().map(|(_, bytes)| bytes).collect::<Vec<_>>());
+            prop_assert_eq!(
+                sorted,
+                entries.into_iter().map(|(_, bytes)| bytes).collect::<Vec<_>>()
+            );
             Ok(())
         });
     }

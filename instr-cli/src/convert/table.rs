@@ -13,8 +13,19 @@ use super::gather::Gathered;
 use super::piece::{Edge, Piece, Shape};
 use super::selection::path_of;
 
-const COLUMNS: [&str; 11] =
-    ["kind", "container", "path", "type", "value", "start", "end", "duration", "depth", "to", "key"];
+const COLUMNS: [&str; 11] = [
+    "kind",
+    "container",
+    "path",
+    "type",
+    "value",
+    "start",
+    "end",
+    "duration",
+    "depth",
+    "to",
+    "key",
+];
 const VALUE: usize = 4;
 const DEPTH: usize = 8;
 const TO: usize = 9;
@@ -87,7 +98,13 @@ impl Table<'_> {
         _ = write!(self.cells[column], "{number}");
     }
 
-    fn start_row(&mut self, kind: &str, container: ContainerId, of: TypeId, [start, end]: [f64; 2]) {
+    fn start_row(
+        &mut self,
+        kind: &str,
+        container: ContainerId,
+        of: TypeId,
+        [start, end]: [f64; 2],
+    ) {
         let (catalog, decimals) = (self.catalog, self.decimals);
         let path = self.paths.entry(container).or_insert_with(|| path_of(container, catalog));
         let texts = [kind, &catalog.containers[container].name, path, &catalog.types[of].name];

@@ -61,7 +61,8 @@ impl Player<'_> {
 
     fn piece(&mut self, edge: Edge, piece: Piece<'_>) -> io::Result<()> {
         let Piece { container, times, shape, extras } = piece;
-        let (times, mut extra) = (times.map(|time| self.time(time)), Extra::unpack(extras[edge as usize]));
+        let (times, mut extra) =
+            (times.map(|time| self.time(time)), Extra::unpack(extras[edge as usize]));
         if self.shift > 0.0
             && let Some(FieldValue::Double(posted)) = extra.field("Posted", self.catalog)
         {

@@ -39,7 +39,8 @@ pub struct Reading {
     pub end: f64,
 }
 
-/// As many of each as `pj_dump` has rows.
+/// As many of each as `pj_dump` has rows. That can be fewer than there are items: of those that begin
+/// at a Paje file's last instant, it lists one for each container and type.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Counts {
     /// The root is one of them.

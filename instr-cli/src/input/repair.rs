@@ -146,7 +146,7 @@ pub(super) struct Log<'a> {
     pub line: u64,
     pub repairs: Repairs,
     listener: Option<&'a mut dyn FnMut(&Repair)>,
-    remarks: Vec<&'static str>,
+    remarks: Vec<String>,
 }
 
 impl<'a> Log<'a> {
@@ -179,9 +179,11 @@ impl<'a> Log<'a> {
 
     /// Tells the listener, once, of something that only other readers mind.
     #[cold]
-    pub fn remark(&mut self, text: &'static str) {
-        if let Some(listener) = self.listener.as_mut().filter(|_| !self.remarks.contains(&text)) {
-            self.remarks.push(text);
+    pub fn remark(&mut self, text: &str) {
+        if let Some(listener) =
+            self.listener.as_mut().filter(|_| self.remarks.iter().all(|old| old != text))
+        {
+            self.remarks.push(text.into());
             listener(&Repair {
                 line: self.line,
                 kind: RepairKind::Unportable,

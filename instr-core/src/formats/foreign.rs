@@ -12,6 +12,7 @@ use crate::report::{Findings, Report};
 /// What another writer's instant or link has beyond its [`Event`].
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Foreign<'a> {
+    /// Its extra fields. A state's are in the event.
     pub data: Option<Data<'a>>,
     /// The container that a link is listed under.
     pub owner: ContainerId,
@@ -31,11 +32,13 @@ impl<'a> ForeignOutput<'a> {
         Ok(Self { format: paje::open_foreign(path, catalog, decimals)?, catalog })
     }
 
+    /// Needs the feature `perfetto`.
     pub fn perfetto(path: &Path, catalog: &'a Catalog) -> io::Result<Self> {
         let format = Registered::find("perfetto")?.open(path, catalog, &Options::default())?;
         Ok(Self { format, catalog })
     }
 
+    /// Writes the next event.
     pub fn event(&mut self, time: Time, event: &Event<'_>, foreign: Foreign<'_>) -> io::Result<()> {
         self.format.foreign_event(self.catalog, time, event, foreign)
     }

@@ -179,7 +179,7 @@ impl<'log> Reader<'_, 'log> {
             return Err(self.preamble.refusal());
         }
         self.header.close_unended(&mut self.records.tracks);
-        let tracks = self.records.tracks;
+        let mut tracks = self.records.tracks;
         let repairs = &tracks.log.repairs;
         let names_files = repairs.counts().any(|(kind, _)| kind == RepairKind::OtherFile);
         if tracks.is_empty() && !names_files {
@@ -188,6 +188,7 @@ impl<'log> Reader<'_, 'log> {
                 Refusal::NoReadableRecords(fault.to_string())
             }));
         }
+        tracks.count_as_pj_dump();
         tracks.finish()
     }
 }

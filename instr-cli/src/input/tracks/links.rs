@@ -104,6 +104,7 @@ impl Tracks<'_, '_> {
 
     fn complete(&mut self, id: TrackId, first: Waiting, second: Waiting) {
         self.counts.links += 1;
+        self.track(id).begun.add(if first.side == Side::Start { first.time } else { second.time });
         if first.value != second.value {
             let [kept, other] =
                 [first, second].map(|end| Quoted(&self.catalog.values[end.value].name));

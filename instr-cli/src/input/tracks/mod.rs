@@ -3,6 +3,7 @@
 //! A track is what one container has of one type: a stack of states, a variable, or the times of
 //! its events or links.
 
+mod last_instant;
 mod links;
 mod variables;
 
@@ -13,6 +14,7 @@ pub(super) use links::{Half, Side};
 
 use super::repair::{Log, Quoted};
 use super::{Consumer, Counts, Item, Limit, Reading, Refusal, RepairKind};
+use last_instant::Begun;
 use links::Links;
 use variables::Variable;
 
@@ -26,6 +28,7 @@ struct Track {
     is_open: bool,
     depth: u32,
     latest: f64,
+    begun: Begun,
     variable: Option<Box<Variable>>,
 }
 
@@ -161,8 +164,15 @@ impl<'a, 'log> Tracks<'a, 'log> {
         *self.index.entry((container, kind)).or_insert_with(|| {
             let (id, life) = (TrackId(self.tracks.len() as u32), self.lives.grow_to(container));
             life.tracks.push(id);
-            let (is_open, latest) = (life.is_alive, f64::MIN);
-            self.tracks.push(Track { container, kind, is_open, depth: 0, latest, variable: None });
+            self.tracks.push(Track {
+                container,
+                kind,
+                is_open: life.is_alive,
+                depth: 0,
+                latest: f64::MIN,
+                begun: Begun::default(),
+                variable: None,
+            });
             id
         })
     }
@@ -223,6 +233,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
         let time = self.advance(time, id);
         let track = self.track(id);
         track.depth += 1;
+        track.begun.add(time);
         let container = track.container;
         if track.depth as usize > Limit::StateDepth.most() {
             return Err(self.log.past(Limit::StateDepth));
@@ -267,6 +278,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
             self.went_back(self.log.line, id, [latest, time], "the event keeps its time");
         }
         self.track(id).latest = latest.max(time);
+        self.track(id).begun.add(time);
         self.counts.events += 1;
         self.emit(time, &Item::Instant { container, value, extra })
     }

@@ -1,0 +1,95 @@
+//! `instr convert`
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{bail, ensure};
+use clap::ValueHint;
+use same_file::Handle;
+
+use crate::convert::{Conversion, Format, Selection};
+use crate::{input, terminal};
+
+const EXAMPLES: &str = "\
+Examples:
+  instr convert run.trace run.pftrace
+  instr convert broken.trace.gz repaired.trace
+  instr convert run.trace part.trace --from 1.5 --to 1.7 --container 'rank-?'
+  instr convert run.trace states.csv --min-duration 10us
+  instr convert run.trace run.folded
+  instr convert run.trace.1234.journal run.ti";
+
+/// Write a trace, or a part of it, as Paje, Perfetto, CSV or folded stacks
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// A Paje file, plain or gzipped, a kept journal, or `-` for standard input
+    #[arg(value_hint = ValueHint::FilePath)]
+    input: PathBuf,
+    /// Its extension picks the format: .trace or .paje, .pftrace, .csv, .folded, or from a journal .ti
+    #[arg(value_hint = ValueHint::FilePath)]
+    output: PathBuf,
+    /// Cut off what comes before this time, in seconds or as in `200ms`
+    #[arg(long, value_name = "TIME", value_parser = seconds, allow_hyphen_values = true)]
+    from: Option<f64>,
+    /// Cut off what comes after this time
+    #[arg(long, value_name = "TIME", value_parser = seconds, allow_hyphen_values = true)]
+    to: Option<f64>,
+    /// Keep only containers with this name or path, and what is in them; takes `*` and `?`, and may
+    /// be repeated
+    #[arg(long = "container", value_name = "PATTERN")]
+    containers: Vec<String>,
+    /// Leave out shorter states
+    #[arg(long, value_name = "TIME", value_parser = seconds)]
+    min_duration: Option<f64>,
+}
+
+pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let Arguments { input, output, from, to, containers, min_duration } = arguments;
+    let all = Selection::default();
+    let selection = Selection {
+        from: from.unwrap_or(all.from),
+        to: to.unwrap_or(all.to),
+        containers,
+        min_duration: min_duration.unwrap_or(all.min_duration),
+    };
+    ensure!(
+        !is_same_file(&input, &output),
+        "{} is the input; choose another name",
+        output.display()
+    );
+    let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
+    let format = match extension.to_str() {
+        Some("trace" | "paje") => Format::Paje,
+        Some("pftrace") => Format::Perfetto,
+        Some("csv") => Format::Csv,
+        Some("folded") => Format::Folded,
+        _ => bail!(
+            "the name {} tells no format; end it in .trace, .paje, .pftrace, .csv or .folded",
+            output.display()
+        ),
+    };
+    let mut conversion = Conversion::new(&output, format, selection)?;
+    let reading = input::read(&input, conversion.consumer())?;
+    reading.repairs.warn(&input);
+    conversion.write(&reading)?.into_iter().for_each(terminal::warn);
+    Ok(ExitCode::SUCCESS)
+}
+
+fn is_same_file(input: &Path, output: &Path) -> bool {
+    // Opening a named pipe would wait for its writer, or use it up.
+    let file = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    let input = if input == Path::new("-") { Handle::stdin().ok() } else { file(input) };
+    input.is_some() && input == file(output)
+}
+
+fn seconds(text: &str) -> Result<f64, String> {
+    const UNITS: [(&str, &str); 5] =
+        [("ns", "e-9"), ("us", "e-6"), ("µs", "e-6"), ("ms", "e-3"), ("s", "")];
+    // Parsing `1.1e-3` gives exactly the time that a file's `0.0011` is; multiplying may not.
+    let with_unit =
+        |(unit, exponent)| Some(format!("{}{exponent}", text.strip_suffix(unit)?.trim()));
+    let number = UNITS.into_iter().find_map(with_unit).unwrap_or_else(|| text.into());
+    let seconds = number.parse().ok().filter(|seconds: &f64| seconds.is_finite());
+    seconds.ok_or_else(|| "expected seconds, such as 1.5, or a number with ms, us or ns".into())
+}

@@ -1,0 +1,46 @@
+//! Of what begins at a file's last instant, `pj_dump` lists only the first of each track. Our counts
+//! are those of its rows, so they leave the others out. Consumers get them all.
+
+use instr_core::__private::tools::TypeKind;
+
+use super::Tracks;
+
+/// The latest time at which something began in a track, and how much did.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Begun {
+    time: f64,
+    count: u64,
+}
+
+impl Begun {
+    #[inline]
+    pub fn add(&mut self, time: f64) {
+        if time > self.time || self.count == 0 {
+            *self = Self { time, count: 1 };
+        } else if time == self.time {
+            self.count += 1;
+        }
+    }
+}
+
+impl Tracks<'_, '_> {
+    /// To be called once, after the last record.
+    pub fn count_as_pj_dump(&mut self) {
+        let mut total = 0;
+        for track in self.tracks.iter().filter(|track| track.begun.time == self.end) {
+            let unlisted = track.begun.count.saturating_sub(1);
+            total += unlisted;
+            *match self.catalog.types[track.kind].kind {
+                TypeKind::State => &mut self.counts.states,
+                TypeKind::Link => &mut self.counts.links,
+                _ => &mut self.counts.events,
+            } -= unlisted;
+        }
+        if total > 0 {
+            self.log.remark(&format!(
+                "pj_dump leaves out {total} of the states, links and events that begin at the last \
+                 instant, and so do the counts; they are analysed, drawn and converted"
+            ));
+        }
+    }
+}
