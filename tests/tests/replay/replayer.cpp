@@ -20,7 +20,9 @@ int main(int argc, char** argv)
   const int rank   = std::stoi(self->get_property("rank"));
   smpi_replay_init(self->get_property("instance_id"), rank, 0);
   xbt_replay_action_register("checkpoint", checkpoint);
-  // smpirun names the rank's own file, unless all ranks share one.
+  // smpirun names the rank's own file as an argument, or one that all share as a property.
+  if (const char* shared = self->get_property("tracefile"))
+    xbt_replay_set_tracefile(shared);
   smpi_replay_main(rank, argc > 1 ? argv[1] : nullptr);
   return 0;
 }
