@@ -7,5 +7,6 @@ pub mod input;
 pub mod terminal;
 
 mod commands;
+mod predict;
 
 pub use commands::run;

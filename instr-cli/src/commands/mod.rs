@@ -3,6 +3,7 @@
 mod check;
 mod completions;
 mod convert;
+mod predict;
 
 use std::process::ExitCode;
 
@@ -32,6 +33,7 @@ struct CommandLine {
 enum Command {
     Check(check::Arguments),
     Convert(convert::Arguments),
+    Predict(predict::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -40,6 +42,7 @@ pub fn run() -> ExitCode {
     let outcome = match CommandLine::parse().command {
         Command::Check(arguments) => check::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),
+        Command::Predict(arguments) => predict::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
     };
     match outcome {

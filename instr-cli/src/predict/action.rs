@@ -1,0 +1,116 @@
+//! One line of a TI trace, checked as far as SimGrid would crash on it without saying where.
+
+use std::str::SplitWhitespace;
+
+use anyhow::{Context, bail, ensure};
+
+use super::lines::excerpt;
+
+/// An action of SimGrid's own replayer.
+#[derive(Debug)]
+pub struct Known {
+    pub name: &'static str,
+    /// The state that shows it.
+    pub state: Option<&'static str>,
+    /// What it needs at least.
+    arguments: &'static [&'static str],
+}
+
+const fn call(
+    name: &'static str,
+    state: &'static str,
+    arguments: &'static [&'static str],
+) -> Known {
+    Known { name, state: Some(state), arguments }
+}
+
+const fn plain(name: &'static str, arguments: &'static [&'static str]) -> Known {
+    Known { name, state: None, arguments }
+}
+
+const KNOWN: [Known; 31] = [
+    plain("compute", &["FLOPS"]),
+    call("send", "MPI_Send", &["DST", "TAG", "COUNT"]),
+    call("isend", "MPI_Isend", &["DST", "TAG", "COUNT"]),
+    call("recv", "MPI_Recv", &["SRC", "TAG", "COUNT"]),
+    call("irecv", "MPI_Irecv", &["SRC", "TAG", "COUNT"]),
+    call("wait", "MPI_Wait", &["SRC", "DST", "TAG"]),
+    call("test", "MPI_Test", &["SRC", "DST", "TAG"]),
+    call("waitall", "MPI_Waitall", &[]),
+    call("sendRecv", "MPI_Sendrecv", &["COUNT", "DST", "COUNT", "SRC"]),
+    call("barrier", "MPI_Barrier", &[]),
+    call("bcast", "MPI_Bcast", &["COUNT"]),
+    call("reduce", "MPI_Reduce", &["COUNT", "FLOPS"]),
+    call("allreduce", "MPI_Allreduce", &["COUNT", "FLOPS"]),
+    call("scan", "MPI_Scan", &["COUNT", "FLOPS"]),
+    call("exscan", "MPI_Exscan", &["COUNT", "FLOPS"]),
+    call("gather", "MPI_Gather", &["COUNT", "COUNT"]),
+    call("scatter", "MPI_Scatter", &["COUNT", "COUNT"]),
+    call("allgather", "MPI_Allgather", &["COUNT", "COUNT"]),
+    call("alltoall", "MPI_Alltoall", &["COUNT", "COUNT"]),
+    call("gatherv", "MPI_Gatherv", &["COUNT", "COUNTS"]),
+    call("scatterv", "MPI_Scatterv", &["COUNTS", "COUNT"]),
+    call("allgatherv", "MPI_Allgatherv", &["COUNT", "COUNTS"]),
+    call("alltoallv", "MPI_Alltoallv", &["TOTAL", "COUNTS", "TOTAL", "COUNTS"]),
+    call("reducescatter", "MPI_Reduce_scatter", &["COUNTS", "FLOPS"]),
+    plain("sleep", &["SECONDS"]),
+    plain("init", &[]),
+    plain("finalize", &[]),
+    plain("comm_size", &[]),
+    plain("comm_split", &[]),
+    plain("comm_dup", &[]),
+    plain("location", &[]),
+];
+
+const OF_2017: &str = "a trace in the dialect of 2017 can't be replayed";
+
+#[derive(Debug)]
+pub struct Action<'a> {
+    pub rank: u32,
+    pub name: &'a str,
+    /// The line after the rank.
+    pub text: &'a str,
+    /// `None` for an action of the user's own.
+    pub known: Option<&'static Known>,
+    arguments: SplitWhitespace<'a>,
+}
+
+impl<'a> Action<'a> {
+    /// `None` unless `line` starts with a rank and a word.
+    pub fn parse(line: &'a str) -> Option<Self> {
+        let (rank, text) = line.split_once(char::is_whitespace)?;
+        let (rank, text) = (rank.parse().ok()?, text.trim_start());
+        let mut arguments = text.split_whitespace();
+        let name = arguments.next()?;
+        let known = KNOWN.iter().find(|known| known.name == name);
+        Some(Self { rank, name, text, known, arguments })
+    }
+
+    /// Checks it for SimGrid's own replayer, and returns the highest rank that it names.
+    pub fn check(&self) -> anyhow::Result<u32> {
+        let name = excerpt(self.name);
+        let Some(known) = self.known else {
+            match KNOWN.iter().find(|known| known.name.eq_ignore_ascii_case(self.name)) {
+                Some(known) => bail!("SimGrid spells `{name}` as `{}`; {OF_2017}", known.name),
+                None => bail!("SimGrid has no action `{name}`; one of your own needs --replayer"),
+            }
+        };
+        let (mut words, mut highest) = (self.arguments.clone(), self.rank);
+        for &argument in known.arguments {
+            let word = words.next().with_context(|| {
+                let form = format!("expected `RANK {name} {}`", known.arguments.join(" "));
+                if known.arguments.contains(&"TAG") { format!("{form}; {OF_2017}") } else { form }
+            })?;
+            let number = word.parse::<f64>().ok().filter(|number| number.is_finite());
+            let shown = || format!("the {argument} of `{name}` is `{}`", excerpt(word));
+            let number = number.with_context(|| format!("{}, which is no number", shown()))?;
+            match argument {
+                // Negative ones are wildcards.
+                "SRC" | "DST" => highest = highest.max(number as u32),
+                "FLOPS" | "SECONDS" => ensure!(number >= 0.0, "{}, which is negative", shown()),
+                _ => {}
+            }
+        }
+        Ok(highest)
+    }
+}

@@ -1,0 +1,59 @@
+//! Finds the files that hold a trace's actions.
+
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use anyhow::{bail, ensure};
+
+use super::action::Action;
+use super::lines::{excerpt, for_each_line};
+
+/// The files that the index `trace` lists, each once, or `trace` itself if it holds actions.
+pub fn files_of(trace: &Path) -> anyhow::Result<Vec<PathBuf>> {
+    // It is read twice, so it can't be a pipe.
+    ensure!(!trace.exists() || trace.is_file(), "{} is not a regular file", trace.display());
+    let folders = folders_of(trace);
+    let (mut files, mut seen) = (Vec::new(), HashSet::new());
+    for_each_line(trace, |line| {
+        let is_path = line.contains('/') || line.ends_with(".txt");
+        if let Some(file) = find(Path::new(line), &folders) {
+            files.extend(seen.insert(file.clone()).then_some(file));
+        } else if line.starts_with('#') && !line.contains("_files/") {
+            // A comment.
+        } else if files.is_empty() && line.starts_with("%EventDef") {
+            bail!("this is a Paje trace, and a replay needs a time-independent (TI) one");
+        } else if files.is_empty() && is_action(line, is_path) {
+            files.push(trace.into());
+            return Ok(ControlFlow::Break(()));
+        } else if is_path && !line.starts_with(['<', '{', '[']) || !files.is_empty() {
+            let line = excerpt(line);
+            bail!("the rank file `{line}` is neither beside the index nor in the current folder");
+        } else {
+            bail!("this is no TI trace: `{}` is not an action, and names no file", excerpt(line));
+        }
+        Ok(ControlFlow::Continue(()))
+    })?;
+    ensure!(!files.is_empty(), "{} is no TI trace: it is empty", trace.display());
+    Ok(files)
+}
+
+/// A path may begin with a number and a blank too.
+fn is_action(line: &str, is_path: bool) -> bool {
+    Action::parse(line).is_some_and(|action| action.known.is_some() || !is_path)
+}
+
+/// The folder of the index, and that of its target if it is a link.
+fn folders_of(index: &Path) -> Vec<PathBuf> {
+    let paths = [index.into()].into_iter().chain(index.canonicalize());
+    paths.filter_map(|path: PathBuf| path.parent().map(PathBuf::from)).collect()
+}
+
+/// instr writes entries relative to the index. SimGrid writes them as its `tracing/filename` was
+/// given, from a working directory that may be gone, but the ranks' folder is beside the index.
+fn find(entry: &Path, folders: &[PathBuf]) -> Option<PathBuf> {
+    let parts = entry.components();
+    let tail: PathBuf = parts.clone().skip(parts.count().saturating_sub(2)).collect();
+    let beside = folders.iter().flat_map(|folder| [folder.join(entry), folder.join(&tail)]);
+    beside.chain([entry.into()]).find(|path| path.is_file())
+}

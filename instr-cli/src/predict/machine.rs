@@ -1,0 +1,128 @@
+//! The machine on which a trace is replayed.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::iter::repeat_n;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use serde::{Serialize, Serializer};
+
+use super::lines::{excerpt, for_each_line};
+use super::quantity::{Bandwidth, Latency, Speed};
+use super::workshop::Workshop;
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum Machine {
+    Cluster(Cluster),
+    /// A platform file of SimGrid's.
+    Described {
+        #[serde(serialize_with = "as_text")]
+        platform: PathBuf,
+        #[serde(skip)]
+        hostfile: Option<PathBuf>,
+    },
+}
+
+/// A host for each rank, each with a full-duplex link to one switch.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Cluster {
+    pub speed: Speed,
+    pub bandwidth: Bandwidth,
+    pub latency: Latency,
+}
+
+fn as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}
+
+impl Machine {
+    /// Writes what SimGrid needs for `ranks` ranks, and returns the arguments of `smpirun`.
+    pub(super) fn set_up(&self, ranks: u32, workshop: &Workshop) -> anyhow::Result<Vec<OsString>> {
+        let (platform, hosts) = match self {
+            Self::Cluster(cluster) => {
+                workshop.write("cluster.xml", &cluster.platform(ranks))?;
+                ("cluster.xml".into(), Some((0..ranks).map(|rank| format!("node{rank}")).collect()))
+            }
+            // It stays where it is, beside the files that it names. `smpirun` quotes this path.
+            Self::Described { platform, hostfile } => {
+                check_platform(platform)?;
+                let hosts = hostfile.as_ref().map(|path| read_hosts(path, ranks as usize));
+                (std::path::absolute(platform)?, hosts.transpose()?)
+            }
+        };
+        let mut arguments = vec!["-platform".into(), platform.into()];
+        if let Some(hosts) = hosts {
+            workshop.write("hosts", &(hosts.join("\n") + "\n"))?;
+            arguments.extend(["-hostfile".into(), "hosts".into()]);
+        }
+        Ok(arguments)
+    }
+}
+
+impl Cluster {
+    fn platform(&self, hosts: u32) -> String {
+        let Self {
+            speed: Speed(speed),
+            bandwidth: Bandwidth(bandwidth),
+            latency: Latency(latency),
+        } = self;
+        let last = hosts - 1;
+        format!(
+            r#"<?xml version="1.0"?>
+<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
+<platform version="4.1">
+  <cluster id="cluster" prefix="node" suffix="" radical="0-{last}" speed="{speed:e}f"
+           bw="{bandwidth:e}Bps" lat="{latency:e}s" sharing_policy="SPLITDUPLEX"
+           loopback_bw="1GBps" loopback_lat="1us"/>
+</platform>
+"#
+        )
+    }
+}
+
+fn check_platform(path: &Path) -> anyhow::Result<()> {
+    let mut start = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(3).read_to_end(&mut start))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    let marks: [&[u8]; 3] = [b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
+    ensure!(
+        !marks.iter().any(|mark| start.starts_with(mark)),
+        "{} starts with a byte-order mark, which SimGrid refuses; save it as plain UTF-8",
+        path.display()
+    );
+    Ok(())
+}
+
+/// The hosts of the first `ranks` ranks, from lines that are `HOST` or `HOST:COUNT`.
+fn read_hosts(path: &Path, ranks: usize) -> anyhow::Result<Vec<String>> {
+    let mut hosts = Vec::new();
+    for_each_line(path, |line| {
+        if !line.starts_with('#') {
+            let (host, count) = line.rsplit_once(':').unwrap_or((line, "1"));
+            let count: usize = count.trim().parse().ok().with_context(|| {
+                format!("expected HOST or HOST:COUNT, found `{}`", excerpt(line))
+            })?;
+            hosts.extend(repeat_n(host.trim_end().to_owned(), count.min(ranks - hosts.len())));
+        }
+        Ok(ControlFlow::Continue(()))
+    })?;
+    ensure!(!hosts.is_empty(), "{} names no host", path.display());
+    Ok(hosts)
+}
+
+impl fmt::Display for Machine {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cluster(Cluster { speed, bandwidth, latency }) => {
+                write!(formatter, "{speed} hosts with links of {bandwidth} and {latency}")
+            }
+            Self::Described { platform, .. } => platform.display().fmt(formatter),
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! Has SimGrid replay a TI trace on the model of a machine.
+//!
+//! `smpirun` is a shell script that splits most of its arguments at blanks, SimGrid splits them at
+//! commas too, and both misread or crash on small faults in a trace. So they run in a temporary
+//! folder, on checked copies with plain names.
+
+mod action;
+mod index;
+mod lines;
+mod log;
+mod machine;
+mod quantity;
+mod setting;
+mod simgrid;
+mod timeline;
+mod trace;
+mod workshop;
+
+pub use machine::{Cluster, Machine};
+pub use quantity::{Bandwidth, Latency, Speed};
+pub use setting::Setting;
+pub use simgrid::{Outcome, Replay, Request};

@@ -1,0 +1,99 @@
+//! Runs `smpirun`.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, bail, ensure};
+
+use super::machine::Machine;
+use super::setting::Setting;
+use super::trace::{self, Copying};
+use super::workshop::Workshop;
+use super::{log, timeline};
+
+const LOG: &str = "log";
+
+/// What to replay, on whichever machine.
+pub struct Request<'a> {
+    pub trace: &'a Path,
+    pub settings: &'a [Setting],
+    /// A program that replays instead of SimGrid's own.
+    pub replayer: Option<&'a Path>,
+    /// Whether [`Replay::timeline`] is wanted.
+    pub keeps_timeline: bool,
+}
+
+/// The end of a replay.
+pub struct Outcome {
+    /// The simulated time.
+    pub seconds: f64,
+    pub warnings: Vec<String>,
+}
+
+/// A trace that is ready to be replayed.
+pub struct Replay<'a> {
+    request: Request<'a>,
+    workshop: Workshop,
+    ranks: u32,
+}
+
+impl<'a> Replay<'a> {
+    pub fn prepare(request: Request<'a>) -> anyhow::Result<Self> {
+        if let Some(replayer) = request.replayer {
+            ensure!(replayer.is_file(), "there is no replayer {}", replayer.display());
+        }
+        let workshop = Workshop::new()?;
+        let how = Copying {
+            own_actions: request.replayer.is_some(),
+            names_states: request.keeps_timeline,
+        };
+        let ranks = trace::copy(request.trace, how, &workshop)?;
+        Ok(Self { request, workshop, ranks })
+    }
+
+    pub fn ranks(&self) -> u32 {
+        self.ranks
+    }
+
+    pub fn run(&self, machine: &Machine) -> anyhow::Result<Outcome> {
+        let child = match self.command(machine)?.spawn() {
+            Ok(child) => child,
+            Err(error) if error.kind() == ErrorKind::NotFound => bail!(
+                "SimGrid's `smpirun` is not in PATH; on Debian and Ubuntu, install libsimgrid-dev"
+            ),
+            Err(error) => return Err(error).context("cannot run SimGrid's `smpirun`"),
+        };
+        let status = self.workshop.wait(child)?;
+        let log = fs::read(self.workshop.path().join(LOG))?;
+        log::judge(&String::from_utf8_lossy(&log), status)
+            .with_context(|| format!("cannot replay {} on {machine}", self.request.trace.display()))
+    }
+
+    /// The last run as a Paje file, which lasts as long as this does.
+    pub fn timeline(&self) -> anyhow::Result<PathBuf> {
+        timeline::rewrite(&self.workshop)
+    }
+
+    fn command(&self, machine: &Machine) -> anyhow::Result<Command> {
+        let Request { settings, replayer, keeps_timeline, .. } = self.request;
+        let mut command = Command::new("smpirun");
+        command.args(["-quiet", "-np", &self.ranks.to_string(), "-replay", trace::INDEX]);
+        command.args(machine.set_up(self.ranks, &self.workshop)?);
+        command.args(log::ARGUMENTS).arg("--cfg=smpi/display-timing:yes");
+        if keeps_timeline {
+            command.args(timeline::settings().map(|setting| format!("--cfg={setting}")));
+        }
+        command.args(settings.iter().map(|setting| format!("--cfg={setting}")));
+        match replayer {
+            Some(replayer) => command.arg(std::path::absolute(replayer)?),
+            // SimGrid's own has no globals, so it needn't be copied for each rank.
+            None => command.arg("-no-privatize"),
+        };
+        let log = self.workshop.create(LOG)?;
+        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+        command.current_dir(self.workshop.path()).env("TMPDIR", ".");
+        Ok(command)
+    }
+}

@@ -1,0 +1,107 @@
+//! Copies a trace into the workshop, in the one form that SimGrid reads without surprises.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use anyhow::{Context, bail, ensure};
+
+use super::action::Action;
+use super::index::files_of;
+use super::lines::{excerpt, for_each_line};
+use super::workshop::Workshop;
+use crate::terminal;
+
+pub const INDEX: &str = "index";
+const SHARED_FILE: &str = "ranks";
+/// SimGrid keeps each rank's file open.
+const MOST_FILES: usize = 1000;
+
+#[derive(Clone, Copy)]
+pub struct Copying {
+    /// Whether the replayer knows actions of the user's own.
+    pub own_actions: bool,
+    /// Whether each action is preceded by the name of its state, for `timeline`.
+    pub names_states: bool,
+}
+
+/// The highest rank that any action names, and that action.
+type Highest = Option<(u32, String)>;
+
+/// Writes [`INDEX`] and the files that it lists, and returns the number of ranks.
+pub fn copy(trace: &Path, how: Copying, workshop: &Workshop) -> anyhow::Result<u32> {
+    let files = files_of(trace)?;
+    let progress = terminal::progress("Reading the trace", Some(files.len() as u64));
+    let (mut copies, mut highest) = (Vec::new(), None);
+    for (number, file) in progress.wrap_iter(files.iter().enumerate()) {
+        let name = number.to_string();
+        let ranks = copy_file(file, workshop.create(&name)?, how, &mut highest, workshop)?;
+        ensure!(!ranks.is_empty(), "{} holds no action", file.display());
+        copies.push((ranks, name));
+    }
+
+    let ranks: BTreeSet<u32> = copies.iter().flat_map(|(ranks, _)| ranks).copied().collect();
+    let count = (0..).zip(&ranks).take_while(|(expected, rank)| expected == *rank).count() as u32;
+    if let Some((_, example)) = highest.filter(|(rank, _)| *rank >= count) {
+        bail!("{} has no action of rank {count}, but {example}", trace.display());
+    }
+
+    let is_one_each = copies.len() == ranks.len() && copies.iter().all(|copy| copy.0.len() == 1);
+    let index = if copies.len() == 1 || is_one_each && copies.len() <= MOST_FILES {
+        copies.sort();
+        copies.iter().map(|(_, name)| format!("{name}\n")).collect()
+    } else {
+        join(copies.iter().map(|(_, name)| name), workshop).with_context(|| workshop.failure())?;
+        format!("{SHARED_FILE}\n")
+    };
+    workshop.write(INDEX, &index)?;
+    Ok(count)
+}
+
+/// Returns the ranks that have actions in the file.
+fn copy_file(
+    file: &Path,
+    copy: File,
+    how: Copying,
+    highest: &mut Highest,
+    workshop: &Workshop,
+) -> anyhow::Result<BTreeSet<u32>> {
+    let (mut copy, mut ranks) = (BufWriter::new(copy), BTreeSet::new());
+    for_each_line(file, |line| {
+        workshop.check_interrupt()?;
+        if line.starts_with('#') {
+            return Ok(ControlFlow::Continue(()));
+        }
+        let action = Action::parse(line)
+            .with_context(|| format!("expected a rank and an action, found `{}`", excerpt(line)))?;
+        let is_own = how.own_actions && action.known.is_none();
+        let named = if is_own { action.rank } else { action.check()? };
+        if highest.as_ref().is_none_or(|(rank, _)| named > *rank) {
+            *highest = Some((named, format!("{} has `{}`", file.display(), excerpt(line))));
+        }
+        ranks.insert(action.rank);
+        write(&mut copy, &action, how).with_context(|| workshop.failure())?;
+        Ok(ControlFlow::Continue(()))
+    })?;
+    copy.flush().with_context(|| workshop.failure())?;
+    Ok(ranks)
+}
+
+fn write(copy: &mut impl Write, action: &Action<'_>, how: Copying) -> io::Result<()> {
+    let state = action.known.map_or(Some(action.name), |known| known.state);
+    if let Some(state) = state.filter(|_| how.names_states) {
+        writeln!(copy, "{} location {} 0", action.rank, state.replace('"', "'"))?;
+    }
+    writeln!(copy, "{} {}", action.rank, action.text)
+}
+
+fn join<'a>(names: impl Iterator<Item = &'a String>, workshop: &Workshop) -> io::Result<()> {
+    let mut shared = File::create(workshop.path().join(SHARED_FILE))?;
+    for path in names.map(|name| workshop.path().join(name)) {
+        io::copy(&mut File::open(&path)?, &mut shared)?;
+        fs::remove_file(path)?;
+    }
+    Ok(())
+}
