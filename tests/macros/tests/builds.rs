@@ -45,7 +45,8 @@ fn a_dependencys_entries_are_there_in_every_profile_and_with_both_linkers() {
 
 fn assert_has_every_entry(program: &Path) {
     let scratch = Scratch::new();
-    Tool::new(program).in_folder(scratch.path()).succeed();
+    let refusal = Tool::new(program).in_folder(scratch.path()).succeed().stdout;
+    assert!(refusal.contains("linked.pftrace: Perfetto output needs the feature `perfetto`"));
     let states = PajeDump::of(scratch.join("linked.trace")).states();
     let mut names: Vec<_> = states.iter().map(|state| &*state.value).collect();
     names.sort_unstable();

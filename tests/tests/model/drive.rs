@@ -3,7 +3,7 @@
 use std::thread;
 
 use instr_core::{
-    Container, ContainerType, EventType, Extra, LinkType, StateType, Tracer, VariableType,
+    Builder, Container, ContainerType, EventType, Extra, LinkType, StateType, Tracer, VariableType,
     mpi_call, state,
 };
 use instr_tests::Traced;
@@ -85,7 +85,11 @@ fn send(times: (f64, f64), dst: usize, tag: i32, bytes: u64) {}
 fn recv(times: (f64, f64), src: usize, tag: i32) {}
 
 pub fn trace(program: &Program) -> Traced {
-    Traced::simulated_ranks(Tracer::builder(), |tracer, clock| {
+    trace_with(Tracer::builder(), program)
+}
+
+pub fn trace_with(builder: Builder, program: &Program) -> Traced {
+    Traced::simulated_ranks(builder, |tracer, clock| {
         let ranks: Vec<_> = (0..program.ranks.len()).map(|rank| tracer.rank(rank)).collect();
         thread::scope(|threads| {
             for (rank, scripts) in ranks.iter().zip(&program.ranks) {

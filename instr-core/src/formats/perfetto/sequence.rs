@@ -114,7 +114,7 @@ impl Sequence {
                 AnnotationValue::Double(number.to_string().parse().unwrap_or(number.into()))
             }
             FieldValue::Double(number) => AnnotationValue::Double(number),
-            FieldValue::Text(text) => AnnotationValue::Text(text.into()),
+            FieldValue::Text(text) => AnnotationValue::Text(storable(text)),
         };
         let name_iid = self.annotation_names.get(name).copied().unwrap_or_else(|| {
             let new = self.new_texts.get_or_insert_default();
@@ -135,9 +135,14 @@ impl Sequence {
     }
 }
 
+/// Perfetto shows a text only as far as its first NUL.
+pub(super) fn storable(text: &str) -> String {
+    text.replace('\0', " ")
+}
+
 fn intern(text: &str, last: &mut u64, table: &mut Vec<InternedText>) -> u64 {
     *last += 1;
-    table.push(InternedText { iid: *last, text: text.into() });
+    table.push(InternedText { iid: *last, text: storable(text) });
     *last
 }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::messages::{
     CounterDescriptor, EXPLICIT_CHILD_ORDER, NEVER_MERGE_SIBLINGS, TrackDescriptor,
 };
-use super::sequence::{Sequence, Track};
+use super::sequence::{Sequence, Track, storable};
 use crate::model::{Catalog, ContainerId, IdVec, TypeId, TypeKind};
 
 pub(super) struct Tracks {
@@ -77,7 +77,7 @@ impl Tracks {
 
 fn descriptor(name: &str, sibling_order_rank: i32) -> TrackDescriptor {
     TrackDescriptor {
-        name: name.into(),
+        name: storable(name),
         sibling_order_rank,
         child_ordering: EXPLICIT_CHILD_ORDER,
         sibling_merge_behavior: NEVER_MERGE_SIBLINGS,
