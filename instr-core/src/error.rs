@@ -1,4 +1,4 @@
-//! Why a tracer could not start or finish.
+//! Why a tracer could not start or finish, or a journal not be recovered.
 
 use std::fmt;
 use std::io;
@@ -43,21 +43,36 @@ pub enum Error {
         /// That name.
         name: &'static str,
     },
+    /// A journal can't be read.
+    #[error("cannot read the journal {}: {source}", path.display())]
+    #[non_exhaustive]
+    Read {
+        /// The journal.
+        path: PathBuf,
+        /// Why not.
+        source: io::Error,
+    },
     /// The outputs could not be written. Earlier files of those names are untouched.
-    #[error("cannot write {}: {source}{}", path.display(), kept(journal.as_ref()))]
+    #[error("cannot write {}: {source}{}", path.display(), kept(journal.as_ref(), *lost))]
     #[non_exhaustive]
     Finish {
         /// The file that failed.
         path: PathBuf,
         /// The system's reason.
         source: io::Error,
-        /// The journal, which is kept and holds all records.
+        /// The journal, which is kept for [`recover`](crate::recover).
         journal: Option<PathBuf>,
+        /// How many records the journal had no room for.
+        lost: u64,
     },
 }
 
-fn kept(journal: Option<&PathBuf>) -> String {
-    journal.map(|path| format!("; the records are kept in {}", path.display())).unwrap_or_default()
+fn kept(journal: Option<&PathBuf>, lost: u64) -> String {
+    let Some(journal) = journal else {
+        return "; no journal is left to recover the records from".into();
+    };
+    let but = if lost > 0 { format!(", but for {lost} that didn't fit,") } else { String::new() };
+    format!("; the records{but} are kept in {}, for `instr recover`", journal.display())
 }
 
 /// Shows the message, because this is what `main` prints when it returns the error.

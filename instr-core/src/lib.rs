@@ -38,6 +38,7 @@
 //!   [`EventType`](macro@EventType), [`VariableType`](macro@VariableType),
 //!   [`LinkType`](macro@LinkType) and [`Extra`](macro@Extra) declare your own trace types.
 //! - The [`Report`] says what was written, and what was wrong.
+//! - [`recover`] writes the trace of a process that died.
 //!
 //! [Paje]: https://github.com/schnorr/pajeng
 //! [SimGrid]: https://simgrid.org
@@ -95,4 +96,4 @@ pub use registry::{
     StateType, VariableType,
 };
 pub use report::{CallSite, Counts, Problem, ProblemKind, Report};
-pub use tracer::{Builder, Declaration, Tracer, capture};
+pub use tracer::{Builder, Declaration, Tracer, capture, recover, recover_into};

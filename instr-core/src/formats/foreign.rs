@@ -47,7 +47,7 @@ impl<'a> ForeignOutput<'a> {
     pub fn finish(self) -> io::Result<Report> {
         let (mut report, mut findings) = (Report::default(), Findings::default());
         let parts = self.format.finish(&mut report.counts, &mut findings)?;
-        parts.into_iter().try_for_each(Staged::publish)?;
+        Staged::publish(parts)?;
         findings.add_to(&mut report, self.catalog);
         Ok(report)
     }
@@ -62,5 +62,5 @@ pub fn check_writable(path: &Path) -> io::Result<()> {
 pub fn write_whole(path: &Path, write: impl FnOnce(File) -> io::Result<()>) -> io::Result<()> {
     let (staged, file) = Staged::file(path)?;
     write(file)?;
-    staged.publish()
+    Staged::publish(vec![staged])
 }

@@ -12,7 +12,7 @@ mod ti;
 pub(crate) mod view;
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foreign::Foreign;
 pub(crate) use memory::Collector;
@@ -56,6 +56,17 @@ pub(crate) trait Format {
         counts: &mut Counts,
         findings: &mut Findings,
     ) -> io::Result<Vec<Staged>>;
+}
+
+/// The file and the folder that an output at `path` may be made of.
+pub(crate) fn paths_of(path: &Path) -> [PathBuf; 2] {
+    [path.into(), ti::folder_of(path)]
+}
+
+/// Removes what a process that was killed had written of the output at `path`.
+pub(crate) fn sweep(path: &Path, process: u32) {
+    Staged::sweep(path, None, process);
+    Staged::sweep(&ti::folder_of(path), Some(ti::is_rank_file), process);
 }
 
 /// Starts the output at a path.

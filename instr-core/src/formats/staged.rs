@@ -3,10 +3,14 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-use crate::os::files;
+use crate::os::{self, files};
 
-/// A file or folder under a temporary name beside its destination. Dropping it removes it.
+const MAX_WAIT: Duration = Duration::from_secs(5);
+
+/// A file or folder under a temporary name beside its destination. Dropping it removes what
+/// has that name, but for the user's files, which go back to the destination.
 pub(crate) struct Staged {
     temporary: PathBuf,
     destination: PathBuf,
@@ -33,31 +37,79 @@ impl Staged {
         &self.temporary
     }
 
-    pub fn publish(self) -> io::Result<()> {
-        let Some(replaces) = self.replaces.filter(|_| self.destination.exists()) else {
-            return fs::rename(&self.temporary, &self.destination);
-        };
-        // A folder can't be renamed over one that has files.
-        let earlier = self.temporary.with_extension("old");
-        fs::rename(&self.destination, &earlier)?;
-        fs::rename(&self.temporary, &self.destination)?;
-        for entry in fs::read_dir(&earlier)? {
-            let name = entry?.file_name();
-            if !name.to_str().is_some_and(replaces) {
-                fs::rename(earlier.join(&name), self.destination.join(&name))?;
-            }
+    /// Removes what `process` had staged for `destination`.
+    pub fn sweep(destination: &Path, replaces: Option<fn(&str) -> bool>, process: u32) {
+        let Ok(destination) = resolve(destination, replaces.is_some()) else { return };
+        let left = ["part", "old"].map(|extension| files::find_unique(&destination, extension));
+        for (temporary, _) in left.into_iter().flatten().filter(|found| found.1 == process) {
+            drop(Self { temporary, destination: destination.clone(), replaces });
         }
-        fs::remove_dir_all(earlier)
+    }
+
+    /// Keeps other tracers from publishing in this folder, until the turn is dropped. It
+    /// waits for them only briefly, since any program can lock a folder.
+    pub fn take_turn(&self) -> Option<Turn> {
+        let (folder, began) = (File::open(self.destination.parent()?).ok()?, Instant::now());
+        while !os::try_lock(&folder) && began.elapsed() < MAX_WAIT {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Some(Turn(folder))
+    }
+
+    /// Gives the parts of one output their names. The last is the one that leads to the others.
+    pub fn publish(parts: Vec<Self>) -> io::Result<()> {
+        // A kill between the parts must not leave an index that lists other files than there are.
+        if let [_, .., index] = parts.as_slice()
+            && fs::read(&index.destination).ok() != fs::read(&index.temporary).ok()
+        {
+            _ = fs::remove_file(&index.destination);
+        }
+        parts.iter().try_for_each(Self::take_place)
+    }
+
+    /// What was there before is left under the temporary name.
+    fn take_place(&self) -> io::Result<()> {
+        let Self { temporary, destination, replaces } = self;
+        // A folder can't be renamed over one that has files.
+        if replaces.is_none() || !destination.exists() {
+            return fs::rename(temporary, destination);
+        }
+        os::exchange(temporary, destination).or_else(|_| {
+            let earlier = temporary.with_extension("old");
+            fs::rename(destination, &earlier)?;
+            fs::rename(temporary, destination)
+                .inspect_err(|_| _ = fs::rename(&earlier, destination))?;
+            fs::rename(earlier, temporary)
+        })
     }
 }
 
 impl Drop for Staged {
     fn drop(&mut self) {
-        // After `publish` there is nothing to remove.
-        _ = match self.replaces {
-            Some(_) => fs::remove_dir_all(&self.temporary),
-            None => fs::remove_file(&self.temporary),
+        let Some(replaces) = self.replaces else {
+            _ = fs::remove_file(&self.temporary);
+            return;
         };
+        for entry in fs::read_dir(&self.temporary).into_iter().flatten().flatten() {
+            let (name, path) = (entry.file_name(), entry.path());
+            if name.to_str().is_some_and(replaces) {
+                _ = fs::remove_file(path);
+            } else if !self.destination.join(&name).exists() {
+                _ = fs::create_dir(&self.destination);
+                _ = fs::rename(path, self.destination.join(name));
+            }
+        }
+        _ = fs::remove_dir(&self.temporary);
+    }
+}
+
+/// A locked folder.
+pub(crate) struct Turn(File);
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        // Closing isn't enough if the program has forked meanwhile.
+        os::unlock(&self.0);
     }
 }
 

@@ -1,7 +1,6 @@
-//! The headers of the file, and of the windows and sealed blocks in it.
+//! The headers of windows and of the blocks that are sealed from them.
 
-use std::io;
-
+use super::codec::coded;
 use crate::os::counter::Reading;
 use crate::os::shared_buffer;
 
@@ -9,36 +8,20 @@ use crate::os::shared_buffer;
 pub(super) const ALIGNMENT: u64 = 4096;
 
 pub(super) const WINDOW_BYTES: u64 = shared_buffer::WORDS as u64 * 8;
-pub(super) const FILE_HEADER_BYTES: usize = 32;
-
-const FILE_MAGIC: &[u8; 12] = b"instrjournal";
-const VERSION: u32 = 1;
 
 const MAGIC: u64 = u64::from_le_bytes(*b"instrblk");
-const CHECKSUM: std::ops::Range<usize> = 20..24;
-const READING: std::ops::Range<usize> = 32..48;
 
-/// The magic, the version, and the reading at which trace time is 0.
-pub(super) fn file_header(start: Reading) -> Vec<u8> {
-    [FILE_MAGIC.as_slice(), &VERSION.to_le_bytes(), reading_bytes(start).as_flattened()].concat()
-}
-
-pub(super) fn parse_file_header(bytes: &[u8; FILE_HEADER_BYTES]) -> io::Result<Reading> {
-    let refuse = |reason| Err(io::Error::new(io::ErrorKind::InvalidData, reason));
-    let [_, version, ticks, nanos] = words(bytes);
-    match (version >> 32) as u32 {
-        _ if !bytes.starts_with(FILE_MAGIC) => refuse("this is not a journal of instr".into()),
-        VERSION => Ok(Reading { ticks, nanos }),
-        other => refuse(format!("the journal has format {other}, and this instr reads {VERSION}")),
-    }
-}
-
-fn words<const N: usize>(bytes: &[u8]) -> [u64; N] {
+pub(super) fn words<const N: usize>(bytes: &[u8]) -> [u64; N] {
     std::array::from_fn(|index| u64::from_le_bytes(bytes.as_chunks().0[index]))
 }
 
-fn reading_bytes(reading: Reading) -> [[u8; 8]; 2] {
-    [reading.ticks, reading.nanos].map(u64::to_le_bytes)
+pub(super) fn checksum(bytes: &[u8]) -> u32 {
+    crc32fast::hash(bytes)
+}
+
+/// A fuzzer could not get past a checksum, though a person who forges a journal can.
+pub(super) fn has_checksum(bytes: &[u8], expected: u32) -> bool {
+    cfg!(fuzzing) || checksum(bytes) == expected
 }
 
 /// The window that a block was sealed from. A window's blocks continue each other.
@@ -46,12 +29,22 @@ fn reading_bytes(reading: Reading) -> [[u8; 8]; 2] {
 pub(super) struct Stream(pub u32);
 
 impl Stream {
-    /// Holds the definitions.
+    /// Holds the entries.
     pub const CATALOG: Self = Self(0);
 }
 
+coded! {
+    /// What follows a header.
+    pub(super) enum Role {
+        Window = 1,
+        Block = 2,
+        /// A block that ends its stream. What its window gained later is no part of the trace.
+        LastBlock = 3,
+    }
+}
+
 /// The first six words of a window or a block: the mark (length and index), the magic, the stream
-/// with the checksum, the window's offset, and a reading of both clocks.
+/// with the role, a reading of both clocks, and the checksums of the body and of the header.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Header {
     /// The length in words, with the header.
@@ -59,52 +52,60 @@ pub(super) struct Header {
     /// The block's place in its stream.
     pub index: u32,
     pub stream: Stream,
-    /// The offset of the window. A header that lies anywhere else is a sealed block's.
-    pub home: u64,
+    pub role: Role,
+    /// Taken when the window was made, or the block sealed.
     pub reading: Reading,
+    /// That of the body. A window has none.
+    pub checksum: u32,
 }
 
 impl Header {
     pub const WORDS: usize = 6;
     pub const BYTES: usize = Self::WORDS * 8;
 
-    /// The words of a new window that follow its mark.
-    pub fn after_mark(stream: Stream, home: u64, reading: Reading) -> [u64; Self::WORDS - 1] {
-        [MAGIC, stream.0.into(), home, reading.ticks, reading.nanos]
+    pub fn of_window(stream: Stream, reading: Reading) -> Self {
+        let words = Self::WORDS as u32;
+        Self { words, index: 0, stream, role: Role::Window, reading, checksum: 0 }
     }
 
+    pub fn to_bytes(self) -> [u8; Self::BYTES] {
+        let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
+        let words = [
+            pair(self.words, self.index),
+            MAGIC,
+            pair(self.stream.0, self.role as u32),
+            self.reading.ticks,
+            self.reading.nanos,
+            self.checksum.into(),
+        ];
+        let mut bytes = [0; Self::BYTES];
+        bytes.copy_from_slice(words.map(u64::to_le_bytes).as_flattened());
+        let own = checksum(Self::covered(&bytes, self.role));
+        bytes[Self::BYTES - 4..].copy_from_slice(&own.to_le_bytes());
+        bytes
+    }
+
+    /// `None` unless the header is intact. Only a window's length and index may still be wrong.
     pub fn parse(bytes: &[u8; Self::BYTES]) -> Option<Self> {
-        let [mark, magic, stream, home, ticks, nanos] = words(bytes);
-        (magic == MAGIC && mark as u32 as usize >= Self::WORDS).then_some(Self {
+        let [mark, magic, stream, ticks, nanos, checksums] = words(bytes);
+        let role = Role::from_code((stream >> 32) as u8).filter(|_| magic == MAGIC)?;
+        let is_intact = has_checksum(Self::covered(bytes, role), (checksums >> 32) as u32);
+        (is_intact && mark as u32 as usize >= Self::WORDS).then_some(Self {
             words: mark as u32,
             index: (mark >> 32) as u32,
             stream: Stream(stream as u32),
-            home,
+            role,
             reading: Reading { ticks, nanos },
+            checksum: checksums as u32,
         })
+    }
+
+    /// What the header's own checksum covers. A window's mark changes with every record.
+    fn covered(bytes: &[u8; Self::BYTES], role: Role) -> &[u8] {
+        &bytes[if role == Role::Window { 8 } else { 0 }..Self::BYTES - 4]
     }
 
     pub fn bytes(&self) -> u64 {
         u64::from(self.words) * 8
     }
-}
-
-/// Completes the header of `block` with its length, a reading and its checksum.
-pub(super) fn seal(block: &mut [u8], reading: Reading) {
-    let words = (block.len() / 8) as u32;
-    block[..4].copy_from_slice(&words.to_le_bytes());
-    block[READING].copy_from_slice(reading_bytes(reading).as_flattened());
-    let checksum = checksum(block);
-    block[CHECKSUM].copy_from_slice(&checksum);
-}
-
-pub(super) fn is_intact(block: &[u8]) -> bool {
-    block[CHECKSUM] == checksum(block)
-}
-
-fn checksum(block: &[u8]) -> [u8; 4] {
-    let mut hasher = crc32fast::Hasher::new();
-    hasher.update(&block[..CHECKSUM.start]);
-    hasher.update(&block[CHECKSUM.end..]);
-    hasher.finalize().to_le_bytes()
 }

@@ -1,13 +1,16 @@
 //! The entries of the catalog stream: all that a reader needs besides the records.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::Birthplace;
 use super::codec::{Decoder, Encoder, coded};
 use crate::model::{
     Color, CommunicatorDef, ContainerDef, ContainerId, Definition, FieldDef, FieldKind, LayoutDef,
-    Origin, SiteDef, Time, TypeDef, TypeId, TypeKind, ValueDef, WorldRank,
+    Origin, SiteDef, SiteId, Time, TypeDef, TypeId, TypeKind, ValueDef, WorldRank,
 };
+use crate::os::files;
 use crate::registry;
+use crate::report::ProblemKind;
 
 /// A file that the tracer means to write.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +32,21 @@ pub(crate) enum Entry {
     /// The tracer was flushed or finished: at this simulated time, or at the last reading of the
     /// real clock.
     End(Time),
+    Birthplace(Birthplace),
+    /// A problem of calls that leave no record, as it stood at the finish.
+    Finding {
+        kind: ProblemKind,
+        site: SiteId,
+        count: u64,
+        description: String,
+    },
+}
+
+/// Why an entry that has its checksum can't be used.
+pub(super) enum Unreadable {
+    /// A later release wrote it.
+    Unknown(String),
+    Malformed,
 }
 
 coded! {
@@ -43,10 +61,12 @@ coded! {
         Output = 8,
         Simulated = 9,
         End = 10,
+        Birthplace = 11,
+        Finding = 12,
     }
 }
 
-/// Stored as their places in these lists.
+// Each is stored as its place in its list, so a list may only grow at its end.
 const TYPE_KINDS: [TypeKind; 5] =
     [TypeKind::Container, TypeKind::State, TypeKind::Event, TypeKind::Variable, TypeKind::Link];
 const ORIGINS: [Origin; 4] = [Origin::Derived, Origin::BuiltIn, Origin::RunTime, Origin::Category];
@@ -65,20 +85,50 @@ impl Entry {
             Self::Output(output) => {
                 out.byte(Tag::Output as u8);
                 out.text(&output.format);
-                out.text(&output.path.to_string_lossy());
+                encode_path(&mut out, &output.path);
             }
             Self::Simulated => out.byte(Tag::Simulated as u8),
             Self::End(time) => {
                 out.byte(Tag::End as u8);
                 out.float(time.seconds());
             }
+            Self::Birthplace(birthplace) => {
+                out.byte(Tag::Birthplace as u8);
+                out.unsigned(birthplace.process.into());
+                encode_path(&mut out, &birthplace.path);
+                birthplace.identity.iter().for_each(|&part| out.unsigned(part));
+            }
+            Self::Finding { kind, site, count, description } => {
+                out.byte(Tag::Finding as u8);
+                out.text(kind.name());
+                out.unsigned(site.0.into());
+                out.unsigned(*count);
+                out.text(description);
+            }
         }
         out
     }
 
-    pub(super) fn decode(bytes: &[u8]) -> Option<Self> {
+    /// Bytes after the known fields are ignored, so that a later release can add some. `unknown`
+    /// hears of parts that the entry does without.
+    pub(super) fn decode(bytes: &[u8], unknown: impl FnOnce(String)) -> Result<Self, Unreadable> {
         let input = &mut Decoder(bytes);
-        let definition = match Tag::from_code(input.byte()?)? {
+        let code = input.byte().ok_or(Unreadable::Malformed)?;
+        let tag = Tag::from_code(code)
+            .ok_or_else(|| Unreadable::Unknown(format!("entries of tag {code}")))?;
+        let mut name = None;
+        match (Self::decode_fields(tag, input, &mut name), name) {
+            (Some(entry), name) => Ok(entry).inspect(|_| name.map_or((), unknown)),
+            (None, name) => Err(name.map_or(Unreadable::Malformed, Unreadable::Unknown)),
+        }
+    }
+
+    fn decode_fields(
+        tag: Tag,
+        input: &mut Decoder<'_>,
+        unknown: &mut Option<String>,
+    ) -> Option<Self> {
+        let definition = match tag {
             Tag::Type => Definition::Type(TypeDef {
                 kind: *TYPE_KINDS.get(usize::from(input.byte()?))?,
                 name: input.text()?.into(),
@@ -97,7 +147,10 @@ impl Entry {
                 function: input.text()?.to_owned().into(),
                 file: input.text()?.to_owned().into(),
                 line: input.small()?,
-                operation: registry::operation(input.text()?),
+                operation: match input.text()? {
+                    "" => None,
+                    name => known(registry::operation(name), "operation", name, unknown),
+                },
             }),
             Tag::Layout => Definition::Layout(LayoutDef {
                 name: input.text()?.into(),
@@ -123,10 +176,27 @@ impl Entry {
             }
             Tag::Output => {
                 let format = input.text()?.into();
-                return Some(Self::Output(Output { format, path: input.text()?.into() }));
+                return Some(Self::Output(Output { format, path: decode_path(input)? }));
             }
             Tag::Simulated => return Some(Self::Simulated),
             Tag::End => return Time::from_seconds(input.float()?).map(Self::End),
+            Tag::Birthplace => {
+                let (process, path) = (input.small()?, decode_path(input)?);
+                let identity = [input.unsigned()?, input.unsigned()?];
+                return Some(Self::Birthplace(Birthplace { process, path, identity }));
+            }
+            Tag::Finding => {
+                let name = input.text()?;
+                let kind = known(ProblemKind::named(name), "problem", name, unknown)?;
+                // Counts are added up, and must not overflow.
+                let (site, count) = (SiteId(input.small()?), input.unsigned()?.min(1 << 40));
+                return Some(Self::Finding {
+                    kind,
+                    site,
+                    count,
+                    description: input.text()?.into(),
+                });
+            }
         };
         Some(Self::Definition(definition))
     }
@@ -136,12 +206,12 @@ fn encode_definition(out: &mut Encoder, definition: &Definition) {
     match definition {
         Definition::Type(kind) => {
             out.byte(Tag::Type as u8);
-            out.byte(kind.kind as u8);
+            out.byte(place_in(&TYPE_KINDS, kind.kind));
             out.text(&kind.name);
             encode_optional(out, kind.on.map(|on| on.0));
             encode_optional(out, kind.to.map(|to| to.0));
             encode_color(out, kind.color);
-            out.byte(kind.origin as u8);
+            out.byte(place_in(&ORIGINS, kind.origin));
         }
         Definition::Value(value) => {
             out.byte(Tag::Value as u8);
@@ -163,7 +233,7 @@ fn encode_definition(out: &mut Encoder, definition: &Definition) {
             out.byte(layout.on_demand.into());
             out.unsigned(layout.fields.len() as u64);
             for field in &layout.fields {
-                out.byte(field.kind as u8);
+                out.byte(place_in(&FIELD_KINDS, field.kind));
                 out.text(&field.name);
             }
         }
@@ -183,6 +253,25 @@ fn encode_definition(out: &mut Encoder, definition: &Definition) {
     }
 }
 
+fn known<T>(found: Option<T>, what: &str, name: &str, unknown: &mut Option<String>) -> Option<T> {
+    *unknown = found.is_none().then(|| format!("the {what} {name:?}"));
+    found
+}
+
+fn place_in<T: PartialEq>(list: &[T], item: T) -> u8 {
+    list.iter().take_while(|&other| *other != item).count() as u8
+}
+
+fn encode_path(out: &mut Encoder, path: &Path) {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    out.unsigned(bytes.len() as u64);
+    bytes.iter().for_each(|&byte| out.byte(byte));
+}
+
+fn decode_path(input: &mut Decoder<'_>) -> Option<PathBuf> {
+    decode_list(input, Decoder::byte).map(files::path_from_bytes)
+}
+
 fn encode_optional(out: &mut Encoder, id: Option<u32>) {
     out.unsigned(id.map_or(0, |id| u64::from(id) + 1));
 }
@@ -196,7 +285,8 @@ fn encode_color(out: &mut Encoder, color: Color) {
 }
 
 fn decode_color(input: &mut Decoder<'_>) -> Option<Color> {
-    Some(Color([input.small()?, input.small()?, input.small()?].map(f32::from_bits)))
+    let parts = [input.small()?, input.small()?, input.small()?].map(f32::from_bits);
+    parts.iter().all(|part| (0.0..=1.0).contains(part)).then_some(Color(parts))
 }
 
 fn decode_list<'a, T>(

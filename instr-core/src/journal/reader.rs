@@ -1,32 +1,31 @@
-//! Finds the blocks of a journal, and reads its catalog stream.
+//! Opens a journal for reading: its blocks, its manifest, its clock, and what it has lost.
 
 use std::io;
 
-use rustc_hash::FxHashMap;
-
-use super::block::{self, ALIGNMENT, Header, Stream};
-use super::{Entry, Output, Store, record};
-use crate::model::{Catalog, Time};
-use crate::options::Options;
+use super::block::{self, Header, Role, Stream};
+use super::scan::{Loss, Scan};
+use super::{FileHeader, Manifest, Store};
+use crate::model::{SiteId, Time};
 use crate::os::counter::Reading;
+use crate::report::{Findings, ProblemKind};
 
-/// What a journal says about its trace as a whole.
-pub(crate) struct Manifest {
-    pub catalog: Catalog,
-    pub options: Options,
-    pub outputs: Vec<Output>,
-    pub simulated: bool,
-    /// The tracer's time at `finish`, or 0 if it never got there.
-    pub end: Time,
-}
+/// How many losses are named. The others are counted.
+const NAMED_LOSSES: usize = 12;
 
 /// The part of a journal that is read.
 #[derive(Clone, Copy)]
 pub(crate) struct Snapshot {
     pub length: u64,
-    /// Whether some records are only in windows, as on a full disk. Otherwise windows are passed
-    /// over, since threads may still be writing to them.
+    /// Whether some records may be only in windows, as after a crash or on a full disk. Otherwise
+    /// windows are passed over, since threads may still be writing to them.
     pub needs_windows: bool,
+}
+
+impl Snapshot {
+    /// All of a file that no process writes to any more.
+    pub fn of_file(store: &Store) -> io::Result<Self> {
+        Ok(Self { length: store.len()?, needs_windows: true })
+    }
 }
 
 /// Where a block's header and records lie.
@@ -37,8 +36,8 @@ pub(super) struct Extent {
 }
 
 impl Extent {
-    fn is_sealed(&self) -> bool {
-        self.offset != self.header.home
+    pub fn is_sealed(&self) -> bool {
+        self.header.role != Role::Window
     }
 
     pub fn read(&self, store: &Store, bytes: &mut Vec<u8>) -> io::Result<()> {
@@ -49,7 +48,7 @@ impl Extent {
     /// Reads the block, and tells whether it is as it was written.
     pub fn read_checked(&self, store: &Store, bytes: &mut Vec<u8>) -> io::Result<bool> {
         self.read(store, bytes)?;
-        Ok(!self.is_sealed() || block::is_intact(bytes))
+        Ok(!self.is_sealed() || block::has_checksum(&bytes[Header::BYTES..], self.header.checksum))
     }
 }
 
@@ -83,88 +82,70 @@ pub(crate) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn open(store: &'a Store, snapshot: Snapshot) -> io::Result<(Self, Manifest)> {
-        let first = read_file_header(store)?;
-        let mut blocks = find_blocks(store, snapshot)?;
-        let last = blocks.iter().map(|block| block.header.reading).max().unwrap_or(first);
+        let header = FileHeader::read(store, snapshot.length)?;
+        let Scan { mut blocks, mut salvage, losses, readings } =
+            Scan::of(store, snapshot, header.map_or(0, |header| header.streams))?;
+        // Every window has a reading, and the catalog's is that of the start. So a process that
+        // has made one record has left two.
+        let Some([earliest, last]) = readings else { return Err(why_empty(store, snapshot)) };
+        let first = header.map_or(earliest, |header| header.start);
         let calibration = Calibration::between(first, last);
+
         let catalog_blocks = blocks.partition_point(|block| block.header.stream == Stream::CATALOG);
-        let mut manifest = read_manifest(store, blocks.drain(..catalog_blocks))?;
+        salvage.extend(blocks.drain(..catalog_blocks));
+        salvage.sort_by_key(|block| (block.header.index, block.header.words));
+        let mut manifest = Manifest::read(store, &salvage, snapshot.length)?;
+        manifest.header = header.unwrap_or_default();
         if !manifest.simulated {
             manifest.end = calibration.time(last.ticks);
         }
+        report_damage(header, snapshot, &losses, &mut manifest.findings);
         Ok((Self { store, blocks, calibration }, manifest))
     }
-}
 
-fn read_file_header(store: &Store) -> io::Result<Reading> {
-    let mut bytes = [0; block::FILE_HEADER_BYTES];
-    store.read_at(&mut bytes, 0)?;
-    block::parse_file_header(&bytes)
-}
-
-/// All blocks, by stream and index. A window counts unless an intact block was sealed from it.
-fn find_blocks(store: &Store, snapshot: Snapshot) -> io::Result<Vec<Extent>> {
-    let Snapshot { length, needs_windows } = snapshot;
-    let mut found = FxHashMap::default();
-    let (mut offset, mut header, mut bytes) = (ALIGNMENT, [0; Header::BYTES], Vec::new());
-    while offset + Header::BYTES as u64 <= length {
-        store.read_at(&mut header, offset)?;
-        let Some(header) =
-            Header::parse(&header).filter(|header| offset + header.bytes() <= length)
-        else {
-            offset += ALIGNMENT;
-            continue;
-        };
-        let (extent, key) = (Extent { offset, header }, (header.stream, header.index));
-        // A window lies before the blocks that are sealed from it.
-        if (needs_windows || extent.is_sealed())
-            && (!found.contains_key(&key) || extent.read_checked(store, &mut bytes)?)
-        {
-            found.insert(key, extent);
-        }
-        offset += match extent.is_sealed() {
-            true => header.bytes().next_multiple_of(ALIGNMENT),
-            false => block::WINDOW_BYTES,
-        };
+    pub fn store(&self) -> &'a Store {
+        self.store
     }
-    let mut blocks: Vec<Extent> = found.into_values().collect();
-    blocks.sort_by_key(|block| (block.header.stream, block.header.index));
-    Ok(blocks)
 }
 
-/// Reads entries up to the first gap: ids are implicit, so nothing after it can be trusted.
-fn read_manifest(store: &Store, blocks: impl Iterator<Item = Extent>) -> io::Result<Manifest> {
-    let mut manifest = Manifest {
-        catalog: Catalog::new(),
-        options: Options::default(),
-        outputs: Vec::new(),
-        simulated: false,
-        end: Time::ZERO,
+fn why_empty(store: &Store, snapshot: Snapshot) -> io::Error {
+    let mut start = [0; 16];
+    let start = &mut start[..snapshot.length.min(16) as usize];
+    let reason = match store.read_at(start, 0) {
+        Err(error) => return error,
+        Ok(()) if start.is_empty() => "the file is empty",
+        Ok(()) if FileHeader::recognizes(start) => "it is cut short or damaged, and has no block",
+        Ok(()) => "it is not a journal of instr",
     };
-    let mut bytes = Vec::new();
-    for (index, block) in (0..).zip(blocks) {
-        if block.header.index != index || !block.read_checked(store, &mut bytes)? {
-            break;
-        }
-        let records = &bytes[Header::BYTES..];
-        let mut entries =
-            record::unframe(records).map(|entry| Entry::decode(&records[entry.payload]));
-        if !entries.all(|entry| entry.and_then(|entry| manifest.apply(entry)).is_some()) {
-            break;
-        }
-    }
-    Ok(manifest)
+    io::Error::new(io::ErrorKind::InvalidData, reason)
 }
 
-impl Manifest {
-    fn apply(&mut self, entry: Entry) -> Option<()> {
-        match entry {
-            Entry::Definition(definition) => self.catalog.define(definition)?,
-            Entry::Setting { name, value } => self.options.set(&name, &value).ok()?,
-            Entry::Output(output) => self.outputs.push(output),
-            Entry::Simulated => self.simulated = true,
-            Entry::End(time) => self.end = time,
+fn report_damage(
+    header: Option<FileHeader>,
+    snapshot: Snapshot,
+    losses: &[Loss],
+    findings: &mut Findings,
+) {
+    let expected = header.and_then(|header| header.final_length).unwrap_or(0);
+    let cause = match header {
+        // A tracer that still runs may have been writing it.
+        None => snapshot.needs_windows.then(|| "the journal's header is damaged".into()),
+        Some(_) if snapshot.length < expected => {
+            Some(format!("the journal is cut short, at {} of {expected} bytes", snapshot.length))
         }
-        Some(())
+        Some(_) => None,
+    };
+    if !losses.is_empty() {
+        let mut named: Vec<_> = losses.iter().take(NAMED_LOSSES).map(Loss::to_string).collect();
+        let others = losses.len() - named.len();
+        named.extend((others > 0).then(|| format!("{others} other parts")));
+        let cause = cause.unwrap_or_else(|| "the journal is cut short or damaged".into());
+        findings.add(ProblemKind::JournalDamaged, SiteId::UNKNOWN, || {
+            format!("{cause}, and lacks {}", named.join(", "))
+        });
+    } else if let Some(cause) = cause {
+        findings.add(ProblemKind::JournalMended, SiteId::UNKNOWN, || {
+            format!("{cause}, but no block is missing")
+        });
     }
 }

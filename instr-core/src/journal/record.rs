@@ -15,8 +15,6 @@ use crate::model::{ContainerId, Edge, SiteId, Strand, Time, TypeId, ValueId};
 coded! {
     pub(crate) enum Kind {
         Context = 1,
-        /// An [`Entry`](super::Entry) of the catalog stream.
-        Entry = 2,
         Create = 3,
         Destroy = 4,
         /// An annotated call begins.
@@ -425,12 +423,6 @@ impl Unframer {
         self.next = start.checked_add(length).filter(|&end| end <= words.len())?;
         Some(start * 8..self.next * 8)
     }
-}
-
-/// The records in `bytes`, up to the first that makes no sense.
-pub(super) fn unframe(bytes: &[u8]) -> impl Iterator<Item = Framed> {
-    let mut unframer = Unframer::default();
-    std::iter::from_fn(move || unframer.next(bytes)).fuse()
 }
 
 /// Appends `words` and the padded `payload` to `bytes`, as a window would.

@@ -5,10 +5,12 @@ use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::SystemTime;
 
 use crate::os::{self, files};
 use crate::sync::lock;
 
+#[derive(Debug)]
 pub(crate) enum Store {
     File { file: File, path: PathBuf },
     Memory(Mutex<Vec<u8>>),
@@ -21,22 +23,62 @@ impl Store {
         Ok(Self::File { file, path })
     }
 
+    /// Opens a file that no process writes to any more, for reading.
+    pub fn open(path: &Path) -> io::Result<Self> {
+        // Opening a pipe would wait for ever.
+        if !fs::metadata(path)?.is_file() {
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
+        }
+        let file = File::open(path)?;
+        if os::is_locked(&file) {
+            let reason = "the process that writes it, or a fork of it, still runs; \
+                          end that first, or recover a copy of the file";
+            return Err(io::Error::new(io::ErrorKind::ResourceBusy, reason));
+        }
+        Ok(Self::File { file, path: path.into() })
+    }
+
     pub fn in_memory() -> Self {
         Self::Memory(Mutex::default())
     }
 
-    /// An empty store of the same kind, on the same disk, that vanishes when dropped.
+    /// An empty store of the same kind, that vanishes when dropped. It is on the same disk, unless
+    /// that folder is read-only or gone.
     pub fn scratch(&self) -> io::Result<Self> {
         let Some(path) = self.path() else { return Ok(Self::in_memory()) };
-        let scratch = Self::create(&path.with_file_name("instr"), "scratch")?;
+        let scratch = Self::create(&path.with_file_name("instr"), "scratch")
+            .or_else(|_| Self::create(&std::env::temp_dir().join("instr"), "scratch"))?;
         scratch.path().map(fs::remove_file).transpose()?;
         Ok(scratch)
+    }
+
+    /// Removes the scratch files that a process was killed in making.
+    pub fn sweep(&self, process: u32) {
+        let stem = self.path().map(|path| path.with_file_name("instr")).unwrap_or_default();
+        let left = files::find_unique(&stem, "scratch").filter(|found| found.1 == process);
+        left.for_each(|(path, _)| _ = fs::remove_file(path));
+    }
+
+    pub fn modified(&self) -> Option<SystemTime> {
+        self.file()?.metadata().ok()?.modified().ok()
+    }
+
+    /// Marks the outputs that exist now as this journal's own or older ones, for `recover`.
+    pub fn touch(&self) {
+        _ = self.file().map(|file| file.set_modified(SystemTime::now()));
     }
 
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::File { path, .. } => Some(path),
             Self::Memory(_) => None,
+        }
+    }
+
+    pub fn len(&self) -> io::Result<u64> {
+        match self {
+            Self::File { file, .. } => Ok(file.metadata()?.len()),
+            Self::Memory(memory) => Ok(lock(memory).len() as u64),
         }
     }
 

@@ -5,12 +5,12 @@ use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
-use super::block::{self, ALIGNMENT, Header, Stream};
-use super::record::{self, Context, Epoch, Head, Kind, MAX_FRAME, ShortHead, Stamp};
-use super::{Entry, Snapshot, Store};
-use crate::model::SiteId;
+use super::block::{self, ALIGNMENT, Header, Role, Stream};
+use super::entry_frame::Numbering;
+use super::record::{self, Context, Epoch, Head, MAX_FRAME, ShortHead, Stamp};
+use super::{Birthplace, Entry, FileHeader, Snapshot, Store};
 use crate::os;
-use crate::os::counter::TickSource;
+use crate::os::counter::{Reading, TickSource};
 use crate::os::shared_buffer::{self, Appender, SharedBuffer};
 use crate::sync::lock;
 
@@ -21,11 +21,12 @@ pub(crate) struct Journal {
     /// An empty one takes its place when it is removed, so that no handle keeps the file open.
     store: Mutex<Arc<Store>>,
     ticks: TickSource,
+    header: Mutex<FileHeader>,
     space: Mutex<Space>,
     /// Whether blocks are still taken. Sealing holds it shared, and closing exclusively.
     open: RwLock<bool>,
     pool: Mutex<Pool>,
-    catalog: Mutex<Option<Window>>,
+    catalog: Mutex<Option<(Window, Numbering)>>,
     /// Why the file stopped growing. Nothing is tried after that, so that no stream has a gap.
     failure: OnceLock<io::Error>,
     lost: AtomicU64,
@@ -47,6 +48,7 @@ struct Pool {
 /// Where one thread appends. It goes back to the pool as it is, and the next thread carries on.
 pub(crate) struct Window {
     appender: Appender,
+    stream: Stream,
     /// The context of its last record. No record has the default one.
     context: Context,
     /// That of its short records.
@@ -106,9 +108,13 @@ impl Window {
 
 impl Journal {
     pub fn start(store: Store, ticks: TickSource) -> io::Result<Self> {
+        // For as long as the lock is held, nobody takes the journal for a dead process's.
+        store.file().map(os::try_lock);
+        let (birthplace, start) = (Birthplace::of(&store), ticks.reading());
         let journal = Self {
             store: Mutex::new(Arc::new(store)),
             ticks,
+            header: Mutex::new(FileHeader { start, ..FileHeader::default() }),
             space: Mutex::new(Space { used: 0, allocated: 0 }),
             open: RwLock::new(true),
             pool: Mutex::default(),
@@ -116,14 +122,14 @@ impl Journal {
             failure: OnceLock::new(),
             lost: AtomicU64::new(0),
         };
-        let header = block::file_header(ticks.reading());
-        match journal.write(&header).and_then(|()| journal.new_window()) {
-            Ok(window) => *lock(&journal.catalog) = Some(window),
+        match journal.reserve(FileHeader::BYTES as u64).and_then(|_| journal.new_window(start)) {
+            Ok(window) => *lock(&journal.catalog) = Some((window, Numbering::default())),
             Err(error) => {
                 journal.remove();
                 return Err(error);
             }
         }
+        birthplace.map(Entry::Birthplace).inspect(|entry| journal.define(entry));
         Ok(journal)
     }
 
@@ -133,15 +139,16 @@ impl Journal {
 
     /// The number of records that didn't fit, and why.
     pub fn losses(&self) -> Option<(u64, &io::Error)> {
-        self.failure.get().map(|error| (self.lost.load(Relaxed), error))
+        self.failure.get().map(|error| (self.lost.load(Relaxed), error)).filter(|lost| lost.0 > 0)
     }
 
     /// Adds an entry to the catalog stream.
     pub fn define(&self, entry: &Entry) {
-        let head = Head::new(Kind::Entry, SiteId::UNKNOWN, 0);
-        if self.failure.get().is_none() {
-            let (context, stamp) = (Context::default(), Stamp::Ticks(0));
-            self.append(&mut lock(&self.catalog), context, head, stamp, entry.encode().bytes());
+        let mut catalog = lock(&self.catalog);
+        let Some((window, numbering)) = &mut *catalog else { return };
+        let bytes = numbering.frame(entry);
+        if !window.appender.append(&[], &bytes) {
+            self.try_growing(|| self.append_sealing(window, &bytes).map(drop));
         }
     }
 
@@ -156,21 +163,24 @@ impl Journal {
     ) {
         let words = context.words().len() + MAX_FRAME + payload.len().div_ceil(8);
         if !window.as_ref().is_some_and(|window| window.appender.has_room(words)) {
-            let open = self.open.read().unwrap_or_else(PoisonError::into_inner);
-            if !*open {
-                return;
-            }
-            let outcome = match self.failure.get() {
-                Some(error) => Err(error.kind().into()),
-                None => self.append_when_full(window, context, head, stamp, payload),
-            };
-            if let Err(error) = outcome {
-                self.failure.get_or_init(|| error);
-                self.lost.fetch_add(1, Relaxed);
-            }
+            self.try_growing(|| self.append_when_full(window, context, head, stamp, payload));
         } else if let Some(window) = window {
             window.try_switch_to(context);
             window.try_append(context, head, stamp, payload);
+        }
+    }
+
+    /// Runs `append` unless the journal is closed. If that fails or would, a record is lost.
+    fn try_growing(&self, append: impl FnOnce() -> io::Result<()>) {
+        let open = self.open.read().unwrap_or_else(PoisonError::into_inner);
+        if *open && (self.failure.get().is_some() || append().map_err(|e| self.fail(e)).is_err()) {
+            self.lost.fetch_add(1, Relaxed);
+        }
+    }
+
+    fn fail(&self, error: io::Error) {
+        if self.failure.set(error).is_ok() {
+            _ = self.update_header(|header| header.lost = Some(0));
         }
     }
 
@@ -182,53 +192,70 @@ impl Journal {
         stamp: Stamp,
         payload: &[u8],
     ) -> io::Result<()> {
-        let free = || lock(&self.pool).free.pop();
+        let (free, new) =
+            (|| lock(&self.pool).free.pop(), || self.new_window(self.ticks.reading()));
         let window = match slot {
             Some(window) => window,
-            None => slot.insert(free().map_or_else(|| self.new_window(), Ok)?),
+            None => slot.insert(free().map_or_else(new, Ok)?),
         };
         let mut record = Vec::new();
         record::append_to(&mut record, &context.words(), &[]);
         record::frame(head, stamp, payload.len(), |words| {
             record::append_to(&mut record, words, payload)
         });
-        let is_huge = record.len() / 8 > shared_buffer::WORDS - Header::WORDS;
-        if !window.appender.has_room(record.len() / 8) {
-            window.appender.drain(Header::WORDS, |block| match is_huge {
-                true => self.seal(&mut [block, record.as_slice()].concat()),
-                false => self.seal(block),
+        let is_in_window = self.append_sealing(window, &record)?;
+        window.epoch = Epoch::NONE;
+        window.context = if is_in_window { context } else { Context::default() };
+        Ok(())
+    }
+
+    /// Appends whole words, after sealing the window if they don't fit. Returns false if no window
+    /// could hold them, so that they went into that block.
+    fn append_sealing(&self, window: &mut Window, bytes: &[u8]) -> io::Result<bool> {
+        let is_huge = bytes.len() / 8 > shared_buffer::WORDS - Header::WORDS;
+        if !window.appender.has_room(bytes.len() / 8) {
+            let stream = window.stream;
+            window.appender.drain(Header::WORDS, |index, body| match is_huge {
+                true => self.seal(Role::Block, stream, index, &[body, bytes].concat()),
+                false => self.seal(Role::Block, stream, index, body),
             })?;
         }
-        window.epoch = Epoch::NONE;
-        window.context =
-            if window.appender.append(&[], &record) { context } else { Context::default() };
-        Ok(())
+        Ok(window.appender.append(&[], bytes))
     }
 
     pub fn give_back(&self, window: Window) {
         lock(&self.pool).free.push(window);
     }
 
-    fn new_window(&self) -> io::Result<Window> {
+    fn new_window(&self, reading: Reading) -> io::Result<Window> {
         let mut pool = lock(&self.pool);
         let store = self.store();
-        // A window in memory only needs an offset that no block has.
-        let home = self.reserve(if store.path().is_some() { block::WINDOW_BYTES } else { 1 })?;
+        // A window in memory takes no room in the store.
+        let home = self.reserve(store.path().map_or(0, |_| block::WINDOW_BYTES))?;
         let mut appender = Appender::new(store.file(), home)?;
         let stream = Stream(pool.all.len() as u32);
-        appender.append(&Header::after_mark(stream, home, self.ticks.reading()), &[]);
+        // The appender writes the first word, which is its mark.
+        appender.append(&[], &Header::of_window(stream, reading).to_bytes()[8..]);
         pool.all.push(Arc::clone(appender.buffer()));
         pool.homes.push(home);
-        Ok(Window { appender, context: Context::default(), epoch: Epoch::NONE })
+        self.update_header(|header| header.streams = stream.0 + 1)?;
+        Ok(Window { appender, stream, context: Context::default(), epoch: Epoch::NONE })
     }
 
-    fn seal(&self, block: &mut [u8]) -> io::Result<()> {
-        block::seal(block, self.ticks.reading());
-        self.write(block)
+    fn seal(&self, role: Role, stream: Stream, index: u32, body: &[u8]) -> io::Result<()> {
+        let words = u32::try_from(Header::WORDS + body.len() / 8).map_err(io::Error::other)?;
+        let (reading, checksum) = (self.ticks.reading(), block::checksum(body));
+        let header = Header { words, index, stream, role, reading, checksum };
+        let (store, offset) = (self.store(), self.reserve(header.bytes())?);
+        // The header goes last, so that a block which a kill has torn is no block.
+        store.write_at(body, offset + Header::BYTES as u64)?;
+        store.write_at(&header.to_bytes(), offset)
     }
 
-    fn write(&self, bytes: &[u8]) -> io::Result<()> {
-        self.store().write_at(bytes, self.reserve(bytes.len() as u64)?)
+    fn update_header(&self, change: impl FnOnce(&mut FileHeader)) -> io::Result<()> {
+        let mut header = lock(&self.header);
+        change(&mut header);
+        self.store().write_at(&header.to_bytes(), 0)
     }
 
     /// Returns the offset of `bytes` that have their disk blocks.
@@ -247,26 +274,43 @@ impl Journal {
     /// their windows, whose later blocks take the place of these.
     pub fn snapshot(&self) -> Snapshot {
         let _no_sealing = self.open.write().unwrap_or_else(PoisonError::into_inner);
-        self.seal_windows()
+        self.seal_windows(Role::Block)
     }
 
     /// Like `snapshot`, but takes no more blocks.
     pub fn close(&self) -> Snapshot {
         let mut open = self.open.write().unwrap_or_else(PoisonError::into_inner);
         *open = false;
-        let snapshot = self.seal_windows();
-        // Failing to give space back harms nothing.
+        let snapshot = self.seal_windows(Role::LastBlock);
+        // Neither failure harms a record.
         _ = self.store().file().map(|file| file.set_len(snapshot.length));
+        _ = self.update_header(|header| {
+            header.final_length = (!snapshot.needs_windows).then_some(snapshot.length);
+            header.lost = self.losses().map(|(lost, _)| lost);
+        });
         snapshot
     }
 
-    fn seal_windows(&self) -> Snapshot {
-        let mut needs_windows = false;
+    fn seal_windows(&self, role: Role) -> Snapshot {
+        let (pool, mut needs_windows) = (lock(&self.pool), false);
         // The catalog is the first window. It goes last, so that it defines all that the others use.
-        for window in lock(&self.pool).all.iter().rev() {
-            needs_windows |= self.seal(&mut window.snapshot()).is_err();
+        for (stream, window) in pool.all.iter().enumerate().rev() {
+            let (index, body) = window.snapshot(Header::WORDS);
+            if let Err(error) = self.seal(role, Stream(stream as u32), index, &body) {
+                // The window will be read, so no thread may empty it any more.
+                self.fail(error);
+                needs_windows = true;
+            }
         }
         Snapshot { length: lock(&self.space).used, needs_windows }
+    }
+
+    /// Leaves the closed file for others to read. `is_delivered` if its outputs were written.
+    pub fn keep(&self, is_delivered: bool) {
+        _ = self.update_header(|header| header.is_delivered = is_delivered);
+        // The header's change must not make the journal seem older than its outputs.
+        self.store().touch();
+        self.store().file().map(os::unlock);
     }
 
     /// Removes and closes the file. Threads may keep its windows mapped for long, so all else in it

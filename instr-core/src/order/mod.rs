@@ -20,7 +20,8 @@ use std::io;
 use crate::model::{Catalog, ContainerId, Edge, Event, Time};
 
 /// Takes the events.
-pub(crate) trait Sink {
+pub trait Sink {
+    /// Takes the next event. The catalog may have grown since the last.
     fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()>;
 
     /// Takes a run of events at once.

@@ -153,7 +153,7 @@ impl<S: Sink> Stream<'_, S> {
                 self.resolved.work(record, self.out.catalog);
                 Ok(())
             }
-            Kind::Create | Kind::Destroy | Kind::Context | Kind::Epoch | Kind::Entry => Ok(()),
+            Kind::Create | Kind::Destroy | Kind::Context | Kind::Epoch => Ok(()),
         }
     }
 

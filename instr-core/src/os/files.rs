@@ -1,15 +1,24 @@
 //! Files with unique names, and reads and writes at an offset.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// `path` with `suffix` added to its last component.
-pub(crate) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+pub(crate) fn with_suffix(path: &Path, suffix: impl AsRef<OsStr>) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);
     name.into()
+}
+
+/// The path whose `as_encoded_bytes` are `bytes`.
+pub(crate) fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
+    #[cfg(unix)]
+    return <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into();
+    #[cfg(not(unix))]
+    String::from_utf8_lossy(&bytes).into_owned().into()
 }
 
 /// Calls `create` with names of the form `<stem>.<unique>.<extension>` until one is new.
@@ -21,12 +30,25 @@ pub(crate) fn create_unique<T>(
     static NEXT: AtomicU64 = AtomicU64::new(0);
     loop {
         let number = NEXT.fetch_add(1, Ordering::Relaxed);
-        let path = with_suffix(stem, &format!(".{}-{number}.{extension}", std::process::id()));
+        let path = with_suffix(stem, format!(".{}-{number}.{extension}", std::process::id()));
         match create(&path) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
             result => return result.map(|created| (created, path)),
         }
     }
+}
+
+/// What `create_unique` has made from `stem` and `extension`, each with the id of its process.
+pub(crate) fn find_unique(stem: &Path, extension: &str) -> impl Iterator<Item = (PathBuf, u32)> {
+    let start = with_suffix(stem.file_name().unwrap_or_default().as_ref(), ".").into_os_string();
+    let entries = stem.parent().and_then(|folder| folder.read_dir().ok());
+    entries.into_iter().flatten().filter_map(move |entry| {
+        let (name, path) = entry.map(|entry| (entry.file_name(), entry.path())).ok()?;
+        let rest = name.as_encoded_bytes().strip_prefix(start.as_encoded_bytes())?;
+        let unique = str::from_utf8(rest).ok()?.strip_suffix(extension)?.strip_suffix('.')?;
+        let (process, number) = unique.split_once('-')?;
+        number.parse::<u64>().ok().and(Some((path, process.parse().ok()?)))
+    })
 }
 
 /// Writes at the file's position, and fails where the file-size limit would kill the process.

@@ -1,11 +1,15 @@
 //! The system calls that Linux offers and the standard library doesn't.
 #![allow(unsafe_code)]
 
+use std::ffi::CString;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::os::fd::AsRawFd;
-use std::time::Duration;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
 
 /// Whether a store to a mapped file outlives the process, and can't fault once allocated.
 pub(super) const MAPS_FILES: bool = true;
@@ -33,6 +37,49 @@ pub(crate) fn release(file: &File, range: Range<u64>) {
         let mode = libc::FALLOC_FL_PUNCH_HOLE | libc::FALLOC_FL_KEEP_SIZE;
         // SAFETY: the call takes no pointer, and the descriptor is open while `file` is borrowed.
         unsafe { libc::fallocate(file.as_raw_fd(), mode, start, end - start) };
+    }
+}
+
+/// Whether another holder kept the lock from being taken. Not all file systems have locks.
+fn flock_is_refused(file: &File, operation: libc::c_int) -> bool {
+    // SAFETY: the call takes no pointer, and the descriptor is open while `file` is borrowed.
+    let failed = unsafe { libc::flock(file.as_raw_fd(), operation | libc::LOCK_NB) } != 0;
+    failed && io::Error::last_os_error().kind() == io::ErrorKind::WouldBlock
+}
+
+/// Locks the file until `unlock`, or until its process dies. False if another has the lock.
+pub(crate) fn try_lock(file: &File) -> bool {
+    !flock_is_refused(file, libc::LOCK_EX)
+}
+
+pub(crate) fn unlock(file: &File) {
+    flock_is_refused(file, libc::LOCK_UN);
+}
+
+pub(crate) fn is_locked(file: &File) -> bool {
+    let is_locked = flock_is_refused(file, libc::LOCK_SH);
+    unlock(file);
+    is_locked
+}
+
+/// What no copy of the file has: its inode and its time of birth. `None` if it is another user's.
+pub(crate) fn identity_if_own(file: &File) -> Option<[u64; 2]> {
+    // SAFETY: the call has no argument, and can't fail.
+    let user = unsafe { libc::geteuid() };
+    let found = file.metadata().ok().filter(|found| found.uid() == user)?;
+    let birth = found.created().ok().and_then(|birth| birth.duration_since(UNIX_EPOCH).ok());
+    Some([found.ino(), birth.unwrap_or_default().as_nanos() as u64])
+}
+
+/// Swaps two names in one step, where the file system can.
+pub(crate) fn exchange(one: &Path, other: &Path) -> io::Result<()> {
+    let text = |path: &Path| CString::new(path.as_os_str().as_bytes());
+    let (one, other, here) = (text(one)?, text(other)?, libc::AT_FDCWD);
+    let (call, flags) = (libc::SYS_renameat2, libc::RENAME_EXCHANGE);
+    // SAFETY: both names end with a zero, and outlive the call. Older C libraries don't wrap it.
+    match unsafe { libc::syscall(call, here, one.as_ptr(), here, other.as_ptr(), flags) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
     }
 }
 

@@ -2,11 +2,19 @@
 
 pub(crate) mod counter;
 pub(crate) mod files;
+mod mapping;
 pub(crate) mod perf;
 pub(crate) mod shared_buffer;
 
-#[cfg_attr(target_os = "linux", path = "linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
+// This crate's unit tests run on the fallback, and all other tests on the real thing.
+#[cfg_attr(all(target_os = "linux", not(test)), path = "linux.rs")]
+#[cfg_attr(any(not(target_os = "linux"), test), path = "portable.rs")]
 mod system;
 
-pub(crate) use system::{allocate, at_exit, on_fork_in_child, release, thread_cpu_time};
+pub(crate) use system::{
+    allocate, at_exit, exchange, identity_if_own, is_locked, on_fork_in_child, release,
+    thread_cpu_time, try_lock, unlock,
+};
+
+#[cfg(test)]
+mod tests;

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::ops::Range;
+use std::path::Path;
 use std::time::Duration;
 
 pub(super) const MAPS_FILES: bool = false;
@@ -12,6 +13,24 @@ pub(crate) fn allocate(file: &File, range: Range<u64>) -> io::Result<()> {
 }
 
 pub(crate) fn release(_file: &File, _range: Range<u64>) {}
+
+pub(crate) fn try_lock(_file: &File) -> bool {
+    true
+}
+
+pub(crate) fn unlock(_file: &File) {}
+
+pub(crate) fn is_locked(_file: &File) -> bool {
+    false
+}
+
+pub(crate) fn identity_if_own(_file: &File) -> Option<[u64; 2]> {
+    None
+}
+
+pub(crate) fn exchange(_one: &Path, _other: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
 
 pub(crate) fn at_exit(_handler: extern "C" fn()) {}
 

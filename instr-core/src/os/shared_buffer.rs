@@ -3,73 +3,59 @@
 //! The first word is the *mark*: the number of published words in its low half, and the number of
 //! times the buffer was emptied in its high half. One store changes both, so a process that dies
 //! at any instant leaves a consistent mark in the file.
+//!
+//! `tests/protocol` compiles this very file under loom, with its own `mapping` and `sync`. So it
+//! touches memory only through [`Words`], and imports nothing else of this crate.
 #![allow(unsafe_code)]
 
 use std::fs::File;
 use std::io;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use memmap2::{MmapOptions, MmapRaw};
-
-use crate::sync::lock;
+pub(crate) use super::mapping::WORDS;
+use super::mapping::{Mapping, Words};
+use crate::sync::{Mutex, lock};
 
 const WORD: usize = size_of::<u64>();
-/// The size of every buffer, in words.
-pub(crate) const WORDS: usize = 256 * 1024 / WORD;
 
 /// The memory, as seen by threads other than the appender's.
 pub(crate) struct SharedBuffer {
-    map: MmapRaw,
-    /// Held to read published words, and to change them.
+    mapping: Mapping,
+    /// Held to read published words from another thread, and to withdraw them.
     published: Mutex<()>,
 }
 
 /// The one handle that writes to a buffer.
 pub(crate) struct Appender {
-    start: *mut u64,
+    /// Those of `buffer`, which saves the hot path two loads.
+    words: Words,
     /// A copy of the mark. Its low half is at least 1 and at most `WORDS`.
     mark: u64,
     buffer: Arc<SharedBuffer>,
 }
 
-// SAFETY: `start` points into `buffer`, which is `Send + Sync`, and moves along with it.
-unsafe impl Send for Appender {}
-
 impl SharedBuffer {
-    fn mark(&self) -> &AtomicU64 {
-        // SAFETY: the mapping is aligned (checked in `Appender::new`) and lives as long as `self`.
-        // Its first word is only ever accessed atomically.
-        unsafe { AtomicU64::from_ptr(self.map.as_mut_ptr().cast()) }
-    }
-
-    /// Copies the mark and the published words, as little-endian bytes.
-    pub fn snapshot(&self) -> Vec<u8> {
-        let _unchanging = lock(&self.published);
-        let mark = u64::from_le(self.mark().load(Ordering::Acquire));
-        let length = (mark as u32 as usize).clamp(1, WORDS) * WORD;
+    /// How often the buffer was emptied, and the published words after the first `skip`, as
+    /// little-endian bytes.
+    pub fn snapshot(&self, skip: usize) -> (u32, Vec<u8>) {
+        assert!((1..=WORDS).contains(&skip), "the mark is skipped");
+        let (_unchanging, words) = (lock(&self.published), self.mapping.words());
+        // SAFETY: the mapping lives as long as `self`, and the mark is only accessed so.
+        let mark = u64::from_le(unsafe { words.first() }.load(Ordering::Acquire));
+        let published = skip..(mark as u32 as usize).clamp(skip, WORDS);
         // SAFETY: the range is inside the mapping. The acquiring load made its words visible, the
-        // appender writes only beyond them, and it needs the lock to change them.
-        let rest =
-            unsafe { std::slice::from_raw_parts(self.map.as_ptr().add(WORD), length - WORD) };
-        [&mark.to_le_bytes(), rest].concat()
+        // appender writes only beyond them, and it needs the lock to withdraw them.
+        ((mark >> 32) as u32, unsafe { words.read(published, <[u8]>::to_vec) })
     }
 }
 
 impl Appender {
-    /// Maps a buffer at `offset` of the file, where its blocks must be allocated. With no file, or
-    /// where files aren't mapped, the buffer is plain memory.
+    /// Maps a buffer as [`Mapping::new`] does.
     pub fn new(file: Option<&File>, offset: u64) -> io::Result<Self> {
-        let mut options = MmapOptions::new();
-        options.len(WORDS * WORD);
-        let map = match file.filter(|_| super::system::MAPS_FILES) {
-            Some(file) => options.offset(offset).map_raw(file)?,
-            None => options.map_anon()?.into(),
-        };
-        let start = map.as_mut_ptr().cast::<u64>();
-        assert!(start.is_aligned(), "a buffer starts on a word");
-        let buffer = Arc::new(SharedBuffer { map, published: Mutex::new(()) });
-        Ok(Self { start, mark: 1, buffer })
+        let mapping = Mapping::new(file, offset)?;
+        let buffer = Arc::new(SharedBuffer { mapping, published: Mutex::new(()) });
+        Ok(Self { words: buffer.mapping.words(), mark: 1, buffer })
     }
 
     pub fn buffer(&self) -> &Arc<SharedBuffer> {
@@ -95,21 +81,14 @@ impl Appender {
         if !self.has_room(total) {
             return false;
         }
-        // SAFETY: the `total` words from `len` on are inside the mapping, as just checked. They
+        let (memory, free) = (self.words, self.len());
+        // SAFETY: the `total` words from `free` on are inside the mapping, as just checked. They
         // aren't published yet, so no other thread reads them, and this is the only writer.
         unsafe {
-            let free = self.start.add(self.len());
-            for (index, word) in words.iter().enumerate() {
-                free.add(index).write(word.to_le());
+            for (index, &word) in words.iter().enumerate() {
+                memory.write(free + index, word);
             }
-            if let Ok(&word) = <&[u8; WORD]>::try_from(bytes) {
-                // The fields of most operations fit a word, and this saves them a call.
-                free.add(words.len()).write(u64::from_ne_bytes(word));
-            } else if !bytes.is_empty() {
-                free.add(total - 1).write(0);
-                let tail = free.add(words.len()).cast::<u8>();
-                tail.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
-            }
+            memory.write_bytes(free + words.len(), bytes);
         }
         self.publish(self.mark + total as u64);
         true
@@ -118,50 +97,24 @@ impl Appender {
     #[inline(always)]
     fn publish(&mut self, mark: u64) {
         self.mark = mark;
-        // SAFETY: as in `SharedBuffer::mark`; `start` saves the hot path two loads.
-        unsafe { AtomicU64::from_ptr(self.start) }.store(mark.to_le(), Ordering::Release);
+        // SAFETY: `buffer` keeps the mapping alive, and the mark is only accessed so.
+        unsafe { self.words.first() }.store(mark.to_le(), Ordering::Release);
     }
 
-    /// Lends the mark and the published words to `save`. If that succeeds, empties the buffer down
-    /// to its first `keep` words.
+    /// Lends `save` what a snapshot that skips `keep` words would give. If that succeeds, empties
+    /// the buffer down to those words.
     pub fn drain(
         &mut self,
         keep: usize,
-        save: impl FnOnce(&mut [u8]) -> io::Result<()>,
+        save: impl FnOnce(u32, &[u8]) -> io::Result<()>,
     ) -> io::Result<()> {
         assert!((1..=self.len()).contains(&keep), "only published words can be kept");
+        let round = (self.mark >> 32) as u32;
+        // SAFETY: the range is inside the mapping, and `&mut self` keeps the only writer out.
+        unsafe { self.words.read(keep..self.len(), |bytes| save(round, bytes)) }?;
         let buffer = Arc::clone(&self.buffer);
-        let _alone = lock(&buffer.published);
-        // SAFETY: the range is inside the mapping. The lock keeps every reader out, from the mark
-        // too, and `&mut self` keeps the only writer out.
-        save(unsafe { std::slice::from_raw_parts_mut(self.start.cast(), self.len() * WORD) })?;
-        self.publish(((self.mark >> 32) + 1) << 32 | keep as u64);
+        let _no_reader = lock(&buffer.published);
+        self.publish(u64::from(round.wrapping_add(1)) << 32 | keep as u64);
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn publishes_padded_words_and_refuses_what_does_not_fit() {
-        let mut appender = Appender::new(None, 0).unwrap();
-        assert!(appender.append(&[7], b"abc"));
-        assert!(!appender.append(&[0; WORDS - 2], &[]));
-        let expected = [3u64.to_le_bytes(), 7u64.to_le_bytes(), *b"abc\0\0\0\0\0"].concat();
-        assert_eq!(appender.buffer().snapshot(), expected);
-        assert!(appender.append(&[0; WORDS - 3], &[]));
-    }
-
-    #[test]
-    fn a_failed_drain_keeps_the_words() {
-        let mut appender = Appender::new(None, 0).unwrap();
-        appender.append(&[7, 8], &[]);
-        assert!(appender.drain(2, |_| Err(io::ErrorKind::StorageFull.into())).is_err());
-        assert_eq!(appender.len(), 3);
-        appender.drain(2, |_| Ok(())).unwrap();
-        let expected = [(1u64 << 32 | 2).to_le_bytes(), 7u64.to_le_bytes()].concat();
-        assert_eq!(appender.buffer().snapshot(), expected);
     }
 }

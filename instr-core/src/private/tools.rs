@@ -7,6 +7,8 @@ pub use crate::model::{
     TypeDef, TypeId, TypeKind, ValueDef, ValueId, WorldRank,
 };
 pub use crate::model::{Behavior, Collective, Completes, Operation, SendMode};
+pub use crate::order::Sink;
+pub use crate::tracer::JournalFile;
 
 /// All the operations that `#[mpi_call]` knows.
 pub fn operations() -> &'static [Operation] {

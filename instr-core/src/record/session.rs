@@ -159,6 +159,10 @@ impl Session {
         let findings = self.findings();
         drop(running);
         thread::with(|thread| thread.forget(self.id));
+        for (kind, site, count, description) in findings.iter() {
+            let description = description.into();
+            self.journal.define(&Entry::Finding { kind, site, count, description });
+        }
         self.note_the_time();
         (self.journal.close(), findings)
     }

@@ -25,6 +25,11 @@ impl Findings {
         self.0.entry((kind, site)).or_insert_with(|| (0, describe())).0 += count;
     }
 
+    /// Each kind and call site, with its count and its description.
+    pub fn iter(&self) -> impl Iterator<Item = (ProblemKind, SiteId, u64, &str)> {
+        self.0.iter().map(|(&(kind, site), (count, text))| (kind, site, *count, text.as_str()))
+    }
+
     pub fn merge(&mut self, other: Self) {
         for ((kind, site), (count, description)) in other.0 {
             self.add_many(kind, site, count, || description);

@@ -96,6 +96,17 @@ macro_rules! problem_kinds {
                 }
             }
 
+            /// What a journal stores.
+            pub(crate) fn name(self) -> &'static str {
+                match self {
+                    $(Self::$name => stringify!($name),)*
+                }
+            }
+
+            pub(crate) fn named(name: &str) -> Option<Self> {
+                [$(Self::$name),*].into_iter().find(|kind| kind.name() == name)
+            }
+
             fn cure(self) -> &'static str {
                 match self {
                     $(Self::$name => $cure,)*
@@ -106,9 +117,19 @@ macro_rules! problem_kinds {
 }
 
 problem_kinds! {
-    /// The journal could not grow, or part of it can't be read.
+    /// The journal could not grow.
     RecordsLost: SpoilsReplay,
         "free some space, or choose another disk with the option `tracing/journal-dir`";
+    /// Blocks of the journal are missing or fail their checksums. All others are in the trace.
+    JournalDamaged: SpoilsReplay, "if the journal was copied, copy it again; else this is all there is";
+    /// Names, types or options in the journal are damaged. What stands in for them says `lost`.
+    DefinitionsLost: SpoilsReplay, "if the journal was copied, copy it again; else this is all there is";
+    /// Records of the journal make no sense, or refer to a definition that is lost.
+    UnreadableRecords: SpoilsReplay, "if the journal was copied, copy it again; else this is all there is";
+    /// A later release wrote the journal, and put something in it that this one doesn't know.
+    NewerJournal: Problem, "read it with the release of instr that wrote it";
+    /// A journal asks for a format that the program which recovers it doesn't have.
+    MissingFormat: Problem, "call `instr_core::recover` from a program that links that plug-in";
     /// An annotated call found no container of its type, and was skipped.
     NoContainer: Problem,
         "call it inside `run` of such a container, or give the attribute `container = …`";
@@ -168,6 +189,15 @@ problem_kinds! {
     CounterFailed: Problem, "raise `ulimit -n`: each counter takes a descriptor on each thread";
     /// A plug-in's hook panicked.
     HookPanicked: Problem, "mend the plug-in; its panic's message went to standard error";
+    /// The trace comes from the journal of a process that didn't finish it.
+    Recovered: Note, "none is needed; delete the journal when you are content with the trace";
+    /// The journal is damaged, in parts that hold no record or have a copy.
+    JournalMended: Note, "none is needed";
+    /// An output was written elsewhere than the journal asks, or its folder had to be made again.
+    OutputMoved: Note, "none is needed";
+    /// An earlier run with this output has left a journal, and no trace.
+    LeftoverJournal: Note,
+        "get its trace with `instr recover` or `instr_core::recover`, and then delete it";
     /// The option `tracing` is off.
     TracingOff: Note, "set the option `tracing:yes`";
     /// The program was built with the feature `off`.

@@ -4,24 +4,32 @@ mod builder;
 mod by_name;
 mod capture;
 mod hooks;
+mod journal_file;
+mod leftovers;
 mod main_guard;
+mod recover;
 mod settings;
 mod start;
 mod write;
 
 use std::fmt;
+use std::fs;
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::sync::Mutex;
 
 pub use builder::Builder;
 pub use by_name::Declaration;
 pub use capture::capture;
 pub use hooks::Hooks;
+pub use journal_file::JournalFile;
 pub use main_guard::MainGuard;
+pub use recover::{recover, recover_into};
 
 use crate::Error;
 use crate::journal::Snapshot;
+use crate::model::SiteId;
 use crate::mpi::Rank;
 use crate::record::{Container, Handle};
 use crate::registry::{ChildOf, Described, Root};
@@ -100,7 +108,8 @@ impl Tracer {
     ///
     /// # Errors
     ///
-    /// [`Error::Finish`] if an output can't be written. The journal is then kept.
+    /// [`Error::Finish`] if an output can't be written. The journal is then kept, for
+    /// [`recover`](crate::recover).
     pub fn finish(mut self) -> Result<Report, Error> {
         self.finish_once()
     }
@@ -110,14 +119,34 @@ impl Tracer {
     }
 
     fn finish_once(&mut self) -> Result<Report, Error> {
-        let Some(recorded) = self.stop() else { return Ok(Report::of_idle_tracer()) };
+        let Some((snapshot, mut findings)) = self.stop() else {
+            return Ok(Report::of_idle_tracer());
+        };
         let session = self.handle().session();
-        let mut report = write::write(session, recorded, &self.outputs)?;
-        match session.journal.store().path().filter(|_| self.keeps_journal) {
-            Some(journal) => report.files.push(journal.into()),
+        let journal = session.journal.store().path().map(PathBuf::from);
+        journal.iter().for_each(|journal| leftovers::note(journal, &mut findings));
+        self.restore_folders(&mut findings);
+        let mut report = write::write(session, (snapshot, findings), &self.outputs)
+            .inspect_err(|_| session.journal.keep(false))?;
+        match journal.filter(|journal| self.keeps_journal && journal.exists()) {
+            Some(journal) => {
+                session.journal.keep(true);
+                report.files.push(journal);
+            }
             None => session.discard_journal(),
         }
         Ok(report)
+    }
+
+    /// A folder that was deleted in mid-run took the journal's name with it, but not its records.
+    fn restore_folders(&self, findings: &mut Findings) {
+        for folder in self.outputs.iter().filter_map(|output| output.output.path.parent()) {
+            if !folder.exists() && fs::create_dir_all(folder).is_ok() {
+                findings.add(ProblemKind::OutputMoved, SiteId::UNKNOWN, || {
+                    format!("the folder {} was gone, and is made again", folder.display())
+                });
+            }
+        }
     }
 
     /// Runs the end hooks and stops recording. `None` if it doesn't record, or no longer.
@@ -140,13 +169,14 @@ impl Drop for Tracer {
             self.handle().session().discard_journal();
             return;
         }
-        let is_empty = |report: &Report| {
-            report.notes().iter().any(|note| note.kind() == ProblemKind::EmptyTrace)
+        let must_tell = |report: &Report| {
+            use ProblemKind::{EmptyTrace, LeftoverJournal};
+            report.notes().iter().any(|note| matches!(note.kind(), EmptyTrace | LeftoverJournal))
         };
         // A plug-in's format may panic, which would abort a program that is unwinding.
         let Ok(finished) = catch_unwind(AssertUnwindSafe(|| self.finish_once())) else { return };
         let warning = match finished {
-            Ok(report) if report.problems().is_empty() && !is_empty(&report) => return,
+            Ok(report) if report.problems().is_empty() && !must_tell(&report) => return,
             Ok(report) => report.to_string(),
             Err(error) => format!("instr: {error}"),
         };

@@ -7,8 +7,7 @@ use std::sync::Mutex;
 use super::write::Destination;
 use super::{Builder, Tracer, hooks};
 use crate::Error;
-use crate::formats::Registered;
-use crate::journal::{Entry, Journal, Output, Store};
+use crate::journal::{Entry, Journal, Store};
 use crate::options::{Compute, Options};
 use crate::os::counter::TickSource;
 use crate::os::perf::Counter;
@@ -37,7 +36,7 @@ impl Builder {
         let (mut destinations, mut replays) = (Vec::new(), false);
         for output in &self.outputs {
             let (destination, format) =
-                check(output, &destinations).map_err(cannot_create(&output.path))?;
+                Destination::check(output, &destinations).map_err(cannot_create(&output.path))?;
             destinations.push(destination);
             replays |= format.replays();
         }
@@ -119,21 +118,6 @@ impl Builder {
 
 fn cannot_create(path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |source| Error::Create { path: path.into(), source }
-}
-
-fn check(output: &Output, earlier: &[Destination]) -> io::Result<(Destination, Registered)> {
-    let (path, format) = (std::path::absolute(&output.path)?, Registered::find(&output.format)?);
-    if let Some(other) = earlier.iter().find(|other| other.output.path == path) {
-        return Err(io::Error::other(format!(
-            "the {} output has that name too",
-            other.output.format
-        )));
-    }
-    format.check(&path)?;
-    Ok((
-        Destination { output: Output { path, ..output.clone() }, name: output.path.clone() },
-        format,
-    ))
 }
 
 fn create_journal(output: &Path, options: &Options) -> io::Result<Journal> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::Error;
 use crate::captured::Trace;
-use crate::formats::{self, Collector, Format, Registered, view};
+use crate::formats::{Collector, Format, Registered, Staged, view};
 use crate::journal::{Manifest, Output, Reader, Snapshot, Store, Timeline};
 use crate::model::{Catalog, ContainerId, Edge, Event, SiteId, Time};
 use crate::order::{self, Sink};
@@ -22,18 +22,46 @@ pub(super) struct Destination {
     pub name: PathBuf,
 }
 
+impl Destination {
+    /// Fails, leaving nothing behind, if `output` can't be written beside the `earlier` ones.
+    pub fn check(output: &Output, earlier: &[Self]) -> io::Result<(Self, Registered)> {
+        let (path, format) =
+            (std::path::absolute(&output.path)?, Registered::find(&output.format)?);
+        if let Some(other) = earlier.iter().find(|other| other.output.path == path) {
+            let format = &other.output.format;
+            return Err(io::Error::other(format!("the {format} output has that name too")));
+        }
+        format.check(&path)?;
+        Ok((Self { output: Output { path, ..output.clone() }, name: output.path.clone() }, format))
+    }
+}
+
 /// Writes what `session` has recorded to the destinations.
 pub(super) fn write(
     session: &Session,
-    recorded: (Snapshot, Findings),
+    (snapshot, findings): (Snapshot, Findings),
     destinations: &[Destination],
 ) -> Result<Report, Error> {
-    let (store, mut writers) = (session.journal.store(), Writers::default());
-    let report = write_all(&store, recorded, destinations, &mut writers).map_err(|source| {
-        let journal = store.path().map(PathBuf::from);
-        let failed = writers.current.map(|index| destinations[index].name.clone());
-        let path = failed.or(journal.clone()).unwrap_or_default();
-        Error::Finish { path, source, journal: journal.filter(|path| path.exists()) }
+    let store = session.journal.store();
+    let (reader, manifest) =
+        Reader::open(&store, snapshot).map_err(|source| failure(&store, None, source, 0))?;
+    let written = to_files(reader, manifest, findings, destinations);
+    store.touch();
+    written
+}
+
+/// Writes a journal's trace to the destinations.
+pub(super) fn to_files(
+    reader: Reader<'_>,
+    manifest: Manifest,
+    findings: Findings,
+    destinations: &[Destination],
+) -> Result<Report, Error> {
+    let (store, lost, mut writers) = (reader.store(), manifest.header.lost, Writers::default());
+    let report = write_all(reader, manifest, findings, destinations, &mut writers);
+    let report = report.map_err(|source| {
+        let culprit = writers.current.map(|index| &destinations[index]);
+        failure(store, culprit, source, lost.unwrap_or(0))
     })?;
     Ok(Report {
         files: destinations.iter().map(|destination| destination.name.clone()).collect(),
@@ -41,25 +69,36 @@ pub(super) fn write(
     })
 }
 
+fn failure(store: &Store, culprit: Option<&Destination>, source: io::Error, lost: u64) -> Error {
+    let journal = store.path().map(PathBuf::from);
+    let path = culprit.map(|output| output.name.clone()).or(journal.clone()).unwrap_or_default();
+    Error::Finish { path, source, journal: journal.filter(|path| path.exists()), lost }
+}
+
+/// Sends a journal's trace to `sink`.
+pub(super) fn to_sink(
+    reader: Reader<'_>,
+    mut manifest: Manifest,
+    mut findings: Findings,
+    sink: &mut impl Sink,
+) -> io::Result<Report> {
+    let counts = pass_events(reader, &mut manifest, false, sink, &mut findings)?;
+    let mut report = Report { counts, ..Report::default() };
+    findings.add_to(&mut report, &manifest.catalog);
+    Ok(report)
+}
+
 /// Collects what `session` has recorded.
 pub(super) fn collect(
     session: &Session,
-    (snapshot, mut findings): (Snapshot, Findings),
+    (snapshot, findings): (Snapshot, Findings),
 ) -> Result<Trace, Error> {
-    let mut collector = Collector::default();
-    let collect = |(reader, mut manifest)| {
-        collector.trace.report.counts =
-            pass_events(reader, &mut manifest, false, &mut collector, &mut findings)?;
-        findings.add_to(&mut collector.trace.report, &manifest.catalog);
-        Ok(collector.trace)
-    };
-    let store = session.journal.store();
-    let trace = Reader::open(&store, snapshot).and_then(collect);
-    trace.map_err(|source| Error::Finish {
-        path: "a trace in memory".into(),
-        source,
-        journal: None,
-    })
+    let (store, mut collector) = (session.journal.store(), Collector::default());
+    let report = Reader::open(&store, snapshot)
+        .and_then(|(reader, manifest)| to_sink(reader, manifest, findings, &mut collector));
+    let path = "a trace in memory".into();
+    let report = report.map_err(|source| Error::Finish { path, source, journal: None, lost: 0 })?;
+    Ok(Trace { report, ..collector.trace })
 }
 
 impl Sink for Collector {
@@ -100,12 +139,12 @@ impl Sink for Writers {
 }
 
 fn write_all(
-    store: &Store,
-    (snapshot, mut findings): (Snapshot, Findings),
+    reader: Reader<'_>,
+    mut manifest: Manifest,
+    mut findings: Findings,
     destinations: &[Destination],
     writers: &mut Writers,
 ) -> io::Result<Report> {
-    let (reader, mut manifest) = Reader::open(store, snapshot)?;
     let mut report = Report::default();
     for (index, Destination { output, .. }) in destinations.iter().enumerate() {
         writers.current = Some(index);
@@ -122,9 +161,11 @@ fn write_all(
         writers.current = Some(index);
         staged.push(format.finish(&mut report.counts, &mut findings)?);
     }
+    // Of two processes with the same outputs, one gets all of them.
+    let _turn = staged.iter().flatten().next().and_then(Staged::take_turn);
     for (index, parts) in staged.into_iter().enumerate() {
         writers.current = Some(index);
-        parts.into_iter().try_for_each(formats::Staged::publish)?;
+        Staged::publish(parts)?;
     }
     findings.add_to(&mut report, &manifest.catalog);
     Ok(report)
@@ -138,15 +179,20 @@ fn pass_events(
     sink: &mut impl Sink,
     findings: &mut Findings,
 ) -> io::Result<Counts> {
+    findings.merge(std::mem::take(&mut manifest.findings));
     let mut survey = Survey::new(&manifest.catalog);
     let timeline =
         Timeline::new(reader, &manifest.catalog, &mut survey.visitor(&manifest.catalog))?;
     findings.merge(survey.take_findings(manifest));
-    if timeline.damaged_blocks + timeline.undefined_records > 0 {
-        findings.add(ProblemKind::RecordsLost, SiteId::UNKNOWN, || {
-            let blocks = counted(timeline.damaged_blocks, "damaged block");
+    if timeline.damaged_blocks > 0 {
+        findings.add(ProblemKind::JournalDamaged, SiteId::UNKNOWN, || {
+            format!("the journal has {}", counted(timeline.damaged_blocks, "damaged block"))
+        });
+    }
+    if timeline.undefined_records > 0 {
+        findings.add(ProblemKind::UnreadableRecords, SiteId::UNKNOWN, || {
             let records = counted(timeline.undefined_records, "record");
-            format!("the journal has {blocks}, and {records} whose definitions are lost")
+            format!("the journal has at least {records} that can't be read")
         });
     }
     let resolved = resolve::resolve(&timeline, &survey, manifest, replay, findings)?;

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::formats::Staged;
 use crate::model::{FieldValue, SiteId, WorldRank};
@@ -34,7 +34,7 @@ impl Files {
     }
 
     pub fn create(index: &Path, ranks: u32, one_file: Option<bool>) -> io::Result<Self> {
-        let folder = files::with_suffix(index, "_files");
+        let folder = folder_of(index);
         let prefix = folder.file_name().and_then(|name| name.to_str());
         let prefix =
             prefix.filter(|name| !name.contains(char::is_control) && name.trim_start() == *name);
@@ -125,7 +125,11 @@ impl Files {
     }
 }
 
-fn is_rank_file(name: &str) -> bool {
+pub(in crate::formats) fn folder_of(index: &Path) -> PathBuf {
+    files::with_suffix(index, "_files")
+}
+
+pub(in crate::formats) fn is_rank_file(name: &str) -> bool {
     let rank = name.strip_prefix("rank-").and_then(|rest| rest.strip_suffix(".txt"));
     name == SHARED_FILE || rank.is_some_and(|rank| rank.parse::<u32>().is_ok())
 }

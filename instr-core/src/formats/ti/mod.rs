@@ -16,6 +16,7 @@ use crate::model::{Catalog, Collective, Event, Time, WorldRank};
 use crate::options::TiDialect;
 use crate::report::{Counts, Findings};
 use files::{Files, Line};
+pub(super) use files::{folder_of, is_rank_file};
 use lower::{Action, Lowering};
 
 inventory::submit! {
