@@ -5,6 +5,7 @@
 
 mod choosing;
 mod compare;
+mod converted;
 mod decoder;
 #[allow(dead_code, reason = "the model's tests use the rest")]
 #[path = "../../../tests/tests/model/drive.rs"]

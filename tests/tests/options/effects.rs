@@ -15,9 +15,11 @@ pub enum Effect {
     GivesBeside((&'static str, &'static str), fn(&Run) -> bool),
     /// The variable of a counter, or an error in a build or on a machine that has none.
     Counts,
+    /// The file `a.pftrace`, or an error in a build without the feature.
+    WritesPerfetto,
 }
 
-use Effect::{Counts, Gives, GivesBeside, Hides};
+use Effect::{Counts, Gives, GivesBeside, Hides, WritesPerfetto};
 
 /// Today's name, a value, and what that does.
 pub const EFFECTS: &[(&str, &str, Effect)] = &[
@@ -28,6 +30,7 @@ pub const EFFECTS: &[(&str, &str, Effect)] = &[
         "TI",
         GivesBeside(("tracing/filename", "$/out"), |run| run.has("out_files")),
     ),
+    ("tracing/perfetto", "$/a.pftrace", WritesPerfetto),
     ("tracing/precision", "3", Gives(|run| run.dump().events()[0].time == 0.123)),
     ("tracing/precision", "1", Gives(|run| latency(run) == 0.1)),
     ("tracing/precision", "0", Gives(|run| run.dump().events()[0].time == 0.0)),
@@ -126,6 +129,10 @@ fn check(option: (&str, &str), effect: &Effect, plain: &Run) {
             let runs = [Run::with(&[other]), Run::with(&[other, option])];
             assert_eq!(runs.each_ref().map(holds), [false, true], "{option:?}");
         }
+        WritesPerfetto => match Run::try_with(&[option]) {
+            Ok(run) => assert!(run.has("a.pftrace") && run.text() == plain.text()),
+            Err(error) => assert!(error.to_string().contains("feature `perfetto`"), "{error}"),
+        },
         Counts => match Run::try_with(&[option]) {
             Ok(run) => assert!(run.types().contains(option.1) && !plain.types().contains(option.1)),
             Err(error) => {

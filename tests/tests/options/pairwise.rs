@@ -47,8 +47,9 @@ fn mixes(counts: &[usize]) -> Vec<Vec<Choice>> {
 
 #[test]
 fn both_readers_accept_every_mix() {
-    // The first writes no file, and the second needs a feature.
-    let is_mixed = |it: &&OptionInfo| !["tracing", "tracing/smpi/counters"].contains(&it.name());
+    // The first writes no file, and the others need features.
+    let apart = ["tracing", "tracing/perfetto", "tracing/smpi/counters"];
+    let is_mixed = |it: &&OptionInfo| !apart.contains(&it.name());
     let mixed = options::all().iter().filter(is_mixed);
     let options: Vec<_> = mixed.map(|option| (option.name(), values_of(option))).collect();
     let mixes = mixes(&options.iter().map(|(_, values)| values.len()).collect::<Vec<_>>());

@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use super::arrows::{Anchor, Arrows, Flow, Side};
+use super::arrows::{Arrows, Side};
 use super::limits::{Limits, Nesting};
 use super::messages::{EventType, TrackEvent};
 use super::sequence::{Sequence, Timestamp};
 use super::tracks::Tracks;
+use crate::formats::foreign::Foreign;
 use crate::formats::{Format, Staged};
 use crate::model::{Arrow, Catalog, Data, Event, FieldValue, OperationFields, SiteId, Time};
 use crate::options::Options;
@@ -48,15 +49,15 @@ impl Writer {
         })
     }
 
-    fn advance(&mut self, time: Time, catalog: &Catalog) {
+    fn advance(&mut self, time: Time) {
         let now = Timestamp::of(time).unwrap_or_else(|| {
             self.limits.too_late += 1;
             Timestamp::MAX
         });
         if now != self.now {
-            for anchor in self.arrows.take_backward() {
+            for end in self.arrows.take_backward() {
                 self.limits.backward += 1;
-                self.anchor(anchor, catalog);
+                self.sequence.instant(self.now, end);
             }
             self.now = now;
         }
@@ -74,34 +75,31 @@ impl Writer {
         self.sequence.annotate(event, name, value);
     }
 
-    fn link(&mut self, arrow: Arrow, side: Side, catalog: &Catalog) {
-        for anchor in self.arrows.see(arrow, side, catalog).into_iter().flatten() {
-            self.anchor(anchor, catalog);
-        }
-    }
-
     /// Flows join slices and not times, so each end of an arrow is an instant.
-    fn anchor(&mut self, (arrow, side, flow): Anchor, catalog: &Catalog) {
+    fn link(&mut self, arrow: &Arrow, side: Side, data: Option<Data<'_>>, catalog: &Catalog) {
         let (own, role, peer) = match side {
             Side::Start => (arrow.from, "To", arrow.to),
             Side::End => (arrow.to, "From", arrow.from),
         };
         let track = self.tracks.of(own, &mut self.sequence, catalog);
         let mut event = self.sequence.begin(track, arrow.value, catalog);
-        match flow {
-            Flow::Opens(id) => event.flow_id = Some(id),
-            Flow::Closes(id) => event.terminating_flow_id = Some(id),
-        }
         self.sequence.annotate(&mut event, role, FieldValue::Text(&catalog.containers[peer].name));
-        let bytes = arrow.bytes().filter(|_| self.sizes || arrow.message.is_none());
-        self.add_number(&mut event, "Size", bytes);
+        self.add_data(&mut event, data, catalog);
+        let mut fields = data.iter().flat_map(|data| &catalog.layouts[data.layout].fields);
+        if (self.sizes || arrow.message.is_none()) && fields.all(|field| field.name != "Size") {
+            self.add_number(&mut event, "Size", arrow.bytes());
+        }
         if let Some(message) = arrow.message {
             self.sequence.annotate(&mut event, "Tag", FieldValue::Signed(message.tag));
         }
-        self.sequence.instant(self.now, event);
+        let key = (catalog.values[arrow.value].owner, arrow.number);
+        for event in self.arrows.see(key, side, event).into_iter().flatten() {
+            self.sequence.instant(self.now, event);
+        }
     }
 
-    fn write(&mut self, event: &Event<'_>, catalog: &Catalog) {
+    /// `extra` is what another writer's instant or link carries.
+    fn write(&mut self, event: &Event<'_>, extra: Option<Data<'_>>, catalog: &Catalog) {
         let (tracks, sequence) = (&mut self.tracks, &mut self.sequence);
         match *event {
             Event::Push { container, value, operation, data, .. } => {
@@ -135,8 +133,9 @@ impl Writer {
             }
             Event::Instant { container, value } => {
                 let track = tracks.row((container, catalog.values[value].owner), sequence, catalog);
-                let begin = sequence.begin(track, value, catalog);
-                sequence.instant(self.now, begin);
+                let mut begin = sequence.begin(track, value, catalog);
+                self.add_data(&mut begin, extra, catalog);
+                self.sequence.instant(self.now, begin);
             }
             Event::Variable { container, variable, value, .. } => {
                 let track = tracks.row((container, variable), sequence, catalog);
@@ -144,8 +143,8 @@ impl Writer {
                 sequence
                     .event(self.now, TrackEvent { double_counter_value: Some(value), ..sample });
             }
-            Event::LinkStart(arrow) => self.link(arrow, Side::Start, catalog),
-            Event::LinkEnd(arrow) => self.link(arrow, Side::End, catalog),
+            Event::LinkStart(ref arrow) => self.link(arrow, Side::Start, extra, catalog),
+            Event::LinkEnd(ref arrow) => self.link(arrow, Side::End, extra, catalog),
             Event::Create(container) => _ = tracks.of(container, sequence, catalog),
             Event::Destroy(_) | Event::Move(..) => {}
         }
@@ -160,9 +159,19 @@ impl Writer {
 
 impl Format for Writer {
     fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
+        self.foreign_event(catalog, time, event, Foreign::default())
+    }
+
+    fn foreign_event(
+        &mut self,
+        catalog: &Catalog,
+        time: Time,
+        event: &Event<'_>,
+        foreign: Foreign<'_>,
+    ) -> io::Result<()> {
         if !matches!(event, Event::Destroy(_) | Event::Move(..)) {
-            self.advance(time, catalog);
-            self.write(event, catalog);
+            self.advance(time);
+            self.write(event, foreign.data, catalog);
         }
         if self.sequence.bytes.len() >= BUFFER_BYTES { self.flush() } else { Ok(()) }
     }
