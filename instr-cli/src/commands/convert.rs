@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{bail, ensure};
+use anyhow::ensure;
 use clap::ValueHint;
 use same_file::Handle;
 
@@ -58,17 +58,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         "{} is the input; choose another name",
         output.display()
     );
-    let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
-    let format = match extension.to_str() {
-        Some("trace" | "paje") => Format::Paje,
-        Some("pftrace") => Format::Perfetto,
-        Some("csv") => Format::Csv,
-        Some("folded") => Format::Folded,
-        _ => bail!(
-            "the name {} tells no format; end it in .trace, .paje, .pftrace, .csv or .folded",
-            output.display()
-        ),
-    };
+    let format = Format::of(&output)?;
     let mut conversion = Conversion::new(&output, format, selection)?;
     let reading = input::read(&input, conversion.consumer())?;
     reading.repairs.warn(&input);
@@ -76,7 +66,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn is_same_file(input: &Path, output: &Path) -> bool {
+pub(super) fn is_same_file(input: &Path, output: &Path) -> bool {
     // Opening a named pipe would wait for its writer, or use it up.
     let file = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
     let input = if input == Path::new("-") { Handle::stdin().ok() } else { file(input) };

@@ -2,13 +2,16 @@
 
 use std::collections::HashSet;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::ensure;
 use serde::Serialize;
 
+use super::convert::is_same_file;
+use crate::convert::{Conversion, Format, Selection};
+use crate::input::{self, RepairKind};
 use crate::predict::{
     Bandwidth, Cluster, Latency, Machine, Outcome, Replay, Request, Setting, Speed,
 };
@@ -52,7 +55,7 @@ pub struct Arguments {
     /// A replayer built with smpicxx, for a trace with actions of your own
     #[arg(long, value_name = "PROGRAM")]
     replayer: Option<PathBuf>,
-    /// Write the predicted run as a trace: Paje, or what `convert` writes for the extension
+    /// Write the predicted run as a trace: .trace or .paje, .pftrace, .csv or .folded
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Print JSON
@@ -88,6 +91,13 @@ impl Arguments {
         }
         machines
     }
+
+    fn conversion<'a>(&self, output: &'a Path) -> anyhow::Result<Conversion<'a>> {
+        let mut inputs = self.platform.iter().chain(&self.hostfile).chain([&self.trace]);
+        let is_input = inputs.any(|input| is_same_file(input, output));
+        ensure!(!is_input, "{} is an input; choose another name", output.display());
+        Conversion::new(output, Format::of(output)?, Selection::default())
+    }
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
@@ -97,6 +107,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         "--output writes the run on one machine, and these arguments describe {}",
         machines.len()
     );
+    let conversion = arguments.output.as_deref().map(|output| arguments.conversion(output));
+    let conversion = conversion.transpose()?;
     let replay = Replay::prepare(Request {
         trace: &arguments.trace,
         settings: &arguments.cfg,
@@ -104,8 +116,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         keeps_timeline: arguments.output.is_some(),
     })?;
     let all = Predictions { ranks: replay.ranks(), predictions: predict(&replay, machines)? };
-    if let Some(output) = &arguments.output {
-        std::fs::copy(replay.timeline()?, output)?;
+    if let Some(conversion) = conversion {
+        write_run(&replay, conversion)?;
     }
     drop(replay);
 
@@ -133,6 +145,18 @@ fn predict(replay: &Replay<'_>, machines: Vec<Machine>) -> anyhow::Result<Vec<Pr
         Ok(Prediction { machine, seconds })
     };
     progress.wrap_iter(machines.into_iter()).map(predict_one).collect()
+}
+
+fn write_run(replay: &Replay<'_>, mut conversion: Conversion<'_>) -> anyhow::Result<()> {
+    let reading = input::read(&replay.timeline()?, conversion.consumer())?;
+    // The other repairs lose nothing, and the user never sees the file that needed them.
+    for (_, count) in reading.repairs.counts().filter(|(kind, _)| *kind == RepairKind::HalfLink) {
+        terminal::warn(format_args!(
+            "SimGrid wrote ends of arrows that match no other; left out: {count}"
+        ));
+    }
+    conversion.write(&reading)?.into_iter().for_each(terminal::warn);
+    Ok(())
 }
 
 fn print(out: &mut impl Write, Predictions { ranks, predictions }: &Predictions) -> io::Result<()> {

@@ -31,6 +31,23 @@ pub enum Format {
     Folded,
 }
 
+impl Format {
+    /// The format that a file's extension stands for.
+    pub fn of(output: &Path) -> anyhow::Result<Self> {
+        let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
+        Ok(match extension.to_str() {
+            Some("trace" | "paje") => Self::Paje,
+            Some("pftrace") => Self::Perfetto,
+            Some("csv") => Self::Csv,
+            Some("folded") => Self::Folded,
+            _ => bail!(
+                "the name {} tells no format; end it in .trace, .paje, .pftrace, .csv or .folded",
+                output.display()
+            ),
+        })
+    }
+}
+
 /// Takes a trace's items as a [`Consumer`](crate::input::Consumer), and then writes them.
 pub struct Conversion<'a> {
     output: &'a Path,

@@ -105,6 +105,9 @@ fn a_bad_machine_is_an_error() {
         ("--cfg a:1,b:2", "no blank or comma"),
         ("--cfg tracing/filename:a", "use --output"),
         ("--cfg smpi/nothing:1", "Bad config key: smpi/nothing"),
+        ("-o app.txt", "is an input"),
+        ("-o run.pdf", "tells no format"),
+        ("-o absent/run.trace", "cannot write absent/run.trace"),
         ("--speed 1Gf,2Gf -o run.trace", "one machine"),
     ] {
         let arguments: Vec<_> = ["app.txt"].into_iter().chain(arguments.split(' ')).collect();

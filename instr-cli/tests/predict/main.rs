@@ -4,6 +4,7 @@
 mod failures;
 mod files;
 mod machines;
+mod timeline;
 
 use std::fs;
 use std::path::PathBuf;
