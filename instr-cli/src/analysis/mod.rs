@@ -1,32 +1,114 @@
 //! Learns from a trace where its time goes.
+//!
+//! ```text
+//! items -> intake -> records in time order -> profile, waits -> critical path -> tables -> findings
+//! ```
 
+mod actors;
+mod call_tree;
+mod comparison;
+mod critical_path;
+mod findings;
+mod intake;
+mod labels;
+mod profile;
+mod record;
+mod role;
+mod spill;
+mod states;
 mod summary;
+mod tables;
+pub mod units;
+mod variables;
+mod waits;
 
 use std::io;
 
 use instr_core::__private::tools::Catalog;
 
-use crate::input::{Consumer, Item};
+use actors::Actors;
+pub use comparison::*;
+use critical_path::{Crossings, Path};
+pub use intake::Analysis;
+pub use labels::Labels;
+use profile::Profile;
+use record::{Record, Step};
+use spill::Tape;
+use states::States;
 pub use summary::*;
-
-/// Takes a trace's items, and makes its [`Summary`].
-#[derive(Default)]
-pub struct Analysis {
-    span: Option<(f64, f64)>,
-}
-
-impl Consumer for Analysis {
-    fn take(&mut self, _: &Catalog, seconds: f64, _: &Item<'_>) -> io::Result<()> {
-        let (start, end) = self.span.unwrap_or((seconds, seconds));
-        self.span = Some((start.min(seconds), end.max(seconds)));
-        Ok(())
-    }
-}
+use tables::Tables;
+use waits::Waits;
 
 impl Analysis {
     /// `catalog` is that of the whole trace.
-    pub fn finish(self, _catalog: &Catalog) -> io::Result<Summary> {
-        let (start, end) = self.span.unwrap_or_default();
-        Ok(Summary { start, end, seconds: end - start, ..Summary::default() })
+    pub fn finish(self, catalog: &Catalog) -> io::Result<Summary> {
+        let (start, end) = if self.start <= self.end { (self.start, self.end) } else { (0.0, 0.0) };
+        let (states, actors) = (&self.states, &Actors::new(catalog, &self.lives, start));
+        let records = self.timeline.in_time_order()?;
+
+        let mut profile = Profile::new(states, actors, &[]);
+        let mut waits = Waits::new(states, actors, self.attendance);
+        go_through(&records, states, &mut profile, Some(&mut waits))?;
+        let mut communication = waits.finish()?;
+        let apart = profile.types_to_set_apart();
+        if !apart.is_empty() {
+            profile = Profile::new(states, actors, &apart);
+            go_through(&records, states, &mut profile, None)?;
+        }
+        let crossings = std::mem::replace(&mut communication.crossings, Crossings::new());
+        let path = communication
+            .last_to_end(actors)
+            .map(|last| Path::find(crossings, last, &records, (states, actors, &apart)))
+            .transpose()?;
+
+        let tables = Tables::new(states, actors, profile, &communication);
+        let (variables, resources) = self.variables.finish(actors, &self.lives, end);
+        let mut summary = Summary {
+            start,
+            end,
+            seconds: end - start,
+            findings: Vec::new(),
+            notes: tables.notes(&apart),
+            states: tables.states(),
+            call_tree: tables.call_tree(),
+            containers: tables.containers(),
+            imbalance: tables.imbalance(),
+            traffic: tables.traffic(),
+            waits: tables.waits(),
+            critical_path: path.map(|path| tables.critical_path(&path)),
+            resources,
+            variables,
+            events: tables.events(&self.events),
+        };
+        summary.findings = findings::of(&summary, catalog.containers.len() - 1);
+        Ok(summary)
     }
+}
+
+fn go_through(
+    records: &Tape<Record>,
+    states: &States,
+    profile: &mut Profile<'_>,
+    mut waits: Option<&mut Waits<'_>>,
+) -> io::Result<()> {
+    records.for_each(|Record { time, row, step }| {
+        let (state, communicator) = match (step, waits.as_deref_mut()) {
+            (Step::Push(state), _) => (state, None),
+            (Step::Join(state, communicator), _) => (state, Some(communicator)),
+            (Step::Pop(kind), waits) => {
+                let role = profile.pop(time, row, kind).and_then(|state| states.defs[state].role);
+                return role.and(waits).map_or(Ok(()), |waits| waits.exit((time, row)));
+            }
+            (Step::Depart(link, departure), Some(waits)) => {
+                return waits.depart((time, row), link, departure);
+            }
+            (Step::Arrive(link), Some(waits)) => return waits.arrive((time, row), link),
+            (Step::Depart(..) | Step::Arrive(_), None) => return Ok(()),
+        };
+        profile.push(time, row, state);
+        match (states.defs[state].role, waits.as_deref_mut()) {
+            (Some(role), Some(waits)) => waits.enter((time, row), (state, role), communicator),
+            _ => Ok(()),
+        }
+    })
 }

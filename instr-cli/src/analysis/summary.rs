@@ -9,6 +9,8 @@ use serde::{Serialize, Serializer};
 
 /// The most stretches of the critical path that a summary lists.
 pub const STRETCHES_KEPT: usize = 10_000;
+/// What [`Imbalance::among`] calls the ranks.
+pub const RANKS: &str = "ranks";
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Summary {
@@ -31,13 +33,21 @@ pub struct Summary {
     pub traffic: Vec<Traffic>,
     /// The most time first.
     pub waits: Vec<Wait>,
-    /// `None` if the trace has neither ranks nor waits.
+    /// `None` if no container makes a call that communicates.
     pub critical_path: Option<CriticalPath>,
     /// The most used first.
     pub resources: Vec<Resource>,
     pub variables: Vec<Variable>,
     /// The most frequent first.
     pub events: Vec<Events>,
+}
+
+impl Summary {
+    /// All messages, and the bytes of those that have a size.
+    pub fn all_traffic(&self) -> (u64, Option<u64>) {
+        let bytes = self.traffic.iter().filter_map(|row| row.bytes).reduce(u64::saturating_add);
+        (self.traffic.iter().map(|row| row.messages).sum(), bytes)
+    }
 }
 
 /// A container. A rank stands for its lanes and threads too.
@@ -68,7 +78,7 @@ pub struct State {
 }
 
 /// Serialises a state as the keys `state` and `type`, which are null for time outside all states.
-fn state_keys<'a, S: Serializer>(
+pub(super) fn state_keys<'a, S: Serializer>(
     state: impl Into<Option<&'a State>>,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
@@ -98,6 +108,8 @@ pub enum FindingKind {
     Variable,
     Event,
     Contents,
+    Duration,
+    Container,
 }
 
 /// A container during a time.
@@ -165,7 +177,8 @@ pub struct Imbalance {
     pub container: Container,
     /// Its longest time in the state.
     #[serde(skip)]
-    pub place: Option<Place>,
+    pub place: Place,
+    /// Whether the state is a call that communicates, so that its time is others' doing.
     #[serde(skip)]
     pub communicates: bool,
 }

@@ -3,7 +3,10 @@
 mod check;
 mod completions;
 mod convert;
+mod diff;
 mod predict;
+mod summary;
+mod table;
 
 use std::process::ExitCode;
 
@@ -31,6 +34,8 @@ struct CommandLine {
 // Each one's help is on its `Arguments`.
 #[derive(Subcommand)]
 enum Command {
+    Summary(summary::Arguments),
+    Diff(diff::Arguments),
     Check(check::Arguments),
     Convert(convert::Arguments),
     Predict(predict::Arguments),
@@ -40,6 +45,8 @@ enum Command {
 /// Runs the command line of this process.
 pub fn run() -> ExitCode {
     let outcome = match CommandLine::parse().command {
+        Command::Summary(arguments) => summary::run(arguments),
+        Command::Diff(arguments) => diff::run(arguments),
         Command::Check(arguments) => check::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),
         Command::Predict(arguments) => predict::run(arguments),

@@ -1,0 +1,128 @@
+//! Who acts: a rank with all that is under it, or another container with its lanes.
+
+use std::sync::Arc;
+
+use instr_core::__private::tools::{Catalog, ContainerId, IdVec, WorldRank};
+use rustc_hash::FxHashMap;
+
+use super::{Container, Place};
+
+/// What is known of a container's times once the file is read.
+#[derive(Clone, Copy)]
+pub(super) struct Life {
+    pub created: f64,
+    pub destroyed: f64,
+    pub last_state: f64,
+    pub last_link: f64,
+}
+
+impl Default for Life {
+    fn default() -> Self {
+        let (created, never) = (f64::INFINITY, f64::NEG_INFINITY);
+        Self { created, destroyed: never, last_state: never, last_link: never }
+    }
+}
+
+/// From an actor's creation to its last state or message.
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    pub start: f64,
+    pub end: f64,
+    pub has_states: bool,
+}
+
+pub(super) struct Actors<'a> {
+    pub catalog: &'a Catalog,
+    of_row: IdVec<ContainerId, ContainerId>,
+    names: IdVec<ContainerId, Arc<str>>,
+    pub spans: IdVec<ContainerId, Span>,
+}
+
+impl<'a> Actors<'a> {
+    /// `start` stands for the creation of the root.
+    pub fn new(catalog: &'a Catalog, lives: &IdVec<ContainerId, Life>, start: f64) -> Self {
+        let mut of_row: IdVec<ContainerId, ContainerId> = IdVec::default();
+        // A rank that migrates is a new container on each host.
+        let mut ranks: FxHashMap<WorldRank, (ContainerId, f64)> = FxHashMap::default();
+        let mut spans: IdVec<ContainerId, Span> = IdVec::default();
+        for (id, container) in catalog.containers.iter() {
+            let life = lives.get(id).copied().unwrap_or_default();
+            let above = of_row.get(container.parent).copied().unwrap_or(id);
+            let actor = match container.rank {
+                Some(rank) => {
+                    let (first, ended) = ranks.entry(rank).or_insert((id, f64::NEG_INFINITY));
+                    let goes_on = *ended <= life.created;
+                    *ended = ended.max(life.destroyed);
+                    if goes_on { *first } else { id }
+                }
+                None if catalog.containers[above].rank.is_some() => above,
+                None if catalog.types[container.kind].name == "LANE" => above,
+                None => id,
+            };
+            of_row.push(actor);
+            let start = if life.created.is_finite() { life.created } else { start };
+            spans.push(Span { start, end: start, has_states: false });
+            let span = &mut spans[actor];
+            span.end = span.end.max(life.last_state).max(life.last_link);
+            span.has_states |= life.last_state.is_finite();
+        }
+        Self { catalog, names: distinct_names(catalog, &of_row), of_row, spans }
+    }
+
+    #[inline]
+    pub fn of(&self, row: ContainerId) -> ContainerId {
+        self.of_row[row]
+    }
+
+    pub fn rank(&self, actor: ContainerId) -> Option<WorldRank> {
+        self.catalog.containers[actor].rank
+    }
+
+    pub fn type_name(&self, container: ContainerId) -> &'a str {
+        &self.catalog.types[self.catalog.containers[container].kind].name
+    }
+
+    /// The ranks, and the other actors that have states.
+    pub fn active(&self) -> impl Iterator<Item = ContainerId> {
+        let is_active = |&id: &ContainerId| self.spans[id].has_states || self.rank(id).is_some();
+        self.of_row.ids().filter(|&id| self.of(id) == id).filter(is_active)
+    }
+
+    pub fn named(&self, id: ContainerId) -> Container {
+        Container { id, name: self.names[id].clone() }
+    }
+
+    pub fn place(&self, id: ContainerId, (start, end): (f64, f64)) -> Place {
+        Place { container: self.named(id), start, end }
+    }
+}
+
+/// Namesakes get their paths, and a number if those are equal too.
+fn distinct_names(
+    catalog: &Catalog,
+    actors: &IdVec<ContainerId, ContainerId>,
+) -> IdVec<ContainerId, Arc<str>> {
+    let mut bearers: FxHashMap<&str, u32> = FxHashMap::default();
+    for (id, container) in catalog.containers.iter().skip(1) {
+        let is_later_life = container.rank.is_some() && actors[id] != id;
+        *bearers.entry(&container.name).or_default() += u32::from(!is_later_life);
+    }
+    let mut taken: FxHashMap<String, u32> = FxHashMap::default();
+    let name_of = |id: ContainerId| {
+        let mut container = &catalog.containers[id];
+        if id == ContainerId::ROOT || bearers[container.name.as_str()] < 2 {
+            return container.name.as_str().into();
+        }
+        let mut parts = vec![container.name.as_str()];
+        while container.parent != ContainerId::ROOT {
+            container = &catalog.containers[container.parent];
+            parts.push(&container.name);
+        }
+        parts.reverse();
+        let path = parts.join("/");
+        let count = taken.entry(path.clone()).or_default();
+        *count += 1;
+        if *count == 1 { path.into() } else { format!("{path}#{count}").into() }
+    };
+    catalog.containers.ids().map(name_of).collect()
+}

@@ -1,0 +1,102 @@
+//! Tells from a state's name what part it plays in communication.
+
+use instr_core::__private::tools::{
+    Behavior, Collective, Completes, Operation, SendMode, operations,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Send,
+    /// `matched` if a probe has already claimed its message.
+    Receive {
+        matched: bool,
+    },
+    Sendrecv,
+    /// Blocks until a message is there.
+    Probe {
+        matched: bool,
+    },
+    StartSend,
+    StartReceive,
+    StartCollective,
+    Wait(Completes),
+    Test,
+    Collective(Pattern),
+    Finalize,
+    /// Any other call of MPI. It has no wait state.
+    Local,
+    /// An operation under a name of the user's own, which only its arrows and fields give away.
+    Renamed,
+}
+
+/// Who waits for whom in a collective.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Pattern {
+    Barrier,
+    AllToAll,
+    FromRoot,
+    ToRoot,
+    /// From the root or to it.
+    Rooted,
+    Scan,
+}
+
+/// What follows `MPI_` in `PMPI_Send`, `mpi_send` or `STV_MPI_SEND`.
+fn function(name: &str) -> Option<String> {
+    Some(name.to_ascii_lowercase().split_once("mpi_")?.1.to_owned())
+}
+
+/// The standard operation that a state is named after.
+pub(super) fn operation_named(name: &str) -> Option<&'static Operation> {
+    let name = format!("mpi_{}", function(name)?);
+    operations().iter().find(|operation| operation.name.eq_ignore_ascii_case(&name))
+}
+
+impl Role {
+    pub fn of(name: &str, state_type: &str) -> Option<Self> {
+        if let Some(operation) = operation_named(name) {
+            return Some(Self::of_operation(operation));
+        }
+        let lower = name.to_ascii_lowercase();
+        match (lower.strip_prefix('p').unwrap_or(&lower).strip_prefix("mpi_"), state_type) {
+            (Some("start" | "startall"), _) => Some(Self::StartSend),
+            (Some(_), _) => Some(Self::Local),
+            (None, "MPI_STATE") if matches!(name, "computing" | "sleeping") => None,
+            (None, "MPI_STATE") if lower.contains("wait") => Some(Self::Wait(Completes::All)),
+            (None, "MPI_STATE") => Some(Self::Renamed),
+            (None, "ACTOR_STATE") if name == "send" => Some(Self::Send),
+            (None, "ACTOR_STATE") if name == "receive" => Some(Self::Receive { matched: false }),
+            _ => None,
+        }
+    }
+
+    fn of_operation(operation: &Operation) -> Self {
+        match (operation.behavior, operation.nonblocking) {
+            (Behavior::Send(_), true) => Self::StartSend,
+            (Behavior::Send(SendMode::Standard), false) => Self::Send,
+            (Behavior::Recv, true) => Self::StartReceive,
+            (Behavior::Recv, false) => Self::Receive { matched: operation.name == "MPI_Mrecv" },
+            (Behavior::Sendrecv, _) => Self::Sendrecv,
+            _ if operation.name == "MPI_Probe" => Self::Probe { matched: false },
+            _ if operation.name == "MPI_Mprobe" => Self::Probe { matched: true },
+            (Behavior::Wait(completes), _) => Self::Wait(completes),
+            (Behavior::Test(_), _) => Self::Test,
+            (Behavior::Collective(_), true) => Self::StartCollective,
+            (Behavior::Collective(kind), false) => Self::Collective(Pattern::of(kind)),
+            (Behavior::Finalize, _) => Self::Finalize,
+            _ => Self::Local,
+        }
+    }
+}
+
+impl Pattern {
+    fn of(kind: Collective) -> Self {
+        match kind {
+            Collective::Barrier => Self::Barrier,
+            Collective::Scan | Collective::Exscan => Self::Scan,
+            _ if kind.is_sized_by_root() => Self::FromRoot,
+            _ if kind.has_root() => Self::ToRoot,
+            _ => Self::AllToAll,
+        }
+    }
+}

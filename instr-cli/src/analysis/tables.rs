@@ -1,0 +1,285 @@
+//! Turns the sums into the sorted and named tables of a summary.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use instr_core::__private::tools::{ContainerId, IdVec, TypeId, ValueId};
+use rustc_hash::FxHashMap;
+
+use super::actors::Actors;
+use super::call_tree::MOST_PATHS;
+use super::critical_path::Path;
+use super::profile::{Longest, Outside, Profile, Sums};
+use super::states::{StateId, States};
+use super::summary::*;
+use super::units::Count;
+use super::waits::Communication;
+
+/// An actor's self time in a state, and the longest call with its row.
+#[derive(Clone, Copy, Default)]
+struct Share {
+    seconds: f64,
+    row: ContainerId,
+    longest: Longest,
+}
+
+pub(super) struct Tables<'a> {
+    states: &'a States,
+    actors: &'a Actors<'a>,
+    sums: Sums,
+    communication: &'a Communication,
+    /// The state `None` is the time outside all states.
+    shares: BTreeMap<(Option<StateId>, ContainerId), Share>,
+    order: IdVec<ContainerId, u32>,
+}
+
+/// The greatest first, and equals in the order that they have.
+fn sort_by_seconds<T>(mut rows: Vec<T>, seconds: impl Fn(&T) -> f64) -> Vec<T> {
+    rows.sort_by(|a, b| seconds(b).total_cmp(&seconds(a)));
+    rows
+}
+
+impl<'a> Tables<'a> {
+    pub fn new(
+        states: &'a States,
+        actors: &'a Actors<'a>,
+        profile: Profile<'_>,
+        communication: &'a Communication,
+    ) -> Self {
+        let (mut sums, outside) = profile.finish();
+        let order = actors.catalog.path_order();
+        sums.tallies.sort_by_key(|tally| order[tally.row]);
+        let mut shares: BTreeMap<_, Share> = BTreeMap::new();
+        for tally in &sums.tallies {
+            let share = shares.entry((Some(tally.state), actors.of(tally.row))).or_default();
+            share.seconds += tally.own;
+            if tally.longest.seconds > share.longest.seconds {
+                (share.row, share.longest) = (tally.row, tally.longest);
+            }
+        }
+        for actor in actors.active() {
+            let Outside { seconds, longest, .. } = outside[actor];
+            shares.insert((None, actor), Share { seconds, row: actor, longest });
+        }
+        Self { states, actors, sums, communication, shares, order }
+    }
+
+    fn state(&self, id: StateId) -> State {
+        self.states.defs[id].state.clone()
+    }
+
+    pub fn states(&self) -> Vec<StateTimes> {
+        let mut rows: BTreeMap<&State, StateTimes> = BTreeMap::new();
+        for tally in &self.sums.tallies {
+            let longest = || self.actors.place(tally.row, tally.longest.during);
+            let state = &self.states.defs[tally.state].state;
+            let row = rows.entry(state).or_insert_with(|| StateTimes {
+                state: state.clone(),
+                calls: 0,
+                total_seconds: 0.0,
+                self_seconds: 0.0,
+                wait_seconds: self.communication.waits.by_state[tally.state],
+                longest: longest(),
+            });
+            row.calls += tally.calls;
+            row.total_seconds += tally.total;
+            row.self_seconds += tally.own;
+            if tally.longest.seconds > row.longest.end - row.longest.start {
+                row.longest = longest();
+            }
+        }
+        sort_by_seconds(rows.into_values().collect(), |row| row.self_seconds)
+    }
+
+    pub fn call_tree(&self) -> Vec<CallPath> {
+        self.sums.tree.paths(self.states)
+    }
+
+    pub fn containers(&self) -> Vec<ContainerTimes> {
+        let (mut waited, mut caused) = (self.order.map(|_| 0.0), self.order.map(|_| 0.0));
+        for wait in self.waits() {
+            waited[wait.container.id] += wait.seconds;
+            caused[wait.cause.id] += wait.seconds;
+        }
+        let mut actors: Vec<_> = self.actors.active().collect();
+        actors.sort_by_key(|&actor| self.order[actor]);
+        let row = |actor| ContainerTimes {
+            container: self.actors.named(actor),
+            container_type: self.actors.type_name(actor).to_owned(),
+            rank: self.actors.rank(actor).map(|rank| rank.0),
+            seconds: self.actors.spans[actor].end - self.actors.spans[actor].start,
+            communication_seconds: self.communication.seconds_in_calls[actor].unwrap_or(0.0),
+            wait_seconds: waited[actor],
+            caused_seconds: caused[actor],
+        };
+        actors.into_iter().map(row).collect()
+    }
+
+    /// The name of those that `actor` is compared with.
+    fn peers(&self, actor: ContainerId) -> &'a str {
+        if self.actors.rank(actor).is_some() { RANKS } else { self.actors.type_name(actor) }
+    }
+
+    pub fn imbalance(&self) -> Vec<Imbalance> {
+        let mut members: FxHashMap<&str, usize> = FxHashMap::default();
+        self.actors.active().for_each(|actor| *members.entry(self.peers(actor)).or_default() += 1);
+        let mut groups: BTreeMap<_, Vec<(ContainerId, &Share)>> = BTreeMap::new();
+        for (&(state, actor), share) in &self.shares {
+            // A rank outside all states computes, but another container is as likely to be idle.
+            if state.is_some() || self.actors.rank(actor).is_some() {
+                let key = (state.map(|state| &self.states.defs[state].state), self.peers(actor));
+                groups.entry((key, state)).or_default().push((actor, share));
+            }
+        }
+        let rows = groups.into_iter().filter_map(|(((state, among), id), mut shares)| {
+            let members = Some(members[among]).filter(|&members| members > 1)?;
+            shares.sort_by_key(|&(actor, _)| Reverse(self.order[actor]));
+            let seconds = || shares.iter().map(|(_, share)| share.seconds);
+            let &(actor, most) =
+                shares.iter().max_by(|a, b| a.1.seconds.total_cmp(&b.1.seconds))?;
+            let least = if shares.len() < members { 0.0 } else { most.seconds };
+            (most.seconds > 0.0).then(|| Imbalance {
+                state: state.cloned(),
+                among: among.to_owned(),
+                members,
+                min_seconds: seconds().fold(least, f64::min),
+                mean_seconds: (seconds().sum::<f64>() / members as f64).min(most.seconds),
+                max_seconds: most.seconds,
+                container: self.actors.named(actor),
+                place: self.actors.place(most.row, most.longest.during),
+                communicates: id.is_some_and(|id| self.communication.communicates[id]),
+            })
+        });
+        sort_by_seconds(rows.collect(), Imbalance::excess)
+    }
+
+    pub fn traffic(&self) -> Vec<Traffic> {
+        let mut flows: Vec<_> = self.communication.traffic.iter().collect();
+        flows.sort_by_key(|&(&(from, to), flow)| {
+            (Reverse((flow.bytes, flow.messages)), self.order[from], self.order[to])
+        });
+        let rows = flows.into_iter().map(|(&(from, to), flow)| {
+            let (from, to) = (self.actors.named(from), self.actors.named(to));
+            Traffic { from, to, messages: flow.messages, bytes: flow.bytes }
+        });
+        rows.collect()
+    }
+
+    pub fn waits(&self) -> Vec<Wait> {
+        let mut sums: Vec<_> = self.communication.waits.by_pair.iter().collect();
+        sums.sort_by_key(|&(&(kind, actor, cause), _)| {
+            (kind, self.order[actor], self.order[cause])
+        });
+        let rows = sums.into_iter().map(|(&(kind, actor, cause), sum)| Wait {
+            kind,
+            container: self.actors.named(actor),
+            cause: self.actors.named(cause),
+            seconds: sum.seconds,
+            calls: sum.calls,
+            longest: self.actors.place(actor, sum.longest.during),
+        });
+        sort_by_seconds(rows.collect(), |row| row.seconds)
+    }
+
+    pub fn critical_path(&self, path: &Path) -> CriticalPath {
+        let takes_part = |actor: ContainerId| {
+            self.actors.rank(actor).is_some()
+                || self.communication.seconds_in_calls[actor].is_some()
+        };
+        let members = self.actors.active().filter(|&actor| takes_part(actor)).count() as f64;
+        let on_path = path.by_state.iter().map(|(state, &seconds)| (Some(state), seconds));
+        let on_path = on_path.chain([(None, path.outside_states)]).filter(|row| row.1 > 0.0);
+        let states = on_path.map(|(state, seconds)| {
+            let shares =
+                self.shares.range((state, ContainerId(0))..=(state, ContainerId(u32::MAX)));
+            let shares = shares.filter(|((_, actor), _)| takes_part(*actor));
+            let mean = shares.map(|(_, share)| share.seconds).sum::<f64>() / members;
+            let state = state.map(|state| self.state(state));
+            PathState { state, seconds, imbalance_seconds: (seconds - mean).max(0.0) }
+        });
+        let mut states: Vec<_> = states.collect();
+        states.sort_by(|a, b| a.state.cmp(&b.state));
+        let mut actors: Vec<_> = path.by_actor.iter().filter(|row| *row.1 > 0.0).collect();
+        actors.sort_by_key(|&(actor, _)| self.order[actor]);
+        let containers = actors.into_iter().map(|(actor, &seconds)| PathContainer {
+            container: self.actors.named(actor),
+            seconds,
+        });
+        let stretches = path.stretches.iter();
+        CriticalPath {
+            start: path.start,
+            end: path.end,
+            seconds: path.end - path.start,
+            states: sort_by_seconds(states, |row| row.seconds),
+            containers: sort_by_seconds(containers.collect(), |row| row.seconds),
+            stretch_count: path.stretch_count,
+            stretches: stretches
+                .map(|it| self.actors.place(it.actor, (it.start, it.end)))
+                .collect(),
+        }
+    }
+
+    pub fn events(&self, counts: &FxHashMap<ValueId, (u64, ContainerId, f64)>) -> Vec<Events> {
+        let catalog = self.actors.catalog;
+        let mut counts: Vec<_> = counts.iter().collect();
+        counts.sort_by(|a, b| a.1.2.total_cmp(&b.1.2).then(a.0.cmp(b.0)));
+        let mut rows: BTreeMap<_, Events> = BTreeMap::new();
+        for (&value, &(count, container, time)) in counts {
+            let value = &catalog.values[value];
+            let event_type = &catalog.types[value.owner].name;
+            let row = rows.entry((&value.name, event_type)).or_insert_with(|| Events {
+                event: value.name.clone(),
+                event_type: event_type.clone(),
+                count: 0,
+                first: self.actors.place(container, (time, time)),
+            });
+            row.count += count;
+        }
+        let mut rows: Vec<_> = rows.into_values().collect();
+        rows.sort_by_key(|row| Reverse(row.count));
+        rows
+    }
+
+    pub fn notes(&self, apart: &[TypeId]) -> Vec<String> {
+        let doubts = &self.communication.doubts;
+        let counted = [
+            (
+                doubts.backward_messages,
+                "message",
+                "Clocks disagree, so waits are uncertain. Received before being sent:",
+            ),
+            (
+                doubts.unmatched_collectives,
+                "call",
+                "Waits are left out of collectives whose members don't make the same calls:",
+            ),
+            (
+                doubts.guessed_collectives,
+                "call",
+                "Where a collective names no communicator, its members and root are inferred:",
+            ),
+            (
+                doubts.nonblocking_collectives,
+                "call",
+                "Waits for non-blocking collectives are left out:",
+            ),
+        ];
+        let counted = counted.into_iter().filter(|&(count, ..)| count > 0);
+        let mut notes: Vec<_> =
+            counted.map(|(count, noun, text)| format!("{text} {}.", Count(count, noun))).collect();
+        notes.extend(apart.iter().map(|&kind| {
+            let name = &self.actors.catalog.types[kind].name;
+            format!(
+                "States of the type `{name}` overlap others without nesting. They have their own \
+                 branches of the call tree, and their own self time."
+            )
+        }));
+        if !self.sums.tree.is_whole() {
+            notes.push(format!(
+                "The call tree has only the first {}.",
+                Count(MOST_PATHS as u64, "path")
+            ));
+        }
+        notes
+    }
+}

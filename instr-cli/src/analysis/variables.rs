@@ -1,0 +1,109 @@
+//! The mean and the peak of variables, and the use of resources.
+
+use instr_core::__private::tools::{ContainerId, IdVec, TypeId};
+use rustc_hash::FxHashMap;
+
+use super::actors::{Actors, Life};
+use super::{Resource, Variable};
+
+/// One variable of one container. A value that is replaced at once, or isn't finite, doesn't count.
+struct Series {
+    value: f64,
+    since: f64,
+    seconds: f64,
+    integral: f64,
+    min: f64,
+    peak: f64,
+    peak_during: (f64, f64),
+}
+
+impl Series {
+    fn new(time: f64, value: f64) -> Self {
+        let (min, peak, peak_during) = (f64::INFINITY, f64::NEG_INFINITY, (time, time));
+        Self { value, since: time, seconds: 0.0, integral: 0.0, min, peak, peak_during }
+    }
+
+    #[inline]
+    fn hold_until(&mut self, time: f64) {
+        if self.value.is_finite() {
+            self.seconds += time - self.since;
+            self.integral += self.value * (time - self.since);
+            self.min = self.min.min(self.value);
+            if self.value > self.peak {
+                (self.peak, self.peak_during) = (self.value, (self.since, time));
+            }
+        }
+        self.since = time;
+    }
+
+    fn mean(&self) -> f64 {
+        if self.seconds > 0.0 && self.min < self.peak {
+            self.integral / self.seconds
+        } else {
+            self.peak
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Variables(FxHashMap<(ContainerId, TypeId), Series>);
+
+impl Variables {
+    pub fn set(&mut self, container: ContainerId, variable: TypeId, time: f64, value: f64) {
+        let series =
+            self.0.entry((container, variable)).or_insert_with(|| Series::new(time, value));
+        if time > series.since {
+            series.hold_until(time);
+        }
+        series.value = value;
+    }
+
+    /// `end` is that of the trace.
+    pub fn finish(
+        self,
+        actors: &Actors<'_>,
+        lives: &IdVec<ContainerId, Life>,
+        end: f64,
+    ) -> (Vec<Variable>, Vec<Resource>) {
+        let mut all = Vec::new();
+        for ((container, variable), mut series) in self.0 {
+            let destroyed = lives.get(container).map(|life| life.destroyed);
+            let end = destroyed.filter(|time| time.is_finite()).unwrap_or(end);
+            series.hold_until(end.max(series.since));
+            if series.peak.is_finite() {
+                all.push(((container, actors.catalog.types[variable].name.as_str()), series));
+            }
+        }
+        all.sort_by_key(|&(key, _)| key);
+        let find = |key: (ContainerId, &str)| {
+            all.binary_search_by_key(&key, |&(key, _)| key).ok().map(|index| &all[index].1)
+        };
+        let (mut variables, mut resources) = (Vec::new(), Vec::new());
+        for &((container, name), ref series) in &all {
+            let place = actors.place(container, series.peak_during);
+            let (min, mean, peak) = (series.min, series.mean(), series.peak);
+            let (named, variable) = (actors.named(container), name.to_owned());
+            variables.push(Variable { container: named, variable, min, mean, peak, place });
+
+            let Some(used) = find((container, &format!("{name}_used"))) else { continue };
+            let cores =
+                find((container, "core_count")).filter(|_| matches!(name, "speed" | "power"));
+            let capacity = mean * cores.map_or(1.0, Series::mean);
+            if capacity > 0.0 {
+                // Before its first value, the use is 0.
+                let seconds = series.seconds.max(used.seconds);
+                let mean_used = if seconds > 0.0 { used.integral / seconds } else { used.peak };
+                resources.push(Resource {
+                    container: actors.named(container),
+                    variable: name.to_owned(),
+                    capacity,
+                    mean_use: mean_used / capacity,
+                    peak_use: used.peak / capacity,
+                    place: actors.place(container, used.peak_during),
+                });
+            }
+        }
+        resources.sort_by(|a, b| b.mean_use.total_cmp(&a.mean_use));
+        (variables, resources)
+    }
+}

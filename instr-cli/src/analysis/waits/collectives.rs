@@ -1,0 +1,193 @@
+//! Gathers the members of each blocking collective, and finds who waited for whom.
+//!
+//! The n-th collective on a communicator is the same one for all its members.
+
+use std::collections::VecDeque;
+use std::io;
+
+use instr_core::__private::tools::{ContainerId, WorldRank};
+use rustc_hash::FxHashMap;
+
+use super::calls::{Calls, Hold};
+use crate::analysis::WaitKind;
+use crate::analysis::actors::Actors;
+use crate::analysis::role::Pattern;
+use crate::analysis::states::StateId;
+
+/// Those who make a series of collectives together.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::analysis) enum Group {
+    Numbered(u32),
+    /// Stands for the communicator where the trace names none.
+    AllThatCall(StateId),
+}
+
+/// How many collectives of each group each row takes part in, over the whole trace.
+#[derive(Default)]
+pub(in crate::analysis) struct Attendance(FxHashMap<(Group, ContainerId), u64>);
+
+impl Attendance {
+    pub fn add(&mut self, group: Group, row: ContainerId) {
+        *self.0.entry((group, row)).or_default() += 1;
+    }
+}
+
+pub(super) struct Member {
+    pub call: Hold,
+    pub pattern: Pattern,
+    pub rank: Option<WorldRank>,
+    pub root: Option<WorldRank>,
+    /// Whether its communicator and its operation are both known.
+    pub is_certain: bool,
+    /// False if a call around it or inside it counts in its place.
+    pub may_wait: bool,
+}
+
+#[derive(Default)]
+struct Series {
+    /// How many each member has made so far.
+    made: FxHashMap<ContainerId, u64>,
+    /// Those that some members have still to leave, from the number `first` on.
+    open: VecDeque<Vec<Member>>,
+    first: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Collectives {
+    series: FxHashMap<Group, Series>,
+    spare: Vec<Member>,
+    /// The calls that could not be matched with those of the other members.
+    pub unmatched: u64,
+    pub guessed: u64,
+}
+
+impl Collectives {
+    pub fn new(attendance: Attendance, actors: &Actors<'_>) -> Self {
+        let mut counts: FxHashMap<Group, FxHashMap<ContainerId, u64>> = FxHashMap::default();
+        for ((group, row), count) in attendance.0 {
+            *counts.entry(group).or_default().entry(actors.of(row)).or_default() += count;
+        }
+        // A run that is cut short leaves some members one behind. A greater difference means that
+        // calls are hidden or groups mixed, and then nothing says which calls belong together.
+        counts.retain(|_, counts| {
+            let least = counts.values().min().copied().unwrap_or(0);
+            counts.values().all(|&count| count <= least + 1)
+        });
+        let series = counts.into_iter().map(|(group, counts)| {
+            let made = counts.into_keys().map(|actor| (actor, 0)).collect();
+            (group, Series { made, ..Series::default() })
+        });
+        Self { series: series.collect(), ..Self::default() }
+    }
+
+    /// Takes a call that has just ended.
+    pub fn leave(&mut self, group: Group, member: Member, calls: &mut Calls) -> io::Result<()> {
+        let Some(series) = self.series.get_mut(&group) else {
+            self.unmatched += u64::from(member.may_wait);
+            return calls.release(member.call);
+        };
+        self.guessed += u64::from(member.may_wait && matches!(group, Group::AllThatCall(_)));
+        let made = series.made.entry(calls[&member.call].actor).or_insert(series.first);
+        let index = (*made - series.first) as usize;
+        *made += 1;
+        if index == series.open.len() {
+            series.open.push_back(std::mem::take(&mut self.spare));
+        }
+        series.open[index].push(member);
+        if series.open[0].len() == series.made.len()
+            && let Some(mut members) = series.open.pop_front()
+        {
+            series.first += 1;
+            blame(&mut members, calls);
+            members.drain(..).try_for_each(|member| calls.release(member.call))?;
+            self.spare = members;
+        }
+        Ok(())
+    }
+
+    pub fn finish(&mut self, calls: &mut Calls) -> io::Result<()> {
+        for member in self.series.drain().flat_map(|(_, series)| series.open).flatten() {
+            self.unmatched += u64::from(member.may_wait);
+            calls.release(member.call)?;
+        }
+        Ok(())
+    }
+}
+
+/// When a member entered. Of those that enter together, the first container counts as the last.
+#[derive(Clone, Copy)]
+struct Entry {
+    time: f64,
+    actor: ContainerId,
+}
+
+impl Entry {
+    fn of(member: &Member, calls: &Calls) -> Self {
+        Self { time: calls[&member.call].enter, actor: calls[&member.call].actor }
+    }
+
+    fn order(&self, other: &Self) -> std::cmp::Ordering {
+        self.time.total_cmp(&other.time).then(other.actor.cmp(&self.actor))
+    }
+}
+
+fn blame(members: &mut [Member], calls: &mut Calls) {
+    let entries = members.iter().map(|member| Entry::of(member, calls));
+    let Some(last) = entries.max_by(Entry::order) else { return };
+    // One member's standard name tells the operation of all.
+    let pattern = members.iter().find(|member| member.is_certain).unwrap_or(&members[0]).pattern;
+    let root = find_root(members, pattern, calls).map(|root| Entry::of(root, calls));
+    if pattern == Pattern::Scan {
+        members.sort_by_key(|member| member.rank);
+    }
+    let mut last_so_far = Entry::of(&members[0], calls);
+    let mut in_order: Vec<Entry> = Vec::new();
+    for member in &*members {
+        let own = Entry::of(member, calls);
+        last_so_far = std::cmp::max_by(last_so_far, own, Entry::order);
+        let is_root = root.is_some_and(|root| root.actor == own.actor);
+        let (kind, mut cause) = match (pattern, root) {
+            _ if !member.may_wait => continue,
+            (Pattern::Barrier, _) => (WaitKind::WaitAtBarrier, last),
+            (Pattern::AllToAll, _) => (WaitKind::WaitAtNxn, last),
+            (Pattern::Scan, _) => (WaitKind::EarlyScan, last_so_far),
+            (Pattern::ToRoot | Pattern::Rooted, _) if is_root => (WaitKind::EarlyReduce, last),
+            (Pattern::FromRoot | Pattern::Rooted, Some(root)) => (WaitKind::LateBroadcast, root),
+            _ => continue,
+        };
+        let exit = calls[&member.call].exit;
+        if cause.time > exit && !member.is_certain {
+            // The guess was wrong: a call that has returned waits for nobody. With no root, the
+            // group may be several communicators, and the last to enter in time is its own.
+            if !matches!(pattern, Pattern::Barrier | Pattern::AllToAll) {
+                continue;
+            }
+            if in_order.is_empty() {
+                in_order.extend(members.iter().map(|member| Entry::of(member, calls)));
+                in_order.sort_by(Entry::order);
+            }
+            cause = in_order[in_order.partition_point(|entry| entry.time <= exit) - 1];
+        }
+        calls[&member.call].blame(kind, cause.actor, cause.time);
+    }
+}
+
+/// Where the trace names no root: nobody leaves a broadcast before its root has entered, and the
+/// root of a reduction is the last to leave.
+fn find_root<'a>(members: &'a [Member], pattern: Pattern, calls: &Calls) -> Option<&'a Member> {
+    if let Some(root) = members.iter().find_map(|member| member.root) {
+        return members.iter().find(|member| member.rank == Some(root));
+    }
+    let by_entry = |a: &&Member, b: &&Member| Entry::of(a, calls).order(&Entry::of(b, calls));
+    let exit = |member: &Member| calls[&member.call].exit;
+    match pattern {
+        Pattern::FromRoot => {
+            let first_exit = members.iter().map(exit).fold(f64::INFINITY, f64::min);
+            members.iter().filter(|member| calls[&member.call].enter <= first_exit).max_by(by_entry)
+        }
+        Pattern::ToRoot => {
+            members.iter().max_by(|a, b| exit(a).total_cmp(&exit(b)).then(by_entry(b, a)))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,107 @@
+//! Brings the two ends of each message together: late senders, late receivers, and the traffic.
+
+use std::io;
+
+use instr_core::__private::tools::ContainerId;
+use rustc_hash::FxHashMap;
+
+use super::calls::{Calls, Hold};
+use super::requests::Completions;
+use crate::analysis::WaitKind;
+use crate::analysis::record::Departure;
+use crate::input::LinkId;
+
+pub(super) struct Sent {
+    pub from: ContainerId,
+    pub time: f64,
+    pub departure: Departure,
+    /// The call that may block until the receive is posted.
+    pub call: Option<Hold>,
+    /// The same for a send that doesn't block.
+    pub completions: Option<Completions>,
+}
+
+pub(super) struct Received {
+    pub to: ContainerId,
+    /// When the receive seems to have been posted, for a trace that doesn't say.
+    pub posted: Option<f64>,
+    /// The call that may block until the message is sent.
+    pub call: Option<Hold>,
+}
+
+#[derive(Default)]
+pub(in crate::analysis) struct Flow {
+    pub messages: u64,
+    pub bytes: Option<u64>,
+}
+
+#[derive(Default)]
+pub(super) struct Messages {
+    in_flight: FxHashMap<LinkId, Sent>,
+    /// Those that arrive before they leave, as they do between clocks that disagree.
+    early: FxHashMap<LinkId, Received>,
+    pub backward: u64,
+    pub traffic: FxHashMap<(ContainerId, ContainerId), Flow>,
+}
+
+impl Messages {
+    #[inline(always)]
+    pub fn send(&mut self, link: LinkId, sent: Sent, calls: &mut Calls) -> io::Result<()> {
+        if !self.early.is_empty()
+            && let Some(received) = self.early.remove(&link)
+        {
+            let exit = received.call.as_ref().map(|call| calls[call].exit);
+            self.backward += u64::from(exit.is_some_and(|exit| exit < sent.time));
+            return self.deliver(sent, received, calls);
+        }
+        self.in_flight.insert(link, sent);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self, link: LinkId) -> Option<Sent> {
+        self.in_flight.remove(&link)
+    }
+
+    pub fn receive_early(&mut self, link: LinkId, received: Received) {
+        self.early.insert(link, received);
+    }
+
+    #[inline(always)]
+    pub fn deliver(&mut self, sent: Sent, received: Received, calls: &mut Calls) -> io::Result<()> {
+        let flow = self.traffic.entry((sent.from, received.to)).or_default();
+        flow.messages += 1;
+        if let Some(bytes) = sent.departure.bytes {
+            flow.bytes = Some(flow.bytes.unwrap_or(0).saturating_add(bytes));
+        }
+        if let Some(call) = received.call {
+            calls[&call].blame(WaitKind::LateSender, sent.from, sent.time);
+            calls.release(call)?;
+        }
+        if let Some(posted) = sent.departure.posted.or(received.posted)
+            && posted > sent.time
+        {
+            if let Some(call) = &sent.call {
+                calls[call].blame(WaitKind::LateReceiver, received.to, posted);
+            }
+            if let Some(completions) = &sent.completions {
+                completions.blame(received.to, posted, calls);
+            }
+        }
+        sent.release(calls)
+    }
+
+    /// Lets go of the messages that have only one end.
+    pub fn finish(&mut self, calls: &mut Calls) -> io::Result<()> {
+        self.in_flight.drain().try_for_each(|(_, sent)| sent.release(calls))?;
+        self.early.drain().filter_map(|(_, half)| half.call).try_for_each(|it| calls.release(it))
+    }
+}
+
+impl Sent {
+    #[inline(always)]
+    fn release(self, calls: &mut Calls) -> io::Result<()> {
+        self.call.map_or(Ok(()), |call| calls.release(call))?;
+        self.completions.map_or(Ok(()), |completions| completions.release(calls))
+    }
+}

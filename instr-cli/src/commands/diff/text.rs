@@ -1,0 +1,80 @@
+//! A comparison as text. Rows that haven't changed are left out.
+
+use std::io::{self, Write};
+
+use crate::analysis::units::{Amount, Bytes, Percent, Seconds, Whole};
+use crate::analysis::{Both, Comparison, Labels};
+use crate::commands::summary::Input;
+use crate::commands::table::{Report, cells};
+use crate::terminal::{HEADING, Plain};
+
+/// The cells before, after, change, and change in percent.
+fn times(seconds: Both<f64>) -> Vec<String> {
+    let (sign, size) = (if seconds.change() < 0.0 { '-' } else { '+' }, seconds.change().abs());
+    let (change, percent) = match seconds.differs() {
+        false => Default::default(),
+        true if seconds.before == 0.0 => (format!("+{}", Seconds(size)), "new".to_owned()),
+        true => {
+            (format!("{sign}{}", Seconds(size)), format!("{sign}{}", Percent(size, seconds.before)))
+        }
+    };
+    cells![Seconds(seconds.before), Seconds(seconds.after), change, percent]
+}
+
+/// `3 -> 5`, or one figure if both read the same.
+fn step<T, D: ToString>(both: Both<T>, show: impl Fn(T) -> D) -> String {
+    let [before, after] = [both.before, both.after].map(|figure| show(figure).to_string());
+    if before == after { before } else { format!("{before} -> {after}") }
+}
+
+pub(super) fn write(
+    report: &mut Report<impl Write>,
+    inputs: &Both<Input>,
+    comparison: &Comparison,
+) -> io::Result<()> {
+    let (before, after) = (Plain(&inputs.before.file), Plain(&inputs.after.file));
+    writeln!(report.out, "{HEADING}{before}{HEADING:#} -> {HEADING}{after}{HEADING:#}\n")?;
+    report.bullets(comparison.findings.iter().map(|finding| &finding.sentence))?;
+    let labels = Labels::of(comparison.states.iter().map(|row| &row.state));
+
+    let rows = comparison.states.iter().filter(|row| row.differs()).map(|row| {
+        let name = cells![labels.get(Some(&row.state))];
+        [name, times(row.self_seconds), cells![step(row.calls, Whole)]].concat()
+    });
+    report.table((&["Self time", "before", "after", "change", "", "calls"], 1), rows)?;
+
+    let rows = comparison.containers.iter().filter(|row| row.differs()).map(|row| {
+        let waits = (row.wait_seconds != Both::default()).then(|| step(row.wait_seconds, Seconds));
+        [cells![row.container], times(row.work()), cells![waits.unwrap_or_default()]].concat()
+    });
+    report.table((&["Work", "before", "after", "change", "", "waiting"], 1), rows)?;
+
+    let rows = comparison.waits.iter().filter(|row| row.seconds.differs());
+    let rows =
+        rows.map(|row| [cells![row.kind, row.container, row.cause], times(row.seconds)].concat());
+    report.table((&["Wait state", "in", "caused by", "before", "after", "change", ""], 3), rows)?;
+
+    let rows = comparison.critical_path.iter().filter(|row| row.seconds.differs());
+    let rows =
+        rows.map(|row| [cells![labels.get(row.state.as_ref())], times(row.seconds)].concat());
+    report.table((&["Critical path", "before", "after", "change", ""], 1), rows)?;
+
+    let rows = comparison.traffic.iter().filter(|row| row.differs()).map(|row| {
+        let bytes = row.known_bytes().map(|bytes| step(bytes, Bytes)).unwrap_or_default();
+        cells![row.from, row.to, step(row.messages, Whole), bytes]
+    });
+    report.table((&["Sender", "receiver", "messages", "size"], 2), rows)?;
+
+    let rows = comparison.variables.iter().filter(|row| row.differs()).map(|row| {
+        cells![row.variable, row.container, step(row.mean, Amount), step(row.peak, Amount)]
+    });
+    report.table((&["Variable", "in", "mean", "peak"], 2), rows)?;
+
+    let rows = comparison.events.iter().filter(|row| row.count.differs());
+    let rows = rows.map(|row| cells![row.event, row.event_type, step(row.count, Whole)]);
+    report.table((&["Event", "type", "count"], 2), rows)?;
+
+    let repairs = [&inputs.before, &inputs.after].map(Input::repairs_note);
+    let notes: Vec<_> = repairs.into_iter().flatten().chain(comparison.notes.clone()).collect();
+    report.notes(&notes)
+}

@@ -1,0 +1,204 @@
+//! A summary as text.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use super::Input;
+use crate::analysis::units::{Amount, Bytes, Count, Percent, Seconds, Whole};
+use crate::analysis::{CriticalPath, Labels, Summary, Variable};
+use crate::commands::table::{Report, cells};
+use crate::terminal::{HEADING, Plain};
+
+/// The share of the run from which an imbalance gets a row.
+const LEAST_IMBALANCE: f64 = 0.001;
+/// The call tree has this many times the rows of another table.
+const TREE_ROWS: usize = 3;
+
+pub(super) fn write(
+    report: &mut Report<impl Write>,
+    input: &Input,
+    summary: &Summary,
+    depth: usize,
+) -> io::Result<()> {
+    let (file, seconds) = (Plain(&input.file), Seconds(summary.seconds));
+    writeln!(report.out, "{HEADING}{file}{HEADING:#}: {seconds}; {}\n", contents(input))?;
+    report.bullets(summary.findings.iter().map(|finding| &finding.sentence))?;
+    let labels = Labels::of(summary.states.iter().map(|row| &row.state));
+    call_tree(report, summary, &labels, depth)?;
+    states(report, summary, &labels)?;
+    imbalance(report, summary, &labels)?;
+    containers(report, summary)?;
+    waits(report, summary)?;
+    if let Some(path) = &summary.critical_path {
+        critical_path(report, path, &labels)?;
+    }
+    traffic(report, summary)?;
+    resources(report, summary)?;
+    variables(report, summary)?;
+    let events =
+        summary.events.iter().map(|row| cells![row.event, row.event_type, Whole(row.count)]);
+    report.table((&["Event", "type", "count"], 2), events)?;
+    let notes: Vec<_> = input.repairs_note().into_iter().chain(summary.notes.clone()).collect();
+    report.notes(&notes)
+}
+
+fn contents(Input { counts, .. }: &Input) -> String {
+    let containers = Count(counts.containers.saturating_sub(1), "container");
+    let others = [
+        Count(counts.states, "state"),
+        Count(counts.links, "link"),
+        Count(counts.variables, "variable value"),
+        Count(counts.events, "event"),
+    ];
+    let parts = [containers].into_iter().chain(others.into_iter().filter(|count| count.0 > 0));
+    parts.map(|count| count.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// Blank for no time, so that a column without any is left out.
+fn if_any(seconds: f64) -> String {
+    if seconds > 0.0 { Seconds(seconds).to_string() } else { String::new() }
+}
+
+/// Keeps the paths with the most total time. No child has more than its parent.
+fn call_tree(
+    report: &mut Report<impl Write>,
+    summary: &Summary,
+    labels: &Labels,
+    depth: usize,
+) -> io::Result<()> {
+    let paths = &summary.call_tree;
+    if paths.iter().all(|path| path.depth == 0) {
+        return Ok(());
+    }
+    // Rounding must not put a child before its parent.
+    let mut above: Vec<f64> = Vec::new();
+    let mut shown: Vec<(usize, f64)> = Vec::new();
+    for (index, path) in paths.iter().enumerate().filter(|(_, path)| path.depth < depth) {
+        above.truncate(path.depth);
+        let total =
+            above.last().map_or(path.total_seconds, |&parent| path.total_seconds.min(parent));
+        above.push(total);
+        shown.push((index, total));
+    }
+    shown.sort_by(|a, b| b.1.total_cmp(&a.1));
+    shown.truncate(report.top.rows().saturating_mul(TREE_ROWS));
+    shown.sort_by_key(|&(index, _)| index);
+    let rows = shown.iter().map(|&(index, _)| {
+        let path = &paths[index];
+        let name = "  ".repeat(path.depth) + &labels.get(Some(&path.state));
+        cells![name, Whole(path.calls), Seconds(path.total_seconds), Seconds(path.self_seconds)]
+    });
+    report.whole_table((&["Call tree", "calls", "total", "self"], 1), rows.collect())?;
+    report.left_out(paths.len() - shown.len(), "--top and --depth")
+}
+
+fn states(report: &mut Report<impl Write>, summary: &Summary, labels: &Labels) -> io::Result<()> {
+    let all: f64 = summary.states.iter().map(|row| row.self_seconds).sum();
+    let rows = summary.states.iter().map(|row| {
+        cells![
+            labels.get(Some(&row.state)),
+            Whole(row.calls),
+            Seconds(row.total_seconds),
+            Seconds(row.self_seconds),
+            Percent(row.self_seconds, all),
+            if_any(row.wait_seconds),
+            Seconds(row.longest.end - row.longest.start),
+        ]
+    });
+    report.table((&["State", "calls", "total", "self", "share", "waiting", "longest"], 1), rows)
+}
+
+/// Calls that communicate have the table of waits.
+fn imbalance(
+    report: &mut Report<impl Write>,
+    summary: &Summary,
+    labels: &Labels,
+) -> io::Result<()> {
+    let least = LEAST_IMBALANCE * summary.seconds;
+    let rows = summary.imbalance.iter().filter(|row| !row.communicates && row.excess() > least);
+    let rows = rows.map(|row| {
+        let [min, mean, max] = [row.min_seconds, row.mean_seconds, row.max_seconds].map(Seconds);
+        let ratio = format!("{:.2}", row.max_seconds / row.mean_seconds);
+        let among = format!("{} {}", Whole(row.members as u64), row.among);
+        cells![labels.get(row.state.as_ref()), among, row.container, min, mean, max, ratio]
+    });
+    report.table((&["Imbalance", "among", "most in", "min", "mean", "max", "max/mean"], 3), rows)
+}
+
+/// If they don't all fit, those that are waited for most.
+fn containers(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()> {
+    let Some(path) = &summary.critical_path else { return Ok(()) };
+    let on_path: BTreeMap<_, _> =
+        path.containers.iter().map(|row| (row.container.id, row.seconds)).collect();
+    let mut rows: Vec<_> = summary.containers.iter().collect();
+    if rows.len() > report.top.rows() {
+        rows.sort_by(|a, b| b.caused_seconds.total_cmp(&a.caused_seconds));
+    }
+    let first = if rows.iter().all(|row| row.rank.is_some()) { "Rank" } else { "Container" };
+    let rows = rows.into_iter().map(|row| {
+        let on_path = on_path.get(&row.container.id).copied().unwrap_or(0.0);
+        cells![
+            row.container,
+            Seconds((row.seconds - row.communication_seconds).max(0.0)),
+            Seconds(row.communication_seconds),
+            Seconds(row.wait_seconds),
+            Seconds(row.caused_seconds),
+            Percent(on_path, path.seconds),
+        ]
+    });
+    let titles = [first, "work", "communication", "waiting", "waited for", "critical path"];
+    report.table((&titles, 1), rows)
+}
+
+fn waits(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()> {
+    let rows = summary.waits.iter().map(|row| {
+        let (time, longest) = (Seconds(row.seconds), Seconds(row.longest.end - row.longest.start));
+        cells![row.kind, row.container, row.cause, time, Whole(row.calls), longest]
+    });
+    report.table((&["Wait state", "in", "caused by", "time", "calls", "longest"], 3), rows)
+}
+
+fn critical_path(
+    report: &mut Report<impl Write>,
+    path: &CriticalPath,
+    labels: &Labels,
+) -> io::Result<()> {
+    let rows = path.states.iter().map(|row| {
+        let (name, share) = (labels.get(row.state.as_ref()), Percent(row.seconds, path.seconds));
+        cells![name, Seconds(row.seconds), share, if_any(row.imbalance_seconds)]
+    });
+    report.table((&["Critical path", "time", "share", "imbalance"], 1), rows)
+}
+
+fn traffic(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()> {
+    let rows = summary.traffic.iter().map(|row| {
+        let bytes = row.bytes.map(|bytes| Bytes(bytes).to_string()).unwrap_or_default();
+        cells![row.from, row.to, Whole(row.messages), bytes]
+    });
+    report.table((&["Sender", "receiver", "messages", "size"], 2), rows)
+}
+
+fn resources(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()> {
+    let rows = summary.resources.iter().map(|row| {
+        let (mean, peak) = (Percent(row.mean_use, 1.0), Percent(row.peak_use, 1.0));
+        cells![row.container, row.variable, Amount(row.capacity), mean, peak]
+    });
+    report.table((&["Resource", "variable", "capacity", "mean use", "peak use"], 2), rows)
+}
+
+/// One row for each name, and those that change first.
+fn variables(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()> {
+    let mut by_name: BTreeMap<&str, Vec<&Variable>> = BTreeMap::new();
+    summary.variables.iter().for_each(|row| by_name.entry(&row.variable).or_default().push(row));
+    let mut groups: Vec<_> = by_name.into_values().collect();
+    groups.sort_by_key(|rows| rows.iter().all(|row| row.min == row.peak));
+    let rows = groups.iter().filter_map(|rows| {
+        let highest = rows.iter().min_by(|a, b| b.peak.total_cmp(&a.peak))?;
+        let min = rows.iter().map(|row| row.min).fold(f64::INFINITY, f64::min);
+        let mean = rows.iter().map(|row| row.mean / rows.len() as f64).sum::<f64>();
+        let figures = [min, mean.clamp(min, highest.peak), highest.peak];
+        let ([min, mean, peak], count) = (figures.map(Amount), Whole(rows.len() as u64));
+        Some(cells![highest.variable, highest.container, count, min, mean, peak])
+    });
+    report.table((&["Variable", "highest in", "containers", "min", "mean", "peak"], 2), rows)
+}
