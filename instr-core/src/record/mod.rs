@@ -3,6 +3,7 @@
 mod call;
 mod container;
 mod counters;
+mod cpu_time;
 mod current;
 mod declarations;
 mod directory;

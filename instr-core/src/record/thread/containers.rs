@@ -7,9 +7,9 @@ use super::{Task, Thread, will_exit};
 use crate::journal::{Head, Key, Kind, Payload};
 use crate::model::{ContainerId, SiteId};
 use crate::options::Compute;
-use crate::os;
 use crate::record::Handle;
 use crate::record::counters::Counters;
+use crate::record::cpu_time::CpuTime;
 use crate::record::future::Suspended;
 use crate::record::node::{Node, When};
 use crate::record::rows;
@@ -161,7 +161,6 @@ impl Thread {
 
     /// The nanoseconds of CPU time that the thread has used since this was last asked.
     pub fn take_cpu_time(&mut self) -> u64 {
-        let now = os::thread_cpu_time();
-        self.charged.replace(now).map_or(0, |before| now.saturating_sub(before).as_nanos() as u64)
+        self.charged.get_or_insert_with(CpuTime::now).take().as_nanos() as u64
     }
 }

@@ -8,9 +8,9 @@ use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::time::Duration;
 
 use super::counters::Counters;
+use super::cpu_time::CpuTime;
 use super::session::{Session, SessionId};
 use super::{Charge, Handle};
 use crate::journal::{Context, Kind, Nesting, Window};
@@ -144,7 +144,7 @@ pub(super) struct Thread {
     /// The running tracers that this thread started. The last hears of calls with no container.
     started: Vec<Arc<Session>>,
     /// The CPU time up to which work has been charged to a rank.
-    charged: Option<Duration>,
+    charged: Option<CpuTime>,
     counters: Option<Box<Counters>>,
 }
 
