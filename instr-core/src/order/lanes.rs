@@ -67,8 +67,22 @@ pub(super) struct Lanes {
 }
 
 impl Lanes {
+    /// `idle` lends its memory.
+    #[inline]
+    pub fn reusing(idle: Option<Box<Self>>, container: ContainerId) -> Box<Self> {
+        let mut lanes = idle.unwrap_or_else(|| Self::new(container));
+        lanes.lanes[0].container = container;
+        lanes
+    }
+
+    /// Whether it has no open state, and never had a lane.
+    #[inline(always)]
+    pub fn is_idle(&self) -> bool {
+        matches!(&*self.lanes, [only] if only.calls.is_empty() && only.stacks.iter().all(|(_, stack)| stack.is_empty()))
+    }
+
     #[cold]
-    pub fn new(container: ContainerId) -> Box<Self> {
+    fn new(container: ContainerId) -> Box<Self> {
         Box::new(Self {
             lanes: vec![Lane::new(container)],
             elsewhere: FxHashMap::default(),

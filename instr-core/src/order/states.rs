@@ -101,6 +101,8 @@ pub(super) struct Beginning<'a> {
 /// The open states of all containers.
 pub(super) struct States {
     open: IdVec<ContainerId, Option<Box<Lanes>>>,
+    /// Those of a container that has no open state, for the next that gets one.
+    spare: Option<Box<Lanes>>,
     lane_type: TypeId,
     serial: u64,
     /// The calls that are open within a run.
@@ -109,12 +111,26 @@ pub(super) struct States {
 
 impl States {
     pub fn new(catalog: &Catalog, lane_type: TypeId) -> Self {
-        Self { open: catalog.containers.map(|_| None), lane_type, serial: 0, begun: Vec::new() }
+        Self {
+            open: catalog.containers.map(|_| None),
+            spare: None,
+            lane_type,
+            serial: 0,
+            begun: Vec::new(),
+        }
     }
 
     #[inline(always)]
     fn lanes(&mut self, container: ContainerId) -> &mut Lanes {
-        self.open[container].get_or_insert_with(|| Lanes::new(container))
+        self.open[container].get_or_insert_with(|| Lanes::reusing(self.spare.take(), container))
+    }
+
+    /// Most containers of a large trace are idle most of the time, and then need no memory here.
+    #[inline(always)]
+    fn rest_if_idle(&mut self, container: ContainerId) {
+        if let Some(idle) = self.open[container].take_if(|lanes| lanes.is_idle()) {
+            self.spare = Some(idle);
+        }
     }
 
     #[inline]
@@ -160,12 +176,12 @@ impl States {
         let Some((index, serial)) = lanes.end(context.strand, site) else { return Ok(()) };
         let (lane, state_type) = (&mut lanes.lanes[index], out.catalog.values[value].owner);
         let (container, stack) = (lane.container, lane.stack(state_type));
-        match stack.iter().rposition(|frame| frame.serial <= serial) {
-            Some(index) if stack[index].serial == serial => {
-                out.remove((container, state_type), stack, index, data)
-            }
-            _ => Ok(()),
+        let index = stack.iter().rposition(|frame| frame.serial <= serial);
+        if let Some(index) = index.filter(|&index| stack[index].serial == serial) {
+            out.remove((container, state_type), stack, index, data)?;
         }
+        self.rest_if_idle(context.container);
+        Ok(())
     }
 
     /// Does what `enter` and `exit` would for the first of `edges`: those that simply nest on the
@@ -239,7 +255,9 @@ impl States {
             });
             return Ok(());
         };
-        out.remove((container, state_type), stack, index, None)
+        out.remove((container, state_type), stack, index, None)?;
+        self.rest_if_idle(container);
+        Ok(())
     }
 
     pub fn reset(
