@@ -431,3 +431,32 @@ pub(super) fn append_to(bytes: &mut Vec<u8>, words: &[u64], payload: &[u8]) {
     bytes.extend_from_slice(payload);
     bytes.resize(bytes.len().next_multiple_of(8), 0);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_records_come_back_in_full() {
+        let (site, value, ticks) = (SiteId((1 << 14) - 1), ValueId((1 << 13) - 1), u64::MAX - 5);
+        let state = ShortHead::new(site, value).unwrap();
+        let mut bytes = Vec::new();
+        append_to(&mut bytes, &[Epoch::of(ticks).word(), state.word(ticks, 0)], &[]);
+        append_to(&mut bytes, &[state.of_operation().of_exit().word(ticks + 1, 3)], &[7; 24]);
+        let mut unframer = Unframer::default();
+        let read = std::iter::from_fn(|| unframer.next(&bytes));
+        let read: Vec<_> = read.map(|it| (it.head, it.stamp, it.payload)).collect();
+        let exit = Head::new(Kind::Exit, site, value.0).with_nesting(Nesting::Outermost);
+        let enter = Head::new(Kind::Enter, site, value.0);
+        assert_eq!(
+            read,
+            [(enter, Stamp::Ticks(ticks), 16..16), (exit, Stamp::Ticks(ticks + 1), 24..48)]
+        );
+    }
+
+    #[test]
+    fn high_ids_get_no_short_head() {
+        assert_eq!(ShortHead::new(SiteId(1 << 14), ValueId(0)), None);
+        assert_eq!(ShortHead::new(SiteId(0), ValueId(1 << 13)), None);
+    }
+}

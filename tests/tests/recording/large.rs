@@ -1,4 +1,4 @@
-//! Traces that outgrow a window of the journal (256 KiB), the merge in memory (24 overlapping
+//! Traces that outgrow a window of the journal (256 KiB), the merge in memory (32 overlapping
 //! blocks), or the part of the table of operations that is kept in memory (80,000 rows).
 
 use std::sync::Barrier;
@@ -20,7 +20,7 @@ fn heavy(start: f64, text: &str) {}
 
 #[test]
 fn unordered_blocks_are_merged_on_disk() {
-    const RANKS: usize = 30;
+    const RANKS: usize = 40;
     const CALLS: usize = 300;
     let text = |rank: usize, call: usize| format!("{:01000}", rank * CALLS + call);
 

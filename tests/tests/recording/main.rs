@@ -8,6 +8,7 @@ mod large;
 mod outputs;
 mod report;
 mod resources;
+mod short_way;
 mod tracers;
 mod traps;
 mod types;
