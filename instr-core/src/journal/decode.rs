@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::block::Header;
 use super::reader::Calibration;
-use super::record::{self, Context, Flag, Head, Kind, Record, Run, Stamp, Unframer};
-use crate::model::{Catalog, ContainerId, Edge, IdVec, SiteId, Time, ValueId};
+use super::record::{self, Context, Flag, Head, Kind, Record, Run, Stamp, Subject, Unframer};
+use crate::model::{Catalog, ContainerId, Edge, IdVec, SiteId, Time, TypeId, TypeKind, ValueId};
 
 /// So that a run stays in the nearest cache.
 const MAX_RUN: usize = 256;
@@ -64,8 +64,9 @@ pub(super) struct BlockDecoder {
     paths: IdVec<ContainerId, u32>,
     /// Whether each site is that of a plain state.
     is_plain: IdVec<SiteId, bool>,
-    types: usize,
-    values: usize,
+    types: IdVec<TypeId, TypeKind>,
+    /// The kinds of their types.
+    values: IdVec<ValueId, TypeKind>,
 }
 
 impl BlockDecoder {
@@ -74,8 +75,8 @@ impl BlockDecoder {
             calibration,
             paths: catalog.path_order(),
             is_plain: catalog.sites.map(|site| site.operation.is_none()),
-            types: catalog.types.len(),
-            values: catalog.values.len(),
+            types: catalog.types.map(|kind| kind.kind),
+            values: catalog.values.map(|value| catalog.types[value.owner].kind),
         }
     }
 
@@ -85,7 +86,11 @@ impl BlockDecoder {
         loop {
             let framed = at.unframer.next(&block[Header::BYTES..])?;
             let is_defined = self.is_plain.contains(framed.head.site())
-                && framed.has_known_subject(self.types, self.values);
+                && match framed.kind.subject() {
+                    Subject::None => true,
+                    Subject::Value(kind) => self.values.get(framed.head.value()) == Some(&kind),
+                    Subject::Type(kind) => self.types.get(framed.head.type_id()) == Some(&kind),
+                };
             let Some(&path) = self.paths.get(framed.context.container).filter(|_| is_defined)
             else {
                 at.undefined += 1;
@@ -146,7 +151,7 @@ impl BlockDecoder {
             let fits = length < MAX_RUN
                 && time < limit
                 && self.is_plain.get(site) == Some(&true)
-                && (value.0 as usize) < self.values;
+                && self.values.get(value) == Some(&TypeKind::State);
             if fits {
                 edges[length] = Edge { time, value, site, is_end: head.is(Kind::Exit) };
                 length += 1;
@@ -203,12 +208,17 @@ pub(super) struct Bookmark {
     latest: u64,
     sequence: u64,
     /// How many records were left out because they refer to something that isn't defined.
-    pub undefined: u64,
+    undefined: u64,
 }
 
 impl Bookmark {
     pub fn start(header: &Header) -> Self {
         Self { sequence: u64::from(header.index) << 32, ..Self::default() }
+    }
+
+    /// Once `block` is read: how many records were left out. What makes no sense counts as one.
+    pub fn unreadable(&self, block: &[u8]) -> u64 {
+        self.undefined + u64::from(!self.unframer.is_at_end(&block[Header::BYTES..]))
     }
 }
 

@@ -37,7 +37,7 @@ pub(crate) struct Timeline<'a> {
     chains: Vec<Chain>,
     /// Blocks that failed their checksum.
     pub damaged_blocks: u64,
-    /// Records that refer to a definition that was lost.
+    /// Records that make no sense, or refer to a definition that was lost.
     pub undefined_records: u64,
 }
 
@@ -80,7 +80,7 @@ impl<'a> Timeline<'a> {
                 }
                 last = if last.is_after(place) { last } else { place };
             }
-            timeline.undefined_records += at.undefined;
+            timeline.undefined_records += at.unreadable(&bytes);
             spans.extend((first <= last).then_some((first, last, Link { block, is_sorted })));
         }
         timeline.chains = string_together(spans);

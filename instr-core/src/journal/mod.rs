@@ -16,6 +16,7 @@ mod record;
 mod scan;
 mod stand_ins;
 mod store;
+mod window;
 mod writer;
 
 pub(crate) use birthplace::Birthplace;
@@ -30,4 +31,5 @@ pub(crate) use record::{
     Context, Flag, Head, Kind, Nesting, Record, Run, ShortHead, Stamp, Visitor,
 };
 pub(crate) use store::Store;
-pub(crate) use writer::{Journal, Window};
+pub(crate) use window::Window;
+pub(crate) use writer::Journal;

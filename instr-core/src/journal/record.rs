@@ -10,7 +10,7 @@
 use std::io;
 
 use super::codec::coded;
-use crate::model::{ContainerId, Edge, SiteId, Strand, Time, TypeId, ValueId};
+use crate::model::{ContainerId, Edge, SiteId, Strand, Time, TypeId, TypeKind, ValueId};
 
 coded! {
     pub(crate) enum Kind {
@@ -43,16 +43,38 @@ coded! {
 }
 
 impl Kind {
-    /// Whether the head's subject is a type. That of the other records that have one is a value.
-    fn is_about_a_type(self) -> bool {
-        use Kind::{AddVariable, PopState, ResetState, SetVariable, SubVariable};
-        matches!(self, PopState | ResetState | SetVariable | AddVariable | SubVariable)
+    /// What a record of this kind is about.
+    #[inline(always)]
+    pub(super) fn subject(self) -> Subject {
+        match self {
+            Self::Enter | Self::Exit | Self::ExitEmpty | Self::ExitFailed => {
+                Subject::Value(TypeKind::State)
+            }
+            Self::PushState | Self::SetState => Subject::Value(TypeKind::State),
+            Self::Event => Subject::Value(TypeKind::Event),
+            Self::StartLink | Self::EndLink | Self::Migrate => Subject::Value(TypeKind::Link),
+            Self::PopState | Self::ResetState => Subject::Type(TypeKind::State),
+            Self::SetVariable | Self::AddVariable | Self::SubVariable => {
+                Subject::Type(TypeKind::Variable)
+            }
+            Self::Context | Self::Epoch | Self::Create | Self::Destroy | Self::Work => {
+                Subject::None
+            }
+        }
     }
 
     #[inline]
     pub fn is_exit(self) -> bool {
         matches!(self, Self::Exit | Self::ExitEmpty | Self::ExitFailed)
     }
+}
+
+/// What the last part of a head names.
+pub(super) enum Subject {
+    None,
+    /// A value of a type of that kind.
+    Value(TypeKind),
+    Type(TypeKind),
 }
 
 #[derive(Clone, Copy)]
@@ -309,15 +331,6 @@ pub(super) struct Framed {
     pub payload: std::ops::Range<usize>,
 }
 
-impl Framed {
-    /// Whether the subject is below the number of types or of values, whichever it is one of.
-    #[inline]
-    pub fn has_known_subject(&self, types: usize, values: usize) -> bool {
-        let limit = if self.kind.is_about_a_type() { types } else { values };
-        (self.head.value().0 as usize) < limit
-    }
-}
-
 /// A place among the records of a block.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Unframer {
@@ -367,6 +380,11 @@ impl Unframer {
             let payload = self.payload(length, words)?;
             return Some(Framed { kind, head, stamp, context: self.context, payload });
         }
+    }
+
+    /// Whether `next` gave `None` because nothing was left of `bytes`.
+    pub fn is_at_end(&self, bytes: &[u8]) -> bool {
+        self.next == bytes.len() / 8
     }
 
     pub fn context(&self) -> Context {

@@ -12,7 +12,7 @@ use crate::sync::lock;
 
 #[derive(Debug)]
 pub(crate) enum Store {
-    File { file: File, path: PathBuf },
+    File { file: File, path: PathBuf, is_own: bool },
     Memory(Mutex<Vec<u8>>),
 }
 
@@ -20,7 +20,7 @@ impl Store {
     /// Creates `<stem>.<unique>.<extension>`.
     pub fn create(stem: &Path, extension: &str) -> io::Result<Self> {
         let (file, path) = files::create_unique(stem, extension, |path| File::create_new(path))?;
-        Ok(Self::File { file, path })
+        Ok(Self::File { file, path, is_own: true })
     }
 
     /// Opens a file that no process writes to any more, for reading.
@@ -35,7 +35,7 @@ impl Store {
                           end that first, or recover a copy of the file";
             return Err(io::Error::new(io::ErrorKind::ResourceBusy, reason));
         }
-        Ok(Self::File { file, path: path.into() })
+        Ok(Self::File { file, path: path.into(), is_own: false })
     }
 
     pub fn in_memory() -> Self {
@@ -57,6 +57,11 @@ impl Store {
         let stem = self.path().map(|path| path.with_file_name("instr")).unwrap_or_default();
         let left = files::find_unique(&stem, "scratch").filter(|found| found.1 == process);
         left.for_each(|(path, _)| _ = fs::remove_file(path));
+    }
+
+    /// Whether this process created it.
+    pub fn is_own(&self) -> bool {
+        !matches!(self, Self::File { is_own: false, .. })
     }
 
     pub fn modified(&self) -> Option<SystemTime> {

@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use super::block::{self, ALIGNMENT, Header, Role, Stream};
 use super::entry_frame::Numbering;
-use super::record::{self, Context, Epoch, Head, MAX_FRAME, ShortHead, Stamp};
-use super::{Birthplace, Entry, FileHeader, Snapshot, Store};
+use super::record::{self, Context, Epoch, Head, MAX_FRAME, Stamp};
+use super::{Birthplace, Entry, FileHeader, Snapshot, Store, Window};
 use crate::os;
 use crate::os::counter::{Reading, TickSource};
 use crate::os::shared_buffer::{self, Appender, SharedBuffer};
@@ -43,67 +43,6 @@ struct Pool {
     all: Vec<Arc<SharedBuffer>>,
     /// Where they lie in the file, in order.
     homes: Vec<u64>,
-}
-
-/// Where one thread appends. It goes back to the pool as it is, and the next thread carries on.
-pub(crate) struct Window {
-    appender: Appender,
-    stream: Stream,
-    /// The context of its last record. No record has the default one.
-    context: Context,
-    /// That of its short records.
-    epoch: Epoch,
-}
-
-impl Window {
-    /// Makes `context` that of the next record, if there is room to say so.
-    pub fn try_switch_to(&mut self, context: Context) -> bool {
-        if self.context != context && self.appender.append(&context.words(), &[]) {
-            self.context = context;
-        }
-        self.context == context
-    }
-
-    /// Appends a short record in the last one's context, if it fits. This is the hot path.
-    #[inline(always)]
-    pub fn try_append_short(&mut self, head: ShortHead, ticks: u64, payload: &[[u8; 8]]) -> bool {
-        if Epoch::of(ticks) != self.epoch {
-            return self.begin_epoch(ticks);
-        }
-        let (first, word) = (head.word(ticks, payload.len()), u64::from_le_bytes);
-        match *payload {
-            [] => self.appender.append(&[first], &[]),
-            [a] => self.appender.append(&[first, word(a)], &[]),
-            [a, b] => self.appender.append(&[first, word(a), word(b)], &[]),
-            [a, b, c] => self.appender.append(&[first, word(a), word(b), word(c)], &[]),
-            _ => false,
-        }
-    }
-
-    /// Returns false: the record at hand takes the long way, and the next is short again.
-    #[cold]
-    #[inline(never)]
-    fn begin_epoch(&mut self, ticks: u64) -> bool {
-        if self.appender.append(&[Epoch::of(ticks).word()], &[]) {
-            self.epoch = Epoch::of(ticks);
-        }
-        false
-    }
-
-    /// Appends a record if it fits and continues the last one's context.
-    #[inline(always)]
-    pub fn try_append(
-        &mut self,
-        context: Context,
-        head: Head,
-        stamp: Stamp,
-        payload: &[u8],
-    ) -> bool {
-        self.context == context
-            && record::frame(head, stamp, payload.len(), |words| {
-                self.appender.append(words, payload)
-            })
-    }
 }
 
 impl Journal {
@@ -308,8 +247,6 @@ impl Journal {
     /// Leaves the closed file for others to read. `is_delivered` if its outputs were written.
     pub fn keep(&self, is_delivered: bool) {
         _ = self.update_header(|header| header.is_delivered = is_delivered);
-        // The header's change must not make the journal seem older than its outputs.
-        self.store().touch();
         self.store().file().map(os::unlock);
     }
 

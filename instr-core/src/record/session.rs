@@ -3,7 +3,7 @@
 use std::panic::Location;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
-use std::sync::{Arc, Mutex, Once};
+use std::sync::{Arc, Mutex, MutexGuard, Once};
 
 use super::declarations::{Declarations, Tables, Wanted};
 use super::directory::Directory;
@@ -20,9 +20,15 @@ use crate::report::{Findings, ProblemKind};
 use crate::sync::lock;
 
 static ANY_RUNNING: AtomicBool = AtomicBool::new(false);
-static RUNNING: Mutex<Vec<Arc<Session>>> = Mutex::new(Vec::new());
 /// How many forks lie between the first process and this one.
 static FORKS: AtomicU32 = AtomicU32::new(0);
+
+/// The tracers that run. A forked child has a list of its own, since a thread that didn't come along
+/// may hold the lock of its parent's.
+fn running_sessions() -> MutexGuard<'static, Vec<Arc<Session>>> {
+    static BY_FORKS: [Mutex<Vec<Arc<Session>>>; 8] = [const { Mutex::new(Vec::new()) }; 8];
+    lock(&BY_FORKS[FORKS.load(Relaxed) as usize % BY_FORKS.len()])
+}
 
 /// Whether any tracer of this process is running. This is all that an idle call site costs.
 #[inline(always)]
@@ -99,7 +105,7 @@ impl Session {
             options.counters.0.iter().filter_map(|&kind| session.declare_counter(kind)).collect();
         session.set_paused(false);
 
-        let (session, mut running) = (Arc::new(session), lock(&RUNNING));
+        let (session, mut running) = (Arc::new(session), running_sessions());
         running.retain(|other| other.is_recording());
         running.iter().for_each(|other| other.strays.set_alone(false));
         session.strays.set_alone(running.is_empty());
@@ -152,7 +158,7 @@ impl Session {
     pub fn stop(&self) -> (Snapshot, Findings) {
         self.stopped.store(true, Relaxed);
         self.plain.store(false, Relaxed);
-        let mut running = lock(&RUNNING);
+        let mut running = running_sessions();
         running.retain(|other| other.id != self.id);
         ANY_RUNNING.store(!running.is_empty(), Relaxed);
         // Another tracer may start once the lock is free, and its strays are not ours.
@@ -200,8 +206,7 @@ impl Session {
     }
 
     pub(super) fn find(id: SessionId) -> Option<Arc<Self>> {
-        // In a forked child the lock may be held for ever.
-        running().then(|| lock(&RUNNING).iter().find(|session| session.id == id).cloned())?
+        running().then(|| running_sessions().iter().find(|session| session.id == id).cloned())?
     }
 
     /// Whether this is a forked child's copy, which records, finishes and removes nothing.

@@ -45,9 +45,7 @@ pub(super) fn write(
     let store = session.journal.store();
     let (reader, manifest) =
         Reader::open(&store, snapshot).map_err(|source| failure(&store, None, source, 0))?;
-    let written = to_files(reader, manifest, findings, destinations);
-    store.touch();
-    written
+    to_files(reader, manifest, findings, destinations)
 }
 
 /// Writes a journal's trace to the destinations.
@@ -145,7 +143,7 @@ fn write_all(
     destinations: &[Destination],
     writers: &mut Writers,
 ) -> io::Result<Report> {
-    let mut report = Report::default();
+    let (store, mut report) = (reader.store(), Report::default());
     for (index, Destination { output, .. }) in destinations.iter().enumerate() {
         writers.current = Some(index);
         let format = Registered::find(&output.format)?;
@@ -160,6 +158,9 @@ fn write_all(
     for (index, format) in std::mem::take(&mut writers.formats).into_iter().enumerate() {
         writers.current = Some(index);
         staged.push(format.finish(&mut report.counts, &mut findings)?);
+    }
+    if store.is_own() {
+        store.touch();
     }
     // Of two processes with the same outputs, one gets all of them.
     let _turn = staged.iter().flatten().next().and_then(Staged::take_turn);
