@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Write as _};
 use std::io::{self, BufWriter, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
@@ -56,7 +57,14 @@ pub fn warn(message: impl Display) {
 }
 
 pub(crate) fn fail(error: &anyhow::Error) {
-    report(BAD, "instr:", format_args!("{error:#}"));
+    let mut message = error.to_string();
+    // Some errors show their cause themselves.
+    for cause in error.chain().skip(1).map(ToString::to_string) {
+        if !message.contains(&cause) {
+            message = format!("{message}: {cause}");
+        }
+    }
+    report(BAD, "instr:", message);
 }
 
 fn report(style: Style, label: &str, message: impl Display) {
@@ -95,4 +103,13 @@ pub fn progress(doing: impl Display, total: Option<u64>) -> ProgressBar {
     bar.with_style(ProgressStyle::with_template(template).expect("the templates are well formed"))
         .with_message(Plain(doing).to_string())
         .with_finish(ProgressFinish::AndClear)
+}
+
+/// Shows a spinner during `work`, which can't tell how far it is.
+pub fn while_busy<R>(doing: impl Display, work: impl FnOnce() -> R) -> R {
+    let spinner = progress(doing, None);
+    if !spinner.is_hidden() {
+        spinner.enable_steady_tick(Duration::from_millis(100));
+    }
+    work()
 }

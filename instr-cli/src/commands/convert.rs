@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::ensure;
+use anyhow::{Context, bail, ensure};
 use clap::ValueHint;
 use same_file::Handle;
 
+use super::journal_options::JournalOptions;
 use crate::convert::{Conversion, Format, Selection};
-use crate::{input, terminal};
+use crate::input::{self, Source};
+use crate::terminal;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -17,7 +19,7 @@ Examples:
   instr convert run.trace part.trace --from 1.5 --to 1.7 --container 'rank-?'
   instr convert run.trace states.csv --min-duration 10us
   instr convert run.trace run.folded
-  instr convert run.trace.1234.journal run.ti";
+  instr convert run.trace.4711-0.journal run.ti";
 
 /// Write a trace, or a part of it, as Paje, Perfetto, CSV or folded stacks
 #[derive(clap::Args)]
@@ -42,10 +44,12 @@ pub struct Arguments {
     /// Leave out shorter states
     #[arg(long, value_name = "TIME", value_parser = seconds)]
     min_duration: Option<f64>,
+    #[command(flatten)]
+    options: JournalOptions,
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let Arguments { input, output, from, to, containers, min_duration } = arguments;
+    let Arguments { input, output, from, to, containers, min_duration, options } = arguments;
     let all = Selection::default();
     let selection = Selection {
         from: from.unwrap_or(all.from),
@@ -58,12 +62,51 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         "{} is the input; choose another name",
         output.display()
     );
-    let format = Format::of(&output)?;
-    let mut conversion = Conversion::new(&output, format, selection)?;
-    let reading = input::read(&input, conversion.consumer())?;
-    reading.repairs.warn(&input);
-    conversion.write(&reading)?.into_iter().for_each(terminal::warn);
+    let (format, direct) = format_of(&output)?;
+    let name = || input::name_of(&input);
+    let mut source = Source::open(&input).with_context(name)?;
+    match &mut source {
+        Source::Journal { journal, .. } => options.apply(journal)?,
+        Source::Text(_) => {
+            ensure!(options.settings.is_empty(), "--cfg needs a journal, and {} is none", name())
+        }
+    }
+    match (source, format, direct.filter(|_| selection == all)) {
+        // This gives the very file that the process would have written.
+        (Source::Journal { journal, copy: _kept }, _, Some(direct)) => {
+            let report = terminal::while_busy("Writing", || journal.write(&[(direct, &output)]))?;
+            report.problems().iter().for_each(terminal::warn);
+        }
+        (source, Some(format), _) => {
+            let mut conversion = Conversion::new(&output, format, selection)?;
+            let reading = source.read(conversion.consumer()).with_context(name)?;
+            reading.repairs.warn(&input);
+            conversion.write(&reading)?.into_iter().for_each(terminal::warn);
+        }
+        (Source::Journal { .. }, None, _) => {
+            bail!("a part of a TI trace would not replay; convert the whole")
+        }
+        (Source::Text(_), None, _) => bail!(
+            "only a journal holds what a TI trace needs, and {} is none; run the program with \
+             the option tracing/keep-journal:yes",
+            name()
+        ),
+    }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The format that any trace can be converted to, and instr-core's name for it if it has it too.
+fn format_of(output: &Path) -> anyhow::Result<(Option<Format>, Option<&'static str>)> {
+    if output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ti")) {
+        return Ok((None, Some("ti")));
+    }
+    let format = Format::of(output)?;
+    let name = match format {
+        Format::Paje => Some("paje"),
+        Format::Perfetto => Some("perfetto"),
+        Format::Csv | Format::Folded => None,
+    };
+    Ok((Some(format), name))
 }
 
 pub(super) fn is_same_file(input: &Path, output: &Path) -> bool {

@@ -4,7 +4,9 @@ mod check;
 mod completions;
 mod convert;
 mod diff;
+mod journal_options;
 mod predict;
+mod recover;
 mod summary;
 mod table;
 
@@ -39,6 +41,7 @@ enum Command {
     Check(check::Arguments),
     Convert(convert::Arguments),
     Predict(predict::Arguments),
+    Recover(recover::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -50,6 +53,7 @@ pub fn run() -> ExitCode {
         Command::Check(arguments) => check::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),
         Command::Predict(arguments) => predict::run(arguments),
+        Command::Recover(arguments) => recover::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
     };
     match outcome {

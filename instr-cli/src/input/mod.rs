@@ -1,9 +1,10 @@
 //! Reads a trace in one pass, repairs it, and hands its items to a [`Consumer`].
 //!
-//! `source` opens the file and tells what it is. `paje` turns text into calls on `tracks`, which
-//! keeps the promises of [`Consumer`] and counts.
+//! `source` opens the file and tells what it is. `paje` or `journal` turns it into calls on
+//! `tracks`, which keeps the promises of [`Consumer`] and counts.
 
 mod item;
+mod journal;
 mod keys;
 mod paje;
 mod refusal;
@@ -22,10 +23,9 @@ pub use item::{Consumer, Item, LinkEnd, LinkId};
 pub use keys::UsedKeys;
 pub use refusal::{Limit, Refusal};
 pub use repair::{Repair, RepairKind, Repairs, Severity};
-pub use source::name_of;
+pub use source::{Source, name_of};
 
 use repair::Log;
-use source::Source;
 
 /// What is known of a trace once it has been read.
 #[derive(Debug)]
@@ -70,7 +70,14 @@ pub fn inspect(
 
 /// Like [`read`], for a trace that is not in a file.
 pub fn read_from(bytes: impl Read, consumer: &mut impl Consumer) -> Result<Reading, Refusal> {
-    read_source(Source::of(bytes)?, consumer, Log::default())
+    Source::of(bytes)?.read(consumer)
+}
+
+impl Source<'_> {
+    /// Like [`read`], for those who first look at what the input is.
+    pub fn read(self, consumer: &mut impl Consumer) -> Result<Reading, Refusal> {
+        read_source(self, consumer, Log::default())
+    }
 }
 
 fn read_path(path: &Path, consumer: &mut dyn Consumer, log: Log<'_>) -> anyhow::Result<Reading> {
@@ -85,5 +92,6 @@ fn read_source(
 ) -> Result<Reading, Refusal> {
     match source {
         Source::Text(text) => paje::read(text, consumer, log),
+        Source::Journal { journal, copy: _kept } => journal::read(journal, consumer, log),
     }
 }

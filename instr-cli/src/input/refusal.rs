@@ -7,6 +7,10 @@ pub enum Refusal {
     /// Reading failed, or the consumer did.
     #[error(transparent)]
     Io(#[from] io::Error),
+    #[error(transparent)]
+    Journal(#[from] instr_core::Error),
+    #[error("the journal records nothing: no container, state, link or event")]
+    EmptyJournal,
     #[error("the file is empty")]
     Empty,
     #[error("not a Paje trace: {0}")]

@@ -41,6 +41,8 @@ pub enum RepairKind {
     KeyReused,
     LinkValuesDiffer,
     CutShort,
+    DamagedJournal,
+    Reported,
     OtherFile,
     Unportable,
 }
@@ -49,7 +51,7 @@ impl RepairKind {
     pub fn severity(self) -> Severity {
         match self {
             Self::Unportable => Severity::Remark,
-            Self::OtherFile => Severity::Omission,
+            Self::Reported | Self::OtherFile => Severity::Omission,
             _ => Severity::Fault,
         }
     }
@@ -77,6 +79,8 @@ impl fmt::Display for RepairKind {
             Self::KeyReused => "key used twice",
             Self::LinkValuesDiffer => "link with two values",
             Self::CutShort => "cut short",
+            Self::DamagedJournal => "damaged journal",
+            Self::Reported => "reported by the tracer",
             Self::OtherFile => "other file",
             Self::Unportable => "not portable",
         })

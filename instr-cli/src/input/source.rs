@@ -5,6 +5,8 @@ use std::io::{self, Cursor, IsTerminal, Read};
 use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
+use instr_core::__private::tools::JournalFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use super::Refusal;
 use crate::terminal;
@@ -23,8 +25,14 @@ const OTHER_FORMATS: [(&[u8], &str); 7] = [
     (GZIP, "it is gzipped twice"),
 ];
 
-pub(super) enum Source<'a> {
+/// An input that is open, and not yet read.
+pub enum Source<'a> {
     Text(Box<dyn Read + 'a>),
+    /// A journal is read in several passes, so one from a stream has a copy on disk.
+    Journal {
+        journal: JournalFile,
+        copy: Option<TempPath>,
+    },
 }
 
 /// What messages call the input at `path`.
@@ -33,6 +41,7 @@ pub fn name_of(path: &Path) -> String {
 }
 
 impl<'a> Source<'a> {
+    /// Opens the file at `path`, or standard input for `-`.
     pub fn open(path: &Path) -> Result<Self, Refusal> {
         let doing = format!("Reading {}", name_of(path));
         if path == Path::new("-") {
@@ -41,10 +50,13 @@ impl<'a> Source<'a> {
             }
             return Self::of(terminal::progress(doing, None).wrap_read(io::stdin().lock()));
         }
-        let file = File::open(path)?;
-        let metadata = file.metadata()?;
+        let mut file = File::open(path)?;
+        let (metadata, head) = (file.metadata()?, read_head(&mut file)?);
         let size = metadata.is_file().then_some(metadata.len());
-        Self::of(terminal::progress(doing, size).wrap_read(file))
+        if size.is_some() && JournalFile::recognizes(&head) {
+            return Ok(Self::Journal { journal: JournalFile::open(path)?, copy: None });
+        }
+        Self::of(terminal::progress(doing, size).wrap_read(Cursor::new(head).chain(file)))
     }
 
     pub fn of(mut bytes: impl Read + 'a) -> Result<Self, Refusal> {
@@ -55,6 +67,12 @@ impl<'a> Source<'a> {
             head = read_head(&mut rest).map_err(|error| {
                 io::Error::new(error.kind(), format!("its gzip data is damaged: {error}"))
             })?;
+        }
+        if JournalFile::recognizes(&head) {
+            let mut copy = NamedTempFile::new()?;
+            io::copy(&mut Cursor::new(head).chain(rest), &mut copy)?;
+            let copy = copy.into_temp_path();
+            return Ok(Self::Journal { journal: JournalFile::open(&copy)?, copy: Some(copy) });
         }
         match other_format(&head) {
             Some(what) => Err(Refusal::NotPaje(what.into())),
