@@ -7,6 +7,7 @@ pub mod input;
 pub mod terminal;
 
 mod commands;
+mod page;
 mod predict;
 
 pub use commands::run;

@@ -9,6 +9,7 @@ mod predict;
 mod recover;
 mod summary;
 mod table;
+mod view;
 
 use std::process::ExitCode;
 
@@ -39,6 +40,7 @@ enum Command {
     Summary(summary::Arguments),
     Diff(diff::Arguments),
     Check(check::Arguments),
+    View(view::Arguments),
     Convert(convert::Arguments),
     Predict(predict::Arguments),
     Recover(recover::Arguments),
@@ -51,6 +53,7 @@ pub fn run() -> ExitCode {
         Command::Summary(arguments) => summary::run(arguments),
         Command::Diff(arguments) => diff::run(arguments),
         Command::Check(arguments) => check::run(arguments),
+        Command::View(arguments) => view::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),
         Command::Predict(arguments) => predict::run(arguments),
         Command::Recover(arguments) => recover::run(arguments),

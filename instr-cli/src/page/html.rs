@@ -1,0 +1,76 @@
+//! The page's file. The trace is in it only as Base64, so none of its text needs escaping.
+
+use std::io::{self, BufWriter, Write};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::write::EncoderWriter;
+use flate2::Compression;
+use flate2::write::ZlibEncoder;
+use sha2::{Digest, Sha256};
+
+use super::document::Document;
+
+const BODY: &str = include_str!("body.html");
+const STYLE: &str = include_str!("style.css");
+
+/// Each comes after those that it imports. They become one module, so their names must differ.
+const MODULES: &[&str] = &[
+    include_str!("script/trace.js"),
+    include_str!("script/dom.js"),
+    include_str!("script/format.js"),
+    include_str!("script/colors.js"),
+    include_str!("script/rows.js"),
+    include_str!("script/viewport.js"),
+    include_str!("script/scene.js"),
+    include_str!("script/raster.js"),
+    include_str!("script/paint-lanes.js"),
+    include_str!("script/paint-arrows.js"),
+    include_str!("script/paint-text.js"),
+    include_str!("script/timeline.js"),
+    include_str!("script/pick.js"),
+    include_str!("script/gestures.js"),
+    include_str!("script/search.js"),
+    include_str!("script/legend.js"),
+    include_str!("script/matrix.js"),
+    include_str!("script/main.js"),
+];
+
+pub fn write(document: &Document<'_>, mut out: impl Write) -> io::Result<()> {
+    // Browsers hash text with its line ends as `\n`, whatever a checkout made of them.
+    let (style, script) = (STYLE.replace("\r\n", "\n"), script());
+    let [style_hash, script_hash] =
+        [&style, &script].map(|text| BASE64_STANDARD.encode(Sha256::digest(text)));
+    write!(
+        out,
+        r#"<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-{style_hash}'; script-src 'sha256-{script_hash}'; require-trusted-types-for 'script'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="generator" content="instr {version}">
+<title>instr</title>
+<style>{style}</style>
+<body aria-busy="true">
+{BODY}<script type="module">{script}</script>
+<script type="application/octet-stream" id="trace">"#,
+        version = env!("CARGO_PKG_VERSION"),
+    )?;
+    // Higher levels take several times as long on columns of digits, and save little.
+    let base64 = EncoderWriter::new(&mut out, &BASE64_STANDARD);
+    let mut json = BufWriter::new(ZlibEncoder::new(base64, Compression::new(3)));
+    serde_json::to_writer(&mut json, document)?;
+    json.into_inner()?.finish()?.finish()?;
+    writeln!(out, "</script>\n</body>\n</html>")?;
+    out.flush()
+}
+
+/// The modules without their imports.
+fn script() -> String {
+    let mut is_import = false;
+    let lines = MODULES.iter().flat_map(|module| module.lines()).filter(|line| {
+        let is_dropped = is_import || line.starts_with("import ");
+        is_import = is_dropped && !line.ends_with(';');
+        !is_dropped
+    });
+    lines.flat_map(|line| [line, "\n"]).collect()
+}

@@ -1,0 +1,48 @@
+//! Writes a trace as one web page.
+//!
+//! `drawing` turns items into `marks`, which `tracks` keeps within a limit. `document` packs them
+//! with the findings into what `script/trace.js` reads, and `html` wraps that and the script.
+
+mod document;
+mod drawing;
+mod html;
+mod marks;
+mod table;
+mod tracks;
+
+use std::io::{self, Write};
+
+use instr_core::__private::tools::Catalog;
+
+use crate::analysis::Analysis;
+use crate::input::{Consumer, Item, Reading};
+use document::Document;
+use drawing::Drawing;
+
+/// Takes a trace's items, and writes its page.
+pub struct Page {
+    drawing: Drawing,
+    analysis: Analysis,
+}
+
+impl Page {
+    /// With more than `limit` states, links, events or values of variables, those are aggregated.
+    pub fn new(limit: usize) -> Self {
+        Self { drawing: Drawing::new(limit), analysis: Analysis::default() }
+    }
+
+    /// Returns what the page lacks, in the sentences that it shows itself.
+    pub fn write(self, name: &str, reading: &Reading, out: impl Write) -> io::Result<Vec<String>> {
+        let summary = self.analysis.finish(&reading.catalog)?;
+        let (document, losses) = Document::new(name, reading, self.drawing, &summary);
+        html::write(&document, out)?;
+        Ok(losses)
+    }
+}
+
+impl Consumer for Page {
+    fn take(&mut self, catalog: &Catalog, seconds: f64, item: &Item<'_>) -> io::Result<()> {
+        self.drawing.take(catalog, seconds, item);
+        self.analysis.take(catalog, seconds, item)
+    }
+}

@@ -1,0 +1,171 @@
+// Paints links and the critical path.
+
+/** @import { Scene } from "./scene.js" */
+/** @import { Mark, Track } from "./trace.js" */
+import { css } from "./colors.js";
+import { clamp } from "./format.js";
+import { LINE_HEIGHT, ROW_GAP } from "./rows.js";
+import { firstWhere, marksWithin } from "./trace.js";
+
+/** @typedef {Mark & {x0: number, y0: number, x1: number, y1: number}} Arrow */
+
+/** More than these would hide the states, and be slow. */
+const MOST_ARROWS = 1200;
+const MOST_HEADS = 400;
+
+/**
+ * The middle of the innermost state that a container is in at a time, or of its first line.
+ * @param {Scene} scene
+ * @param {number} container
+ * @param {number} time
+ */
+function anchor({ rows, view }, container, time) {
+  const row = rows.of(container);
+  const lanes = row.lanes.filter(({ track }) => track.table.kind === "states");
+  for (const { track, offset, height } of lanes.slice(1).reverse()) {
+    const [first, last] = marksWithin(track, time, time);
+    if (first < last) return view.y(row.top + offset + height / 2);
+  }
+  return view.y(row.top + LINE_HEIGHT / 2);
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Mark} mark
+ * @returns {Arrow}
+ */
+export function arrowOf(scene, { track, index }) {
+  const [start, end] = [track.table.starts[index], track.table.ends[index]];
+  const [y0, y1] = [anchor(scene, track.container, start), anchor(scene, track.target, end)];
+  return { track, index, x0: scene.view.x(start), y0, x1: scene.view.x(end), y1 };
+}
+
+/**
+ * The arrows to draw: all that are in view, or else one in `stride`. The same ones are chosen from
+ * frame to frame, and as far as there is room every pair of containers keeps one.
+ * @param {Scene} scene
+ */
+export function chooseArrows(scene) {
+  const { view, rows, hidden, highlight } = scene;
+  const { tracks, values, starts, ends } = scene.trace.links;
+  const [top, bottom] = [view.top, view.depthAt(view.height)];
+  const [start, end] = [view.start, view.end];
+  /** @type {Track[]} */
+  const inView = [];
+  /** @type {number[]} Where each of those tracks begins in `found`. */
+  const offsets = [];
+  const found = (scratch =
+    scratch.length < starts.length ? new Uint32Array(starts.length) : scratch);
+  let count = 0;
+  for (const track of tracks) {
+    const [from, to] = [rows.of(track.container), rows.of(track.target)];
+    if (hidden[values[track.first]] || (from === to && track.container !== track.target)) continue;
+    // An arrow that only passes through the rows on the screen says nothing about them.
+    const isSeen = (/** @type {typeof from} */ row) =>
+      row.top < bottom && row.top + row.height > top;
+    if (!isSeen(from) && !isSeen(to)) continue;
+    const before = count;
+    const [first, last] = marksWithin(track, start, end);
+    for (let index = first; index < last; index++) {
+      if (starts[index] < start && ends[index] < start) continue;
+      if (starts[index] > end && ends[index] > end) continue;
+      if (highlight === null || highlight.has(track, index)) found[count++] = index;
+    }
+    if (count > before) {
+      inView.push(track);
+      offsets.push(before);
+    }
+  }
+  const stride = 2 ** Math.max(0, Math.ceil(Math.log2(count / MOST_ARROWS)));
+  const arrows = [];
+  for (const [at, track] of inView.entries()) {
+    const before = arrows.length;
+    for (let place = offsets[at], last = offsets[at + 1] ?? count; place < last; place++) {
+      // A hash, because every nth message of a loop is always the same one.
+      const index = found[place];
+      const isChosen = (Math.imul(index, 0x9e3779b1) >>> 0) * stride < 2 ** 32;
+      if (isChosen) arrows.push(arrowOf(scene, { track, index }));
+    }
+    if (arrows.length === before && inView.length < MOST_ARROWS / 2) {
+      arrows.push(arrowOf(scene, { track, index: found[offsets[at]] }));
+    }
+  }
+  return { arrows, count };
+}
+
+let scratch = new Uint32Array(0);
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Scene} scene
+ * @param {Arrow[]} arrows
+ */
+export function paintArrows(context, { colors, view }, arrows) {
+  const hasHeads = arrows.length <= MOST_HEADS && view.scale > 0.4;
+  context.save();
+  context.globalAlpha = clamp(9 / Math.sqrt(arrows.length), 0.3, 0.85);
+  // Lines of one pixel are far quicker to draw than wider ones.
+  context.lineWidth = hasHeads ? 1 : 1 / devicePixelRatio;
+  let current = -1;
+  for (const arrow of arrows) {
+    const value = arrow.track.table.values[arrow.index];
+    if (value !== current) context.strokeStyle = context.fillStyle = css(colors[(current = value)]);
+    paintArrow(context, arrow, view.width, hasHeads ? 6 : 0);
+  }
+  context.restore();
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Arrow} arrow
+ * @param {number} width Of the plot.
+ * @param {number} head Its length.
+ */
+export function paintArrow(context, { x0, y0, x1, y1 }, width, head) {
+  context.beginPath();
+  // A canvas loses its precision far from the screen, so the line is cut near the edges.
+  for (const [x, y] of [
+    [x0, y0],
+    [x1, y1],
+  ]) {
+    const near = clamp(x, -width, 2 * width);
+    context.lineTo(near, near === x ? y : y0 + ((near - x0) / (x1 - x0)) * (y1 - y0));
+  }
+  context.stroke();
+  if (head === 0) return;
+  const angle = Math.atan2(y1 - y0, x1 - x0);
+  context.beginPath();
+  context.moveTo(x1, y1);
+  for (const side of [angle - 0.42, angle + 0.42]) {
+    context.lineTo(x1 - head * Math.cos(side), y1 - head * Math.sin(side));
+  }
+  context.fill();
+}
+
+/**
+ * Underlines the rows where the critical path runs, and joins the pieces while they are few.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Scene} scene
+ */
+export function paintCriticalPath(context, { trace, rows, view, theme }) {
+  const path = trace.criticalPath;
+  const first = firstWhere(0, path.length, (index) => path[index].end >= view.start);
+  const last = firstWhere(first, path.length, (index) => path[index].start > view.end);
+  const isJoined = last - first < view.width / 4;
+  /** @type {Map<number, number>} How far each line is painted. */
+  const painted = new Map();
+  let previous = null;
+  context.fillStyle = css(theme.path);
+  for (const { container, start, end } of path.slice(Math.max(0, first - 1), last + 1)) {
+    const row = rows.of(container);
+    const y = Math.round(view.y(row.top + row.height - ROW_GAP));
+    const [left, right] = [start, end].map((time) => clamp(view.x(time), -9, view.width + 9));
+    if (isJoined && previous !== null) {
+      context.fillRect(left - 1, Math.min(y, previous), 2, Math.abs(y - previous) + 4);
+    }
+    previous = y;
+    if (right <= (painted.get(y) ?? -Infinity)) continue;
+    painted.set(y, Math.ceil(right));
+    context.fillRect(left, y, Math.max(1, right - left), 4);
+  }
+}
