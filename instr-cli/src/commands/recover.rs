@@ -1,9 +1,11 @@
 //! `instr recover`
 
+use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::Context;
 use clap::ValueHint;
 use instr_core::__private::tools::JournalFile;
 
@@ -35,6 +37,10 @@ pub struct Arguments {
 pub fn run(Arguments { journal, into, options }: Arguments) -> anyhow::Result<ExitCode> {
     let mut journal = JournalFile::open(&journal)?;
     options.apply(&mut journal)?;
+    if let Some(folder) = &into {
+        fs::create_dir_all(folder)
+            .with_context(|| format!("cannot create {}", folder.display()))?;
+    }
     let report = terminal::while_busy("Recovering", || journal.recover(into.as_deref()))?;
     let mut out = terminal::stdout();
     for line in report.to_string().lines() {

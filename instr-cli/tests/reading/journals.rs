@@ -1,0 +1,78 @@
+//! A kept journal is an input like any other.
+
+use std::fs;
+
+use instr_core::{Tracer, mpi_call, scope};
+use instr_tests::{Replay, Traced};
+
+use crate::support::{assert_fails, counts, counts_of, instr, read, rows, shell};
+
+#[mpi_call(state = "MPI_SEND")]
+fn send(dst: usize, tag: i32, buf: &[f64]) {
+    _ = (dst, tag, buf);
+}
+
+#[mpi_call(state = "MPI_RECV")]
+fn recv(src: usize, tag: i32, buf: &mut [f64]) {
+    _ = (src, tag, buf);
+}
+
+/// A finished run, whose journal is called `kept`.
+fn run() -> Traced {
+    let builder = Tracer::builder().option("tracing/keep-journal", "yes");
+    let builder = builder.option("tracing/smpi/display-sizes", "yes");
+    let traced = Traced::in_turn(builder, 2, |rank, clock| {
+        let _step = scope!("step");
+        clock.set(1.0 + rank as f64);
+        if rank == 0 {
+            send(1, 7, &[0.0; 16])
+        } else {
+            recv(0, 7, &mut [0.0; 16])
+        }
+        clock.set(3.0);
+    });
+    let journal = traced.scratch.entries().into_iter().find(|name| name.ends_with(".journal"));
+    fs::rename(traced.scratch.join(journal.unwrap()), traced.scratch.join("kept")).unwrap();
+    traced
+}
+
+#[test]
+fn a_journal_reads_like_its_paje_file() {
+    let traced = run();
+    let reading = read(fs::read(traced.scratch.join("kept")).unwrap()).unwrap();
+    assert_eq!(counts(reading.counts), [3, 4, 1, 0, 0]);
+    assert_eq!(counts(reading.counts), counts_of(&traced.paje()));
+    let all = "$INSTR convert run.trace a.csv && $INSTR convert kept b.csv && \
+               gzip -c kept | $INSTR convert - c.csv && $INSTR check kept";
+    assert!(shell(&traced.scratch, all).stdout.contains("kept is valid"));
+    assert_eq!(traced.scratch.read("b.csv"), traced.scratch.read("a.csv"));
+    assert_eq!(traced.scratch.read("c.csv"), traced.scratch.read("a.csv"));
+}
+
+#[test]
+fn a_journal_converts_to_what_the_program_wrote() {
+    let traced = run();
+    let convert = |more: &[&str]| instr(&traced.scratch, ["convert", "kept"]).args(more);
+    convert(&["again.trace"]).succeed();
+    assert_eq!(traced.scratch.read("again.trace"), traced.paje_text());
+    convert(&["part.trace", "--from", "0"]).succeed();
+    assert_eq!(rows(traced.scratch.join("part.trace")), rows(traced.paje_file()));
+    convert(&["short.trace", "--cfg", "tracing/precision:2"]).succeed();
+    assert!(traced.scratch.read("short.trace").contains(" 3.00 "));
+    convert(&["again.ti"]).succeed();
+    assert_eq!(Replay::of(traced.scratch.join("again.ti")).seconds(), traced.replay().seconds());
+    assert_fails(&convert(&["part.ti", "--to", "1"]).run(), "would not replay");
+}
+
+#[test]
+fn recover_writes_the_outputs_and_keeps_the_journal() {
+    let traced = run();
+    let expected = traced.paje_text();
+    fs::remove_file(traced.paje_file()).unwrap();
+    let printed = instr(&traced.scratch, ["recover", "kept"]).succeed().stdout;
+    assert!(printed.contains("4 states"), "{printed}");
+    assert_eq!(traced.paje_text(), expected);
+    instr(&traced.scratch, ["recover", "kept", "--into", "rescued"]).succeed();
+    assert_eq!(traced.scratch.read("rescued/run.trace"), expected);
+    assert_fails(&instr(&traced.scratch, ["recover", "run.trace"]).run(), "journal");
+}
