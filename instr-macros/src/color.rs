@@ -7,7 +7,7 @@ use syn::LitStr;
 use crate::keys::Krate;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Color([f32; 3]);
+pub struct Color(pub [f32; 3]);
 
 /// In alphabetical order, which decides among the keys that a name contains.
 const MPI_COLORS: &[(&str, [f32; 3])] = &[

@@ -355,6 +355,14 @@ pub fn plain(item: TokenStream) -> TokenStream {
     derive::run(item.into(), derive::plain).into()
 }
 
+/// The colour of an MPI function's state, for `instr-mpi`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn __mpi_color(name: TokenStream) -> TokenStream {
+    let color::Color(parts) = color::Color::of_mpi_state(&name.to_string());
+    quote::quote!([#(#parts),*]).into()
+}
+
 /// Registers the operations inside `instr-core`.
 #[doc(hidden)]
 #[proc_macro]

@@ -40,6 +40,18 @@ coded! {
         Amount = 20,
         /// Where a container migrates to.
         Container = 21,
+        /// The source in the status of the last `Request`.
+        StatusSrc = 22,
+        /// The tag in that status.
+        StatusTag = 23,
+        /// That status says that the request was cancelled.
+        Cancelled = 24,
+        /// The handle of the message that a matched probe takes, or that a receive is given.
+        Message = 25,
+        /// The call communicates in a way that a replay has no action for.
+        LeftOut = 26,
+        /// The member that a wildcard receive's status calls rank 0, on an inter-communicator.
+        FirstPeer = 27,
     }
 }
 

@@ -74,6 +74,13 @@ pub struct SiteDef {
     pub operation: Option<&'static Operation>,
 }
 
+impl SiteDef {
+    /// Whether it is a function of a real MPI library, rather than an annotated one.
+    pub(crate) fn is_real_mpi(&self) -> bool {
+        self.function.starts_with("instr_mpi::")
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct LayoutDef {
     pub name: String,

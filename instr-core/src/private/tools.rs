@@ -8,6 +8,7 @@ pub use crate::model::{
 };
 pub use crate::model::{Behavior, Collective, Completes, Operation, SendMode};
 pub use crate::order::Sink;
+pub use crate::record::RealCall;
 pub use crate::tracer::JournalFile;
 
 /// All the operations that `#[mpi_call]` knows.

@@ -9,7 +9,6 @@ use super::thread::{self, Enclosing, Thread, UsualCall};
 use super::{Fields, Outcome, Role};
 use crate::built_in::Captured;
 use crate::journal::{Context, Flag, Head, Key, Kind, Nesting};
-use crate::options::Compute;
 use crate::registry::{Described, Site, Slot};
 
 pub(super) struct OpenCall {
@@ -181,12 +180,9 @@ impl OpenCall {
             && self.head.nesting() == Nesting::Outermost
     }
 
-    /// Takes the measurements that are wanted around operations. Returns the CPU time, if it is one.
     #[inline(always)]
     fn sample(&self, thread: &mut Thread) -> Option<u64> {
-        let node = self.node.as_ref()?;
-        thread.add_counters(&node.session, Some((node, self.when)));
-        (node.session.compute == Compute::CpuTime).then(|| thread.take_cpu_time())
+        thread.sample(self.node.as_ref()?, self.when)
     }
 
     /// With no `outcome`, the call didn't return through the generated code.
@@ -196,9 +192,7 @@ impl OpenCall {
             |thread| {
                 let kind = match outcome {
                     _ if self.stage == Stage::Located => return,
-                    Some(Outcome::Done) => Kind::Exit,
-                    Some(Outcome::Empty) => Kind::ExitEmpty,
-                    Some(Outcome::Failed) => Kind::ExitFailed,
+                    Some(outcome) => outcome.exit_kind(),
                     None if self.fails_on_drop => Kind::ExitFailed,
                     None if self.stage == Stage::Operation && thread.task.is_unwinding() => {
                         Kind::ExitFailed
@@ -211,7 +205,10 @@ impl OpenCall {
                     if thread.task.lineage.is(self.context.strand) {
                         thread.task.operation = self.interrupted;
                     }
-                    self.sample(thread);
+                    // What it has done since its last real MPI call is work.
+                    if !std::mem::take(&mut thread.real.has_superseded) {
+                        self.sample(thread);
+                    }
                 }
             },
         );

@@ -48,6 +48,12 @@ impl Fields {
         }
     }
 
+    /// Adds a field that has no value.
+    #[inline]
+    pub fn flag(&mut self, key: Key) {
+        self.payload.put(key, NOTHING);
+    }
+
     #[inline]
     pub fn time(&mut self, seconds: f64) {
         self.time = Some(seconds);

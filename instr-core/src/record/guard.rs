@@ -7,6 +7,7 @@ use super::call::OpenCall;
 use super::node::When;
 use super::session::SessionId;
 use super::thread::{self, UsualCall};
+use crate::journal::Kind;
 use crate::registry::{Site, Slot};
 
 /// Keeps a state open, and ends it when dropped. [`scope!`](crate::scope) gives one.
@@ -46,6 +47,17 @@ pub enum Outcome {
     Empty,
     /// It returned `Err`, or never got to return.
     Failed,
+}
+
+impl Outcome {
+    #[inline(always)]
+    pub(super) fn exit_kind(self) -> Kind {
+        match self {
+            Self::Done => Kind::Exit,
+            Self::Empty => Kind::ExitEmpty,
+            Self::Failed => Kind::ExitFailed,
+        }
+    }
 }
 
 /// These are for generated code, and may change in any release.

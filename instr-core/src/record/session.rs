@@ -131,7 +131,7 @@ impl Session {
         let catalog = &registry.catalog;
         let values = catalog.values.iter().map(|(id, value)| {
             let mut value = value.clone();
-            value.on_demand =
+            value.on_demand |=
                 self.visibility.as_ref().is_some_and(|shown| shown.hides_every_use(id));
             Definition::Value(value)
         });

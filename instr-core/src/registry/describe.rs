@@ -79,7 +79,14 @@ impl Registry {
             site.id.store(id.0, Relaxed);
             self.site_values.push(state.map(|state| {
                 let owner = (state.owner)().id();
-                values.assign(&mut self.catalog, &site.slot, owner, state.name, state.color)
+                let known = self.catalog.values.len();
+                let value =
+                    values.assign(&mut self.catalog, &site.slot, owner, state.name, state.color);
+                // A program calls few of MPI's functions, and the others would crowd a legend.
+                let on_demand = &mut self.catalog.values[value].on_demand;
+                *on_demand = (*on_demand || value.0 as usize == known)
+                    && self.catalog.sites[id].is_real_mpi();
+                value
             }));
         }
     }

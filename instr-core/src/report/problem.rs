@@ -222,6 +222,8 @@ problem_kinds! {
     AmbiguousWildcard: Note, "say what arrived, as in `src = ret.source, tag = ret.tag`";
     /// The 2017 dialect can't wait for one request among others, so the wait comes later.
     DelayedWait: Note, "leave the option `tracing/smpi/format/ti-dialect` at `current`";
+    /// The program makes MPI calls that a replay has no action for, such as one-sided ones and I/O.
+    LeftOutOfTi: Note, "there is none; a replay takes no time for them, so it may be too short";
     /// The TI trace has lines of the user's own, which `smpirun` alone refuses.
     CustomAction: Note, "replay with a program that registers it with `xbt_replay_action_register`";
     /// The TI index has a name that `smpirun` takes for several.

@@ -18,19 +18,53 @@ pub(super) struct Arguments {
     pub communicator: u64,
     pub new_communicator: Option<u64>,
     /// Without the null requests.
-    pub requests: Option<Vec<u64>>,
+    pub requests: Option<Vec<NamedRequest>>,
+    pub message: Option<u64>,
+    pub first_peer: Option<u64>,
     pub amount: Option<f64>,
     pub skipped: bool,
     /// Whether nothing gives its peer, so that it is a state only.
     pub lacks_peer: bool,
+    pub is_left_out: bool,
+    /// Whether a real MPI library made the call.
+    pub is_real: bool,
+    /// The fields that no parameter gives.
+    missing: Vec<Key>,
+}
+
+/// A request that a call names, and what its own status says.
+#[derive(Clone, Copy, Default)]
+pub(super) struct NamedRequest {
+    pub id: u64,
+    pub src: Option<Peer>,
+    pub tag: Option<i64>,
+    pub cancelled: bool,
 }
 
 impl Arguments {
+    /// A real call completes only the requests that it names.
+    pub fn new(is_real: bool) -> Self {
+        Self { is_real, requests: is_real.then(Vec::new), ..Self::default() }
+    }
+
+    pub fn report_missing(&self, site: SiteId, findings: &mut Findings) {
+        self.missing.iter().for_each(|&key| report_missing(key, site, findings));
+    }
+
+    fn read_status(&mut self, key: Key, value: Value<'_>) {
+        let Some(request) = self.requests.as_mut().and_then(|all| all.last_mut()) else { return };
+        match key {
+            Key::StatusSrc => request.src = Some(peer(value)),
+            Key::StatusTag => request.tag = value.signed(),
+            _ => request.cancelled = true,
+        }
+    }
+
     pub fn read(&mut self, payload: &[u8], site: SiteId, findings: &mut Findings) {
         for Field { key, value } in fields_in(payload) {
             if value == Value::Missing {
                 self.lacks_peer |= matches!(key, Key::Dst | Key::Src);
-                report_missing(key, site, findings);
+                self.missing.push(key);
                 continue;
             }
             let mut invalid = |what: &str| {
@@ -54,7 +88,14 @@ impl Arguments {
                 Key::BytesTo => self.bytes_to.get_or_insert_default().push(size()),
                 Key::Comm => self.communicator = value.unsigned().unwrap_or_default(),
                 Key::NewComm => self.new_communicator = value.unsigned(),
-                Key::Request => self.requests.get_or_insert_default().extend(value.unsigned()),
+                Key::Request => {
+                    let named = |id| NamedRequest { id, ..NamedRequest::default() };
+                    self.requests.get_or_insert_default().extend(value.unsigned().map(named));
+                }
+                Key::StatusSrc | Key::StatusTag | Key::Cancelled => self.read_status(key, value),
+                Key::Message => self.message = value.unsigned(),
+                Key::FirstPeer => self.first_peer = value.unsigned(),
+                Key::LeftOut => self.is_left_out = true,
                 Key::Flops | Key::Seconds => {
                     let amount = value.float().filter(|amount| (0.0..=f64::MAX).contains(amount));
                     if amount.is_none() {

@@ -57,7 +57,8 @@ impl Known {
 pub(crate) struct Resolved {
     known: Known,
     next: StepId,
-    open: OpenCalls<StepId>,
+    /// `None` is a call that keeps just its state.
+    open: OpenCalls<Option<StepId>>,
     message: ValueId,
     moves: Option<Moves>,
 }
@@ -100,11 +101,15 @@ impl Resolved {
     ) -> io::Result<(Option<OperationFields>, Option<Arrow>)> {
         let Some(operation) = operation_of(record, catalog) else { return Ok((None, None)) };
         let id = self.take_steps(steps_of(operation));
-        self.open.begin(record, id);
+        let step = self.known.steps.get(id)?;
+        self.open.begin(record, (!step.is(Mark::Superseded)).then_some(id));
+        if step.is(Mark::Superseded) {
+            self.work(record, catalog);
+            return Ok((None, None));
+        }
         if let Some(moves) = &mut self.moves {
             moves.enter(record, operation, id, &mut self.known, catalog)?;
         }
-        let step = self.known.steps.get(id)?;
         let fields = match operation.behavior {
             Behavior::Send(_) | Behavior::Sendrecv | Behavior::Recv => {
                 Some(OperationFields { bytes: step.bytes, ..OperationFields::default() })
@@ -144,7 +149,7 @@ impl Resolved {
     ) -> io::Result<SmallVec<[Arrow; 2]>> {
         let mut arrows = SmallVec::new();
         let Some(operation) = operation_of(record, catalog) else { return Ok(arrows) };
-        let Some(id) = self.open.end(record) else { return Ok(arrows) };
+        let Some(Some(id)) = self.open.end(record) else { return Ok(arrows) };
         let steps = &mut self.known.steps;
         let completed: SmallVec<[Step; 2]> = match operation.behavior {
             Behavior::Wait(_) | Behavior::Test(_) => {

@@ -17,6 +17,7 @@ mod pair;
 mod pending;
 mod post;
 mod posted;
+mod probes;
 mod rehearsal;
 mod requests;
 mod step;

@@ -1,5 +1,6 @@
 //! Turns a rank's outermost operations, and the time between them, into the moves of a replay.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::rc::Rc;
 
@@ -15,7 +16,7 @@ use crate::model::{
     Transfer, WorldRank,
 };
 use crate::options::Compute;
-use crate::report::Findings;
+use crate::report::{Findings, ProblemKind};
 
 /// What a rank has computed since its last move.
 #[derive(Default)]
@@ -39,6 +40,8 @@ pub(super) struct Moves {
     split: Option<(u64, Rc<[bool]>)>,
     rehearsal: Rehearsal,
     now: Time,
+    /// The real MPI functions that have no move.
+    left_out: BTreeSet<String>,
     findings: Findings,
 }
 
@@ -58,6 +61,7 @@ impl Moves {
             gaps,
             split: None,
             now: Time::ZERO,
+            left_out: BTreeSet::new(),
             findings: Findings::default(),
         }
     }
@@ -92,6 +96,12 @@ impl Moves {
         match operation.behavior {
             Behavior::Init | Behavior::Finalize => {
                 self.gaps[rank].outside = operation.behavior == Behavior::Finalize
+            }
+            _ if first.is(Mark::LeftOut) => {
+                let name = &catalog.values[record.head.value()].name;
+                if !self.left_out.contains(name) {
+                    self.left_out.insert(name.clone());
+                }
             }
             _ if first.role == Role::Void && steps_of(operation) == 1 => {}
             Behavior::Compute if first.is(Mark::Timed) => {
@@ -211,6 +221,15 @@ impl Moves {
         }
     }
 
+    fn report_left_out(&mut self) {
+        if !self.left_out.is_empty() {
+            let names = Vec::from_iter(std::mem::take(&mut self.left_out)).join(", ");
+            self.findings.add(ProblemKind::LeftOutOfTi, SiteId::UNKNOWN, || {
+                format!("the TI trace leaves out calls of {names}")
+            });
+        }
+    }
+
     pub fn before(
         &mut self,
         time: Option<Time>,
@@ -224,6 +243,7 @@ impl Moves {
             None => {
                 self.gaps.ids().for_each(|rank| self.push_gap(rank));
                 self.rehearsal.finish(findings);
+                self.report_left_out();
                 findings.merge(std::mem::take(&mut self.findings));
             }
         }

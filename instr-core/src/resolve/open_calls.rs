@@ -41,6 +41,13 @@ impl<T> OpenCalls<T> {
         if calls.get().len() == 1 { calls.remove().pop() } else { calls.get_mut().pop() }
     }
 
+    /// Those of the record's container and strand, in no order.
+    pub fn around(&mut self, record: &Record<'_>) -> impl Iterator<Item = &mut T> {
+        let owner = (record.context.container, record.context.strand);
+        let latest = self.latest.as_mut().filter(|(latest, _)| *latest == owner);
+        self.earlier.get_mut(&owner).into_iter().flatten().chain(latest.map(|(_, call)| call))
+    }
+
     /// Those that never ended, in no order.
     pub fn into_unfinished(self) -> impl Iterator<Item = T> {
         self.earlier.into_values().flatten().chain(self.latest.map(|(_, call)| call))

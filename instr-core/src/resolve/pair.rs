@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::collectives::Gatherings;
 use super::groups::Groups;
+use super::probes;
 use super::step::{Mark, Role, Step, StepId, Steps};
 use crate::model::{BLOCKING_BYTES, Catalog, CommunicatorId, TypeId, ValueId, WorldRank};
 use crate::report::{Findings, ProblemKind};
@@ -59,7 +60,7 @@ pub(super) fn pair(
     let mut gatherings = Gatherings::default();
     let mut numbers = 1..;
     for id in steps.ids() {
-        let step = steps.get(id)?;
+        let Some((id, step)) = probes::in_turn(id, steps)? else { continue };
         let route = match step.role {
             Role::Receive if step.is_wildcard() => {
                 report_half(&step, catalog, findings);

@@ -5,12 +5,12 @@ use std::io;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::address::Addresser;
-use super::arguments::Arguments;
+use super::arguments::{Arguments, NamedRequest};
 use super::requests::Requests;
 use super::step::{Mark, Role, Step, StepId, Steps};
 use crate::model::{Completes, ContainerId, WorldRank};
 use crate::mpi::Peer;
-use crate::report::{Findings, ProblemKind};
+use crate::report::ProblemKind;
 
 #[derive(Default)]
 pub(super) struct Pending {
@@ -48,16 +48,14 @@ impl Pending {
         &mut self,
         call: &mut Step,
         completes: Completes,
-        status: &Arguments,
+        arguments: &Arguments,
         out: &mut Addresser<'_>,
     ) -> io::Result<()> {
-        for id in self.take(call, completes, status, out.findings).into_iter().rev() {
+        for (id, status) in self.take(call, completes, arguments, out)?.into_iter().rev() {
             let mut request = out.steps.get(id)?;
             (request.ended, request.completed) = (call.ended, call.completed.replace(id));
             request.mark(Mark::Completed, true);
-            if request.role == Role::Receive {
-                settle(&mut request, status, out);
-            }
+            settle(&mut request, status, out);
             self.note_if_unsettled(&request);
             out.steps.set(id, request)?;
         }
@@ -70,8 +68,11 @@ impl Pending {
         arguments: &Arguments,
         out: &mut Addresser<'_>,
     ) -> io::Result<()> {
-        for id in self.take(call, Completes::Oldest, arguments, out.findings) {
-            self.note_if_unsettled(&out.steps.get(id)?);
+        for (id, status) in self.take(call, Completes::Oldest, arguments, out)? {
+            let mut request = out.steps.get(id)?;
+            settle(&mut request, status, out);
+            self.note_if_unsettled(&request);
+            out.steps.set(id, request)?;
         }
         Ok(())
     }
@@ -85,28 +86,34 @@ impl Pending {
     ) -> io::Result<()> {
         let request = match arguments.requests.as_deref() {
             Some([]) => None,
-            Some([id, ..]) => self.of(call).find(Some(*id)),
+            Some([named, ..]) => self.of(call).find(Some(named.id)),
             None => self.of(call).find(None),
         };
         request.map_or(Ok(()), |id| steps.update(id, |step| step.role = Role::Void).map(drop))
     }
 
+    /// The requests that `call` ends, each with its status.
     fn take(
         &mut self,
         call: &Step,
         completes: Completes,
         arguments: &Arguments,
-        findings: &mut Findings,
-    ) -> Vec<StepId> {
+        out: &mut Addresser<'_>,
+    ) -> io::Result<Vec<(StepId, NamedRequest)>> {
         let requests = self.of(call);
         let (rank, site, choices) = (call.rank, call.site, requests.len());
-        match &arguments.requests {
-            Some(ids) => (ids.iter())
-                .filter_map(|&id| {
+        let common =
+            NamedRequest { src: arguments.src, tag: arguments.tag.flatten(), ..Default::default() };
+        let taken = match &arguments.requests {
+            Some(named) if arguments.is_real => {
+                return take_by_handles(requests, named, call, out.steps);
+            }
+            Some(named) => (named.iter())
+                .filter_map(|&NamedRequest { id, .. }| {
                     let found = requests.take(Some(id));
                     if found.is_none() && !call.is(Mark::Inner) {
                         let describe = || format!("rank {rank} has no pending request {id}");
-                        findings.add(ProblemKind::UnknownRequest, site, describe);
+                        out.findings.add(ProblemKind::UnknownRequest, site, describe);
                     }
                     found
                 })
@@ -114,13 +121,14 @@ impl Pending {
             None if completes == Completes::All => requests.take_all(),
             None => {
                 if choices > 1 && !call.is(Mark::Inner) {
-                    findings.add(ProblemKind::AmbiguousWait, site, || {
+                    out.findings.add(ProblemKind::AmbiguousWait, site, || {
                         format!("the call names no request, so it took the oldest of rank {rank}'s {choices}")
                     });
                 }
                 requests.take(None).into_iter().collect()
             }
-        }
+        };
+        Ok(taken.into_iter().map(|id| (id, common)).collect())
     }
 
     /// Takes note of a step of which the rank will tell nothing more.
@@ -156,14 +164,45 @@ impl Pending {
     }
 }
 
-/// Fills the wildcards of a receive in from what its completion says has arrived.
-fn settle(receive: &mut Step, status: &Arguments, out: &mut Addresser<'_>) {
-    if let (true, Some(Some(tag))) = (receive.is(Mark::AnyTag), status.tag) {
-        receive.tag = tag;
-        receive.mark(Mark::AnyTag, false);
+/// The requests that a real call ends. It may also name some that no step has started, such as
+/// inactive ones and those of files.
+fn take_by_handles(
+    requests: &mut Requests,
+    named: &[NamedRequest],
+    call: &Step,
+    steps: &mut Steps,
+) -> io::Result<Vec<(StepId, NamedRequest)>> {
+    let mut taken = Vec::with_capacity(named.len());
+    for &request in named {
+        // MPI may give a handle to another thread before the call that freed it has returned. So
+        // it is that of the newest request from before the call.
+        let mut found = None;
+        for id in requests.with_id(request.id) {
+            found = Some(id);
+            if steps.get(id)?.ended <= call.began {
+                break;
+            }
+        }
+        taken.extend(found.and_then(|id| requests.remove(id)).map(|id| (id, request)));
     }
-    if let (true, Some(source @ Peer::Rank(_))) = (receive.is(Mark::AnySource), status.src) {
-        let tag = (!receive.is(Mark::AnyTag)).then_some(receive.tag);
-        out.address(receive, Role::Receive, Some(source), tag);
+    Ok(taken)
+}
+
+/// Applies a request's status: a cancellation, or what has arrived for a receive's wildcards.
+fn settle(request: &mut Step, status: NamedRequest, out: &mut Addresser<'_>) {
+    if status.cancelled {
+        request.role = Role::Void;
+    }
+    if request.role != Role::Receive {
+        return;
+    }
+    if let (true, Some(tag)) = (request.is(Mark::AnyTag), status.tag) {
+        request.tag = tag;
+        request.mark(Mark::AnyTag, false);
+    }
+    if let (true, Some(Peer::Rank(source))) = (request.is(Mark::AnySource), status.src) {
+        let source = Peer::Rank(source.saturating_add_unsigned(request.detail.unwrap_or(0)));
+        let tag = (!request.is(Mark::AnyTag)).then_some(request.tag);
+        out.address(request, Role::Receive, Some(source), tag);
     }
 }

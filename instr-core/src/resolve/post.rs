@@ -9,6 +9,7 @@ use super::arguments::Arguments;
 use super::groups::Groups;
 use super::open_calls::OpenCalls;
 use super::pending::Pending;
+use super::probes::Probes;
 use super::step::{Mark, Role, Step, StepId, Steps, operation_of, steps_of};
 use crate::journal::{Flag, Key, Kind, Nesting, Record, Run, Timeline, Visitor, fields_in};
 use crate::model::{Behavior, Catalog, ContainerId, Operation, SendMode, WorldRank};
@@ -27,22 +28,28 @@ pub(super) fn post(
         out: Addresser { catalog, groups, steps, findings },
         open: OpenCalls::new(),
         pending: Pending::default(),
+        probes: Probes::default(),
         latest: FxHashMap::default(),
     };
     timeline.visit(&mut poster)?;
     let Poster { mut out, open, pending, .. } = poster;
-    pending.finish(open.into_unfinished().map(|call| call.id), &mut out)
+    // A run of failed polls has no end until its thread records again.
+    let is_stuck =
+        |call: &OpenCall| !(call.is_superseded || call.arguments.is_real && call.arguments.skipped);
+    pending.finish(open.into_unfinished().filter(is_stuck).map(|call| call.id), &mut out)
 }
 
 struct OpenCall {
     id: StepId,
     arguments: Arguments,
+    is_superseded: bool,
 }
 
 struct Poster<'a> {
     out: Addresser<'a>,
     open: OpenCalls<OpenCall>,
     pending: Pending,
+    probes: Probes,
     /// Each rank's last outermost operation.
     latest: FxHashMap<ContainerId, StepId>,
 }
@@ -91,16 +98,32 @@ impl Poster<'_> {
         if nesting == Nesting::Outermost {
             self.latest.insert(step.container, id);
         }
-        let mut arguments = Arguments::default();
+        let mut arguments = Arguments::new(self.out.catalog.sites[step.site].is_real_mpi());
         arguments.read(record.payload, step.site, self.out.findings);
-        self.open.begin(record, OpenCall { id, arguments });
+        if arguments.is_real {
+            self.supersede_annotated_calls(record)?;
+            self.probes.receive(id, step.container, &mut arguments, self.out.steps)?;
+        }
+        self.open.begin(record, OpenCall { id, arguments, is_superseded: false });
+        Ok(())
+    }
+
+    fn supersede_annotated_calls(&mut self, real: &Record<'_>) -> io::Result<()> {
+        for call in self.open.around(real).filter(|call| !call.arguments.is_real) {
+            call.is_superseded = true;
+            self.out.steps.update(call.id, |step| step.mark(Mark::Superseded, true))?;
+        }
         Ok(())
     }
 
     fn exit(&mut self, record: &Record<'_>, operation: &Operation) -> io::Result<()> {
-        let Some(OpenCall { id, mut arguments }) = self.open.end(record) else { return Ok(()) };
+        let Some(OpenCall { id, mut arguments, is_superseded: false }) = self.open.end(record)
+        else {
+            return Ok(());
+        };
         let mut step = self.out.steps.get(id)?;
         arguments.read(record.payload, step.site, self.out.findings);
+        arguments.report_missing(step.site, self.out.findings);
         let makes_communicator =
             matches!(operation.behavior, Behavior::NewCommunicator | Behavior::SplitCommunicator);
         // A rank that gets no communicator has still taken part in making the others.
@@ -110,7 +133,8 @@ impl Poster<'_> {
         step.bytes = arguments.bytes;
         step.mark(Mark::Completed, !operation.nonblocking);
         step.mark(Mark::Overlapped, self.latest.get(&step.container) != Some(&id));
-        if !succeeded || arguments.skipped || arguments.lacks_peer {
+        step.mark(Mark::LeftOut, arguments.is_left_out);
+        if !succeeded || arguments.skipped || arguments.lacks_peer || arguments.is_left_out {
             return self.out.steps.set(id, step);
         }
         if self.out.place(&mut step, &arguments) {
@@ -118,7 +142,7 @@ impl Poster<'_> {
         }
         self.out.steps.set(id, step)?;
         if operation.nonblocking {
-            let request = arguments.requests.as_ref().and_then(|ids| ids.first().copied());
+            let request = arguments.requests.as_ref().and_then(|named| Some(named.first()?.id));
             self.pending.start(id, &step, request, self.out.steps)?;
         } else {
             self.pending.note_if_unsettled(&step);
@@ -141,7 +165,10 @@ impl Poster<'_> {
                 step.mark(Mark::Buffered, mode == SendMode::Buffered);
                 self.out.address(step, Role::Send, arguments.dst, tag);
             }
-            Behavior::Recv => self.out.address(step, Role::Receive, arguments.src, tag),
+            Behavior::Recv => {
+                step.detail = arguments.first_peer;
+                self.out.address(step, Role::Receive, arguments.src, tag);
+            }
             Behavior::Sendrecv => {
                 let mut receive = *step;
                 self.out.address(
@@ -175,7 +202,8 @@ impl Poster<'_> {
                 step.mark(Mark::Timed, arguments.amount.is_none());
                 step.amount = arguments.amount.unwrap_or(step.ended.since(step.began));
             }
-            Behavior::Init | Behavior::Finalize | Behavior::Probe | Behavior::Action => {}
+            Behavior::Probe => self.probes.take(id, step, arguments),
+            Behavior::Init | Behavior::Finalize | Behavior::Action => {}
         }
         Ok(())
     }

@@ -30,7 +30,15 @@ impl Requests {
     }
 
     pub fn take(&mut self, id: Option<u64>) -> Option<StepId> {
-        let step = self.find(id)?;
+        self.remove(self.find(id)?)
+    }
+
+    /// The requests with this id, newest first.
+    pub fn with_id(&self, id: u64) -> impl Iterator<Item = StepId> {
+        self.by_id.range((id, StepId::FIRST)..=(id, StepId::LAST)).rev().map(|&(_, step)| step)
+    }
+
+    pub fn remove(&mut self, step: StepId) -> Option<StepId> {
         if let Some(id) = self.pending.remove(&step)? {
             self.by_id.remove(&(id, step));
         }

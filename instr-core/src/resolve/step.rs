@@ -15,6 +15,7 @@ pub(super) struct StepId(NonZero<u64>);
 
 impl StepId {
     pub const FIRST: Self = Self(NonZero::<u64>::MIN);
+    pub const LAST: Self = Self(NonZero::<u64>::MAX);
 
     pub fn plus(self, count: u64) -> Self {
         Self(self.0.saturating_add(count))
@@ -81,6 +82,12 @@ pub(super) enum Mark {
     Matched,
     /// Work or a pause that declares nothing, whose amount is the seconds that it took.
     Timed,
+    /// An annotated call around real MPI calls, which keeps just its state.
+    Superseded,
+    /// A receive that a matched probe came before, or that probe.
+    Probed,
+    /// A real MPI call that a replay has no action for.
+    LeftOut,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -98,7 +105,7 @@ pub(super) struct Step {
     pub bytes: Option<u64>,
     /// Flops or seconds.
     pub amount: f64,
-    /// A link's value, a new communicator, or the place of a list of sizes.
+    /// A link's value, a new communicator, the place of a list of sizes, or a receive's first peer.
     pub detail: Option<u64>,
     pub began: Time,
     pub ended: Time,
@@ -108,7 +115,8 @@ pub(super) struct Step {
     pub partner: Option<StepId>,
     /// The next in a queue of unmatched ends, or among the collective's steps.
     pub next: Option<StepId>,
-    /// Of a completion call, the first request that it completed; of a request, the next such.
+    /// Of a completion call, the first request that it completed; of a request, the next such;
+    /// of a matched probe, its receive.
     pub completed: Option<StepId>,
 }
 

@@ -159,6 +159,13 @@ impl Thread {
         }
     }
 
+    /// Takes the measurements that are wanted around operations. Returns the CPU time, if it is one.
+    #[inline(always)]
+    pub fn sample(&mut self, rank: &Node, when: When) -> Option<u64> {
+        self.add_counters(&rank.session, Some((rank, when)));
+        (rank.session.compute == Compute::CpuTime).then(|| self.take_cpu_time())
+    }
+
     /// The nanoseconds of CPU time that the thread has used since this was last asked.
     pub fn take_cpu_time(&mut self) -> u64 {
         self.charged.get_or_insert_with(CpuTime::now).take().as_nanos() as u64

@@ -34,7 +34,19 @@ impl Thread {
     /// Appends a record on any clock.
     pub fn write(&mut self, node: &Node, context: Context, head: Head, when: When, payload: &[u8]) {
         let (stamp, clamped) = node.stamp(head.is_marker(), when);
-        let head = head.with(Flag::Clamped, clamped);
+        self.write_stamped(node, context, head.with(Flag::Clamped, clamped), stamp, payload);
+    }
+
+    /// Appends a record whose time has been read already.
+    #[inline(always)]
+    pub fn write_stamped(
+        &mut self,
+        node: &Node,
+        context: Context,
+        head: Head,
+        stamp: Stamp,
+        payload: &[u8],
+    ) {
         // Most have no payload, and this lets the compiler leave out all that deals with one.
         let appended = match payload {
             [] => self.try_append(node.session.id, context, head, stamp, &[]),
@@ -78,7 +90,7 @@ impl Thread {
         }
     }
 
-    fn append(
+    pub(super) fn append(
         &mut self,
         session: &Arc<Session>,
         context: Context,

@@ -2,6 +2,7 @@
 
 mod containers;
 mod lease;
+mod polls;
 mod usual;
 
 use std::cell::RefCell;
@@ -16,6 +17,7 @@ use super::{Charge, Handle};
 use crate::journal::{Context, Kind, Nesting, Window};
 use crate::model::{ContainerId, Strand};
 use lease::Lease;
+use polls::Real;
 use usual::Ready;
 pub(super) use usual::UsualCall;
 
@@ -29,6 +31,18 @@ thread_local! {
 /// an annotated allocator or signal handler. `work` must not run the user's code.
 #[inline(always)]
 pub(super) fn with<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
+    with_polls(
+        #[inline(always)]
+        |thread| {
+            thread.end_polls();
+            work(thread)
+        },
+    )
+}
+
+/// Like `with`, but lets a run of failed polls go on.
+#[inline(always)]
+pub(super) fn with_polls<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
     with_as_is(
         #[inline(always)]
         |thread| {
@@ -134,6 +148,7 @@ pub(super) struct Thread {
     /// The containers whose `run` the thread is in, innermost last.
     pub entered: Vec<Handle>,
     pub task: Task,
+    pub real: Real,
     /// The container of its own, where threads get one.
     row: Option<Handle>,
     /// The tracer of `window` and `lease`.
@@ -153,6 +168,7 @@ impl Thread {
         Self {
             entered: Vec::new(),
             task: Task::OWN,
+            real: Real::IDLE,
             row: None,
             session: SessionId::NONE,
             window: None,

@@ -86,7 +86,8 @@ impl Thread {
         let handle = self.entered.last().filter(|handle| handle.when == When::Now)?;
         let (session, container, container_type) =
             (&handle.node.session, handle.node.id, handle.node.kind);
-        if session.id != self.session || !session.is_plain() || self.task.cancelled {
+        let is_busy = self.task.cancelled || self.real.polls.is_some();
+        if session.id != self.session || !session.is_plain() || is_busy {
             return None;
         }
         let takes_operations = !session.samples_operations();

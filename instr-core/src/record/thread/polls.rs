@@ -1,0 +1,97 @@
+//! What a thread keeps of its real MPI calls, above all a run of failed polls.
+//!
+//! The first of them begins a state. Its end is withheld until the thread records anything else,
+//! and then has the time at which the last of them returned.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::Thread;
+use crate::journal::{Context, Flag, Head, Key, Kind, Payload, Stamp, Value};
+use crate::record::node::Node;
+use crate::record::session::Session;
+
+/// Less than this between two polls is the loop that waits, which a replay must not take for work.
+const LEAST_WORK: Duration = Duration::from_micros(1);
+
+pub(in crate::record) struct Real {
+    pub is_in_call: bool,
+    /// Whether the annotated operation that the thread is in has turned out to be a state only.
+    pub has_superseded: bool,
+    pub(super) polls: Option<Box<Polls>>,
+}
+
+impl Real {
+    pub const IDLE: Self = Self { is_in_call: false, has_superseded: false, polls: None };
+}
+
+pub(super) struct Polls {
+    session: Arc<Session>,
+    context: Context,
+    head: Head,
+    ended: Stamp,
+    work: Option<Work>,
+}
+
+/// What is done between the polls, where a TI trace needs to know.
+struct Work {
+    nanos: u64,
+    resumed: Instant,
+}
+
+impl Thread {
+    /// The nanoseconds of work since the last operation or poll.
+    pub fn take_work_before_poll(&mut self) -> u64 {
+        let work = self.real.polls.as_ref().and_then(|polls| polls.work.as_ref());
+        // Reading the CPU time is slow, and lies outside this gap.
+        match work.map(|work| work.resumed.elapsed()) {
+            Some(gap) if gap < LEAST_WORK => 0,
+            Some(gap) => self.take_cpu_time().min(gap.as_nanos() as u64),
+            None => self.take_cpu_time(),
+        }
+    }
+
+    /// `work` came before the poll, if that is measured.
+    pub fn add_failed_poll(
+        &mut self,
+        rank: &Node,
+        context: Context,
+        head: Head,
+        [began, ended]: [Stamp; 2],
+        work: Option<u64>,
+    ) {
+        let goes_on = |polls: &Polls| {
+            polls.context == context && polls.head.has(Flag::Hidden) == head.has(Flag::Hidden)
+        };
+        if !self.real.polls.as_deref().is_some_and(goes_on) {
+            self.end_polls();
+            // So the call is not reported as stuck if the trace ends first.
+            let mut payload = Payload::default();
+            payload.put(Key::Skipped, Value::Any);
+            self.write_stamped(rank, context, head, began, payload.bytes());
+        }
+        work.inspect(|_| _ = self.take_cpu_time());
+        let polls = self.real.polls.get_or_insert_with(|| {
+            Box::new(Polls { session: Arc::clone(&rank.session), context, head, ended, work: None })
+        });
+        let before = polls.work.as_ref().map_or(0, |work| work.nanos);
+        polls.ended = ended;
+        polls.work = work.map(|nanos| Work { nanos: before + nanos, resumed: Instant::now() });
+    }
+
+    /// Ends the run of failed polls, if there is one.
+    #[inline(always)]
+    pub fn end_polls(&mut self) {
+        if self.real.polls.is_some() {
+            self.write_end_of_polls();
+        }
+    }
+
+    #[cold]
+    fn write_end_of_polls(&mut self) {
+        let Some(polls) = self.real.polls.take() else { return };
+        let (head, mut payload) = (polls.head.with_kind(Kind::ExitEmpty), Payload::default());
+        polls.work.inspect(|work| payload.put_unsigned(Key::CpuTime, work.nanos));
+        self.append(&polls.session, polls.context, head, polls.ended, payload.bytes());
+    }
+}
