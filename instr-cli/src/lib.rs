@@ -9,5 +9,6 @@ pub mod terminal;
 mod commands;
 mod page;
 mod predict;
+mod record;
 
 pub use commands::run;

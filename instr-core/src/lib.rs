@@ -55,6 +55,8 @@ mod journal;
 
 mod resolve;
 
+mod combine;
+
 mod order;
 
 mod formats;

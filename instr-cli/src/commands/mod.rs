@@ -6,6 +6,7 @@ mod convert;
 mod diff;
 mod journal_options;
 mod predict;
+mod record;
 mod recover;
 mod summary;
 mod table;
@@ -39,6 +40,7 @@ struct CommandLine {
 enum Command {
     Summary(summary::Arguments),
     Diff(diff::Arguments),
+    Record(record::Arguments),
     Check(check::Arguments),
     View(view::Arguments),
     Convert(convert::Arguments),
@@ -52,6 +54,7 @@ pub fn run() -> ExitCode {
     let outcome = match CommandLine::parse().command {
         Command::Summary(arguments) => summary::run(arguments),
         Command::Diff(arguments) => diff::run(arguments),
+        Command::Record(arguments) => record::run(arguments),
         Command::Check(arguments) => check::run(arguments),
         Command::View(arguments) => view::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),

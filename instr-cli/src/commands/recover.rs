@@ -5,9 +5,9 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use clap::ValueHint;
-use instr_core::__private::tools::JournalFile;
+use instr_core::__private::tools::Run;
 
 use super::journal_options::JournalOptions;
 use crate::terminal::{self, Plain};
@@ -17,16 +17,20 @@ Examples:
   instr recover run.trace.4711-0.journal
   instr recover run.trace.4711-0.journal --into rescued/
   instr recover run.trace.4711-0.journal --cfg tracing/smpi/display-sizes:yes
+  instr recover run.trace.5f3a09c2e1.journals
+  instr recover from-node1/ from-node2/
 
+The journals of the ranks of one MPI run give one trace.
 The journal stays, and so does an output that a later run has written.";
 
 /// Write the outputs that a dead process meant to write, from the journal that it left
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// The file `<output>.<unique>.journal`, beside the output or in `tracing/journal-dir`
-    #[arg(value_hint = ValueHint::FilePath)]
-    journal: PathBuf,
+    /// The file `<output>.<unique>.journal`, beside the output or in `tracing/journal-dir`; or
+    /// several, or folders of them
+    #[arg(required = true, value_name = "JOURNAL", value_hint = ValueHint::AnyPath)]
+    journals: Vec<PathBuf>,
     /// Write into this folder, and not where the process meant to
     #[arg(long, value_name = "FOLDER", value_hint = ValueHint::DirPath)]
     into: Option<PathBuf>,
@@ -34,18 +38,21 @@ pub struct Arguments {
     options: JournalOptions,
 }
 
-pub fn run(Arguments { journal, into, options }: Arguments) -> anyhow::Result<ExitCode> {
-    let mut journal = JournalFile::open(&journal)?;
-    options.apply(&mut journal)?;
+pub fn run(Arguments { journals, into, options }: Arguments) -> anyhow::Result<ExitCode> {
+    let runs = Run::find(&journals)?;
+    ensure!(!runs.is_empty(), "there is no file *.journal in {}", journals[0].display());
     if let Some(folder) = &into {
         fs::create_dir_all(folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
     }
-    let report = terminal::while_busy("Recovering", || journal.recover(into.as_deref()))?;
     let mut out = terminal::stdout();
-    for line in report.to_string().lines() {
-        writeln!(out, "{}", Plain(line))?;
+    for mut run in runs {
+        run.set_options(&options.settings);
+        let report = terminal::while_busy("Recovering", || run.recover(into.as_deref()))?;
+        for line in report.to_string().lines() {
+            writeln!(out, "{}", Plain(line))?;
+        }
+        out.flush()?;
     }
-    out.flush()?;
     Ok(ExitCode::SUCCESS)
 }

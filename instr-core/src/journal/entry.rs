@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Birthplace;
 use super::codec::{Decoder, Encoder, coded};
+use super::{Alignment, Birthplace, Member};
 use crate::model::{
     Color, CommunicatorDef, ContainerDef, ContainerId, Definition, FieldDef, FieldKind, LayoutDef,
     Origin, SiteDef, SiteId, Time, TypeDef, TypeId, TypeKind, ValueDef, WorldRank,
@@ -17,6 +17,12 @@ use crate::report::ProblemKind;
 pub(crate) struct Output {
     pub format: String,
     pub path: PathBuf,
+}
+
+impl Output {
+    pub fn as_pair(&self) -> (&str, &Path) {
+        (&self.format, &self.path)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -33,6 +39,9 @@ pub(crate) enum Entry {
     /// real clock.
     End(Time),
     Birthplace(Birthplace),
+    /// The process is a rank of a run.
+    Member(Member),
+    Alignment(Alignment),
     /// A problem of calls that leave no record, as it stood at the finish.
     Finding {
         kind: ProblemKind,
@@ -63,6 +72,8 @@ coded! {
         End = 10,
         Birthplace = 11,
         Finding = 12,
+        Member = 13,
+        Alignment = 14,
     }
 }
 
@@ -97,6 +108,14 @@ impl Entry {
                 out.unsigned(birthplace.process.into());
                 encode_path(&mut out, &birthplace.path);
                 birthplace.identity.iter().for_each(|&part| out.unsigned(part));
+            }
+            Self::Member(member) => {
+                out.byte(Tag::Member as u8);
+                member.encode(&mut out);
+            }
+            Self::Alignment(alignment) => {
+                out.byte(Tag::Alignment as u8);
+                alignment.encode(&mut out);
             }
             Self::Finding { kind, site, count, description } => {
                 out.byte(Tag::Finding as u8);
@@ -185,6 +204,8 @@ impl Entry {
                 let identity = [input.unsigned()?, input.unsigned()?];
                 return Some(Self::Birthplace(Birthplace { process, path, identity }));
             }
+            Tag::Member => return Member::decode(input).map(Self::Member),
+            Tag::Alignment => return Alignment::decode(input).map(Self::Alignment),
             Tag::Finding => {
                 let name = input.text()?;
                 let kind = known(ProblemKind::named(name), "problem", name, unknown)?;

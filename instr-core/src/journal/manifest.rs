@@ -8,9 +8,10 @@ use super::entry::Unreadable;
 use super::entry_frame::{self, Numbered, Numbering};
 use super::reader::Extent;
 use super::stand_ins::StandIns;
-use super::{Birthplace, Entry, FileHeader, Output, Store};
+use super::{Alignment, Birthplace, Entry, FileHeader, Member, Output, Store};
 use crate::model::{Catalog, SiteId, Time};
 use crate::options::Options;
+use crate::os::counter;
 use crate::report::{Findings, ProblemKind, counted};
 
 /// What a journal says about its trace as a whole.
@@ -24,6 +25,12 @@ pub(crate) struct Manifest {
     pub end: Time,
     pub header: FileHeader,
     pub birthplace: Option<Birthplace>,
+    /// The first and the last reading of the clocks.
+    pub readings: [counter::Reading; 2],
+    pub member: Option<Member>,
+    pub alignments: Vec<Alignment>,
+    /// Whether the records are copies from several journals, and so have their real times given.
+    pub is_combined: bool,
     /// What is wrong with the journal itself.
     pub findings: Findings,
     /// What went wrong in calls that leave no record, if the tracer was finished.
@@ -85,6 +92,8 @@ impl Reading {
             Ok(Entry::Simulated) => manifest.simulated = true,
             Ok(Entry::End(time)) => manifest.end = time,
             Ok(Entry::Birthplace(birthplace)) => manifest.birthplace = Some(birthplace),
+            Ok(Entry::Member(member)) => manifest.member = Some(member),
+            Ok(Entry::Alignment(alignment)) => manifest.alignments.push(alignment),
             Ok(Entry::Finding { kind, site, count, description }) => {
                 manifest.findings_at_finish.add_many(kind, site, count, || description);
             }

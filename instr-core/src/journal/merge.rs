@@ -14,7 +14,8 @@ use super::block::{Header, WINDOW_BYTES};
 use super::decode::{BlockDecoder, Bookmark, Copies, NO_EDGES, Place, Placed};
 use super::reader::{Extent, Reader};
 use super::record::{Record, Visitor};
-use crate::model::Catalog;
+use crate::model::{Catalog, SiteId};
+use crate::report::{Findings, ProblemKind, counted};
 
 /// A block takes 256 KiB, or up to five times that once it is sorted.
 const MAX_CHAINS: usize = 32;
@@ -110,6 +111,20 @@ impl<'a> Timeline<'a> {
 
     pub fn for_each(&self, mut visit: impl FnMut(&Record<'_>) -> io::Result<()>) -> io::Result<()> {
         self.merge(&self.chains, |placed, block, _, _| visit(&placed.record(block)))
+    }
+
+    pub fn report_damage(&self, findings: &mut Findings) {
+        if self.damaged_blocks > 0 {
+            findings.add(ProblemKind::JournalDamaged, SiteId::UNKNOWN, || {
+                format!("the journal has {}", counted(self.damaged_blocks, "damaged block"))
+            });
+        }
+        if self.undefined_records > 0 {
+            findings.add(ProblemKind::UnreadableRecords, SiteId::UNKNOWN, || {
+                let records = counted(self.undefined_records, "record");
+                format!("the journal has at least {records} that can't be read")
+            });
+        }
     }
 
     /// An empty store for what doesn't fit in memory.

@@ -10,6 +10,7 @@ mod entry_frame;
 mod fields;
 mod file_header;
 mod manifest;
+mod member;
 mod merge;
 mod reader;
 mod record;
@@ -25,10 +26,11 @@ pub use fields::Key;
 pub(crate) use fields::{Field, Payload, Value, extra_in, fields_in};
 pub(crate) use file_header::FileHeader;
 pub(crate) use manifest::Manifest;
+pub use member::{Alignment, ClockId, Member, RunId};
 pub(crate) use merge::Timeline;
 pub(crate) use reader::{Reader, Snapshot};
 pub(crate) use record::{
-    Context, Flag, Head, Kind, Nesting, Record, Run, ShortHead, Stamp, Visitor,
+    Context, Flag, Head, Kind, Nesting, Record, Run, ShortHead, Stamp, Subject, Visitor,
 };
 pub(crate) use store::Store;
 pub(crate) use window::Window;

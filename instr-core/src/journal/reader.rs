@@ -96,11 +96,19 @@ impl<'a> Reader<'a> {
         salvage.sort_by_key(|block| (block.header.index, block.header.words));
         let mut manifest = Manifest::read(store, &salvage, snapshot.length)?;
         manifest.header = header.unwrap_or_default();
+        manifest.readings = [first, last];
         if !manifest.simulated {
             manifest.end = calibration.time(last.ticks);
         }
         report_damage(header, snapshot, &losses, &mut manifest.findings);
         Ok((Self { store, blocks, calibration }, manifest))
+    }
+
+    /// Puts the records on another time line, whose 0 is at the ticks `start`. Returns the time of
+    /// the ticks `last`.
+    pub fn recalibrate(&mut self, start: u64, seconds_per_tick: f64, last: u64) -> Time {
+        self.calibration = Calibration { start, seconds_per_tick };
+        self.calibration.time(last)
     }
 
     pub fn store(&self) -> &'a Store {

@@ -45,7 +45,7 @@ coded! {
 impl Kind {
     /// What a record of this kind is about.
     #[inline(always)]
-    pub(super) fn subject(self) -> Subject {
+    pub fn subject(self) -> Subject {
         match self {
             Self::Enter | Self::Exit | Self::ExitEmpty | Self::ExitFailed => {
                 Subject::Value(TypeKind::State)
@@ -70,7 +70,7 @@ impl Kind {
 }
 
 /// What the last part of a head names.
-pub(super) enum Subject {
+pub(crate) enum Subject {
     None,
     /// A value of a type of that kind.
     Value(TypeKind),

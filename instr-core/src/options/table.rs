@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use super::Filter;
 use super::help::OptionInfo;
-use super::values::{Compute, Counters, FileFormat, FromText, HostSpeed, Precision, TiDialect};
+use super::values::{
+    Compute, Counters, FileFormat, FromText, HostSpeed, Precision, TiDialect, Timeout,
+};
 
 /// Each row has the help (a first line, then details), the names (today's first), the field, and
 /// the default as a value and as text.
@@ -54,6 +56,8 @@ options! {
     /// A TI trace is an index, and a file for each rank in `<filename>_files/`.
     /// Unset, a name that ends in `.pftrace` chooses Perfetto.
     "tracing/smpi/format" => format: Option<FileFormat> = None, "Paje";
+    /// Also write a TI trace with this index.
+    "tracing/ti" => ti: Option<PathBuf> = None, "none";
     /// Also write a Perfetto trace to this file.
     /// Like every Perfetto output, it needs the feature `perfetto`.
     "tracing/perfetto" => perfetto: Option<PathBuf> = None, "none";
@@ -135,6 +139,9 @@ options! {
     "tracing/smpi/compute" => compute: Option<Compute> = None, "cpu-time, or clock if that is simulated";
     /// The flop/s at which that time becomes work.
     "tracing/smpi/host-speed" => host_speed: HostSpeed = HostSpeed(1e9), "1e9";
+    /// The seconds that the tracers of an MPI run wait for each other.
+    /// Once it is set, it also bounds the wait for the last rank to reach `MPI_Finalize`.
+    "tracing/smpi/timeout" => timeout: Option<Timeout> = None, "60";
     /// Write all ranks to one TI file.
     "tracing/smpi/format/ti-one-file" | "tracing/smpi/format/ti_one_file" => ti_one_file: Option<bool> = None, "above 1,000 ranks";
     /// The spelling of TI actions.

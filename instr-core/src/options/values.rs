@@ -1,6 +1,7 @@
 //! The types of options' values, and how they are spelled.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use crate::os::perf::CounterKind;
 
@@ -50,6 +51,9 @@ pub(crate) struct Precision(pub u32);
 /// In flop/s.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct HostSpeed(pub f64);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Timeout(pub Duration);
 
 /// The name of a registered format that `tracing/smpi/format` can choose.
 #[derive(Clone, Copy, Debug)]
@@ -112,6 +116,15 @@ impl FromText for HostSpeed {
 
     fn parse(text: &str) -> Option<Self> {
         text.parse().ok().filter(|speed: &f64| speed.is_finite() && *speed > 0.0).map(Self)
+    }
+}
+
+impl FromText for Timeout {
+    const VALUES: &str = "a number above 0";
+
+    fn parse(text: &str) -> Option<Self> {
+        let time = Duration::try_from_secs_f64(text.parse().ok()?).ok()?;
+        (!time.is_zero()).then_some(Self(time))
     }
 }
 

@@ -1,19 +1,23 @@
 //! Real time: the CPU's counter where the kernel trusts it, else the OS clock.
 #![allow(unsafe_code)]
+#![allow(missing_docs)] // Only `__private::tools` shows it.
 
 use std::sync::LazyLock;
-use std::time::Instant;
+
+use super::system::monotonic_nanos;
 
 /// Where ticks come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum TickSource {
+pub enum TickSource {
+    /// The CPU's.
     Counter,
+    /// The nanoseconds of the OS clock.
     OsClock,
 }
 
 /// Both clocks read at one moment. Two readings give the length of a tick.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Reading {
+pub struct Reading {
     pub ticks: u64,
     pub nanos: u64,
 }
@@ -50,9 +54,4 @@ pub(crate) fn counter() -> u64 {
     return unsafe { std::arch::x86_64::_rdtsc() };
     #[cfg(not(target_arch = "x86_64"))]
     monotonic_nanos()
-}
-
-pub(super) fn monotonic_nanos() -> u64 {
-    static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
-    EPOCH.elapsed().as_nanos() as u64
 }

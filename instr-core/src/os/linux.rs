@@ -102,6 +102,14 @@ pub(crate) fn thread_cpu_time() -> Duration {
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
+/// The system's own count, which all processes of a host share.
+pub(super) fn monotonic_nanos() -> u64 {
+    let mut time = libc::timespec::default();
+    // SAFETY: `time` is a valid place for the call to write to.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &raw mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
 /// Has `handler` called in the child of every later `fork`.
 pub(crate) fn on_fork_in_child(handler: extern "C" fn()) {
     // SAFETY: `handler` is a safe function, and lives as long as the code that registers it.
@@ -109,7 +117,7 @@ pub(crate) fn on_fork_in_child(handler: extern "C" fn()) {
 }
 
 /// Has `handler` called when the process exits, also through `process::exit`.
-pub(crate) fn at_exit(handler: extern "C" fn()) {
+pub fn at_exit(handler: extern "C" fn()) {
     // SAFETY: as in `on_fork_in_child`.
     unsafe { libc::atexit(handler) };
 }

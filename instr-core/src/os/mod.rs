@@ -11,9 +11,10 @@ pub(crate) mod shared_buffer;
 #[cfg_attr(any(not(target_os = "linux"), test), path = "portable.rs")]
 mod system;
 
+pub use system::at_exit;
 pub(crate) use system::{
-    allocate, at_exit, exchange, identity_if_own, is_locked, on_fork_in_child, release,
-    thread_cpu_time, try_lock, unlock,
+    allocate, exchange, identity_if_own, is_locked, on_fork_in_child, release, thread_cpu_time,
+    try_lock, unlock,
 };
 
 #[cfg(test)]

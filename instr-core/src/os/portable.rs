@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::path::Path;
-use std::time::Duration;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 pub(super) const MAPS_FILES: bool = false;
 
@@ -32,7 +33,8 @@ pub(crate) fn exchange(_one: &Path, _other: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
-pub(crate) fn at_exit(_handler: extern "C" fn()) {}
+/// Does nothing here.
+pub fn at_exit(_handler: extern "C" fn()) {}
 
 pub(super) fn check_size_limit(_size: u64) -> io::Result<()> {
     Ok(())
@@ -40,11 +42,16 @@ pub(super) fn check_size_limit(_size: u64) -> io::Result<()> {
 
 /// Wall time, for want of the thread's CPU time.
 pub(crate) fn thread_cpu_time() -> Duration {
-    Duration::from_nanos(super::counter::monotonic_nanos())
+    Duration::from_nanos(monotonic_nanos())
 }
 
 pub(crate) fn on_fork_in_child(_handler: extern "C" fn()) {}
 
 pub(super) fn trusts_counter() -> bool {
     false
+}
+
+pub(super) fn monotonic_nanos() -> u64 {
+    static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+    EPOCH.elapsed().as_nanos() as u64
 }

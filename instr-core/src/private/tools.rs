@@ -1,6 +1,7 @@
 //! What `instr-cli` and `instr-mpi` use. They are tied to this crate's exact version.
 
 pub use crate::formats::foreign::{Foreign, ForeignOutput, check_writable, write_whole};
+pub use crate::journal::{Alignment, ClockId, Member, RunId};
 pub use crate::model::{
     Arrow, Catalog, Change, Color, ContainerDef, ContainerId, Data, Event, FieldDef, FieldKind,
     FieldValue, Id, IdVec, LayoutDef, LayoutId, Message, OperationFields, Origin, SiteId, Time,
@@ -8,8 +9,13 @@ pub use crate::model::{
 };
 pub use crate::model::{Behavior, Collective, Completes, Operation, SendMode};
 pub use crate::order::Sink;
+pub use crate::os::at_exit;
+pub use crate::os::counter::{Reading, TickSource};
 pub use crate::record::RealCall;
-pub use crate::tracer::JournalFile;
+pub use crate::report::shell_word;
+pub use crate::tracer::{
+    JournalFile, RankPlan, RankTracer, Reach, Recording, Run, journal_name, with_infix,
+};
 
 /// All the operations that `#[mpi_call]` knows.
 pub fn operations() -> &'static [Operation] {

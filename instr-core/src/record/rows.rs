@@ -12,7 +12,7 @@ static WANTED: AtomicBool = AtomicBool::new(false);
 /// The root of the tracer that gives rows, and how many it has given.
 static GIVER: Mutex<Option<(Handle, u32)>> = Mutex::new(None);
 
-/// Has threads get their rows under `root`, or with `None`, no longer.
+/// Has threads get their rows under `root`, or with `None`, no longer. A rank is the row of all.
 pub(crate) fn give_rows_under(root: Option<&Handle>) {
     *lock(&GIVER) = root.map(|root| (root.clone(), 0));
     WANTED.store(root.is_some(), Relaxed);
@@ -26,6 +26,9 @@ pub(super) fn are_given() -> bool {
 pub(super) fn new_row() -> Option<Handle> {
     let mut giver = lock(&GIVER);
     let (root, given) = giver.as_mut()?;
+    if root.node.is_rank {
+        return Some(root.clone());
+    }
     let name =
         std::thread::current().name().map_or_else(|| format!("thread-{given}"), String::from);
     *given += 1;

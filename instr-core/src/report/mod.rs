@@ -2,12 +2,14 @@
 
 mod findings;
 mod problem;
+mod shell;
 
 use std::fmt;
 use std::path::PathBuf;
 
 pub(crate) use findings::Findings;
 pub use problem::{CallSite, Problem, ProblemKind};
+pub use shell::shell_word;
 
 /// What a finished trace holds, and anything that was wrong. Print it for a person to read.
 #[derive(Clone, Debug, Default)]

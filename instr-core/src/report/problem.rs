@@ -130,6 +130,11 @@ problem_kinds! {
     NewerJournal: Problem, "read it with the release of instr that wrote it";
     /// A journal asks for a format that the program which recovers it doesn't have.
     MissingFormat: Problem, "call `instr_core::recover` from a program that links that plug-in";
+    /// A rank of the run has left no journal here, and its row is empty.
+    MissingRank: SpoilsReplay,
+        "if it ran on another host, copy its journal from there into the folder of the others, and run `instr recover` on that folder";
+    /// A rank died, exited or hung before it got through `MPI_Finalize`.
+    UnfinishedRank: Problem, "the end of its row shows what it did last";
     /// An annotated call found no container of its type, and was skipped.
     NoContainer: Problem,
         "call it inside `run` of such a container, or give the attribute `container = …`";
@@ -198,6 +203,10 @@ problem_kinds! {
     /// An earlier run with this output has left a journal, and no trace.
     LeftoverJournal: Note,
         "get its trace with `instr recover` or `instr_core::recover`, and then delete it";
+    /// The ranks read several clocks, whose offsets and drifts were removed.
+    ClocksAligned: Note, "none is needed; times on two hosts may be off by the error that is given";
+    /// With several clocks: how many calls were moved forward, so as to follow their causes.
+    TimesShifted: Note, "none is needed; a large shift means that a host's clock is unsteady";
     /// The option `tracing` is off.
     TracingOff: Note, "set the option `tracing:yes`";
     /// The program was built with the feature `off`.

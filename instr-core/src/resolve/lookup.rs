@@ -80,6 +80,10 @@ impl Resolved {
         }
     }
 
+    pub(super) fn into_known(self) -> Known {
+        self.known
+    }
+
     fn take_steps(&mut self, count: u64) -> StepId {
         let first = self.next;
         self.next = first.plus(count);

@@ -7,6 +7,7 @@
 
 mod address;
 mod arguments;
+mod causes;
 mod collectives;
 mod custom;
 mod groups;
@@ -27,6 +28,7 @@ mod wildcards;
 
 use std::io;
 
+pub(crate) use causes::{Bond, Causes};
 pub(crate) use lookup::Resolved;
 pub(crate) use survey::{Survey, Use};
 

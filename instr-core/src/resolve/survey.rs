@@ -127,7 +127,7 @@ impl Survey {
                 });
             }
         }
-        if self.has_given_times && !manifest.simulated {
+        if self.has_given_times && !manifest.simulated && !manifest.is_combined {
             findings.add(ProblemKind::MixedClocks, SiteId::UNKNOWN, || {
                 "some times come from the program, and the others from the real clock".into()
             });

@@ -48,12 +48,19 @@ impl JournalFile {
     /// Writes outputs other than the journal's own, each given as a format and a path.
     pub fn write(self, outputs: &[(&str, &Path)]) -> Result<Report, Error> {
         let (reader, manifest, findings) = self.contents()?;
+        write::to_files(reader, manifest, findings, &self.destinations(outputs)?)
+    }
+
+    pub(super) fn destinations(
+        &self,
+        outputs: &[(&str, &Path)],
+    ) -> Result<Vec<Destination>, Error> {
         let mut destinations = Vec::new();
         for &(format, path) in outputs {
             let output = Output { format: format.into(), path: path.into() };
             destinations.push(self.destination(&output, &destinations)?);
         }
-        write::to_files(reader, manifest, findings, &destinations)
+        Ok(destinations)
     }
 
     /// The records, the manifest, and all that is known to have gone wrong so far.

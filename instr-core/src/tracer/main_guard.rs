@@ -4,10 +4,18 @@ use std::io::Write;
 use std::sync::{Arc, Mutex, Once};
 
 use super::Tracer;
+use super::recording::Request;
+use crate::journal::Output;
 use crate::record::give_rows_under;
 use crate::sync::lock;
 
-type Slot = Arc<Mutex<Option<Tracer>>>;
+struct Running {
+    tracer: Tracer,
+    /// Whether `instr record` writes the outputs.
+    is_for_recording: bool,
+}
+
+type Slot = Arc<Mutex<Option<Running>>>;
 
 /// The tracers that are finished if the process exits first, each with the id of its process.
 static UNFINISHED: Mutex<Vec<(u32, Slot)>> = Mutex::new(Vec::new());
@@ -19,12 +27,17 @@ impl MainGuard {
     /// Ends the process with status 2 if the tracer can't start, before the program has done work
     /// that was meant to be traced.
     pub fn start(paje: Option<&str>, ti: Option<&str>, perfetto: Option<&str>) -> Self {
-        let is_on = paje.is_some() || ti.is_some() || perfetto.is_some();
+        let request = Request::from_environment();
+        let is_on = request.is_some() || paje.is_some() || ti.is_some() || perfetto.is_some();
         let mut builder = Tracer::builder().option("tracing", is_on.to_string()).env();
         builder = paje.into_iter().fold(builder, |builder, path| builder.paje(path));
         builder = ti.into_iter().fold(builder, |builder, path| builder.ti(path));
         builder = perfetto.into_iter().fold(builder, |builder, path| builder.perfetto(path));
-        let tracer = builder.start().unwrap_or_else(|error| {
+        let started = match &request {
+            Some(request) => builder.start_for(request),
+            None => builder.start(),
+        };
+        let tracer = started.unwrap_or_else(|error| {
             _ = writeln!(std::io::stderr(), "instr: {error}");
             std::process::exit(2)
         });
@@ -33,7 +46,8 @@ impl MainGuard {
         crate::current();
         static AT_EXIT: Once = Once::new();
         AT_EXIT.call_once(|| crate::os::at_exit(finish_all));
-        let slot = Arc::new(Mutex::new(Some(tracer)));
+        let slot =
+            Arc::new(Mutex::new(Some(Running { tracer, is_for_recording: request.is_some() })));
         lock(&UNFINISHED).push((std::process::id(), Arc::clone(&slot)));
         Self(slot)
     }
@@ -49,10 +63,36 @@ impl Drop for MainGuard {
 /// The slot stays locked meanwhile, so that an exit on another thread waits for the files.
 fn finish(slot: &Slot) {
     let mut slot = lock(slot);
-    if slot.as_ref().is_some_and(|tracer| !tracer.handle().session().is_inherited()) {
+    let Some(Running { tracer, is_for_recording }) = slot.take() else { return };
+    if !tracer.handle().session().is_inherited() {
         give_rows_under(None);
     }
-    *slot = None;
+    if is_for_recording {
+        tracer.leave_journal();
+    }
+}
+
+/// The slot of the innermost `main` whose tracer records.
+fn recording() -> Option<Slot> {
+    let records = |it: &Running| it.tracer.handle().session().is_recording();
+    let slots: Vec<Slot> = lock(&UNFINISHED).iter().map(|(_, slot)| Arc::clone(slot)).collect();
+    slots.into_iter().rfind(|slot| lock(slot).as_ref().is_some_and(records))
+}
+
+/// The outputs of that tracer.
+pub(super) fn outputs() -> Option<Vec<Output>> {
+    let slot = recording()?;
+    let slot = lock(&slot);
+    let outputs = slot.as_ref()?.tracer.outputs.iter();
+    Some(outputs.map(|destination| destination.output.clone()).collect())
+}
+
+/// Takes that tracer, for a process that becomes a rank.
+pub(super) fn take_over() -> Option<Tracer> {
+    let slot = recording()?;
+    let running = lock(&slot).take()?;
+    give_rows_under(None);
+    Some(running.tracer)
 }
 
 extern "C" fn finish_all() {

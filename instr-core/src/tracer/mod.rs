@@ -7,7 +7,11 @@ mod hooks;
 mod journal_file;
 mod leftovers;
 mod main_guard;
+mod rank;
+mod recording;
 mod recover;
+mod run;
+mod run_search;
 mod settings;
 mod start;
 mod write;
@@ -25,7 +29,10 @@ pub use capture::capture;
 pub use hooks::Hooks;
 pub use journal_file::JournalFile;
 pub use main_guard::MainGuard;
+pub use rank::{RankPlan, RankTracer, Reach, journal_name, with_infix};
+pub use recording::Recording;
 pub use recover::{recover, recover_into};
+pub use run::Run;
 
 use crate::Error;
 use crate::journal::Snapshot;
@@ -136,6 +143,13 @@ impl Tracer {
             None => session.discard_journal(),
         }
         Ok(report)
+    }
+
+    /// Stops recording, and leaves the outputs to another process.
+    fn leave_journal(&self) {
+        if self.stop().is_some() {
+            self.handle().session().journal.keep(false);
+        }
     }
 
     /// A folder that was deleted in mid-run took the journal's name with it, but not its records.

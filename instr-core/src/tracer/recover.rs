@@ -60,19 +60,8 @@ impl JournalFile {
     /// Does what [`recover`] does, or with a `folder` what [`recover_into`] does.
     pub fn recover(self, folder: Option<&Path>) -> Result<Report, Error> {
         let (reader, manifest, mut findings) = self.contents()?;
-        let own = manifest.birthplace.as_ref().filter(|birthplace| birthplace.holds(&self.store));
-        if let Some(own) = own {
-            manifest.outputs.iter().for_each(|output| formats::sweep(&output.path, own.process));
-            self.store.sweep(own.process);
-        }
-        let is_in_place = own.is_some() && folder.is_none();
-        let mut destinations = Vec::new();
-        for output in self.writable_outputs(&manifest, &mut findings)? {
-            let path = self.place(&output, is_in_place, folder, &destinations, &mut findings);
-            destinations.push(self.destination(&Output { path, ..output }, &destinations)?);
-        }
-        let is_as_meant = is_in_place
-            && destinations.iter().all(|written| manifest.outputs.contains(&written.output));
+        let (destinations, is_as_meant) =
+            self.places_for_recovery(&manifest, folder, &mut findings)?;
         if !manifest.header.is_delivered {
             findings.add(ProblemKind::Recovered, SiteId::UNKNOWN, || {
                 format!(
@@ -87,6 +76,29 @@ impl JournalFile {
             self.store.touch();
         }
         Ok(report)
+    }
+
+    /// Where the outputs go, and whether that is where the process meant them to.
+    pub(super) fn places_for_recovery(
+        &self,
+        manifest: &Manifest,
+        folder: Option<&Path>,
+        findings: &mut Findings,
+    ) -> Result<(Vec<Destination>, bool), Error> {
+        let own = manifest.birthplace.as_ref().filter(|birthplace| birthplace.holds(&self.store));
+        if let Some(own) = own {
+            manifest.outputs.iter().for_each(|output| formats::sweep(&output.path, own.process));
+            self.store.sweep(own.process);
+        }
+        let is_in_place = own.is_some() && folder.is_none();
+        let mut destinations = Vec::new();
+        for output in self.writable_outputs(manifest, findings)? {
+            let path = self.place(&output, is_in_place, folder, &destinations, findings);
+            destinations.push(self.destination(&Output { path, ..output }, &destinations)?);
+        }
+        let is_as_meant = is_in_place
+            && destinations.iter().all(|written| manifest.outputs.contains(&written.output));
+        Ok((destinations, is_as_meant))
     }
 
     /// One for each format that this program has.

@@ -1,13 +1,14 @@
 //! Checks what a builder asks for, and starts the tracer.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use super::write::Destination;
 use super::{Builder, Tracer, hooks};
 use crate::Error;
-use crate::journal::{Entry, Journal, Store};
+use crate::formats::Registered;
+use crate::journal::{Entry, Journal, Output, Store};
 use crate::options::{Compute, Options};
 use crate::os::counter::TickSource;
 use crate::os::perf::Counter;
@@ -26,13 +27,25 @@ impl Builder {
         if !options.is_on() {
             return self.start_in_memory();
         }
-        self = self.with_named_output(&options);
-        if let Some(path) = &options.perfetto {
-            self = self.perfetto(path);
-        }
-        if let Some(path) = &options.graphviz {
-            self = self.graphviz(path);
-        }
+        self = self.with_all_outputs(&options);
+        let (destinations, replays) = self.checked_outputs()?;
+        let named = options.journal_dir.as_ref().unwrap_or(&destinations[0].name);
+        let journal = journal_stem(&destinations[0].output.path, &options)
+            .and_then(|stem| create_journal(&stem))
+            .map_err(cannot_create(named))?;
+        Ok(self.record_into(journal, &options, destinations, replays))
+    }
+
+    /// Adds the outputs that options name.
+    pub(super) fn with_all_outputs(self, options: &Options) -> Self {
+        let others =
+            [("ti", &options.ti), ("perfetto", &options.perfetto), ("graphviz", &options.graphviz)];
+        let named = others.into_iter().filter_map(|(format, path)| Some((format, path.as_ref()?)));
+        named.fold(self.with_named_output(options), |all, (format, path)| all.output(format, path))
+    }
+
+    /// The outputs, and whether any of them is replayed.
+    pub(super) fn checked_outputs(&self) -> Result<(Vec<Destination>, bool), Error> {
         let (mut destinations, mut replays) = (Vec::new(), false);
         for output in &self.outputs {
             let (destination, format) =
@@ -40,10 +53,19 @@ impl Builder {
             destinations.push(destination);
             replays |= format.replays();
         }
-        let named = options.journal_dir.as_ref().unwrap_or(&destinations[0].name);
-        let journal =
-            create_journal(&destinations[0].output.path, &options).map_err(cannot_create(named))?;
-        Ok(self.record_into(journal, &options, destinations, replays))
+        Ok((destinations, replays))
+    }
+
+    /// Likewise for outputs that another process writes, perhaps on another host.
+    pub(super) fn unchecked_outputs(&self) -> Result<(Vec<Destination>, bool), Error> {
+        let destination = |output: &Output| {
+            let path = std::path::absolute(&output.path).map_err(cannot_create(&output.path))?;
+            Ok(Destination { output: Output { path, ..output.clone() }, name: output.path.clone() })
+        };
+        let replays =
+            |output: &Output| Registered::find(&output.format).is_ok_and(Registered::replays);
+        let destinations = self.outputs.iter().map(destination).collect::<Result<_, Error>>()?;
+        Ok((destinations, self.outputs.iter().any(replays)))
     }
 
     /// Starts a tracer that has no output.
@@ -54,7 +76,7 @@ impl Builder {
         Ok(self.record_into(journal, &options, Vec::new(), false))
     }
 
-    fn checked_options(&self) -> Result<Options, Error> {
+    pub(super) fn checked_options(&self) -> Result<Options, Error> {
         let mut options = self.settings.to_options()?;
         if !options.is_on() {
             return Ok(options);
@@ -92,7 +114,7 @@ impl Builder {
         self.output(format, path)
     }
 
-    fn record_into(
+    pub(super) fn record_into(
         self,
         journal: Journal,
         options: &Options,
@@ -116,14 +138,18 @@ impl Builder {
     }
 }
 
-fn cannot_create(path: &Path) -> impl FnOnce(io::Error) -> Error {
+pub(super) fn cannot_create(path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |source| Error::Create { path: path.into(), source }
 }
 
-fn create_journal(output: &Path, options: &Options) -> io::Result<Journal> {
-    let stem = match &options.journal_dir {
+/// What the name of a journal, or of a folder of journals, starts with.
+pub(super) fn journal_stem(output: &Path, options: &Options) -> io::Result<PathBuf> {
+    Ok(match &options.journal_dir {
         Some(folder) => std::path::absolute(folder)?.join(output.file_name().unwrap_or_default()),
         None => output.into(),
-    };
-    Journal::start(Store::create(&stem, "journal")?, TickSource::best())
+    })
+}
+
+pub(super) fn create_journal(stem: &Path) -> io::Result<Journal> {
+    Journal::start(Store::create(stem, "journal")?, TickSource::best())
 }

@@ -10,7 +10,7 @@ use crate::journal::{Manifest, Output, Reader, Snapshot, Store, Timeline};
 use crate::model::{Catalog, ContainerId, Edge, Event, SiteId, Time};
 use crate::order::{self, Sink};
 use crate::record::Session;
-use crate::report::{Counts, Findings, ProblemKind, Report, counted};
+use crate::report::{Counts, Findings, ProblemKind, Report};
 use crate::resolve::{self, Survey};
 
 /// An output that `start` found writable.
@@ -185,17 +185,7 @@ fn pass_events(
     let timeline =
         Timeline::new(reader, &manifest.catalog, &mut survey.visitor(&manifest.catalog))?;
     findings.merge(survey.take_findings(manifest));
-    if timeline.damaged_blocks > 0 {
-        findings.add(ProblemKind::JournalDamaged, SiteId::UNKNOWN, || {
-            format!("the journal has {}", counted(timeline.damaged_blocks, "damaged block"))
-        });
-    }
-    if timeline.undefined_records > 0 {
-        findings.add(ProblemKind::UnreadableRecords, SiteId::UNKNOWN, || {
-            let records = counted(timeline.undefined_records, "record");
-            format!("the journal has at least {records} that can't be read")
-        });
-    }
+    timeline.report_damage(findings);
     let resolved = resolve::resolve(&timeline, &survey, manifest, replay, findings)?;
     let counts = order::order(&timeline, &survey, resolved, manifest, sink, findings)?;
     if counts.states + counts.links + counts.variables + counts.events == 0 {

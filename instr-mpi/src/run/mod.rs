@@ -1,44 +1,81 @@
-//! The life of a traced process.
+//! The life of a traced process: it joins the other ranks, records into a journal of its own, and at
+//! the end one rank combines all journals.
+
+mod clock;
+mod join;
+mod leave;
+mod library;
+mod peers;
+mod travel;
 
 use std::ffi::c_int;
-use std::sync::{Mutex, OnceLock};
+use std::fmt;
+use std::io::Write;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+use instr_core::Container;
 use instr_core::mpi::Rank;
-use instr_core::{Container, Tracer};
+use join::Joined;
+pub use library::check_library;
 
-static TRACER: Mutex<Option<Tracer>> = Mutex::new(None);
+static JOINED: Mutex<Option<Joined>> = Mutex::new(None);
 static RANK: OnceLock<Container<Rank>> = OnceLock::new();
 
+fn joined() -> MutexGuard<'static, Option<Joined>> {
+    JOINED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Prints a message in one piece, so that those of several ranks don't mix.
+fn say(message: impl fmt::Display) {
+    print_line(format_args!("instr: {message}"));
+}
+
+fn print_line(line: impl fmt::Display) {
+    // `eprintln!` would panic on a closed pipe.
+    _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
 /// Starts this rank's tracer. MPI has just been initialized.
-#[allow(unsafe_code)]
 pub fn start() {
-    let mut number = 0;
-    // SAFETY: MPI is initialized, and `number` outlives the call.
-    unsafe { mpi_sys::PMPI_Comm_rank(mpi_sys::RSMPI_COMM_WORLD, &mut number) };
-    match Tracer::builder().paje(format!("rank-{number}.trace")).start() {
-        Ok(tracer) => {
-            RANK.get_or_init(|| tracer.rank(number as usize));
-            *TRACER.lock().unwrap() = Some(tracer);
-        }
-        Err(error) => eprintln!("instr: {error}"),
+    if let Some(run) = Joined::join() {
+        RANK.get_or_init(|| run.container());
+        *joined() = Some(run);
+        instr_core::__private::tools::at_exit(exit_without_finalize);
     }
 }
 
-/// The container of this process's rank, if this copy of the library traces it.
+/// The container of this process's rank, if this copy of the library traces the run. All ranks have
+/// one or none has: that of a rank whose tracer could not start records nothing.
 #[inline]
 pub fn rank() -> Option<&'static Container<Rank>> {
     RANK.get()
 }
 
+/// Hides or shows the states and arrows that begin from now on.
+pub fn set_paused(paused: bool) {
+    if let Some(tracer) = joined().as_ref().and_then(|run| run.tracer.as_ref()) {
+        tracer.set_paused(paused);
+    }
+}
+
 /// Ends the trace, and calls `finalize`, which ends MPI.
 pub fn finish(finalize: impl FnOnce() -> c_int) -> c_int {
-    abort();
-    finalize()
+    let run = joined().take();
+    match run {
+        Some(run) => run.leave(finalize),
+        None => finalize(),
+    }
 }
 
 /// The process is about to be killed, with all others.
 pub fn abort() {
-    if rank().is_some() {
-        drop(TRACER.lock().unwrap().take());
+    let run = joined().take();
+    run.inspect(|run| run.break_off("aborts the run"));
+}
+
+extern "C" fn exit_without_finalize() {
+    // A forked child may have inherited the lock as it was held.
+    if let Some(run) = JOINED.try_lock().ok().and_then(|mut run| run.take()) {
+        run.break_off("exits without MPI_Finalize");
     }
 }

@@ -27,6 +27,7 @@ fn started(site: &Site, code: c_int) -> c_int {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn MPI_Init(argc: *mut c_int, argv: *mut *mut *mut c_char) -> c_int {
+    run::check_library();
     // SAFETY: The arguments are the caller's, for the same function.
     started(site!(MPI_Init as itself), unsafe { PMPI_Init(argc, argv) })
 }
@@ -38,6 +39,7 @@ unsafe extern "C" fn MPI_Init_thread(
     required: c_int,
     provided: *mut c_int,
 ) -> c_int {
+    run::check_library();
     // SAFETY: The arguments are the caller's, for the same function.
     let code = unsafe { PMPI_Init_thread(argc, argv, required, provided) };
     started(site!(MPI_Init_thread as itself), code)
@@ -56,4 +58,13 @@ unsafe extern "C" fn MPI_Abort(comm: MPI_Comm, code: c_int) -> c_int {
     run::abort();
     // SAFETY: The arguments are the caller's, for the same function.
     unsafe { PMPI_Abort(comm, code) }
+}
+
+/// The standard gives the levels 0 and 1 this meaning. Any further arguments are ignored.
+#[unsafe(no_mangle)]
+extern "C" fn MPI_Pcontrol(level: c_int) -> c_int {
+    if let 0 | 1 = level {
+        run::set_paused(level == 0);
+    }
+    MPI_SUCCESS as c_int
 }

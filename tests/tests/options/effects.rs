@@ -17,9 +17,11 @@ pub enum Effect {
     Counts,
     /// The file `a.pftrace`, or an error in a build without the feature.
     WritesPerfetto,
+    /// It changes nothing in one process. The tests of `instr-mpi` show what it does to several.
+    ConcernsMpi,
 }
 
-use Effect::{Counts, Gives, GivesBeside, Hides, WritesPerfetto};
+use Effect::{ConcernsMpi, Counts, Gives, GivesBeside, Hides, WritesPerfetto};
 
 /// Today's name, a value, and what that does.
 pub const EFFECTS: &[(&str, &str, Effect)] = &[
@@ -30,6 +32,7 @@ pub const EFFECTS: &[(&str, &str, Effect)] = &[
         "TI",
         GivesBeside(("tracing/filename", "$/out"), |run| run.has("out_files")),
     ),
+    ("tracing/ti", "$/b.ti", Gives(|run| run.has("b.ti_files") && run.has("run.trace"))),
     ("tracing/perfetto", "$/a.pftrace", WritesPerfetto),
     ("tracing/precision", "3", Gives(|run| run.dump().events()[0].time == 0.123)),
     ("tracing/precision", "1", Gives(|run| latency(run) == 0.1)),
@@ -90,6 +93,7 @@ pub const EFFECTS: &[(&str, &str, Effect)] = &[
     ("tracing/smpi/counters", "task-clock", Counts),
     ("tracing/smpi/compute", "declared", Gives(|run| !run.actions().contains("compute"))),
     ("tracing/smpi/host-speed", "300", Gives(|run| run.actions().contains("0 compute 150\n"))),
+    ("tracing/smpi/timeout", "0.5", ConcernsMpi),
     ("tracing/smpi/format/ti-one-file", "yes", Gives(|run| run.actions().contains("\n1 "))),
     (
         "tracing/smpi/format/ti-dialect",
@@ -133,6 +137,7 @@ fn check(option: (&str, &str), effect: &Effect, plain: &Run) {
             Ok(run) => assert!(run.has("a.pftrace") && run.text() == plain.text()),
             Err(error) => assert!(error.to_string().contains("feature `perfetto`"), "{error}"),
         },
+        ConcernsMpi => assert_eq!(Run::with(&[option]).text(), plain.text()),
         Counts => match Run::try_with(&[option]) {
             Ok(run) => assert!(run.types().contains(option.1) && !plain.types().contains(option.1)),
             Err(error) => {

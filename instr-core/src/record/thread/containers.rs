@@ -95,7 +95,7 @@ impl Thread {
     }
 
     pub(super) fn mark_row(&mut self, kind: Kind) {
-        if let Some(row) = self.row.clone() {
+        if let Some(row) = self.row.clone().filter(|row| !row.node.is_rank) {
             let context = self.context(row.node.id);
             self.write(&row.node, context, Head::new(kind, SiteId::UNKNOWN, 0), When::Now, &[]);
         }

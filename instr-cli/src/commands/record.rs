@@ -1,0 +1,122 @@
+//! `instr record`.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use anyhow::{Context, bail};
+use instr_core::__private::tools::{Recording, Run, shell_word, with_infix};
+
+use crate::record::{Preload, child, command_with};
+use crate::terminal;
+
+const EXAMPLES: &str = "\
+Without an output, it writes those that the program or INSTR_CFG names, or else instr.trace.
+
+Examples:
+  instr record -- mpirun -n 4 ./solver
+  instr record --paje run.trace --ti run.ti -- mpirun -n 4 python3 solver.py
+  instr record --perfetto run.pftrace -- target/release/app input.txt
+
+Exit status:
+  That of the command, or 1 if the command succeeded and there is no trace";
+
+/// Run an MPI program, or one with `#[instr_core::main]`, and write its trace even if it fails
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Write a Paje trace
+    #[arg(long, value_name = "FILE")]
+    paje: Option<PathBuf>,
+    /// Write a time-independent trace, for `instr predict` and SimGrid
+    #[arg(long, value_name = "FILE")]
+    ti: Option<PathBuf>,
+    /// Write a Perfetto trace
+    #[arg(long, value_name = "FILE")]
+    perfetto: Option<PathBuf>,
+    /// The libinstr_mpi.so to preload [default: beside instr, or in ../lib from there]
+    #[arg(long, value_name = "FILE")]
+    library: Option<PathBuf>,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+}
+
+pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let Arguments { paje, ti, perfetto, library, command: words } = &arguments;
+    let outputs = [("paje", paje), ("ti", ti), ("perfetto", perfetto)];
+    let outputs: Vec<(&str, &Path)> =
+        outputs.into_iter().filter_map(|(format, path)| Some((format, path.as_deref()?))).collect();
+    let preload = Preload::find(library.as_deref())?;
+    preload.warn_if_missed_by(words);
+
+    let signals = child::Signals::catch()?;
+    let recording = Recording::prepare(&outputs)?;
+    let asked = recording.variables().map(|(name, path)| (name.into(), path.into()));
+    let mut command = command_with(words, asked.chain(preload.variables()).collect());
+    let status = match signals.run(&mut command, recording.folder()) {
+        Ok(status) => status,
+        Err(error) => {
+            // As in a shell.
+            let status = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
+            let program = words[0].display();
+            terminal::fail(&anyhow::Error::new(error).context(format!("cannot run {program}")));
+            return Ok(ExitCode::from(status));
+        }
+    };
+    let written = write(&recording, &outputs, &preload);
+    drop(recording);
+    match written {
+        Err(error) if status.success() => return Err(error),
+        Err(error) => terminal::fail(&error),
+        Ok(()) => {}
+    }
+    Ok(child::end_like(status))
+}
+
+fn write(
+    recording: &Recording,
+    outputs: &[(&str, &Path)],
+    preload: &Preload,
+) -> anyhow::Result<()> {
+    let kept = || {
+        let folder = shell_word(recording.folder());
+        format!("the records are kept for `instr recover {folder}`")
+    };
+    let runs = runs_of(recording).with_context(kept)?;
+    if runs.is_empty() {
+        bail!("nothing was recorded: {}", preload.why_nothing());
+    }
+    for (index, run) in runs.iter().enumerate() {
+        let own = run.outputs();
+        let wanted = if outputs.is_empty() { &own[..] } else { outputs };
+        // A command may start several runs. The second gets `a.2.trace` for `a.trace`, and so on.
+        let numbered =
+            |path| if index == 0 { PathBuf::from(path) } else { with_infix(path, index + 1) };
+        let paths: Vec<PathBuf> = wanted.iter().map(|&(_, path)| numbered(path)).collect();
+        let wanted: Vec<_> = wanted
+            .iter()
+            .zip(&paths)
+            .map(|(&(format, _), path)| (format, path.as_path()))
+            .collect();
+        let report = terminal::while_busy("Writing", || run.deliver(&wanted));
+        let report = report.with_context(kept)?.to_string();
+        terminal::note(report.strip_prefix("instr ").unwrap_or(&report));
+    }
+    Ok(())
+}
+
+/// Ranks outlive a launcher that is killed, by a second or two.
+fn runs_of(recording: &Recording) -> Result<Vec<Run>, instr_core::Error> {
+    let deadline = Instant::now() + Duration::from_secs(15);
+    loop {
+        match Run::find(&[recording.folder().into()]) {
+            Err(error) if Run::is_still_going(&error) && Instant::now() < deadline => {
+                thread::sleep(Duration::from_millis(100));
+            }
+            found => return found,
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! Moves records forward until none comes before its cause on another rank.
+//!
+//! This is a controlled logical clock. A process that is about to receive what was not yet sent is
+//! held, with all its later records, until the send has its final time. It then jumps to that time,
+//! and the jump fades. What is held is thus what happens within the clocks' error.
+
+use std::collections::VecDeque;
+use std::io;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::gathering::Gathering;
+use crate::journal::{Record, Timeline};
+use crate::model::{Catalog, ContainerId, IdVec, Time, WorldRank};
+use crate::resolve::{Bond, Causes};
+
+/// The part of each later interval by which a jump fades.
+const FADING: f64 = 1e-4;
+
+/// How many records may be held. Beyond that, causes are estimated, and another pass must follow.
+const MAX_HELD: usize = 200_000;
+
+/// The jumps that were needed.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Shifts {
+    pub count: u64,
+    /// The most that a record moved, in seconds.
+    pub largest: f64,
+    /// Whether a record was let go before its cause had its final time.
+    pub are_estimated: bool,
+}
+
+struct Held {
+    /// Without its payload.
+    record: Record<'static>,
+    payload: SmallVec<[u8; 24]>,
+    bonds: SmallVec<[Bond; 1]>,
+}
+
+/// All threads and containers of a rank's process read one clock, and move together.
+#[derive(Default)]
+struct Process {
+    held: VecDeque<Held>,
+    /// The time of its last record, as it was and as it is.
+    last: (Time, Time),
+    /// The processes that are held for one of its records.
+    waiters: Vec<WorldRank>,
+    awaits: Option<WorldRank>,
+}
+
+impl Process {
+    fn shifted(&self, time: Time) -> Time {
+        let (was, is) = self.last;
+        let shift = (is.since(was) - FADING * time.since(was)).max(0.0);
+        Time::from_seconds(time.seconds() + shift).unwrap_or(time).max(is)
+    }
+}
+
+struct Shifter<'a, W> {
+    owners: &'a IdVec<ContainerId, WorldRank>,
+    processes: IdVec<WorldRank, Process>,
+    held: usize,
+    /// The final times of the sends that are in flight.
+    starts: FxHashMap<u64, Time>,
+    gatherings: FxHashMap<u64, Gathering>,
+    awake: Vec<WorldRank>,
+    shifts: Shifts,
+    write: W,
+}
+
+/// Calls `write` with each record at its new time. `owners` gives each container's process.
+pub(super) fn shift(
+    timeline: &Timeline<'_>,
+    catalog: &Catalog,
+    mut causes: Causes,
+    owners: &IdVec<ContainerId, WorldRank>,
+    write: impl FnMut(&Record<'_>),
+) -> io::Result<Shifts> {
+    let mut shifter = Shifter {
+        owners,
+        processes: (0..catalog.world_size()).map(|_| Process::default()).collect(),
+        held: 0,
+        starts: FxHashMap::default(),
+        gatherings: FxHashMap::default(),
+        awake: Vec::new(),
+        shifts: Shifts::default(),
+        write,
+    };
+    timeline.for_each(|record| {
+        shifter.take(record, causes.bonds_of(record, catalog)?);
+        io::Result::Ok(())
+    })?;
+    while shifter.held > 0 {
+        shifter.let_one_go();
+    }
+    Ok(shifter.shifts)
+}
+
+impl<W: FnMut(&Record<'_>)> Shifter<'_, W> {
+    fn take(&mut self, record: &Record<'_>, bonds: SmallVec<[Bond; 1]>) {
+        let Record { kind, head, time, context, payload } = *record;
+        let rank = self.owners[context.container];
+        let process = &mut self.processes[rank];
+        let record = Record { kind, head, time, context, payload: &[] };
+        process.held.push_back(Held { record, payload: SmallVec::from_slice(payload), bonds });
+        self.held += 1;
+        if process.awaits.is_none() {
+            self.awake.push(rank);
+            self.run();
+        }
+        if self.held > MAX_HELD {
+            self.let_one_go();
+        }
+    }
+
+    /// Writes all that the processes that are awake, and those that they wake, can.
+    fn run(&mut self) {
+        while let Some(rank) = self.awake.pop() {
+            self.processes[rank].awaits = None;
+            while let Some(next) = self.processes[rank].held.front() {
+                let mut causes = next.bonds.iter().map(|bond| self.cause(bond));
+                match causes.try_fold(Time::ZERO, |latest, cause| Ok(latest.max(cause?))) {
+                    Ok(earliest) => self.release(rank, earliest),
+                    Err(other) => {
+                        self.processes[rank].awaits = Some(other);
+                        self.processes[other].waiters.push(rank);
+                        break;
+                    }
+                }
+            }
+        }
+    }
+
+    /// The time before which a bond's record can't be, or the process that has yet to give it.
+    fn cause(&self, bond: &Bond) -> Result<Time, WorldRank> {
+        match bond {
+            Bond::End { number, from, .. } => {
+                self.starts.get(number).copied().ok_or(self.owners[*from])
+            }
+            Bond::Leave { call, local } => match self.gatherings.get(&call.number) {
+                Some(gathering) => (gathering.earliest_exit(call, *local))
+                    .map_err(|missing| call.members.members()[missing]),
+                None => Ok(Time::ZERO),
+            },
+            Bond::Start { .. } | Bond::Enter { .. } => Ok(Time::ZERO),
+        }
+    }
+
+    /// Writes the first held record of a process, no earlier than `earliest`.
+    fn release(&mut self, rank: WorldRank, earliest: Time) {
+        let process = &mut self.processes[rank];
+        let Some(Held { record, payload, bonds }) = process.held.pop_front() else { return };
+        self.held -= 1;
+        let mut time = process.shifted(record.time);
+        if time < earliest {
+            time = earliest;
+            self.shifts.count += 1;
+            self.shifts.largest = self.shifts.largest.max(time.since(record.time));
+        }
+        process.last = (record.time, time);
+        (self.write)(&Record { time, payload: &payload, ..record });
+        if bonds.iter().any(|bond| matches!(bond, Bond::Start { .. } | Bond::Enter { .. })) {
+            self.awake.append(&mut process.waiters);
+        }
+        bonds.iter().for_each(|bond| self.settle(bond, time));
+    }
+
+    fn settle(&mut self, bond: &Bond, time: Time) {
+        match bond {
+            Bond::Start { number } => _ = self.starts.insert(*number, time),
+            Bond::End { number, .. } => _ = self.starts.remove(number),
+            Bond::Enter { call, local } => {
+                let new = || Gathering::new(call.members.len());
+                self.gatherings.entry(call.number).or_insert_with(new).enter(*local, time);
+            }
+            Bond::Leave { call, .. } => {
+                if let Some(gathering) = self.gatherings.get_mut(&call.number) {
+                    gathering.remaining -= 1;
+                    if gathering.remaining == 0 {
+                        self.gatherings.remove(&call.number);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Releases a record whose cause is too far ahead, or waits for it in turn: lost records can
+    /// pair ends that never belonged together.
+    fn let_one_go(&mut self) {
+        let oldest =
+            |(rank, process): (_, &Process)| Some((process.held.front()?.record.time, rank));
+        let Some((_, mut rank)) = self.processes.iter().filter_map(oldest).min() else { return };
+        let is_held = |other: &WorldRank| self.processes[*other].awaits.is_some();
+        // This ends at the last of a chain of processes that wait, or somewhere in a circle.
+        for _ in 0..self.processes.len() {
+            let Some(other) = self.processes[rank].awaits.filter(is_held) else { break };
+            rank = other;
+        }
+        let is_circle = self.processes[rank].awaits.filter(is_held).is_some();
+        let estimate = |bond: &Bond| match (self.cause(bond), bond) {
+            (Err(other), Bond::End { started, .. }) if !is_circle => {
+                self.processes[other].shifted(*started)
+            }
+            (cause, _) => cause.unwrap_or_default(),
+        };
+        let bonds = self.processes[rank].held.front().into_iter().flat_map(|next| &next.bonds);
+        let earliest = bonds.map(estimate).max().unwrap_or_default();
+        self.shifts.are_estimated |= !is_circle;
+        if let Some(other) = self.processes[rank].awaits {
+            self.processes[other].waiters.retain(|&waiter| waiter != rank);
+        }
+        self.release(rank, earliest);
+        self.awake.push(rank);
+        self.run();
+    }
+}

@@ -1,0 +1,220 @@
+//! The tracer of a process that is one rank of a run. It writes only a journal.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::recording::{self, Request};
+use super::start::{cannot_create, journal_stem};
+use super::{Builder, Tracer, main_guard};
+use crate::Error;
+use crate::journal::{Alignment, Birthplace, Entry, Journal, Member, Output, RunId, Store};
+use crate::model::WorldRank;
+use crate::mpi::Rank;
+use crate::options::Options;
+use crate::os::counter::TickSource;
+use crate::record::{Container, give_rows_under};
+
+/// The name of a rank's journal.
+pub fn journal_name(run: RunId, rank: WorldRank) -> String {
+    format!("rank-{rank}.{run}.journal")
+}
+
+/// What a rank could do with the journals of all.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// Write the outputs.
+    Outputs,
+    /// Leave them to `instr record`, whose folder it has.
+    Recording,
+    /// Only keep them, since `instr record` runs on another host.
+    Nobody,
+}
+
+/// What a process will record as a rank, and where.
+pub struct RankPlan {
+    builder: Builder,
+    options: Options,
+    request: Option<Request>,
+    /// With absolute paths, since the program may change its folder. `start` fills them in.
+    outputs: Vec<Output>,
+    folder: Option<PathBuf>,
+}
+
+impl RankPlan {
+    /// Takes the outputs from `instr record`, the environment and `#[instr_core::main]`. `None` if
+    /// tracing is off.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Option`] for an unknown option or a bad value.
+    pub fn new() -> Result<Option<Self>, Error> {
+        let (mut builder, request) = (Tracer::builder().env(), Request::from_environment());
+        let options = builder.checked_options()?;
+        match main_guard::outputs() {
+            Some(outputs) => builder.outputs = outputs,
+            None => builder = builder.with_outputs_for(request.as_ref(), &options),
+        }
+        Ok(options.is_on().then_some(Self {
+            builder,
+            options,
+            request,
+            outputs: Vec::new(),
+            folder: None,
+        }))
+    }
+
+    /// How long an exchange between ranks may take, if an option says.
+    pub fn timeout(&self) -> Option<Duration> {
+        self.options.timeout.map(|timeout| timeout.0)
+    }
+
+    /// Whether `instr record` writes the outputs.
+    pub fn is_for_recording(&self) -> bool {
+        self.request.is_some()
+    }
+
+    /// # Errors
+    ///
+    /// [`Error::Create`] if this rank would have to write the outputs, and can't.
+    pub fn reach(&self) -> Result<Reach, Error> {
+        match &self.request {
+            Some(request) if request.is_at_hand() => Ok(Reach::Recording),
+            Some(_) => Ok(Reach::Nobody),
+            None => self.builder.checked_outputs().map(|_| Reach::Outputs),
+        }
+    }
+
+    /// Each format, and its path.
+    pub fn outputs(&self) -> Vec<(&str, &Path)> {
+        self.outputs.iter().map(Output::as_pair).collect()
+    }
+
+    /// Has `a.trace` be `a.<run>.trace`, for a run that another with the same options has started.
+    pub fn name_outputs_after(&mut self, run: RunId) {
+        for output in &mut self.builder.outputs {
+            output.path = with_infix(&output.path, run);
+        }
+    }
+
+    /// The folder of this rank's journal, once `start` has made it.
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
+
+    /// Starts the rank's tracer, or takes over that of `#[instr_core::main]`. From now on the rank is
+    /// the container of every thread that has no other.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Create`] if the journal can't be written.
+    pub fn start(&mut self, member: &Member, alignment: Alignment) -> Result<RankTracer, Error> {
+        let (destinations, replays) = self.builder.unchecked_outputs()?;
+        self.outputs = destinations.iter().map(|it| it.output.clone()).collect();
+        let named = self.options.journal_dir.as_ref().unwrap_or(&destinations[0].name);
+        let folder = self.create_folder(member.run).map_err(cannot_create(named))?;
+        let path = self.folder.insert(folder).join(journal_name(member.run, member.rank));
+        let tracer = match main_guard::take_over() {
+            Some(tracer) => move_journal(tracer, &path),
+            None => File::create_new(&path)
+                .map(|file| Store::File { file, path: path.clone(), is_own: true })
+                .and_then(|store| Journal::start(store, TickSource::best()))
+                .map(|new| {
+                    self.builder.clone().record_into(new, &self.options, destinations, replays)
+                }),
+        };
+        let tracer = tracer.map_err(cannot_create(&path))?;
+        let journal = &tracer.handle().session().journal;
+        journal.define(&Entry::Member(member.clone()));
+        journal.define(&Entry::Alignment(alignment));
+        let rank = tracer.rank(member.rank.0 as usize);
+        give_rows_under(Some(&rank.handle));
+        Ok(RankTracer { tracer, rank, journal: path })
+    }
+
+    fn create_folder(&self, run: RunId) -> io::Result<PathBuf> {
+        if let Some(request) = &self.request {
+            return recording::create_here_or_in_temporary(&request.folder);
+        }
+        let stem = journal_stem(&self.outputs[0].path, &self.options)?;
+        match self.options.journal_dir {
+            Some(_) => recording::create_here(&recording::folder_of_run(&stem, run)),
+            None => recording::create_here_or_in_temporary(&recording::folder_of_run(&stem, run)),
+        }
+    }
+}
+
+/// Puts a running tracer's journal among those of the other ranks.
+fn move_journal(tracer: Tracer, to: &Path) -> io::Result<Tracer> {
+    let journal = &tracer.handle().session().journal;
+    let moved = fs::rename(journal.store().path().unwrap_or(to), to).and_then(|()| File::open(to));
+    // It must not write this rank's part over the trace of all.
+    let file = moved.inspect_err(|_| tracer.leave_journal())?;
+    let birthplace = Birthplace::of(&Store::File { file, path: to.into(), is_own: true });
+    birthplace.map(Entry::Birthplace).inspect(|entry| journal.define(entry));
+    Ok(tracer)
+}
+
+/// `a.<infix>.trace` for `a.trace`.
+pub fn with_infix(path: &Path, infix: impl ToString) -> PathBuf {
+    let mut extension = std::ffi::OsString::from(infix.to_string());
+    path.extension().inspect(|own| extension.extend([".".as_ref(), *own]));
+    path.with_extension(extension)
+}
+
+/// Records a rank. It must be stopped or forgotten: dropping it would write the outputs.
+pub struct RankTracer {
+    tracer: Tracer,
+    rank: Container<Rank>,
+    journal: PathBuf,
+}
+
+impl RankTracer {
+    /// The rank's row.
+    pub fn container(&self) -> Container<Rank> {
+        self.rank.clone()
+    }
+
+    /// A row that records nothing, for a rank that has no tracer.
+    ///
+    /// # Panics
+    ///
+    /// If there is no memory for it.
+    pub fn inert_container() -> Container<Rank> {
+        let off = Tracer::builder().option("tracing", "no").start();
+        off.expect("a tracer that is off touches no file").rank(0)
+    }
+
+    /// Where its journal is.
+    pub fn journal(&self) -> &Path {
+        &self.journal
+    }
+
+    /// False once it is stopped, and in a forked child.
+    pub fn is_recording(&self) -> bool {
+        self.tracer.handle().session().is_recording()
+    }
+
+    /// As [`Tracer::pause`] and [`Tracer::resume`].
+    pub fn set_paused(&self, paused: bool) {
+        self.tracer.handle().session().set_paused(paused);
+    }
+
+    /// Has all that is recorded so far be in the file, with the time.
+    pub fn save(&self) {
+        if self.is_recording() {
+            self.tracer.handle().session().snapshot();
+        }
+    }
+
+    /// Closes the journal, with a last alignment if there is one.
+    pub fn stop(&self, alignment: Option<Alignment>) {
+        if self.is_recording() {
+            let journal = &self.tracer.handle().session().journal;
+            alignment.inspect(|&alignment| journal.define(&Entry::Alignment(alignment)));
+            give_rows_under(None);
+            self.tracer.leave_journal();
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Sorts journals into runs.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::{JournalFile, Run};
+use crate::Error;
+use crate::combine::Part;
+use crate::journal::{Alignment, Member, RunId};
+use crate::model::SiteId;
+use crate::os::counter::Reading;
+use crate::report::{Findings, ProblemKind};
+
+/// What is kept of a look at a journal.
+struct Found {
+    /// As if it were alone.
+    run: Run,
+    member: Option<Member>,
+    alignments: Vec<Alignment>,
+    readings: [Reading; 2],
+    is_finished: bool,
+    process: Option<u32>,
+}
+
+impl Found {
+    fn at(path: &Path) -> Result<Self, Error> {
+        let journal = JournalFile::open(path)?;
+        let (_, manifest, _) = journal.contents()?;
+        Ok(Self {
+            run: Run {
+                lead: path.into(),
+                outputs: manifest.outputs,
+                keeps_journals: manifest.options.keep_journal,
+                parts: Vec::new(),
+                findings: Findings::default(),
+                settings: Vec::new(),
+            },
+            member: manifest.member,
+            alignments: manifest.alignments,
+            readings: manifest.readings,
+            is_finished: manifest.header.final_length.is_some(),
+            process: manifest.birthplace.map(|birthplace| birthplace.process),
+        })
+    }
+
+    fn part(&self) -> Option<Part> {
+        let Self { readings, is_finished, .. } = *self;
+        let (path, alignments) = (self.run.lead.clone(), self.alignments.clone());
+        Some(Part { path, member: self.member.clone()?, alignments, readings, is_finished })
+    }
+
+    /// Whether `rank` is the same process, where the preloaded library has a tracer beside that of
+    /// `#[instr_core::main]`.
+    fn encloses(&self, rank: &Self) -> bool {
+        let began = rank.readings[0];
+        self.process.is_some()
+            && self.process == rank.process
+            && self.readings[0] < began
+            && (!self.is_finished || began < self.readings[1])
+    }
+}
+
+impl Run {
+    /// The runs of these journals, and of those in these folders, the earliest first.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Read`] if one of `paths` can't be read, if a process still writes to a journal, or if
+    /// there are journals and none can be read.
+    pub fn find(paths: &[PathBuf]) -> Result<Vec<Self>, Error> {
+        let (mut found, mut unreadable) = (Vec::new(), Vec::new());
+        for path in journals_among(paths)? {
+            match Found::at(&path) {
+                Ok(journal) => found.push(journal),
+                Err(error) if paths.contains(&path) || Self::is_still_going(&error) => {
+                    return Err(error);
+                }
+                // A rank may die before its journal has a block.
+                Err(error) => unreadable.push(error),
+            }
+        }
+        let mut runs = sort_into_runs(found);
+        for error in unreadable {
+            let Some(first) = runs.first_mut() else { return Err(error) };
+            first.findings.add(ProblemKind::JournalDamaged, SiteId::UNKNOWN, || error.to_string());
+        }
+        Ok(runs)
+    }
+
+    /// Whether `find` failed only because a process has not ended.
+    pub fn is_still_going(error: &Error) -> bool {
+        matches!(error, Error::Read { source, .. } if source.kind() == io::ErrorKind::ResourceBusy)
+    }
+}
+
+fn journals_among(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+    let mut journals = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            journals.push(path.clone());
+            continue;
+        }
+        let entries: io::Result<Vec<_>> = fs::read_dir(path).and_then(Iterator::collect);
+        let entries = entries.map_err(|source| Error::Read { path: path.clone(), source })?;
+        let is_journal = |path: &PathBuf| path.extension().is_some_and(|it| it == "journal");
+        journals.extend(entries.iter().map(fs::DirEntry::path).filter(is_journal));
+    }
+    journals.sort();
+    journals.dedup();
+    Ok(journals)
+}
+
+fn sort_into_runs(found: Vec<Found>) -> Vec<Run> {
+    let (mut ranks, mut others): (Vec<_>, Vec<_>) =
+        found.into_iter().partition(|journal| journal.member.is_some());
+    // Of two copies of a rank's journal, the one that goes further counts.
+    let place = |it: &Found| it.member.as_ref().map(|member| (member.run, member.rank));
+    ranks.sort_by_key(|rank| (place(rank), std::cmp::Reverse(rank.readings[1])));
+    ranks.dedup_by_key(|rank| place(rank));
+
+    let mut runs: BTreeMap<(RunId, u32), (Reading, Run)> = BTreeMap::new();
+    for rank in ranks {
+        let Some(part) = rank.part() else { continue };
+        let guests: Vec<_> = (others.extract_if(.., |other| other.encloses(&rank)))
+            .map(|guest| Part { path: guest.run.lead, readings: guest.readings, ..part.clone() })
+            .collect();
+        let key = (part.member.run, part.member.size);
+        let (_, run) = runs.entry(key).or_insert((rank.readings[0], rank.run));
+        run.parts.extend([part].into_iter().chain(guests));
+    }
+    let mut all: Vec<_> = runs.into_values().collect();
+    all.extend(others.into_iter().map(|other| (other.readings[0], other.run)));
+    all.sort_by_key(|(start, _)| start.nanos);
+    all.into_iter().map(|(_, run)| run).collect()
+}

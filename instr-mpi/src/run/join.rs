@@ -1,0 +1,110 @@
+//! The ranks agree on whether the run is traced, and on who collects the journals.
+
+use std::cmp::Reverse;
+use std::time::Duration;
+
+use instr_core::__private::tools::{
+    ClockId, Member, RankPlan, RankTracer, Reach, RunId, WorldRank,
+};
+use instr_core::mpi::Rank;
+use instr_core::{Container, Error};
+
+use super::clock::{self, Clocks};
+use super::peers::{self, Broken, Peers};
+use super::say;
+
+/// How long an exchange between ranks may take, unless an option says otherwise.
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+/// What a rank can do for the trace. The first rank that can do most collects the journals.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Ability {
+    /// Its options turn tracing off.
+    Off,
+    /// Its options are wrong.
+    Nothing,
+    /// It can't write the outputs, as on a host that lacks their folder.
+    Records,
+    /// It can keep the journals, for want of a rank on the host of `instr record`.
+    Keeps,
+    Delivers,
+}
+
+impl Ability {
+    const ALL: [Self; 5] = [Self::Off, Self::Nothing, Self::Records, Self::Keeps, Self::Delivers];
+
+    /// Also the plan, and why the rank can do no more.
+    fn own() -> (Self, Option<RankPlan>, Option<Error>) {
+        match RankPlan::new() {
+            Ok(None) => (Self::Off, None, None),
+            Err(error) => (Self::Nothing, None, Some(error)),
+            Ok(Some(plan)) => match plan.reach() {
+                Err(error) => (Self::Records, Some(plan), Some(error)),
+                Ok(Reach::Nobody) => (Self::Keeps, Some(plan), None),
+                Ok(Reach::Outputs | Reach::Recording) => (Self::Delivers, Some(plan), None),
+            },
+        }
+    }
+}
+
+/// This process's part in a traced run.
+pub struct Joined {
+    pub peers: Peers,
+    pub clocks: Clocks,
+    pub member: Member,
+    pub collector: WorldRank,
+    /// The collector has one.
+    pub plan: Option<RankPlan>,
+    pub tracer: Option<RankTracer>,
+}
+
+impl Joined {
+    /// All ranks must call it, even those that can't trace: the others would wait for them.
+    pub fn join() -> Option<Self> {
+        Self::agree().unwrap_or_else(|broken| {
+            let (rank, _) = peers::place_in_world();
+            say(format_args!(
+                "rank {rank} is not traced, since it can't reach all ranks: {broken}. Every rank \
+                 must have instr-mpi linked in or preloaded, so the library must be on every host"
+            ));
+            None
+        })
+    }
+
+    fn agree() -> Result<Option<Self>, Broken> {
+        let (ability, mut plan, error) = Ability::own();
+        let peers = Peers::connect(plan.as_ref().and_then(RankPlan::timeout).unwrap_or(TIMEOUT))?;
+        let (rank, clock) = (peers.rank, clock::own_id());
+        let offers = peers.share([ability as u64, clock.0, RunId::random().0])?;
+        let abilities = offers.iter().map(|&[ability, ..]| Ability::ALL[ability as usize]);
+        let best = abilities.zip(peers.ranks().map(Reverse)).max();
+        let (best, Reverse(collector)) = best.unwrap_or((ability, Reverse(rank)));
+        if best <= Ability::Records {
+            if let Some(error) = error.filter(|_| rank == collector) {
+                say(format_args!("the run is not traced: {error}"));
+            }
+            return Ok(None);
+        }
+
+        let clocks = Clocks::new(&peers, offers.iter().map(|&[_, clock, _]| ClockId(clock)));
+        let alignment = clocks.align(&peers)?;
+        let run = RunId(offers[0][2]);
+        let member = Member { run, rank, size: peers.size, host: clock::host_name(), clock };
+        if let Some(plan) = plan.as_mut().filter(|_| peers::is_spawned()) {
+            plan.name_outputs_after(run);
+        }
+        let started = match &mut plan {
+            Some(plan) => plan.start(&member, alignment).map(Some),
+            None => error.map_or(Ok(None), Err),
+        };
+        let tracer = started.unwrap_or_else(|error| {
+            say(format_args!("rank {rank} on {} is not traced: {error}", member.host));
+            None
+        });
+        Ok(Some(Self { peers, clocks, member, collector, plan, tracer }))
+    }
+
+    pub fn container(&self) -> Container<Rank> {
+        self.tracer.as_ref().map_or_else(RankTracer::inert_container, RankTracer::container)
+    }
+}

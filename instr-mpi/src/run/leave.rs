@@ -1,0 +1,128 @@
+//! The end of a run: the journals are closed, brought together and combined, or left with a message.
+
+use std::ffi::c_int;
+use std::path::Path;
+use std::time::Duration;
+use std::{env, fs};
+
+use instr_core::__private::tools::{RankPlan, RankTracer, Reach, Run, journal_name, shell_word};
+
+use super::join::Joined;
+use super::peers::Broken;
+use super::travel::{self, Fate};
+use super::{print_line, say};
+
+/// With one of these, Open MPI's `MPI_Finalize` returns although a rank has died.
+const OUTLIVING: [&str; 4] = [
+    "OMPI_MCA_orte_enable_recovery",
+    "OMPI_MCA_orte_allowed_exit_without_sync",
+    "OMPI_MCA_orte_abort_on_non_zero_status",
+    "OMPI_MCA_mpi_ft_enable",
+];
+
+/// How long ranks then wait for one that may be dead.
+const GRACE: Duration = Duration::from_secs(5);
+
+impl Joined {
+    /// `finalize` ends MPI.
+    pub fn leave(self, finalize: impl FnOnce() -> c_int) -> c_int {
+        // From here on the rank may block for ever, and be killed.
+        match std::thread::panicking() {
+            true => self.break_off("finalizes in a panic, which may hang the run"),
+            false => _ = self.tracer.as_ref().inspect(|tracer| tracer.save()),
+        }
+        let aligned =
+            self.peers.meet(self.patience()).and_then(|()| self.clocks.align(&self.peers));
+        if let Some(tracer) = &self.tracer {
+            tracer.stop(aligned.as_ref().ok().copied());
+        }
+        let fate = aligned.and_then(|_| self.gather());
+        match self.plan.as_ref().filter(|_| self.member.rank == self.collector) {
+            // Once MPI has ended, another rank may exit with a failure, and have this one killed.
+            Some(plan) if fate.is_ok() => self.deliver(plan),
+            // But only then has a rank that is late closed its journal.
+            Some(plan) => {
+                let code = finalize();
+                self.deliver(plan);
+                return code;
+            }
+            None => _ = self.tracer.as_ref().inspect(|tracer| self.tidy(tracer.journal(), fate)),
+        }
+        finalize()
+    }
+
+    /// How long to wait for the last rank to finalize. As a rule `MPI_Finalize` waits for it too,
+    /// and the launcher ends the run if it dies, so that waiting adds nothing.
+    fn patience(&self) -> Duration {
+        let may_outlive = OUTLIVING.iter().any(|name| env::var_os(name).is_some());
+        let usual = if may_outlive { GRACE } else { Duration::MAX };
+        self.plan.as_ref().and_then(RankPlan::timeout).unwrap_or(usual)
+    }
+
+    /// Makes sure that the records are on disk, and says where, since no rank may get to combine them.
+    pub fn break_off(&self, what_happens: &str) {
+        let Some(tracer) = self.tracer.as_ref().filter(|tracer| tracer.is_recording()) else {
+            return;
+        };
+        tracer.save();
+        if self.plan.as_ref().is_some_and(|plan| !plan.is_for_recording()) {
+            let (rank, host) = (self.member.rank, &self.member.host);
+            let folder = shell_word(tracer.journal().parent().unwrap_or(Path::new(".")));
+            say(format_args!(
+                "rank {rank} on {host} {what_happens}. If no trace is written, copy any journals \
+                 of other hosts to its folder, and run `instr recover {folder}`"
+            ));
+        }
+    }
+
+    fn gather(&self) -> Result<Fate, Broken> {
+        let (own, run) = (self.tracer.as_ref().map(RankTracer::journal), self.member.run);
+        let folder = self.plan.as_ref().and_then(RankPlan::folder).unwrap_or(Path::new(""));
+        travel::gather(&self.peers, self.collector, own, |rank| {
+            folder.join(journal_name(run, rank))
+        })
+    }
+
+    fn tidy(&self, journal: &Path, fate: Result<Fate, Broken>) {
+        let collectors = journal.with_file_name(journal_name(self.member.run, self.collector));
+        let why = match fate {
+            Ok(Fate::Shared) => return,
+            Err(_) if collectors.exists() => return,
+            Ok(Fate::Copied) => {
+                // The last rank of the host leaves the folder empty.
+                _ = fs::remove_file(journal).map(|()| journal.parent().map(fs::remove_dir));
+                return;
+            }
+            Ok(Fate::Stranded) => "it could not be copied".into(),
+            Err(broken) => broken.to_string(),
+        };
+        let Self { member, collector, .. } = self;
+        say(format_args!(
+            "the journal of rank {} did not travel to rank {collector}: {why}. It stays on {} as \
+             {}. Copy it beside the other ranks' journals, and run `instr recover` on their folder",
+            member.rank,
+            member.host,
+            journal.display()
+        ));
+    }
+
+    fn deliver(&self, plan: &RankPlan) {
+        let (host, Some(folder)) = (&self.member.host, plan.folder()) else { return };
+        let command = format!("`instr recover {}`", shell_word(folder));
+        match plan.reach() {
+            Ok(Reach::Recording) => {}
+            Ok(Reach::Nobody) => say(format_args!(
+                "no rank ran where `instr record` does, and the two share no folder. The journals \
+                 are on {host}, where {command} writes the trace"
+            )),
+            Ok(Reach::Outputs) | Err(_) => {
+                let write = |run: &Run| run.deliver(&plan.outputs()).map(print_line);
+                let written =
+                    Run::find(&[folder.into()]).and_then(|all| all.iter().try_for_each(write));
+                if let Err(error) = written {
+                    say(format_args!("{error}. Once that is mended, run {command} on {host}"));
+                }
+            }
+        }
+    }
+}
