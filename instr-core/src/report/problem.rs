@@ -134,7 +134,7 @@ problem_kinds! {
     MissingRank: SpoilsReplay,
         "if it ran on another host, copy its journal from there into the folder of the others, and run `instr recover` on that folder";
     /// A rank died, exited or hung before it got through `MPI_Finalize`.
-    UnfinishedRank: Problem, "the end of its row shows what it did last";
+    UnfinishedRank: Problem, "see the end of each row for what that rank did last";
     /// An annotated call found no container of its type, and was skipped.
     NoContainer: Problem,
         "call it inside `run` of such a container, or give the attribute `container = …`";

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -130,7 +131,7 @@ impl RankPlan {
         journal.define(&Entry::Alignment(alignment));
         let rank = tracer.rank(member.rank.0 as usize);
         give_rows_under(Some(&rank.handle));
-        Ok(RankTracer { tracer, rank, journal: path })
+        Ok(RankTracer { tracer: ManuallyDrop::new(tracer), rank, journal: path })
     }
 
     fn create_folder(&self, run: RunId) -> io::Result<PathBuf> {
@@ -163,9 +164,10 @@ pub fn with_infix(path: &Path, infix: impl ToString) -> PathBuf {
     path.with_extension(extension)
 }
 
-/// Records a rank. It must be stopped or forgotten: dropping it would write the outputs.
+/// Records a rank, until it is stopped or the process ends.
 pub struct RankTracer {
-    tracer: Tracer,
+    /// Dropping it would write this rank's part over the trace of all, and remove the journal.
+    tracer: ManuallyDrop<Tracer>,
     rank: Container<Rank>,
     journal: PathBuf,
 }
