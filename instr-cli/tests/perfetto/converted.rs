@@ -20,7 +20,9 @@ fn check(read: Reader, paje: &Path) {
     };
     let verdict = Tool::new("pj_dump").arg("-q").arg(paje).run();
     let is_accepted = verdict.status.success() && (verdict.stdout + &verdict.stderr).is_empty();
-    let dump = PajeDump::of(if is_accepted { paje.into() } else { convert("repaired.trace") });
+    let judged = if is_accepted { paje.into() } else { convert("repaired.trace") };
+    // Without a later end, it lists only the first of the things that begin at the last instant.
+    let dump = PajeDump::with_flags(judged, &["-e", "1e9"]);
     assert_same(&read(&convert("converted.pftrace")), &dump);
 }
 
