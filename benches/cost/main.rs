@@ -1,89 +1,92 @@
-//! What a call costs, beside two reads of the CPU's counter, and how memory grows with the run.
-//!
-//! Every measurement is a fresh process, and the workloads take turns, so that a drift in the
-//! machine's speed hits all alike. The least time of each counts.
+//! What instr costs, beside the machine's floor and other tracers, and whether it meets its goals.
 
+mod builds;
+mod calls;
+mod completeness;
+mod contenders;
+mod elsewhere;
+mod goals;
+mod series;
+mod tools;
 mod workloads;
 
-use std::process::Command;
+use std::path::Path;
+use std::time::Instant;
 
+use anyhow::{Context, ensure};
+
+use goals::Row;
+use series::Effort;
 use workloads::Workload;
 
-const CALLS: u64 = 1_000_000;
-const ROUNDS: usize = 15;
+/// It prints what it measures, and returns what that means for the goals.
+type Part = fn(Effort) -> anyhow::Result<Vec<Row>>;
 
-/// Nanoseconds per call, and peak resident megabytes.
-#[derive(Clone, Copy)]
-struct Measured {
-    recording: f64,
-    finishing: f64,
-    megabytes: f64,
-}
+const PARTS: [(&str, Part); 9] = [
+    ("state", calls::state),
+    ("send", calls::send),
+    ("paje", calls::paje),
+    ("others", calls::others),
+    ("memory", calls::memory),
+    ("off", builds::off),
+    ("builds", builds::build_times),
+    ("summary", elsewhere::summary),
+    ("mpi", elsewhere::mpi),
+];
 
-fn main() {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
-    match arguments.as_slice() {
-        [flag, workload, calls] if flag == "--one" => run_one(workload, calls),
-        _ => {
-            print_costs();
-            print_memory();
-        }
+fn main() -> anyhow::Result<()> {
+    // Cargo adds `--bench`.
+    let arguments: Vec<String> = std::env::args().skip(1).filter(|it| it != "--bench").collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["--one", workload, calls] => run_one(workload, calls, tempfile::tempdir()?.path()),
+        ["--one", workload, calls, folder] => run_one(workload, calls, folder.as_ref()),
+        ref words => run_parts(words),
     }
 }
 
-fn run_one(name: &str, calls: &str) {
+fn usage() -> String {
+    let [parts, workloads] = [
+        PARTS.map(|(name, _)| name).join(" "),
+        Workload::ALL.map(|workload| format!("{workload:?}")).join(" "),
+    ];
+    format!(
+        "usage: cargo bench -p instr-benches --bench cost -- [--quick] [PART]...\n       \
+         cargo bench -p instr-benches --bench cost -- --one WORKLOAD CALLS [FOLDER]\n\
+         parts: {parts}\nworkloads: {workloads}\n\
+         `--one` prints ns a call of recording and of finish, peak MB, and ns a call of thread CPU"
+    )
+}
+
+fn run_one(name: &str, calls: &str, folder: &Path) -> anyhow::Result<()> {
     let workload = Workload::ALL.into_iter().find(|workload| format!("{workload:?}") == name);
-    let calls: u64 = calls.parse().expect("a number of calls");
-    let timing = workloads::run(workload.expect("the name of a workload"), calls);
-    let per_call = |seconds: f64| seconds * 1e9 / calls as f64;
-    println!("{} {} {}", per_call(timing.recording), per_call(timing.finishing), peak_megabytes());
+    let (workload, calls) = workload.zip(calls.parse().ok()).with_context(usage)?;
+    println!("{}", workloads::run(workload, calls, folder));
+    Ok(())
 }
 
-fn peak_megabytes() -> f64 {
-    let status = std::fs::read_to_string("/proc/self/status").expect("Linux's process status");
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
-    peak.and_then(|peak| peak.trim().parse::<f64>().ok()).expect("a peak in kB") / 1024.0
-}
-
-fn measure(workload: Workload, calls: u64) -> Measured {
-    let mut command = Command::new(std::env::current_exe().expect("this program's path"));
-    command.args(["--one", &format!("{workload:?}"), &calls.to_string()]);
-    let output = command.output().expect("this program runs again");
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let text = String::from_utf8_lossy(&output.stdout);
-    let mut numbers = text.split_whitespace().map(|number| number.parse().expect("a number"));
-    let mut next = || numbers.next().expect("three numbers");
-    Measured { recording: next(), finishing: next(), megabytes: next() }
-}
-
-fn print_costs() {
-    let mut best = Workload::ALL.map(|workload| (workload, measure(workload, CALLS)));
-    for _ in 1..ROUNDS {
-        for (workload, best) in &mut best {
-            let next = measure(*workload, CALLS);
-            best.recording = best.recording.min(next.recording);
-            best.finishing = best.finishing.min(next.finishing);
+/// A part that fails, for want of a tool or with an incomplete trace, doesn't stop the others.
+fn run_parts(words: &[&str]) -> anyhow::Result<()> {
+    let effort = if words.contains(&"--quick") { Effort::Quick } else { Effort::Full };
+    let chosen: Vec<&str> = words.iter().copied().filter(|&word| word != "--quick").collect();
+    ensure!(chosen.iter().all(|word| PARTS.iter().any(|(name, _)| name == word)), usage());
+    let (mut rows, mut failed) = (Vec::new(), Vec::new());
+    for (name, part) in PARTS.iter().filter(|(name, _)| chosen.is_empty() || chosen.contains(name))
+    {
+        println!("== {name}");
+        let start = Instant::now();
+        match part(effort) {
+            Ok(more) => rows.extend(more),
+            Err(error) => {
+                println!("failed: {error:#}");
+                failed.push(*name);
+            }
         }
+        println!("({:.0} s)\n", start.elapsed().as_secs_f64());
     }
-    let floor = best.iter().find(|(workload, _)| *workload == Workload::Floor);
-    let floor = floor.expect("the floor is measured").1.recording;
-    println!("{CALLS} calls, least of {ROUNDS} runs");
-    println!("{:<16}{:>10}{:>10}{:>18}", "", "ns/call", "x floor", "finish, ns/call");
-    for (workload, Measured { recording, finishing, .. }) in best {
-        let (name, ratio) = (format!("{workload:?}"), recording / floor);
-        println!("{name:<16}{recording:>10.1}{ratio:>10.2}{finishing:>18.0}");
+    goals::print(&rows);
+    if effort == Effort::Quick || cfg!(debug_assertions) {
+        println!("\nA quick or unoptimised run like this only shows that the benchmark works.");
     }
-}
-
-fn print_memory() {
-    println!("\npeak resident memory in MB, finish included");
-    println!("{:<16}{:>10}{:>10}{:>10}", "", "1M calls", "10M calls", "ratio");
-    for workload in [Workload::State, Workload::SimulatedState, Workload::Send] {
-        let [small, large] = [CALLS, 10 * CALLS].map(|calls| measure(workload, calls).megabytes);
-        println!(
-            "{:<16}{small:>10.1}{large:>10.1}{:>10.2}",
-            format!("{workload:?}"),
-            large / small
-        );
-    }
+    ensure!(failed.is_empty(), "these parts failed: {}", failed.join(", "));
+    Ok(())
 }

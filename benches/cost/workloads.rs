@@ -1,9 +1,19 @@
 //! What is timed: a tiny function of three numbers, called in a loop, with and without instr.
 
+use std::future::poll_fn;
 use std::hint::black_box;
-use std::time::Instant;
+use std::mem::replace;
+use std::path::Path;
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
 
-use instr_core::{Report, SimClock, Tracer, mpi_call, state};
+use instr_benches::{Run, Stopwatch, repeat};
+use instr_core::{SimClock, Tracer, mpi_call, state};
+
+use crate::completeness::{Contents, PAJE_FILE, TI_FILE};
+
+/// The ranks of `Unordered`.
+const RANKS: u64 = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Workload {
@@ -14,22 +24,45 @@ pub enum Workload {
     /// An annotated function while no tracer runs.
     Idle,
     State,
+    /// Two threads at once, each of which makes all the calls.
+    TwoThreads,
     SimulatedState,
+    Async,
+    /// Ranks that run one after the other, each from simulated time 0.
+    Unordered,
     /// Sends with a destination, a tag and a size. Their receives are not timed.
     Send,
+    /// Two ranks on one thread. Half of the calls are sends, and half receives.
+    PingPong,
+    PingPongWithTi,
 }
 
 impl Workload {
-    pub const ALL: [Self; 6] =
-        [Self::Bare, Self::Floor, Self::Idle, Self::State, Self::SimulatedState, Self::Send];
-}
+    pub const ALL: [Self; 11] = [
+        Self::Bare,
+        Self::Floor,
+        Self::Idle,
+        Self::State,
+        Self::TwoThreads,
+        Self::SimulatedState,
+        Self::Async,
+        Self::Unordered,
+        Self::Send,
+        Self::PingPong,
+        Self::PingPongWithTi,
+    ];
 
-/// In seconds.
-pub struct Timing {
-    /// The calls, with the start of the tracer and every write to its journal.
-    pub recording: f64,
-    /// From the last call until the Paje file is complete.
-    pub finishing: f64,
+    /// What its trace must hold, if it writes one.
+    pub fn contents(self, calls: u64) -> Option<Contents> {
+        let (states, links) = match self {
+            Self::Bare | Self::Floor | Self::Idle => return None,
+            Self::State | Self::SimulatedState | Self::Async | Self::Unordered => (calls, 0),
+            Self::TwoThreads => (2 * calls, 0),
+            Self::Send => (2 * calls, calls),
+            Self::PingPong | Self::PingPongWithTi => (calls / 2 * 2, calls / 2),
+        };
+        Some(Contents { states, links, has_ti: self == Self::PingPongWithTi })
+    }
 }
 
 #[inline(never)]
@@ -60,6 +93,24 @@ fn send(dst: u32, tag: u32, bytes: u32) -> u32 {
 #[mpi_call(state = "MPI_RECV")]
 fn receive(src: u32, tag: u32) {}
 
+/// Waits once, so each call is polled twice.
+#[state]
+async fn task(dst: u32, tag: u32, bytes: u32) -> u32 {
+    let mut has_waited = false;
+    poll_fn(|_| if replace(&mut has_waited, true) { Poll::Ready(()) } else { Poll::Pending }).await;
+    dst ^ tag ^ bytes
+}
+
+#[inline(never)]
+fn await_task(dst: u32, tag: u32, bytes: u32) -> u32 {
+    let (mut task, mut context) = (pin!(task(dst, tag, bytes)), Context::from_waker(Waker::noop()));
+    loop {
+        if let Poll::Ready(result) = task.as_mut().poll(&mut context) {
+            return result;
+        }
+    }
+}
+
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 fn counter() -> u64 {
@@ -69,52 +120,74 @@ fn counter() -> u64 {
 
 /// Elsewhere instr reads the OS clock.
 #[cfg(not(target_arch = "x86_64"))]
-fn counter() -> Instant {
-    Instant::now()
+fn counter() -> std::time::Instant {
+    std::time::Instant::now()
 }
 
-fn repeat(calls: u64, function: impl Fn(u32, u32, u32) -> u32) {
-    for _ in 0..calls {
-        black_box(function(black_box(1), black_box(7), black_box(1024)));
+/// Makes the calls, with the traces going to `folder`, and checks that the report counts them all.
+pub fn run(workload: Workload, calls: u64, folder: &Path) -> Run {
+    let stopwatch = Stopwatch::start(calls);
+    let Some(contents) = workload.contents(calls) else {
+        match workload {
+            Workload::Bare => repeat(calls, bare),
+            Workload::Floor => repeat(calls, floor),
+            _ => repeat(calls, work),
+        }
+        return stopwatch.stop().finish(|| ());
+    };
+    let (builder, clock) = (Tracer::builder().paje(folder.join(PAJE_FILE)), SimClock::new());
+    let builder = match workload {
+        Workload::SimulatedState | Workload::Unordered => builder.clock(clock.clone()),
+        Workload::PingPongWithTi => builder.ti(folder.join(TI_FILE)),
+        _ => builder,
+    };
+    let tracer = builder.start().expect("the tracer starts");
+    record(workload, calls, &tracer, &clock);
+    let recorded = stopwatch.stop();
+
+    if workload == Workload::Send {
+        tracer.rank(1).run(|| (0..calls).for_each(|_| receive(0, 7)));
     }
+    recorded.finish(|| {
+        let report = tracer.finish().expect("the trace is written");
+        let counted = (report.counts().states, report.counts().links);
+        assert_eq!(counted, (contents.states, contents.links), "{report}");
+        assert!(report.problems().is_empty(), "{report}");
+    })
 }
 
-/// Makes `calls` calls, and checks that the trace has them all.
-pub fn run(workload: Workload, calls: u64) -> Timing {
-    let folder = tempfile::tempdir().expect("a folder for the trace");
-    let builder = Tracer::builder().paje(folder.path().join("cost.trace"));
-    let clock = SimClock::new();
-    let start = Instant::now();
-    let tracer = match workload {
-        Workload::Bare | Workload::Floor | Workload::Idle => None,
-        Workload::State | Workload::Send => Some(builder),
-        Workload::SimulatedState => Some(builder.clock(clock.clone())),
+fn record(workload: Workload, calls: u64, tracer: &Tracer, clock: &SimClock) {
+    let first = tracer.rank(0);
+    let simulated = |dst, tag, bytes| {
+        clock.set(clock.now() + 1e-6);
+        work(dst, tag, bytes)
     };
-    let tracer = tracer.map(|builder| builder.start().expect("the tracer starts"));
-    let calling = || match workload {
-        Workload::Bare => repeat(calls, bare),
-        Workload::Floor => repeat(calls, floor),
-        Workload::Idle | Workload::State => repeat(calls, work),
-        Workload::Send => repeat(calls, send),
-        Workload::SimulatedState => repeat(calls, |dst, tag, bytes| {
-            clock.set(clock.now() + 1e-6);
-            work(dst, tag, bytes)
+    match workload {
+        Workload::Bare | Workload::Floor | Workload::Idle => unreachable!("these have no tracer"),
+        Workload::State => first.run(|| repeat(calls, work)),
+        Workload::SimulatedState => first.run(|| repeat(calls, simulated)),
+        Workload::Async => first.run(|| repeat(calls, await_task)),
+        Workload::Send => first.run(|| repeat(calls, send)),
+        Workload::TwoThreads => std::thread::scope(|threads| {
+            threads.spawn(|| tracer.rank(1).run(|| repeat(calls, work)));
+            first.run(|| repeat(calls, work));
         }),
-    };
-    tracer.as_ref().map_or_else(calling, |tracer| tracer.rank(0).run(calling));
-    let recording = start.elapsed().as_secs_f64();
-
-    let Some(tracer) = tracer else { return Timing { recording, finishing: 0.0 } };
-    let messages = if workload == Workload::Send { calls } else { 0 };
-    tracer.rank(1).run(|| (0..messages).for_each(|_| receive(0, 7)));
-    let start = Instant::now();
-    let report = tracer.finish().expect("the trace is written");
-    let finishing = start.elapsed().as_secs_f64();
-    assert_complete(&report, calls + messages, messages);
-    Timing { recording, finishing }
-}
-
-fn assert_complete(report: &Report, states: u64, links: u64) {
-    assert_eq!((report.counts().states, report.counts().links), (states, links), "{report}");
-    assert!(report.problems().is_empty(), "{report}");
+        Workload::Unordered => {
+            for rank in 0..RANKS {
+                clock.set(0.0);
+                tracer.rank(rank as usize).run(|| repeat((calls + rank) / RANKS, simulated));
+            }
+        }
+        Workload::PingPong | Workload::PingPongWithTi => {
+            // In each turn a rank receives the other's message, and answers it.
+            let (ranks, messages) = ([first, tracer.rank(1)], calls / 2);
+            for turn in 0..=messages {
+                let peer = 1 - turn as u32 % 2;
+                ranks[turn as usize % 2].run(|| {
+                    (turn > 0).then(|| receive(black_box(peer), 7));
+                    black_box((turn < messages).then(|| send(black_box(peer), 7, 8)));
+                });
+            }
+        }
+    }
 }
