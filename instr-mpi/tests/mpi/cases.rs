@@ -1,0 +1,105 @@
+//! Small C programs whose simulated time is known: SimGrid ran each itself, and `reference.tsv`
+//! holds the result. The replay of its trace must take the same time.
+//!
+//! Run with `--nocapture` to see each error.
+
+use std::panic::catch_unwind;
+use std::sync::Mutex;
+
+use crate::harness::{Mpi, in_package};
+
+/// What differs most between the libraries: handles, statuses and constants.
+const SAMPLE: [&str; 12] = [
+    "any_source_waitall",
+    "cancel_recv",
+    "comm_split_undefined",
+    "in_place_all",
+    "in_place_rooted",
+    "isend_tiny_many",
+    "mprobe",
+    "persistent_startall",
+    "proc_null",
+    "sendrecv_wildcard",
+    "testsome",
+    "type_struct",
+];
+
+#[derive(Clone, Copy)]
+struct Case {
+    name: &'static str,
+    ranks: usize,
+    messages: usize,
+    bytes: u64,
+    seconds: f64,
+}
+
+fn cases() -> impl Iterator<Item = Case> + Send {
+    let rows = include_str!("../../../tests/tests/replay/reference.tsv").lines();
+    rows.filter(|row| !row.starts_with('#')).skip(1).map(|row| {
+        let cells: Vec<&str> = row.split('\t').collect();
+        Case {
+            name: cells[0],
+            ranks: cells[1].parse().unwrap(),
+            messages: cells[2].parse().unwrap(),
+            bytes: cells[3].parse().unwrap(),
+            seconds: cells[4].parse().unwrap(),
+        }
+    })
+}
+
+fn check(mpi: Mpi, case: Case) {
+    let Case { name, seconds: expected, .. } = case;
+    let run = mpi.trace(format!("tests/cases/{name}.c"), case.ranks, &[]);
+
+    let arrows = run.paje().messages();
+    let bytes: u64 = arrows.iter().map(|arrow| arrow.bytes).sum();
+    assert_eq!((arrows.len(), bytes), (case.messages, case.bytes), "{name}: {arrows:?}");
+
+    // A replay has no synchronous send.
+    let tolerance = if name == "ssend_small" { 0.035 } else { 0.001 };
+    let replayed = run.assert_sound();
+    let summary = format!("{mpi:?} {name}: replayed in {replayed:.9} s, reference {expected:.9} s");
+    assert!((replayed - expected).abs() <= tolerance * expected, "{summary}");
+    println!("{summary}");
+}
+
+/// Checks a few at once, since starting a run is mostly waiting. Returns how many there were.
+fn check_all(mpi: Mpi, cases: impl Iterator<Item = Case> + Send) -> usize {
+    mpi.library();
+    let (cases, verdicts) = (Mutex::new(cases), Mutex::new(Vec::new()));
+    let next = || cases.lock().unwrap().next();
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| {
+                while let Some(case) = next() {
+                    let passed = catch_unwind(|| check(mpi, case)).is_ok();
+                    verdicts.lock().unwrap().push((case.name, passed));
+                }
+            });
+        }
+    });
+    let verdicts = verdicts.into_inner().unwrap();
+    let failed: Vec<_> = verdicts.iter().filter(|(_, passed)| !passed).collect();
+    assert!(failed.is_empty(), "{failed:?}");
+    verdicts.len()
+}
+
+#[test]
+fn all_replay_under_open_mpi() {
+    let files = std::fs::read_dir(in_package("tests/cases")).unwrap();
+    let programs = files.filter(|file| file.as_ref().unwrap().path().extension().unwrap() == "c");
+    assert_eq!(check_all(Mpi::OpenMpi, cases()), programs.count());
+}
+
+#[test]
+fn a_sample_replays_under_mpich() {
+    let sample = cases().filter(|case| SAMPLE.contains(&case.name));
+    assert_eq!(check_all(Mpi::Mpich, sample), SAMPLE.len());
+}
+
+#[test]
+#[ignore = "slow: MPICH's ranks spin while they wait"]
+fn the_rest_replays_under_mpich() {
+    let rest = cases().filter(|case| !SAMPLE.contains(&case.name));
+    assert_eq!(check_all(Mpi::Mpich, rest), cases().count() - SAMPLE.len());
+}
