@@ -10,7 +10,9 @@ import { chromium } from "playwright-core";
 
 function findChromium() {
   const folders = process.env.PATH.split(delimiter);
-  const paths = ["chromium", "chromium-browser"].flatMap((name) => folders.map((at) => join(at, name)));
+  const paths = ["chromium", "chromium-browser"].flatMap((name) =>
+    folders.map((at) => join(at, name)),
+  );
   const path = process.env.CHROMIUM ?? paths.find(existsSync);
   assert(path, "There is no chromium on PATH. scripts/test installs it; or set CHROMIUM.");
   return path;
@@ -50,7 +52,10 @@ export class Session {
 
   /** `faults` gathers every error, complaint, dialog and request of the page. */
   async open(path, settings = {}) {
-    const page = await this.browser.newPage({ viewport: { width: 1400, height: 800 }, ...settings });
+    const page = await this.browser.newPage({
+      viewport: { width: 1400, height: 800 },
+      ...settings,
+    });
     const url = pathToFileURL(path).href;
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.stack));
@@ -58,7 +63,9 @@ export class Session {
     page.on("request", (request) => request.url() === url || faults.push(request.url()));
     page.on("dialog", (dialog) => faults.push(dialog.message()) && dialog.dismiss());
     await page.goto(url);
-    await page.waitForSelector("body[aria-busy=false]").catch((error) => assert.fail(faults[0] ?? error));
+    await page
+      .waitForSelector("body[aria-busy=false]")
+      .catch((error) => assert.fail(faults[0] ?? error));
     return { page, faults };
   }
 }

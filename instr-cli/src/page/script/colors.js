@@ -45,12 +45,21 @@ export function inkOn(color) {
 }
 
 /**
- * Each value's colour. Those that have none take the palette's, the longest first, passing over
+ * SimGrid's pure reds and blues glare, and text on them is hard to read. Milder colours stay.
+ * @param {Rgb} color
+ */
+function soften(color) {
+  const chroma = Math.max(...color) - Math.min(...color);
+  return mix(color, [185, 185, 185], Math.max(0, chroma - 195) / 160);
+}
+
+/**
+ * Each value's colour. Names that have none take the palette's, the longest first, passing over
  * any that is like a colour that the trace gives to a value of the same kind.
  * @param {Value[]} values
  */
 export function chooseColors(values) {
-  const colors = values.map((value) => value.color ?? PALETTE[0]);
+  const colors = values.map(({ color }) => (color ? soften(color) : PALETTE[0]));
   const longestFirst = [...values.keys()].sort((a, b) => values[b].seconds - values[a].seconds);
   for (const kind of new Set(values.map((value) => value.kind))) {
     const ofKind = longestFirst.filter((index) => values[index].kind === kind);
@@ -58,7 +67,12 @@ export function chooseColors(values) {
     const isTaken = (/** @type {Rgb} */ color) =>
       Number(given.some((other) => distance(color, other) < DISTINCT));
     const choices = [...PALETTE].sort((a, b) => isTaken(a) - isTaken(b));
-    for (const [place, index] of ofKind.filter((index) => !values[index].color).entries()) {
+    /** @type {Map<string, number>} */
+    const places = new Map();
+    for (const index of ofKind.filter((index) => !values[index].color)) {
+      const place = places.get(values[index].name) ?? places.size;
+      places.set(values[index].name, place);
+      // Once the palette is used up it comes again, darker and then lighter.
       const round = Math.floor(place / choices.length) % 3;
       const shade = round === 1 ? 0 : 255;
       colors[index] = mix(choices[place % choices.length], [shade, shade, shade], round ? 0.35 : 0);

@@ -17,7 +17,7 @@ function introduce({ name, counts, start, end, notices }) {
   byId("name").textContent = name;
   /** @type {[number, string][]} */
   const amounts = [
-    [counts.containers, "container"],
+    [counts.containers - 1, "container"],
     [counts.states, "state"],
     [counts.links, "link"],
     [counts.events, "event"],

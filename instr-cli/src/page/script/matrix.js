@@ -26,11 +26,15 @@ export class Matrix {
     );
     this.perCell = Math.max(1, Math.ceil(this.members.length / MOST_CELLS));
     this.side = Math.ceil(this.members.length / this.perCell);
-    const lineOf = new Map(
-      this.members.map((member, at) => [member, Math.floor(at / this.perCell)]),
-    );
+    const places = new Map(this.members.map((member, place) => [member, place]));
+    /** @type {number[]} A rank's line is also that of its lanes and threads. */
+    const lines = [];
+    for (const [container, { parent }] of scene.trace.containers.entries()) {
+      const place = places.get(container);
+      lines.push(place === undefined ? (lines[parent] ?? NaN) : Math.floor(place / this.perCell));
+    }
     /** @type {(from: number, to: number) => number} NaN if either takes no part. */
-    this.cellOf = (from, to) => (lineOf.get(from) ?? NaN) * this.side + (lineOf.get(to) ?? NaN);
+    this.cellOf = (from, to) => lines[from] * this.side + lines[to];
     this.messages = new Float64Array(this.side ** 2);
     this.bytes = new Float64Array(this.side ** 2);
     for (const { from, to, messages, bytes } of traffic) {

@@ -1,7 +1,8 @@
 // Paints links and the critical path.
 
+/** @import { Row } from "./rows.js" */
 /** @import { Scene } from "./scene.js" */
-/** @import { Mark, Track } from "./trace.js" */
+/** @import { Mark } from "./trace.js" */
 import { css } from "./colors.js";
 import { clamp } from "./format.js";
 import { LINE_HEIGHT, ROW_GAP } from "./rows.js";
@@ -41,59 +42,61 @@ export function arrowOf(scene, { track, index }) {
 }
 
 /**
- * The arrows to draw: all that are in view, or else one in `stride`. The same ones are chosen from
- * frame to frame, and as far as there is room every pair of containers keeps one.
+ * The arrows to draw: all that are in view, or else a sample. The same ones are chosen from frame
+ * to frame, and as far as there is room every pair of containers keeps one.
  * @param {Scene} scene
+ * @param {Uint32Array} found Room for the index of every link.
  */
-export function chooseArrows(scene) {
-  const { view, rows, hidden, highlight } = scene;
-  const { tracks, values, starts, ends } = scene.trace.links;
-  const [top, bottom] = [view.top, view.depthAt(view.height)];
-  const [start, end] = [view.start, view.end];
-  /** @type {Track[]} */
-  const inView = [];
-  /** @type {number[]} Where each of those tracks begins in `found`. */
-  const offsets = [];
-  const found = (scratch =
-    scratch.length < starts.length ? new Uint32Array(starts.length) : scratch);
+export function chooseArrows(scene, found) {
+  const { tracks, offsets } = findArrows(scene, found);
+  const count = offsets[tracks.length];
+  const stride = 2 ** Math.max(0, Math.ceil(Math.log2(count / MOST_ARROWS)));
+  const arrows = [];
+  for (let at = 0; at < tracks.length; at++) {
+    const before = arrows.length;
+    for (let place = offsets[at]; place < offsets[at + 1]; place++) {
+      // A hash, because every nth message of a loop is always the same one.
+      const isChosen = (Math.imul(found[place], 0x9e3779b1) >>> 0) * stride < 2 ** 32;
+      if (isChosen) arrows.push(arrowOf(scene, { track: tracks[at], index: found[place] }));
+    }
+    if (arrows.length === before && tracks.length < MOST_ARROWS / 2) {
+      arrows.push(arrowOf(scene, { track: tracks[at], index: found[offsets[at]] }));
+    }
+  }
+  return { arrows, count };
+}
+
+/**
+ * Lists the links in view in `found`. Returns their tracks, and where each begins and ends there.
+ * @param {Scene} scene
+ * @param {Uint32Array} found
+ */
+function findArrows({ trace, view, rows, hidden, highlight }, found) {
+  const { values, starts, ends } = trace.links;
+  const { start, end, top } = view;
+  const bottom = view.depthAt(view.height);
+  const isSeen = (/** @type {Row} */ row) => row.top < bottom && row.top + row.height > top;
+  const tracks = [];
+  const offsets = [0];
   let count = 0;
-  for (const track of tracks) {
-    const [from, to] = [rows.of(track.container), rows.of(track.target)];
-    if (hidden[values[track.first]] || (from === to && track.container !== track.target)) continue;
+  for (const track of trace.links.tracks) {
+    const from = rows.of(track.container);
+    const to = rows.of(track.target);
     // An arrow that only passes through the rows on the screen says nothing about them.
-    const isSeen = (/** @type {typeof from} */ row) =>
-      row.top < bottom && row.top + row.height > top;
-    if (!isSeen(from) && !isSeen(to)) continue;
-    const before = count;
+    if (hidden[values[track.first]] || !(isSeen(from) || isSeen(to))) continue;
+    if (from === to && track.container !== track.target) continue;
     const [first, last] = marksWithin(track, start, end);
     for (let index = first; index < last; index++) {
       if (starts[index] < start && ends[index] < start) continue;
       if (starts[index] > end && ends[index] > end) continue;
       if (highlight === null || highlight.has(track, index)) found[count++] = index;
     }
-    if (count > before) {
-      inView.push(track);
-      offsets.push(before);
-    }
+    if (count === offsets[tracks.length]) continue;
+    tracks.push(track);
+    offsets.push(count);
   }
-  const stride = 2 ** Math.max(0, Math.ceil(Math.log2(count / MOST_ARROWS)));
-  const arrows = [];
-  for (const [at, track] of inView.entries()) {
-    const before = arrows.length;
-    for (let place = offsets[at], last = offsets[at + 1] ?? count; place < last; place++) {
-      // A hash, because every nth message of a loop is always the same one.
-      const index = found[place];
-      const isChosen = (Math.imul(index, 0x9e3779b1) >>> 0) * stride < 2 ** 32;
-      if (isChosen) arrows.push(arrowOf(scene, { track, index }));
-    }
-    if (arrows.length === before && inView.length < MOST_ARROWS / 2) {
-      arrows.push(arrowOf(scene, { track, index: found[offsets[at]] }));
-    }
-  }
-  return { arrows, count };
+  return { tracks, offsets };
 }
-
-let scratch = new Uint32Array(0);
 
 /**
  * @param {CanvasRenderingContext2D} context

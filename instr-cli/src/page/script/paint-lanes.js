@@ -6,7 +6,7 @@
 /** @import { Rgb, Track } from "./trace.js" */
 import { mix } from "./colors.js";
 import { pixelOf } from "./raster.js";
-import { marksWithin } from "./trace.js";
+import { marksWithin, shareOf } from "./trace.js";
 
 /**
  * A mark with room for a caption, in CSS pixels.
@@ -110,7 +110,15 @@ export class LanePainter {
       const weight = isMatch ? MATCH_WEIGHT : 1;
       if (kind === "events") {
         if (!hasCaptions) raster.add(left - ratio / 2, left + ratio / 2, color, weight);
-        else this.caption(track, index, color, index + 1 < last ? index + 1 : null, top, bottom);
+        else
+          this.caption(
+            track,
+            index,
+            color,
+            index + 1 < last ? starts[index + 1] : view.end,
+            top,
+            bottom,
+          );
         if (index > first && (starts[index] - starts[index - 1]) * perSecond < 1) blended++;
       } else if (right - left < 4 * ratio) {
         if (right - left < 1 && right > left) blended++;
@@ -119,7 +127,7 @@ export class LanePainter {
         // Sharp edges, and a seam that parts neighbours of one colour.
         raster.add(Math.round(left), Math.round(right) - (isTall ? 1 : 0), color, weight);
         if (hasCaptions && right - left >= CAPTION_WIDTH * ratio) {
-          this.caption(track, index, color, undefined, top, bottom);
+          this.caption(track, index, color, ends[index], top, bottom);
         }
       }
     }
@@ -130,15 +138,13 @@ export class LanePainter {
    * @param {Track} track
    * @param {number} index
    * @param {Rgb} color
-   * @param {number | null | undefined} next For an event, the one that ends its room, or null.
+   * @param {number} end The time at which its room ends.
    * @param {number} top
    * @param {number} bottom
    */
-  caption(track, index, color, next, top, bottom) {
+  caption(track, index, color, end, top, bottom) {
     const { view } = this.scene;
-    const { starts, ends } = track.table;
-    const end = next === undefined ? ends[index] : next === null ? view.end : starts[next];
-    const left = Math.max(0, view.x(starts[index]));
+    const left = Math.max(0, view.x(track.table.starts[index]));
     const right = Math.min(view.width, view.x(end));
     const { ratio } = this;
     this.roomy.push({ track, index, color, left, right, top: top / ratio, bottom: bottom / ratio });
@@ -195,7 +201,7 @@ export class LanePainter {
       }
       if (right - left < 1 && right > left) this.blended++;
       else if (right - left > 2 * CAPTION_WIDTH * this.ratio && room > 22 * this.ratio) {
-        this.caption(track, index, color, undefined, top, bottom);
+        this.caption(track, index, color, ends[index], top, bottom);
       }
     }
     const [stroke, fill] = [pixelOf(color), pixelOf(mix(theme.paper, color, 0.3))];
@@ -208,6 +214,3 @@ export class LanePainter {
     }
   }
 }
-
-/** @type {(track: Track, level: number) => number} */
-const shareOf = ({ low, high }, level) => (level - low) / (high - low || 1);

@@ -6,6 +6,7 @@
 import { css, inkOn, mix } from "./colors.js";
 import { clamp, formatLevel, formatTime } from "./format.js";
 import { LINE_HEIGHT, ROW_GAP } from "./rows.js";
+import { shareOf } from "./trace.js";
 
 export const AXIS_HEIGHT = 26;
 export const FONT = "12px system-ui, sans-serif";
@@ -23,6 +24,7 @@ const textWidths = new Map();
  * @param {number} x
  * @param {number} y
  * @param {number} room
+ * @returns {void}
  */
 export function writeWithin(context, text, x, y, room) {
   if (textWidths.size > 10000) textWidths.clear();
@@ -30,6 +32,8 @@ export function writeWithin(context, text, x, y, room) {
   const width = textWidths.get(key) ?? context.measureText(text).width;
   textWidths.set(key, width);
   if (width <= room) return context.fillText(text, x, y);
+  // A cut name that starts so would show nothing else.
+  if (/^P?MPI_./.test(text)) return writeWithin(context, text.replace(/^P?MPI_/, ""), x, y, room);
   const letters = [...text.slice(0, 1000)];
   const kept = Math.floor((room / width) * text.length - 1.5);
   if (kept >= 2) context.fillText(`${letters.slice(0, kept).join("")}…`, x, y, room);
@@ -59,8 +63,9 @@ export function paintCaptions(context, { trace, theme, colors }, marks) {
     if (kind === "states") writeWithin(context, name, left + 4, middle + 0.5, right - left - 7);
     else if (kind === "events") writeWithin(context, name, left + 8, middle, right - left - 16);
     else {
-      const isHigh = levels[index] > (track.low + track.high) / 2;
-      const y = isHigh ? bottom - 8 : top + 8;
+      // Beside the line, on the side that has more room.
+      const share = shareOf(track, levels[index]);
+      const y = bottom - share * (bottom - top - 3) + (share > 0.5 ? 9 : -9);
       writeWithin(context, formatLevel(levels[index]), left + 4, y, right - left - 7);
     }
   }

@@ -78,7 +78,8 @@ export function describeMark(trace, { track, index }) {
   const container = trace.containers[track.container].name;
   /** @type {Details["facts"]} */
   const facts = [];
-  if (kind === "variables") facts.push(["Value", String(levels[index])]);
+  if (kind === "variables")
+    facts.push(["Value", String(levels[index])], ["Scale", `${track.low} to ${track.high}`]);
   else facts.push(["Type", type]);
   if (kind === "links")
     facts.push(["From", container], ["To", trace.containers[track.target].name]);

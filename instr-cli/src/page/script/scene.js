@@ -37,13 +37,13 @@ export class Scene extends EventTarget {
 
   applyTheme() {
     const theme = (this.theme = readTheme());
-    // Arrows lie on states of every colour, so plain ones are in ink.
-    const links = this.trace.values.filter((value) => value.kind === "links");
-    const plain = links.length === 1 && !links[0].color ? links[0] : null;
+    // Arrows lie on states of every colour, so the commonest plain ones are in ink.
+    const links = this.trace.values.filter((value) => value.kind === "links" && !value.color);
+    const plain = links.sort((a, b) => b.count - a.count).at(0)?.name;
     this.colors = this.ownColors.map((color, index) => {
       const value = this.trace.values[index];
       if (value.kind !== "links") return visibleOn(color, theme);
-      return value === plain ? theme.ink : mix(color, theme.ink, 0.4);
+      return !value.color && value.name === plain ? theme.ink : mix(color, theme.ink, 0.4);
     });
     this.dimColors = this.colors.map((color) => mix(color, theme.paper, 0.85));
     this.dispatchEvent(new Event("theme"));

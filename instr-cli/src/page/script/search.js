@@ -20,6 +20,8 @@ export class Search {
     /** @type {number[] | null} Places in `found` by time, sorted at the first step. */
     this.order = null;
     this.position = -1;
+    /** Searches again, after a value has been shown or hidden. */
+    this.refresh = () => {};
 
     this.input.addEventListener("input", () => this.findText(this.input.value));
     this.input.addEventListener("keydown", (event) => {
@@ -67,6 +69,7 @@ export class Search {
    */
   show(text, highlight, isMatch = highlight?.has) {
     const { scene } = this;
+    this.refresh = () => this.show(text, highlight, isMatch);
     if (this.input.value !== text) this.input.value = text;
     this.containers = [...(highlight?.containers ?? [])];
     this.found = { tracks: [], indices: [], starts: [] };

@@ -36,6 +36,7 @@ export class Timeline {
     this.left = 0;
     /** @type {Arrow[]} Those of the last frame. */
     this.arrows = [];
+    this.linksInView = new Uint32Array(scene.trace.links.starts.length);
     this.isPending = false;
     this.scrolledTo = 0;
     scene.addEventListener("change", () => {
@@ -76,7 +77,7 @@ export class Timeline {
     const grid = view.ticks().times.map((time) => Math.round(view.x(time)) * devicePixelRatio);
     raster.clear(theme, grid);
     lanes.paint(rows);
-    const { arrows, count } = chooseArrows(scene);
+    const { arrows, count } = chooseArrows(scene, this.linksInView);
     this.arrows = arrows;
 
     context.clearRect(0, 0, left + view.width + 1, AXIS_HEIGHT + view.height + 1);

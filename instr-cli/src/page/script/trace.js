@@ -177,3 +177,9 @@ export function placeOf({ track, index }) {
   const [start, end] = [track.table.starts[index], track.table.ends[index]];
   return { container: track.container, start: Math.min(start, end), end: Math.max(start, end) };
 }
+
+/**
+ * How high a level is in its variable's lane, from 0 to 1.
+ * @type {(track: Track, level: number) => number}
+ */
+export const shareOf = ({ low, high }, level) => (level - low) / (high - low || 1);

@@ -5,7 +5,7 @@
 import { clamp } from "./format.js";
 
 const LARGEST_SCALE = 3;
-const LARGEST_FITTED_SCALE = 1.6;
+const LARGEST_FITTED_SCALE = 1.8;
 
 export class Viewport {
   /**

@@ -1,0 +1,112 @@
+// Paje files for the tests and the benchmark.
+
+const LAYOUTS = {
+  containerType: "DefineContainerType Alias Type Name",
+  stateType: "DefineStateType Alias Type Name",
+  eventType: "DefineEventType Alias Type Name",
+  variableType: "DefineVariableType Alias Type Name",
+  linkType: "DefineLinkType Alias Type StartContainerType EndContainerType Name",
+  value: "DefineEntityValue Alias Type Name Color:color",
+  create: "CreateContainer Time:date Alias Type Container Name",
+  set: "SetVariable Time:date Type Container Value:double",
+  push: "PushState Time:date Type Container Value",
+  pushWith: "PushState Time:date Type Container Value NOTE",
+  pop: "PopState Time:date Type Container",
+  start: "StartLink Time:date Type Container Value StartContainer Key Size:int",
+  end: "EndLink Time:date Type Container Value EndContainer Key",
+  event: "NewEvent Time:date Type Container Value",
+};
+const IDS = Object.fromEntries(Object.keys(LAYOUTS).map((name, id) => [name, id]));
+
+export class Paje {
+  /** `note` names the extra field of states. */
+  constructor(note = "Note") {
+    this.lines = Object.values(LAYOUTS).flatMap((layout, id) => {
+      const [event, ...fields] = layout.replace("NOTE", note).split(" ");
+      const typed = fields.map((field) => (field.includes(":") ? field : `${field}:string`));
+      const lines = typed.map((field) => `% ${field.replace(":", " ")}`);
+      return [`%EventDef Paje${event} ${id}`, ...lines, "%EndEventDef"];
+    });
+  }
+
+  add(record, ...fields) {
+    const quoted = fields.map((field) => (/[ #]/.test(field) ? `"${field}"` : field));
+    this.lines.push(`${IDS[record]} ${quoted.join(" ")}`);
+    return this;
+  }
+
+  state(type, container, value, start, end) {
+    return this.add("push", start, type, container, value).add("pop", end, type, container);
+  }
+
+  message(from, to, start, end, bytes) {
+    const key = this.lines.length;
+    return this.add("start", start, "L", 0, "PTP", from, key, bytes).add(
+      "end",
+      end,
+      "L",
+      0,
+      "PTP",
+      to,
+      key,
+    );
+  }
+
+  toString() {
+    return `${this.lines.join("\n")}\n`;
+  }
+}
+
+/** Ranks `r0` and on, with the types `S` (phases), `M` (MPI calls), `L`, `E` and `V`. */
+export function ranks(count, start = 0) {
+  const paje = new Paje().add("containerType", "R", 0, "MPI");
+  paje.add("stateType", "S", "R", "Phase").add("stateType", "M", "R", "MPI_STATE");
+  paje.add("linkType", "L", 0, "R", "R", "MPI_LINK");
+  paje.add("eventType", "E", "R", "Fault").add("variableType", "V", "R", "queue");
+  for (let rank = 0; rank < count; rank++)
+    paje.add("create", start, `r${rank}`, "R", 0, `rank-${rank}`);
+  return paje;
+}
+
+/** Ten seconds, in which rank 1 waits from 4 s to 6 s for rank 0's message. */
+export function lateSender() {
+  const paje = ranks(2).add("value", "solve", "S", "solve", "0.1 0.2 0.4");
+  paje.add("value", "tidy", "S", "tidy", "1 1 0.8");
+  paje.add("pushWith", 0, "S", "r0", "solve", "first try").add("set", 0, "V", "r1", 3);
+  paje.state("S", "r1", "assemble", 0, 4).state("S", "r0", "factor", 1, 2);
+  paje.add("event", 3, "E", "r1", "retry").add("push", 4, "M", "r1", "MPI_Recv");
+  paje.add("set", 5, "V", "r1", 12).state("S", "r0", "factor", 5, 5.5).add("pop", 6, "S", "r0");
+  paje.add("push", 6, "M", "r0", "MPI_Send").message("r0", "r1", 6, 7, 4096);
+  paje.add("pop", 6.5, "M", "r0").add("pop", 7, "M", "r1");
+  return paje.state("S", "r0", "tidy", 7, 9).state("S", "r1", "output", 7, 10);
+}
+
+/** Each round of about a millisecond has four states and a message on each rank. */
+export function ring(size, rounds) {
+  const paje = ranks(size);
+  for (let round = 0; round < rounds; round++) {
+    const at = (share) => ((round + share) / 1000).toFixed(9);
+    // Work that differs by rank and by round, and is the same on every run.
+    const work = (rank) =>
+      0.45 +
+      0.3 *
+        Math.sin((rank * 9) / size + (round * 14) / rounds) *
+        Math.abs(Math.sin(rank + round * 7.3));
+    for (let rank = 0; rank < size; rank++) {
+      const [name, done] = [`r${rank}`, work(rank)];
+      paje
+        .state("S", name, "compute", at(0), at(done))
+        .state("S", name, "pack", at(done), at(done + 0.05));
+      paje.add("push", at(done + 0.05), "S", name, "send");
+      paje.message(
+        name,
+        `r${(rank + 1) % size}`,
+        at(done + 0.05),
+        at(0.95),
+        1024 * (1 + (rank % 4)),
+      );
+      paje.add("pop", at(done + 0.1), "S", name).state("S", name, "wait", at(done + 0.1), at(1));
+    }
+  }
+  return paje;
+}
