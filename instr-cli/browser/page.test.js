@@ -135,10 +135,9 @@ test("a finding leads to its place, and the critical path is drawn", async (t) =
 test("the matrix has senders as rows, and a cell finds its messages", async (t) => {
   const screen = await openTrace(t, ring(4, 5));
   const matrix = screen.page.locator("#matrix");
-  await matrix.scrollIntoViewIfNeeded();
-  const cell = ((await matrix.boundingBox()).width - 62) / 4;
+  const cell = ((await matrix.boundingBox()).width - 56) / 4;
   const at = (from, to) => ({
-    position: { x: 62 + (to + 0.5) * cell, y: 62 + (from + 0.5) * cell },
+    position: { x: 56 + (to + 0.5) * cell, y: 56 + (from + 0.5) * cell },
   });
   await matrix.hover(at(2, 1));
   assert.equal(await screen.text("#details"), "rank-2 → rank-1Messages0Size0 B");
@@ -155,10 +154,11 @@ test("colours are the trace's or far apart, and captions are readable in both th
   const screen = await open(t, small, { colorScheme: "dark" });
   const [early, late] = [await screen.at(1.9), await screen.at(8.8)];
   const [solve, tidy] = [named(early, "solve"), named(late, "tidy")];
-  assert(apart(await screen.colorOf({ x: 400, y: 700 }), [0, 0, 0]) < 80);
+  const blank = { x: early[0].x, y: 440 };
+  assert(apart(await screen.colorOf(blank), [0, 0, 0]) < 80);
   assert.deepEqual(await screen.colorOf(tidy), [255, 255, 204]);
   await screen.page.click("#theme");
-  assert.deepEqual(await screen.colorOf({ x: 400, y: 700 }), [255, 255, 255]);
+  assert.deepEqual(await screen.colorOf(blank), [255, 255, 255]);
   assert.deepEqual(await screen.colorOf(solve), [26, 51, 102]);
 
   const caption = async (share, { y }) => screen.pixels(await screen.across(share), y - 4, 30, 8);
@@ -195,13 +195,17 @@ test("what is below a pixel is blended by its time, said to be, and still found"
 test("a thousand rows fit, scroll, and are found by name", async (t) => {
   const screen = await openTrace(t, ring(1000, 3));
   assert.match(await screen.text("#aggregated"), /rows blended, [\d,]+ of 3,000 arrows drawn/);
-  assert.match(await screen.text("#matrix-scale"), /Aggregated: 16 containers/);
+  assert.match(await screen.text("#matrix-scale"), /Aggregated: 13 containers/);
   await screen.page.click("#fit");
   const rows = async () => titles(await screen.column(40));
   assert.deepEqual((await rows()).slice(9, 12), ["rank-9", "rank-10", "rank-11"]);
   assert.doesNotMatch(await screen.text("#aggregated"), /rows|arrows/);
-  await screen.drag([500, 500], [500, 280]);
+  await screen.drag([500, 400], [500, 180]);
   assert.equal((await rows()).at(1), "rank-10");
+  const few = (await rows()).length;
+  await screen.page.keyboard.press("p");
+  await screen.painted();
+  assert((await rows()).length > few + 10);
   await screen.page.evaluate(() => document.getElementById("scrollbar").scrollTo(0, 1e6));
   await screen.painted();
   assert.equal((await rows()).at(-1), "rank-999");
@@ -303,7 +307,7 @@ test("markup in any name stays text", async (t) => {
     ["state", "state type", "extra"].map(markup),
   );
   assert.equal(named(met, markup("link")).To, markup("b"));
-  await page.locator("#matrix").click({ position: { x: 230, y: 100 } });
+  await page.locator("#matrix").click({ position: { x: 180, y: 100 } });
   assert.equal(await page.inputValue("#search"), `${markup("a")} → ${markup("b")}`);
   assert.equal(await page.locator("img, b").count(), 0);
 });

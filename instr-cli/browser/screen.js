@@ -5,6 +5,11 @@ import assert from "node:assert/strict";
 const SECONDS = { s: 1, ms: 1e-3, µs: 1e-6, ns: 1e-9, ps: 1e-12 };
 
 export class Screen {
+  constructor(page, faults) {
+    this.page = page;
+    this.faults = faults;
+  }
+
   /** When the test ends, the page must have logged nothing and asked for nothing. */
   static async open(test, session, path, settings) {
     const { page, faults } = await session.open(path, settings);
@@ -12,7 +17,7 @@ export class Screen {
       await page.close();
       assert.deepEqual(faults, []);
     });
-    return Object.assign(new Screen(), { page, faults });
+    return new Screen(page, faults);
   }
 
   painted() {

@@ -26,6 +26,8 @@ export class Session {
       executablePath: findChromium(),
       args: ["--disable-quic"],
     });
+    // One context for all pages, since a new one takes far longer than a page does.
+    session.context = await session.browser.newContext({ viewport: { width: 1400, height: 800 } });
     session.folder = mkdtempSync(join(tmpdir(), "instr-page-"));
     return session;
   }
@@ -52,10 +54,8 @@ export class Session {
 
   /** `faults` gathers every error, complaint, dialog and request of the page. */
   async open(path, settings = {}) {
-    const page = await this.browser.newPage({
-      viewport: { width: 1400, height: 800 },
-      ...settings,
-    });
+    const page = await this.context.newPage();
+    await page.emulateMedia(settings);
     const url = pathToFileURL(path).href;
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.stack));

@@ -4,10 +4,11 @@
 pub mod analysis;
 pub mod convert;
 pub mod input;
+pub mod page;
 pub mod terminal;
 
 mod commands;
-mod page;
+
 mod predict;
 mod record;
 

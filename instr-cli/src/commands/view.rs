@@ -1,13 +1,11 @@
 //! `instr view`
 
-use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
 use clap::ValueHint;
-use tempfile::NamedTempFile;
+use instr_core::__private::tools::{check_writable, write_whole};
 
 use super::convert::is_same_file;
 use crate::page::Page;
@@ -39,32 +37,28 @@ pub struct Arguments {
 
 pub fn run(Arguments { input, output, limit }: Arguments) -> anyhow::Result<ExitCode> {
     let output = output.map_or_else(|| page_beside(&input), Ok)?;
-    let cannot_write = || format!("cannot write {}", output.display());
-    // Before the reading, which may take long.
-    let draft = if output == Path::new("-") {
-        None
-    } else {
-        let shown = output.display();
+    let (is_file, shown) = (output != Path::new("-"), output.display());
+    let cannot_write = || format!("cannot write {shown}");
+    if is_file {
+        // Before the reading, which may take long.
         ensure!(!is_same_file(&input, &output), "{shown} is the input; choose another name");
-        Some(Draft::of(&output).with_context(cannot_write)?)
-    };
-
+        check_writable(&output).with_context(cannot_write)?;
+    }
     let mut page = Page::new(limit as usize);
     let reading = input::read(&input, &mut page)?;
     reading.repairs.warn(&input);
     // Pages get passed on, so the folders are left out.
     let name = input::name_of(input.file_name().map_or(&input, Path::new));
-    let losses = match draft {
-        Some(draft) => page
-            .write(&name, &reading, draft.file.as_file())
-            .and_then(|losses| draft.publish().map(|()| losses))
-            .with_context(cannot_write)?,
-        None => page.write(&name, &reading, terminal::stdout())?,
-    };
-    losses.into_iter().for_each(terminal::warn);
-    if output != Path::new("-") {
-        terminal::note(format_args!("wrote {}", output.display()));
+    let mut losses = Vec::new();
+    if is_file {
+        let write = |file| page.write(&name, &reading, file).map(|lost| losses = lost);
+        terminal::while_busy(format!("Writing {shown}"), || write_whole(&output, write))
+            .with_context(cannot_write)?;
+        terminal::note(format_args!("wrote {shown}"));
+    } else {
+        losses = page.write(&name, &reading, terminal::stdout())?;
     }
+    losses.into_iter().for_each(terminal::warn);
     Ok(ExitCode::SUCCESS)
 }
 
@@ -75,29 +69,4 @@ fn page_beside(input: &Path) -> anyhow::Result<PathBuf> {
     let is_gzip = input.extension().is_some_and(|extension| extension == "gz");
     let trace = if is_gzip { input.with_extension("") } else { input.to_owned() };
     Ok(trace.with_extension("html"))
-}
-
-/// A page under a temporary name beside its destination. Dropping it removes it.
-struct Draft {
-    file: NamedTempFile,
-    destination: PathBuf,
-}
-
-impl Draft {
-    fn of(output: &Path) -> io::Result<Self> {
-        if output.exists() && !output.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        let destination = fs::canonicalize(output).or_else(|_| std::path::absolute(output))?;
-        let folder = destination.parent().unwrap_or(&destination);
-        // Unlike a temporary file's, these permissions let others read the page.
-        let file =
-            tempfile::Builder::new().suffix(".part").make_in(folder, |at| File::create_new(at))?;
-        Ok(Self { file, destination })
-    }
-
-    fn publish(self) -> io::Result<()> {
-        self.file.persist(self.destination)?;
-        Ok(())
-    }
 }

@@ -96,6 +96,10 @@ export function followPointer(timeline) {
   });
 }
 
+function togglePanels() {
+  byId("show-panels").ariaPressed = String(!byId("panels").toggleAttribute("hidden"));
+}
+
 /** @param {Timeline} timeline */
 export function followKeys({ scene }) {
   const { view } = scene;
@@ -113,6 +117,7 @@ export function followKeys({ scene }) {
     [["PageDown"], null, () => view.pan(0, view.height * 0.9)],
     [["]"], null, () => view.zoomRows(ZOOM_STEP)],
     [["["], null, () => view.zoomRows(1 / ZOOM_STEP)],
+    [["p"], "show-panels", togglePanels],
     [["/"], null, () => byId("search").focus()],
   ];
   for (const [keys, button, action] of commands) {

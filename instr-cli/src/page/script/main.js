@@ -29,9 +29,13 @@ function introduce({ name, counts, start, end, notices }) {
 
 /** @param {Scene} scene */
 function listFindings(scene) {
-  const { findings, criticalPath } = scene.trace;
+  const { findings, criticalPath, values, containers } = scene.trace;
+  // Sentences have names in backquotes, which can be told from the names' own only if those have none.
+  const isMarked = ![...values, ...containers].some(({ name }) => name.includes("`"));
   for (const { text, place } of findings) {
-    const entry = element(place ? "button" : "p", "finding", text);
+    const parts = isMarked ? text.split(/`(.*?)`/) : [text];
+    const words = parts.map((part, index) => (index % 2 ? element("strong", "", part) : part));
+    const entry = element(place ? "button" : "p", "finding", ...words);
     if (place) entry.addEventListener("click", () => scene.goTo(place));
     byId("findings").append(element("li", "", entry));
   }

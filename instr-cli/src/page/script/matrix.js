@@ -8,8 +8,8 @@ import { formatBytes, formatCount } from "./format.js";
 import { writeWithin } from "./paint-text.js";
 
 /** With more containers than this, neighbours share a cell. */
-const MOST_CELLS = 64;
-const MARGIN = 62;
+const MOST_CELLS = 80;
+const MARGIN = 56;
 
 export class Matrix {
   /**
@@ -130,8 +130,8 @@ export class Matrix {
       writeWithin(context, name, 5 - MARGIN, middle, MARGIN - 6);
       context.rotate(Math.PI / 2);
     }
-    context.fillText("to →", 26, 30);
-    context.fillText("from ↓", 4, 50);
+    context.fillText("to →", 24, 26);
+    context.fillText("from ↓", 2, 44);
     const darkest = amounts === this.bytes ? formatBytes(most) : formatCount(most);
     const shared = this.perCell > 1 ? ` Aggregated: ${this.perCell} containers to a line.` : "";
     byId("matrix-scale").textContent = `Full colour is ${darkest}.${shared}`;

@@ -5,7 +5,7 @@
 /** @import { Mark } from "./trace.js" */
 import { css } from "./colors.js";
 import { clamp } from "./format.js";
-import { LINE_HEIGHT, ROW_GAP } from "./rows.js";
+import { LINE_HEIGHT } from "./rows.js";
 import { firstWhere, marksWithin } from "./trace.js";
 
 /** @typedef {Mark & {x0: number, y0: number, x1: number, y1: number}} Arrow */
@@ -157,18 +157,24 @@ export function paintCriticalPath(context, { trace, rows, view, theme }) {
   const isJoined = last - first < view.width / 4;
   /** @type {Map<number, number>} How far each line is painted. */
   const painted = new Map();
+  /** @type {[number, number, number, number][]} */
+  const boxes = [];
   let previous = null;
-  context.fillStyle = css(theme.path);
   for (const { container, start, end } of path.slice(Math.max(0, first - 1), last + 1)) {
-    const row = rows.of(container);
-    const y = Math.round(view.y(row.top + row.height - ROW_GAP));
+    const y = Math.round(view.y(rows.of(container).top + LINE_HEIGHT)) - 3;
     const [left, right] = [start, end].map((time) => clamp(view.x(time), -9, view.width + 9));
     if (isJoined && previous !== null) {
-      context.fillRect(left - 1, Math.min(y, previous), 2, Math.abs(y - previous) + 4);
+      boxes.push([left - 1, Math.min(y, previous), 2, Math.abs(y - previous) + 3]);
     }
     previous = y;
     if (right <= (painted.get(y) ?? -Infinity)) continue;
     painted.set(y, Math.ceil(right));
-    context.fillRect(left, y, Math.max(1, right - left), 4);
+    boxes.push([left, y, Math.max(1, right - left), 3]);
   }
+  context.fillStyle = css(theme.paper);
+  for (const [x, y, width, height] of isJoined ? boxes : []) {
+    context.fillRect(x - 1, y - 1, width + 2, height + 2);
+  }
+  context.fillStyle = css(theme.path);
+  for (const box of boxes) context.fillRect(...box);
 }

@@ -66,7 +66,9 @@ export function paintCaptions(context, { trace, theme, colors }, marks) {
       // Beside the line, on the side that has more room.
       const share = shareOf(track, levels[index]);
       const y = bottom - share * (bottom - top - 3) + (share > 0.5 ? 9 : -9);
-      writeWithin(context, formatLevel(levels[index]), left + 4, y, right - left - 7);
+      // What is left of adding and subtracting is not worth a caption.
+      const isZero = Math.abs(levels[index]) <= (track.high - track.low) * 1e-12;
+      if (!isZero) writeWithin(context, formatLevel(levels[index]), left + 4, y, right - left - 7);
     }
   }
 }
@@ -180,7 +182,7 @@ export function paintAxis(context, { theme, view }, cornerWidth) {
     const x = Math.round(view.x(time));
     const label = formatTime(time - base, step, farthest);
     context.fillRect(x, -8, 1, 8);
-    if (x + context.measureText(label).width + 12 > view.width) continue;
+    if (x + context.measureText(label).width + 4 > view.width) continue;
     context.fillText(isLong ? `+${label}` : label, x + 4, -13);
   }
   context.fillStyle = css(theme.rule);

@@ -17,8 +17,8 @@ export class Viewport {
     const reach = Math.max(Math.abs(trace.start), Math.abs(trace.end));
     const length = trace.end - trace.start || Math.max(1, reach * 1e-9);
     // The margins show what happens at the first and the last instant.
-    this.earliest = trace.start - length * 0.008;
     this.widest = length * 1.016;
+    this.earliest = (trace.start + trace.end - this.widest) / 2;
     this.narrowest = Math.min(this.widest, Math.max(reach * 1e-14, length * 1e-12));
     this.start = this.earliest;
     this.span = this.widest;
