@@ -10,10 +10,14 @@ const NOTABLE_WAIT: f64 = 0.01;
 /// The share of the run from which an imbalance is.
 const NOTABLE_IMBALANCE: f64 = 0.05;
 
+/// The share of the time from which communication is, besides its waits.
+const NOTABLE_TRANSFER: f64 = 0.2;
+
 /// `containers` is how many the trace has, besides the root.
 pub(super) fn of(summary: &Summary, containers: usize) -> Vec<Finding> {
     let mut findings = waits(summary);
     findings.extend(imbalance(summary));
+    findings.extend(communication(summary));
     findings.extend(critical_path(summary));
     findings.extend(hottest_state(summary));
     findings.extend(resources(summary));
@@ -113,16 +117,19 @@ fn waits(summary: &Summary) -> Vec<Finding> {
 
 fn imbalance(summary: &Summary) -> Option<Finding> {
     // A state that one container has to itself is a role, such as a master's, and no imbalance.
-    let is_shared =
-        |row: &Imbalance| row.mean_seconds * row.members as f64 > 1.001 * row.max_seconds;
-    let is_work = |row: &&Imbalance| !row.communicates && (is_shared(row) || row.state.is_none());
+
+    let is_work = |row: &&Imbalance| !row.communicates && (row.present > 1 || row.state.is_none());
     let row = summary.imbalance.iter().find(is_work)?;
     let among = match row.among.as_str() {
         RANKS => Count(row.members as u64, "rank").to_string(),
         other => format!("{} of type `{other}`", Count(row.members as u64, "container")),
     };
+    let absent = match row.members - row.present {
+        0 => String::new(),
+        absent => format!(", {absent} of them with none"),
+    };
     let sentence = format!(
-        "{} spends {} {}, {:.2} times the mean of the {among}. The excess is {}, {} of the run.",
+        "{} spends {} {}, {:.2} times the mean of the {among}{absent}. The excess is {}, {} of the run.",
         row.container,
         Seconds(row.max_seconds),
         within(row.state.as_ref()),
@@ -132,6 +139,20 @@ fn imbalance(summary: &Summary) -> Option<Finding> {
     );
     (row.excess() >= NOTABLE_IMBALANCE * summary.seconds)
         .then(|| finding(FindingKind::Imbalance, sentence, &row.place))
+}
+
+fn communication(summary: &Summary) -> Option<Finding> {
+    let ranks = || summary.containers.iter().filter(|row| row.rank.is_some());
+    let all: f64 = ranks().map(|row| row.seconds).sum();
+    let in_calls: f64 = ranks().map(|row| row.communication_seconds).sum();
+    let waiting: f64 = ranks().map(|row| row.wait_seconds).sum();
+    let sentence = format!(
+        "The ranks spend {} of their time in MPI calls, and {} is left once waits are taken off.",
+        Percent(in_calls, all),
+        Percent(in_calls - waiting, all),
+    );
+    let finding = Finding { kind: FindingKind::Communication, sentence, place: None };
+    (in_calls - waiting > NOTABLE_TRANSFER * all).then_some(finding)
 }
 
 fn critical_path(summary: &Summary) -> Option<Finding> {
@@ -145,9 +166,15 @@ fn critical_path(summary: &Summary) -> Option<Finding> {
         Percent(container.seconds, path.seconds),
         container.container,
     );
+    // A call that communicates is long where others have made it so.
+    let is_work = |row: &&PathState| {
+        !summary.imbalance.iter().any(|other| other.communicates && other.state == row.state)
+    };
+    let notable =
+        path.states.iter().filter(|row| row.imbalance_seconds >= NOTABLE_IMBALANCE * path.seconds);
     let uneven =
-        path.states.iter().min_by(|a, b| b.imbalance_seconds.total_cmp(&a.imbalance_seconds))?;
-    if uneven.imbalance_seconds >= NOTABLE_IMBALANCE * path.seconds {
+        notable.filter(is_work).min_by(|a, b| b.imbalance_seconds.total_cmp(&a.imbalance_seconds));
+    if let Some(uneven) = uneven {
         sentence += &format!(
             " Spreading the time {} evenly could save up to {}.",
             within(uneven.state.as_ref()),
@@ -182,15 +209,16 @@ fn resources(summary: &Summary) -> Vec<Finding> {
     let busiest = summary.resources.iter().filter(|row| {
         let is_first = !kinds.contains(&row.variable.as_str());
         kinds.extend(is_first.then_some(row.variable.as_str()));
-        is_first && row.peak_use > 0.0
+        is_first && row.mean_use > 0.0
     });
     let sentence = |row: &Resource| {
+        let peak = row.peak_use.map(|peak| format!(", and {} at the peak", Percent(peak, 1.0)));
         let sentence = format!(
-            "{} uses the greatest share of its `{}`: {} on average, and {} at the peak.",
+            "{} uses the greatest share of its `{}`: {} on average{}.",
             row.container,
             row.variable,
             Percent(row.mean_use, 1.0),
-            Percent(row.peak_use, 1.0),
+            peak.unwrap_or_default(),
         );
         finding(FindingKind::Resource, sentence, &row.place)
     };
@@ -210,16 +238,26 @@ fn traffic(summary: &Summary) -> Option<Finding> {
     let sentence = match summary.traffic.len() {
         1 => format!("{from} sends {to} {all}."),
         pairs => format!(
-            "{} exchange {all}. None has more than {from} to {to}, with {share}.",
+            "{all} pass between {}. The busiest is {from} to {to}, with {share}.",
             Count(pairs as u64, "pair")
         ),
     };
     Some(Finding { kind: FindingKind::Traffic, sentence, place: None })
 }
 
-/// The variable whose peak stands out most from its mean.
+fn when(summary: &Summary, place: &Place) -> String {
+    match place.start - summary.start {
+        0.0 => "at the start".to_owned(),
+        seconds => format!("{} into the run", Seconds(seconds)),
+    }
+}
+
+/// The variable whose peak stands out most from its mean. Those of resources have had their say.
 fn variable(summary: &Summary) -> Option<Finding> {
-    let is_use = |row: &Variable| row.variable.ends_with("_used") && !summary.resources.is_empty();
+    let is_use = |row: &Variable| {
+        let name = &row.variable;
+        !summary.resources.is_empty() && (name.ends_with("_used") || name.starts_with(['p', 'b']))
+    };
     let changing = summary.variables.iter().filter(|row| row.min < row.peak && !is_use(row));
     let mut highest: BTreeMap<&str, &Variable> = BTreeMap::new();
     for row in changing {
@@ -231,11 +269,11 @@ fn variable(summary: &Summary) -> Option<Finding> {
     let spike = |row: &Variable| (row.peak - row.mean) / (row.peak - row.min);
     let row = highest.into_values().max_by(|a, b| spike(a).total_cmp(&spike(b)))?;
     let sentence = format!(
-        "`{}` peaks at {} on {}, {} into the run. Its mean there is {}.",
+        "`{}` peaks at {} on {}, {}. Its mean there is {}.",
         row.variable,
         Amount(row.peak),
         row.container,
-        Seconds(row.place.start - summary.start),
+        when(summary, &row.place),
         Amount(row.mean),
     );
     Some(finding(FindingKind::Variable, sentence, &row.place))
@@ -244,11 +282,15 @@ fn variable(summary: &Summary) -> Option<Finding> {
 fn events(summary: &Summary) -> Option<Finding> {
     let row = summary.events.first()?;
     let sentence = format!(
-        "The event `{}` occurs {}, first on {}, {} into the run.",
+        "The event `{}` occurs {} on {}, {}.",
         row.event,
-        Count(row.count, "time"),
+        if row.count == 1 {
+            "once,".to_owned()
+        } else {
+            format!("{}, first", Count(row.count, "time"))
+        },
         row.first.container,
-        Seconds(row.first.start - summary.start),
+        when(summary, &row.first),
     );
     Some(finding(FindingKind::Event, sentence, &row.first))
 }

@@ -33,7 +33,7 @@ pub struct Summary {
     pub traffic: Vec<Traffic>,
     /// The most time first.
     pub waits: Vec<Wait>,
-    /// `None` if no container makes a call that communicates.
+    /// `None` unless calls exchange messages or take part in collectives.
     pub critical_path: Option<CriticalPath>,
     /// The most used first.
     pub resources: Vec<Resource>,
@@ -100,6 +100,7 @@ pub struct Finding {
 #[serde(rename_all = "snake_case")]
 pub enum FindingKind {
     Wait,
+    Communication,
     Imbalance,
     CriticalPath,
     State,
@@ -175,6 +176,9 @@ pub struct Imbalance {
     pub max_seconds: f64,
     /// The one with the most.
     pub container: Container,
+    /// How many of them have any time in the state.
+    #[serde(skip)]
+    pub present: usize,
     /// Its longest time in the state.
     #[serde(skip)]
     pub place: Place,
@@ -280,7 +284,7 @@ pub struct Variable {
     pub place: Place,
 }
 
-/// A capacity such as `speed`, and the use that `speed_used` records.
+/// A capacity such as `speed`, and the use that `speed_used` or its categories record.
 #[derive(Clone, Debug, Serialize)]
 pub struct Resource {
     pub container: Container,
@@ -289,7 +293,8 @@ pub struct Resource {
     pub capacity: f64,
     /// Shares of the capacity, where 1 is all of it.
     pub mean_use: f64,
-    pub peak_use: f64,
+    /// `None` where the use is the sum of several categories.
+    pub peak_use: Option<f64>,
     /// When it first has its peak.
     #[serde(skip)]
     pub place: Place,

@@ -146,6 +146,7 @@ impl<'a> Tables<'a> {
                 mean_seconds: (seconds().sum::<f64>() / members as f64).min(most.seconds),
                 max_seconds: most.seconds,
                 container: self.actors.named(actor),
+                present: seconds().filter(|&seconds| seconds > 0.0).count(),
                 place: self.actors.place(most.row, most.longest.during),
                 communicates: id.is_some_and(|id| self.communication.communicates[id]),
             })

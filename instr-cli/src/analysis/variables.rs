@@ -1,6 +1,8 @@
 //! The mean and the peak of variables, and the use of resources.
 
-use instr_core::__private::tools::{ContainerId, IdVec, TypeId};
+use std::collections::BTreeSet;
+
+use instr_core::__private::tools::{Catalog, ContainerId, IdVec, TypeId, TypeKind};
 use rustc_hash::FxHashMap;
 
 use super::actors::{Actors, Life};
@@ -78,6 +80,7 @@ impl Variables {
         let find = |key: (ContainerId, &str)| {
             all.binary_search_by_key(&key, |&(key, _)| key).ok().map(|index| &all[index].1)
         };
+        let categories = categories(actors.catalog);
         let (mut variables, mut resources) = (Vec::new(), Vec::new());
         for &((container, name), ref series) in &all {
             let place = actors.place(container, series.peak_during);
@@ -85,25 +88,44 @@ impl Variables {
             let (named, variable) = (actors.named(container), name.to_owned());
             variables.push(Variable { container: named, variable, min, mean, peak, place });
 
-            let Some(used) = find((container, &format!("{name}_used"))) else { continue };
-            let cores =
-                find((container, "core_count")).filter(|_| matches!(name, "speed" | "power"));
+            let is_host = matches!(name, "speed" | "power");
+            let cores = find((container, "core_count")).filter(|_| is_host);
             let capacity = mean * cores.map_or(1.0, Series::mean);
-            if capacity > 0.0 {
-                // Before its first value, the use is 0.
-                let seconds = series.seconds.max(used.seconds);
-                let mean_used = if seconds > 0.0 { used.integral / seconds } else { used.peak };
-                resources.push(Resource {
-                    container: actors.named(container),
-                    variable: name.to_owned(),
-                    capacity,
-                    mean_use: mean_used / capacity,
-                    peak_use: used.peak / capacity,
-                    place: actors.place(container, used.peak_during),
-                });
-            }
+            let whole = find((container, &format!("{name}_used")));
+            let uses: Vec<&Series> = match whole {
+                Some(used) => vec![used],
+                None if is_host || name == "bandwidth" => {
+                    let letter = if is_host { 'p' } else { 'b' };
+                    let named = |category| find((container, &format!("{letter}{category}")));
+                    categories.iter().filter_map(named).collect()
+                }
+                None => continue,
+            };
+            let highest = uses.iter().max_by(|a, b| a.peak.total_cmp(&b.peak));
+            let Some(highest) = highest.filter(|_| capacity > 0.0) else { continue };
+            // Before its first value, the use is 0.
+            let seconds = series.seconds.max(highest.seconds);
+            let integral: f64 = uses.iter().map(|used| used.integral).sum();
+            let mean_used = if seconds > 0.0 { integral / seconds } else { highest.peak };
+            resources.push(Resource {
+                container: actors.named(container),
+                variable: name.to_owned(),
+                capacity,
+                mean_use: mean_used / capacity,
+                peak_use: (uses.len() == 1).then(|| highest.peak / capacity),
+                place: actors.place(container, highest.peak_during),
+            });
         }
         resources.sort_by(|a, b| b.mean_use.total_cmp(&a.mean_use));
         (variables, resources)
     }
+}
+
+/// SimGrid gives the category `draw` the variables `pdraw` on hosts and `bdraw` on links.
+fn categories(catalog: &Catalog) -> BTreeSet<&str> {
+    let after = |letter: char| -> BTreeSet<&str> {
+        let variables = catalog.types.iter().filter(|(_, def)| def.kind == TypeKind::Variable);
+        variables.filter_map(|(_, def)| def.name.strip_prefix(letter)).collect()
+    };
+    &after('p') & &after('b')
 }

@@ -43,7 +43,7 @@ impl<W: Write> Report<W> {
             let mut line = String::from("*");
             for word in Plain(sentence).to_string().split(' ') {
                 // A unit stays with its number.
-                let is_unit = line.ends_with(|last: char| last.is_ascii_digit());
+                let is_unit = line.ends_with(|last: char| last.is_ascii_digit()) && word.len() < 5;
                 if line.chars().count() + word.chars().count() >= LINE_WIDTH && !is_unit {
                     writeln!(self.out, "{line}")?;
                     line = String::from(" ");

@@ -59,6 +59,8 @@ pub(super) struct Collectives {
     /// The calls that could not be matched with those of the other members.
     pub unmatched: u64,
     pub guessed: u64,
+    /// The collectives that several members made together.
+    pub matched: u64,
 }
 
 impl Collectives {
@@ -98,6 +100,7 @@ impl Collectives {
             && let Some(mut members) = series.open.pop_front()
         {
             series.first += 1;
+            self.matched += u64::from(members.len() > 1);
             blame(&mut members, calls);
             members.drain(..).try_for_each(|member| calls.release(member.call))?;
             self.spare = members;

@@ -69,6 +69,7 @@ pub(super) struct Communication {
     pub communicates: IdVec<StateId, bool>,
     pub last_to_finalize: Option<(ContainerId, f64)>,
     pub doubts: Doubts,
+    has_collectives: bool,
 }
 
 /// Counts of what makes the waits less than certain.
@@ -116,12 +117,7 @@ impl<'a> Waits<'a> {
         let call = self.calls.begin(id, state, time);
         match role {
             _ if is_internal => {}
-            Role::StartSend => actor.requests.start(),
-            Role::StartReceive => actor.requests.start_receive(time),
-            Role::StartCollective => {
-                self.nonblocking_collectives += 1;
-                actor.requests.start();
-            }
+
             Role::Wait(_) => actor.requests.begin_wait(&call, &mut self.calls)?,
             Role::Finalize => {
                 let is_last = |(other, last)| time > last || id < other;
@@ -279,6 +275,12 @@ impl<'a> Waits<'a> {
         let (requests, calls) = (&mut actor.requests, &mut self.calls);
         match open.role {
             _ if open.is_internal || open.is_wrapper => {}
+            Role::StartSend => requests.start(),
+            Role::StartReceive => requests.start_receive(calls[&open.call].enter),
+            Role::StartCollective => {
+                self.nonblocking_collectives += 1;
+                requests.start();
+            }
             Role::Probe { matched } => return requests.add_probe(open.call, matched, calls),
             Role::Wait(all) => requests.end_wait((&open.call, all), received, calls)?,
             Role::Test => requests.note_received(received),
@@ -330,6 +332,7 @@ impl<'a> Waits<'a> {
         self.messages.finish(&mut self.calls)?;
         self.collectives.finish(&mut self.calls)?;
         Ok(Communication {
+            has_collectives: self.collectives.matched > 0,
             waits: self.calls.sums,
             crossings: self.calls.crossings,
             traffic: self.messages.traffic,
@@ -347,9 +350,12 @@ impl<'a> Waits<'a> {
 }
 
 impl Communication {
-    /// Where the critical path ends, if any actor makes a call.
+    /// Where the critical path ends, if calls depend on each other at all.
     pub fn last_to_end(&self, actors: &Actors<'_>) -> Option<(ContainerId, f64)> {
         let calls = |&actor: &ContainerId| self.seconds_in_calls[actor].is_some();
+        if self.traffic.is_empty() && !self.has_collectives {
+            return None;
+        }
         actors.active().find(calls)?;
         let ends = actors.active().filter(|actor| calls(actor) || actors.rank(*actor).is_some());
         let ends = ends.map(|actor| (actor, actors.spans[actor].end));

@@ -62,11 +62,9 @@ pub(super) fn analyse(path: &Path) -> anyhow::Result<(Input, Summary)> {
     let (mut analysis, file) = (Analysis::default(), input::name_of(path));
     let reading = input::read(path, &mut analysis)?;
     reading.repairs.warn(path);
-    let progress = terminal::progress(format_args!("Analysing {file}"), None);
-    if !progress.is_hidden() {
-        progress.enable_steady_tick(std::time::Duration::from_millis(100));
-    }
-    let summary = analysis.finish(&reading.catalog).with_context(|| file.clone())?;
+    let finish = || analysis.finish(&reading.catalog);
+    let summary =
+        terminal::while_busy(format_args!("Analysing {file}"), finish).context(file.clone())?;
     Ok((Input { file, counts: reading.counts, repairs: reading.repairs.total() }, summary))
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use super::Input;
 use crate::analysis::units::{Amount, Bytes, Count, Percent, Seconds, Whole};
-use crate::analysis::{CriticalPath, Labels, Summary, Variable};
+use crate::analysis::{ContainerTimes, CriticalPath, Labels, Summary, Variable};
 use crate::commands::table::{Report, cells};
 use crate::terminal::{HEADING, Plain};
 
@@ -130,7 +130,8 @@ fn containers(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<
     let Some(path) = &summary.critical_path else { return Ok(()) };
     let on_path: BTreeMap<_, _> =
         path.containers.iter().map(|row| (row.container.id, row.seconds)).collect();
-    let mut rows: Vec<_> = summary.containers.iter().collect();
+    let takes_part = |row: &&ContainerTimes| row.rank.is_some() || row.communication_seconds > 0.0;
+    let mut rows: Vec<_> = summary.containers.iter().filter(takes_part).collect();
     if rows.len() > report.top.rows() {
         rows.sort_by(|a, b| b.caused_seconds.total_cmp(&a.caused_seconds));
     }
@@ -180,7 +181,8 @@ fn traffic(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()>
 
 fn resources(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()> {
     let rows = summary.resources.iter().map(|row| {
-        let (mean, peak) = (Percent(row.mean_use, 1.0), Percent(row.peak_use, 1.0));
+        let peak = row.peak_use.map(|peak| Percent(peak, 1.0).to_string()).unwrap_or_default();
+        let mean = Percent(row.mean_use, 1.0);
         cells![row.container, row.variable, Amount(row.capacity), mean, peak]
     });
     report.table((&["Resource", "variable", "capacity", "mean use", "peak use"], 2), rows)

@@ -1,0 +1,133 @@
+//! Waits in collectives.
+#![allow(unused_variables, reason = "only the attribute reads the parameters")]
+
+use instr_core::{Tracer, mpi_call};
+
+use crate::program::*;
+use crate::{NONE, summary_of, waits};
+
+/// Three ranks enter at 1, 4 and 2, and leave as given.
+fn three(exits: [i32; 3], call: impl Fn(Until<'_>, &Group)) -> impl Fn(usize, &Clock<'_>) {
+    move |rank, c| call(c.at([1, 4, 2][rank], exits[rank]), &Group::world(3))
+}
+
+#[test]
+fn all_wait_for_the_last_at_a_barrier_and_at_n_by_n() {
+    type Call = fn(Until<'_>, &Group);
+    let calls: [(&str, Call); 5] = [
+        ("wait at barrier", barrier),
+        ("wait at barrier", meet),
+        ("wait at NxN", allreduce),
+        ("wait at NxN", alltoall),
+        ("wait at NxN", agree),
+    ];
+    for (kind, call) in calls {
+        let expected =
+            [format!("{kind}: rank-0 <- rank-1 3"), format!("{kind}: rank-2 <- rank-1 2")];
+        assert_eq!(waits(&run(3, three([5, 5, 6], call))), expected);
+    }
+    assert_eq!(waits(&run_bare(3, three([5, 5, 6], barrier))).len(), 2);
+}
+
+#[test]
+fn a_broadcast_waits_for_its_root_alone() {
+    for call in [bcast, scatter, spread] {
+        let program = three([4, 5, 3], |until, world| call(until, world, 2));
+        assert_eq!(waits(&run(3, program)), ["late broadcast: rank-0 <- rank-2 1"]);
+    }
+    let inferred = run_bare(3, three([4, 5, 3], |until, world| bcast(until, world, 2)));
+    assert_eq!(waits(&inferred), ["late broadcast: rank-0 <- rank-2 1"]);
+    assert!(inferred.notes[0].contains("inferred: 3 calls"), "{:?}", inferred.notes);
+}
+
+#[test]
+fn only_the_root_of_a_reduction_waits_and_for_the_last() {
+    let program = |call: fn(Until<'_>, &Group, usize)| {
+        move |rank: usize, c: &Clock<'_>| {
+            call(c.at([1.0, 4.0, 2.0][rank], [1.5, 4.5, 5.0][rank]), &Group::world(3), 2);
+        }
+    };
+    for call in [reduce, gather, collect] {
+        assert_eq!(waits(&run(3, program(call))), ["early reduce: rank-2 <- rank-1 2"]);
+    }
+    assert_eq!(waits(&run_bare(3, program(reduce))), ["early reduce: rank-2 <- rank-1 2"]);
+    let root_is_last = three([5, 5, 5], |until, world| reduce(until, world, 1));
+    assert_eq!(waits(&run(3, root_is_last)), NONE);
+}
+
+#[test]
+fn a_scan_waits_for_lower_ranks() {
+    assert_eq!(waits(&run(3, three([5, 5, 5], scan))), ["early scan: rank-2 <- rank-1 2"]);
+}
+
+#[test]
+fn a_communicator_waits_for_its_own_members() {
+    let halves = [Group(1, vec![0, 2]), Group(1, vec![3, 1])];
+    let program = |rank: usize, c: &Clock<'_>| {
+        barrier(c.at([0, 2, 1, 5][rank], [1.5, 6.0, 1.5, 6.0][rank]), &halves[rank % 2]);
+    };
+    let expected = ["wait at barrier: rank-0 <- rank-2 1", "wait at barrier: rank-1 <- rank-3 3"];
+    assert_eq!(waits(&run(4, program)), expected);
+    assert_eq!(waits(&run_bare(4, program)), expected);
+
+    // The root is rank 0 of its half, and rank 3 of the world.
+    let summary = run(4, |rank, c| {
+        if rank % 2 == 1 {
+            bcast(c.at(rank as f64, 4), &halves[1], 0);
+        }
+        allreduce(c.at(if rank == 0 { 6 } else { 5 }, 7), &Group::world(4));
+    });
+    let on_all = (1..4).map(|rank| format!("wait at NxN: rank-{rank} <- rank-0 1"));
+    let on_half = "late broadcast: rank-1 <- rank-3 2".to_owned();
+    assert_eq!(waits(&summary), [on_half].into_iter().chain(on_all).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_root_may_run_ahead_of_the_others() {
+    let summary = run(2, |rank, c| {
+        let times = [[(2, 3), (3, 4), (4, 5), (20, 21)], [(0, 6), (7, 8), (9, 10), (15, 21)]];
+        times[rank].into_iter().for_each(|(a, b)| bcast(c.at(a, b), &Group::world(2), 0));
+    });
+    assert_eq!(waits(&summary), ["late broadcast: rank-1 <- rank-0 7"]);
+}
+
+#[test]
+fn non_blocking_collectives_are_left_out_and_upset_no_other() {
+    let summary = run(2, |rank, c| {
+        let (world, late) = (Group::world(2), rank as i32);
+        ibarrier(c.at(3 * late, 3 * late), &world, 1);
+        wait(c.at(3 * late, 4), 1);
+        barrier(c.at(6 - late, 7), &world);
+    });
+    assert_eq!(waits(&summary), ["wait at barrier: rank-1 <- rank-0 1"]);
+    assert_eq!(summary.notes, ["Waits for non-blocking collectives are left out: 2 calls."]);
+}
+
+#[test]
+fn calls_that_cannot_be_matched_are_left_out() {
+    let summary = run_bare(3, |rank, c| {
+        if rank < 2 {
+            (0..2).for_each(|n| barrier(c.at(n, n + 1), &Group(1, vec![0, 1])));
+        }
+        barrier(c.at(3 + rank as i32, 6), &Group::world(3));
+    });
+    assert_eq!(waits(&summary), NONE);
+    assert!(summary.notes[0].ends_with("the same calls: 7 calls."), "{:?}", summary.notes);
+}
+
+#[test]
+fn the_messages_inside_a_collective_add_no_wait() {
+    #[mpi_call(state = "MPI_Bcast", root = 0, bytes = 100)]
+    fn made_of_messages(until: Until<'_>, inside: impl FnOnce()) {
+        inside();
+        until.pass();
+    }
+    let builder = Tracer::builder().option("tracing/smpi/internals", "yes");
+    let summary = summary_of(&trace_with(builder, 2, |rank, c| match rank {
+        0 => made_of_messages(c.at(3, 5), || send(c.at(4, 5), 1)),
+        _ => made_of_messages(c.at(0, 5), || recv(c.at(1, 5), 0)),
+    }));
+    assert_eq!(waits(&summary), ["late broadcast: rank-1 <- rank-0 3"]);
+    assert_eq!(summary.traffic.len(), 1);
+    assert_eq!(summary.containers[1].communication_seconds, 5.0);
+}

@@ -1,0 +1,56 @@
+//! `instr summary` and `instr diff`. The expected figures are worked out from the programs' times,
+//! which are whole or half seconds, so that all sums are exact.
+
+mod collectives;
+mod command;
+mod critical_path;
+mod diff;
+mod foreign;
+mod messages;
+mod model;
+mod profile;
+mod program;
+
+use std::path::Path;
+
+use instr_cli::analysis::{Analysis, Summary};
+use instr_cli::input;
+use instr_tests::{Tool, ToolOutput};
+use serde_json::Value;
+
+fn summary_of(text: &str) -> Summary {
+    let mut analysis = Analysis::default();
+    let reading = input::read_from(text.as_bytes(), &mut analysis).unwrap();
+    analysis.finish(&reading.catalog).unwrap()
+}
+
+/// Each as `late sender: rank-1 <- rank-0 2.5`, sorted.
+fn waits(summary: &Summary) -> Vec<String> {
+    let rows = summary.waits.iter();
+    let mut rows: Vec<_> = rows
+        .map(|wait| format!("{}: {} <- {} {}", wait.kind, wait.container, wait.cause, wait.seconds))
+        .collect();
+    rows.sort();
+    rows
+}
+
+/// Each as `rank-0 0..2.5`.
+fn stretches(summary: &Summary) -> Vec<String> {
+    let stretches = summary.critical_path.as_ref().unwrap().stretches.iter();
+    stretches.map(|it| format!("{} {}..{}", it.container, it.start, it.end)).collect()
+}
+
+const NONE: [&str; 0] = [];
+
+fn instr(folder: &Path, arguments: &[&str]) -> Tool {
+    Tool::new(env!("CARGO_BIN_EXE_instr")).args(arguments).in_folder(folder)
+}
+
+fn json(output: ToolOutput) -> Value {
+    serde_json::from_str(&output.stdout).unwrap()
+}
+
+/// The text with single blanks, so that neither wrapping nor alignment matters.
+fn words(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
