@@ -86,8 +86,7 @@ pub use instr_macros::{
     scope, state,
 };
 pub use model::TypeKind;
-#[doc(inline)]
-pub use options::{Compute, TiDialect};
+pub use options::values::{Compute, TiDialect};
 #[cfg(feature = "tracing")]
 pub use record::TracingLayer;
 pub use record::{

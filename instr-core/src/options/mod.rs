@@ -12,12 +12,12 @@ mod filter;
 mod help;
 mod table;
 pub(crate) mod text;
-mod values;
+pub(crate) mod values;
 
 pub(crate) use filter::Filter;
 pub use help::{OptionInfo, all, detailed_help, help};
 pub(crate) use table::Options;
-pub use values::{Compute, TiDialect};
+pub(crate) use values::{Compute, TiDialect};
 
 use crate::Error;
 
