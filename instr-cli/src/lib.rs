@@ -12,4 +12,4 @@ mod commands;
 mod predict;
 mod record;
 
-pub use commands::run;
+pub use commands::{command_line, run};

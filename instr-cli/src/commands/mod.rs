@@ -14,7 +14,7 @@ mod view;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::terminal;
 
@@ -47,6 +47,11 @@ enum Command {
     Predict(predict::Arguments),
     Recover(recover::Arguments),
     Completions(completions::Arguments),
+}
+
+/// All subcommands and their arguments.
+pub fn command_line() -> clap::Command {
+    CommandLine::command()
 }
 
 /// Runs the command line of this process.
