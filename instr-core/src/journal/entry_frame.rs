@@ -50,7 +50,9 @@ pub(super) struct Numbered<'a> {
 /// The intact entries in `bytes`, with a `None` for each stretch of damage.
 pub(super) fn unframe(mut bytes: &[u8]) -> impl Iterator<Item = Option<Numbered<'_>>> {
     let has_frame = |bytes: &[u8]| {
-        bytes.len() >= FRAME_BYTES && has_checksum(&bytes[..8], words::<2>(bytes)[1] as u32)
+        bytes.len() >= FRAME_BYTES
+            && !bytes.starts_with(&[0; 4])
+            && has_checksum(&bytes[..8], words::<2>(bytes)[1] as u32)
     };
     std::iter::from_fn(move || {
         if !has_frame(bytes) {

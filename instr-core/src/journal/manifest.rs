@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io;
+use std::ops::Range;
 
 use super::block::Header;
 use super::entry::Unreadable;
@@ -38,8 +39,13 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
-    /// `length` is that of the file.
-    pub(super) fn read(store: &Store, blocks: &[Extent], length: u64) -> io::Result<Self> {
+    /// `window` is searched last, for entries that the blocks lack. `length` is that of the file.
+    pub(super) fn read(
+        store: &Store,
+        blocks: &[Extent],
+        window: Option<Range<u64>>,
+        length: u64,
+    ) -> io::Result<Self> {
         let mut reading = Reading {
             manifest: Self::default(),
             numbering: Numbering::default(),
@@ -57,6 +63,12 @@ impl Manifest {
                     None => reading.damaged += 1,
                 }
             }
+        }
+        if let Some(window) = window.filter(|window| !window.is_empty()) {
+            bytes.resize((window.end - window.start) as usize, 0);
+            store.read_at(&mut bytes, window.start)?;
+            // Beyond its mark lie zeros and the remains of older entries, which are no damage.
+            entry_frame::unframe(&bytes).flatten().for_each(|entry| reading.take(&entry));
         }
         Ok(reading.finish())
     }

@@ -83,7 +83,7 @@ pub(crate) struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn open(store: &'a Store, snapshot: Snapshot) -> io::Result<(Self, Manifest)> {
         let header = FileHeader::read(store, snapshot.length)?;
-        let Scan { mut blocks, mut salvage, losses, readings } =
+        let Scan { mut blocks, mut salvage, catalog_window, losses, readings } =
             Scan::of(store, snapshot, header.map_or(0, |header| header.streams))?;
         // Every window has a reading, and the catalog's is that of the start. So a process that
         // has made one record has left two.
@@ -94,13 +94,14 @@ impl<'a> Reader<'a> {
         let catalog_blocks = blocks.partition_point(|block| block.header.stream == Stream::CATALOG);
         salvage.extend(blocks.drain(..catalog_blocks));
         salvage.sort_by_key(|block| (block.header.index, block.header.words));
-        let mut manifest = Manifest::read(store, &salvage, snapshot.length)?;
+        let mut manifest = Manifest::read(store, &salvage, catalog_window, snapshot.length)?;
         manifest.header = header.unwrap_or_default();
         manifest.readings = [first, last];
         if !manifest.simulated {
             manifest.end = calibration.time(last.ticks);
         }
-        report_damage(header, snapshot, &losses, &mut manifest.findings);
+        let has_windows = blocks.iter().any(|block| !block.is_sealed());
+        report_damage(header, snapshot, &losses, has_windows, &mut manifest.findings);
         Ok((Self { store, blocks, calibration }, manifest))
     }
 
@@ -132,6 +133,7 @@ fn report_damage(
     header: Option<FileHeader>,
     snapshot: Snapshot,
     losses: &[Loss],
+    has_windows: bool,
     findings: &mut Findings,
 ) {
     let expected = header.and_then(|header| header.final_length).unwrap_or(0);
@@ -141,7 +143,7 @@ fn report_damage(
         Some(_) if snapshot.length < expected => {
             Some(format!("the journal is cut short, at {} of {expected} bytes", snapshot.length))
         }
-        Some(_) => None,
+        Some(_) => (expected > 0 && has_windows).then(|| "the journal is damaged".into()),
     };
     if !losses.is_empty() {
         let mut named: Vec<_> = losses.iter().take(NAMED_LOSSES).map(Loss::to_string).collect();
@@ -153,7 +155,8 @@ fn report_damage(
         });
     } else if let Some(cause) = cause {
         findings.add(ProblemKind::JournalMended, SiteId::UNKNOWN, || {
-            format!("{cause}, but no block is missing")
+            let windows = if has_windows { "; some are copies that have no checksum" } else { "" };
+            format!("{cause}, but no block is missing{windows}")
         });
     }
 }

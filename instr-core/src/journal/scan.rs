@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::fmt;
 use std::io;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use super::Store;
 use super::block::{ALIGNMENT, Header, Role, Stream, WINDOW_BYTES};
@@ -26,6 +26,9 @@ pub(super) struct Scan {
     pub blocks: Vec<Extent>,
     /// The catalog's blocks that have no intact copy. Each entry has a checksum of its own.
     pub salvage: Vec<Extent>,
+    /// The catalog's whole window, unless the catalog was closed. Its place is fixed, so its entries
+    /// are found even if its header or its mark is damaged.
+    pub catalog_window: Option<Range<u64>>,
     pub losses: Vec<Loss>,
     /// The earliest and the latest of those that have their checksum.
     pub readings: Option<[Reading; 2]>,
@@ -44,8 +47,10 @@ impl Scan {
         });
         let scan = Self { readings, ..Self::default() };
         let mut chooser = Chooser { store, snapshot, bytes: Vec::new(), scan };
-        let mut next = 0;
-        for extents in found.chunk_by(|a, b| a.header.stream == b.header.stream) {
+        let in_catalog = found.partition_point(|extent| extent.header.stream == Stream::CATALOG);
+        chooser.take_stream(Stream::CATALOG, &found[..in_catalog])?;
+        let mut next = 1;
+        for extents in found[in_catalog..].chunk_by(|a, b| a.header.stream == b.header.stream) {
             let stream = extents[0].header.stream;
             chooser.scan.losses.extend(between(next, stream.0).map(Loss::Streams));
             chooser.take_stream(stream, extents)?;
@@ -110,8 +115,12 @@ impl Chooser<'_> {
             let tail = tail.filter(|tail| tail.header.index == index);
             self.take_block(stream, index, copies, window, tail)?;
         }
-        if self.snapshot.needs_windows && !is_closed && tail.is_none() {
-            self.scan.losses.push(Loss::End(stream));
+        if self.snapshot.needs_windows && !is_closed {
+            self.scan.losses.extend(tail.is_none().then_some(Loss::End(stream)));
+            if stream == Stream::CATALOG {
+                let end = self.snapshot.length.min(ALIGNMENT + WINDOW_BYTES);
+                self.scan.catalog_window = Some(ALIGNMENT + Header::BYTES as u64..end);
+            }
         }
         Ok(())
     }
@@ -181,6 +190,7 @@ impl fmt::Display for Loss {
             }
             Self::Blocks(stream, indices) => (some("block", indices), stream),
             Self::Part(stream, index) => (format!("the end of block {index}"), stream),
+            Self::End(Stream::CATALOG) => ("perhaps the end".into(), &Stream::CATALOG),
             Self::End(stream) => ("the end".into(), stream),
         };
         match *stream {

@@ -148,8 +148,7 @@ impl JournalFile {
         // The process would have replaced what was there before it died.
         let death = self.store.modified().filter(|_| is_in_place);
         let is_free = |path: &PathBuf, death| {
-            formats::paths_of(path).iter().all(|path| may_replace(path, death))
-                && earlier.iter().all(|other| other.name != *path)
+            may_replace(path, death) && earlier.iter().all(|other| other.name != *path)
         };
         if is_free(&wanted, death) {
             return wanted;
@@ -164,9 +163,11 @@ impl JournalFile {
 }
 
 fn may_replace(path: &Path, death: Option<SystemTime>) -> bool {
-    let modified = || fs::metadata(path).and_then(|found| found.modified()).ok();
-    fs::symlink_metadata(path).is_err()
-        || death.zip(modified()).is_some_and(|(death, modified)| modified <= death)
+    match death {
+        // A TI folder is as old as its index.
+        Some(death) => !fs::metadata(path).and_then(|it| it.modified()).is_ok_and(|it| it > death),
+        None => formats::paths_of(path).iter().all(|path| fs::symlink_metadata(path).is_err()),
+    }
 }
 
 /// The output's name without its folder. A journal from elsewhere makes no hidden file.
