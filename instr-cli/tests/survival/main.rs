@@ -1,0 +1,13 @@
+//! What is left of a trace when its process dies, its disk fails it, or its journal is damaged.
+//!
+//! The processes are those of `tests/doomed`.
+#![cfg(target_os = "linux")]
+
+mod damage;
+mod deaths;
+mod disks;
+mod doomed;
+mod memory;
+mod neighbours;
+mod places;
+mod version_1;

@@ -1,0 +1,104 @@
+//! Runs instr-core's own `os/shared_buffer.rs` through every interleaving, and every outcome that
+//! the memory model allows. Only the memory and the lock beneath it are loom's.
+#![cfg(test)]
+
+mod mapping;
+#[path = "../../../instr-core/src/os/shared_buffer.rs"]
+mod shared_buffer;
+mod sync;
+
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use shared_buffer::Appender;
+
+/// What is taken away from the protocol, to show that the check notices.
+#[derive(Clone, Copy, PartialEq)]
+enum Weakened {
+    Nothing,
+    Store,
+    Load,
+    Lock,
+}
+
+thread_local! {
+    // Loom runs all threads of a model on the test's own.
+    static WEAKENED: Cell<Weakened> = const { Cell::new(Weakened::Nothing) };
+}
+
+/// The mark and one word of header, which leave room for two records.
+const KEPT: usize = 2;
+const RECORDS: u8 = 5;
+
+/// A word and a padded one, as a head and its payload.
+fn record(number: u8) -> [u8; 16] {
+    let mut bytes = [0; 16];
+    (bytes[0], bytes[8]) = (number, !number);
+    bytes
+}
+
+/// Appends as the journal does, and returns the blocks that it drained.
+fn write(mut appender: Appender) -> Vec<Vec<u8>> {
+    let mut blocks = Vec::new();
+    for number in 0..RECORDS {
+        while !appender.append(&[number.into()], &[!number]) {
+            let save = |round: u32, bytes: &[u8]| {
+                assert_eq!(round as usize, blocks.len());
+                blocks.push(bytes.to_vec());
+                Ok(())
+            };
+            appender.drain(KEPT, save).unwrap();
+        }
+    }
+    blocks
+}
+
+/// One thread writes while another takes snapshots, as `flush` and `finish` do. Returns all numbers
+/// of records that a snapshot has shown.
+fn check(weakened: Weakened) -> BTreeSet<usize> {
+    WEAKENED.set(weakened);
+    let seen = Arc::new(std::sync::Mutex::new(BTreeSet::new()));
+    let in_model = Arc::clone(&seen);
+    loom::model(move || {
+        let mut appender = Appender::new(None, 0).unwrap();
+        appender.append(&[0], &[]);
+        let buffer = Arc::clone(appender.buffer());
+        let writer = loom::thread::spawn(move || write(appender));
+        let [first, second] = [(); 2].map(|()| buffer.snapshot(KEPT));
+        let blocks = writer.join().unwrap();
+
+        let all: Vec<u8> = (0..RECORDS).flat_map(record).collect();
+        let lengths = [first, second, buffer.snapshot(KEPT)].map(|(round, bytes)| {
+            let shown = [blocks[..round as usize].concat(), bytes].concat();
+            assert!(all.starts_with(&shown) && shown.len() % 16 == 0, "a record is torn or lost");
+            shown.len() / 16
+        });
+        assert!(lengths.is_sorted() && lengths[2] == usize::from(RECORDS));
+        in_model.lock().unwrap().extend(lengths);
+    });
+    seen.lock().unwrap().clone()
+}
+
+#[test]
+fn a_snapshot_and_the_blocks_before_it_are_whole_records_with_no_gap() {
+    assert_eq!(check(Weakened::Nothing), (0..=RECORDS.into()).collect());
+}
+
+#[test]
+#[should_panic = "Causality violation"]
+fn a_relaxed_store_of_the_mark_is_a_race() {
+    check(Weakened::Store);
+}
+
+#[test]
+#[should_panic = "Causality violation"]
+fn a_relaxed_load_of_the_mark_is_a_race() {
+    check(Weakened::Load);
+}
+
+#[test]
+#[should_panic = "Causality violation"]
+fn emptying_the_buffer_without_the_lock_is_a_race() {
+    check(Weakened::Lock);
+}
