@@ -65,6 +65,8 @@ pub struct Arguments {
 
 #[derive(Serialize)]
 struct Predictions {
+    /// Rises only if a key changes its meaning.
+    version: u32,
     ranks: u32,
     predictions: Vec<Prediction>,
 }
@@ -115,7 +117,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         replayer: arguments.replayer.as_deref(),
         keeps_timeline: arguments.output.is_some(),
     })?;
-    let all = Predictions { ranks: replay.ranks(), predictions: predict(&replay, machines)? };
+    let all =
+        Predictions { version: 1, ranks: replay.ranks(), predictions: predict(&replay, machines)? };
     if let Some(conversion) = conversion {
         write_run(&replay, conversion)?;
     }
@@ -159,7 +162,10 @@ fn write_run(replay: &Replay<'_>, mut conversion: Conversion<'_>) -> anyhow::Res
     Ok(())
 }
 
-fn print(out: &mut impl Write, Predictions { ranks, predictions }: &Predictions) -> io::Result<()> {
+fn print(
+    out: &mut impl Write,
+    Predictions { ranks, predictions, .. }: &Predictions,
+) -> io::Result<()> {
     let ranks = if *ranks == 1 { "1 rank".into() } else { format!("{ranks} ranks") };
     let first = &predictions[0];
     if let [Prediction { machine, seconds }] = &predictions[..] {

@@ -67,7 +67,7 @@ fn platforms_are_compared_and_find_the_files_beside_them() {
     );
     assert_eq!(
         desk.json(&["work.txt", "--platform", "idle.xml", "--platform", "a b/busy.xml"]),
-        json!({"ranks": 1, "predictions": [
+        json!({"version": 1, "ranks": 1, "predictions": [
             {"platform": "idle.xml", "seconds": 1.0},
             {"platform": "a b/busy.xml", "seconds": 4.0},
         ]})
