@@ -2,12 +2,13 @@
 
 use std::fmt::{self, Display, Write as _};
 use std::io::{self, BufWriter, Write};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
 // Write `{HEADING}text{HEADING:#}` to `stdout()`, which drops the styles unless they are wanted.
 pub const HEADING: Style = Style::new().bold();
@@ -16,6 +17,8 @@ pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 
+/// Holds every bar, so that they can make way for text.
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 static PIPE_IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
 /// Buffered standard output. Flush it at the end, or a full disk goes unnoticed.
@@ -37,7 +40,7 @@ fn note_closed_pipe(error: &io::Error) {
 
 impl<W: Write> Write for Watched<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write_all(bytes).inspect_err(note_closed_pipe)?;
+        BARS.suspend(|| self.0.write_all(bytes)).inspect_err(note_closed_pipe)?;
         Ok(bytes.len())
     }
 
@@ -71,7 +74,8 @@ fn report(style: Style, label: &str, message: impl Display) {
     let message = message.to_string();
     let lines: Vec<String> = message.lines().map(|line| Plain(line).to_string()).collect();
     // With standard error gone, there is nobody left to tell.
-    _ = writeln!(anstream::stderr(), "{style}{label}{style:#} {}", lines.join("\n"));
+    _ = BARS
+        .suspend(|| writeln!(anstream::stderr(), "{style}{label}{style:#} {}", lines.join("\n")));
 }
 
 /// Shows users' text with what would steer a terminal spelled out, as in `\n` or `\u{1b}`. It
@@ -100,7 +104,8 @@ pub fn progress(doing: impl Display, total: Option<u64>) -> ProgressBar {
         Some(total) => (ProgressBar::new(total), "{msg} {wide_bar} {percent:>3}%, {eta} left"),
         None => (ProgressBar::new_spinner(), "{msg} {spinner} {elapsed}"),
     };
-    bar.with_style(ProgressStyle::with_template(template).expect("the templates are well formed"))
+    BARS.add(bar)
+        .with_style(ProgressStyle::with_template(template).expect("the templates are well formed"))
         .with_message(Plain(doing).to_string())
         .with_finish(ProgressFinish::AndClear)
 }

@@ -144,8 +144,10 @@ impl Gather {
         if !ends.iter().all(|end| self.selector.has(end.what) && self.selector.covers(end.time)) {
             return Ok(());
         }
-        let fresh = if self.format == Format::Paje { self.fresh_key(end, kind) } else { None };
-        let key = fresh.as_deref().unwrap_or(key);
+        let key = String::from_utf8_lossy(key);
+        let fresh =
+            (self.format == Format::Paje).then(|| self.fresh_key(&key, end, kind)).flatten();
+        let key = fresh.as_deref().unwrap_or(&key);
         let piece = Piece {
             container: ends[0].what,
             times: ends.map(|end| end.time),
@@ -156,13 +158,13 @@ impl Gather {
     }
 
     /// Another key for a link whose own may not be unique in a Paje file.
-    fn fresh_key(&mut self, end: &LinkEnd<'_>, kind: TypeId) -> Option<String> {
-        let fits = (1..=KEY_BYTES).contains(&end.key.len())
-            && !end.key.contains(|letter: char| letter == '"' || letter.is_control());
-        if fits && !self.keys.is_full() && !self.keys.repeats((end.owner, kind, end.key)) {
+    fn fresh_key(&mut self, own: &str, end: &LinkEnd<'_>, kind: TypeId) -> Option<String> {
+        let fits = (1..=KEY_BYTES).contains(&own.len())
+            && !own.contains(|letter: char| letter == '"' || letter.is_control());
+        if fits && !self.keys.is_full() && !self.keys.repeats((end.owner, kind, own)) {
             return None;
         }
-        let mut key = String::from(if fits { end.key } else { "link" });
+        let mut key = String::from(if fits { own } else { "link" });
         loop {
             key = format!("{key}_{}", end.link.0);
             if !self.keys.repeats((end.owner, kind, key.as_str())) {

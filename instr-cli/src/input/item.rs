@@ -56,7 +56,8 @@ pub struct LinkEnd<'a> {
     pub owner: ContainerId,
     pub container: ContainerId,
     pub value: ValueId,
-    pub key: &'a str,
+    /// As the file has it, so it need not be UTF-8.
+    pub key: &'a [u8],
     pub extra: Option<Data<'a>>,
 }
 

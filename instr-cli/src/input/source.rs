@@ -92,7 +92,10 @@ fn other_format(head: &[u8]) -> Option<&'static str> {
         Some(what)
     } else if head.contains(&b'\r') && !head.contains(&b'\n') && !head.ends_with(b"\r") {
         Some("its lines end in a lone CR; save it with LF or CRLF")
-    } else if head.iter().any(|byte| matches!(byte, 0..=6)) {
+    } else if head.iter().any(|byte| matches!(byte, 0..=6))
+        && !head.starts_with(b"#")
+        && !head.starts_with(b"%Event")
+    {
         // Each packet of a Perfetto trace starts with this byte.
         Some(if head[0] == b'\n' {
             "it looks like a Perfetto trace; open it in Perfetto, or give the trace it was made from"

@@ -110,6 +110,30 @@ fn each_fault_is_named_and_repaired() {
 }
 
 #[test]
+fn a_line_that_comes_again_is_read_by_the_definitions_of_its_moment() {
+    let again = |between: &str| {
+        let records = format!("12 1 S a x; 13 2 S a; {between}; 12 3 S a x; 13 4 S a");
+        let repairs = read(trace(&records)).unwrap().repairs.total();
+        let mut rows = converted_rows(trace(&records), "");
+        rows.retain(|row| row != STATE);
+        (rows.join("; "), repairs)
+    };
+    assert_eq!(again("5 x S other \"0 0 0\""), ("State alpha State 3 4 1 0 other".into(), 1));
+    assert_eq!(again("6 2 a P 0 new"), ("State new State 3 4 1 0 compute".into(), 1));
+    assert_eq!(again("2 S P Phase"), ("State alpha Phase 3 4 1 0 x".into(), 1));
+    assert_eq!(again("7 2 P a"), (String::new(), 2));
+    let event = "%EventDef PajeWhistle 12; %EndEventDef";
+    assert_eq!(again(event), (String::new(), 4));
+    assert_eq!(
+        read(trace("12 1 S alpha x; 12 2 S alpha x; 13 3 S a 7; 13 4 S a 7"))
+            .unwrap()
+            .repairs
+            .total(),
+        4
+    );
+}
+
+#[test]
 fn text_before_the_header_is_skipped() {
     let repairs = read(format!("\nStarting up\nReady\n{}", trace("12 1 S a x"))).unwrap().repairs;
     let found: Vec<_> = repairs.iter().map(|repair| (repair.kind, repair.line)).collect();

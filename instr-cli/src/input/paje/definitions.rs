@@ -74,12 +74,15 @@ impl Records<'_, '_> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find_container(&mut self, token: Token<'_>) -> Option<ContainerId> {
-        self.known.containers.get((), token).or_else(|| {
-            let found = self.known.container_names.get((), token);
-            found.inspect(|_| self.note_name_for_alias("container", token))
-        })
+        self.known.containers.get((), token).or_else(|| self.container_by_name(token))
+    }
+
+    #[cold]
+    fn container_by_name(&mut self, name: Token<'_>) -> Option<ContainerId> {
+        let found = self.known.container_names.get((), name);
+        found.inspect(|_| self.note_name_for_alias("container", name))
     }
 
     fn note_name_for_alias(&mut self, what: &str, token: Token<'_>) {
@@ -118,7 +121,7 @@ impl Records<'_, '_> {
         Ok(self.tracks.catalog.types.push(definition))
     }
 
-    pub fn define_type(&mut self, kind: TypeKind, fields: Fields<'_>) -> Result<(), Refusal> {
+    pub fn define_type(&mut self, kind: TypeKind, fields: &Fields<'_>) -> Result<(), Refusal> {
         let (name, alias) = fields.name_and_alias();
         let parent = self.container_type(fields.get(Field::Type), None)?;
         let mut definition = new_type(kind, name, parent);
@@ -143,7 +146,7 @@ impl Records<'_, '_> {
         Ok(())
     }
 
-    fn color(&mut self, fields: Fields<'_>) -> Option<Color> {
+    fn color(&mut self, fields: &Fields<'_>) -> Option<Color> {
         let text = fields.optional(Field::Color)?.text();
         let color = numbers::color(&text);
         if color.is_none() && !text.is_empty() {
@@ -153,7 +156,7 @@ impl Records<'_, '_> {
         color
     }
 
-    pub fn define_value(&mut self, fields: Fields<'_>) {
+    pub fn define_value(&mut self, fields: &Fields<'_>) {
         let ((name, alias), token) = (fields.name_and_alias(), fields.get(Field::Type));
         let Some(owner) = self.find_type(token, None) else {
             return self
@@ -169,6 +172,7 @@ impl Records<'_, '_> {
         if earlier.is_some() {
             let detail = format_args!("the value {}; the later definition holds", Quoted(alias));
             self.tracks.log.add(RepairKind::DefinedTwice, detail);
+            self.forget_lookups();
         }
         let is_same = |&value: &ValueId| self.tracks.catalog.values[value].name == name.text();
         let value = earlier.filter(is_same).unwrap_or_else(|| self.add_value(owner, name));
@@ -185,7 +189,7 @@ impl Records<'_, '_> {
     }
 
     /// Values need not be defined: a token that is no alias is the value's name.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, owner: TypeId, token: Token<'_>) -> ValueId {
         self.known.values.get(owner, token).unwrap_or_else(|| self.value_by_name(owner, token))
     }
@@ -198,7 +202,7 @@ impl Records<'_, '_> {
         value
     }
 
-    pub fn create(&mut self, time: f64, fields: Fields<'_>) -> Result<(), Refusal> {
+    pub fn create(&mut self, time: f64, fields: &Fields<'_>) -> Result<(), Refusal> {
         let (name, alias) = fields.name_and_alias();
         let Some(parent) = self.living_parent(fields.get(Field::Container)) else { return Ok(()) };
         let parent_type = self.tracks.catalog.containers[parent].kind;

@@ -10,16 +10,17 @@ use super::lines::{Span, Token};
 use super::numbers;
 
 /// A line with at least the tokens that its layout needs.
-#[derive(Clone, Copy)]
 pub(super) struct Fields<'a> {
     pub layout: &'a Layout,
     pub block: &'a [u8],
     pub spans: &'a [Span],
+    /// Where the line starts in the block, unless it had to be repaired.
+    pub intact_at: Option<usize>,
 }
 
 impl<'a> Fields<'a> {
     /// A field that the record must have.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, field: Field) -> Token<'a> {
         Token::at(self.block, self.spans[self.layout.place(field)])
     }
@@ -42,19 +43,29 @@ impl<'a> Fields<'a> {
     }
 
     /// Calls `take` with the fields that the layout adds.
-    #[inline]
+    #[inline(always)]
     pub fn with_extra<R>(&self, take: impl FnOnce(Option<Data<'_>>) -> R) -> R {
-        let Some(layout) = self.layout.extra else { return take(None) };
-        let places = &self.layout.extra_places;
-        let text = |place| self.at(place).map(|token| String::from_utf8_lossy(token.bytes()));
-        let mut texts = SmallVec::<[Cow<'_, str>; 16]>::new();
-        for &(place, _) in places {
-            texts.push(text(place).unwrap_or(Cow::Borrowed("NA")));
+        match self.layout.extra {
+            None => take(None),
+            Some(layout) => self.with_values(|values| take(Some(Data { layout, values }))),
         }
-        let mut values = SmallVec::<[FieldValue<'_>; 16]>::new();
-        for (text, &(_, kind)) in texts.iter().zip(places) {
-            values.push(numbers::field(kind, text));
+    }
+
+    #[inline(never)]
+    fn with_values<R>(&self, take: impl FnOnce(&[FieldValue<'_>]) -> R) -> R {
+        let mut texts = SmallVec::<[(usize, Cow<'_, str>); 4]>::new();
+        let mut values = SmallVec::<[FieldValue<'_>; 8]>::new();
+        for &(place, kind) in &self.layout.extra_places {
+            let token = self.at(place);
+            let number = token.map_or(Some(FieldValue::None), |token| numbers::field(kind, token));
+            if let (None, Some(token)) = (number, token) {
+                texts.push((values.len(), String::from_utf8_lossy(token.bytes())));
+            }
+            values.push(number.unwrap_or(FieldValue::None));
         }
-        take(Some(Data { layout, values: &values }))
+        for (index, text) in &texts {
+            values[*index] = FieldValue::Text(text);
+        }
+        take(&values)
     }
 }

@@ -149,7 +149,7 @@ impl Header {
         self.open.is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn layout(&self, id: Token<'_>) -> Option<&Layout> {
         self.layouts[self.ids.get((), id)?].as_ref()
     }

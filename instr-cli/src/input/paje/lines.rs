@@ -2,11 +2,13 @@
 
 use std::io::{self, Read};
 
+use wide::u8x16;
+
 use crate::input::Limit;
 
 const READ_BYTES: usize = 128 * 1024;
-/// The bytes after a block, so that its last line can be scanned in whole words.
-const PADDING: usize = 8;
+/// Lines are scanned in windows of this many bytes, so a block is followed by as many.
+const WINDOW: usize = 64;
 
 /// Hands out a stream in blocks of whole lines.
 pub(super) struct Blocks<R> {
@@ -43,8 +45,8 @@ impl<R: Read> Blocks<R> {
         self.buffer.copy_within(self.rest.clone(), 0);
         let mut filled = self.rest.len();
         while !self.has_ended {
-            if self.buffer.len() < filled + READ_BYTES + PADDING {
-                self.buffer.resize(filled + READ_BYTES + PADDING, 0);
+            if self.buffer.len() < filled + READ_BYTES + WINDOW {
+                self.buffer.resize(filled + READ_BYTES + WINDOW, 0);
             }
             let fresh = match self.source.read(&mut self.buffer[filled..filled + READ_BYTES]) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
@@ -86,40 +88,60 @@ impl Span {
     }
 }
 
-/// A token, and the bytes that follow it in its block.
+/// A token of a block.
 #[derive(Clone, Copy)]
 pub(super) struct Token<'a> {
-    padded: &'a [u8],
-    length: usize,
+    block: &'a [u8],
+    span: Span,
 }
 
 impl<'a> Token<'a> {
-    #[inline]
-    pub fn at(block: &'a [u8], Span { start, end }: Span) -> Self {
-        Self { padded: &block[start as usize..], length: (end - start) as usize }
+    #[inline(always)]
+    pub fn at(block: &'a [u8], span: Span) -> Self {
+        Self { block, span }
     }
 
     /// Lends `take` the tokens of a text that is in no block.
     pub fn with_all<R>(text: &[u8], take: impl FnOnce(&[Token<'_>]) -> R) -> R {
-        let (block, mut split) = ([text, &[b'\n'; PADDING + 1]].concat(), Split::default());
+        let (block, mut split) = ([text, &[b'\n'; WINDOW + 1]].concat(), Split::new());
         split.line(&block, 0);
-        take(&split.spans.iter().map(|&span| Token::at(&block, span)).collect::<Vec<_>>())
+        take(&split.spans().iter().map(|&span| Token::at(&block, span)).collect::<Vec<_>>())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bytes(self) -> &'a [u8] {
-        &self.padded[..self.length]
+        &self.block[self.span.start as usize..self.span.end as usize]
+    }
+
+    #[inline(always)]
+    pub fn length(self) -> usize {
+        (self.span.end - self.span.start) as usize
     }
 
     pub fn text(self) -> String {
         String::from_utf8_lossy(self.bytes()).into_owned()
     }
 
-    /// A token of fewer than eight bytes as a number that no other has.
-    #[inline]
+    /// Its first bytes, and if it is shorter those that follow it.
+    #[inline(always)]
+    pub fn head<const N: usize>(self) -> &'a [u8; N] {
+        window_at(self.block, self.span.start as usize)
+    }
+
+    /// A token of up to eight bytes as a number that no other has: only a line break, which no token
+    /// holds, could become a zero.
+    #[inline(always)]
     pub fn packed(self) -> Option<u64> {
-        let end = 1 << (8 * Some(self.length).filter(|&length| length < 8)?);
-        Some(word_at(self.padded, 0) & (end - 1) | end)
+        const MASKS: [u64; 9] = {
+            let (mut masks, mut length) = ([0; 9], 1);
+            while length < masks.len() {
+                masks[length] = masks[length - 1] << 8 | 0xff;
+                length += 1;
+            }
+            masks
+        };
+        let bytes = u64::from_le_bytes(*self.head()) ^ u64::from_le_bytes([b'\n'; 8]);
+        Some(bytes & MASKS.get(self.length())?)
     }
 }
 
@@ -129,49 +151,103 @@ impl AsRef<[u8]> for Token<'_> {
     }
 }
 
-#[inline]
-fn word_at(bytes: &[u8], index: usize) -> u64 {
-    u64::from_le_bytes(*bytes[index..].first_chunk().expect("blocks are padded"))
+#[inline(always)]
+pub(super) fn window_at<const N: usize>(block: &[u8], start: usize) -> &[u8; N] {
+    block[start..start + N].try_into().expect("it has that length")
 }
 
 /// The tokens of one line.
-#[derive(Default)]
 pub(super) struct Split {
-    pub spans: Vec<Span>,
+    /// Always has room for those of another window.
+    room: Vec<Span>,
+    count: usize,
     pub has_open_quote: bool,
     /// What follows a `#`.
     pub comment: Option<Span>,
 }
 
+/// A bit for each blank of a window, and the place of its first other byte before `$`, as all are
+/// that can end a token. The last byte counts as one.
+#[inline(always)]
+fn scan(window: &[u8; WINDOW]) -> (u64, u32) {
+    let mut blanks = 0;
+    for (index, bytes) in window.as_chunks().0.iter().enumerate() {
+        let (bytes, all) = (u8x16::new(*bytes), u8x16::splat);
+        let blank = bytes.cmp_eq(all(b' ')) | bytes.cmp_eq(all(b'\t')) | bytes.cmp_eq(all(b'\r'));
+        let stops = (bytes.min(all(b'#')).cmp_eq(bytes) ^ blank).move_mask();
+        blanks |= (blank.move_mask() as u64) << (16 * index);
+        if stops != 0 {
+            return (blanks, 16 * index as u32 + stops.trailing_zeros());
+        }
+    }
+    (blanks, WINDOW as u32 - 1)
+}
+
 impl Split {
-    /// Splits the line at `start`, and returns where the next one starts.
+    pub fn new() -> Self {
+        Self { room: vec![Span::default(); WINDOW], count: 0, has_open_quote: false, comment: None }
+    }
+
     #[inline]
+    pub fn spans(&self) -> &[Span] {
+        &self.room[..self.count]
+    }
+
+    /// Splits the line at `start`, and returns where the next one starts.
+    #[inline(always)]
     pub fn line(&mut self, block: &[u8], start: usize) -> usize {
-        const ONES: u64 = u64::MAX / 0xff;
-        self.spans.clear();
-        (self.has_open_quote, self.comment) = (false, None);
-        let (mut token, mut index) = (start, start);
+        (self.count, self.has_open_quote, self.comment) = (0, false, None);
+        let window = window_at(block, start);
+        let (blanks, stop) = scan(window);
+        if window[stop as usize] != b'\n' {
+            return self.long_line(block, start);
+        }
+        self.add_tokens(start, blanks, stop);
+        start + stop as usize + 1
+    }
+
+    /// Adds the tokens in the first `length` bytes of the window at `start`.
+    #[inline(always)]
+    fn add_tokens(&mut self, start: usize, blanks: u64, length: u32) {
+        let solid = !blanks & ((1 << length) - 1);
+        let mut edges = solid ^ (solid << 1);
+        let mut next = || {
+            let edge = start as u32 + edges.trailing_zeros();
+            (edges != 0).then(|| edges &= edges - 1).map(|()| edge)
+        };
+        for span in &mut self.room[self.count..][..WINDOW / 2] {
+            let Some((start, end)) = next().zip(next()) else { break };
+            *span = Span { start, end };
+            self.count += 1;
+        }
+    }
+
+    fn make_room(&mut self) {
+        self.room.resize(self.room.len().max(self.count + WINDOW), Span::default());
+    }
+
+    fn add(&mut self, span: Span) {
+        self.make_room();
+        self.room[self.count] = span;
+        self.count += 1;
+    }
+
+    /// Takes whole windows for as long as they hold only plain tokens.
+    #[inline(never)]
+    fn long_line(&mut self, block: &[u8], mut start: usize) -> usize {
         loop {
-            // All that can end a token sorts before `$`. Mark such bytes, eight at a time.
-            let word = word_at(block, index);
-            let mut marks =
-                !((word | (ONES * 0x80)) - ONES * u64::from(b'$')) & !word & (ONES * 0x80);
-            while marks != 0 {
-                let shift = marks.trailing_zeros() - 7;
-                let (at, byte) = (index + shift as usize / 8, (word >> shift) as u8);
-                if !matches!(byte, b' ' | b'\n' | b'\t' | b'\r') {
-                    return self.rest_of_line(block, token);
-                }
-                if at > token {
-                    self.spans.push(Span::new(token, at));
-                }
-                token = at + 1;
-                if byte == b'\n' {
-                    return token;
-                }
-                marks &= marks - 1;
+            let (blanks, stop) = scan(window_at(block, start));
+            let after = start + stop as usize;
+            self.make_room();
+            if block[after] == b'\n' {
+                self.add_tokens(start, blanks, stop);
+                return after + 1;
             }
-            index += 8;
+            let Some(last_blank) = (blanks & ((1 << stop) - 1)).checked_ilog2() else {
+                return self.rest_of_line(block, start);
+            };
+            self.add_tokens(start, blanks, last_blank);
+            start += last_blank as usize + 1;
         }
     }
 
@@ -191,12 +267,12 @@ impl Split {
                     let length = memchr::memchr(b'"', rest);
                     self.has_open_quote = length.is_none();
                     let close = index + 1 + length.unwrap_or(rest.len());
-                    self.spans.push(Span::new(index + 1, close));
+                    self.add(Span::new(index + 1, close));
                     index = close + 1;
                 }
                 _ => {
                     let more = rest.iter().take_while(|byte| !b" \t\r#".contains(byte)).count();
-                    self.spans.push(Span::new(index, index + 1 + more));
+                    self.add(Span::new(index, index + 1 + more));
                     index += 1 + more;
                 }
             }

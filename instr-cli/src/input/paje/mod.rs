@@ -10,6 +10,7 @@ mod names;
 mod numbers;
 mod preamble;
 mod records;
+mod shortcuts;
 
 use std::io::Read;
 
@@ -31,7 +32,7 @@ pub(super) fn read(
     log: Log<'_>,
 ) -> Result<Reading, Refusal> {
     let mut reader = Reader {
-        split: Split::default(),
+        split: Split::new(),
         preamble: Preamble::default(),
         header: Header::default(),
         records: Records::new(Tracks::new(consumer, log)),
@@ -76,20 +77,24 @@ impl<'log> Reader<'_, 'log> {
     fn lines(&mut self, block: &[u8], length: usize) -> Result<(), Refusal> {
         let has_mark = self.log().line == 0 && block.starts_with(BYTE_ORDER_MARK);
         let mut start = if has_mark { BYTE_ORDER_MARK.len() } else { 0 };
-        while start < length {
+        loop {
+            start = self.records.take_known(block, start, length)?;
+            if start == length {
+                return Ok(());
+            }
             let end = self.split.line(block, start);
             self.log().line += 1;
             if end - start > VITE_LINE_BYTES + 1 {
                 self.log().remark("ViTE refuses lines of more than 4,095 bytes");
             }
-            let Split { spans, has_open_quote, .. } = &self.split;
+            let (spans, has_open_quote) = (self.split.spans(), self.split.has_open_quote);
             match spans.first().and_then(|&id| self.header.layout(Token::at(block, id))) {
                 Some(layout)
                     if layout.tokens == spans.len()
                         && !has_open_quote
                         && !self.header.is_open() =>
                 {
-                    self.records.take(Fields { layout, block, spans })?;
+                    self.records.take(&Fields { layout, block, spans, intact_at: Some(start) })?;
                 }
                 _ => {
                     if has_mark {
@@ -103,19 +108,19 @@ impl<'log> Reader<'_, 'log> {
             }
             start = end;
         }
-        Ok(())
     }
 
     /// Takes any line but a record with the right number of fields.
     #[inline(never)]
     fn unusual_line(&mut self, block: &[u8], line: &[u8]) -> Result<(), Refusal> {
-        let Some(first) = self.split.spans.first_mut() else {
+        let mut spans = self.split.spans().to_vec();
+        let Some(first) = spans.first_mut() else {
             self.comment(block);
             return Ok(());
         };
         let is_header = Token::at(block, *first).bytes().starts_with(b"%");
         first.start += u32::from(is_header);
-        let words = self.split.spans.iter().map(|&span| Token::at(block, span));
+        let words = spans.iter().map(|&span| Token::at(block, span));
         let words: Vec<_> = words.filter(|word| !word.bytes().is_empty()).take(3).collect();
         let tracks = &mut self.records.tracks;
         if !self.header.has_started() {
@@ -126,10 +131,12 @@ impl<'log> Reader<'_, 'log> {
             }
         }
         if is_header {
-            return self.header.line(&words, tracks);
+            self.header.line(&words, tracks)?;
+            self.records.forget_lookups();
+            return Ok(());
         }
         self.header.close_unended(tracks);
-        self.faulty_record(block)
+        self.faulty_record(block, &mut spans)
     }
 
     fn comment(&mut self, block: &[u8]) {
@@ -143,8 +150,8 @@ impl<'log> Reader<'_, 'log> {
         }
     }
 
-    fn faulty_record(&mut self, block: &[u8]) -> Result<(), Refusal> {
-        let Split { spans, has_open_quote, .. } = &mut self.split;
+    fn faulty_record(&mut self, block: &[u8], spans: &mut Vec<Span>) -> Result<(), Refusal> {
+        let has_open_quote = self.split.has_open_quote;
         let (records, id) = (&mut self.records, Token::at(block, spans[0]));
         let Some(layout) = self.header.layout(id) else {
             let detail = format_args!("no usable `%EventDef` has the id {}", Quoted(id));
@@ -157,12 +164,12 @@ impl<'log> Reader<'_, 'log> {
             records.skip(RepairKind::TooFewFields, format_args!("{found} fields of {declared}"));
             return Ok(());
         }
-        if records.may_be_cut && *has_open_quote {
+        if records.may_be_cut && has_open_quote {
             records.skip(RepairKind::OpenQuote, format_args!("a quote is open"));
             return Ok(());
         }
         let log = &mut records.tracks.log;
-        if *has_open_quote {
+        if has_open_quote {
             log.add(RepairKind::OpenQuote, format_args!("it is closed at the end of the line"));
         }
         if found < declared {
@@ -171,7 +178,7 @@ impl<'log> Reader<'_, 'log> {
             let cure = absorb_surplus(layout, block, spans);
             log.add(RepairKind::TooManyFields, format_args!("{counts}; {cure}"));
         }
-        records.take(Fields { layout, block, spans })
+        records.take(&Fields { layout, block, spans, intact_at: None })
     }
 
     fn finish(mut self) -> Result<Reading, Refusal> {

@@ -20,12 +20,17 @@ impl<T, S> Default for Names<T, S> {
 }
 
 impl<T: Copy, S: Copy + Eq + Hash> Names<T, S> {
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, scope: S, token: Token<'_>) -> Option<T> {
         match token.packed() {
             Some(packed) => self.short.get(&(scope, packed)).copied(),
-            None => self.long.get(&scope)?.get(token.bytes()).copied(),
+            None => self.get_long(scope, token.bytes()),
         }
+    }
+
+    #[inline(never)]
+    fn get_long(&self, scope: S, token: &[u8]) -> Option<T> {
+        self.long.get(&scope)?.get(token).copied()
     }
 
     pub fn insert(&mut self, scope: S, token: Token<'_>, meaning: T) {

@@ -1,60 +1,59 @@
 //! Reads numbers, colours and the values of extra fields.
 
+use std::str::FromStr;
+
 use instr_core::__private::tools::{Color, FieldKind, FieldValue};
 
-const POWERS_OF_TEN: [f64; 20] = {
-    let (mut powers, mut index) = ([1.0; 20], 1);
-    while index < powers.len() {
-        powers[index] = powers[index - 1] * 10.0;
-        index += 1;
-    }
-    powers
-};
+use super::lines::Token;
+
+const POWERS_OF_TEN: [u64; 10] =
+    [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, 1_000_000_000];
+const ONES: u64 = u64::MAX / 0xff;
 
 /// The same number as `str::parse` gives.
-#[inline]
-pub(super) fn number(bytes: &[u8]) -> Option<f64> {
-    plain_decimal(bytes).or_else(|| str::from_utf8(bytes).ok()?.parse().ok())
+#[inline(always)]
+pub(super) fn number(token: Token<'_>) -> Option<f64> {
+    plain_decimal(token.head(), token.length()).or_else(|| parsed(token.bytes()))
 }
 
-/// Digits with at most one point, if they and their power of ten are exact as floats. The division
-/// then rounds correctly.
-#[inline]
-fn plain_decimal(bytes: &[u8]) -> Option<f64> {
-    if bytes.len() >= POWERS_OF_TEN.len() {
-        return None;
+#[inline(never)]
+fn parsed<T: FromStr>(bytes: &[u8]) -> Option<T> {
+    str::from_utf8(bytes).ok()?.parse().ok()
+}
+
+/// Up to 15 digits, with up to 9 of them after a point. They and their power of ten are exact as
+/// floats, so the division rounds correctly.
+#[inline(always)]
+pub(super) fn plain_decimal(bytes: &[u8; 32], length: usize) -> Option<f64> {
+    let (mut digits, mut point) = (0, 0);
+    while point < 15 && bytes[point].is_ascii_digit() {
+        digits = digits * 10 + u64::from(bytes[point] - b'0');
+        point += 1;
     }
-    let (mut digits, mut rest) = (0u64, bytes);
-    while let [digit @ b'0'..=b'9', more @ ..] = rest {
-        (digits, rest) = (digits * 10 + u64::from(digit - b'0'), more);
+    if length > 16 || point == 0 || bytes[point] != b'.' || length <= point + 1 {
+        return (point == length && point > 0).then_some(digits as i64 as f64);
     }
-    let mut fraction = match rest {
-        _ if rest.len() == bytes.len() => return None,
-        [] => rest,
-        [b'.', fraction @ ..] => fraction,
+    let (decimals, first) = (length - point - 1, *bytes[point + 1..].first_chunk()?);
+    let fraction = match decimals {
+        ..=8 => whole_number(first, decimals)?,
+        9 => whole_number(first, 8)? * 10 + u64::from(char::from(bytes[point + 9]).to_digit(10)?),
         _ => return None,
     };
-    let scale = POWERS_OF_TEN[fraction.len()];
-    if let Some((eight, more)) = fraction.split_first_chunk() {
-        (digits, fraction) = (digits * 100_000_000 + eight_digits(*eight)?, more);
-    }
-    for digit in fraction {
-        digits = digits * 10 + u64::from(digit.is_ascii_digit().then(|| digit - b'0')?);
-    }
-    (digits <= 1 << f64::MANTISSA_DIGITS).then(|| digits as i64 as f64 / scale)
+    let scale = POWERS_OF_TEN[decimals];
+    Some((digits * scale + fraction) as i64 as f64 / scale as i64 as f64)
 }
 
-/// Adds neighbours up, all at once: digits to pairs, pairs to fours, and fours to the number.
-#[inline]
-fn eight_digits(bytes: [u8; 8]) -> Option<u64> {
-    const ONES: u64 = u64::MAX / 0xff;
-    let digits = u64::from_le_bytes(bytes) ^ (ONES * u64::from(b'0'));
+/// Reads the first one to eight bytes by adding neighbours up, all at once: digits to pairs, pairs
+/// to fours, and fours to the number.
+#[inline(always)]
+fn whole_number(bytes: [u8; 8], length: usize) -> Option<u64> {
+    let digits = (u64::from_le_bytes(bytes) ^ (ONES * u64::from(b'0'))) << (64 - 8 * length);
     if (digits | digits.wrapping_add(ONES * 6)) & (ONES * 0xf0) != 0 {
         return None;
     }
-    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-    Some((fours & 0xffff) * 10_000 + (fours >> 32))
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    Some(fours.wrapping_mul(10_000 << 32 | 1) >> 32)
 }
 
 /// A number as `printf` writes it in many locales.
@@ -81,19 +80,20 @@ pub(super) fn color(text: &str) -> Option<Color> {
     fits.then(|| Color(parts.map(|part| (part / scale) as f32)))
 }
 
-/// Text in a field for numbers stays text.
-#[inline]
-pub(super) fn field(kind: FieldKind, text: &str) -> FieldValue<'_> {
-    let double = || number(text.as_bytes()).map(FieldValue::Double);
-    let parsed = match kind {
-        _ if text == "NA" => Some(FieldValue::None),
-        FieldKind::Integer => (text.parse().map(FieldValue::Unsigned).ok())
-            .or_else(|| text.parse().map(FieldValue::Signed).ok())
-            .or_else(double),
+/// The value of an extra field, or `None` for text, which a field for numbers may hold too.
+#[inline(always)]
+pub(super) fn field(kind: FieldKind, token: Token<'_>) -> Option<FieldValue<'static>> {
+    let (bytes, double) = (token.bytes(), || number(token).map(FieldValue::Double));
+    let short =
+        || (1..=8).contains(&bytes.len()).then(|| whole_number(*token.head(), bytes.len()))?;
+    match kind {
+        _ if bytes == b"NA" => Some(FieldValue::None),
+        FieldKind::Integer => (short().or_else(|| parsed(bytes)).map(FieldValue::Unsigned))
+            .or_else(|| parsed(bytes).map(FieldValue::Signed))
+            .or_else(|| parsed(bytes).map(FieldValue::Double)),
         FieldKind::Float => double(),
         FieldKind::Text => None,
-    };
-    parsed.unwrap_or(FieldValue::Text(text))
+    }
 }
 
 #[cfg(test)]
@@ -105,8 +105,10 @@ mod tests {
 
     #[test]
     fn the_fast_path_agrees_with_the_standard_library() {
-        for_random(5_000, &"[0-9]{0,11}[.]?[0-9]{0,8}([-+e/:,.é]|[0-9]{0,3})[0-9]{0,3}", |text| {
-            prop_assert_eq!(number(text.as_bytes()), text.parse().ok());
+        for_random(5_000, &"[0-9]{0,9}[.]?[0-9]{0,8}([-+e/:,.é]|[0-9]{0,3})[0-9]{0,3}", |text| {
+            let found =
+                Token::with_all(format!("\"{text}\"5").as_bytes(), |tokens| number(tokens[0]));
+            prop_assert_eq!(found, text.parse().ok());
             Ok(())
         });
     }

@@ -10,6 +10,7 @@ use super::fields::Fields;
 use super::header::{Field, Record};
 use super::lines::Token;
 use super::numbers;
+use super::shortcuts::{Shortcut, Shortcuts};
 use crate::input::repair::Quoted;
 use crate::input::tracks::{Half, Side, TrackId, Tracks};
 use crate::input::{Refusal, RepairKind};
@@ -23,6 +24,8 @@ struct Target {
     track: TrackId,
     id: TypeId,
     kind: TypeKind,
+    /// Whether finding it took no repair.
+    is_proper: bool,
 }
 
 pub(super) struct Records<'a, 'log> {
@@ -31,19 +34,57 @@ pub(super) struct Records<'a, 'log> {
     /// Whether this is a last line without a line break.
     pub may_be_cut: bool,
     /// By the short aliases of type and container, if they need no repair.
-    targets: FxHashMap<[u64; 2], Target>,
+    targets: FxHashMap<(u64, u64), Target>,
+    shortcuts: Shortcuts,
     previous_time: f64,
 }
 
 impl<'a, 'log> Records<'a, 'log> {
     pub fn new(tracks: Tracks<'a, 'log>) -> Self {
         let (known, targets) = (Definitions::with_root(), FxHashMap::default());
-        Self { tracks, known, may_be_cut: false, targets, previous_time: 0.0 }
+        Self {
+            tracks,
+            known,
+            may_be_cut: false,
+            targets,
+            shortcuts: Shortcuts::default(),
+            previous_time: 0.0,
+        }
     }
 
-    /// To be called when an alias changes its meaning.
+    /// To be called when an id or an alias changes its meaning.
     pub fn forget_lookups(&mut self) {
-        self.targets = FxHashMap::default();
+        (self.targets, self.shortcuts) = Default::default();
+    }
+
+    /// Takes the lines from `start` on for as long as they are known, and returns where they end.
+    #[inline(never)]
+    pub fn take_known(
+        &mut self,
+        block: &[u8],
+        mut start: usize,
+        end: usize,
+    ) -> Result<usize, Refusal> {
+        while start < end
+            && let Some((shortcut, time, next)) = self.shortcuts.find(block, start)
+        {
+            (start, self.previous_time) = (next, time);
+            self.tracks.log.line += 1;
+            match shortcut {
+                Shortcut::Push(track, _) | Shortcut::Pop(track) if !self.tracks.accepts(track) => {}
+                Shortcut::Push(track, value) => self.tracks.push(time, track, value, None)?,
+                Shortcut::Pop(track) => self.tracks.pop(time, track, None)?,
+            }
+        }
+        Ok(start)
+    }
+
+    #[inline(always)]
+    fn learn(&mut self, fields: &Fields<'_>, target: Target, meaning: Shortcut) {
+        let is_plain = fields.layout.extra.is_none() && fields.layout.place(Field::Time) == 1;
+        if let Some(start) = fields.intact_at.filter(|_| is_plain && target.is_proper) {
+            self.shortcuts.learn(fields.block, start, meaning);
+        }
     }
 
     /// Reports why the record is of no use.
@@ -54,8 +95,8 @@ impl<'a, 'log> Records<'a, 'log> {
         self.tracks.log.add(kind, format_args!("{why}; the {what} is skipped"));
     }
 
-    #[inline]
-    pub fn take(&mut self, fields: Fields<'_>) -> Result<(), Refusal> {
+    #[inline(always)]
+    pub fn take(&mut self, fields: &Fields<'_>) -> Result<(), Refusal> {
         let record = fields.layout.record;
         let kind = match record {
             Record::Push | Record::Pop | Record::SetState | Record::Reset => TypeKind::State,
@@ -64,14 +105,21 @@ impl<'a, 'log> Records<'a, 'log> {
             Record::Instant => TypeKind::Event,
             _ => return self.take_structure(fields),
         };
-        let Some(Target { track, id, .. }) = self.target(kind, fields) else { return Ok(()) };
+        let Some(target @ Target { track, id, .. }) = self.target(kind, fields) else {
+            return Ok(());
+        };
         let mut time = self.time(fields);
         match record {
-            Record::Pop => fields.with_extra(|extra| self.tracks.pop(time, track, extra)),
+            Record::Pop => {
+                self.learn(fields, target, Shortcut::Pop(track));
+                fields.with_extra(|extra| self.tracks.pop(time, track, extra))
+            }
             Record::Push | Record::SetState => {
                 let value = self.value(id, fields.get(Field::Value));
                 if record == Record::SetState {
                     time = self.tracks.reset(time, track)?;
+                } else {
+                    self.learn(fields, target, Shortcut::Push(track, value));
                 }
                 fields.with_extra(|extra| self.tracks.push(time, track, value, extra))
             }
@@ -90,7 +138,7 @@ impl<'a, 'log> Records<'a, 'log> {
 
     /// Takes a record that belongs to no track.
     #[inline(never)]
-    fn take_structure(&mut self, fields: Fields<'_>) -> Result<(), Refusal> {
+    fn take_structure(&mut self, fields: &Fields<'_>) -> Result<(), Refusal> {
         match fields.layout.record {
             Record::DefineType(kind) => self.define_type(kind, fields)?,
             Record::DefineValue => self.define_value(fields),
@@ -108,10 +156,10 @@ impl<'a, 'log> Records<'a, 'log> {
         Ok(())
     }
 
-    #[inline]
-    fn time(&mut self, fields: Fields<'_>) -> f64 {
+    #[inline(always)]
+    fn time(&mut self, fields: &Fields<'_>) -> f64 {
         let token = fields.get(Field::Time);
-        let time = numbers::number(token.bytes()).filter(|time| time.abs() <= MAX_TIME);
+        let time = numbers::number(token).filter(|time| time.abs() <= MAX_TIME);
         // Adding zero turns -0.0 into 0.0.
         self.previous_time = time.unwrap_or_else(|| self.repair_time(token)) + 0.0;
         self.previous_time
@@ -127,13 +175,12 @@ impl<'a, 'log> Records<'a, 'log> {
         time
     }
 
-    #[inline]
-    fn target(&mut self, kind: TypeKind, fields: Fields<'_>) -> Option<Target> {
-        let tokens = [fields.get(Field::Type), fields.get(Field::Container)];
-        let key = tokens[0].packed().zip(tokens[1].packed()).map(<[u64; 2]>::from);
+    #[inline(always)]
+    fn target(&mut self, kind: TypeKind, fields: &Fields<'_>) -> Option<Target> {
+        let key = fields.get(Field::Type).packed().zip(fields.get(Field::Container).packed());
         let target = match key.and_then(|key| self.targets.get(&key)) {
             Some(&target) if target.kind == kind => target,
-            _ => self.look_target_up(kind, tokens, key)?,
+            _ => self.look_target_up(kind, fields, key)?,
         };
         self.tracks.accepts(target.track).then_some(target)
     }
@@ -142,11 +189,12 @@ impl<'a, 'log> Records<'a, 'log> {
     fn look_target_up(
         &mut self,
         kind: TypeKind,
-        [type_token, container_token]: [Token<'_>; 2],
-        key: Option<[u64; 2]>,
+        fields: &Fields<'_>,
+        key: Option<(u64, u64)>,
     ) -> Option<Target> {
         let repairs = self.tracks.log.repairs.total();
-        let container = self.container(container_token)?;
+        let container = self.container(fields.get(Field::Container))?;
+        let type_token = fields.get(Field::Type);
         let id = self.find_type(type_token, Some(self.tracks.catalog.containers[container].kind));
         let Some(id) = id.filter(|&id| self.tracks.catalog.types[id].kind == kind) else {
             let detail =
@@ -158,14 +206,15 @@ impl<'a, 'log> Records<'a, 'log> {
             return None;
         };
         self.check_place(id, self.known.homes[id].parent, container);
-        let target = Target { track: self.tracks.track_of(container, id), id, kind };
-        if let Some(key) = key.filter(|_| self.tracks.log.repairs.total() == repairs) {
+        let is_proper = self.tracks.log.repairs.total() == repairs;
+        let target = Target { track: self.tracks.track_of(container, id), id, kind, is_proper };
+        if let Some(key) = key.filter(|_| is_proper) {
             self.targets.insert(key, target);
         }
         Some(target)
     }
 
-    #[inline]
+    #[inline(always)]
     fn container(&mut self, token: Token<'_>) -> Option<ContainerId> {
         let container = self.find_container(token);
         if container.is_none() {
@@ -177,7 +226,7 @@ impl<'a, 'log> Records<'a, 'log> {
         container
     }
 
-    fn destroy(&mut self, fields: Fields<'_>) -> Result<(), Refusal> {
+    fn destroy(&mut self, fields: &Fields<'_>) -> Result<(), Refusal> {
         let Some(container) = self.container(fields.get(Field::Name)) else { return Ok(()) };
         let (token, catalog) = (fields.get(Field::Type), &self.tracks.catalog);
         let kind = catalog.containers[container].kind;
@@ -201,7 +250,7 @@ impl<'a, 'log> Records<'a, 'log> {
         change: Change,
         amount: Token<'_>,
     ) -> Result<(), Refusal> {
-        if let Some(amount) = numbers::number(amount.bytes()) {
+        if let Some(amount) = numbers::number(amount) {
             return self.tracks.update(time, track, change, amount);
         }
         let (cure, change, number) = match numbers::with_decimal_comma(amount.bytes()) {
@@ -213,12 +262,13 @@ impl<'a, 'log> Records<'a, 'log> {
         self.tracks.update(time, track, change, number)
     }
 
+    #[inline(never)]
     fn link(
         &mut self,
         time: f64,
         side: Side,
         (track, kind): (TrackId, TypeId),
-        fields: Fields<'_>,
+        fields: &Fields<'_>,
     ) -> Result<(), Refusal> {
         let Some(container) = self.container(fields.get(Field::Peer)) else { return Ok(()) };
         let definition = &self.tracks.catalog.types[kind];

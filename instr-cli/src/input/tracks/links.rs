@@ -94,7 +94,7 @@ impl Tracks<'_, '_> {
             self.complete(id, other, this);
         }
         let Waiting { link, value, .. } = other.unwrap_or(this);
-        let (owner, key) = (self.track(id).container, &String::from_utf8_lossy(key));
+        let owner = self.track(id).container;
         let end = LinkEnd { link, owner, container, value, key, extra };
         self.emit(
             time,
