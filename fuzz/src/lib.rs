@@ -1,0 +1,68 @@
+//! What the fuzz targets do with a trace.
+
+#[path = "../../instr-cli/tests/reading/promises.rs"]
+mod promises;
+pub mod seeds;
+pub mod sparse;
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{env, fs, io, process};
+
+use instr_cli::analysis::Analysis;
+use instr_cli::convert::{Conversion, Format, Selection};
+use instr_cli::input::{self, Consumer, Item, Source};
+use instr_cli::page::Page;
+use instr_core::__private::tools::Catalog;
+
+use promises::Promises;
+
+/// This process's folder. Point `TMPDIR` at a disk in memory.
+pub static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = env::temp_dir().join(format!("instr-fuzz-{}", process::id()));
+    fs::create_dir_all(&folder).unwrap();
+    folder
+});
+
+struct All<'a>([&'a mut dyn Consumer; 4]);
+
+impl Consumer for All<'_> {
+    fn take(&mut self, catalog: &Catalog, time: f64, item: &Item<'_>) -> io::Result<()> {
+        self.0.iter_mut().try_for_each(|consumer| consumer.take(catalog, time, item))
+    }
+}
+
+/// Reads, analyses, draws and converts. `choice` picks the format and the selection.
+pub fn exercise(source: Source<'_>, choice: u8) {
+    let format = [Format::Paje, Format::Perfetto, Format::Csv, Format::Folded][choice as usize % 4];
+    let selection = match choice / 4 % 4 {
+        0 => Selection { from: 0.001, to: 2.0, ..Selection::default() },
+        1 => {
+            Selection { containers: vec!["*a*".into()], min_duration: 1e-3, ..Selection::default() }
+        }
+        _ => Selection::default(),
+    };
+    let output = FOLDER.join("output");
+    let mut conversion = Conversion::new(&output, format, selection).unwrap();
+    let (mut promises, mut analysis) = (Promises::default(), Analysis::default());
+    // So few marks that even short inputs are aggregated.
+    let mut page = Page::new(100);
+    let Ok(reading) =
+        source.read(&mut All([&mut promises, &mut analysis, &mut page, conversion.consumer()]))
+    else {
+        return;
+    };
+    promises.are_kept();
+    analysis.finish(&reading.catalog).unwrap();
+    page.write("fuzz", &reading, io::sink()).unwrap();
+    if conversion.write(&reading).is_ok() && format == Format::Paje {
+        assert_valid(&output);
+    }
+}
+
+/// Whatever went in, the Paje file that comes out needs no repair.
+fn assert_valid(paje: &Path) {
+    if let Ok(reading) = input::inspect(paje, &mut Promises::default(), &mut |_| {}) {
+        assert_eq!(reading.repairs.total(), 0, "{:?}", reading.repairs);
+    }
+}
