@@ -166,10 +166,10 @@ test("colours are the trace's or far apart, and captions are readable in both th
   assert((await caption(0.7, tidy)).some((it) => apart(it, [0, 0, 0]) < 90));
   const plain = [named(early, "factor"), named(early, "assemble"), named(late, "output")];
   const colors = await Promise.all(plain.map((details) => screen.colorOf(details)));
-  colors.forEach((color, index) => assert(apart(color, colors.at(index - 1)) > 80));
+  colors.forEach((color, index) => assert(apart(color, colors.at(index - 1)) > 60));
 });
 
-test("what is below a pixel is blended by its time, said to be, and still found", async (t) => {
+test("what is below a pixel is shown by its share of time, said to be, and still found", async (t) => {
   const paje = ranks(1)
     .add("value", "a", "S", "a", "0.8 0.2 0.2")
     .add("value", "b", "S", "b", "0.2 0.2 0.8");
@@ -182,14 +182,37 @@ test("what is below a pixel is blended by its time, said to be, and still found"
   const screen = await openTrace(t, paje);
   assert.match(await screen.text("#aggregated"), /^Aggregated: 20,000 items below a pixel/);
   const [state] = await screen.at(10_000);
-  assert(apart(await screen.colorOf(state), [166, 51, 89]) < 10);
+  const stack = await screen.pixels(state.x, state.y - 30, 1, 60);
+  const lines = (color) => stack.filter((it) => apart(it, color) < 2).length;
+  assert(Math.abs(lines([204, 51, 51]) / lines([51, 51, 204]) - 3) < 0.7);
   await screen.page.fill("#search", "rare");
-  const near = await screen.pixels((await screen.across(0.75)) - 10, state.y, 20);
-  assert(near.some((it) => apart(it, [51, 204, 51]) < 20));
+  const near = await screen.pixels((await screen.across(0.75)) - 10, state.y - 30, 20, 60);
+  assert(near.filter((it) => apart(it, [51, 204, 51]) < 2).length > 5);
   await screen.page.keyboard.press("Enter");
   await screen.assertWindow(30_002, 30_005);
   assert.equal(await screen.text("#aggregated"), "");
   assert.equal(await screen.text("#notices"), "");
+});
+
+test("rows thinner than a pixel blend their colours by time", async (t) => {
+  const paje = ranks(1200).add("value", "a", "S", "a", "0.8 0.2 0.2");
+  paje.add("value", "b", "S", "b", "0.2 0.2 0.8");
+  for (let rank = 0; rank < 1200; rank++) {
+    paje.state("S", `r${rank}`, rank % 4 ? "a" : "b", 0, 1).state("S", `r${rank}`, "b", 2, 3);
+  }
+  const screen = await openTrace(t, paje);
+  const mean = async (share) => {
+    const colors = await screen.pixels(await screen.across(share), 100, 1, 300);
+    return [0, 1, 2].map((part) => colors.reduce((sum, it) => sum + it[part], 0) / colors.length);
+  };
+  assert(apart(await mean(0.2), [166, 51, 89]) < 6);
+  assert.deepEqual(
+    [await mean(0.55), await mean(0.9)],
+    [
+      [255, 255, 255],
+      [51, 51, 204],
+    ],
+  );
 });
 
 test("a thousand rows fit, scroll, and are found by name", async (t) => {

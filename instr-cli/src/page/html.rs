@@ -23,6 +23,7 @@ const MODULES: &[&str] = &[
     include_str!("script/viewport.js"),
     include_str!("script/scene.js"),
     include_str!("script/raster.js"),
+    include_str!("script/paint-shares.js"),
     include_str!("script/paint-lanes.js"),
     include_str!("script/paint-arrows.js"),
     include_str!("script/paint-text.js"),

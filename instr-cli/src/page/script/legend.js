@@ -33,7 +33,9 @@ export function buildLegend(scene, search) {
     const listed = entries.slice(0, MOST_LISTED);
     for (const type of new Set(listed.map((entry) => entry.type))) {
       const lines = listed.filter((entry) => entry.type === type);
-      list.append(element("h3", "", type), ...lines.map((line) => legendLine(scene, search, line)));
+      const group = element("div", lines.length <= 10 ? "short" : "", element("h3", "", type));
+      group.append(...lines.map((line) => legendLine(scene, search, line)));
+      list.append(group);
     }
     if (entries.length > listed.length) {
       const rest = formatCount(entries.length - listed.length);

@@ -113,7 +113,7 @@ export class Matrix {
     for (const [cell, amount] of amounts.entries()) {
       const [line, column] = [Math.floor(cell / side), cell % side];
       const used = mix(theme.paper, theme.accent, 0.2 + 0.8 * (amount / most));
-      context.fillStyle = css(this.messages[cell] > 0 ? used : mix(theme.paper, theme.rule, 0.35));
+      context.fillStyle = css(this.messages[cell] > 0 ? used : theme.paper);
       const [x, y] = [edge(column), edge(line)];
       context.fillRect(x, y, edge(column + 1) - x - seam, edge(line + 1) - y - seam);
     }

@@ -5,6 +5,7 @@
 /** @import { Scene } from "./scene.js" */
 /** @import { Rgb, Track } from "./trace.js" */
 import { mix } from "./colors.js";
+import { SharePainter } from "./paint-shares.js";
 import { pixelOf } from "./raster.js";
 import { marksWithin, shareOf } from "./trace.js";
 
@@ -20,6 +21,8 @@ import { marksWithin, shareOf } from "./trace.js";
  * @property {number} bottom
  */
 
+/** States to a pixel. */
+const CROWDED = 3;
 const CAPTION_WIDTH = 26;
 const CAPTION_HEIGHT = 11;
 /** A match outweighs the rest of its pixel by this much. */
@@ -34,6 +37,7 @@ export class LanePainter {
   constructor(scene, raster) {
     this.scene = scene;
     this.raster = raster;
+    this.shares = new SharePainter(scene, raster);
     this.ratio = devicePixelRatio;
     this.perSecond = raster.width / scene.view.span;
     /** @type {Roomy[]} */
@@ -80,6 +84,11 @@ export class LanePainter {
     if (kind === "variables" && this.scene.hidden[values[track.first]]) return;
     if (top !== this.band.top) this.flush();
     if (kind === "variables" && bottom - top >= 6) return this.curve(track, top, bottom);
+    const [first, last] = marksWithin(track, this.scene.view.start, this.scene.view.end);
+    if (kind === "states" && bottom - top >= 8 && last - first > CROWDED * this.raster.width) {
+      this.blended += this.shares.paint(track, top, bottom);
+      return;
+    }
     this.blendsRows ||= this.band.lanes > 0;
     this.band = { top, bottom, lanes: this.band.lanes + 1 };
     if (kind === "variables") this.shades(track);
@@ -99,6 +108,7 @@ export class LanePainter {
     const origin = view.start;
     const isTall = bottom - top >= CAPTION_HEIGHT * ratio;
     const hasCaptions = isTall && (kind === "states" || last - first < view.width / 4);
+    const isEvent = kind === "events";
     let blended = 0;
     for (let index = first; index < last; index++) {
       const value = values[index];
@@ -108,7 +118,7 @@ export class LanePainter {
       const isMatch = highlight !== null && highlight.has(track, index);
       const color = highlight === null || isMatch ? colors[value] : dimColors[value];
       const weight = isMatch ? MATCH_WEIGHT : 1;
-      if (kind === "events") {
+      if (isEvent) {
         if (!hasCaptions) raster.add(left - ratio / 2, left + ratio / 2, color, weight);
         else
           this.caption(

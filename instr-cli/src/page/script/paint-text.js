@@ -138,7 +138,7 @@ export function paintNames(context, { trace, theme, view, highlight }, rows, wid
   let free = -Infinity;
   for (const row of rows) {
     // The name of a tall row stays in sight while the row does.
-    const line = Math.min(LINE_HEIGHT * view.scale, 28);
+    const line = Math.min(LINE_HEIGHT * view.scale, 33);
     const lowest = view.y(row.top + row.height) - line / 2;
     const y = Math.max(view.y(row.top) + line / 2, Math.min(7, line < 11 ? 7 : lowest));
     if (y < free) continue;

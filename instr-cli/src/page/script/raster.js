@@ -13,16 +13,7 @@ const LEAST_OPACITY = 0.5;
 const pixel = (red, green, blue) => (255 << 24) | (blue << 16) | (green << 8) | red;
 
 /** @type {(color: Rgb) => number} */
-export const pixelOf = (color) => pixel(...color);
-
-/** @type {(sums: Float64Array, column: number, color: Rgb, weight: number) => void} */
-function deposit(sums, column, color, weight) {
-  const at = column * 4;
-  sums[at] += color[0] * weight;
-  sums[at + 1] += color[1] * weight;
-  sums[at + 2] += color[2] * weight;
-  sums[at + 3] += weight;
-}
+export const pixelOf = (color) => pixel(color[0], color[1], color[2]);
 
 export class Raster {
   /**
@@ -37,10 +28,8 @@ export class Raster {
     this.backdrop = new Int32Array(width);
     /** @type {Rgb} */
     this.paper = [0, 0, 0];
-    /** Red, green, blue and weight of what covers a part of each column. */
-    this.parts = new Float64Array((width + 1) * 4);
-    /** The same for what covers whole columns, as the change from the column before. */
-    this.changes = new Float64Array((width + 1) * 4);
+    /** Red, green, blue and weight of each column, as the change from the column before. */
+    this.changes = new Float64Array((width + 2) * 4);
   }
 
   /**
@@ -61,19 +50,26 @@ export class Raster {
    * @param {number} weight
    */
   add(left, right, color, weight) {
-    if (left < 0) left = 0;
-    if (right > this.width) right = this.width;
-    if (left > right) return;
-    const first = left | 0;
-    const last = right | 0;
-    if (first === last) {
-      deposit(this.parts, first, color, (right - left + THINNEST) * weight);
-      return;
+    this.step(left, color, weight);
+    this.step(right + THINNEST, color, -weight);
+  }
+
+  /**
+   * Adds a colour to all that lies right of `x`.
+   * @param {number} x
+   * @param {Rgb} color
+   * @param {number} weight
+   */
+  step(x, color, weight) {
+    const { changes, width } = this;
+    const within = x < 0 ? 0 : x > width ? width : x;
+    const column = within | 0;
+    const next = (within - column) * weight;
+    for (let part = 0, at = column * 4; part < 4; part++, at++) {
+      const amount = part < 3 ? color[part] : 1;
+      changes[at] += amount * (weight - next);
+      changes[at + 4] += amount * next;
     }
-    deposit(this.parts, first, color, (first + 1 - left) * weight);
-    deposit(this.parts, last, color, (right - last) * weight);
-    deposit(this.changes, first + 1, color, weight);
-    deposit(this.changes, last, color, -weight);
   }
 
   /**
@@ -83,7 +79,7 @@ export class Raster {
    * @param {number} full The weight of a column that is all covered.
    */
   flush(top, bottom, full) {
-    const { width, pixels, parts, changes } = this;
+    const { width, pixels, changes } = this;
     const [paperRed, paperGreen, paperBlue] = this.paper;
     const start = Math.max(0, top) * width;
     const end = Math.min(this.height, bottom) * width;
@@ -93,18 +89,16 @@ export class Raster {
       green += changes[at + 1];
       blue += changes[at + 2];
       weight += changes[at + 3];
-      const total = weight + parts[at + 3];
-      if (total < THINNEST / 2) continue;
-      const opacity = total >= full ? 1 : LEAST_OPACITY + ((1 - LEAST_OPACITY) * total) / full;
-      const share = opacity / total;
+      if (weight < THINNEST / 2) continue;
+      const opacity = weight >= full ? 1 : LEAST_OPACITY + ((1 - LEAST_OPACITY) * weight) / full;
+      const share = opacity / weight;
       pixels[start + x] = pixel(
-        (red + parts[at]) * share + paperRed * (1 - opacity) + 0.5,
-        (green + parts[at + 1]) * share + paperGreen * (1 - opacity) + 0.5,
-        (blue + parts[at + 2]) * share + paperBlue * (1 - opacity) + 0.5,
+        red * share + paperRed * (1 - opacity) + 0.5,
+        green * share + paperGreen * (1 - opacity) + 0.5,
+        blue * share + paperBlue * (1 - opacity) + 0.5,
       );
     }
     for (let at = start + width; at < end; at += width) pixels.copyWithin(at, start, start + width);
-    parts.fill(0);
     changes.fill(0);
   }
 

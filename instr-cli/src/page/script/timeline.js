@@ -161,7 +161,7 @@ export class Timeline {
     byId("window").textContent = `${from} to ${to} (${formatDuration(Math.max(0, end - start))})`;
     const drawn = this.arrows.length;
     const notes = [
-      blended > 0 && `${plural(blended, "item")} below a pixel blended`,
+      blended > 0 && `${plural(blended, "item")} below a pixel`,
       blendsRows && "rows blended",
       drawn < arrowsInView && `${formatCount(drawn)} of ${plural(arrowsInView, "arrow")} drawn`,
     ].filter(Boolean);
