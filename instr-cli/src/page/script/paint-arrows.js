@@ -106,7 +106,7 @@ function findArrows({ trace, view, rows, hidden, highlight }, found) {
 export function paintArrows(context, { colors, view }, arrows) {
   const hasHeads = arrows.length <= MOST_HEADS && view.scale > 0.4;
   context.save();
-  context.globalAlpha = clamp(9 / Math.sqrt(arrows.length), 0.3, 0.85);
+  context.globalAlpha = clamp(9 / Math.sqrt(arrows.length), 0.22, 0.85);
   // Lines of one pixel are far quicker to draw than wider ones.
   context.lineWidth = hasHeads ? 1 : 1 / devicePixelRatio;
   let current = -1;

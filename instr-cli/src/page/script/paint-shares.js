@@ -38,15 +38,21 @@ export class SharePainter {
     const [first, last] = marksWithin(track, view.start, view.end);
     const origin = view.start;
     const perSecond = width / view.span;
+    const dimmed = colors.length;
     let column = 0;
     let narrow = 0;
     for (let index = first; index < last; index++) {
-      if (hidden[values[index]]) continue;
-      const isDim = highlight !== null && !highlight.has(track, index);
-      const slot = values[index] + (isDim ? colors.length : 0);
+      const value = values[index];
+      if (hidden[value] !== 0) continue;
+      const slot = highlight === null || highlight.has(track, index) ? value : value + dimmed;
       const left = (starts[index] - origin) * perSecond;
       const right = (ends[index] - origin) * perSecond;
       if (right - left < 1) narrow++;
+      // Nearly all lie within the column of the one before.
+      if (left >= column && right < column + 1 && shares[slot] > 0) {
+        shares[slot] += right - left;
+        continue;
+      }
       for (let x = left > 0 ? left | 0 : 0; x <= right && x < width; x++) {
         if (x !== column) this.flush(column, top, bottom);
         column = x;

@@ -61,15 +61,25 @@ export class Raster {
    * @param {number} weight
    */
   step(x, color, weight) {
-    const { changes, width } = this;
+    const { width } = this;
     const within = x < 0 ? 0 : x > width ? width : x;
     const column = within | 0;
     const next = (within - column) * weight;
-    for (let part = 0, at = column * 4; part < 4; part++, at++) {
-      const amount = part < 3 ? color[part] : 1;
-      changes[at] += amount * (weight - next);
-      changes[at + 4] += amount * next;
-    }
+    this.deposit(column * 4, color, weight - next);
+    this.deposit(column * 4 + 4, color, next);
+  }
+
+  /**
+   * @param {number} at
+   * @param {Rgb} color
+   * @param {number} weight
+   */
+  deposit(at, color, weight) {
+    const { changes } = this;
+    changes[at] += color[0] * weight;
+    changes[at + 1] += color[1] * weight;
+    changes[at + 2] += color[2] * weight;
+    changes[at + 3] += weight;
   }
 
   /**
