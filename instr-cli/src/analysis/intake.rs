@@ -12,7 +12,7 @@ use super::actors::Life;
 use super::record::{Communicator, Departure, Record, Step};
 use super::role::Role;
 use super::spill::{Sorter, Tape, time_key};
-use super::states::States;
+use super::states::{StateId, States};
 use super::variables::Variables;
 use super::waits::{Attendance, Group};
 use crate::input::{Consumer, Item, LinkEnd};
@@ -115,41 +115,32 @@ fn count(data: &Data<'_>, field: Option<usize>) -> Option<u64> {
 }
 
 impl Consumer for Analysis {
-    #[inline(always)]
+    /// Plain states, which most items are, take the shortest way.
     fn take(&mut self, catalog: &Catalog, time: f64, item: &Item<'_>) -> io::Result<()> {
-        if time < self.start {
-            self.start = time;
+        match *item {
+            Item::Pop { container, state_type, .. } => {
+                self.add_state(time, container, Step::Pop(self.states.kind(state_type)))
+            }
+            Item::Push { container, value, .. } => match self.states.if_no_collective(value) {
+                Some(state) => self.add_state(time, container, Step::Push(state)),
+                None => self.take_other(catalog, time, item),
+            },
+            Item::LinkStart(ref end) => self.add_link_start(time, end, catalog),
+            Item::LinkEnd(ref end) => self.add_link_end(time, end, catalog),
+            _ => self.take_other(catalog, time, item),
         }
-        if time > self.end {
-            self.end = time;
-        }
+    }
+}
+
+impl Analysis {
+    #[inline(never)]
+    fn take_other(&mut self, catalog: &Catalog, time: f64, item: &Item<'_>) -> io::Result<()> {
+        self.widen(time);
         match *item {
             Item::Push { container, value, extra } => {
                 let state = self.states.id(value, catalog);
-                let mut step = Step::Push(state);
-                if let Some(role @ (Role::Collective(_) | Role::Renamed)) =
-                    self.states.defs[state].role
-                {
-                    match extra.and_then(|data| self.communicator(&data, catalog)) {
-                        Some(communicator) => {
-                            self.attendance.add(Group::Numbered(communicator.number), container);
-                            step = Step::Join(state, communicator);
-                        }
-                        None if role == Role::Renamed => {}
-                        None => self.attendance.add(Group::AllThatCall(state), container),
-                    }
-                }
+                let step = self.push_step(container, state, extra, catalog);
                 return self.add_state(time, container, step);
-            }
-            Item::Pop { container, state_type, .. } => {
-                return self.add_state(time, container, Step::Pop(self.states.kind(state_type)));
-            }
-            Item::LinkStart(ref end) => {
-                let departure = self.departure(end.extra, catalog);
-                return self.add_link(time, end, Step::Depart(end.link, departure), catalog);
-            }
-            Item::LinkEnd(ref end) => {
-                return self.add_link(time, end, Step::Arrive(end.link), catalog);
             }
             Item::Variable { container, variable, value } => {
                 self.variables.set(container, variable, time, value);
@@ -157,14 +148,62 @@ impl Consumer for Analysis {
             Item::Instant { container, value, .. } => self.add_event(time, container, value),
             Item::Create(container) => self.lives.grow_to(container).created = time,
             Item::Destroy(container) => self.lives.grow_to(container).destroyed = time,
+            Item::Pop { .. } | Item::LinkStart(_) | Item::LinkEnd(_) => {}
         }
         Ok(())
     }
-}
 
-impl Analysis {
+    fn push_step(
+        &mut self,
+        row: ContainerId,
+        state: StateId,
+        extra: Option<Data<'_>>,
+        catalog: &Catalog,
+    ) -> Step {
+        let Some(role) = self.states.defs[state].role.filter(|role| role.may_be_collective())
+        else {
+            return Step::Push(state);
+        };
+        if let Some(communicator) = extra.and_then(|data| self.communicator(&data, catalog)) {
+            self.attendance.add(Group::Numbered(communicator.number), row);
+            return Step::Join(state, communicator);
+        }
+        if role != Role::Renamed {
+            self.attendance.add(Group::AllThatCall(state), row);
+        }
+        Step::Push(state)
+    }
+
+    /// Makes the trace's span cover `time`.
+    #[inline(always)]
+    fn widen(&mut self, time: f64) {
+        if time < self.start {
+            self.start = time;
+        }
+        if time > self.end {
+            self.end = time;
+        }
+    }
+
+    #[inline(never)]
+    fn add_link_start(
+        &mut self,
+        time: f64,
+        end: &LinkEnd<'_>,
+        catalog: &Catalog,
+    ) -> io::Result<()> {
+        let departure = self.departure(end.extra, catalog);
+        self.add_link(time, end, Step::Depart(end.link, departure), catalog)
+    }
+
+    #[inline(never)]
+    fn add_link_end(&mut self, time: f64, end: &LinkEnd<'_>, catalog: &Catalog) -> io::Result<()> {
+        self.add_link(time, end, Step::Arrive(end.link), catalog)
+    }
+
     #[inline(always)]
     fn add_state(&mut self, time: f64, row: ContainerId, step: Step) -> io::Result<()> {
+        self.widen(time);
         let life = self.lives.grow_to(row);
         self.timeline.has_links_apart |= time < life.last_link;
         if time > life.last_state {
@@ -181,6 +220,7 @@ impl Analysis {
         step: Step,
         catalog: &Catalog,
     ) -> io::Result<()> {
+        self.widen(time);
         let known = self.is_message.grow_to(end.value);
         if !*known.get_or_insert_with(|| is_message(end.value, catalog)) {
             return Ok(());

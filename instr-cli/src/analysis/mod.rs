@@ -34,7 +34,7 @@ pub use labels::Labels;
 use profile::Profile;
 use record::{Record, Step};
 use spill::Tape;
-use states::States;
+use states::{StateDef, States};
 pub use summary::*;
 use tables::Tables;
 use waits::Waits;
@@ -46,14 +46,14 @@ impl Analysis {
         let (states, actors) = (&self.states, &Actors::new(catalog, &self.lives, start));
         let records = self.timeline.in_time_order()?;
 
-        let mut profile = Profile::new(states, actors, &[]);
+        let mut profile = Profile::new(actors, &[]);
         let mut waits = Waits::new(states, actors, self.attendance);
-        go_through(&records, states, &mut profile, Some(&mut waits))?;
+        go_through(&records, states, &mut profile, &mut waits)?;
         let mut communication = waits.finish()?;
         let apart = profile.types_to_set_apart();
         if !apart.is_empty() {
-            profile = Profile::new(states, actors, &apart);
-            go_through(&records, states, &mut profile, None)?;
+            profile = Profile::new(actors, &apart);
+            profile_again(&records, states, &mut profile)?;
         }
         let crossings = std::mem::replace(&mut communication.crossings, Crossings::new());
         let path = communication
@@ -85,30 +85,58 @@ impl Analysis {
     }
 }
 
+#[inline(never)]
 fn go_through(
     records: &Tape<Record>,
     states: &States,
     profile: &mut Profile<'_>,
-    mut waits: Option<&mut Waits<'_>>,
+    waits: &mut Waits<'_>,
+) -> io::Result<()> {
+    let mut blocks = records.blocks();
+    while let Some(block) = blocks.next()? {
+        for Record { time, row, step } in block {
+            let (state, communicator) = match step {
+                Step::Push(state) => (state, None),
+                Step::Join(state, communicator) => (state, Some(communicator)),
+                Step::Pop(kind) => {
+                    let ended = profile.pop(time, row, kind);
+                    if ended.is_some_and(|state| states.defs[state].role.is_some()) {
+                        waits.exit((time, row))?;
+                    }
+                    continue;
+                }
+                Step::Depart(link, departure) => {
+                    waits.depart((time, row), link, departure)?;
+                    continue;
+                }
+                Step::Arrive(link) => {
+                    waits.arrive((time, row), link)?;
+                    continue;
+                }
+            };
+            let StateDef { kind, role, .. } = states.defs[state];
+            profile.push(time, row, state, kind);
+            if let Some(role) = role {
+                waits.enter((time, row), (state, role), communicator)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn profile_again(
+    records: &Tape<Record>,
+    states: &States,
+    profile: &mut Profile<'_>,
 ) -> io::Result<()> {
     records.for_each(|Record { time, row, step }| {
-        let (state, communicator) = match (step, waits.as_deref_mut()) {
-            (Step::Push(state), _) => (state, None),
-            (Step::Join(state, communicator), _) => (state, Some(communicator)),
-            (Step::Pop(kind), waits) => {
-                let role = profile.pop(time, row, kind).and_then(|state| states.defs[state].role);
-                return role.and(waits).map_or(Ok(()), |waits| waits.exit((time, row)));
+        match step {
+            Step::Push(state) | Step::Join(state, _) => {
+                profile.push(time, row, state, states.defs[state].kind);
             }
-            (Step::Depart(link, departure), Some(waits)) => {
-                return waits.depart((time, row), link, departure);
-            }
-            (Step::Arrive(link), Some(waits)) => return waits.arrive((time, row), link),
-            (Step::Depart(..) | Step::Arrive(_), None) => return Ok(()),
-        };
-        profile.push(time, row, state);
-        match (states.defs[state].role, waits.as_deref_mut()) {
-            (Some(role), Some(waits)) => waits.enter((time, row), (state, role), communicator),
-            _ => Ok(()),
+            Step::Pop(kind) => _ = profile.pop(time, row, kind),
+            Step::Depart(..) | Step::Arrive(_) => {}
         }
+        Ok(())
     })
 }

@@ -4,12 +4,14 @@
 //! that makes it. A type whose states overlap another's without nesting needs a stack of its own.
 //! That only shows on the way, and the profile is then made again with the type set apart.
 
-use instr_core::__private::tools::{ContainerId, IdVec, TypeId};
+use instr_core::__private::tools::{ContainerId, Id, IdVec, TypeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::actors::Actors;
 use super::call_tree::{CallTree, NodeId};
-use super::states::{StateId, States};
+use super::states::StateId;
+
+const DIRECT_STATES: usize = 128;
 
 /// The longest of some intervals; the first of equals.
 #[derive(Clone, Copy)]
@@ -43,6 +45,8 @@ pub(super) struct Tally {
     pub own: f64,
     pub longest: Longest,
     open: u32,
+    /// Its last parent in the call tree, and its node there.
+    last_path: Option<(NodeId, NodeId)>,
 }
 
 /// An actor's time in no state.
@@ -72,6 +76,8 @@ struct Frame {
     began: f64,
     /// Since when it is in `node`.
     entered: f64,
+    /// Its self time since then.
+    own: f64,
     /// The type of a state below it that ended at `entered`.
     outlasted: Option<TypeId>,
 }
@@ -80,6 +86,19 @@ struct Frame {
 struct Stack {
     frames: Vec<Frame>,
     changed: f64,
+    /// The row's tallies of the first [`DIRECT_STATES`] states, which need no hashing.
+    tallies: Vec<Option<u32>>,
+}
+
+impl Stack {
+    /// Gives the time since the last change to the innermost state.
+    #[inline(always)]
+    fn charge_top(&mut self, time: f64) -> Option<&Frame> {
+        let seconds = time - std::mem::replace(&mut self.changed, time);
+        let top = self.frames.last_mut()?;
+        top.own += seconds;
+        Some(top)
+    }
 }
 
 /// All that a push or a pop changes besides its stack.
@@ -92,7 +111,6 @@ pub(super) struct Sums {
 }
 
 pub(super) struct Profile<'a> {
-    states: &'a States,
     actors: &'a Actors<'a>,
     apart: &'a [TypeId],
     stacks: IdVec<ContainerId, Stack>,
@@ -102,10 +120,9 @@ pub(super) struct Profile<'a> {
 }
 
 impl<'a> Profile<'a> {
-    pub fn new(states: &'a States, actors: &'a Actors<'a>, apart: &'a [TypeId]) -> Self {
+    pub fn new(actors: &'a Actors<'a>, apart: &'a [TypeId]) -> Self {
         let (tally_of, crossing) = Default::default();
         Self {
-            states,
             actors,
             apart,
             stacks: actors.spans.map(|_| Stack::default()),
@@ -121,25 +138,24 @@ impl<'a> Profile<'a> {
     }
 
     #[inline(always)]
-    pub fn push(&mut self, time: f64, row: ContainerId, state: StateId) {
-        let kind = self.states.defs[state].kind;
-        let stack = if self.is_apart(kind) {
-            self.stacks_apart.entry((row, kind)).or_default()
-        } else {
-            let stack = &mut self.stacks[row];
-            if stack.frames.is_empty() {
-                let outside = &mut self.outside[self.actors.of(row)];
-                if outside.busy_rows == 0 {
-                    outside.end(time);
-                }
-                outside.busy_rows += 1;
+    pub fn push(&mut self, time: f64, row: ContainerId, state: StateId, kind: TypeId) {
+        if self.is_apart(kind) {
+            return self.push_apart(time, row, state, kind);
+        }
+        let stack = &mut self.stacks[row];
+        if stack.frames.is_empty() {
+            let outside = &mut self.outside[self.actors.of(row)];
+            if outside.busy_rows == 0 {
+                outside.end(time);
             }
-            stack
-        };
-        let parent = self.sums.charge_top(stack, time);
-        let (node, tally) = (self.sums.tree.child(parent, state), self.sums.tally(row, state));
-        self.sums.tallies[tally as usize].open += 1;
-        stack.frames.push(Frame { kind, tally, node, began: time, entered: time, outlasted: None });
+            outside.busy_rows += 1;
+        }
+        self.sums.push(stack, (time, row), state, kind);
+    }
+
+    #[inline(never)]
+    fn push_apart(&mut self, time: f64, row: ContainerId, state: StateId, kind: TypeId) {
+        self.sums.push(self.stacks_apart.entry((row, kind)).or_default(), (time, row), state, kind);
     }
 
     /// Returns the state that ends.
@@ -185,55 +201,86 @@ impl<'a> Profile<'a> {
 
 impl Sums {
     #[inline(always)]
-    fn tally(&mut self, row: ContainerId, state: StateId) -> u32 {
-        match self.tally_of.get(&(row, state)) {
-            Some(&tally) => tally,
-            None => self.add_tally(row, state),
+    fn push(
+        &mut self,
+        stack: &mut Stack,
+        (time, row): (f64, ContainerId),
+        state: StateId,
+        kind: TypeId,
+    ) {
+        let parent = stack.charge_top(time).map_or(NodeId::TOP, |top| top.node);
+        let index = match stack.tallies.get(state.index()) {
+            Some(&Some(index)) => index,
+            _ => self.find_tally(stack, row, state),
+        };
+        let tally = &mut self.tallies[index as usize];
+        tally.open += 1;
+        let node = match tally.last_path {
+            Some((last, node)) if last == parent => node,
+            _ => tally.last_path.insert((parent, self.tree.child(parent, state))).1,
+        };
+        let (began, entered) = (time, time);
+        stack.frames.push(Frame {
+            kind,
+            tally: index,
+            node,
+            began,
+            entered,
+            own: 0.0,
+            outlasted: None,
+        });
+    }
+
+    #[inline(never)]
+    fn find_tally(&mut self, stack: &mut Stack, row: ContainerId, state: StateId) -> u32 {
+        let index = *self.tally_of.entry((row, state)).or_insert_with(|| {
+            self.tallies.push(Tally { row, state, ..Tally::default() });
+            self.tallies.len() as u32 - 1
+        });
+        if state.index() < DIRECT_STATES {
+            stack.tallies.resize(stack.tallies.len().max(state.index() + 1), None);
+            stack.tallies[state.index()] = Some(index);
         }
+        index
     }
 
-    #[cold]
-    fn add_tally(&mut self, row: ContainerId, state: StateId) -> u32 {
-        let tally = self.tallies.len() as u32;
-        self.tallies.push(Tally { row, state, ..Tally::default() });
-        self.tally_of.insert((row, state), tally);
-        tally
-    }
-
-    /// Gives the time since the last change to the innermost state, and returns its node.
+    /// Takes the innermost state off its node, and counts `calls` there.
     #[inline(always)]
-    fn charge_top(&mut self, stack: &mut Stack, time: f64) -> NodeId {
-        let seconds = time - std::mem::replace(&mut stack.changed, time);
-        let Some(top) = stack.frames.last() else { return NodeId::TOP };
-        self.tallies[top.tally as usize].own += seconds;
-        self.tree.node(top.node).own += seconds;
-        top.node
-    }
-
-    #[inline(always)]
-    fn leave_top(&mut self, stack: &mut Stack, time: f64) -> Option<Frame> {
+    fn leave_top(&mut self, stack: &mut Stack, time: f64, calls: u64) -> Option<Frame> {
         let frame = stack.frames.pop()?;
+        let node = self.tree.node(frame.node);
+        node.calls += calls;
+        node.own += frame.own;
         if stack.frames.last().is_none_or(|below| below.node != frame.node) {
-            self.tree.node(frame.node).total += time - frame.entered;
+            node.total += time - frame.entered;
         }
         if let Some(other) = frame.outlasted
             && time > frame.entered
         {
-            self.crossing.insert((frame.kind, other));
+            self.note_crossing(frame.kind, other);
         }
         Some(frame)
     }
 
+    #[cold]
+    fn note_crossing(&mut self, kind: TypeId, other: TypeId) {
+        self.crossing.insert((kind, other));
+    }
+
     #[inline(always)]
     fn pop(&mut self, stack: &mut Stack, time: f64, kind: TypeId) -> Option<StateId> {
-        self.charge_top(stack, time);
-        let frame = match stack.frames.last()?.kind == kind {
-            true => self.leave_top(stack, time)?,
-            false => self.leave_from_below(stack, time, kind)?,
-        };
-        self.tree.node(frame.node).calls += 1;
+        if stack.charge_top(time)?.kind != kind {
+            return self.pop_from_below(stack, time, kind);
+        }
+        self.pop_top(stack, time)
+    }
+
+    #[inline(always)]
+    fn pop_top(&mut self, stack: &mut Stack, time: f64) -> Option<StateId> {
+        let frame = self.leave_top(stack, time, 1)?;
         let tally = &mut self.tallies[frame.tally as usize];
         tally.calls += 1;
+        tally.own += frame.own;
         tally.open -= 1;
         if tally.open == 0 {
             tally.total += time - frame.began;
@@ -244,19 +291,20 @@ impl Sums {
 
     /// The states above it move down. They still nest if they begin or end at this instant.
     #[inline(never)]
-    fn leave_from_below(&mut self, stack: &mut Stack, time: f64, kind: TypeId) -> Option<Frame> {
+    fn pop_from_below(&mut self, stack: &mut Stack, time: f64, kind: TypeId) -> Option<StateId> {
         let index = stack.frames.iter().rposition(|frame| frame.kind == kind)?;
         let above = stack.frames.len() - index - 1;
-        let moved: Vec<Frame> = (0..above).filter_map(|_| self.leave_top(stack, time)).collect();
-        let ended = self.leave_top(stack, time);
+        let moved: Vec<Frame> = (0..above).filter_map(|_| self.leave_top(stack, time, 0)).collect();
+        let ended = self.pop_top(stack, time);
         for frame in moved.into_iter().rev() {
             // One that has only begun belongs to its new parent; an older one, to the old.
             let is_new = frame.began == time;
             let parent = stack.frames.last().map_or(NodeId::TOP, |below| below.node);
-            let state = self.tallies[frame.tally as usize].state;
-            let node = if is_new { self.tree.child(parent, state) } else { frame.node };
+            let tally = &mut self.tallies[frame.tally as usize];
+            tally.own += frame.own;
+            let node = if is_new { self.tree.child(parent, tally.state) } else { frame.node };
             let outlasted = (!is_new).then_some(kind);
-            stack.frames.push(Frame { node, entered: time, outlasted, ..frame });
+            stack.frames.push(Frame { node, entered: time, own: 0.0, outlasted, ..frame });
         }
         ended
     }

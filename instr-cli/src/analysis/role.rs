@@ -70,6 +70,10 @@ impl Role {
         }
     }
 
+    pub fn may_be_collective(self) -> bool {
+        matches!(self, Self::Collective(_) | Self::Renamed)
+    }
+
     fn of_operation(operation: &Operation) -> Self {
         match (operation.behavior, operation.nonblocking) {
             (Behavior::Send(_), true) => Self::StartSend,

@@ -33,7 +33,8 @@ pub(super) struct StateDef {
 #[derive(Default)]
 pub(super) struct States {
     pub defs: IdVec<StateId, StateDef>,
-    of_value: IdVec<ValueId, Option<StateId>>,
+    /// Each with whether it may be a collective.
+    of_value: IdVec<ValueId, Option<(StateId, bool)>>,
     by_name: FxHashMap<State, StateId>,
     kinds: IdVec<TypeId, TypeId>,
     kinds_by_name: FxHashMap<Arc<str>, TypeId>,
@@ -43,9 +44,16 @@ impl States {
     #[inline]
     pub fn id(&mut self, value: ValueId, catalog: &Catalog) -> StateId {
         match self.of_value.get(value) {
-            Some(&Some(id)) => id,
+            Some(&Some((id, _))) => id,
             _ => self.learn(value, catalog),
         }
+    }
+
+    /// `None` too for a value that is yet to be met.
+    #[inline]
+    pub fn if_no_collective(&self, value: ValueId) -> Option<StateId> {
+        let (id, may_be_collective) = (*self.of_value.get(value)?)?;
+        (!may_be_collective).then_some(id)
     }
 
     /// Stands for all types that have this one's name. One of its states must have been met.
@@ -64,7 +72,7 @@ impl States {
         let state = State { name: name.as_str().into(), state_type };
         let entry = self.by_name.entry(state.clone());
         let id = *entry.or_insert_with(|| self.defs.push(StateDef { state, kind, role }));
-        *self.of_value.grow_to(value) = Some(id);
+        *self.of_value.grow_to(value) = Some((id, role.is_some_and(Role::may_be_collective)));
         id
     }
 }

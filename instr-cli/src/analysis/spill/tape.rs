@@ -86,7 +86,7 @@ impl<T: Spilled> Tape<T> {
         Ok(())
     }
 
-    fn block<'a>(&'a self, index: u64, buffer: &'a mut Vec<u8>) -> io::Result<Words<'a>> {
+    fn block<'a>(&'a self, index: u64, buffer: &'a mut Vec<u8>) -> io::Result<Block<'a, T>> {
         let bytes = match self.file.as_ref().filter(|_| index < self.written) {
             None => &self.last[..],
             Some(mut file) => {
@@ -98,16 +98,19 @@ impl<T: Spilled> Tape<T> {
                 &buffer[..length as usize]
             }
         };
-        Ok(Words(bytes.as_chunks().0.iter()))
+        Ok(Block(Words(bytes.as_chunks().0.iter()), PhantomData))
+    }
+
+    pub fn blocks(&self) -> Blocks<'_, T> {
+        Blocks { tape: self, read: 0, buffer: Vec::new() }
     }
 
     #[inline(always)]
     pub fn for_each(&self, mut take: impl FnMut(T) -> io::Result<()>) -> io::Result<()> {
-        let mut buffer = Vec::new();
-        for index in 0..=self.written {
-            let mut words = self.block(index, &mut buffer)?;
-            while words.0.len() > 0 {
-                take(T::read(&mut words))?;
+        let mut blocks = self.blocks();
+        while let Some(block) = blocks.next()? {
+            for item in block {
+                take(item)?;
             }
         }
         Ok(())
@@ -130,6 +133,32 @@ fn name_the_folder(error: io::Error) -> io::Error {
         folder.display()
     );
     io::Error::new(error.kind(), cause)
+}
+
+/// Reads a tape forward, a block at a time.
+pub struct Blocks<'a, T> {
+    tape: &'a Tape<T>,
+    read: u64,
+    buffer: Vec<u8>,
+}
+
+impl<T: Spilled> Blocks<'_, T> {
+    pub fn next(&mut self) -> io::Result<Option<Block<'_, T>>> {
+        let index = self.read;
+        self.read += 1;
+        (index <= self.tape.written).then(|| self.tape.block(index, &mut self.buffer)).transpose()
+    }
+}
+
+pub struct Block<'a, T>(Words<'a>, PhantomData<T>);
+
+impl<T: Spilled> Iterator for Block<'_, T> {
+    type Item = T;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<T> {
+        if self.0.0.len() == 0 { None } else { Some(T::read(&mut self.0)) }
+    }
 }
 
 /// Reads a tape an item at a time.
@@ -159,10 +188,7 @@ impl<T: Spilled> Cursor<T> {
     fn read_block(&mut self) -> io::Result<()> {
         let read = self.blocks_read;
         let index = if self.is_backward { self.tape.written - read } else { read };
-        let mut words = self.tape.block(index, &mut self.buffer)?;
-        while words.0.len() > 0 {
-            self.items.push(T::read(&mut words));
-        }
+        self.items.extend(self.tape.block(index, &mut self.buffer)?);
         if !self.is_backward {
             self.items.reverse();
         }

@@ -3,23 +3,24 @@
 mod calls;
 mod collectives;
 mod messages;
+mod outcome;
 mod requests;
 
 use std::{io, mem};
 
 use instr_core::__private::tools::{Completes, ContainerId, IdVec};
-use rustc_hash::FxHashMap;
 
 use super::actors::Actors;
-use super::critical_path::Crossings;
 use super::record::{Communicator, Departure};
 use super::role::{Pattern, Role};
 use super::states::{StateId, States};
 use crate::input::LinkId;
-use calls::{Calls, Hold, WaitSums};
+use calls::{Calls, Hold};
 pub(super) use collectives::{Attendance, Group};
 use collectives::{Collectives, Member};
-use messages::{Flow, Messages, Received, Sent};
+use messages::{Messages, Received, Sent};
+pub(super) use outcome::Communication;
+use outcome::Doubts;
 use requests::Requests;
 
 struct OpenCall {
@@ -59,27 +60,6 @@ pub(super) struct Waits<'a> {
     nonblocking_collectives: u64,
 }
 
-/// What the calls and messages of a trace amount to.
-pub(super) struct Communication {
-    pub waits: WaitSums,
-    pub crossings: Crossings,
-    pub traffic: FxHashMap<(ContainerId, ContainerId), Flow>,
-    /// `None` for an actor that makes no call.
-    pub seconds_in_calls: IdVec<ContainerId, Option<f64>>,
-    pub communicates: IdVec<StateId, bool>,
-    pub last_to_finalize: Option<(ContainerId, f64)>,
-    pub doubts: Doubts,
-    has_collectives: bool,
-}
-
-/// Counts of what makes the waits less than certain.
-pub(super) struct Doubts {
-    pub backward_messages: u64,
-    pub nonblocking_collectives: u64,
-    pub unmatched_collectives: u64,
-    pub guessed_collectives: u64,
-}
-
 impl<'a> Waits<'a> {
     pub fn new(states: &States, actors: &'a Actors<'a>, attendance: Attendance) -> Self {
         Self {
@@ -94,7 +74,7 @@ impl<'a> Waits<'a> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn enter(
         &mut self,
         (time, row): (f64, ContainerId),
@@ -140,7 +120,7 @@ impl<'a> Waits<'a> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn depart(
         &mut self,
         (time, row): (f64, ContainerId),
@@ -173,7 +153,7 @@ impl<'a> Waits<'a> {
     }
 
     /// A message is left to the next call that returns: with lanes, several may be open.
-    #[inline(always)]
+    #[inline(never)]
     pub fn arrive(&mut self, (time, row): (f64, ContainerId), link: LinkId) -> io::Result<()> {
         let id = self.actors.of(row);
         let Some(actor) = &mut self.at[id] else { return self.receive(id, link, None) };
@@ -247,7 +227,7 @@ impl<'a> Waits<'a> {
         Ok(received)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn exit(&mut self, (time, row): (f64, ContainerId)) -> io::Result<()> {
         let id = self.actors.of(row);
         let Some(actor) = &mut self.at[id] else { return Ok(()) };
@@ -346,19 +326,5 @@ impl<'a> Waits<'a> {
                 guessed_collectives: self.collectives.guessed,
             },
         })
-    }
-}
-
-impl Communication {
-    /// Where the critical path ends, if calls depend on each other at all.
-    pub fn last_to_end(&self, actors: &Actors<'_>) -> Option<(ContainerId, f64)> {
-        let calls = |&actor: &ContainerId| self.seconds_in_calls[actor].is_some();
-        if self.traffic.is_empty() && !self.has_collectives {
-            return None;
-        }
-        actors.active().find(calls)?;
-        let ends = actors.active().filter(|actor| calls(actor) || actors.rank(*actor).is_some());
-        let ends = ends.map(|actor| (actor, actors.spans[actor].end));
-        self.last_to_finalize.or_else(|| ends.min_by(|a, b| b.1.total_cmp(&a.1)))
     }
 }
