@@ -93,5 +93,5 @@ fn main() {
             }
         }
     }
-    println!("ratio {least:.1}");
+    println!("ratio {least:.3}");
 }
