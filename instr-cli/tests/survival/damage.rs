@@ -14,8 +14,8 @@ use proptest::collection::vec;
 use crate::doomed::*;
 
 const TURNS: u64 = 400;
-const HEADER: usize = 48;
-const PAGE: usize = 4096;
+pub const HEADER: usize = 48;
+pub const PAGE: usize = 4096;
 const WINDOW: usize = 256 * 1024;
 
 /// A window or a block.
@@ -67,7 +67,7 @@ fn journal(is_finished: bool) -> Vec<u8> {
 }
 
 /// The report, and the rows of the Paje file, which must be valid.
-fn recovered(journal: &[u8]) -> Result<(Report, PajeDump), Error> {
+pub fn recovered(journal: &[u8]) -> Result<(Report, PajeDump), Error> {
     let scratch = Scratch::new();
     fs::write(scratch.join("a.journal"), journal).unwrap();
     let report = recover(scratch.join("a.journal"))?;

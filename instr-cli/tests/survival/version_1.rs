@@ -8,40 +8,53 @@ use flate2::read::GzDecoder;
 use instr_core::ProblemKind::{self, InvalidColor, MissingField, TimeWentBack};
 use instr_tests::{PajeDump, Scratch, draw_with_vite};
 
-fn fixture(name: &str, extension: &str) -> PathBuf {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/survival/version-1");
-    folder.join(name).with_extension(extension)
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/survival/version-1").join(name)
 }
 
-pub fn bytes(name: &str) -> Vec<u8> {
+fn unpack(path: &Path) -> Vec<u8> {
     let mut bytes = Vec::new();
-    let packed = File::open(fixture(name, "journal.gz")).unwrap();
-    GzDecoder::new(packed).read_to_end(&mut bytes).unwrap();
+    GzDecoder::new(File::open(path).unwrap()).read_to_end(&mut bytes).unwrap();
     bytes
 }
 
-fn check(name: &str, problems: &[ProblemKind]) {
-    let scratch = Scratch::new();
-    fs::write(scratch.join("a.journal"), bytes(name)).unwrap();
-    let report = instr_core::recover(scratch.join("a.journal")).unwrap();
+pub fn bytes(name: &str) -> Vec<u8> {
+    unpack(&fixture(name).join("0.journal.gz"))
+}
+
+fn check(name: &str, ranks: usize, problems: &[ProblemKind]) {
+    let (scratch, folder) = (Scratch::new(), fixture(name));
+    for entry in fs::read_dir(&folder).unwrap().map(Result::unwrap) {
+        if let Some(journal) = entry.file_name().to_str().unwrap().strip_suffix(".gz") {
+            fs::write(scratch.join(journal), unpack(&entry.path())).unwrap();
+        }
+    }
+    let report = instr_core::recover(scratch.path()).unwrap();
     let found: Vec<_> = report.problems().iter().map(|problem| problem.kind()).collect();
     assert_eq!(found, problems, "{report}");
 
-    let expected = |extension| fs::read_to_string(fixture(name, extension)).unwrap();
+    let expected = |name| fs::read_to_string(folder.join(name)).unwrap();
     let mut rows = PajeDump::of(scratch.join("run.trace")).lines().to_vec();
     rows.sort();
     assert_eq!(rows, expected("rows").lines().collect::<Vec<_>>());
-    let actions = [0, 1].map(|rank| scratch.read(format!("run.ti_files/rank-{rank}.txt")));
-    assert_eq!(actions.concat(), expected("actions"));
+    let actions = (0..ranks).map(|rank| scratch.read(format!("run.ti_files/rank-{rank}.txt")));
+    assert_eq!(actions.collect::<String>(), expected("actions"));
     draw_with_vite(scratch.join("run.trace"));
 }
 
 #[test]
 fn a_finished_journal_gives_its_rows() {
-    check("finished", &[MissingField, TimeWentBack, InvalidColor]);
+    check("finished", 2, &[MissingField, TimeWentBack, InvalidColor]);
 }
 
 #[test]
 fn a_killed_journal_gives_its_rows() {
-    check("killed", &[MissingField, TimeWentBack]);
+    check("killed", 2, &[MissingField, TimeWentBack]);
+}
+
+#[test]
+fn the_journals_of_mpi_runs_give_their_rows() {
+    for (name, ranks) in [("any_source_waitall", 4), ("cancel_recv", 2), ("mprobe", 2)] {
+        check(name, ranks, &[]);
+    }
 }

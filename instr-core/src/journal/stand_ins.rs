@@ -18,18 +18,22 @@ pub(super) struct StandIns {
 
 impl StandIns {
     pub fn for_file_of(bytes: u64) -> Self {
-        Self { budget: bytes / 16, rank_limit: bytes.clamp(1 << 19, 1 << 24), made: 0 }
+        Self {
+            budget: (bytes / 16).max(1 << 17),
+            rank_limit: bytes.clamp(1 << 19, 1 << 24),
+            made: 0,
+        }
     }
 
     /// Adds the definition that has that `number` among the journal's of its kind.
     pub fn define(&mut self, catalog: &mut Catalog, number: u32, definition: Definition) {
-        let (mut defined, stand_in) = kind_of(&definition, catalog);
-        while defined < number as usize && self.budget > 0 {
-            catalog.define(stand_in(defined));
-            (defined, self.budget, self.made) = (defined + 1, self.budget - 1, self.made + 1);
-        }
-        if defined == number as usize && catalog.define(definition).is_none() {
-            catalog.define(stand_in(defined));
+        let (defined, stand_in) = kind_of(&definition, catalog);
+        let gap = defined..number as usize;
+        let Some(left) = self.budget.checked_sub(gap.len() as u64) else { return };
+        (self.budget, self.made) = (left, self.made + gap.len() as u64);
+        gap.for_each(|number| _ = catalog.define(stand_in(number)));
+        if catalog.define(definition).is_none() {
+            catalog.define(stand_in(number as usize));
             self.made += 1;
         }
     }

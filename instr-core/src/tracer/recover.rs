@@ -5,8 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::JournalFile;
 use super::write::{self, Destination};
+use super::{JournalFile, Run};
 use crate::Error;
 use crate::formats::{self, Registered};
 use crate::journal::{Manifest, Output};
@@ -19,6 +19,7 @@ use crate::report::{Findings, ProblemKind, Report};
 /// The journal is the file `<output>.<unique>.journal`. It holds the records up to the instant of
 /// death, with the outputs and the options, so any program can recover it. States that were open end
 /// with the trace. A damaged journal gives what is intact, and the report says what is missing.
+/// For an MPI run, give the folder that holds the journals of its ranks.
 ///
 /// Nothing is lost by calling this. The journal stays, and an output that a later run has written
 /// stays too: the recovered one is then called `<name>.recovered.<extension>`. A journal that was
@@ -44,7 +45,7 @@ use crate::report::{Findings, ProblemKind, Report};
 /// [`Error::Create`] or [`Error::Finish`] if an output can't be written; [`recover_into`] takes
 /// another folder.
 pub fn recover(journal: impl AsRef<Path>) -> Result<Report, Error> {
-    JournalFile::open(journal.as_ref())?.recover(None)
+    recover_path(journal.as_ref(), None)
 }
 
 /// Like [`recover`], but writes all outputs into `folder`, and replaces nothing there.
@@ -53,7 +54,20 @@ pub fn recover(journal: impl AsRef<Path>) -> Result<Report, Error> {
 ///
 /// Those of [`recover`].
 pub fn recover_into(journal: impl AsRef<Path>, folder: impl AsRef<Path>) -> Result<Report, Error> {
-    JournalFile::open(journal.as_ref())?.recover(Some(folder.as_ref()))
+    recover_path(journal.as_ref(), Some(folder.as_ref()))
+}
+
+fn recover_path(journal: &Path, folder: Option<&Path>) -> Result<Report, Error> {
+    if !journal.is_dir() {
+        return JournalFile::open(journal)?.recover(folder);
+    }
+    match Run::find(&[journal.into()])?.as_slice() {
+        [run] => run.recover(folder),
+        runs => {
+            let reason = format!("it is a folder, with the journals of {} runs", runs.len());
+            Err(Error::Read { path: journal.into(), source: io::Error::other(reason) })
+        }
+    }
 }
 
 impl JournalFile {
