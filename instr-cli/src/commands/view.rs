@@ -23,10 +23,10 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// A Paje file, plain or gzipped, a kept journal, or `-` for standard input
-    #[arg(value_hint = ValueHint::FilePath)]
+    #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
     input: PathBuf,
     /// The page to write, or `-` for standard output [default: the input's name with .html]
-    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    #[arg(short, long, value_name = "PAGE", value_hint = ValueHint::FilePath)]
     output: Option<PathBuf>,
     /// Aggregate the states if there are more than this many; likewise links, events and values of
     /// variables
