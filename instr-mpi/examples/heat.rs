@@ -66,7 +66,7 @@ impl Strip {
 
 #[state]
 fn residual(world: &SimpleCommunicator, change: f64) -> f64 {
-    let mut sum = 0.0;
+    let mut sum = 0.0_f64;
     world.all_reduce_into(&change, &mut sum, SystemOperation::sum());
     sum.sqrt()
 }

@@ -112,6 +112,9 @@ impl Moves {
             Behavior::Compute => self.push(rank, Move::Compute { flops: first.amount }),
             Behavior::Sleep => self.push(rank, Move::Sleep { seconds: first.amount }),
             Behavior::Action => self.push_custom(rank, record, catalog),
+            // It has no non-blocking form, and must not hold up the rank's other threads.
+            Behavior::NewCommunicator | Behavior::SplitCommunicator
+                if first.is(Mark::Overlapped) => {}
             Behavior::NewCommunicator | Behavior::SplitCommunicator => {
                 let is_split = operation.behavior == Behavior::SplitCommunicator;
                 if let Some(creation) = self.creation(&first, is_split, known)? {

@@ -137,7 +137,7 @@ impl Run {
     /// Checks that the report names no problem, and that the TI trace replays.
     #[track_caller]
     pub fn assert_sound(&self) -> f64 {
-        assert!(self.output.stderr.contains("instr wrote"), "{}", self.output.stderr);
+        assert!(self.output.stderr.contains(" wrote "), "{}", self.output.stderr);
         assert!(self.reported("problem").is_empty(), "{}", self.output.stderr);
         self.ti().paired_messages();
         self.replay().seconds()

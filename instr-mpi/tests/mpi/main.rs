@@ -2,6 +2,11 @@
 
 use instr_mpi as _;
 
+mod annotated;
+mod calls;
 mod cases;
+mod examples;
 #[allow(dead_code)]
 mod harness;
+mod rows;
+mod traps;

@@ -28,7 +28,7 @@ fn the_table_lists_every_operation_once_with_its_keys() {
 }
 
 #[test]
-fn the_number_of_twins_is_that_of_the_references() {
+fn the_number_of_programs_is_that_of_the_references() {
     let rows = include_str!("reference.tsv").lines().filter(|line| !line.starts_with('#'));
-    assert!(PAGE.contains(&format!(" {} of them", rows.skip(1).count())));
+    assert!(PAGE.contains(&format!(" {} small C programs", rows.skip(1).count())));
 }
