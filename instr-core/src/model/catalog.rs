@@ -75,9 +75,12 @@ pub struct SiteDef {
 }
 
 impl SiteDef {
+    /// What comes before the name of a real MPI function.
+    pub(crate) const REAL_MPI: &str = "instr_mpi::";
+
     /// Whether it is a function of a real MPI library, rather than an annotated one.
     pub(crate) fn is_real_mpi(&self) -> bool {
-        self.function.starts_with("instr_mpi::")
+        self.function.starts_with(Self::REAL_MPI)
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::model::SiteDef;
+
 /// One kind of problem at one call site.
 #[derive(Clone, Debug)]
 pub struct Problem {
@@ -68,6 +70,9 @@ impl fmt::Display for Problem {
 
 impl fmt::Display for CallSite {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(name) = self.function.strip_prefix(SiteDef::REAL_MPI) {
+            return write!(formatter, "a call of `{name}`");
+        }
         write!(formatter, "{}:{}", self.file, self.line)?;
         self.function().map_or(Ok(()), |function| write!(formatter, ", in `{function}`"))
     }
@@ -149,15 +154,15 @@ problem_kinds! {
         "give a rank of the call's communicator, and create every rank with `Tracer::rank`";
     /// A message was sent and never received.
     UnreceivedSend: SpoilsReplay,
-        "receive it in an annotated call with the same peers, tag and communicator";
+        "receive it in a traced call with the same peers, tag and communicator";
     /// A message was received and never sent.
     UnsentReceive: SpoilsReplay,
-        "send it in an annotated call with the same peers, tag and communicator";
+        "send it in a traced call with the same peers, tag and communicator";
     /// An operation had not returned when the trace ended.
     UnfinishedCall: SpoilsReplay,
         "let every rank end before `finish`; if the program hung, this is where";
     /// A non-blocking operation was never completed.
-    IncompleteRequest: SpoilsReplay, "complete it in an annotated Wait or Test, or free it";
+    IncompleteRequest: SpoilsReplay, "complete it in a traced Wait or Test, or free it";
     /// The members of a communicator disagree on a collective, its root or its size.
     CollectiveMismatch: SpoilsReplay,
         "have all members call the same collectives, in the same order and with the same root";

@@ -21,6 +21,7 @@ mod posted;
 mod probes;
 mod rehearsal;
 mod requests;
+mod rivals;
 mod step;
 mod survey;
 mod table;

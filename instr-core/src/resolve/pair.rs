@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::collectives::Gatherings;
 use super::groups::Groups;
 use super::probes;
+use super::rivals::Rivals;
 use super::step::{Mark, Role, Step, StepId, Steps};
 use crate::model::{BLOCKING_BYTES, Catalog, CommunicatorId, TypeId, ValueId, WorldRank};
 use crate::report::{Findings, ProblemKind};
@@ -58,6 +59,7 @@ pub(super) fn pair(
 ) -> io::Result<()> {
     let mut queues: FxHashMap<Route, Queue> = FxHashMap::default();
     let mut gatherings = Gatherings::default();
+    let mut rivals = Rivals::default();
     let mut numbers = 1..;
     for id in steps.ids() {
         let Some((id, step)) = probes::in_turn(id, steps)? else { continue };
@@ -93,7 +95,18 @@ pub(super) fn pair(
                 }
                 let mut ends = [(other_id, other), (id, step)];
                 ends.sort_by_key(|(_, end)| matches!(end.role, Role::Receive | Role::LinkEnd));
-                join(ends, numbers.next().unwrap_or_default(), steps, findings)?;
+                let mut number = numbers.next().unwrap_or_default();
+                let is_message = ends[1].1.role == Role::Receive;
+                while is_message
+                    && let Some([earlier, rival]) = rivals.find(&ends[0].1, &ends[1].1, steps)?
+                {
+                    join([ends[0], rival], number, steps, findings)?;
+                    (ends[0], number) = (earlier, earlier.1.number);
+                }
+                if ends[1].1.is(Mark::Contested) {
+                    rivals.add(ends[1].0, &ends[1].1);
+                }
+                join(ends, number, steps, findings)?;
             }
         }
     }

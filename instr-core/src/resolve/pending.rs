@@ -10,7 +10,7 @@ use super::requests::Requests;
 use super::step::{Mark, Role, Step, StepId, Steps};
 use crate::model::{Completes, ContainerId, WorldRank};
 use crate::mpi::Peer;
-use crate::report::ProblemKind;
+use crate::report::{Findings, ProblemKind};
 
 #[derive(Default)]
 pub(super) struct Pending {
@@ -39,7 +39,7 @@ impl Pending {
         {
             requests.take(request);
         }
-        requests.start(id, request);
+        requests.start(id, request, step.ended);
         Ok(())
     }
 
@@ -51,7 +51,7 @@ impl Pending {
         arguments: &Arguments,
         out: &mut Addresser<'_>,
     ) -> io::Result<()> {
-        for (id, status) in self.take(call, completes, arguments, out)?.into_iter().rev() {
+        for (id, status) in self.take(call, completes, arguments, out.findings).into_iter().rev() {
             let mut request = out.steps.get(id)?;
             (request.ended, request.completed) = (call.ended, call.completed.replace(id));
             request.mark(Mark::Completed, true);
@@ -68,7 +68,7 @@ impl Pending {
         arguments: &Arguments,
         out: &mut Addresser<'_>,
     ) -> io::Result<()> {
-        for (id, status) in self.take(call, Completes::Oldest, arguments, out)? {
+        for (id, status) in self.take(call, Completes::Oldest, arguments, out.findings) {
             let mut request = out.steps.get(id)?;
             settle(&mut request, status, out);
             self.note_if_unsettled(&request);
@@ -98,22 +98,25 @@ impl Pending {
         call: &Step,
         completes: Completes,
         arguments: &Arguments,
-        out: &mut Addresser<'_>,
-    ) -> io::Result<Vec<(StepId, NamedRequest)>> {
+        findings: &mut Findings,
+    ) -> Vec<(StepId, NamedRequest)> {
         let requests = self.of(call);
         let (rank, site, choices) = (call.rank, call.site, requests.len());
         let common =
             NamedRequest { src: arguments.src, tag: arguments.tag.flatten(), ..Default::default() };
         let taken = match &arguments.requests {
+            // It may name some that no step has started, such as inactive ones and those of files.
             Some(named) if arguments.is_real => {
-                return take_by_handles(requests, named, call, out.steps);
+                let take =
+                    |it: &NamedRequest| Some((requests.take_by_handle(it.id, call.began)?, *it));
+                return named.iter().filter_map(take).collect();
             }
             Some(named) => (named.iter())
                 .filter_map(|&NamedRequest { id, .. }| {
                     let found = requests.take(Some(id));
                     if found.is_none() && !call.is(Mark::Inner) {
                         let describe = || format!("rank {rank} has no pending request {id}");
-                        out.findings.add(ProblemKind::UnknownRequest, site, describe);
+                        findings.add(ProblemKind::UnknownRequest, site, describe);
                     }
                     found
                 })
@@ -121,14 +124,14 @@ impl Pending {
             None if completes == Completes::All => requests.take_all(),
             None => {
                 if choices > 1 && !call.is(Mark::Inner) {
-                    out.findings.add(ProblemKind::AmbiguousWait, site, || {
+                    findings.add(ProblemKind::AmbiguousWait, site, || {
                         format!("the call names no request, so it took the oldest of rank {rank}'s {choices}")
                     });
                 }
                 requests.take(None).into_iter().collect()
             }
         };
-        Ok(taken.into_iter().map(|id| (id, common)).collect())
+        taken.into_iter().map(|id| (id, common)).collect()
     }
 
     /// Takes note of a step of which the rank will tell nothing more.
@@ -162,30 +165,6 @@ impl Pending {
         }
         Ok(self.unsettled)
     }
-}
-
-/// The requests that a real call ends. It may also name some that no step has started, such as
-/// inactive ones and those of files.
-fn take_by_handles(
-    requests: &mut Requests,
-    named: &[NamedRequest],
-    call: &Step,
-    steps: &mut Steps,
-) -> io::Result<Vec<(StepId, NamedRequest)>> {
-    let mut taken = Vec::with_capacity(named.len());
-    for &request in named {
-        // MPI may give a handle to another thread before the call that freed it has returned. So
-        // it is that of the newest request from before the call.
-        let mut found = None;
-        for id in requests.with_id(request.id) {
-            found = Some(id);
-            if steps.get(id)?.ended <= call.began {
-                break;
-            }
-        }
-        taken.extend(found.and_then(|id| requests.remove(id)).map(|id| (id, request)));
-    }
-    Ok(taken)
 }
 
 /// Applies a request's status: a cancellation, or what has arrived for a receive's wildcards.

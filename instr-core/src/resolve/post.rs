@@ -133,6 +133,9 @@ impl Poster<'_> {
         step.bytes = arguments.bytes;
         step.mark(Mark::Completed, !operation.nonblocking);
         step.mark(Mark::Overlapped, self.latest.get(&step.container) != Some(&id));
+        if arguments.is_real && step.is(Mark::Overlapped) && !step.is(Mark::Probed) {
+            step.mark(Mark::Contested, true);
+        }
         step.mark(Mark::LeftOut, arguments.is_left_out);
         if !succeeded || arguments.skipped || arguments.lacks_peer || arguments.is_left_out {
             return self.out.steps.set(id, step);

@@ -39,10 +39,13 @@ impl Probes {
         let found = arguments.message.and_then(|message| self.0.remove(&(container, message)));
         let Some(Probed { probe, communicator, src, tag }) = found else { return Ok(()) };
         (arguments.communicator, arguments.src, arguments.tag) = (communicator, src, tag);
-        steps.update(id, |receive| receive.mark(Mark::Probed, true))?;
-        steps.update(probe, |probe| {
+        let probe = steps.update(probe, |probe| {
             probe.mark(Mark::Probed, true);
             probe.completed = Some(id);
+        })?;
+        steps.update(id, |receive| {
+            receive.mark(Mark::Probed, true);
+            receive.mark(Mark::Contested, probe.is(Mark::Contested));
         })?;
         Ok(())
     }

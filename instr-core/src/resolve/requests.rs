@@ -3,13 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::step::StepId;
+use crate::model::Time;
+
+/// A request's id, when the call that started it returned, and its step.
+type Named = (u64, Time, StepId);
 
 #[derive(Default)]
 pub(super) struct Requests {
-    /// Oldest first, with their ids.
-    pending: BTreeMap<StepId, Option<u64>>,
+    /// Oldest first.
+    pending: BTreeMap<StepId, Option<Named>>,
     /// Several may share an id: Open MPI gives one handle to all sends that finish at once.
-    by_id: BTreeSet<(u64, StepId)>,
+    by_id: BTreeSet<Named>,
 }
 
 impl Requests {
@@ -17,15 +21,16 @@ impl Requests {
         self.pending.len()
     }
 
-    pub fn start(&mut self, step: StepId, id: Option<u64>) {
-        self.pending.insert(step, id);
-        self.by_id.extend(id.map(|id| (id, step)));
+    pub fn start(&mut self, step: StepId, id: Option<u64>, since: Time) {
+        let named = id.map(|id| (id, since, step));
+        self.pending.insert(step, named);
+        self.by_id.extend(named);
     }
 
     /// The oldest request with this id, or with `None` the oldest of all.
     pub fn find(&self, id: Option<u64>) -> Option<StepId> {
         let Some(id) = id else { return self.pending.keys().next().copied() };
-        let &(found, step) = self.by_id.range((id, StepId::FIRST)..).next()?;
+        let &(found, _, step) = self.by_id.range((id, Time::ZERO, StepId::FIRST)..).next()?;
         (found == id).then_some(step)
     }
 
@@ -33,14 +38,18 @@ impl Requests {
         self.remove(self.find(id)?)
     }
 
-    /// The requests with this id, newest first.
-    pub fn with_id(&self, id: u64) -> impl Iterator<Item = StepId> {
-        self.by_id.range((id, StepId::FIRST)..=(id, StepId::LAST)).rev().map(|&(_, step)| step)
+    /// The request that had a real `handle` when a call `began`. MPI may give the handle to another
+    /// thread before that call has returned.
+    pub fn take_by_handle(&mut self, handle: u64, began: Time) -> Option<StepId> {
+        let before = (handle, Time::ZERO, StepId::FIRST)..=(handle, began, StepId::LAST);
+        let newest = self.by_id.range(before).next_back().map(|&(.., step)| step);
+        // The clocks of two cores may differ by a few ticks.
+        self.remove(newest.or_else(|| self.find(Some(handle)))?)
     }
 
-    pub fn remove(&mut self, step: StepId) -> Option<StepId> {
-        if let Some(id) = self.pending.remove(&step)? {
-            self.by_id.remove(&(id, step));
+    fn remove(&mut self, step: StepId) -> Option<StepId> {
+        if let Some(named) = self.pending.remove(&step)? {
+            self.by_id.remove(&named);
         }
         Some(step)
     }

@@ -86,6 +86,8 @@ pub(super) enum Mark {
     Superseded,
     /// A receive that a matched probe came before, or that probe.
     Probed,
+    /// A real receive during whose posting another call of the rank began.
+    Contested,
     /// A real MPI call that a replay has no action for.
     LeftOut,
 }

@@ -8,5 +8,6 @@ mod cases;
 mod examples;
 #[allow(dead_code)]
 mod harness;
+mod races;
 mod rows;
 mod traps;
