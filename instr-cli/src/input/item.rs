@@ -4,6 +4,9 @@ use std::io;
 
 use instr_core::__private::tools::{Catalog, ContainerId, Data, TypeId, ValueId};
 
+/// Beyond this, a time is a mistake in any unit, and sums of durations could overflow.
+pub(super) const MAX_TIME: f64 = 1e30;
+
 /// Takes a trace's items in the order of the file, which need not be that of time.
 ///
 /// A container is created before its items, and destroyed after them and after its children, even

@@ -5,14 +5,15 @@ use std::io;
 
 use instr_core::__private::tools::{
     Arrow, Catalog, Change, ContainerDef, ContainerId, Data, Event, FieldDef, FieldKind,
-    FieldValue, IdVec, JournalFile, LayoutDef, LayoutId, OperationFields, Sink, Time, TypeId,
-    ValueId,
+    FieldValue, IdVec, JournalFile, LayoutDef, LayoutId, OperationFields, Origin, Sink, Time,
+    TypeDef, TypeId, TypeKind, ValueId,
 };
 use instr_core::ProblemKind;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::repair::Log;
+use super::item::MAX_TIME;
+use super::repair::{Log, Quoted};
 use super::tracks::{Half, Side, TrackId, Tracks};
 use super::{Consumer, Reading, Refusal, RepairKind};
 use crate::terminal;
@@ -33,13 +34,7 @@ pub(super) fn read(
     consumer: &mut dyn Consumer,
     log: Log<'_>,
 ) -> Result<Reading, Refusal> {
-    let mut adapter = Adapter {
-        tracks: Tracks::new(consumer, log),
-        containers: IdVec::from_iter([ContainerId::ROOT]),
-        layouts: FxHashMap::default(),
-        key: String::new(),
-        refusal: None,
-    };
+    let mut adapter = Adapter::new(Tracks::new(consumer, log));
     let report = terminal::while_busy("Reading the journal", || journal.read(&mut adapter));
     let Adapter { mut tracks, refusal, .. } = adapter;
     let report = report.map_err(|error| refusal.unwrap_or_else(|| error.into()))?;
@@ -62,7 +57,7 @@ pub(super) fn read(
 struct Adapter<'a, 'log> {
     tracks: Tracks<'a, 'log>,
     /// Our ids by the journal's, whose catalog also lists containers that are never shown.
-    containers: IdVec<ContainerId, ContainerId>,
+    containers: IdVec<ContainerId, Option<ContainerId>>,
     /// Our layouts, by the program's own and by which fields are added.
     layouts: FxHashMap<(Option<LayoutId>, [bool; ADDED.len()]), LayoutId>,
     key: String,
@@ -74,56 +69,96 @@ impl Sink for Adapter<'_, '_> {
     fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
         let ours = &mut self.tracks.catalog;
         while let Some(kind) = catalog.types.get(TypeId(ours.types.len() as u32)) {
-            ours.types.push(kind.clone());
+            // A conversion then defines it where it is used, and not where it claims to belong.
+            let origin = if kind.origin == Origin::Derived { Origin::RunTime } else { kind.origin };
+            ours.types.push(TypeDef { origin, ..kind.clone() });
         }
         while let Some(value) = catalog.values.get(ValueId(ours.values.len() as u32)) {
             ours.values.push(value.clone());
         }
-        self.take(catalog, time.seconds(), event).map_err(|refusal| {
+        self.take(catalog, time.seconds().min(MAX_TIME), event).map_err(|refusal| {
             self.refusal = Some(refusal);
             io::ErrorKind::Other.into()
         })
     }
 }
 
-impl Adapter<'_, '_> {
-    fn ours(&self, container: ContainerId) -> ContainerId {
-        self.containers.get(container).copied().unwrap_or(ContainerId::ROOT)
+impl<'a, 'log> Adapter<'a, 'log> {
+    fn new(tracks: Tracks<'a, 'log>) -> Self {
+        let containers = IdVec::from_iter([Some(ContainerId::ROOT)]);
+        Self {
+            tracks,
+            containers,
+            layouts: FxHashMap::default(),
+            key: String::new(),
+            refusal: None,
+        }
     }
 
-    fn track(&mut self, container: ContainerId, kind: TypeId) -> Option<TrackId> {
-        let track = self.tracks.track_of(self.ours(container), kind);
+    fn ours(&self, container: ContainerId) -> Option<ContainerId> {
+        self.containers.get(container).copied().flatten()
+    }
+
+    /// Checksums don't vouch for a journal that was forged, or written by a corrupted process.
+    fn is_of_kind(&mut self, id: TypeId, wanted: TypeKind) -> bool {
+        let TypeDef { kind, name, .. } = &self.tracks.catalog.types[id];
+        let fits = *kind == wanted && id != TypeId::ROOT;
+        if !fits {
+            let detail = format_args!("a record misuses the type {}, and is skipped", Quoted(name));
+            self.tracks.log.add(RepairKind::DamagedJournal, detail);
+        }
+        fits
+    }
+
+    fn track(&mut self, container: ContainerId, id: TypeId, kind: TypeKind) -> Option<TrackId> {
+        let container = self.ours(container).filter(|_| self.is_of_kind(id, kind))?;
+        let track = self.tracks.track_of(container, id);
         self.tracks.accepts(track).then_some(track)
+    }
+
+    fn create(&mut self, catalog: &Catalog, time: f64, id: ContainerId) -> Result<(), Refusal> {
+        let definition = catalog.containers[id].clone();
+        if !self.is_of_kind(definition.kind, TypeKind::Container) {
+            return Ok(());
+        }
+        let parent = self.ours(definition.parent).filter(|&parent| self.tracks.is_alive(parent));
+        let parent = parent.unwrap_or(ContainerId::ROOT);
+        let ours = self.tracks.catalog.containers.push(ContainerDef { parent, ..definition });
+        *self.containers.grow_to(id) = Some(ours);
+        self.tracks.create(time, ours)
     }
 
     fn take(&mut self, catalog: &Catalog, time: f64, event: &Event<'_>) -> Result<(), Refusal> {
         let (kind_of, mut values) = (|value| catalog.values[value].owner, Values::new());
         match *event {
-            Event::Create(container) => {
-                let definition = catalog.containers[container].clone();
-                let parent = self.ours(definition.parent);
-                let ours =
-                    self.tracks.catalog.containers.push(ContainerDef { parent, ..definition });
-                *self.containers.grow_to(container) = ours;
-                self.tracks.create(time, ours)
+            Event::Create(container) => self.create(catalog, time, container),
+            Event::Destroy(container) => {
+                self.ours(container).map_or(Ok(()), |ours| self.tracks.destroy(time, ours))
             }
-            Event::Destroy(container) => self.tracks.destroy(time, self.ours(container)),
             Event::Push { container, value, operation, data, .. } => {
-                let Some(track) = self.track(container, kind_of(value)) else { return Ok(()) };
+                let Some(track) = self.track(container, kind_of(value), TypeKind::State) else {
+                    return Ok(());
+                };
                 let extra = self.extra(data, of_operation(operation), catalog, &mut values);
                 self.tracks.push(time, track, value, extra)
             }
             Event::Pop { container, state_type, data, .. } => {
-                let Some(track) = self.track(container, state_type) else { return Ok(()) };
+                let Some(track) = self.track(container, state_type, TypeKind::State) else {
+                    return Ok(());
+                };
                 let extra = self.extra(data, Added::default(), catalog, &mut values);
                 self.tracks.pop(time, track, extra)
             }
             Event::Instant { container, value } => {
-                let Some(track) = self.track(container, kind_of(value)) else { return Ok(()) };
+                let Some(track) = self.track(container, kind_of(value), TypeKind::Event) else {
+                    return Ok(());
+                };
                 self.tracks.instant(time, track, value, None)
             }
             Event::Variable { container, variable, value, .. } => {
-                let Some(track) = self.track(container, variable) else { return Ok(()) };
+                let Some(track) = self.track(container, variable, TypeKind::Variable) else {
+                    return Ok(());
+                };
                 self.tracks.update(time, track, Change::Set, value)
             }
             Event::LinkStart(ref arrow) => self.link(catalog, time, Side::Start, arrow),
@@ -140,7 +175,9 @@ impl Adapter<'_, '_> {
         arrow: &Arrow,
     ) -> Result<(), Refusal> {
         let Arrow { value, from, to, number, message, .. } = *arrow;
-        let Some(track) = self.track(ContainerId::ROOT, catalog.values[value].owner) else {
+        let track = self.track(ContainerId::ROOT, catalog.values[value].owner, TypeKind::Link);
+        let container = self.ours(if side == Side::Start { from } else { to });
+        let Some((track, container)) = track.zip(container) else {
             return Ok(());
         };
         let bytes = arrow.bytes().filter(|_| side == Side::Start);
@@ -154,7 +191,6 @@ impl Adapter<'_, '_> {
             _ = write!(self.key, "{}_{}_{}_", rank(from), rank(to), message.tag);
         }
         _ = write!(self.key, "{number}");
-        let container = self.ours(if side == Side::Start { from } else { to });
         self.tracks.link(
             time,
             track,
@@ -199,4 +235,44 @@ fn of_operation(operation: Option<OperationFields>) -> Added {
     let OperationFields { bytes, communicator, root } = operation.unwrap_or_default();
     let numbers = [bytes, communicator.map(u64::from), root.map(|root| root.0.into()), None];
     numbers.map(|number| number.map(FieldValue::Unsigned))
+}
+
+#[cfg(test)]
+mod tests {
+    use instr_core::__private::tools::{Color, ValueDef};
+
+    use super::*;
+    use crate::input::Item;
+
+    impl Consumer for Vec<String> {
+        fn take(&mut self, _: &Catalog, _: f64, item: &Item<'_>) -> io::Result<()> {
+            self.push(format!("{item:?}"));
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn a_type_of_the_wrong_kind_reaches_no_consumer() {
+        let (mut catalog, root) = (Catalog::new(), ContainerId::ROOT);
+        let owner = TypeDef { kind: TypeKind::State, ..catalog.types[TypeId::ROOT].clone() };
+        let (owner, name) = (catalog.types.push(owner), String::from("x"));
+        let container = ContainerDef { kind: owner, parent: root, name: name.clone(), rank: None };
+        let container = catalog.containers.push(container);
+        let value = ValueDef { owner, name, color: Color::WHITE, on_demand: true };
+        let (value, times) = (catalog.values.push(value), [Time::ZERO; 2]);
+        let arrow =
+            Arrow { value, from: root, to: root, number: 0, times, volume: None, message: None };
+        let events = [
+            Event::Create(container),
+            Event::LinkStart(arrow),
+            Event::Instant { container: root, value },
+        ];
+
+        let mut items = Vec::new();
+        let mut adapter = Adapter::new(Tracks::new(&mut items, Log::default()));
+        events.iter().for_each(|event| adapter.event(&catalog, Time::ZERO, event).unwrap());
+        let repairs = adapter.tracks.finish().unwrap().repairs;
+        assert_eq!(repairs.counts().collect::<Vec<_>>(), [(RepairKind::DamagedJournal, 3)]);
+        assert_eq!(items, [""; 0]);
+    }
 }

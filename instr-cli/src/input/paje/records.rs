@@ -11,12 +11,10 @@ use super::header::{Field, Record};
 use super::lines::Token;
 use super::numbers;
 use super::shortcuts::{Shortcut, Shortcuts};
+use crate::input::item::MAX_TIME;
 use crate::input::repair::Quoted;
 use crate::input::tracks::{Half, Side, TrackId, Tracks};
 use crate::input::{Refusal, RepairKind};
-
-/// Beyond this, a time is a mistake in any unit, and sums of durations could overflow.
-const MAX_TIME: f64 = 1e30;
 
 /// What a record's `Type` and `Container` come to.
 #[derive(Clone, Copy)]
