@@ -147,6 +147,26 @@ fn flipped_bytes_of_a_finished_journal_cost_only_their_blocks() {
 }
 
 #[test]
+fn flipped_bits_in_records_of_every_kind_still_give_a_valid_trace() {
+    let journal = crate::version_1::bytes("killed");
+    // What was recorded after the flush, which no checksum covers.
+    let [_, window, ..] = &parts(&journal)[..] else { panic!("a window is missing") };
+    let is_unchecked = |part: &Part| part.is_window && part.stream > 0;
+    let flushed =
+        parts(&journal).into_iter().find(|it| !it.is_window && it.stream == window.stream);
+    let checked = window.bytes.start..window.bytes.start + flushed.unwrap().bytes.len();
+    let records = parts(&journal).into_iter().filter(is_unchecked).flat_map(|part| part.bytes);
+    let places: Vec<usize> = records.filter(|at| !checked.contains(at)).collect();
+    for_random(40, &vec((0..places.len(), 0..8_u32), 1..12), |flips| {
+        let mut damaged = journal.clone();
+        flips.into_iter().for_each(|(place, bit)| damaged[places[place]] ^= 1_u8 << bit);
+        let (report, paje) = recovered(&damaged).unwrap();
+        assert!(paje.states_on("a").len() >= 6, "{report}");
+        Ok(())
+    });
+}
+
+#[test]
 fn a_damaged_header_costs_its_block_which_is_named_and_changes_no_time() {
     let journal = journal(false);
     let starts = |paje: &PajeDump| -> BTreeMap<_, _> {

@@ -6,16 +6,16 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::journal::Record;
-use crate::model::{ContainerId, Strand};
+use crate::model::{ContainerId, SiteId, Strand};
 
 type Owner = (ContainerId, Strand);
 
 /// The operations that have begun and not ended.
 pub(super) struct OpenCalls<T> {
     /// The last to begin, which is mostly the next to end.
-    latest: Option<(Owner, T)>,
+    latest: Option<(Owner, (SiteId, T))>,
     /// The others, innermost last.
-    earlier: FxHashMap<Owner, SmallVec<[T; 1]>>,
+    earlier: FxHashMap<Owner, SmallVec<[(SiteId, T); 1]>>,
 }
 
 impl<T> OpenCalls<T> {
@@ -28,28 +28,37 @@ impl<T> OpenCalls<T> {
         if let Some((owner, earlier)) = self.latest.take() {
             self.earlier.entry(owner).or_default().push(earlier);
         }
-        self.latest = Some(((record.context.container, record.context.strand), call));
+        self.latest =
+            Some(((record.context.container, record.context.strand), (record.head.site(), call)));
     }
 
+    /// `None` also for the exit of another call, which follows where a journal lacks records.
     #[inline]
     pub fn end(&mut self, record: &Record<'_>) -> Option<T> {
         let owner = (record.context.container, record.context.strand);
-        if let Some((_, call)) = self.latest.take_if(|(latest, _)| *latest == owner) {
+        let is_it = |call: &(SiteId, T)| call.0 == record.head.site();
+        if let Some((_, (_, call))) = self.latest.take_if(|(by, call)| *by == owner && is_it(call))
+        {
             return Some(call);
         }
         let Entry::Occupied(mut calls) = self.earlier.entry(owner) else { return None };
-        if calls.get().len() == 1 { calls.remove().pop() } else { calls.get_mut().pop() }
+        calls.get().last().filter(|call| is_it(call))?;
+        let call =
+            if calls.get().len() == 1 { calls.remove().pop() } else { calls.get_mut().pop() };
+        call.map(|(_, call)| call)
     }
 
     /// Those of the record's container and strand, in no order.
     pub fn around(&mut self, record: &Record<'_>) -> impl Iterator<Item = &mut T> {
         let owner = (record.context.container, record.context.strand);
         let latest = self.latest.as_mut().filter(|(latest, _)| *latest == owner);
-        self.earlier.get_mut(&owner).into_iter().flatten().chain(latest.map(|(_, call)| call))
+        let earlier = self.earlier.get_mut(&owner).into_iter().flatten();
+        earlier.chain(latest.map(|(_, call)| call)).map(|(_, call)| call)
     }
 
     /// Those that never ended, in no order.
     pub fn into_unfinished(self) -> impl Iterator<Item = T> {
-        self.earlier.into_values().flatten().chain(self.latest.map(|(_, call)| call))
+        let earlier = self.earlier.into_values().flatten();
+        earlier.chain(self.latest.map(|(_, call)| call)).map(|(_, call)| call)
     }
 }
