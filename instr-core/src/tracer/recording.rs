@@ -116,7 +116,7 @@ impl Drop for Recording {
 
 /// `<stem>.<run>.journals`.
 pub(super) fn folder_of_run(stem: &Path, run: RunId) -> PathBuf {
-    files::with_suffix(stem, &format!(".{run}.journals"))
+    files::with_suffix(stem, format!(".{run}.journals"))
 }
 
 /// Creates `folder` unless it exists. A host that lacks the place for it takes its temporary folder.
