@@ -160,7 +160,7 @@ macro_rules! coded {
 
         impl $name {
             #[inline]
-            pub(super) fn from_code(code: u8) -> Option<Self> {
+            pub(in crate::journal) fn from_code(code: u8) -> Option<Self> {
                 match code {
                     $($code => Some(Self::$variant),)*
                     _ => None,
