@@ -43,6 +43,9 @@
 //! [Paje]: https://github.com/schnorr/pajeng
 //! [SimGrid]: https://simgrid.org
 
+// What only `__private::tools` reaches is checked in every build, and compiled in few.
+#![cfg_attr(not(feature = "__tools"), allow(dead_code, unused_imports))]
+
 // Lets the built-in types use the derives, which name this crate.
 extern crate self as instr_core;
 
@@ -89,12 +92,12 @@ pub use model::TypeKind;
 pub use options::values::{Compute, TiDialect};
 #[cfg(feature = "tracing")]
 pub use record::TracingLayer;
+pub use record::{Action, Extra, On, VariableType};
 pub use record::{
     Container, Current, InContainer, NamedStateType, NamedVariable, SimClock, StateGuard, current,
 };
 pub use registry::{
-    Action, ChildOf, ContainerType, EndsOn, EventType, Extra, LinkType, On, Root, StartsOn,
-    StateType, VariableType,
+    ChildOf, ContainerType, EndsOn, EventType, LinkType, Root, StartsOn, StateType,
 };
 pub use report::{CallSite, Counts, Problem, ProblemKind, Report};
 pub use tracer::{Builder, Declaration, Tracer, capture, recover, recover_into};

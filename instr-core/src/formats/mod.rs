@@ -19,26 +19,13 @@ pub(crate) use memory::Collector;
 use plugin::FormatPlugin;
 pub(crate) use staged::Staged;
 
-use crate::model::{Catalog, ContainerId, Edge, Event, Time};
+use crate::model::{Catalog, Event, Time};
 use crate::options::Options;
+use crate::order::Sink;
 use crate::report::{Counts, Findings};
 
 /// Writes one output.
-pub(crate) trait Format {
-    fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()>;
-
-    /// Takes a run of events at once.
-    fn edges(
-        &mut self,
-        catalog: &Catalog,
-        container: ContainerId,
-        edges: &[Edge],
-    ) -> io::Result<()> {
-        edges
-            .iter()
-            .try_for_each(|edge| self.event(catalog, edge.time, &edge.event(container, catalog)))
-    }
-
+pub(crate) trait Format: Sink {
     /// Takes an event of another writer's trace.
     fn foreign_event(
         &mut self,

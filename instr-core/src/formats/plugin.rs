@@ -7,6 +7,7 @@ use std::path::Path;
 use super::Staged;
 use super::view::Event;
 use crate::model::{self, Catalog, Time};
+use crate::order::Sink;
 use crate::os::files;
 use crate::report::{Counts, Findings};
 
@@ -88,12 +89,14 @@ struct Writer {
     format: Box<dyn Format>,
 }
 
-impl super::Format for Writer {
+impl Sink for Writer {
     fn event(&mut self, catalog: &Catalog, time: Time, event: &model::Event<'_>) -> io::Result<()> {
         Event::of(event, catalog)
             .map_or(Ok(()), |event| self.format.event(&mut self.out, time.seconds(), &event))
     }
+}
 
+impl super::Format for Writer {
     fn finish(mut self: Box<Self>, _: &mut Counts, _: &mut Findings) -> io::Result<Vec<Staged>> {
         self.format.end(&mut self.out)?;
         self.out.flush()?;

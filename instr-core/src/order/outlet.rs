@@ -8,8 +8,8 @@ use crate::model::{Catalog, Event, Time};
 use crate::report::{Counts, Findings};
 
 /// Where events go, and what is counted and found on the way.
-pub(super) struct Outlet<'a, S> {
-    pub sink: &'a mut S,
+pub(super) struct Outlet<'a> {
+    pub sink: &'a mut dyn Sink,
     pub catalog: &'a mut Catalog,
     pub findings: &'a mut Findings,
     pub counts: Counts,
@@ -17,7 +17,7 @@ pub(super) struct Outlet<'a, S> {
     pub selection: Option<Selection>,
 }
 
-impl<S: Sink> Outlet<'_, S> {
+impl Outlet<'_> {
     #[inline(always)]
     pub fn emit(&mut self, event: &Event<'_>) -> io::Result<()> {
         if self.selection.as_ref().is_some_and(|selection| !selection.shows(event, self.catalog)) {

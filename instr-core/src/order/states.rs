@@ -2,7 +2,6 @@
 
 use std::io;
 
-use super::Sink;
 use super::lanes::{Call, Frame, Lanes};
 use super::outlet::Outlet;
 use crate::journal::Context;
@@ -12,7 +11,7 @@ use crate::model::{
 };
 use crate::report::ProblemKind;
 
-impl<S: Sink> Outlet<'_, S> {
+impl Outlet<'_> {
     #[inline(always)]
     fn pop(
         &mut self,
@@ -143,7 +142,7 @@ impl States {
     #[inline(always)]
     pub fn enter(
         &mut self,
-        out: &mut Outlet<'_, impl Sink>,
+        out: &mut Outlet<'_>,
         context: Context,
         state: Beginning<'_>,
     ) -> io::Result<()> {
@@ -167,7 +166,7 @@ impl States {
     #[inline(always)]
     pub fn exit(
         &mut self,
-        out: &mut Outlet<'_, impl Sink>,
+        out: &mut Outlet<'_>,
         context: Context,
         (value, site): (ValueId, SiteId),
         data: Option<Data<'_>>,
@@ -188,7 +187,7 @@ impl States {
     /// container's own row. Returns the rest.
     pub fn nested<'a>(
         &mut self,
-        out: &mut Outlet<'_, impl Sink>,
+        out: &mut Outlet<'_>,
         Context { container, strand, .. }: Context,
         edges: &'a [Edge],
     ) -> io::Result<&'a [Edge]> {
@@ -220,7 +219,7 @@ impl States {
     /// Begins a state through a handle. With `set`, the others of its type end first.
     pub fn push(
         &mut self,
-        out: &mut Outlet<'_, impl Sink>,
+        out: &mut Outlet<'_>,
         container: ContainerId,
         (value, site): (ValueId, SiteId),
         set: bool,
@@ -241,7 +240,7 @@ impl States {
     /// Ends the last state that a handle began.
     pub fn pop(
         &mut self,
-        out: &mut Outlet<'_, impl Sink>,
+        out: &mut Outlet<'_>,
         container: ContainerId,
         state_type: TypeId,
         site: SiteId,
@@ -262,7 +261,7 @@ impl States {
 
     pub fn reset(
         &mut self,
-        out: &mut Outlet<'_, impl Sink>,
+        out: &mut Outlet<'_>,
         container: ContainerId,
         state_type: TypeId,
     ) -> io::Result<()> {
@@ -277,7 +276,7 @@ impl States {
     /// Ends the open states of a container that has migrated, and begins them on its namesake.
     pub fn carry(
         &mut self,
-        out: &mut Outlet<'_, impl Sink>,
+        out: &mut Outlet<'_>,
         from: ContainerId,
         to: ContainerId,
     ) -> io::Result<()> {
@@ -302,11 +301,7 @@ impl States {
     }
 
     /// Ends a container, after its open states and its lanes.
-    pub fn destroy(
-        &mut self,
-        out: &mut Outlet<'_, impl Sink>,
-        container: ContainerId,
-    ) -> io::Result<()> {
+    pub fn destroy(&mut self, out: &mut Outlet<'_>, container: ContainerId) -> io::Result<()> {
         let lanes = self.open[container].take().map_or_else(Vec::new, |lanes| lanes.lanes);
         for lane in lanes.into_iter().rev() {
             for (state_type, mut stack) in lane.stacks {
@@ -322,7 +317,7 @@ impl States {
 
 #[cold]
 fn create_lane(
-    out: &mut Outlet<'_, impl Sink>,
+    out: &mut Outlet<'_>,
     parent: ContainerId,
     number: usize,
     kind: TypeId,

@@ -26,7 +26,7 @@ pub(crate) fn order(
     survey: &Survey,
     resolved: Resolved,
     manifest: &mut Manifest,
-    sink: &mut impl Sink,
+    sink: &mut dyn Sink,
     findings: &mut Findings,
 ) -> io::Result<Counts> {
     let (placement, spans) = match survey.has_migrations {
@@ -69,7 +69,7 @@ pub(crate) fn order(
     Ok(stream.out.counts)
 }
 
-struct Stream<'a, S> {
+struct Stream<'a> {
     milestones: Peekable<vec::IntoIter<Milestone>>,
     survey: &'a Survey,
     resolved: Resolved,
@@ -81,10 +81,10 @@ struct Stream<'a, S> {
     migrations: u64,
     /// Before this time, a record has no effect but its own.
     quiet_until: Time,
-    out: Outlet<'a, S>,
+    out: Outlet<'a>,
 }
 
-impl<S: Sink> Visitor for Stream<'_, S> {
+impl Visitor for Stream<'_> {
     fn run(&mut self, run: Run<'_>) -> io::Result<()> {
         let mut rest = run.edges;
         while let Some(last) = rest.last() {
@@ -115,7 +115,7 @@ impl<S: Sink> Visitor for Stream<'_, S> {
     }
 }
 
-impl<S: Sink> Stream<'_, S> {
+impl Stream<'_> {
     #[inline(never)]
     fn any_record(&mut self, record: &Record<'_>) -> io::Result<()> {
         let Record { kind, head, time, context, .. } = *record;

@@ -5,7 +5,6 @@ use std::io;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Sink;
 use super::outlet::Outlet;
 use crate::journal::{Record, fields_in};
 use crate::model::{Change, ContainerId, Event, TypeId};
@@ -17,7 +16,7 @@ pub(super) struct Variables(FxHashMap<ContainerId, SmallVec<[(TypeId, f64); 4]>>
 impl Variables {
     pub fn change(
         &mut self,
-        out: &mut Outlet<'_, impl Sink>,
+        out: &mut Outlet<'_>,
         container: ContainerId,
         record: &Record<'_>,
         change: Change,
@@ -53,7 +52,7 @@ impl Variables {
     /// Gives a container that has migrated the values that it had.
     pub fn carry(
         &mut self,
-        out: &mut Outlet<'_, impl Sink>,
+        out: &mut Outlet<'_>,
         from: ContainerId,
         to: ContainerId,
     ) -> io::Result<()> {

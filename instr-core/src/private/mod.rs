@@ -7,6 +7,7 @@ mod parameters;
 mod results;
 mod room;
 mod scope;
+#[cfg(feature = "__tools")]
 pub mod tools;
 
 pub use core::option::Option::{None, Some};

@@ -4,10 +4,9 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::{Entered, Handle, InContainer};
+use super::{On, VariableType};
 use crate::journal::{Kind, Payload};
-use crate::registry::{
-    ChildOf, ContainerType, EndsOn, EventType, LinkType, On, StartsOn, StateType, VariableType,
-};
+use crate::registry::{ChildOf, ContainerType, EndsOn, EventType, LinkType, StartsOn, StateType};
 
 /// A handle of a container of type `C`: one row of the timeline.
 ///

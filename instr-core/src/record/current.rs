@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use super::On;
 use super::session::SessionId;
 use super::{Container, Handle, InContainer, thread};
 use crate::built_in::Captured;
 use crate::model::{ContainerId, WorldRank};
-use crate::registry::{Described, On};
+use crate::registry::Described;
 
 /// The container that annotated calls on this thread go to, as a handle to carry into another
 /// thread or task. It is inert if there is none, or if tracing is off.

@@ -3,11 +3,11 @@
 
 use super::declarations::CommunicatorKey;
 use super::session::{Session, SessionId};
+use super::{Action, Extra};
 use super::{DataWriter, Structured, thread};
 use crate::journal::{Key, Payload, ShortHead, Value};
 use crate::model::{CommunicatorDef, FieldValue, WorldRank};
 use crate::mpi::{Communicator, Peer};
-use crate::registry::{Action, Extra};
 
 const NOTHING: Value<'_> = Value::Given(FieldValue::None);
 

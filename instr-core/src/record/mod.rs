@@ -23,6 +23,7 @@ mod sim_clock;
 mod span;
 mod strays;
 mod thread;
+mod traits;
 mod visibility;
 
 pub use container::Container;
@@ -44,4 +45,5 @@ pub use sim_clock::SimClock;
 pub(crate) use sim_clock::SimTime;
 #[cfg(feature = "tracing")]
 pub use span::TracingLayer;
+pub use traits::{Action, Extra, On, VariableType};
 pub(crate) use visibility::Visibility;

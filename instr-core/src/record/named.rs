@@ -5,9 +5,10 @@ use std::marker::PhantomData;
 
 use super::session::SessionId;
 use super::{Container, Handle, Wanted};
+use super::{On, VariableType};
 use crate::journal::Kind;
 use crate::model::{Color, Origin, TypeId, TypeKind, ValueId};
-use crate::registry::{ContainerType, Described, On, VariableType};
+use crate::registry::{ContainerType, Described};
 use crate::report::ProblemKind;
 
 /// A type's id, and the tracer that it is good for if not all.

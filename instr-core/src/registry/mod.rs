@@ -13,8 +13,8 @@ use linkme::distributed_slice;
 pub(crate) use describe::Registry;
 pub use entries::{FieldInfo, LayoutInfo, NamedState, Site, Slot, TypeInfo, ValueInfo};
 pub use traits::{
-    Action, ChildOf, ContainerType, Described, EndsOn, EventType, Extra, LinkType, On, Root,
-    StartsOn, StateType, Valued, VariableType,
+    ChildOf, ContainerType, Described, EndsOn, EventType, LinkType, Root, StartsOn, StateType,
+    Valued,
 };
 
 use crate::model::{Behavior, Collective, Completes, Operation, SendMode};

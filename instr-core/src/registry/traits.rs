@@ -4,7 +4,6 @@ use std::sync::atomic::AtomicU32;
 
 use super::{Slot, TypeInfo};
 use crate::model::TypeKind;
-use crate::record::{Identified, Structured};
 
 /// A trace type's entry in the registry. Being out of users' reach, it seals the traits below.
 pub trait Described {
@@ -36,35 +35,11 @@ pub trait StateType: Valued {}
 #[diagnostic::on_unimplemented(note = "put `#[derive(EventType)]` on `{Self}`")]
 pub trait EventType: Valued {}
 
-/// A number that a container has, and that changes over time.
-///
-/// Implement it with [`#[derive(VariableType)]`](macro@crate::VariableType).
-#[diagnostic::on_unimplemented(note = "put `#[derive(VariableType)]` on `{Self}`")]
-pub trait VariableType: Identified {}
-
 /// Arrows from one container to another.
 ///
 /// Implement it with [`#[derive(LinkType)]`](macro@crate::LinkType).
 #[diagnostic::on_unimplemented(note = "put `#[derive(LinkType)]` on `{Self}`")]
 pub trait LinkType: Valued {}
-
-/// Data that a state carries.
-///
-/// Implement it with [`#[derive(Extra)]`](macro@crate::Extra).
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not extra data",
-    note = "extra data is a struct with `#[derive(Extra)]`"
-)]
-pub trait Extra: Structured {}
-
-/// A TI line of your own, for a replayer that knows it.
-///
-/// Implement it with [`#[derive(Action)]`](macro@crate::Action).
-#[diagnostic::on_unimplemented(note = "put `#[derive(Action)]` on `{Self}`")]
-pub trait Action: Structured {}
-
-impl<T: Extra> Extra for &T {}
-impl<T: Action> Action for &T {}
 
 /// A container type whose containers are created inside those of type `Parent`.
 #[diagnostic::on_unimplemented(
@@ -74,14 +49,6 @@ impl<T: Action> Action for &T {}
             the tracer if it names none"
 )]
 pub trait ChildOf<Parent>: ContainerType {}
-
-/// A state, event or variable type that containers of type `C` have.
-#[diagnostic::on_unimplemented(
-    message = "a `{C}` has no `{Self}`",
-    label = "wrong container",
-    note = "use a container of the type that `#[instr(on = …)]` names on `{Self}`, or remove that key"
-)]
-pub trait On<C>: Identified {}
 
 /// A link type that starts on containers of type `C`.
 #[diagnostic::on_unimplemented(

@@ -78,7 +78,7 @@ pub(super) fn to_sink(
     reader: Reader<'_>,
     mut manifest: Manifest,
     mut findings: Findings,
-    sink: &mut impl Sink,
+    sink: &mut dyn Sink,
 ) -> io::Result<Report> {
     let counts = pass_events(reader, &mut manifest, false, sink, &mut findings)?;
     let mut report = Report { counts, ..Report::default() };
@@ -177,7 +177,7 @@ fn pass_events(
     reader: Reader<'_>,
     manifest: &mut Manifest,
     replay: bool,
-    sink: &mut impl Sink,
+    sink: &mut dyn Sink,
     findings: &mut Findings,
 ) -> io::Result<Counts> {
     findings.merge(std::mem::take(&mut manifest.findings));

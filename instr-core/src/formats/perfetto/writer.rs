@@ -13,6 +13,7 @@ use crate::formats::foreign::Foreign;
 use crate::formats::{Format, Staged};
 use crate::model::{Arrow, Catalog, Data, Event, FieldValue, OperationFields, SiteId, Time};
 use crate::options::Options;
+use crate::order::Sink;
 use crate::os::files;
 use crate::report::{Counts, Findings};
 
@@ -157,11 +158,13 @@ impl Writer {
     }
 }
 
-impl Format for Writer {
+impl Sink for Writer {
     fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
         self.foreign_event(catalog, time, event, Foreign::default())
     }
+}
 
+impl Format for Writer {
     fn foreign_event(
         &mut self,
         catalog: &Catalog,

@@ -14,6 +14,7 @@ use std::io;
 use super::{Format, FormatEntry, Staged};
 use crate::model::{Catalog, Collective, Event, Time, WorldRank};
 use crate::options::TiDialect;
+use crate::order::Sink;
 use crate::report::{Counts, Findings};
 use files::{Files, Line};
 pub(super) use files::{folder_of, is_rank_file};
@@ -71,7 +72,7 @@ impl Writer {
     }
 }
 
-impl Format for Writer {
+impl Sink for Writer {
     fn event(&mut self, _: &Catalog, _: Time, event: &Event<'_>) -> io::Result<()> {
         let Event::Move(rank, next) = *event else { return Ok(()) };
         for action in self.lowering.lower(rank, next, |collective| self.dialect.has(collective)) {
@@ -79,7 +80,9 @@ impl Format for Writer {
         }
         self.files.flush_if_full()
     }
+}
 
+impl Format for Writer {
     fn finish(
         mut self: Box<Self>,
         counts: &mut Counts,

@@ -10,6 +10,7 @@ use crate::formats::foreign::Foreign;
 use crate::formats::paje::header::{Record, Shape};
 use crate::model::{Catalog, Event, Time};
 use crate::options::Options;
+use crate::order::Sink;
 
 pub fn open_foreign(path: &Path, catalog: &Catalog, decimals: u8) -> io::Result<Box<dyn Format>> {
     let mut options = Options::default();

@@ -19,6 +19,7 @@ use crate::model::{
     Catalog, Change, ContainerId, Edge, Event, FieldValue, SiteId, Time, TypeId, ValueId,
 };
 use crate::options::Options;
+use crate::order::Sink;
 use crate::os::files;
 use crate::report::{Counts, Findings, ProblemKind};
 
@@ -198,7 +199,7 @@ impl Writer {
     }
 }
 
-impl Format for Writer {
+impl Sink for Writer {
     fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
         if !matches!(event, Event::Move(..)) {
             self.move_to(time);
@@ -231,7 +232,9 @@ impl Format for Writer {
         }
         self.flush_if_full()
     }
+}
 
+impl Format for Writer {
     fn foreign_event(
         &mut self,
         catalog: &Catalog,
