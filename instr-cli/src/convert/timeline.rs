@@ -11,6 +11,7 @@ use super::extra::Extra;
 use super::gather::Gathered;
 use super::lifetimes::Turn;
 use super::piece::{Edge, Piece, Shape};
+use crate::input::MAX_TIME;
 
 /// Returns warnings about what had to change.
 pub(super) fn write(
@@ -48,7 +49,7 @@ struct Player<'a> {
 
 impl Player<'_> {
     fn time(&self, seconds: f64) -> Time {
-        Time::from_seconds(seconds + self.shift).unwrap_or_default()
+        Time::from_seconds((seconds + self.shift).min(MAX_TIME)).unwrap_or_default()
     }
 
     fn turn(&mut self, (time, turn): (f64, Turn)) -> io::Result<()> {

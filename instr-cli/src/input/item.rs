@@ -5,7 +5,7 @@ use std::io;
 use instr_core::__private::tools::{Catalog, ContainerId, Data, TypeId, ValueId};
 
 /// Beyond this, a time is a mistake in any unit, and sums of durations could overflow.
-pub(super) const MAX_TIME: f64 = 1e30;
+pub const MAX_TIME: f64 = 1e30;
 
 /// Takes a trace's items in the order of the file, which need not be that of time.
 ///

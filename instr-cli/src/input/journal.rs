@@ -252,6 +252,17 @@ mod tests {
     }
 
     #[test]
+    fn times_are_no_later_than_a_paje_file_may_have() {
+        let (mut catalog, mut items) = (Catalog::new(), Vec::new());
+        let kind = catalog.types.push(catalog.types[TypeId::ROOT].clone());
+        let container = ContainerDef { kind, ..catalog.containers[ContainerId::ROOT].clone() };
+        let event = Event::Create(catalog.containers.push(container));
+        let mut adapter = Adapter::new(Tracks::new(&mut items, Log::default()));
+        adapter.event(&catalog, Time::MAX, &event).unwrap();
+        assert_eq!(adapter.tracks.finish().unwrap().end, MAX_TIME);
+    }
+
+    #[test]
     fn a_type_of_the_wrong_kind_reaches_no_consumer() {
         let (mut catalog, root) = (Catalog::new(), ContainerId::ROOT);
         let owner = TypeDef { kind: TypeKind::State, ..catalog.types[TypeId::ROOT].clone() };

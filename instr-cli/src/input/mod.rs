@@ -19,7 +19,7 @@ use anyhow::Context;
 use instr_core::__private::tools::Catalog;
 use serde::Serialize;
 
-pub use item::{Consumer, Item, LinkEnd, LinkId};
+pub use item::{Consumer, Item, LinkEnd, LinkId, MAX_TIME};
 pub use keys::UsedKeys;
 pub use refusal::{Limit, Refusal};
 pub use repair::{Repair, RepairKind, Repairs, Severity};
