@@ -33,6 +33,8 @@ pub(super) struct Renumbering {
     containers: IdVec<ContainerId, ContainerId>,
     /// The rows that threads had before their process became a rank, and that are now the rank's.
     is_absorbed: IdVec<ContainerId, bool>,
+    /// Whether layouts and communicators keep their ids, as they mostly do.
+    keeps_fields: bool,
 }
 
 impl Union {
@@ -55,15 +57,19 @@ impl Union {
             });
         }
         containers.iter().skip(1).for_each(|(_, &id)| *self.owners.grow_to(id) = rank);
+        let layouts: IdVec<LayoutId, _> =
+            own.layouts.ids().map(|id| self.add_layout(own, id)).collect();
+        let communicators: IdVec<CommunicatorId, _> =
+            own.communicators.ids().map(|id| self.add_communicator(own, id)).collect();
         Renumbering {
             values: (own.values).map(|value| {
                 self.add_value(ValueDef { owner: types[value.owner], ..value.clone() })
             }),
             sites: own.sites.ids().map(|site| self.add_site(own, site)).collect(),
-            layouts: own.layouts.ids().map(|layout| self.add_layout(own, layout)).collect(),
-            communicators: (own.communicators.ids())
-                .map(|communicator| self.add_communicator(own, communicator))
-                .collect(),
+            keeps_fields: layouts.iter().all(|(own, &new)| own == new)
+                && communicators.iter().all(|(own, &new)| own == new),
+            layouts,
+            communicators,
             types,
             containers,
             is_absorbed,
@@ -174,6 +180,9 @@ impl Renumbering {
             .with(Flag::Clamped, head.has(Flag::Clamped))
             .with_nesting(head.nesting());
         let context = Context { container: self.containers[context.container], ..context };
+        if self.keeps_fields && kind != Kind::Migrate {
+            return write(&Record { head, context, ..*record });
+        }
         let mut payload = Payload::default();
         fields_in(record.payload).for_each(|field| payload.put(field.key, self.value_of(field)));
         write(&Record { head, context, payload: payload.bytes(), ..*record });

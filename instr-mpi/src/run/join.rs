@@ -33,6 +33,13 @@ enum Ability {
 impl Ability {
     const ALL: [Self; 5] = [Self::Off, Self::Nothing, Self::Records, Self::Keeps, Self::Delivers];
 
+    /// The most that any rank can do, and the first that can. `codes` are by rank.
+    fn best(codes: impl IntoIterator<Item = u64>) -> (Self, WorldRank) {
+        let abilities = codes.into_iter().map(|code| Self::ALL[code as usize]);
+        let best = abilities.zip((0..).map(WorldRank).map(Reverse)).max();
+        best.map_or((Self::Off, WorldRank(0)), |(ability, Reverse(rank))| (ability, rank))
+    }
+
     /// Also the plan, and why the rank can do no more.
     fn own() -> (Self, Option<RankPlan>, Option<Error>) {
         match RankPlan::new() {
@@ -53,7 +60,6 @@ pub struct Joined {
     pub clocks: Clocks,
     pub member: Member,
     pub collector: WorldRank,
-    /// The collector has one.
     pub plan: Option<RankPlan>,
     pub tracer: Option<RankTracer>,
 }
@@ -65,7 +71,8 @@ impl Joined {
             let (rank, _) = peers::place_in_world();
             say(format_args!(
                 "rank {rank} is not traced, since it can't reach all ranks: {broken}. Every rank \
-                 must have instr-mpi linked in or preloaded, so the library must be on every host"
+                 must have instr-mpi linked in or preloaded, so the library must be on every host; \
+                 otherwise the next call that makes a communicator may hang"
             ));
             None
         })
@@ -76,11 +83,9 @@ impl Joined {
         let peers = Peers::connect(plan.as_ref().and_then(RankPlan::timeout).unwrap_or(TIMEOUT))?;
         let (rank, clock) = (peers.rank, clock::own_id());
         let offers = peers.share([ability as u64, clock.0, RunId::random().0])?;
-        let abilities = offers.iter().map(|&[ability, ..]| Ability::ALL[ability as usize]);
-        let best = abilities.zip(peers.ranks().map(Reverse)).max();
-        let (best, Reverse(collector)) = best.unwrap_or((ability, Reverse(rank)));
+        let (best, first) = Ability::best(offers.iter().map(|&[ability, ..]| ability));
         if best <= Ability::Records {
-            if let Some(error) = error.filter(|_| rank == collector) {
+            if let Some(error) = error.filter(|_| rank == first) {
                 say(format_args!("the run is not traced: {error}"));
             }
             return Ok(None);
@@ -101,6 +106,9 @@ impl Joined {
             say(format_args!("rank {rank} on {} is not traced: {error}", member.host));
             None
         });
+        let has_folder = plan.as_ref().and_then(RankPlan::folder).is_some();
+        let ability = if has_folder { ability } else { Ability::Nothing };
+        let (_, collector) = Ability::best(peers.share([ability as u64])?.into_flattened());
         Ok(Some(Self { peers, clocks, member, collector, plan, tracer }))
     }
 

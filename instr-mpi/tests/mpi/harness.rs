@@ -10,7 +10,7 @@ use instr_tests::{PajeDump, Replay, Scratch, TiTrace, Tool, ToolOutput};
 /// The options that give a [`Run`] its outputs.
 pub const OUTPUTS: &str = "tracing/filename:run.trace tracing/ti:run.ti";
 
-const IS_RANK: &str = "INSTR_TEST_IS_RANK";
+pub const IS_RANK: &str = "INSTR_TEST_IS_RANK";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mpi {

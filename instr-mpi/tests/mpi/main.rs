@@ -10,4 +10,5 @@ mod examples;
 mod harness;
 mod races;
 mod rows;
+mod runs;
 mod traps;

@@ -9,6 +9,7 @@ mod outputs;
 mod report;
 mod resources;
 mod short_way;
+mod skewed;
 mod tracers;
 mod traps;
 mod types;

@@ -1,0 +1,10 @@
+//! Whole runs: `instr record`, combining the ranks' journals, several hosts, and failures.
+
+mod annotated;
+mod command;
+mod failures;
+mod hosts;
+mod library;
+mod many;
+mod support;
+mod two_hosts;

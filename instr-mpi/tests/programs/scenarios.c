@@ -1,0 +1,118 @@
+/* The runs that the tests of `instr record` make. The first argument names one. */
+#include <mpi.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int rank, size;
+
+/* Each round, every rank sends 8 bytes to the next. */
+static void ring(MPI_Comm comm, int rounds) {
+  int own, members;
+  MPI_Comm_rank(comm, &own);
+  MPI_Comm_size(comm, &members);
+  for (int round = 0; round < rounds; round++) {
+    double out = round, in;
+    MPI_Sendrecv(&out, 1, MPI_DOUBLE, (own + 1) % members, 0, &in, 1, MPI_DOUBLE,
+                 (own + members - 1) % members, 0, comm, MPI_STATUS_IGNORE);
+  }
+}
+
+static void ping_pong(int rounds, int pause_us) {
+  for (int turn = 0; turn < 2 * rounds; turn++) {
+    double ball = turn;
+    if (turn % 2 == rank) {
+      usleep(pause_us);
+      MPI_Send(&ball, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD);
+    } else {
+      MPI_Recv(&ball, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+  }
+}
+
+/* Ranks meet their communicators in different orders, and so number them differently. */
+static void communicators(void) {
+  MPI_Comm half, copy;
+  MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &half);
+  if (rank % 2 == 1) {
+    MPI_Comm_dup(half, &copy);
+    ring(copy, 1);
+  }
+  MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+  ring(copy, 1);
+  ring(half, 1);
+}
+
+/* Under libfaketime, the clock of rank 1 jumps 20 ms ahead half way. */
+static void jump(void) {
+  for (int round = 0; round < 20; round++) {
+    int own = 1, sum;
+    MPI_Request request;
+    if (round == 10 && rank == 1) setenv("FAKETIME", "+0.02", 1);
+    ping_pong(1, 1000);
+    usleep(1000);
+    MPI_Allreduce(&own, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    usleep(1000);
+    MPI_Ibarrier(MPI_COMM_WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+}
+
+/* After three rounds, rank 1 does as `how` says while the others wait for it. */
+static void fail(const char *how) {
+  ring(MPI_COMM_WORLD, 3);
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (rank != 1) {
+    MPI_Recv(NULL, 0, MPI_INT, 1, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  } else if (!strcmp(how, "abort")) {
+    MPI_Abort(MPI_COMM_WORLD, 7);
+  } else if (!strcmp(how, "exit")) {
+    exit(7);
+  } else if (!strcmp(how, "kill")) {
+    raise(SIGKILL);
+  } else {
+    puts("stuck");
+    fflush(stdout);
+    pause();
+  }
+}
+
+/* Starts two ranks that make a ring. */
+static void spawn(char *program) {
+  MPI_Comm children;
+  char *arguments[] = {"ring", "1", NULL};
+  MPI_Comm_spawn(program, arguments, 2, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &children,
+                 MPI_ERRCODES_IGNORE);
+}
+
+int main(int argc, char **argv) {
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  const char *name = argv[1];
+  int number = argc > 2 ? atoi(argv[2]) : 0;
+
+  if (!strcmp(name, "ring")) ring(MPI_COMM_WORLD, number);
+  if (!strcmp(name, "ping-pong")) ping_pong(number, 10000);
+  if (!strcmp(name, "communicators")) communicators();
+  if (!strcmp(name, "jump")) jump();
+  if (!strcmp(name, "spawn")) spawn(argv[0]);
+  if (!strcmp(name, "fail")) fail(argv[2]);
+  if (!strcmp(name, "long")) {
+    for (int call = 0; call < number; call++) MPI_Barrier(MPI_COMM_SELF);
+  }
+  if (!strcmp(name, "slow") || !strcmp(name, "die-last")) {
+    ring(MPI_COMM_WORLD, 3);
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+  if (!strcmp(name, "die-last") && rank == 1) raise(SIGKILL);
+  if (!strcmp(name, "slow") && rank == size - 1) {
+    sleep(number);
+    MPI_Barrier(MPI_COMM_SELF);
+  }
+
+  MPI_Finalize();
+  return 0;
+}
