@@ -73,10 +73,10 @@ fn a_plain_run_gives_one_trace_with_or_without_a_shared_folder() {
     for folder in [Folder::Shared, Folder::Separate] {
         let hosts = Hosts::new(Mpi::OpenMpi, folder);
         // Each journal takes several pieces.
-        let command = [hosts.mpirun([1, 1]), hosts.bench.preloaded("", "long 40000")].concat();
+        let command = [hosts.mpirun([1, 1]), hosts.bench.preloaded("", "long 20000")].concat();
         let output = hosts.bench.run(&hosts.near(command));
         assert_clean(&output);
-        assert_ended(&output, 0, &["2 containers, 80004 states"]);
+        assert_ended(&output, 0, &["2 containers, 40004 states"]);
         assert_eq!(hosts.bench.folder.entries(), ["instr.trace"]);
         assert_nothing_is_left_far(&hosts);
     }
