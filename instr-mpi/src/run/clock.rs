@@ -52,12 +52,17 @@ impl Clocks {
         Self { speakers, own_speaker }
     }
 
+    /// Whether the run has several hosts.
+    pub fn are_several(&self) -> bool {
+        !self.speakers.is_empty()
+    }
+
     /// How this rank's clock stands to the reference now. All ranks must call it.
     pub fn align(&self, peers: &Peers) -> Result<Alignment, Broken> {
         let now = TickSource::best().reading();
         let mut own =
             Alignment { ticks: now.ticks, nanos: now.nanos, reference: now.nanos, error: 0 };
-        if self.speakers.is_empty() {
+        if !self.are_several() {
             return Ok(own);
         }
         let queueing = peers.with_patience(1 + self.speakers.len() / 64);

@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 use std::path::Path;
 use std::time::Duration;
-use std::{env, fs};
+use std::{env, fs, thread};
 
 use instr_core::__private::tools::{RankPlan, RankTracer, Reach, Run, journal_name, shell_word};
 
@@ -23,6 +23,10 @@ const OUTLIVING: [&str; 4] = [
 /// How long ranks then wait for one that may be dead.
 const GRACE: Duration = Duration::from_secs(5);
 
+/// The time for all ranks to leave the last exchange. MPICH over TCP hangs in `MPI_Finalize` if one
+/// rank gets there while another is still in an MPI call.
+const PARTING: Duration = Duration::from_millis(100);
+
 impl Joined {
     /// `finalize` ends MPI.
     pub fn leave(self, finalize: impl FnOnce() -> c_int) -> c_int {
@@ -37,6 +41,10 @@ impl Joined {
             tracer.stop(aligned.as_ref().ok().copied());
         }
         let fate = aligned.and_then(|_| self.gather());
+        if fate.is_ok() && self.clocks.are_several() && self.peers.meet(self.peers.timeout).is_ok()
+        {
+            thread::sleep(PARTING);
+        }
         match self.plan.as_ref().filter(|_| self.member.rank == self.collector) {
             // Once MPI has ended, another rank may exit with a failure, and have this one killed.
             Some(plan) if fate.is_ok() => self.deliver(plan),

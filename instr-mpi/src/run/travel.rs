@@ -44,15 +44,18 @@ pub fn gather(
     if travellers.is_empty() {
         return Ok(Fate::Shared);
     }
-    if collects {
-        return take_all(peers, &travellers, place_of).map(|()| Fate::Shared);
-    }
-    let Some((&(_, length), path)) =
-        travellers.iter().find(|(rank, _)| *rank == peers.rank).zip(own)
-    else {
-        return Ok(Fate::Shared);
+    let own_length = travellers.iter().find(|(rank, _)| *rank == peers.rank).map(|own| own.1);
+    let fate = match own.zip(own_length) {
+        _ if collects => take_all(peers, &travellers, place_of).map(|()| Fate::Shared)?,
+        Some((path, length)) => {
+            give(&peers.with_patience(1 + travellers.len() / 64), collector, path, length)?
+        }
+        None => Fate::Shared,
     };
-    give(&peers.with_patience(1 + travellers.len() / 64), collector, path, length)
+    // Ranks that are done wait for the others, whose journals' fates don't change theirs.
+    let pieces: u64 = travellers.iter().map(|(_, length)| length.div_ceil(PIECE_BYTES)).sum();
+    _ = peers.meet(peers.with_patience(1 + pieces as usize / 64).timeout);
+    Ok(fate)
 }
 
 /// The size of a journal's piece of that number, if it has so many.

@@ -1,7 +1,8 @@
 //! Two hosts on one machine: network namespaces with a wire between them. Making them takes root.
 
-use std::fs;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
+use std::{fs, thread};
 
 use instr_tests::{Scratch, Tool};
 
@@ -71,6 +72,12 @@ impl Hosts {
             ip(&format!("-n {host} address add {address}/24 dev wire")).succeed();
             ip(&format!("-n {host} link set wire up")).succeed();
             ip(&format!("-n {host} link set lo up")).succeed();
+        }
+        // The kernel takes up to a second to notice, and MPICH passes over a wire that isn't up.
+        let is_up =
+            |host| ip(&format!("-n {host} link show wire")).succeed().stdout.contains("state UP");
+        while !self.namespaces.iter().all(is_up) {
+            thread::sleep(Duration::from_millis(20));
         }
     }
 
