@@ -16,7 +16,7 @@ use support::harness::{Mpi, instr};
 use support::{PingPong, is_quick, median};
 
 /// Sides and steps, from mostly work to much communication.
-const PLATES: [(usize, usize); 3] = [(1024, 1000), (512, 4000), (128, 40_000)];
+const PLATES: [(usize, usize); 3] = [(1024, 300), (512, 1000), (128, 10_000)];
 
 /// Turns off what SimGrid assumes of TCP over Ethernet.
 const PLAIN_LINKS: [&str; 3] =

@@ -16,6 +16,7 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 }
 
 /// What `pingpong.c` has measured, in nanoseconds a message.
+#[allow(dead_code, reason = "only one benchmark traces it")]
 pub struct PingPong {
     pub direct: f64,
     pub traced: f64,

@@ -64,7 +64,8 @@ impl Mpi {
                 "btl",
                 "self,vader",
             ],
-            Self::Mpich => &[],
+            // Without this, MPICH 4.0.2 crashes in a reduction in place whose root isn't rank 0.
+            Self::Mpich => &["-genv", "MPIR_CVAR_REDUCE_DEVICE_COLLECTIVE", "0"],
         };
         let mut words = vec![self.program("mpirun"), "-n".into(), ranks.to_string()];
         words.extend(flags.iter().map(|&flag| flag.into()));
