@@ -5,17 +5,25 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::journal::Record;
+use crate::journal::{Nesting, Record};
 use crate::model::{ContainerId, SiteId, Strand};
 
 type Owner = (ContainerId, Strand);
 
+/// What a call's entry and its exit agree on.
+type Mark = (SiteId, Nesting);
+
+#[inline]
+fn mark(record: &Record<'_>) -> Mark {
+    (record.head.site(), record.head.nesting())
+}
+
 /// The operations that have begun and not ended.
 pub(super) struct OpenCalls<T> {
     /// The last to begin, which is mostly the next to end.
-    latest: Option<(Owner, (SiteId, T))>,
+    latest: Option<(Owner, (Mark, T))>,
     /// The others, innermost last.
-    earlier: FxHashMap<Owner, SmallVec<[(SiteId, T); 1]>>,
+    earlier: FxHashMap<Owner, SmallVec<[(Mark, T); 1]>>,
 }
 
 impl<T> OpenCalls<T> {
@@ -29,14 +37,14 @@ impl<T> OpenCalls<T> {
             self.earlier.entry(owner).or_default().push(earlier);
         }
         self.latest =
-            Some(((record.context.container, record.context.strand), (record.head.site(), call)));
+            Some(((record.context.container, record.context.strand), (mark(record), call)));
     }
 
     /// `None` also for the exit of another call, which follows where a journal lacks records.
     #[inline]
     pub fn end(&mut self, record: &Record<'_>) -> Option<T> {
         let owner = (record.context.container, record.context.strand);
-        let is_it = |call: &(SiteId, T)| call.0 == record.head.site();
+        let is_it = |call: &(Mark, T)| call.0 == mark(record);
         if let Some((_, (_, call))) = self.latest.take_if(|(by, call)| *by == owner && is_it(call))
         {
             return Some(call);
@@ -60,5 +68,26 @@ impl<T> OpenCalls<T> {
     pub fn into_unfinished(self) -> impl Iterator<Item = T> {
         let earlier = self.earlier.into_values().flatten();
         earlier.chain(self.latest.map(|(_, call)| call)).map(|(_, call)| call)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::journal::{Context, Head, Kind};
+    use crate::model::Time;
+
+    fn record(kind: Kind, site: u32, nesting: Nesting) -> Record<'static> {
+        let head = Head::new(kind, SiteId(site), 0).with_nesting(nesting);
+        Record { kind, head, time: Time::ZERO, context: Context::default(), payload: &[] }
+    }
+
+    #[test]
+    fn an_exit_ends_only_the_entry_of_its_own_call() {
+        let mut open = OpenCalls::new();
+        open.begin(&record(Kind::Enter, 1, Nesting::InsideOther), "inner");
+        assert_eq!(open.end(&record(Kind::Exit, 1, Nesting::Outermost)), None);
+        assert_eq!(open.end(&record(Kind::Exit, 2, Nesting::InsideOther)), None);
+        assert_eq!(open.end(&record(Kind::Exit, 1, Nesting::InsideOther)), Some("inner"));
     }
 }
