@@ -37,7 +37,12 @@ fn create(
     let folder = built("builds").join(name);
     fs::create_dir_all(folder.join("src"))?;
     let head = "[workspace]\n[package]\nname = \"annotated\"\nedition = \"2024\"";
-    fs::write(folder.join("Cargo.toml"), format!("{head}\n[dependencies]\n{dependencies}\n"))?;
+    // Cargo builds no dependency from a registry or from git incrementally, only one from a path.
+    let alike = "[profile.dev.package.\"*\"]\nincremental = false";
+    fs::write(
+        folder.join("Cargo.toml"),
+        format!("{head}\n{alike}\n[dependencies]\n{dependencies}\n"),
+    )?;
     fs::copy(source(lock), folder.join("Cargo.lock"))?;
     fs::write(folder.join("src").join(file.0), file.1)?;
     output_of(&mut cargo(&folder, "fetch"))?;
