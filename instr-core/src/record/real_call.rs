@@ -34,11 +34,25 @@ impl<'a> RealCall<'a> {
     /// inside another such call: libraries build some of their functions from the others.
     #[inline]
     pub fn begin(rank: &'a Container<Rank>, site: &Site) -> Option<Self> {
-        Self::begin_with(rank, site, None)
+        if rank.handle.session().samples_operations() {
+            return Self::begin_with(rank, site, None);
+        }
+        // Here the compiler can leave out all that deals with a payload.
+        let rank = &*rank.handle.node;
+        thread::with(
+            #[inline(always)]
+            |thread| {
+                if !is_recorded(thread, rank) {
+                    return None;
+                }
+                let call = Self::new(thread, rank, site);
+                thread.write_stamped(rank, call.context, call.head, call.began, &[]);
+                Some(call)
+            },
+        )?
     }
 
     /// Like `begin`, for a call whose entry says something.
-    #[inline]
     pub fn begin_with(
         rank: &'a Container<Rank>,
         site: &Site,
@@ -131,7 +145,11 @@ fn is_recorded(thread: &Thread, rank: &Node) -> bool {
 
 #[inline(always)]
 fn now(rank: &Node) -> Stamp {
-    rank.stamp(false, When::Now).0
+    if rank.session.is_plain() {
+        Stamp::Ticks(crate::os::counter::counter())
+    } else {
+        rank.stamp(false, When::Now).0
+    }
 }
 
 #[inline(always)]
