@@ -143,7 +143,7 @@ fn predict(replay: &Replay<'_>, machines: Vec<Machine>) -> anyhow::Result<Vec<Pr
     let predict_one = |machine| {
         let Outcome { seconds, warnings } = replay.run(&machine)?;
         for warning in warnings.into_iter().filter(|warning| told.insert(warning.clone())) {
-            progress.suspend(|| terminal::warn(warning));
+            terminal::warn(warning);
         }
         Ok(Prediction { machine, seconds })
     };
