@@ -179,7 +179,10 @@ fn cargo_build(target: impl AsRef<OsStr>) -> Tool {
 pub fn instr() -> &'static Path {
     static BUILT: OnceLock<PathBuf> = OnceLock::new();
     BUILT.get_or_init(|| {
-        cargo_build(target_folder()).args(["-p", "instr-cli", "--bin", "instr"]).succeed();
+        // With the examples, the features are those of `cargo test --workspace`, whose build serves.
+        cargo_build(target_folder())
+            .args(["--workspace", "--examples", "--bin", "instr"])
+            .succeed();
         target_folder().join("debug/instr")
     })
 }

@@ -20,6 +20,7 @@ fn record(instr: &str, command: Vec<String>) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "it builds all anew; scripts/check-packages runs it"]
 fn one_command_installs_all_that_an_unchanged_program_needs() {
     let bench = Bench::new(Mpi::Mpich);
     let install = || {
