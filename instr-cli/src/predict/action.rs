@@ -108,8 +108,15 @@ impl<'a> Action<'a> {
                 // Negative ones are wildcards.
                 "SRC" | "DST" => highest = highest.max(number as u32),
                 "FLOPS" | "SECONDS" => ensure!(number >= 0.0, "{}, which is negative", shown()),
+                // A receive may leave its size to the message.
+                "COUNT" if matches!(known.name, "send" | "isend") => {
+                    ensure!(number >= 0.0, "{}, which is negative", shown())
+                }
                 _ => {}
             }
+        }
+        if matches!(known.name, "bcast" | "reduce" | "gather" | "scatter") {
+            highest = highest.max(words.next().and_then(|root| root.parse().ok()).unwrap_or(0));
         }
         Ok(highest)
     }

@@ -27,25 +27,34 @@ pub struct Copying {
     pub names_states: bool,
 }
 
-/// The highest rank that any action names, and that action.
-type Highest = Option<(u32, String)>;
+/// What the actions say about the trace as a whole.
+#[derive(Default)]
+struct Seen {
+    /// The highest rank that any action names, and that action.
+    highest: Option<(u32, String)>,
+    finalized: BTreeSet<u32>,
+}
 
 /// Writes [`INDEX`] and the files that it lists, and returns the number of ranks.
 pub fn copy(trace: &Path, how: Copying, workshop: &Workshop) -> anyhow::Result<u32> {
     let files = files_of(trace)?;
     let progress = terminal::progress("Reading the trace", Some(files.len() as u64));
-    let (mut copies, mut highest) = (Vec::new(), None);
+    let (mut copies, mut seen) = (Vec::new(), Seen::default());
     for (number, file) in progress.wrap_iter(files.iter().enumerate()) {
         let name = number.to_string();
-        let ranks = copy_file(file, workshop.create(&name)?, how, &mut highest, workshop)?;
+        let ranks = copy_file(file, workshop.create(&name)?, how, &mut seen, workshop)?;
         ensure!(!ranks.is_empty(), "{} holds no action", file.display());
         copies.push((ranks, name));
     }
 
     let ranks: BTreeSet<u32> = copies.iter().flat_map(|(ranks, _)| ranks).copied().collect();
     let count = (0..).zip(&ranks).take_while(|(expected, rank)| expected == *rank).count() as u32;
-    if let Some((_, example)) = highest.filter(|(rank, _)| *rank >= count) {
+    if let Some((_, example)) = seen.highest.filter(|(rank, _)| *rank >= count) {
         bail!("{} has no action of rank {count}, but {example}", trace.display());
+    }
+    if let Some(rank) = ranks.difference(&seen.finalized).next() {
+        let trace = trace.display();
+        terminal::warn(format_args!("rank {rank} has no `finalize`, so {trace} may be cut short"));
     }
 
     let is_one_each = copies.len() == ranks.len() && copies.iter().all(|copy| copy.0.len() == 1);
@@ -65,7 +74,7 @@ fn copy_file(
     file: &Path,
     copy: File,
     how: Copying,
-    highest: &mut Highest,
+    Seen { highest, finalized }: &mut Seen,
     workshop: &Workshop,
 ) -> anyhow::Result<BTreeSet<u32>> {
     let (mut copy, mut ranks) = (BufWriter::new(copy), BTreeSet::new());
@@ -82,6 +91,7 @@ fn copy_file(
             *highest = Some((named, format!("{} has `{}`", file.display(), excerpt(line))));
         }
         ranks.insert(action.rank);
+        finalized.extend((action.name == "finalize").then_some(action.rank));
         write(&mut copy, &action, how).with_context(|| workshop.failure())?;
         Ok(ControlFlow::Continue(()))
     })?;

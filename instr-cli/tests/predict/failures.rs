@@ -146,3 +146,21 @@ fn a_signal_ends_the_replay_and_leaves_nothing() {
     assert_eq!(child.wait().unwrap().signal(), Some(2));
     desk.assert_no_litter();
 }
+
+#[test]
+fn a_trace_that_may_be_cut_short_gets_a_warning() {
+    let desk = Desk::new();
+    assert_eq!(desk.run(&["app.txt"]).stderr, "");
+    desk.write("cut.txt", "0 init\n1 init\n0 finalize\n1 compute 2");
+    let warning = desk.run(&["cut.txt"]).stderr;
+    assert!(warning.contains("rank 1 has no `finalize`, so cut.txt may be cut short"), "{warning}");
+}
+
+#[test]
+fn a_size_or_a_root_that_cannot_be_is_an_error() {
+    let desk = Desk::new();
+    desk.write("bad.txt", "0 init\n1 init\n0 send 1 0 -5\n1 recv 0 0 -5\n");
+    desk.assert_fails(&["bad.txt"], &["line 3", "negative"]);
+    desk.write("bad.txt", "0 init\n1 init\n0 bcast 100 7\n1 bcast 100 7\n");
+    desk.assert_fails(&["bad.txt"], &["no action of rank 2", "bcast 100 7"]);
+}

@@ -86,7 +86,9 @@ impl Desk {
     #[track_caller]
     fn json(&self, arguments: &[&str]) -> Value {
         let output = self.run(&[&["--json"], arguments].concat());
-        assert!(output.status.success() && output.stderr.is_empty(), "{}", output.stderr);
+        // Most of the traces here are too short to bother with it.
+        let is_quiet = output.stderr.lines().all(|line| line.contains("has no `finalize`"));
+        assert!(output.status.success() && is_quiet, "{}", output.stderr);
         serde_json::from_str(&output.stdout).unwrap()
     }
 
