@@ -43,7 +43,9 @@ pub(super) enum Pattern {
 
 /// What follows `MPI_` in `PMPI_Send`, `mpi_send` or `STV_MPI_SEND`.
 fn function(name: &str) -> Option<String> {
-    Some(name.to_ascii_lowercase().split_once("mpi_")?.1.to_owned())
+    // In small letters, another prefix makes it a function of the user's, such as `setup_mpi_barrier`.
+    let lower = name.rfind("MPI_").map_or(name, |start| &name[start..]).to_ascii_lowercase();
+    Some(lower.strip_prefix('p').unwrap_or(&lower).strip_prefix("mpi_")?.to_owned())
 }
 
 /// The standard operation that a state is named after.
@@ -102,5 +104,18 @@ impl Pattern {
             _ if kind.has_root() => Self::ToRoot,
             _ => Self::AllToAll,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_name_in_capitals_may_have_any_prefix() {
+        for name in ["MPI_Send", "mpi_send", "PMPI_Send", "pmpi_send", "STV_MPI_SEND"] {
+            assert_eq!(operation_named(name).map(|found| found.name), Some("MPI_Send"));
+        }
+        assert!(operation_named("compute_mpi_send").is_none());
     }
 }
