@@ -132,3 +132,11 @@ fn a_page_that_cannot_be_finished_leaves_the_earlier_one() {
     assert_eq!(scratch.entries(), ["run.html", "run.trace"]);
     assert_eq!(scratch.read("run.html"), "earlier");
 }
+
+#[test]
+fn a_page_never_takes_the_name_of_a_trace() {
+    let scratch = with_trace();
+    scratch.write("other.trace", "kept");
+    assert_refused(&shell(&scratch, "instr view run.trace -o other.trace"), "the name of a trace");
+    assert_eq!(scratch.read("other.trace"), "kept");
+}

@@ -8,6 +8,7 @@ use clap::ValueHint;
 use instr_core::__private::tools::{check_writable, write_whole};
 
 use super::convert::is_same_file;
+use crate::convert::Format;
 use crate::page::Page;
 use crate::{input, terminal};
 
@@ -42,6 +43,14 @@ pub fn run(Arguments { input, output, limit }: Arguments) -> anyhow::Result<Exit
     if is_file {
         // Before the reading, which may take long.
         ensure!(!is_same_file(&input, &output), "{shown} is the input; choose another name");
+        let is_trace = Format::of(&output).is_ok()
+            || output
+                .extension()
+                .is_some_and(|end| ["ti", "gz", "journal"].iter().any(|it| end == *it));
+        ensure!(
+            !is_trace,
+            "{shown} is the name of a trace; end a page's in .html, or use `instr convert`"
+        );
         check_writable(&output).with_context(cannot_write)?;
     }
     let mut page = Page::new(limit as usize);
