@@ -20,12 +20,12 @@ use crate::terminal;
 
 const MORE_HELP: &str = "\
 A trace is a Paje file from any writer, plain or gzipped, or a kept journal. `-` is standard input.
-`instr help COMMAND` has examples.
+`predict` takes a TI trace in plain files. `instr help COMMAND` has examples.
 
 Exit status:
   0  Done, or the reader of the output has left
   1  The work failed, or `check` found a fault
-  2  The command line is wrong";
+  2  A flag or its value can't be understood";
 
 /// See a trace, learn why it is slow, and predict another machine
 #[derive(Parser)]

@@ -13,7 +13,7 @@ use super::gather::Gathered;
 use super::piece::{Edge, Piece, Shape};
 use super::selection::path_of;
 
-const COLUMNS: [&str; 11] = [
+const COLUMNS: [&str; 12] = [
     "kind",
     "container",
     "path",
@@ -24,12 +24,14 @@ const COLUMNS: [&str; 11] = [
     "duration",
     "depth",
     "to",
+    "to_path",
     "key",
 ];
 const VALUE: usize = 4;
 const DEPTH: usize = 8;
 const TO: usize = 9;
-const KEY: usize = 10;
+const TO_PATH: usize = 10;
+const KEY: usize = 11;
 
 pub(super) fn write(gathered: Gathered, catalog: &Catalog, file: File) -> io::Result<()> {
     let Gathered { sorter, lifetimes, layouts, decimals, .. } = gathered;
@@ -136,6 +138,8 @@ impl Table<'_> {
             Shape::Link { value, to, key, .. } => {
                 valued("link", value);
                 self.text(TO, &catalog.containers[to].name);
+                let path = self.paths.entry(to).or_insert_with(|| path_of(to, catalog));
+                put_text(&mut self.cells[TO_PATH], path);
                 self.text(KEY, key);
             }
             Shape::Variable { variable, value } => {

@@ -42,13 +42,13 @@ fn negative_times_are_shifted_with_a_warning() {
 #[test]
 fn csv_has_a_row_for_each_thing_and_a_column_for_each_field() {
     let expected = "\
-kind,container,path,type,value,start,end,duration,depth,to,key,Size,Note,Posted,Note_end
-container,alpha,alpha,Process,,0,3,3,,,,,,,
-container,beta,beta,Process,,0,3,3,,,,,,,
-state,alpha,alpha,State,compute,1,3,2,0,,,64,\"a, b\",,done
-link,alpha,alpha,Message,m,1,2,1,,beta,k 1,1024,,0.5,
-event,beta,beta,Mark,mark,2,2,0,,,,,why,,
-variable,beta,beta,Load,16777217,2,3,1,,,,,,,
+kind,container,path,type,value,start,end,duration,depth,to,to_path,key,Size,Note,Posted,Note_end
+container,alpha,alpha,Process,,0,3,3,,,,,,,,
+container,beta,beta,Process,,0,3,3,,,,,,,,
+state,alpha,alpha,State,compute,1,3,2,0,,,,64,\"a, b\",,done
+link,alpha,alpha,Message,m,1,2,1,,beta,beta,k 1,1024,,0.5,
+event,beta,beta,Mark,mark,2,2,0,,,,,,why,,
+variable,beta,beta,Load,16777217,2,3,1,,,,,,,,
 ";
     assert_eq!(
         convert(trace(EXTRAS), "t.csv", "").read("t.csv").replace(".000000000", ""),
