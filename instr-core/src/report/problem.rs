@@ -160,7 +160,7 @@ problem_kinds! {
         "send it in a traced call with the same peers, tag and communicator";
     /// An operation had not returned when the trace ended.
     UnfinishedCall: SpoilsReplay,
-        "let every rank end before `finish`; if the program hung, this is where";
+        "if the program hung or died, this is where; otherwise let every rank end before the trace does";
     /// A non-blocking operation was never completed.
     IncompleteRequest: SpoilsReplay, "complete it in a traced Wait or Test, or free it";
     /// The members of a communicator disagree on a collective, its root or its size.

@@ -1,11 +1,11 @@
 //! The errors list the keys of each macro. A release may add to them, but not remove one.
 
 use instr_core::{
-    Action, ContainerType, EventType, Extra, LinkType, StateType, VariableType, mpi_call, state,
+    Action, ContainerType, EventType, Extra, LinkType, StateType, VariableType, mpi_call,
 };
 
-#[state(list_the_keys)]
-fn plain() {}
+// Those of `#[state]` and `scope!` are listed in `unknown_key.stderr`, and are also the first of
+// those of `#[mpi_call]`.
 
 #[mpi_call(state = "MPI_SEND", list_the_keys)]
 fn operation() {}
