@@ -10,20 +10,23 @@ const TOO_SHORT_TO_PAUSE: Duration = Duration::from_micros(2);
 /// The thread's CPU time at an instant.
 pub(super) struct CpuTime {
     used: Duration,
-    at: Instant,
+    /// `None` at the thread's birth.
+    at: Option<Instant>,
 }
 
 impl CpuTime {
+    pub const AT_BIRTH: Self = Self { used: Duration::ZERO, at: None };
+
     pub fn now() -> Self {
-        Self { used: os::thread_cpu_time(), at: Instant::now() }
+        Self { used: os::thread_cpu_time(), at: Some(Instant::now()) }
     }
 
     /// What the thread has used since this was made or last asked.
     pub fn take(&mut self) -> Duration {
         let at = Instant::now();
-        let next = match at.saturating_duration_since(self.at) {
-            elapsed if elapsed < TOO_SHORT_TO_PAUSE && !elapsed.is_zero() => {
-                Self { used: self.used + elapsed, at }
+        let next = match self.at.map(|before| at.saturating_duration_since(before)) {
+            Some(elapsed) if elapsed < TOO_SHORT_TO_PAUSE && !elapsed.is_zero() => {
+                Self { used: self.used + elapsed, at: Some(at) }
             }
             _ => Self::now(),
         };

@@ -58,8 +58,9 @@ impl<'a> RealCall<'a> {
         site: &Site,
         field: Option<(Key, u64)>,
     ) -> Option<Self> {
-        let rank = &*rank.handle.node;
+        let rank = &rank.handle.node;
         let begin = |thread: &mut Thread| {
+            thread.work_for(rank);
             let mut payload = Payload::default();
             field.inspect(|&(key, number)| payload.put_unsigned(key, number));
             sample(thread, rank).inspect(|&work| payload.put_unsigned(Key::CpuTime, work));
@@ -73,8 +74,9 @@ impl<'a> RealCall<'a> {
     /// Like `begin`, for a call that returns at once, and may [find nothing](Outcome::Empty). A run
     /// of those that do is one state.
     pub fn begin_poll(rank: &'a Container<Rank>, site: &Site) -> Option<Self> {
-        let rank = &*rank.handle.node;
+        let rank = &rank.handle.node;
         let begin = |thread: &mut Thread| {
+            thread.work_for(rank);
             let work = measures_work(rank).then(|| thread.take_work_before_poll());
             Self { withheld: Some(Withheld { work }), ..Self::new(thread, rank, site) }
         };

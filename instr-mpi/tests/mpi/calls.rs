@@ -128,6 +128,16 @@ fn a_run_of_failed_polls_is_one_state_and_the_work_between_them_is_kept() {
 }
 
 #[test]
+fn a_threads_work_before_its_first_call_and_after_its_last_is_kept() {
+    under_both("worker", 1, |_, run, _| {
+        let ti = run.ti();
+        let work = ti.actions(0).iter().filter(|action| action.name == "compute");
+        let flops = work.map(|action| action.args[0].parse::<f64>().unwrap());
+        assert_eq!(flops.filter(|&flops| flops >= 49e6).count(), 2, "{:?}", ti.actions(0));
+    });
+}
+
+#[test]
 fn windows_and_files_get_states_and_a_note() {
     under_both("window_and_file", 2, |_, run, paje| {
         let window =

@@ -135,11 +135,31 @@ impl Thread {
         let rank = self.current_rank().filter(|(rank, _)| rank.session.is_recording());
         self.add_counters(session, rank.as_ref().map(|(rank, when)| (&**rank, *when)));
         if let (Some((rank, when)), None) = (rank, self.task.operation) {
-            let mut payload = Payload::default();
-            used.inspect(|&used| payload.put_unsigned(Key::CpuTime, used));
-            let (context, head) =
-                (self.context(rank.id), Head::new(Kind::Work, SiteId::UNKNOWN, 0));
-            self.write(&rank, context, head, when, payload.bytes());
+            self.write_work(&rank, when, used);
+        }
+    }
+
+    fn write_work(&mut self, rank: &Node, when: When, cpu_time: Option<u64>) {
+        let mut payload = Payload::default();
+        cpu_time.inspect(|&used| payload.put_unsigned(Key::CpuTime, used));
+        let (context, head) = (self.context(rank.id), Head::new(Kind::Work, SiteId::UNKNOWN, 0));
+        self.write(rank, context, head, when, payload.bytes());
+    }
+
+    /// A thread that makes real MPI calls works for its process's rank from its birth to its end.
+    #[inline(always)]
+    pub fn work_for(&mut self, rank: &Arc<Node>) {
+        if rank.session.compute == Compute::CpuTime && self.real.rank.is_none() && will_exit() {
+            self.real.rank = Some(Arc::clone(rank));
+            self.charged.get_or_insert(CpuTime::AT_BIRTH);
+        }
+    }
+
+    /// Notes what such a thread has done since its last call.
+    pub(super) fn end_work(&mut self) {
+        if let Some(rank) = self.real.rank.take().filter(|rank| rank.session.is_recording()) {
+            let used = self.take_cpu_time();
+            self.write_work(&rank, When::Now, Some(used));
         }
     }
 

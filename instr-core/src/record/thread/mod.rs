@@ -66,6 +66,7 @@ struct Exit;
 impl Drop for Exit {
     fn drop(&mut self) {
         with(|thread| {
+            thread.end_work();
             thread.mark_row(Kind::Destroy);
             thread.release();
             let task = Task { charge: None, ..thread.task };

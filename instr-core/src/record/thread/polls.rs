@@ -19,10 +19,13 @@ pub(in crate::record) struct Real {
     /// Whether the annotated operation that the thread is in has turned out to be a state only.
     pub has_superseded: bool,
     pub(super) polls: Option<Box<Polls>>,
+    /// The rank that all the thread's work is for, where a TI trace needs to know.
+    pub(super) rank: Option<Arc<Node>>,
 }
 
 impl Real {
-    pub const IDLE: Self = Self { is_in_call: false, has_superseded: false, polls: None };
+    pub const IDLE: Self =
+        Self { is_in_call: false, has_superseded: false, polls: None, rank: None };
 }
 
 pub(super) struct Polls {
