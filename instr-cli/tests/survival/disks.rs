@@ -47,6 +47,7 @@ fn assert_lost_as_told(trace: &Path, turns: u64, printed: &str, phrase: &str) {
     let (mut outer, mut inner) = (0, 0);
     for (numbers, inner_states) in turns_in(trace) {
         assert!(numbers.is_sorted_by(|a, b| a < b));
+        assert!(inner_states <= numbers.len(), "a state was recorded after its turn was lost");
         (outer, inner) = (outer + numbers.len() as u64, inner + inner_states as u64);
     }
     // A turn has four records. Each of the threads, one for 100 turns, adds up to two of its own,

@@ -12,12 +12,22 @@ pub(crate) struct Window {
     pub(super) context: Context,
     /// That of its short records.
     pub(super) epoch: Epoch,
+    pub(super) is_cut: bool,
 }
 
 impl Window {
+    /// Takes no more records, now that one is lost. Smaller ones might fit, but would follow a gap.
+    pub(super) fn cut(&mut self) {
+        (self.is_cut, self.context) = (true, Context::default());
+    }
+
+    pub(super) fn has_room(&self, words: usize) -> bool {
+        !self.is_cut && self.appender.has_room(words)
+    }
+
     /// Makes `context` that of the next record, if there is room to say so.
     pub fn try_switch_to(&mut self, context: Context) -> bool {
-        if self.context != context && self.appender.append(&context.words(), &[]) {
+        if self.context != context && !self.is_cut && self.appender.append(&context.words(), &[]) {
             self.context = context;
         }
         self.context == context

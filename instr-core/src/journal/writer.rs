@@ -87,7 +87,7 @@ impl Journal {
         let Some((window, numbering)) = &mut *catalog else { return };
         let bytes = numbering.frame(entry);
         if !window.appender.append(&[], &bytes) {
-            self.try_growing(|| self.append_sealing(window, &bytes).map(drop));
+            self.grow_or_lose(|| self.append_sealing(window, &bytes).map(drop));
         }
     }
 
@@ -101,20 +101,25 @@ impl Journal {
         payload: &[u8],
     ) {
         let words = context.words().len() + MAX_FRAME + payload.len().div_ceil(8);
-        if !window.as_ref().is_some_and(|window| window.appender.has_room(words)) {
-            self.try_growing(|| self.append_when_full(window, context, head, stamp, payload));
+        if !window.as_ref().is_some_and(|window| window.has_room(words)) {
+            let append = || self.append_when_full(window, context, head, stamp, payload);
+            if let (true, Some(window)) = (self.grow_or_lose(append), window) {
+                window.cut();
+            }
         } else if let Some(window) = window {
             window.try_switch_to(context);
             window.try_append(context, head, stamp, payload);
         }
     }
 
-    /// Runs `append` unless the journal is closed. If that fails or would, a record is lost.
-    fn try_growing(&self, append: impl FnOnce() -> io::Result<()>) {
+    /// Runs `append` unless the journal is closed. If that fails or would, a record is lost, and
+    /// this returns true.
+    fn grow_or_lose(&self, append: impl FnOnce() -> io::Result<()>) -> bool {
         let open = self.open.read().unwrap_or_else(PoisonError::into_inner);
-        if *open && (self.failure.get().is_some() || append().map_err(|e| self.fail(e)).is_err()) {
-            self.lost.fetch_add(1, Relaxed);
-        }
+        let is_lost =
+            *open && (self.failure.get().is_some() || append().map_err(|e| self.fail(e)).is_err());
+        self.lost.fetch_add(is_lost.into(), Relaxed);
+        is_lost
     }
 
     fn fail(&self, error: io::Error) {
@@ -178,7 +183,13 @@ impl Journal {
         pool.all.push(Arc::clone(appender.buffer()));
         pool.homes.push(home);
         self.update_header(|header| header.streams = stream.0 + 1)?;
-        Ok(Window { appender, stream, context: Context::default(), epoch: Epoch::NONE })
+        Ok(Window {
+            appender,
+            stream,
+            context: Context::default(),
+            epoch: Epoch::NONE,
+            is_cut: false,
+        })
     }
 
     fn seal(&self, role: Role, stream: Stream, index: u32, body: &[u8]) -> io::Result<()> {
