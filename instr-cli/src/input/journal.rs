@@ -104,8 +104,10 @@ impl<'a, 'log> Adapter<'a, 'log> {
         let TypeDef { kind, name, .. } = &self.tracks.catalog.types[id];
         let fits = *kind == wanted && id != TypeId::ROOT;
         if !fits {
-            let detail = format_args!("a record misuses the type {}, and is skipped", Quoted(name));
-            self.tracks.log.add(RepairKind::DamagedJournal, detail);
+            self.tracks.log.add(
+                RepairKind::DamagedJournal,
+                format_args!("a record misuses the type {}, and is skipped", Quoted(name)),
+            );
         }
         fits
     }

@@ -86,8 +86,10 @@ impl Records<'_, '_> {
     }
 
     fn note_name_for_alias(&mut self, what: &str, token: Token<'_>) {
-        let detail = format_args!("the {what} {} has an alias; it is found by name", Quoted(token));
-        self.tracks.log.add(RepairKind::NameForAlias, detail);
+        self.tracks.log.add(
+            RepairKind::NameForAlias,
+            format_args!("the {what} {} has an alias; it is found by name", Quoted(token)),
+        );
     }
 
     /// A container type that a definition needs, which is made up if there is none.
@@ -102,8 +104,10 @@ impl Records<'_, '_> {
         if let Some(kind) = found.filter(is_container) {
             return Ok(kind);
         }
-        let detail = format_args!("there is no container type {}; it is added", Quoted(token));
-        self.tracks.log.add(RepairKind::Undefined, detail);
+        self.tracks.log.add(
+            RepairKind::Undefined,
+            format_args!("there is no container type {}; it is added", Quoted(token)),
+        );
         let parent = parent.unwrap_or(TypeId::ROOT);
         let kind = self.add_type(new_type(TypeKind::Container, token, parent), parent)?;
         if found.is_none() {
@@ -131,8 +135,10 @@ impl Records<'_, '_> {
             definition.to = Some(self.container_type(fields.get(Field::To), None)?);
         }
         if self.known.types.get((), alias).is_some() {
-            let detail = format_args!("the type {}; the later definition holds", Quoted(alias));
-            self.tracks.log.add(RepairKind::DefinedTwice, detail);
+            self.tracks.log.add(
+                RepairKind::DefinedTwice,
+                format_args!("the type {}; the later definition holds", Quoted(alias)),
+            );
             self.forget_lookups();
         }
         let is_same = |&earlier: &TypeId| self.tracks.catalog.types[earlier] == definition;
@@ -150,8 +156,10 @@ impl Records<'_, '_> {
         let text = fields.optional(Field::Color)?.text();
         let color = numbers::color(&text);
         if color.is_none() && !text.is_empty() {
-            let detail = format_args!("{} is not `\"r g b\"`; another is chosen", Quoted(text));
-            self.tracks.log.add(RepairKind::BadColor, detail);
+            self.tracks.log.add(
+                RepairKind::BadColor,
+                format_args!("{} is not `\"r g b\"`; another is chosen", Quoted(text)),
+            );
         }
         color
     }
@@ -164,14 +172,17 @@ impl Records<'_, '_> {
         };
         let kind = self.tracks.catalog.types[owner].kind;
         if matches!(kind, TypeKind::Container | TypeKind::Variable) {
-            let detail =
-                format_args!("the {} type {} has no values", kind_name(kind), Quoted(token));
-            return self.skip(RepairKind::WrongType, detail);
+            return self.skip(
+                RepairKind::WrongType,
+                format_args!("the {} type {} has no values", kind_name(kind), Quoted(token)),
+            );
         }
         let (color, earlier) = (self.color(fields), self.known.values.get(owner, alias));
         if earlier.is_some() {
-            let detail = format_args!("the value {}; the later definition holds", Quoted(alias));
-            self.tracks.log.add(RepairKind::DefinedTwice, detail);
+            self.tracks.log.add(
+                RepairKind::DefinedTwice,
+                format_args!("the value {}; the later definition holds", Quoted(alias)),
+            );
             self.forget_lookups();
         }
         let is_same = |&value: &ValueId| self.tracks.catalog.values[value].name == name.text();
@@ -208,8 +219,10 @@ impl Records<'_, '_> {
         let parent_type = self.tracks.catalog.containers[parent].kind;
         let mut kind = self.container_type(fields.get(Field::Type), Some(parent_type))?;
         if kind == TypeId::ROOT {
-            let detail = format_args!("{} has the type of the root; it gets its own", Quoted(name));
-            self.tracks.log.add(RepairKind::WrongType, detail);
+            self.tracks.log.add(
+                RepairKind::WrongType,
+                format_args!("{} has the type of the root; it gets its own", Quoted(name)),
+            );
             kind = self.add_type(new_type(TypeKind::Container, name, parent_type), parent_type)?;
         }
         self.check_place(kind, self.known.homes[kind].parent, parent);
@@ -218,8 +231,10 @@ impl Records<'_, '_> {
         let rank = rank.filter(|&rank| rank < MAX_RANK).map(WorldRank);
         let definition = ContainerDef { kind, parent, name: text, rank };
         if let Some(earlier) = self.known.containers.get((), alias) {
-            let detail = format_args!("the container {}; the later one holds", Quoted(alias));
-            self.tracks.log.add(RepairKind::DefinedTwice, detail);
+            self.tracks.log.add(
+                RepairKind::DefinedTwice,
+                format_args!("the container {}; the later one holds", Quoted(alias)),
+            );
             if self.tracks.is_alive(earlier)
                 && self.tracks.catalog.containers[earlier] == definition
             {
@@ -236,13 +251,15 @@ impl Records<'_, '_> {
     /// The container that `token` names, or else the nearest above it that is alive.
     fn living_parent(&mut self, token: Token<'_>) -> Option<ContainerId> {
         let Some(named) = self.find_container(token) else {
-            let detail = format_args!("there is no container {}", Quoted(token));
+            let detail = format!("there is no container {}", Quoted(token));
             if self.may_be_cut {
                 self.skip(RepairKind::Undefined, detail);
                 return None;
             }
-            let detail = format_args!("{detail}; its child is put under the root");
-            self.tracks.log.add(RepairKind::Undefined, detail);
+            self.tracks.log.add(
+                RepairKind::Undefined,
+                format_args!("{detail}; its child is put under the root"),
+            );
             return Some(ContainerId::ROOT);
         };
         let mut parent = named;
@@ -252,9 +269,10 @@ impl Records<'_, '_> {
         if parent != named {
             let [named, parent] =
                 [named, parent].map(|id| Quoted(&self.tracks.catalog.containers[id].name));
-            let detail =
-                format_args!("{named} is already destroyed; its child is put under {parent}");
-            self.tracks.log.add(RepairKind::AfterDestroy, detail);
+            self.tracks.log.add(
+                RepairKind::AfterDestroy,
+                format_args!("{named} is already destroyed; its child is put under {parent}"),
+            );
         }
         Some(parent)
     }
@@ -269,11 +287,10 @@ impl Records<'_, '_> {
                 [kind, wanted, container.kind].map(|id| Quoted(&catalog.types[id].name));
             let (name, another) =
                 (Quoted(&container.name), if wanted.0 == found.0 { "another " } else { "" });
-            let detail = format_args!(
+            self.tracks.log.add(RepairKind::WrongType, format_args!(
                 "{kind} is defined for the container type {wanted}, but {name} has {another}type \
                  {found}; the record is kept"
-            );
-            self.tracks.log.add(RepairKind::WrongType, detail);
+            ));
         }
     }
 }

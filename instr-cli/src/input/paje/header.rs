@@ -172,11 +172,10 @@ impl Header {
             }
             (Some(word), _) => {
                 self.close_unended(tracks);
-                let detail = format_args!(
+                tracks.log.add(RepairKind::BrokenHeader, format_args!(
                     "{} is not in a block that starts with `%EventDef NAME ID`; the line is skipped",
                     Quoted(word)
-                );
-                tracks.log.add(RepairKind::BrokenHeader, detail);
+                ));
             }
         }
         Ok(())
@@ -184,8 +183,10 @@ impl Header {
 
     fn start(&mut self, name: Token<'_>, id: Token<'_>, log: &mut Log<'_>) {
         if self.ids.get((), id).is_some() {
-            let detail = format_args!("the event id {}; the later block holds", Quoted(id));
-            log.add(RepairKind::DefinedTwice, detail);
+            log.add(
+                RepairKind::DefinedTwice,
+                format_args!("the event id {}; the later block holds", Quoted(id)),
+            );
         }
         if !id.bytes().iter().all(u8::is_ascii_digit) {
             log.remark("ViTE refuses event ids that are not numbers");
@@ -195,9 +196,10 @@ impl Header {
             (Layout { record, places, tokens: 1, needed: 1, extra: None, extra_places }, fields)
         });
         if known.is_none() {
-            let detail =
-                format_args!("Paje has no event {}; its records are skipped", Quoted(name));
-            log.add(RepairKind::BrokenHeader, detail);
+            log.add(
+                RepairKind::BrokenHeader,
+                format_args!("Paje has no event {}; its records are skipped", Quoted(name)),
+            );
         }
         let index = self.layouts.len();
         self.ids.insert((), id, index);
@@ -230,9 +232,10 @@ impl Header {
                 FieldKind::Float
             }
             _ => {
-                let detail =
-                    format_args!("the field {} has no known type; it is text", Quoted(&name));
-                log.add(RepairKind::BrokenHeader, detail);
+                log.add(
+                    RepairKind::BrokenHeader,
+                    format_args!("the field {} has no known type; it is text", Quoted(&name)),
+                );
                 FieldKind::Text
             }
         };
@@ -257,9 +260,10 @@ impl Header {
     #[cold]
     pub fn close_unended(&mut self, tracks: &mut Tracks<'_, '_>) {
         if let Some(Open { line, .. }) = self.open {
-            let detail =
-                format_args!("the block of line {line} has no `%EndEventDef`; it ends here");
-            tracks.log.add(RepairKind::BrokenHeader, detail);
+            tracks.log.add(
+                RepairKind::BrokenHeader,
+                format_args!("the block of line {line} has no `%EndEventDef`; it ends here"),
+            );
             self.close(tracks);
         }
     }
@@ -272,8 +276,11 @@ impl Header {
         let is_missing = |field: &&Field| !field.is_optional() && layout.place(**field) == 0;
         if let Some(missing) = fields.iter().find(is_missing) {
             let name = missing.names(layout.record)[0];
-            let detail = format_args!("the block has no field `{name}`; its records are skipped");
-            return tracks.log.add_at(line, RepairKind::BrokenHeader, detail);
+            return tracks.log.add_at(
+                line,
+                RepairKind::BrokenHeader,
+                format_args!("the block has no field `{name}`; its records are skipped"),
+            );
         }
         if !extra.is_empty() && fields.contains(&Time) {
             let key = extra.iter().map(|field| (field.name.clone(), field.kind as u8)).collect();

@@ -48,8 +48,10 @@ pub(super) fn read(
             }
             Block::Cut => {
                 reader.log().line += 1;
-                let detail = format_args!("the gzip data stops here; what came before is kept");
-                reader.log().add(RepairKind::CutShort, detail);
+                reader.log().add(
+                    RepairKind::CutShort,
+                    format_args!("the gzip data stops here; what came before is kept"),
+                );
                 break;
             }
             Block::TooLong => {
@@ -154,8 +156,10 @@ impl<'log> Reader<'_, 'log> {
         let has_open_quote = self.split.has_open_quote;
         let (records, id) = (&mut self.records, Token::at(block, spans[0]));
         let Some(layout) = self.header.layout(id) else {
-            let detail = format_args!("no usable `%EventDef` has the id {}", Quoted(id));
-            records.skip(RepairKind::UnknownRecord, detail);
+            records.skip(
+                RepairKind::UnknownRecord,
+                format_args!("no usable `%EventDef` has the id {}", Quoted(id)),
+            );
             return Ok(());
         };
         let (found, declared) = (spans.len() - 1, layout.tokens - 1);

@@ -41,9 +41,11 @@ impl Preamble {
     ) -> Result<bool, Refusal> {
         if let Some((text, line)) = self.hidden.take() {
             self.report(&mut tracks.log);
-            let detail =
-                format_args!("an `%EventDef` is inside a comment; it is read all the same");
-            tracks.log.add_at(line, RepairKind::BrokenHeader, detail);
+            tracks.log.add_at(
+                line,
+                RepairKind::BrokenHeader,
+                format_args!("an `%EventDef` is inside a comment; it is read all the same"),
+            );
             Token::with_all(&text, |words| header.line(words, tracks))?;
         }
         Ok(header.has_started())
@@ -53,8 +55,11 @@ impl Preamble {
     pub fn report(&mut self, log: &mut Log<'_>) {
         if let Some((text, line)) = self.first.take() {
             let text = Quoted(text);
-            let detail = format_args!("{text} is not Paje; all before the header is skipped");
-            log.add_at(line, RepairKind::UnknownRecord, detail);
+            log.add_at(
+                line,
+                RepairKind::UnknownRecord,
+                format_args!("{text} is not Paje; all before the header is skipped"),
+            );
         }
     }
 

@@ -87,7 +87,7 @@ impl<'a, 'log> Records<'a, 'log> {
 
     /// Reports why the record is of no use.
     #[cold]
-    pub fn skip(&mut self, kind: RepairKind, why: fmt::Arguments<'_>) {
+    pub fn skip(&mut self, kind: RepairKind, why: impl fmt::Display) {
         let (kind, what) =
             if self.may_be_cut { (RepairKind::CutShort, "last line") } else { (kind, "record") };
         self.tracks.log.add(kind, format_args!("{why}; the {what} is skipped"));
@@ -147,8 +147,10 @@ impl<'a, 'log> Records<'a, 'log> {
             Record::Destroy => self.destroy(fields)?,
             _ => {
                 let name = Quoted(fields.get(Field::Filename));
-                let detail = format_args!("PajeTraceFile names {name}, which is not read");
-                self.tracks.log.add(RepairKind::OtherFile, detail);
+                self.tracks.log.add(
+                    RepairKind::OtherFile,
+                    format_args!("PajeTraceFile names {name}, which is not read"),
+                );
             }
         }
         Ok(())
@@ -168,8 +170,10 @@ impl<'a, 'log> Records<'a, 'log> {
         let time = numbers::with_decimal_comma(token.bytes()).filter(|time| time.abs() <= MAX_TIME);
         let (time, source) =
             time.map_or((self.previous_time, ", as in the record before"), |time| (time, ""));
-        let detail = format_args!("{} is not a time; it is read as {time}{source}", Quoted(token));
-        self.tracks.log.add(RepairKind::BadNumber, detail);
+        self.tracks.log.add(
+            RepairKind::BadNumber,
+            format_args!("{} is not a time; it is read as {time}{source}", Quoted(token)),
+        );
         time
     }
 
@@ -195,8 +199,7 @@ impl<'a, 'log> Records<'a, 'log> {
         let type_token = fields.get(Field::Type);
         let id = self.find_type(type_token, Some(self.tracks.catalog.containers[container].kind));
         let Some(id) = id.filter(|&id| self.tracks.catalog.types[id].kind == kind) else {
-            let detail =
-                format_args!("there is no {} type {}", kind_name(kind), Quoted(type_token));
+            let detail = format!("there is no {} type {}", kind_name(kind), Quoted(type_token));
             self.skip(
                 if id.is_some() { RepairKind::WrongType } else { RepairKind::Undefined },
                 detail,
@@ -230,7 +233,7 @@ impl<'a, 'log> Records<'a, 'log> {
         let kind = catalog.containers[container].kind;
         if self.find_type(token, Some(self.known.homes[kind].parent)) != Some(kind) {
             let (name, token) = (Quoted(fields.get(Field::Name)), Quoted(token));
-            let detail = format_args!("the container {name} is not of the type {token}");
+            let detail = format!("the container {name} is not of the type {token}");
             if self.may_be_cut {
                 self.skip(RepairKind::WrongType, detail);
                 return Ok(());
@@ -255,8 +258,9 @@ impl<'a, 'log> Records<'a, 'log> {
             Some(number) => ("its comma is read as a point", change, number),
             None => ("the variable keeps its value", Change::Add, 0.0),
         };
-        let detail = format_args!("{} is not a number; {cure}", Quoted(amount));
-        self.tracks.log.add(RepairKind::BadNumber, detail);
+        self.tracks
+            .log
+            .add(RepairKind::BadNumber, format_args!("{} is not a number; {cure}", Quoted(amount)));
         self.tracks.update(time, track, change, number)
     }
 

@@ -87,8 +87,10 @@ impl Tracks<'_, '_> {
         }
         next.0 += u64::from(other.is_none());
         if is_reused {
-            let detail = format_args!("{}; its starts and ends are paired in order", Quoted(key));
-            self.log.add(RepairKind::KeyReused, detail);
+            self.log.add(
+                RepairKind::KeyReused,
+                format_args!("{}; its starts and ends are paired in order", Quoted(key)),
+            );
         }
         if let Some(other) = other {
             self.complete(id, other, this);
@@ -108,8 +110,10 @@ impl Tracks<'_, '_> {
         if first.value != second.value {
             let [kept, other] =
                 [first, second].map(|end| Quoted(&self.catalog.values[end.value].name));
-            let detail = format_args!("{other} here, {kept} on line {}, which is kept", first.line);
-            self.log.add(RepairKind::LinkValuesDiffer, detail);
+            self.log.add(
+                RepairKind::LinkValuesDiffer,
+                format_args!("{other} here, {kept} on line {}, which is kept", first.line),
+            );
         }
         // This is the order that `pj_dump` wants.
         let latest = std::mem::replace(&mut self.track(id).latest, first.time.max(second.time));
@@ -125,8 +129,11 @@ impl Tracks<'_, '_> {
         halves.sort_unstable_by_key(|(_, end)| end.link);
         for ((_, key), end) in halves {
             let missing = if end.side == Side::Start { "end" } else { "start" };
-            let detail = format_args!("the link {} has no {missing}; it is left out", Quoted(key));
-            self.log.add_at(end.line, RepairKind::HalfLink, detail);
+            self.log.add_at(
+                end.line,
+                RepairKind::HalfLink,
+                format_args!("the link {} has no {missing}; it is left out", Quoted(key)),
+            );
         }
     }
 }

@@ -212,8 +212,11 @@ impl<'a, 'log> Tracks<'a, 'log> {
     #[cold]
     fn went_back(&mut self, line: u64, id: TrackId, [from, to]: [f64; 2], cure: &str) {
         let name = self.describe(id);
-        let detail = format_args!("from {from} to {to} in {name}; {cure}");
-        self.log.add_at(line, RepairKind::TimeGoesBack, detail);
+        self.log.add_at(
+            line,
+            RepairKind::TimeGoesBack,
+            format_args!("from {from} to {to} in {name}; {cure}"),
+        );
     }
 
     fn describe(&self, id: TrackId) -> String {
@@ -247,8 +250,10 @@ impl<'a, 'log> Tracks<'a, 'log> {
         let Track { container, kind: state_type, depth, .. } = *self.track(id);
         if depth == 0 {
             let name = self.describe(id);
-            let detail = format_args!("no state is open in {name}; the record is skipped");
-            self.log.add(RepairKind::PopWithoutPush, detail);
+            self.log.add(
+                RepairKind::PopWithoutPush,
+                format_args!("no state is open in {name}; the record is skipped"),
+            );
             return Ok(());
         }
         self.track(id).depth -= 1;

@@ -70,8 +70,11 @@ impl Tracks<'_, '_> {
             self.counts.variables += u64::from(starts_stretch);
             if before.is_none() && change != Change::Set {
                 let name = self.describe(id);
-                let detail = format_args!("{name} has no value yet; it starts from 0");
-                self.log.add_at(line, RepairKind::ChangeWithoutSet, detail);
+                self.log.add_at(
+                    line,
+                    RepairKind::ChangeWithoutSet,
+                    format_args!("{name} has no value yet; it starts from 0"),
+                );
             }
             self.emit(time, &item)?;
         }
