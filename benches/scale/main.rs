@@ -7,6 +7,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use cases::{CASES, Case};
+use instr_benches::peak_megabytes;
 use instr_core::Tracer;
 
 struct Measured {
@@ -66,10 +67,4 @@ fn run_one(case: &Case, size: u64) {
     assert_eq!((report.counts().states, report.counts().links), (expected.states, expected.links));
     assert!(report.problems().is_empty() && report.replays() == case.has_ti, "{report}");
     println!("{seconds} {}", peak_megabytes());
-}
-
-fn peak_megabytes() -> f64 {
-    let status = std::fs::read_to_string("/proc/self/status").expect("Linux's process status");
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
-    peak.and_then(|peak| peak.trim().parse::<f64>().ok()).expect("a peak in kB") / 1024.0
 }

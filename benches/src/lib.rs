@@ -90,7 +90,8 @@ fn thread_cpu() -> Duration {
     time.try_into().expect("a time that is not negative")
 }
 
-fn peak_megabytes() -> f64 {
+/// The most memory that this process has had resident.
+pub fn peak_megabytes() -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").expect("Linux's process status");
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
     peak.and_then(|peak| peak.trim().parse::<f64>().ok()).expect("a peak in kB") / 1024.0
