@@ -75,6 +75,8 @@ pub mod options;
 mod os;
 pub mod platform;
 pub mod plugin;
+mod process;
+mod recovery;
 mod report;
 mod sync;
 mod tracer;
@@ -96,8 +98,9 @@ pub use record::{Action, Extra, On, VariableType};
 pub use record::{
     Container, Current, InContainer, NamedStateType, NamedVariable, SimClock, StateGuard, current,
 };
+pub use recovery::{recover, recover_into};
 pub use registry::{
     ChildOf, ContainerType, EndsOn, EventType, LinkType, Root, StartsOn, StateType,
 };
 pub use report::{CallSite, Counts, Problem, ProblemKind, Report};
-pub use tracer::{Builder, Declaration, Tracer, capture, recover, recover_into};
+pub use tracer::{Builder, Declaration, Tracer, capture};

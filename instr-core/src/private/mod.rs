@@ -26,6 +26,7 @@ pub use crate::built_in::{MpiState, NamedStates};
 pub use crate::journal::Key;
 pub use crate::model::{Color, FieldKind, FieldValue, TypeKind};
 pub use crate::mpi::NewCommunicator;
+pub use crate::process::MainGuard;
 pub use crate::record::{
     DataWriter, Enterable, Entered, ExtraField, Fields, Holds, Outcome, Role, StateGuard,
     Structured, in_task, running,
@@ -34,7 +35,6 @@ pub use crate::registry::{
     Described, FieldInfo, INSTR_LAYOUTS, INSTR_SITES, INSTR_TYPES, LayoutInfo, NamedState, Site,
     Slot, TypeInfo, ValueInfo, Valued,
 };
-pub use crate::tracer::MainGuard;
 
 use crate::mpi::{Buffer, Communicator, Plain};
 use crate::platform::ChargeGuard;

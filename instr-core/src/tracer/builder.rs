@@ -12,9 +12,9 @@ use crate::record::{SimClock, SimTime};
 #[derive(Clone, Debug, Default)]
 #[must_use = "a builder does nothing until `start`"]
 pub struct Builder {
-    pub(super) outputs: Vec<Output>,
-    pub(super) clock: Option<SimTime>,
-    pub(super) settings: Settings,
+    pub(crate) outputs: Vec<Output>,
+    pub(crate) clock: Option<SimTime>,
+    pub(crate) settings: Settings,
 }
 
 impl Builder {

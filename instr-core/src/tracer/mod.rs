@@ -4,14 +4,7 @@ mod builder;
 mod by_name;
 mod capture;
 mod hooks;
-mod journal_file;
 mod leftovers;
-mod main_guard;
-mod rank;
-mod recording;
-mod recover;
-mod run;
-mod run_search;
 mod settings;
 mod start;
 mod write;
@@ -27,12 +20,8 @@ pub use builder::Builder;
 pub use by_name::Declaration;
 pub use capture::capture;
 pub use hooks::Hooks;
-pub use journal_file::JournalFile;
-pub use main_guard::MainGuard;
-pub use rank::{RankPlan, RankTracer, Reach, journal_name, with_infix};
-pub use recording::Recording;
-pub use recover::{recover, recover_into};
-pub use run::Run;
+pub(crate) use start::{cannot_create, create_journal, journal_stem};
+pub(crate) use write::{Destination, to_files, to_sink};
 
 use crate::Error;
 use crate::journal::Snapshot;
@@ -42,7 +31,6 @@ use crate::record::{Container, Handle};
 use crate::registry::{ChildOf, Described, Root};
 use crate::report::{Findings, ProblemKind, Report};
 use crate::sync::lock;
-use write::Destination;
 
 /// Records a trace, and writes it when it is finished.
 ///
@@ -54,7 +42,7 @@ use write::Destination;
 #[must_use = "dropping a tracer finishes its trace"]
 pub struct Tracer {
     root: Container<Root>,
-    outputs: Vec<Destination>,
+    pub(crate) outputs: Vec<Destination>,
     keeps_journal: bool,
     /// Keeps an older flush from replacing the files of a newer one.
     flushing: Mutex<()>,
@@ -146,7 +134,7 @@ impl Tracer {
     }
 
     /// Stops recording, and leaves the outputs to another process.
-    fn leave_journal(&self) {
+    pub(crate) fn leave_journal(&self) {
         if self.stop().is_some() {
             self.handle().session().journal.keep(false);
         }

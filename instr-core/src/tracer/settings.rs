@@ -10,7 +10,7 @@ type Pairs = Vec<(String, String)>;
 
 /// Arguments win over the environment, and that over code, whichever was added first.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Settings {
+pub(crate) struct Settings {
     pub code: Pairs,
     reads_environment: bool,
     arguments: Pairs,

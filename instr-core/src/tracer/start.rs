@@ -37,7 +37,7 @@ impl Builder {
     }
 
     /// Adds the outputs that options name.
-    pub(super) fn with_all_outputs(self, options: &Options) -> Self {
+    pub(crate) fn with_all_outputs(self, options: &Options) -> Self {
         let others =
             [("ti", &options.ti), ("perfetto", &options.perfetto), ("graphviz", &options.graphviz)];
         let named = others.into_iter().filter_map(|(format, path)| Some((format, path.as_ref()?)));
@@ -45,7 +45,7 @@ impl Builder {
     }
 
     /// The outputs, and whether any of them is replayed.
-    pub(super) fn checked_outputs(&self) -> Result<(Vec<Destination>, bool), Error> {
+    pub(crate) fn checked_outputs(&self) -> Result<(Vec<Destination>, bool), Error> {
         let (mut destinations, mut replays) = (Vec::new(), false);
         for output in &self.outputs {
             let (destination, format) =
@@ -57,7 +57,7 @@ impl Builder {
     }
 
     /// Likewise for outputs that another process writes, perhaps on another host.
-    pub(super) fn unchecked_outputs(&self) -> Result<(Vec<Destination>, bool), Error> {
+    pub(crate) fn unchecked_outputs(&self) -> Result<(Vec<Destination>, bool), Error> {
         let destination = |output: &Output| {
             let path = std::path::absolute(&output.path).map_err(cannot_create(&output.path))?;
             Ok(Destination { output: Output { path, ..output.clone() }, name: output.path.clone() })
@@ -69,14 +69,14 @@ impl Builder {
     }
 
     /// Starts a tracer that has no output.
-    pub(super) fn start_in_memory(self) -> Result<Tracer, Error> {
+    pub(crate) fn start_in_memory(self) -> Result<Tracer, Error> {
         let options = self.checked_options()?;
         let journal = Journal::start(Store::in_memory(), TickSource::best());
         let journal = journal.map_err(cannot_create(Path::new("a journal in memory")))?;
         Ok(self.record_into(journal, &options, Vec::new(), false))
     }
 
-    pub(super) fn checked_options(&self) -> Result<Options, Error> {
+    pub(crate) fn checked_options(&self) -> Result<Options, Error> {
         let mut options = self.settings.to_options()?;
         if !options.is_on() {
             return Ok(options);
@@ -114,7 +114,7 @@ impl Builder {
         self.output(format, path)
     }
 
-    pub(super) fn record_into(
+    pub(crate) fn record_into(
         self,
         journal: Journal,
         options: &Options,
@@ -138,18 +138,18 @@ impl Builder {
     }
 }
 
-pub(super) fn cannot_create(path: &Path) -> impl FnOnce(io::Error) -> Error {
+pub(crate) fn cannot_create(path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |source| Error::Create { path: path.into(), source }
 }
 
 /// What the name of a journal, or of a folder of journals, starts with.
-pub(super) fn journal_stem(output: &Path, options: &Options) -> io::Result<PathBuf> {
+pub(crate) fn journal_stem(output: &Path, options: &Options) -> io::Result<PathBuf> {
     Ok(match &options.journal_dir {
         Some(folder) => std::path::absolute(folder)?.join(output.file_name().unwrap_or_default()),
         None => output.into(),
     })
 }
 
-pub(super) fn create_journal(stem: &Path) -> io::Result<Journal> {
+pub(crate) fn create_journal(stem: &Path) -> io::Result<Journal> {
     Journal::start(Store::create(stem, "journal")?, TickSource::best())
 }

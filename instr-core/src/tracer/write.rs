@@ -15,7 +15,7 @@ use crate::resolve::{self, Survey};
 
 /// An output that `start` found writable.
 #[derive(Debug)]
-pub(super) struct Destination {
+pub(crate) struct Destination {
     /// With an absolute path, since the program may change its folder.
     pub output: Output,
     /// As the user named it.
@@ -49,7 +49,7 @@ pub(super) fn write(
 }
 
 /// Writes a journal's trace to the destinations.
-pub(super) fn to_files(
+pub(crate) fn to_files(
     reader: Reader<'_>,
     manifest: Manifest,
     findings: Findings,
@@ -74,7 +74,7 @@ fn failure(store: &Store, culprit: Option<&Destination>, source: io::Error, lost
 }
 
 /// Sends a journal's trace to `sink`.
-pub(super) fn to_sink(
+pub(crate) fn to_sink(
     reader: Reader<'_>,
     mut manifest: Manifest,
     mut findings: Findings,

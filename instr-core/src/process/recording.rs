@@ -5,12 +5,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use super::start::{cannot_create, create_journal, journal_stem};
-use super::{Builder, Tracer};
 use crate::Error;
 use crate::journal::{Output, RunId};
 use crate::options::Options;
 use crate::os::files;
+use crate::tracer::{Builder, Tracer, cannot_create, create_journal, journal_stem};
 
 /// It names the folder. `INSTR_RECORD_PAJE` and its like name the outputs.
 const VARIABLE: &str = "INSTR_RECORD";

@@ -6,9 +6,8 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::main_guard;
 use super::recording::{self, Request};
-use super::start::{cannot_create, journal_stem};
-use super::{Builder, Tracer, main_guard};
 use crate::Error;
 use crate::journal::{Alignment, Birthplace, Entry, Journal, Member, Output, RunId, Store};
 use crate::model::WorldRank;
@@ -16,6 +15,7 @@ use crate::mpi::Rank;
 use crate::options::Options;
 use crate::os::counter::TickSource;
 use crate::record::{Container, give_rows_under};
+use crate::tracer::{Builder, Tracer, cannot_create, journal_stem};
 
 /// The name of a rank's journal.
 pub fn journal_name(run: RunId, rank: WorldRank) -> String {

@@ -4,11 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::JournalFile;
-use super::write::{self, Destination};
 use crate::Error;
 use crate::combine::{Combiner, Part, missing_ranks};
 use crate::journal::{Output, Reader};
 use crate::report::{Findings, Report};
+use crate::tracer::{self, Destination};
 
 /// The journals of one run. No process writes to them any more.
 pub struct Run {
@@ -102,6 +102,6 @@ impl Run {
         let store = combined.journal.store();
         let (reader, _) = Reader::open(&store, combined.snapshot).map_err(no_room)?;
         findings.merge(self.findings.clone());
-        write::to_files(reader, combined.manifest, findings, destinations)
+        tracer::to_files(reader, combined.manifest, findings, destinations)
     }
 }

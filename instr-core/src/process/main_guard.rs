@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::sync::{Arc, Mutex, Once};
 
-use super::Tracer;
 use super::recording::Request;
+use crate::Tracer;
 use crate::journal::Output;
 use crate::record::give_rows_under;
 use crate::sync::lock;

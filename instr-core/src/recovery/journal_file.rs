@@ -3,12 +3,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::write::{self, Destination};
 use crate::Error;
 use crate::journal::{FileHeader, Manifest, Output, Reader, Snapshot, Store};
 use crate::model::SiteId;
 use crate::order::Sink;
 use crate::report::{Findings, ProblemKind, Report};
+use crate::tracer::{self, Destination};
 
 /// The journal of a process that died, or one that was kept. It is only read.
 #[derive(Debug)]
@@ -42,13 +42,35 @@ impl JournalFile {
     /// Sends the trace's events to `sink`, whose errors come back as [`Error::Read`].
     pub fn read(self, sink: &mut impl Sink) -> Result<Report, Error> {
         let (reader, manifest, findings) = self.contents()?;
-        write::to_sink(reader, manifest, findings, sink).map_err(|error| self.unreadable(error))
+        tracer::to_sink(reader, manifest, findings, sink).map_err(|error| self.unreadable(error))
     }
 
     /// Writes outputs other than the journal's own, each given as a format and a path.
     pub fn write(self, outputs: &[(&str, &Path)]) -> Result<Report, Error> {
         let (reader, manifest, findings) = self.contents()?;
-        write::to_files(reader, manifest, findings, &self.destinations(outputs)?)
+        tracer::to_files(reader, manifest, findings, &self.destinations(outputs)?)
+    }
+
+    /// Does what [`recover`](crate::recover) does, or with a `folder` what
+    /// [`recover_into`](crate::recover_into) does.
+    pub fn recover(self, folder: Option<&Path>) -> Result<Report, Error> {
+        let (reader, manifest, mut findings) = self.contents()?;
+        let (destinations, is_as_meant) =
+            self.places_for_recovery(&manifest, folder, &mut findings)?;
+        if !manifest.header.is_delivered {
+            findings.add(ProblemKind::Recovered, SiteId::UNKNOWN, || {
+                format!(
+                    "the trace comes from {}, whose process didn't write it",
+                    self.name.display()
+                )
+            });
+        }
+        let report = tracer::to_files(reader, manifest, findings, &destinations)?;
+        if is_as_meant {
+            // So that recovering it again replaces these files.
+            self.store.touch();
+        }
+        Ok(report)
     }
 
     pub(super) fn destinations(
