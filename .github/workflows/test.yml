@@ -28,7 +28,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 20
     env:
-      RUSTUP_TOOLCHAIN: "1.88"
+      RUSTUP_TOOLCHAIN: "1.89"
       TARGETS: aarch64-unknown-linux-gnu aarch64-apple-darwin x86_64-pc-windows-msvc
     steps:
       - uses: actions/checkout@v4

@@ -94,13 +94,14 @@ pub use model::TypeKind;
 pub use options::values::{Compute, TiDialect};
 #[cfg(feature = "tracing")]
 pub use record::TracingLayer;
-pub use record::{Action, Extra, On, VariableType};
 pub use record::{
-    Container, Current, InContainer, NamedStateType, NamedVariable, SimClock, StateGuard, current,
+    Action, Container, Current, Extra, InContainer, NamedStateType, NamedVariable, SimClock,
+    StateGuard, current,
 };
 pub use recovery::{recover, recover_into};
 pub use registry::{
-    ChildOf, ContainerType, EndsOn, EventType, LinkType, Root, StartsOn, StateType,
+    ChildOf, ContainerType, EndsOn, EventType, LinkType, On, Root, StartsOn, StateType,
+    VariableType,
 };
 pub use report::{CallSite, Counts, Problem, ProblemKind, Report};
 pub use tracer::{Builder, Declaration, Tracer, capture};

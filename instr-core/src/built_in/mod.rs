@@ -6,9 +6,10 @@
 
 pub(crate) mod platform;
 
+use instr_macros::{ContainerType, LinkType, StateType};
+
 use crate::model::{Catalog, TypeId};
 use crate::registry::Described;
-use crate::{ContainerType, LinkType, StateType};
 
 /// A built-in type's id in a journal, which another program may have written.
 pub(crate) fn type_in<T: Described>(catalog: &Catalog) -> Option<TypeId> {

@@ -1,6 +1,8 @@
 //! The types of a simulated platform, under SimGrid's names and in its colours.
 
-use crate::{ChildOf, ContainerType, LinkType, Root, StateType, VariableType};
+use instr_macros::{ContainerType, LinkType, StateType, VariableType};
+
+use crate::registry::{ChildOf, Root};
 
 /// A part of the network, which holds hosts, routers, links and other zones. Its type in a Paje
 /// trace is `L0` at the top, `L1` inside that, and so on.

@@ -50,7 +50,7 @@ impl Staged {
     /// waits for them only briefly, since any program can lock a folder.
     pub fn take_turn(&self) -> Option<Turn> {
         let (folder, began) = (File::open(self.destination.parent()?).ok()?, Instant::now());
-        while !os::try_lock(&folder) && began.elapsed() < MAX_WAIT {
+        while !files::try_lock(&folder) && began.elapsed() < MAX_WAIT {
             std::thread::sleep(Duration::from_millis(1));
         }
         Some(Turn(folder))
@@ -109,7 +109,7 @@ pub(crate) struct Turn(File);
 impl Drop for Turn {
     fn drop(&mut self) {
         // Closing isn't enough if the program has forked meanwhile.
-        os::unlock(&self.0);
+        _ = self.0.unlock();
     }
 }
 

@@ -1,37 +1,19 @@
-//! The records on disk: their format, the writer that threads append to, and the reader that gives
-//! them back in time order. `docs/journal.md` describes the format.
+//! The records on disk: their format, the writer that threads append to, and the reader.
 
-mod birthplace;
-mod block;
-mod codec;
-mod decode;
-mod entry;
-mod entry_frame;
-mod fields;
-mod file_header;
-mod manifest;
-mod member;
-mod merge;
-mod reader;
-mod record;
-mod scan;
-mod stand_ins;
+mod format;
+mod read;
 mod store;
-mod window;
-mod writer;
+mod write;
 
-pub(crate) use birthplace::Birthplace;
-pub(crate) use entry::{Entry, Output};
-pub use fields::Key;
-pub(crate) use fields::{Field, Payload, Value, extra_in, fields_in};
-pub(crate) use file_header::FileHeader;
-pub(crate) use manifest::Manifest;
-pub use member::{Alignment, ClockId, Member, RunId};
-pub(crate) use merge::Timeline;
-pub(crate) use reader::{Reader, Snapshot};
-pub(crate) use record::{
+pub(crate) use format::birthplace::Birthplace;
+pub(crate) use format::entry::{Entry, Output};
+pub use format::fields::Key;
+pub(crate) use format::fields::{Field, Payload, Value, extra_in, fields_in};
+pub(crate) use format::file_header::FileHeader;
+pub use format::member::{Alignment, ClockId, Member, RunId};
+pub(crate) use format::record::{
     Context, Flag, Head, Kind, Nesting, Record, Run, ShortHead, Stamp, Subject, Visitor,
 };
+pub(crate) use read::{Manifest, Reader, Snapshot, Timeline};
 pub(crate) use store::Store;
-pub(crate) use window::Window;
-pub(crate) use writer::Journal;
+pub(crate) use write::{Journal, Window};

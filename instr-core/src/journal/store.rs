@@ -30,7 +30,7 @@ impl Store {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
         }
         let file = File::open(path)?;
-        if os::is_locked(&file) {
+        if files::is_locked(&file) {
             let reason = "the process that writes it, or a fork of it, still runs; \
                           end that first, or recover a copy of the file";
             return Err(io::Error::new(io::ErrorKind::ResourceBusy, reason));

@@ -76,6 +76,14 @@ impl Strand {
     pub const NONE: Self = Self(0);
 }
 
+/// Tells the tracers of one process apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct SessionId(pub u32);
+
+impl SessionId {
+    pub const NONE: Self = Self(0);
+}
+
 /// A vector indexed by one kind of id.
 #[derive(Clone, Debug)]
 pub struct IdVec<I, T>(Vec<T>, PhantomData<I>);

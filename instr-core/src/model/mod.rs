@@ -18,6 +18,7 @@ pub use color::Color;
 pub use event::FieldValue;
 pub use event::{Arrow, Change, Data, Edge, Event, Message, OperationFields};
 pub use group::Group;
+pub(crate) use ids::SessionId;
 pub use ids::{
     CommunicatorId, ContainerId, Id, IdVec, LayoutId, SiteId, Strand, TypeId, ValueId, WorldRank,
 };

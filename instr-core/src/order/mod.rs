@@ -9,6 +9,7 @@ mod lifetimes;
 mod outlet;
 mod placement;
 mod selection;
+mod stacks;
 mod states;
 mod stream;
 mod variables;

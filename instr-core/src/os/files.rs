@@ -1,7 +1,7 @@
-//! Files with unique names, and reads and writes at an offset.
+//! Files with unique names, locks, and reads and writes at an offset.
 
 use std::ffi::OsStr;
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -49,6 +49,16 @@ pub(crate) fn find_unique(stem: &Path, extension: &str) -> impl Iterator<Item = 
         let (process, number) = unique.split_once('-')?;
         number.parse::<u64>().ok().and(Some((path, process.parse().ok()?)))
     })
+}
+
+/// Locks the file until `unlock`, or until its process dies. False only if another has the lock:
+/// not all file systems have locks.
+pub(crate) fn try_lock(file: &File) -> bool {
+    !matches!(file.try_lock(), Err(TryLockError::WouldBlock))
+}
+
+pub(crate) fn is_locked(file: &File) -> bool {
+    matches!(file.try_lock_shared().map(|()| file.unlock()), Err(TryLockError::WouldBlock))
 }
 
 /// Writes at the file's position, and fails where the file-size limit would kill the process.

@@ -9,7 +9,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::UNIX_EPOCH;
 
 /// Whether a store to a mapped file outlives the process, and can't fault once allocated.
 pub(super) const MAPS_FILES: bool = true;
@@ -38,28 +38,6 @@ pub(crate) fn release(file: &File, range: Range<u64>) {
         // SAFETY: the call takes no pointer, and the descriptor is open while `file` is borrowed.
         unsafe { libc::fallocate(file.as_raw_fd(), mode, start, end - start) };
     }
-}
-
-/// Whether another holder kept the lock from being taken. Not all file systems have locks.
-fn flock_is_refused(file: &File, operation: libc::c_int) -> bool {
-    // SAFETY: the call takes no pointer, and the descriptor is open while `file` is borrowed.
-    let failed = unsafe { libc::flock(file.as_raw_fd(), operation | libc::LOCK_NB) } != 0;
-    failed && io::Error::last_os_error().kind() == io::ErrorKind::WouldBlock
-}
-
-/// Locks the file until `unlock`, or until its process dies. False if another has the lock.
-pub(crate) fn try_lock(file: &File) -> bool {
-    !flock_is_refused(file, libc::LOCK_EX)
-}
-
-pub(crate) fn unlock(file: &File) {
-    flock_is_refused(file, libc::LOCK_UN);
-}
-
-pub(crate) fn is_locked(file: &File) -> bool {
-    let is_locked = flock_is_refused(file, libc::LOCK_SH);
-    unlock(file);
-    is_locked
 }
 
 /// What no copy of the file has: its inode and its time of birth. `None` if it is another user's.
@@ -94,32 +72,9 @@ pub(super) fn check_size_limit(size: u64) -> io::Result<()> {
     Ok(())
 }
 
-/// The CPU time that the calling thread has used.
-pub(crate) fn thread_cpu_time() -> Duration {
-    let mut time = libc::timespec::default();
-    // SAFETY: `time` is a valid place for the call to write to.
-    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &raw mut time) };
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
-}
-
 /// The system's own count, which all processes of a host share.
 pub(super) fn monotonic_nanos() -> u64 {
-    let mut time = libc::timespec::default();
-    // SAFETY: `time` is a valid place for the call to write to.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &raw mut time) };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
-}
-
-/// Has `handler` called in the child of every later `fork`.
-pub(crate) fn on_fork_in_child(handler: extern "C" fn()) {
-    // SAFETY: `handler` is a safe function, and lives as long as the code that registers it.
-    unsafe { libc::pthread_atfork(None, None, Some(handler)) };
-}
-
-/// Has `handler` called when the process exits, also through `process::exit`.
-pub fn at_exit(handler: extern "C" fn()) {
-    // SAFETY: as in `on_fork_in_child`.
-    unsafe { libc::atexit(handler) };
+    super::process::read_clock(libc::CLOCK_MONOTONIC).as_nanos() as u64
 }
 
 /// Whether the kernel found the time-stamp counter steady, and equal on all cores.

@@ -4,6 +4,7 @@ pub(crate) mod counter;
 pub(crate) mod files;
 mod mapping;
 pub(crate) mod perf;
+pub(crate) mod process;
 pub(crate) mod shared_buffer;
 
 // This crate's unit tests run on the fallback, and all other tests on the real thing.
@@ -11,11 +12,9 @@ pub(crate) mod shared_buffer;
 #[cfg_attr(any(not(target_os = "linux"), test), path = "portable.rs")]
 mod system;
 
-pub use system::at_exit;
-pub(crate) use system::{
-    allocate, exchange, identity_if_own, is_locked, on_fork_in_child, release, thread_cpu_time,
-    try_lock, unlock,
-};
+pub use process::at_exit;
+pub(crate) use process::thread_cpu_time;
+pub(crate) use system::{allocate, exchange, identity_if_own, release};
 
 #[cfg(test)]
 mod tests;

@@ -5,7 +5,7 @@ use std::io;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 pub(super) const MAPS_FILES: bool = false;
 
@@ -15,16 +15,6 @@ pub(crate) fn allocate(file: &File, range: Range<u64>) -> io::Result<()> {
 
 pub(crate) fn release(_file: &File, _range: Range<u64>) {}
 
-pub(crate) fn try_lock(_file: &File) -> bool {
-    true
-}
-
-pub(crate) fn unlock(_file: &File) {}
-
-pub(crate) fn is_locked(_file: &File) -> bool {
-    false
-}
-
 pub(crate) fn identity_if_own(_file: &File) -> Option<[u64; 2]> {
     None
 }
@@ -33,19 +23,9 @@ pub(crate) fn exchange(_one: &Path, _other: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
-/// Does nothing here.
-pub fn at_exit(_handler: extern "C" fn()) {}
-
 pub(super) fn check_size_limit(_size: u64) -> io::Result<()> {
     Ok(())
 }
-
-/// Wall time, for want of the thread's CPU time.
-pub(crate) fn thread_cpu_time() -> Duration {
-    Duration::from_nanos(monotonic_nanos())
-}
-
-pub(crate) fn on_fork_in_child(_handler: extern "C" fn()) {}
 
 pub(super) fn trusts_counter() -> bool {
     false

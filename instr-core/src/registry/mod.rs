@@ -13,8 +13,8 @@ use linkme::distributed_slice;
 pub(crate) use describe::Registry;
 pub use entries::{FieldInfo, LayoutInfo, NamedState, Site, Slot, TypeInfo, ValueInfo};
 pub use traits::{
-    ChildOf, ContainerType, Described, EndsOn, EventType, LinkType, Root, StartsOn, StateType,
-    Valued,
+    ChildOf, ContainerType, Described, EndsOn, EventType, Identified, Identity, LinkType, On, Root,
+    StartsOn, StateType, Valued, VariableType,
 };
 
 use crate::model::{Behavior, Collective, Completes, Operation, SendMode};

@@ -3,12 +3,32 @@
 use std::sync::atomic::AtomicU32;
 
 use super::{Slot, TypeInfo};
-use crate::model::TypeKind;
+use crate::model::{SessionId, TypeId, TypeKind};
 
 /// A trace type's entry in the registry. Being out of users' reach, it seals the traits below.
 pub trait Described {
     /// The entry.
     fn info() -> &'static TypeInfo;
+}
+
+/// A type's id, and the tracer that it is good for if not all.
+#[derive(Clone, Copy)]
+pub struct Identity {
+    pub(crate) id: Option<TypeId>,
+    pub(crate) session: Option<SessionId>,
+}
+
+/// A derived type, or one declared at run time. Being out of users' reach, it seals their traits.
+pub trait Identified {
+    /// Which it is.
+    fn identity(&self) -> Identity;
+}
+
+impl<T: Described> Identified for T {
+    #[inline]
+    fn identity(&self) -> Identity {
+        Identity { id: Some(T::info().id()), session: None }
+    }
 }
 
 /// A trace type that has values.
@@ -35,6 +55,12 @@ pub trait StateType: Valued {}
 #[diagnostic::on_unimplemented(note = "put `#[derive(EventType)]` on `{Self}`")]
 pub trait EventType: Valued {}
 
+/// A number that a container has, and that changes over time.
+///
+/// Implement it with [`#[derive(VariableType)]`](macro@crate::VariableType).
+#[diagnostic::on_unimplemented(note = "put `#[derive(VariableType)]` on `{Self}`")]
+pub trait VariableType: Identified {}
+
 /// Arrows from one container to another.
 ///
 /// Implement it with [`#[derive(LinkType)]`](macro@crate::LinkType).
@@ -49,6 +75,14 @@ pub trait LinkType: Valued {}
             the tracer if it names none"
 )]
 pub trait ChildOf<Parent>: ContainerType {}
+
+/// A state, event or variable type that containers of type `C` have.
+#[diagnostic::on_unimplemented(
+    message = "a `{C}` has no `{Self}`",
+    label = "wrong container",
+    note = "use a container of the type that `#[instr(on = …)]` names on `{Self}`, or remove that key"
+)]
+pub trait On<C>: Identified {}
 
 /// A link type that starts on containers of type `C`.
 #[diagnostic::on_unimplemented(

@@ -3,18 +3,18 @@
 use std::mem;
 use std::sync::Arc;
 
+use super::counters::Counters;
+use super::cpu_time::CpuTime;
 use super::{Task, Thread, will_exit};
 use crate::journal::{Head, Key, Kind, Payload};
-use crate::model::{ContainerId, SiteId};
+use crate::model::{ContainerId, SessionId, SiteId};
 use crate::options::Compute;
 use crate::record::Handle;
-use crate::record::counters::Counters;
-use crate::record::cpu_time::CpuTime;
-use crate::record::future::Suspended;
-use crate::record::node::{Node, When};
-use crate::record::rows;
-use crate::record::session::{Session, SessionId};
-use crate::record::strays::Strays;
+use crate::record::containers::Suspended;
+use crate::record::containers::rows;
+use crate::record::containers::{Node, When};
+use crate::record::session::Session;
+use crate::record::session::Strays;
 
 impl Thread {
     /// The nearest container that `fits`, and its time: among the current one and its ancestors,

@@ -8,11 +8,11 @@ use smallvec::SmallVec;
 
 use super::{Thread, will_exit};
 use crate::journal::{Context, Flag, Head, Stamp};
-use crate::model::{CommunicatorId, SiteId};
+use crate::model::{CommunicatorId, SessionId, SiteId};
 use crate::os;
-use crate::record::declarations::CommunicatorKey;
-use crate::record::node::{Node, When};
-use crate::record::session::{Session, SessionId};
+use crate::record::containers::{Node, When};
+use crate::record::session::CommunicatorKey;
+use crate::record::session::Session;
 
 /// The tracer that the thread last wrote to, and ids of its that would otherwise take a lock.
 pub(super) struct Lease {

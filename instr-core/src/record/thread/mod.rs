@@ -1,6 +1,8 @@
 //! What each thread keeps: the containers it is in, and its borrowed window.
 
 mod containers;
+mod counters;
+mod cpu_time;
 mod lease;
 mod polls;
 mod usual;
@@ -10,12 +12,12 @@ use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::counters::Counters;
-use super::cpu_time::CpuTime;
-use super::session::{Session, SessionId};
+use super::session::Session;
 use super::{Charge, Handle};
 use crate::journal::{Context, Kind, Nesting, Window};
-use crate::model::{ContainerId, Strand};
+use crate::model::{ContainerId, SessionId, Strand};
+use counters::Counters;
+use cpu_time::CpuTime;
 use lease::Lease;
 use polls::Real;
 use usual::Ready;

@@ -8,13 +8,13 @@ use std::time::{Duration, Instant};
 
 use super::Thread;
 use crate::journal::{Context, Flag, Head, Key, Kind, Payload, Stamp, Value};
-use crate::record::node::Node;
+use crate::record::containers::Node;
 use crate::record::session::Session;
 
 /// Less than this between two polls is the loop that waits, which a replay must not take for work.
 const LEAST_WORK: Duration = Duration::from_micros(1);
 
-pub(in crate::record) struct Real {
+pub(crate) struct Real {
     pub is_in_call: bool,
     /// Whether the annotated operation that the thread is in has turned out to be a state only.
     pub has_superseded: bool,

@@ -6,16 +6,15 @@
 
 use super::{Enclosing, Thread};
 use crate::journal::{Context, Nesting, ShortHead};
-use crate::model::{ContainerId, Strand, TypeId};
+use crate::model::{ContainerId, SessionId, Strand, TypeId};
 use crate::os;
 use crate::record::Role;
-use crate::record::node::When;
-use crate::record::session::SessionId;
+use crate::record::containers::When;
 use crate::registry::{Site, Slot};
 
 /// A tracer and a context, packed so that two comparisons tell them from others.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::record) struct Owner(u64, u64);
+pub(crate) struct Owner(u64, u64);
 
 impl Owner {
     fn new(session: SessionId, context: Context) -> Self {
@@ -56,7 +55,7 @@ impl Ready {
 
 /// A call that takes the short way.
 #[derive(Clone, Copy)]
-pub(in crate::record) struct UsualCall {
+pub(crate) struct UsualCall {
     /// That of its entry.
     pub head: ShortHead,
     pub owner: Owner,

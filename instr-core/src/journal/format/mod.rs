@@ -1,0 +1,13 @@
+//! What the bytes of a journal mean, to the writer and the reader alike. `docs/journal.md` describes
+//! them, and every later release must read them.
+
+pub(super) mod birthplace;
+pub(super) mod block;
+mod codec;
+mod definition;
+pub(super) mod entry;
+pub(super) mod entry_frame;
+pub(super) mod fields;
+pub(super) mod file_header;
+pub(super) mod member;
+pub(super) mod record;

@@ -1,0 +1,102 @@
+//! The entries and exits of annotated calls, and the gaps between operations.
+
+use std::io;
+
+use super::Stream;
+use crate::journal::{Context, Flag, Key, Record, extra_in};
+use crate::model::{Behavior, ContainerId, Data, Event, SiteId, ValueId};
+use crate::order::states::Beginning;
+
+impl Stream<'_> {
+    /// Has `computing` shown from now on, if the rank is in no call and another is to come.
+    pub(super) fn begin_gap(&mut self, rank: ContainerId) {
+        if self.computing.fills_gaps
+            && self.survey.uses.get(rank).is_some_and(|used| self.out.now < used.last_operation)
+            && !self.states.is_in(rank, self.computing.state_type)
+        {
+            self.computing.beginning.insert(rank);
+        }
+    }
+
+    fn end_gap(&mut self, rank: ContainerId) -> io::Result<()> {
+        self.computing.beginning.remove(&rank);
+        if !self.computing.shown.remove(&rank) {
+            return Ok(());
+        }
+        self.states.pop(&mut self.out, rank, self.computing.state_type, SiteId::UNKNOWN)
+    }
+
+    #[inline]
+    fn behavior(&self, record: &Record<'_>) -> Option<Behavior> {
+        Some(self.out.catalog.sites[record.head.site()].operation?.behavior)
+    }
+
+    /// Whether the record is of a call that is no operation, and has no field.
+    #[inline(always)]
+    pub(super) fn is_plain(&self, record: &Record<'_>) -> bool {
+        record.payload.is_empty() && self.behavior(record).is_none()
+    }
+
+    #[inline]
+    fn bounds_a_gap(&self, record: &Record<'_>) -> bool {
+        self.computing.fills_gaps
+            && self.out.catalog.values[record.head.value()].owner == self.computing.state_type
+    }
+
+    /// The states that the call shows, outermost first.
+    fn shown_states(&self, record: &Record<'_>) -> [Option<ValueId>; 2] {
+        match self.behavior(record) {
+            _ if record.head.has(Flag::Hidden) => [None, None],
+            Some(behavior) => self.computing.states(behavior, record.head.value()),
+            None => [Some(record.head.value()), None],
+        }
+    }
+
+    #[inline]
+    pub(super) fn enter(&mut self, record: &Record<'_>, context: Context) -> io::Result<()> {
+        let site = record.head.site();
+        if self.bounds_a_gap(record) {
+            self.end_gap(context.container)?;
+        }
+        if self.is_plain(record) {
+            let state = Beginning { value: record.head.value(), site, operation: None, data: None };
+            return self.states.enter(&mut self.out, context, state);
+        }
+        let (mut operation, arrow) = self.resolved.enter(record, self.out.catalog)?;
+        let extra = extra_in(record.payload, Key::Layout, Key::Data);
+        let mut data = extra
+            .as_ref()
+            .and_then(|(layout, values)| Data::new(*layout, values, self.out.catalog));
+        for value in self.shown_states(record).into_iter().flatten() {
+            let state = Beginning { value, site, operation: operation.take(), data: data.take() };
+            self.states.enter(&mut self.out, context, state)?;
+        }
+        arrow.map_or(Ok(()), |arrow| self.out.emit(&Event::LinkStart(arrow)))
+    }
+
+    #[inline]
+    pub(super) fn exit(&mut self, record: &Record<'_>, context: Context) -> io::Result<()> {
+        let site = record.head.site();
+        if self.is_plain(record) {
+            self.states.exit(&mut self.out, context, (record.head.value(), site), None)?;
+        } else {
+            for arrow in self.resolved.exit(record, self.out.catalog)? {
+                self.out.emit(&Event::LinkEnd(arrow))?;
+            }
+            let extra = extra_in(record.payload, Key::Layout, Key::Data);
+            let data = extra
+                .as_ref()
+                .and_then(|(layout, values)| Data::new(*layout, values, self.out.catalog));
+            let [own, added] = self.shown_states(record);
+            for (value, data) in [(added, None), (own, data)] {
+                value.map_or(Ok(()), |value| {
+                    self.states.exit(&mut self.out, context, (value, site), data)
+                })?;
+            }
+        }
+        if self.bounds_a_gap(record) {
+            self.begin_gap(context.container);
+        }
+        Ok(())
+    }
+}

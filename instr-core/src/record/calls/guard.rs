@@ -1,0 +1,291 @@
+//! What generated code holds during an annotated call.
+
+use std::mem::ManuallyDrop;
+
+use super::open::OpenCall;
+use crate::journal::Kind;
+use crate::model::SessionId;
+use crate::record::Fields;
+use crate::record::containers::When;
+use crate::record::thread::{self, UsualCall};
+use crate::registry::{Site, Slot};
+
+/// Keeps a state open, and ends it when dropped. [`scope!`](crate::scope) gives one.
+#[must_use = "the state ends when this is dropped"]
+pub struct StateGuard {
+    call: Call,
+}
+
+/// Every way to end a call leaves `Idle`. Without drop glue, it is built and read in place: moving
+/// it about cost as much as reading the clock.
+enum Call {
+    Idle,
+    /// A usual call whose fields are being worked out.
+    Located(UsualCall),
+    Usual {
+        call: UsualCall,
+        fails_on_drop: bool,
+    },
+    Any(ManuallyDrop<OpenCall>),
+}
+
+/// What an annotated call is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Role {
+    State,
+    Operation,
+    Collective,
+}
+
+/// How an annotated call ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    /// It returned.
+    Done,
+    /// It returned `None`.
+    Empty,
+    /// It returned `Err`, or never got to return.
+    Failed,
+}
+
+impl Outcome {
+    #[inline(always)]
+    pub(super) fn exit_kind(self) -> Kind {
+        match self {
+            Self::Done => Kind::Exit,
+            Self::Empty => Kind::ExitEmpty,
+            Self::Failed => Kind::ExitFailed,
+        }
+    }
+}
+
+/// These are for generated code, and may change in any release.
+#[doc(hidden)]
+impl StateGuard {
+    /// Records nothing.
+    #[inline]
+    pub const fn idle() -> Self {
+        Self { call: Call::Idle }
+    }
+
+    /// Begins a state that has no field and no time of its own.
+    #[inline(never)]
+    pub fn begin(&mut self, site: &'static Site, slot: &'static Slot) {
+        let begun = thread::with_as_is(
+            #[inline(always)]
+            |thread| {
+                let call = thread.usual_call(site, slot, Role::State)?;
+                thread.try_enter(call, Role::State, &[]).then_some(call)
+            },
+        );
+        match begun.flatten() {
+            Some(call) => self.call = Call::Usual { call, fails_on_drop: false },
+            None => self.begin_any(site, slot),
+        }
+    }
+
+    /// Finds the call's container. If the call is to be recorded, returns its empty fields, which
+    /// go to `enter`. `timed` says that they may give a time.
+    #[inline]
+    pub fn locate(
+        &mut self,
+        site: &'static Site,
+        slot: &'static Slot,
+        role: Role,
+        timed: bool,
+    ) -> Option<Fields> {
+        let session = if timed {
+            self.locate_any(site, slot, role)
+        } else {
+            self.locate_usual(site, slot, role)
+        };
+        session.map(Fields::new)
+    }
+
+    /// Begins the state that `locate` found a container for.
+    #[inline]
+    pub fn enter(&mut self, role: Role, fields: &mut Fields) {
+        let entered = match fields.as_short() {
+            Some(&[word]) => self.try_enter_with_word(role, word),
+            Some(payload) => self.try_enter_with_words(role, payload),
+            None => false,
+        };
+        if !entered {
+            self.enter_any(role, fields);
+        }
+    }
+
+    /// The empty fields for `exit`, if the call is recorded.
+    #[inline]
+    pub fn exit_fields(&self) -> Option<Fields> {
+        let (session, skipped) = match &self.call {
+            Call::Idle => return None,
+            Call::Located(call) | Call::Usual { call, .. } => (call.owner.session(), false),
+            Call::Any(call) => (call.session, call.is_skipped()),
+        };
+        let mut fields = Fields::new(session);
+        fields.skipped = skipped;
+        Some(fields)
+    }
+
+    /// Ends the state, with what was learned from the call's result.
+    #[inline(never)]
+    pub fn exit(&mut self, outcome: Outcome, fields: &Fields) {
+        if !fields
+            .as_short()
+            .is_some_and(|payload| outcome == Outcome::Done && self.try_exit_usual(payload))
+        {
+            self.exit_any(Some(outcome), fields.time, fields.payload.bytes());
+        }
+        self.call = Call::Idle;
+    }
+
+    /// Ends the state of a call that has no field to add.
+    #[inline]
+    pub fn exit_as<T>(&mut self, result: Result<T, Outcome>) {
+        if !matches!(self.call, Call::Idle) {
+            self.exit_bare(result.err().unwrap_or(Outcome::Done));
+        }
+        self.call = Call::Idle;
+    }
+
+    /// Says whether a return that doesn't reach `exit`, such as that of `?`, is a failure.
+    #[inline]
+    pub fn fail_on_drop(&mut self, fails: bool) {
+        match &mut self.call {
+            Call::Usual { fails_on_drop, .. } => *fails_on_drop = fails,
+            Call::Any(call) => call.fails_on_drop = fails,
+            Call::Idle | Call::Located(_) => {}
+        }
+    }
+}
+
+/// The short way, and the way from there to the long one.
+impl StateGuard {
+    #[inline(never)]
+    fn locate_usual(&mut self, site: &Site, slot: &Slot, role: Role) -> Option<SessionId> {
+        let found = thread::with_as_is(
+            #[inline(always)]
+            |thread| thread.usual_call(site, slot, role),
+        );
+        let Some(call) = found.flatten() else { return self.locate_any(site, slot, role) };
+        self.call = Call::Located(call);
+        Some(call.owner.session())
+    }
+
+    #[inline(never)]
+    fn try_enter_with_word(&mut self, role: Role, word: [u8; 8]) -> bool {
+        self.try_enter_usual(role, [word])
+    }
+
+    #[inline(never)]
+    fn try_enter_with_words(&mut self, role: Role, payload: &[[u8; 8]]) -> bool {
+        self.try_enter_usual(role, payload)
+    }
+
+    #[inline(always)]
+    fn try_enter_usual(&mut self, role: Role, payload: impl AsRef<[[u8; 8]]>) -> bool {
+        let (false, &Call::Located(call)) = (std::thread::panicking(), &self.call) else {
+            return false;
+        };
+        let entered = thread::with_as_is(
+            #[inline(always)]
+            |thread| thread.try_enter(call, role, payload.as_ref()),
+        );
+        if entered == Some(true) {
+            self.call = Call::Usual { call, fails_on_drop: false };
+        }
+        entered == Some(true)
+    }
+
+    #[inline(always)]
+    fn try_exit_usual(&self, payload: &[[u8; 8]]) -> bool {
+        let Call::Usual { call, .. } = self.call else { return false };
+        let exited = thread::with_as_is(
+            #[inline(always)]
+            |thread| thread.try_exit(call, payload),
+        );
+        exited == Some(true)
+    }
+
+    #[inline(never)]
+    fn exit_bare(&mut self, outcome: Outcome) {
+        if outcome != Outcome::Done || !self.try_exit_usual(&[]) {
+            self.exit_any(Some(outcome), None, &[]);
+        }
+    }
+
+    #[inline(never)]
+    fn dropped(&mut self) {
+        let has_returned = matches!(self.call, Call::Usual { fails_on_drop: false, .. })
+            && !std::thread::panicking();
+        if !(has_returned && self.try_exit_usual(&[])) {
+            self.exit_any(None, None, &[]);
+        }
+    }
+
+    #[inline(never)]
+    fn begin_any(&mut self, site: &Site, slot: &Slot) {
+        thread::with(|thread| {
+            OpenCall::locate(thread, site, slot, Role::State, |call| self.call = Call::Any(call));
+            if let Call::Any(call) = &mut self.call {
+                call.begin_state(thread);
+            }
+        });
+    }
+
+    #[inline(never)]
+    fn locate_any(&mut self, site: &Site, slot: &Slot, role: Role) -> Option<SessionId> {
+        thread::with(|thread| {
+            OpenCall::locate(thread, site, slot, role, |call| self.call = Call::Any(call));
+        });
+        self.as_any().map(|call| call.session)
+    }
+
+    #[inline(never)]
+    fn enter_any(&mut self, role: Role, fields: &mut Fields) {
+        if let Some(call) = self.as_any() {
+            call.enter(role, fields);
+        }
+    }
+
+    #[inline(never)]
+    fn exit_any(&mut self, outcome: Option<Outcome>, time: Option<f64>, payload: &[u8]) {
+        if let Some(call) = self.as_any() {
+            call.when = time.map_or(call.when, When::At);
+            call.exit(outcome, payload);
+        }
+    }
+
+    #[inline(always)]
+    fn as_any(&mut self) -> Option<&mut OpenCall> {
+        match self.call {
+            Call::Located(call) => self.call = Call::Any(OpenCall::of_usual(call, false)),
+            Call::Usual { call, fails_on_drop } => {
+                self.call = Call::Any(OpenCall::of_usual(call, true));
+                self.fail_on_drop(fails_on_drop);
+            }
+            Call::Idle | Call::Any(_) => {}
+        }
+        if let Call::Any(call) = &mut self.call { Some(call) } else { None }
+    }
+}
+
+impl Drop for StateGuard {
+    #[inline]
+    fn drop(&mut self) {
+        if !matches!(self.call, Call::Idle) {
+            self.dropped();
+        }
+    }
+}
+
+impl std::fmt::Debug for StateGuard {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("StateGuard")
+            .field("recording", &!matches!(self.call, Call::Idle))
+            .finish()
+    }
+}

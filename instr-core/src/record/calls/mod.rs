@@ -1,0 +1,18 @@
+//! A call, from its entry to its exit: an annotated one, one of a real MPI, or a span of `tracing`.
+
+mod extra;
+mod fields;
+mod guard;
+mod open;
+mod real;
+#[cfg(feature = "tracing")]
+mod span;
+
+pub use extra::{Action, DataWriter, Extra, ExtraField, Structured};
+pub use fields::Fields;
+pub use guard::{Outcome, Role, StateGuard};
+pub use real::RealCall;
+#[cfg(feature = "tracing")]
+pub(super) use span::Callsites;
+#[cfg(feature = "tracing")]
+pub use span::TracingLayer;

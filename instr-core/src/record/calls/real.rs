@@ -1,0 +1,174 @@
+//! A call of a real MPI library, as `instr-mpi` records it.
+//!
+//! It is an outermost operation wherever it is made: an annotated one around it keeps just its state.
+
+use crate::built_in::Rank;
+use crate::journal::{Context, Flag, Head, Key, Kind, Nesting, Payload, Stamp};
+use crate::options::Compute;
+use crate::record::containers::{Node, When};
+use crate::record::thread::{self, Enclosing, Thread};
+use crate::record::{Container, Fields, Outcome};
+use crate::registry::Site;
+
+/// An MPI call that is under way on this thread. It must be ended.
+#[must_use]
+pub struct RealCall<'a> {
+    rank: &'a Node,
+    context: Context,
+    /// That of its entry.
+    head: Head,
+    began: Stamp,
+    /// The entry of a poll, which waits for the outcome.
+    withheld: Option<Withheld>,
+    annotated: Option<Enclosing>,
+}
+
+#[derive(Clone, Copy)]
+struct Withheld {
+    /// The nanoseconds of work that came before it.
+    work: Option<u64>,
+}
+
+impl<'a> RealCall<'a> {
+    /// Begins a call, whose fields come at its end. Returns `None` if the tracer doesn't record, and
+    /// inside another such call: libraries build some of their functions from the others.
+    #[inline]
+    pub fn begin(rank: &'a Container<Rank>, site: &Site) -> Option<Self> {
+        if rank.handle.session().samples_operations() {
+            return Self::begin_with(rank, site, None);
+        }
+        // Here the compiler can leave out all that deals with a payload.
+        let rank = &*rank.handle.node;
+        thread::with(
+            #[inline(always)]
+            |thread| {
+                if !is_recorded(thread, rank) {
+                    return None;
+                }
+                let call = Self::new(thread, rank, site);
+                thread.write_stamped(rank, call.context, call.head, call.began, &[]);
+                Some(call)
+            },
+        )?
+    }
+
+    /// Like `begin`, for a call whose entry says something.
+    pub fn begin_with(
+        rank: &'a Container<Rank>,
+        site: &Site,
+        field: Option<(Key, u64)>,
+    ) -> Option<Self> {
+        let rank = &rank.handle.node;
+        let begin = |thread: &mut Thread| {
+            thread.work_for(rank);
+            let mut payload = Payload::default();
+            field.inspect(|&(key, number)| payload.put_unsigned(key, number));
+            sample(thread, rank).inspect(|&work| payload.put_unsigned(Key::CpuTime, work));
+            let call = Self::new(thread, rank, site);
+            thread.write_stamped(rank, call.context, call.head, call.began, payload.bytes());
+            call
+        };
+        thread::with(|thread| is_recorded(thread, rank).then(|| begin(thread)))?
+    }
+
+    /// Like `begin`, for a call that returns at once, and may [find nothing](Outcome::Empty). A run
+    /// of those that do is one state.
+    pub fn begin_poll(rank: &'a Container<Rank>, site: &Site) -> Option<Self> {
+        let rank = &rank.handle.node;
+        let begin = |thread: &mut Thread| {
+            thread.work_for(rank);
+            let work = measures_work(rank).then(|| thread.take_work_before_poll());
+            Self { withheld: Some(Withheld { work }), ..Self::new(thread, rank, site) }
+        };
+        thread::with_polls(|thread| is_recorded(thread, rank).then(|| begin(thread)))?
+    }
+
+    #[inline(always)]
+    fn new(thread: &mut Thread, rank: &'a Node, site: &Site) -> Self {
+        let own = Enclosing { rank: (rank.session.id, rank.id), nesting: Nesting::InsideOther };
+        let annotated = thread.task.operation.replace(own);
+        thread.real.is_in_call = true;
+        thread.real.has_superseded = annotated.is_some();
+        let (context, head) = (thread.context(rank.id), entry_head(rank, site));
+        Self { rank, context, head, began: now(rank), withheld: None, annotated }
+    }
+
+    /// The empty fields for `end` or `add_part`.
+    #[inline]
+    pub fn fields(&self) -> Fields {
+        Fields::new(self.rank.session.id)
+    }
+
+    /// Records an operation that this call has started. It takes no time, at the call's beginning.
+    pub fn add_part(&self, site: &Site, fields: &Fields) {
+        let (entry, Self { rank, context, began, .. }) = (entry_head(self.rank, site), self);
+        let exit = entry.with_kind(Kind::Exit);
+        thread::with(|thread| {
+            thread.write_stamped(rank, *context, entry, *began, &[]);
+            thread.write_stamped(rank, *context, exit, *began, fields.payload.bytes());
+        });
+    }
+
+    /// Ends the call.
+    #[inline]
+    pub fn end(self, outcome: Outcome, fields: &Fields) {
+        let ended = now(self.rank);
+        thread::with_polls(|thread| {
+            match self.withheld {
+                Some(Withheld { work }) if outcome == Outcome::Empty => {
+                    let times = [self.began, ended];
+                    thread.add_failed_poll(self.rank, self.context, self.head, times, work);
+                }
+                _ => self.write_end(thread, outcome, ended, fields),
+            }
+            thread.task.operation = self.annotated;
+            thread.real.is_in_call = false;
+        });
+    }
+
+    #[inline(always)]
+    fn write_end(&self, thread: &mut Thread, outcome: Outcome, ended: Stamp, fields: &Fields) {
+        thread.end_polls();
+        if let Some(Withheld { work }) = self.withheld {
+            let mut payload = Payload::default();
+            work.inspect(|&work| payload.put_unsigned(Key::CpuTime, work));
+            thread.write_stamped(self.rank, self.context, self.head, self.began, payload.bytes());
+        }
+        let head = self.head.with_kind(outcome.exit_kind());
+        thread.write_stamped(self.rank, self.context, head, ended, fields.payload.bytes());
+        sample(thread, self.rank);
+    }
+}
+
+#[inline(always)]
+fn is_recorded(thread: &Thread, rank: &Node) -> bool {
+    !thread.real.is_in_call && rank.session.is_recording()
+}
+
+#[inline(always)]
+fn now(rank: &Node) -> Stamp {
+    if rank.session.is_plain() {
+        Stamp::Ticks(crate::os::counter::counter())
+    } else {
+        rank.stamp(false, When::Now).0
+    }
+}
+
+#[inline(always)]
+fn entry_head(rank: &Node, site: &Site) -> Head {
+    let (session, value) = (&rank.session, site.slot.value());
+    let hidden = !session.is_plain() && session.hides(Some(site.id()), value);
+    Head::new(Kind::Enter, site.id(), value.0)
+        .with(Flag::Hidden, hidden)
+        .with_nesting(Nesting::Outermost)
+}
+
+fn measures_work(rank: &Node) -> bool {
+    rank.session.compute == Compute::CpuTime
+}
+
+/// Takes the measurements that are wanted around operations. Returns the CPU time, if it is one.
+#[inline(always)]
+fn sample(thread: &mut Thread, rank: &Node) -> Option<u64> {
+    rank.session.samples_operations().then(|| thread.sample(rank, When::Now))?
+}

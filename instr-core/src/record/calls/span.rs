@@ -1,0 +1,224 @@
+//! Spans of the `tracing` crate, as states.
+
+use std::cell::RefCell;
+use std::fmt;
+use std::mem::ManuallyDrop;
+
+use rustc_hash::FxHashMap;
+use tracing_core::callsite::Identifier;
+use tracing_core::field::{Field, Visit};
+use tracing_core::span::{Attributes, Id, Record};
+use tracing_core::{Metadata, Subscriber};
+use tracing_subscriber::layer::{Context, Layer};
+use tracing_subscriber::registry::LookupSpan;
+
+use super::open::OpenCall;
+use crate::built_in::NamedStates;
+use crate::journal::{Key, Payload, Value};
+use crate::model::{
+    Color, Definition, FieldDef, FieldKind, FieldValue, LayoutDef, LayoutId, SiteId, ValueId,
+};
+use crate::record::thread::{self, Lineage};
+use crate::record::{Handle, Outcome, running};
+use crate::registry::{Described, Registry};
+
+/// A layer for `tracing-subscriber` that shows spans as states of the current container.
+///
+/// A state has its span's name, and its fields as extra data. It lasts from when the span is first
+/// entered until it closes, so an instrumented future is one state however often it is polled.
+/// Filters go by the span's target.
+///
+/// ```
+/// use tracing_subscriber::layer::SubscriberExt;
+///
+/// let subscriber = tracing_subscriber::registry().with(instr_core::TracingLayer::new());
+/// let ((), trace) = instr_core::capture(|| {
+///     tracing::subscriber::with_default(subscriber, || tracing::info_span!("load").in_scope(|| {}));
+/// });
+/// assert_eq!(trace.state_names(), ["load"]);
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct TracingLayer;
+
+impl TracingLayer {
+    /// A layer that records while a tracer runs, and does nothing otherwise.
+    pub fn new() -> Self {
+        Self
+    }
+}
+
+/// How a tracer knows the place that a span comes from.
+#[derive(Clone, Copy)]
+struct Callsite {
+    site: SiteId,
+    value: ValueId,
+    layout: Option<LayoutId>,
+}
+
+/// A tracer's call sites. `None` is one that its filter hides.
+#[derive(Default)]
+pub(crate) struct Callsites {
+    known: FxHashMap<Identifier, Option<Callsite>>,
+    layouts: u32,
+}
+
+/// What is kept with a span that began under a tracer.
+struct SpanState {
+    values: Vec<Option<String>>,
+    /// From its first entry on, if it is recorded.
+    open: Option<Open>,
+    was_entered: bool,
+}
+
+struct Open {
+    call: ManuallyDrop<OpenCall>,
+    container: Handle,
+    lineage: Lineage,
+    layout: Option<LayoutId>,
+}
+
+thread_local! {
+    /// The spans that the thread is in, each with the lineage that it interrupted.
+    static ENTERED: RefCell<Vec<(Id, Lineage)>> = const { RefCell::new(Vec::new()) };
+}
+
+impl Visit for SpanState {
+    fn record_str(&mut self, field: &Field, value: &str) {
+        self.record_debug(field, &format_args!("{value}"));
+    }
+
+    fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
+        if let Some(slot) = self.values.get_mut(field.index()) {
+            _ = fmt::write(slot.insert(String::new()), format_args!("{value:?}"));
+        }
+    }
+}
+
+impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
+    fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
+        if let Some(span) = running().then(|| context.span(id)).flatten() {
+            let mut state = SpanState {
+                values: vec![None; attributes.fields().len()],
+                open: None,
+                was_entered: false,
+            };
+            attributes.record(&mut state);
+            span.extensions_mut().replace(state);
+        }
+    }
+
+    fn on_record(&self, id: &Id, values: &Record<'_>, context: Context<'_, S>) {
+        let Some(span) = context.span(id) else { return };
+        if let Some(state) = span.extensions_mut().get_mut::<SpanState>() {
+            values.record(state);
+        }
+    }
+
+    fn on_enter(&self, id: &Id, context: Context<'_, S>) {
+        let Some(span) = context.span(id) else { return };
+        // A task that was spawned inside a span runs on a thread that may have no container.
+        let inherited = || {
+            span.scope().skip(1).find_map(|outer| {
+                Some(outer.extensions().get::<SpanState>()?.open.as_ref()?.container.clone())
+            })
+        };
+        let mut extensions = span.extensions_mut();
+        let Some(state) = extensions.get_mut::<SpanState>() else { return };
+        if !std::mem::replace(&mut state.was_entered, true) {
+            state.open = crate::current()
+                .into_handle()
+                .or_else(inherited)
+                .and_then(|container| open(container, span.metadata()));
+        }
+        if let Some(open) = &state.open {
+            _ = ENTERED.try_with(|entered| {
+                let interrupted = thread::with(|thread| {
+                    std::mem::replace(&mut thread.task.lineage, open.lineage)
+                });
+                entered.borrow_mut().extend(interrupted.map(|lineage| (id.clone(), lineage)));
+            });
+        }
+    }
+
+    fn on_exit(&self, id: &Id, _: Context<'_, S>) {
+        _ = ENTERED.try_with(|entered| {
+            let mut entered = entered.borrow_mut();
+            let Some(index) = entered.iter().rposition(|(other, _)| other == id) else { return };
+            let (_, interrupted) = entered.remove(index);
+            // Spans may be left in any order.
+            match entered.get_mut(index) {
+                Some((_, inner)) => *inner = interrupted,
+                None => _ = thread::with(|thread| thread.task.lineage = interrupted),
+            }
+        });
+    }
+
+    fn on_close(&self, id: Id, context: Context<'_, S>) {
+        let state = context.span(&id).and_then(|span| span.extensions_mut().remove::<SpanState>());
+        let Some(SpanState { values, open: Some(mut open), .. }) = state else { return };
+        let mut payload = Payload::default();
+        if let Some(layout) = open.layout {
+            payload.put_unsigned(Key::Layout, layout.0.into());
+            for value in &values {
+                payload.put(
+                    Key::Data,
+                    Value::Given(value.as_deref().map_or(FieldValue::None, FieldValue::Text)),
+                );
+            }
+        }
+        open.call.exit(Some(Outcome::Done), payload.bytes());
+    }
+}
+
+/// Begins a span's state, as a task of its own inside whatever the thread is running.
+fn open(container: Handle, metadata: &'static Metadata<'static>) -> Option<Open> {
+    let session = container.session();
+    let Callsite { site, value, layout } = (session.is_recording() && !session.is_paused())
+        .then(|| callsite(&container, metadata))??;
+    thread::with(|thread| {
+        let inside = thread.task.lineage.child(true);
+        let outside = std::mem::replace(&mut thread.task.lineage, inside);
+        let call = OpenCall::begin_on(thread, &container, site, value);
+        let lineage = std::mem::replace(&mut thread.task.lineage, outside);
+        Open { call, container, lineage, layout }
+    })
+}
+
+fn callsite(container: &Handle, metadata: &'static Metadata<'static>) -> Option<Callsite> {
+    let (session, name, target) = (container.session(), metadata.name(), metadata.target());
+    session.declare(|declared| {
+        if let Some(&known) = declared.tables.spans.known.get(&metadata.callsite()) {
+            return known;
+        }
+        let shown = session
+            .shows_name(name, target)
+            .then(|| declared.value(NamedStates::info().id(), name, || Color::for_name(name)));
+        let callsite = shown.flatten().map(|value| {
+            let site = declared.site(
+                target,
+                metadata.file().unwrap_or_default(),
+                metadata.line().unwrap_or_default(),
+            );
+            let fields = metadata
+                .fields()
+                .iter()
+                .map(|field| FieldDef { name: field.name().into(), kind: FieldKind::Text });
+            let layout = (!metadata.fields().is_empty()).then(|| {
+                declared.define(Definition::Layout(LayoutDef {
+                    name: name.into(),
+                    on_demand: true,
+                    fields: fields.collect(),
+                }));
+                declared.tables.spans.layouts += 1;
+                LayoutId(
+                    Registry::get().catalog.layouts.len() as u32 + declared.tables.spans.layouts
+                        - 1,
+                )
+            });
+            Callsite { site, value, layout }
+        });
+        declared.tables.spans.known.insert(metadata.callsite(), callsite);
+        callsite
+    })?
+}

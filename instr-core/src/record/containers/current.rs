@@ -1,0 +1,143 @@
+//! The current container, and how it follows the code.
+
+use std::fmt;
+
+use crate::built_in::Captured;
+use crate::model::{ContainerId, SessionId, WorldRank};
+use crate::record::{Container, Handle, InContainer, running, thread};
+use crate::registry::{Described, On};
+
+/// The container that annotated calls on this thread go to, as a handle to carry into another
+/// thread or task. It is inert if there is none, or if tracing is off.
+///
+/// ```
+/// #[instr_core::state]
+/// fn work() {}
+///
+/// let ((), trace) = instr_core::capture(|| {
+///     let container = instr_core::current();
+///     std::thread::spawn(move || container.run(work)).join().unwrap();
+/// });
+/// assert_eq!(trace.states()[0].name, "work");
+/// ```
+pub fn current() -> Current {
+    let current = |thread: &mut thread::Thread| {
+        thread.enter_own_row();
+        thread.entered.last().cloned()
+    };
+    Current(running().then(|| thread::with(current)).flatten().flatten())
+}
+
+/// A container of any type, or none. [`current`] gives one, and so does `from` a [`Container`].
+#[derive(Clone, Default)]
+pub struct Current(Option<Handle>);
+
+impl Current {
+    #[cfg(feature = "tracing")]
+    pub(in crate::record) fn into_handle(self) -> Option<Handle> {
+        self.0
+    }
+
+    /// Runs `work` with this as the current container. Returns its value.
+    pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
+        let mut entered = Entered::IDLE;
+        entered.enter(self);
+        work()
+    }
+
+    /// Has this be the current container whenever `future` is polled, on whichever thread.
+    pub fn run_async<F: IntoFuture>(&self, future: F) -> InContainer<F::IntoFuture> {
+        InContainer::new(self.0.clone(), future.into_future())
+    }
+}
+
+impl<C> From<Container<C>> for Current {
+    fn from(container: Container<C>) -> Self {
+        Self(Some(container.handle))
+    }
+}
+
+impl fmt::Debug for Current {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Current").field(&self.0.as_ref().map(|it| it.node.id.0)).finish()
+    }
+}
+
+/// What `container = …` takes.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a container",
+    note = "give a `Container`, a `Current`, or an option of either"
+)]
+pub trait Enterable {
+    /// `None` leaves the current container as it is.
+    fn to_current(&self) -> Current;
+}
+
+/// An [`Enterable`] that may have states of type `S`.
+pub trait Holds<S>: Enterable {}
+
+impl<C> Enterable for Container<C> {
+    fn to_current(&self) -> Current {
+        self.clone().into()
+    }
+}
+
+impl Enterable for Current {
+    fn to_current(&self) -> Current {
+        self.clone()
+    }
+}
+
+impl<T: Enterable> Enterable for Option<T> {
+    fn to_current(&self) -> Current {
+        self.as_ref().map(T::to_current).unwrap_or_default()
+    }
+}
+
+impl<C, S: On<C>> Holds<S> for Container<C> {}
+impl<S> Holds<S> for Current {}
+impl<S, T: Holds<S>> Holds<S> for Option<T> {}
+
+macro_rules! references {
+    ($($reference:ty),*) => {$(
+        impl<T: Enterable> Enterable for $reference {
+            fn to_current(&self) -> Current {
+                T::to_current(self)
+            }
+        }
+
+        impl<S, T: Holds<S>> Holds<S> for $reference {}
+    )*};
+}
+
+references!(&T, &mut T);
+
+/// Keeps a container current on this thread until it is dropped.
+pub struct Entered(Option<(SessionId, ContainerId)>);
+
+impl Entered {
+    /// Has entered nothing.
+    pub const IDLE: Self = Self(None);
+
+    /// Makes `container` the current one.
+    pub fn enter(&mut self, container: &impl Enterable) {
+        self.0 = container.to_current().0.and_then(|handle| {
+            let entered = (handle.node.session.id, handle.node.id);
+            thread::with(|thread| thread.enter(handle)).map(|()| entered)
+        });
+    }
+}
+
+impl Drop for Entered {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(container) = self.0 {
+            thread::with(|thread| thread.leave(container));
+        }
+    }
+}
+
+/// Runs `work` in a new container under `root` that fits every state type, and is rank 0.
+pub(crate) fn run_fitting_all<R>(root: &Handle, work: impl FnOnce() -> R) -> R {
+    Current(Some(root.create(Captured::info().id(), "capture", Some(WorldRank(0))))).run(work)
+}

@@ -1,0 +1,116 @@
+//! Containers as the recording threads see them, without their types.
+
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use crate::journal::Stamp;
+use crate::model::{ContainerId, Time, TypeId};
+use crate::record::session::{Clock, Session};
+use crate::sync::lock;
+
+/// One container. It owns no buffer, file or mapping.
+pub(crate) struct Node {
+    pub session: Arc<Session>,
+    pub id: ContainerId,
+    pub kind: TypeId,
+    pub is_rank: bool,
+    /// Whether it is a rank, or was created inside one.
+    pub is_in_rank: bool,
+    pub name: Arc<str>,
+    /// It changes when the container migrates.
+    pub parent: Mutex<Option<Arc<Node>>>,
+    pub(super) destroyed: AtomicBool,
+    /// The bits of a host's speed.
+    pub(super) rate: AtomicU64,
+    /// The bits of the latest time that the program gave it.
+    latest: AtomicU64,
+    /// Orders its records while the clock stands still, whichever threads make them.
+    sequence: AtomicU64,
+}
+
+// A panic leaves no state of a tracer half changed, so a guard or a handle must not cost the user's
+// futures and closures these traits.
+impl RefUnwindSafe for Node {}
+impl UnwindSafe for Node {}
+
+/// The time of a record.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum When {
+    /// The tracer's clock.
+    #[default]
+    Now,
+    At(f64),
+    /// The container's latest time.
+    Latest,
+    /// This time, even if the container has had later ones. It is for changes that commute.
+    Unordered(f64),
+}
+
+impl Node {
+    pub fn new(
+        session: Arc<Session>,
+        id: ContainerId,
+        kind: TypeId,
+        name: &str,
+        parent: Option<Arc<Self>>,
+    ) -> Self {
+        Self {
+            session,
+            id,
+            kind,
+            is_rank: false,
+            is_in_rank: false,
+            name: name.into(),
+            parent: Mutex::new(parent),
+            destroyed: AtomicBool::new(false),
+            rate: AtomicU64::new(0),
+            latest: AtomicU64::new(0),
+            sequence: AtomicU64::new(0),
+        }
+    }
+
+    /// The first that `fits`, among this container and those that it is in.
+    pub fn nearest(self: &Arc<Self>, fits: impl Fn(&Self) -> bool) -> Option<Arc<Self>> {
+        let mut node = Arc::clone(self);
+        while !fits(&node) {
+            let parent = lock(&node.parent).clone();
+            node = parent?;
+        }
+        Some(node)
+    }
+
+    /// Stamps a record, and tells whether its time had to be clamped. After a marker, the program
+    /// may still give the container earlier times.
+    pub fn stamp(&self, is_marker: bool, when: When) -> (Stamp, bool) {
+        let latest = || Time::from_bits(self.latest.load(Relaxed)).unwrap_or(Time::ZERO);
+        let wanted = match (when, &self.session.clock) {
+            (When::Now, Clock::Real(source)) => return (Stamp::Ticks(source.ticks()), false),
+            (When::Now, Clock::Simulated(clock)) => Time::from_seconds(clock.now()),
+            (When::At(seconds), _) => Time::from_seconds(seconds),
+            (When::Latest, _) => Some(latest()),
+            (When::Unordered(seconds), _) => {
+                let time = Time::from_seconds(seconds);
+                let sequence = self.sequence.fetch_add(1, Relaxed);
+                return (Stamp::Given(time.unwrap_or_else(latest), sequence), time.is_none());
+            }
+        };
+        let before = latest();
+        let time = wanted.unwrap_or(Time::ZERO).max(before);
+        if !is_marker && time > before {
+            self.latest.fetch_max(time.bits(), Relaxed);
+        }
+        let clamped = wanted.is_none() || !is_marker && wanted != Some(time);
+        (Stamp::Given(time, self.sequence.fetch_add(1, Relaxed)), clamped)
+    }
+}
+
+/// A long line of ancestors is freed in a loop, since recursion could overflow the stack.
+impl Drop for Node {
+    fn drop(&mut self) {
+        let mut parent = lock(&self.parent).take();
+        while let Some(node) = parent.and_then(Arc::into_inner) {
+            parent = lock(&node.parent).take();
+        }
+    }
+}

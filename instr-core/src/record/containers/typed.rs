@@ -1,0 +1,166 @@
+//! Typed handles of containers.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use crate::journal::{Kind, Payload};
+use crate::record::{Entered, Handle, InContainer};
+use crate::registry::{
+    ChildOf, ContainerType, EndsOn, EventType, LinkType, On, StartsOn, StateType, VariableType,
+};
+
+/// A handle of a container of type `C`: one row of the timeline.
+///
+/// Handles are cheap to clone, and can be sent to other threads. Dropping one destroys nothing.
+/// A container lives until [`destroy`](Self::destroy), or else as long as its parent. Once the
+/// tracer has finished, calls record nothing.
+///
+/// No call fails. Misuse, such as a link with one end, comes out of [`Tracer::finish`] with the
+/// line of the call.
+///
+/// [`Tracer::finish`]: crate::Tracer::finish
+pub struct Container<C> {
+    pub(crate) handle: Handle,
+    kind: PhantomData<fn() -> C>,
+}
+
+impl<C: ContainerType> Container<C> {
+    pub(crate) fn new(handle: Handle) -> Self {
+        Self { handle, kind: PhantomData }
+    }
+
+    /// The container's name.
+    pub fn name(&self) -> &str {
+        &self.handle.node.name
+    }
+
+    /// Creates a container inside this one. Names may repeat.
+    #[track_caller]
+    pub fn create<Child: ChildOf<C>>(&self, name: impl AsRef<str>) -> Container<Child> {
+        Container::new(self.handle.create(Child::info().id(), name.as_ref(), None))
+    }
+
+    /// Runs `work` with this as the current container, so that the annotated functions it calls
+    /// are recorded here. Returns its value.
+    pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
+        let mut entered = Entered::IDLE;
+        entered.enter(self);
+        work()
+    }
+
+    /// Has this be the current container whenever `future` is polled, on whichever thread.
+    pub fn run_async<F: IntoFuture>(&self, future: F) -> InContainer<F::IntoFuture> {
+        InContainer::new(Some(self.handle.clone()), future.into_future())
+    }
+
+    /// A handle of the same container whose calls are recorded at `seconds`, whatever the clock
+    /// says.
+    #[must_use]
+    pub fn at(&self, seconds: f64) -> Self {
+        Self::new(self.handle.at(seconds))
+    }
+
+    /// Begins a state, inside those of its type that are open.
+    #[track_caller]
+    pub fn push_state<S: StateType + On<C>>(&self, state: S) {
+        self.handle.record_value(Kind::PushState, state.slot().value(), &[]);
+    }
+
+    /// Ends the state of type `S` that was pushed or set last. It never ends the state of an
+    /// annotated call.
+    #[track_caller]
+    pub fn pop_state<S: StateType + On<C>>(&self) {
+        self.handle.record(Kind::PopState, S::info().id().0, &[]);
+    }
+
+    /// Ends all open states of this type, and begins `state`.
+    #[track_caller]
+    pub fn set_state<S: StateType + On<C>>(&self, state: S) {
+        self.handle.record_value(Kind::SetState, state.slot().value(), &[]);
+    }
+
+    /// Ends all open states of type `S`.
+    #[track_caller]
+    pub fn reset_state<S: StateType + On<C>>(&self) {
+        self.handle.record(Kind::ResetState, S::info().id().0, &[]);
+    }
+
+    /// Records an event.
+    #[track_caller]
+    pub fn event<E: EventType + On<C>>(&self, event: E) {
+        self.handle.record(Kind::Event, event.slot().value().0, &[]);
+    }
+
+    /// Gives a variable a value.
+    #[track_caller]
+    pub fn set<V: VariableType + On<C>>(&self, variable: V, value: f64) {
+        self.change(Kind::SetVariable, &variable, value);
+    }
+
+    /// Adds to a variable, which starts at 0.
+    #[track_caller]
+    pub fn add<V: VariableType + On<C>>(&self, variable: V, amount: f64) {
+        self.change(Kind::AddVariable, &variable, amount);
+    }
+
+    /// Subtracts from a variable, which starts at 0.
+    #[track_caller]
+    pub fn sub<V: VariableType + On<C>>(&self, variable: V, amount: f64) {
+        self.change(Kind::SubVariable, &variable, amount);
+    }
+
+    /// Starts an arrow here. It ends at the [`end_link`](Self::end_link) with the same type and
+    /// `key`. A key can be used again: starts and ends then pair up in time order.
+    #[track_caller]
+    pub fn start_link<L: LinkType + StartsOn<C>>(&self, link: L, key: u64) {
+        self.link_end(Kind::StartLink, &link, key);
+    }
+
+    /// Ends an arrow here.
+    #[track_caller]
+    pub fn end_link<L: LinkType + EndsOn<C>>(&self, link: L, key: u64) {
+        self.link_end(Kind::EndLink, &link, key);
+    }
+
+    /// Takes back an arrow that started here and will never end, as when a message is lost. It is
+    /// not drawn, and is no problem.
+    #[track_caller]
+    pub fn cancel_link<L: LinkType + StartsOn<C>>(&self, link: L, key: u64) {
+        self.handle.record_unless(
+            true,
+            Kind::EndLink,
+            link.slot().value(),
+            Payload::of_link(key).bytes(),
+        );
+    }
+
+    /// Ends the container, with its open states and the containers inside it.
+    #[track_caller]
+    pub fn destroy(&self) {
+        self.handle.destroy();
+    }
+
+    #[track_caller]
+    pub(crate) fn change(&self, kind: Kind, variable: &impl VariableType, amount: f64) {
+        if let Some(variable) = variable.identity().on(&self.handle) {
+            self.handle.change(kind, variable, amount);
+        }
+    }
+
+    #[track_caller]
+    fn link_end(&self, kind: Kind, link: &impl LinkType, key: u64) {
+        self.handle.record_value(kind, link.slot().value(), Payload::of_link(key).bytes());
+    }
+}
+
+impl<C> Clone for Container<C> {
+    fn clone(&self) -> Self {
+        Self { handle: self.handle.clone(), kind: PhantomData }
+    }
+}
+
+impl<C: ContainerType> fmt::Debug for Container<C> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Container<{}>({:?})", C::info().name, self.name())
+    }
+}

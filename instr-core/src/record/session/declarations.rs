@@ -1,0 +1,189 @@
+//! What a tracer's program declares while it runs. Each thing gets the next id, and its definition
+//! goes to the journal under the same lock, so that a reader numbers it alike.
+
+use std::panic::Location;
+
+use rustc_hash::FxHashMap;
+
+use crate::journal::{Entry, Head, Journal};
+use crate::model::{
+    Color, CommunicatorDef, CommunicatorId, ContainerDef, ContainerId, Definition, IdVec, Origin,
+    SiteDef, SiteId, TypeDef, TypeId, TypeKind, ValueDef, ValueId,
+};
+use crate::registry::Registry;
+
+/// What tells one communicator from the others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct CommunicatorKey {
+    pub id: u64,
+    pub size: usize,
+    pub ends: [usize; 2],
+}
+
+/// All types and values by name, the registry's included.
+pub(crate) struct Names {
+    pub types: IdVec<TypeId, TypeDef>,
+    pub values: IdVec<ValueId, ValueDef>,
+    types_by_name: FxHashMap<String, Vec<TypeId>>,
+    values_by_name: IdVec<TypeId, FxHashMap<String, ValueId>>,
+}
+
+impl Names {
+    fn of_registry() -> Self {
+        let catalog = &Registry::get().catalog;
+        let mut names = Self {
+            types: IdVec::default(),
+            values: IdVec::default(),
+            types_by_name: FxHashMap::default(),
+            values_by_name: IdVec::default(),
+        };
+        catalog.types.iter().for_each(|(_, kind)| _ = names.add_type(kind.clone()));
+        catalog.values.iter().for_each(|(_, value)| _ = names.add_value(value.clone()));
+        names
+    }
+
+    fn add_type(&mut self, kind: TypeDef) -> TypeId {
+        let id = self.values_by_name.push(FxHashMap::default());
+        self.types_by_name.entry(kind.name.clone()).or_default().push(id);
+        self.types.push(kind)
+    }
+
+    fn add_value(&mut self, value: ValueDef) -> ValueId {
+        let id = ValueId(self.values.len() as u32);
+        self.values_by_name[value.owner].insert(value.name.clone(), id);
+        self.values.push(value)
+    }
+}
+
+/// A type, as it is asked for by name.
+#[derive(Clone, Copy)]
+pub(crate) struct Wanted<'a> {
+    pub kind: TypeKind,
+    pub name: &'a str,
+    pub on: TypeId,
+    pub color: Color,
+    pub origin: Origin,
+}
+
+pub(crate) struct Tables {
+    containers: u32,
+    sites: u32,
+    locations: FxHashMap<&'static Location<'static>, SiteId>,
+    communicators: FxHashMap<CommunicatorKey, CommunicatorId>,
+    /// Only made when something is first asked for by name.
+    names: Option<Names>,
+    #[cfg(feature = "tracing")]
+    pub spans: crate::record::calls::Callsites,
+}
+
+impl Tables {
+    pub fn new(registry: &Registry) -> Self {
+        Self {
+            containers: 1,
+            sites: registry.catalog.sites.len() as u32,
+            locations: FxHashMap::default(),
+            communicators: FxHashMap::default(),
+            names: None,
+            #[cfg(feature = "tracing")]
+            spans: crate::record::calls::Callsites::default(),
+        }
+    }
+}
+
+/// The tables, locked, and the journal unless the tracer doesn't record.
+pub(crate) struct Declarations<'a> {
+    pub tables: std::sync::MutexGuard<'a, Tables>,
+    pub journal: Option<&'a Journal>,
+}
+
+impl Declarations<'_> {
+    pub fn define(&self, definition: Definition) {
+        self.journal.inspect(|journal| journal.define(&Entry::Definition(definition)));
+    }
+
+    pub fn container(&mut self, container: ContainerDef) -> ContainerId {
+        self.define(Definition::Container(container));
+        self.tables.containers = self.tables.containers.wrapping_add(1);
+        ContainerId(self.tables.containers.wrapping_sub(1))
+    }
+
+    pub fn site(&mut self, function: &'static str, file: &'static str, line: u32) -> SiteId {
+        if self.tables.sites == Head::ID_LIMIT {
+            return SiteId::UNKNOWN;
+        }
+        let (function, file) = (function.into(), file.into());
+        self.define(Definition::Site(SiteDef { function, file, line, operation: None }));
+        self.tables.sites += 1;
+        SiteId(self.tables.sites - 1)
+    }
+
+    pub fn site_at(&mut self, location: &'static Location<'static>) -> SiteId {
+        self.tables.locations.get(location).copied().unwrap_or_else(|| {
+            let site = self.site("", location.file(), location.line());
+            self.tables.locations.insert(location, site);
+            site
+        })
+    }
+
+    pub fn known_communicator(&self, key: CommunicatorKey) -> Option<CommunicatorId> {
+        self.tables.communicators.get(&key).copied()
+    }
+
+    pub fn communicator(
+        &mut self,
+        key: CommunicatorKey,
+        communicator: CommunicatorDef,
+    ) -> CommunicatorId {
+        self.known_communicator(key).unwrap_or_else(|| {
+            let id = CommunicatorId(self.tables.communicators.len() as u32 + 1);
+            self.define(Definition::Communicator(communicator));
+            self.tables.communicators.insert(key, id);
+            id
+        })
+    }
+
+    pub fn names(&mut self) -> &mut Names {
+        self.tables.names.get_or_insert_with(Names::of_registry)
+    }
+
+    /// The type of that kind and name that the container type has, which is declared if it is new.
+    /// `None` if a record can name no more types.
+    pub fn trace_type(&mut self, wanted: Wanted<'_>) -> Option<TypeId> {
+        let Wanted { kind, name, on, color, origin } = wanted;
+        let names = self.names();
+        let is_it = |&id: &TypeId| {
+            let known = &names.types[id];
+            known.kind == kind
+                && known.on.is_none_or(|known| known == on)
+                && (known.origin == Origin::Category) == (origin == Origin::Category)
+        };
+        if let Some(known) =
+            names.types_by_name.get(name).and_then(|ids| ids.iter().copied().find(is_it))
+        {
+            return Some(known);
+        }
+        let new = TypeDef { kind, name: name.into(), on: Some(on), to: None, color, origin };
+        let id =
+            (names.types.len() < Head::ID_LIMIT as usize).then(|| names.add_type(new.clone()))?;
+        self.define(Definition::Type(new));
+        Some(id)
+    }
+
+    /// Likewise for a value of `owner`.
+    pub fn value(
+        &mut self,
+        owner: TypeId,
+        name: &str,
+        color: impl FnOnce() -> Color,
+    ) -> Option<ValueId> {
+        let names = self.names();
+        if let Some(&known) = names.values_by_name[owner].get(name) {
+            return Some(known);
+        }
+        let new = ValueDef { owner, name: name.into(), color: color(), on_demand: true };
+        let id =
+            (names.values.len() < Head::ID_LIMIT as usize).then(|| names.add_value(new.clone()))?;
+        self.define(Definition::Value(new));
+        Some(id)
+    }
+}

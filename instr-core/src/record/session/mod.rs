@@ -1,0 +1,263 @@
+//! What the threads and handles of one tracer share.
+
+mod clock;
+mod declarations;
+mod running;
+mod strays;
+mod visibility;
+
+use std::panic::Location;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::{Arc, Mutex};
+
+pub use clock::SimClock;
+pub(crate) use clock::{Clock, SimTime};
+pub(super) use declarations::CommunicatorKey;
+pub(crate) use declarations::Wanted;
+use declarations::{Declarations, Tables};
+pub use running::running;
+pub(super) use strays::Strays;
+use visibility::Visibility;
+
+use super::containers::Directory;
+use super::thread;
+use crate::built_in::Rank;
+use crate::journal::{Entry, Journal, Snapshot};
+use crate::model::{Color, Definition, Origin, SessionId, SiteId, Time, TypeId, TypeKind, ValueId};
+use crate::options::{Compute, Options};
+use crate::os::counter::TickSource;
+use crate::os::perf::CounterKind;
+use crate::registry::{Described, Registry};
+use crate::report::{Findings, ProblemKind};
+use crate::sync::lock;
+
+pub(crate) struct Session {
+    pub(super) id: SessionId,
+    pub journal: Journal,
+    pub(super) clock: Clock,
+    /// How the time between operations is measured, if a TI trace needs it.
+    pub(super) compute: Compute,
+    pub(super) internals: bool,
+    /// The performance counters, and their variables on ranks.
+    pub(super) counters: Vec<(CounterKind, TypeId)>,
+    visibility: Option<Visibility>,
+    /// Whether a record needs nothing but the CPU's counter: no other clock, filter or pause.
+    plain: AtomicBool,
+    paused: AtomicBool,
+    stopped: AtomicBool,
+    forks: u32,
+    tables: Mutex<Tables>,
+    /// `None` once the tracer is gone.
+    directory: Mutex<Option<Directory>>,
+    pub(super) strays: Strays,
+    /// What went wrong in calls that leave no record.
+    findings: Mutex<Findings>,
+}
+
+impl Session {
+    /// Describes the registry in the journal, and starts recording.
+    pub fn start(journal: Journal, clock: Clock, options: &Options, compute: Compute) -> Arc<Self> {
+        static NEXT_ID: AtomicU32 = AtomicU32::new(1);
+
+        let registry = Registry::get();
+        let mut session = Self {
+            id: SessionId(NEXT_ID.fetch_add(1, Relaxed)),
+            journal,
+            clock,
+            compute,
+            internals: options.internals,
+            counters: Vec::new(),
+            visibility: Visibility::new(&options.filter, registry),
+            plain: AtomicBool::new(false),
+            paused: AtomicBool::new(false),
+            stopped: AtomicBool::new(!options.is_on()),
+            forks: running::count_forks(),
+            tables: Mutex::new(Tables::new(registry)),
+            directory: Mutex::new(Some(Directory::default())),
+            strays: Strays::new(),
+            findings: Mutex::default(),
+        };
+        if !options.is_on() {
+            return Arc::new(session);
+        }
+        session.describe(registry);
+        session.counters =
+            options.counters.0.iter().filter_map(|&kind| session.declare_counter(kind)).collect();
+        session.set_paused(false);
+
+        let session = Arc::new(session);
+        running::add(&session);
+        thread::with(|thread| thread.started(&session));
+        session
+    }
+
+    fn declare_counter(&self, counter: CounterKind) -> Option<(CounterKind, TypeId)> {
+        let (name, on) = (counter.name(), Rank::info().id());
+        let wanted = Wanted {
+            kind: TypeKind::Variable,
+            name,
+            on,
+            color: Color::for_name(name),
+            origin: Origin::RunTime,
+        };
+        Some((counter, self.declare(|declared| declared.trace_type(wanted))??))
+    }
+
+    fn describe(&self, registry: &Registry) {
+        let catalog = &registry.catalog;
+        let values = catalog.values.iter().map(|(id, value)| {
+            let mut value = value.clone();
+            value.on_demand |=
+                self.visibility.as_ref().is_some_and(|shown| shown.hides_every_use(id));
+            Definition::Value(value)
+        });
+        // The root type and the unknown site are in every catalog already.
+        (catalog.types.iter().skip(1).map(|(_, kind)| Definition::Type(kind.clone())))
+            .chain(values)
+            .chain(catalog.sites.iter().skip(1).map(|(_, site)| Definition::Site(site.clone())))
+            .chain(catalog.layouts.iter().map(|(_, layout)| Definition::Layout(layout.clone())))
+            .for_each(|definition| self.journal.define(&Entry::Definition(definition)));
+        if let Clock::Simulated(_) = self.clock {
+            self.journal.define(&Entry::Simulated);
+        }
+    }
+
+    /// All that is recorded so far, and what went wrong. Recording goes on.
+    pub fn snapshot(&self) -> (Snapshot, Findings) {
+        self.note_the_time();
+        // An annotated allocator must not record while this thread keeps all from sealing.
+        let snapshot = thread::with(|_| self.journal.snapshot());
+        (snapshot.unwrap_or_else(|| self.journal.snapshot()), self.findings())
+    }
+
+    /// Like `snapshot`, but stops recording and closes the journal.
+    pub fn stop(&self) -> (Snapshot, Findings) {
+        self.stopped.store(true, Relaxed);
+        self.plain.store(false, Relaxed);
+        // Another tracer may start right after, and its strays are not ours.
+        let findings = running::remove(self.id, || self.findings());
+        thread::with(|thread| thread.forget(self.id));
+        for (kind, site, count, description) in findings.iter() {
+            let description = description.into();
+            self.journal.define(&Entry::Finding { kind, site, count, description });
+        }
+        self.note_the_time();
+        (self.journal.close(), findings)
+    }
+
+    pub fn discard_journal(&self) {
+        if !self.is_inherited() {
+            self.journal.remove();
+        }
+    }
+
+    /// Lets go of the containers, which hold on to this session.
+    pub fn close_directory(&self) {
+        if !self.is_inherited() {
+            let _dropped_unlocked = lock(&self.directory).take();
+        }
+    }
+
+    fn note_the_time(&self) {
+        let end = match &self.clock {
+            Clock::Simulated(clock) => Time::from_seconds(clock.at_finish()),
+            Clock::Real(_) => None,
+        };
+        self.journal.define(&Entry::End(end.unwrap_or(Time::ZERO)));
+    }
+
+    fn findings(&self) -> Findings {
+        let mut findings = lock(&self.findings).clone();
+        self.strays.add_to(&mut findings);
+        if let Some((lost, error)) = self.journal.losses() {
+            findings.add(ProblemKind::RecordsLost, SiteId::UNKNOWN, || {
+                format!("the journal stopped growing, and {lost} records were lost: {error}")
+            });
+        }
+        findings
+    }
+
+    /// Whether this is a forked child's copy, which records, finishes and removes nothing.
+    pub fn is_inherited(&self) -> bool {
+        self.forks != running::forks()
+    }
+
+    pub fn is_recording(&self) -> bool {
+        !self.stopped.load(Relaxed) && !self.is_inherited()
+    }
+
+    #[inline]
+    pub(super) fn is_plain(&self) -> bool {
+        self.plain.load(Relaxed)
+    }
+
+    /// Whether something is measured at the entry and exit of operations.
+    #[inline]
+    pub(super) fn samples_operations(&self) -> bool {
+        self.compute == Compute::CpuTime || !self.counters.is_empty()
+    }
+
+    pub fn set_paused(&self, paused: bool) {
+        let _in_turn = lock(&self.tables);
+        self.paused.store(paused, Relaxed);
+        let on_counter = matches!(self.clock, Clock::Real(TickSource::Counter));
+        self.plain.store(
+            on_counter && self.visibility.is_none() && !paused && self.is_recording(),
+            Relaxed,
+        );
+    }
+
+    /// Whether a pause or the filter hides `value` at an annotated site, or on a handle.
+    pub(super) fn hides(&self, site: Option<SiteId>, value: ValueId) -> bool {
+        self.paused.load(Relaxed)
+            || self.visibility.as_ref().is_some_and(|visibility| !visibility.shows(site, value))
+    }
+
+    pub(super) fn is_paused(&self) -> bool {
+        self.paused.load(Relaxed)
+    }
+
+    /// The filter's verdict on a state that is named at run time, at `path`.
+    pub(super) fn shows_name(&self, name: &str, path: &str) -> bool {
+        self.visibility.as_ref().is_none_or(|visibility| visibility.shows_name(name, path))
+    }
+
+    /// Declares things, also while tracing is off. `None` in a forked child, which takes no lock.
+    pub fn declare<R>(&self, work: impl FnOnce(&mut Declarations<'_>) -> R) -> Option<R> {
+        let journal = self.is_recording().then_some(&self.journal);
+        (!self.is_inherited())
+            .then(|| work(&mut Declarations { tables: lock(&self.tables), journal }))
+    }
+
+    /// `None` in a forked child, and once the tracer is gone.
+    pub fn directory<R>(&self, work: impl FnOnce(&mut Directory) -> R) -> Option<R> {
+        (!self.is_inherited()).then(|| lock(&self.directory).as_mut().map(work))?
+    }
+
+    /// Reports a problem of the call on a handle that leads here.
+    #[cold]
+    #[track_caller]
+    pub fn report(&self, kind: ProblemKind, describe: impl FnOnce() -> String) {
+        let location = Location::caller();
+        if let Some(site) = self.declare(|declared| declared.site_at(location)) {
+            lock(&self.findings).add(kind, site, describe);
+        }
+    }
+
+    /// Reports a problem that has no call site.
+    pub fn report_unplaced(&self, kind: ProblemKind, describe: impl FnOnce() -> String) {
+        lock(&self.findings).add(kind, SiteId::UNKNOWN, describe);
+    }
+
+    /// Whether something of the tracer `owner` may be used here. If not, that is reported.
+    #[track_caller]
+    pub(super) fn accepts(&self, owner: SessionId) -> bool {
+        if owner != self.id {
+            self.report(ProblemKind::ForeignHandle, || {
+                "a call was given something of another tracer, which is left out".into()
+            });
+        }
+        owner == self.id
+    }
+}

@@ -1,0 +1,43 @@
+//! A thread's performance counters, which are added to its rank's variables.
+
+use crate::model::{SessionId, TypeId};
+use crate::os::perf::{Counter, CounterKind};
+use crate::record::session::Session;
+use crate::report::ProblemKind;
+
+/// The counters that a thread has opened for one tracer, each with its last reading.
+pub(super) struct Counters {
+    session: SessionId,
+    open: Vec<(TypeId, Counter, u64)>,
+}
+
+impl Counters {
+    /// The thread's counters for `session`, which are opened if they aren't yet.
+    pub fn of<'a>(slot: &'a mut Option<Box<Self>>, session: &Session) -> &'a mut Self {
+        slot.take_if(|counters| counters.session != session.id);
+        slot.get_or_insert_with(|| {
+            let open = |&(kind, variable): &(CounterKind, TypeId)| match Counter::open(kind) {
+                Ok(counter) => Some((variable, counter, 0)),
+                Err(error) => {
+                    session.report_unplaced(ProblemKind::CounterFailed, || {
+                        format!("a thread could not open the counter `{}`: {error}", kind.name())
+                    });
+                    None
+                }
+            };
+            Box::new(Self {
+                session: session.id,
+                open: session.counters.iter().filter_map(open).collect(),
+            })
+        })
+    }
+
+    /// By how much each variable has grown since this was last asked.
+    pub fn take(&mut self) -> Vec<(TypeId, u64)> {
+        let grown = self.open.iter_mut().filter_map(|(variable, counter, last)| {
+            let reading = counter.read().ok()?;
+            Some((*variable, reading.saturating_sub(std::mem::replace(last, reading))))
+        });
+        grown.collect()
+    }
+}
