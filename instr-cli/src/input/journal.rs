@@ -43,9 +43,9 @@ pub(super) fn read(
     }
     for problem in report.problems() {
         let kind = match problem.kind() {
-            ProblemKind::RecordsLost
-            | ProblemKind::JournalDamaged
-            | ProblemKind::DefinitionsLost
+            ProblemKind::LostRecords
+            | ProblemKind::DamagedJournal
+            | ProblemKind::LostDefinitions
             | ProblemKind::UnreadableRecords => RepairKind::DamagedJournal,
             _ => RepairKind::Reported,
         };

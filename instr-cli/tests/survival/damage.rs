@@ -101,7 +101,7 @@ fn a_journal_that_is_cut_short_gives_its_whole_blocks_and_names_the_others() {
             let (report, paje) = recovered(&journal[..length]).unwrap();
             let (least, is_all) = intact_turns(&parts, |bytes| bytes.end <= length);
             assert!((least..=3 * TURNS as usize).contains(&turns(&paje)), "{least}: {report}");
-            assert_eq!(tells(&report, ProblemKind::JournalDamaged), !is_all, "{report}");
+            assert_eq!(tells(&report, ProblemKind::DamagedJournal), !is_all, "{report}");
             assert!(is_all || report.to_string().contains("stream"), "{report}");
             assert_eq!(report.to_string().contains("is cut short"), is_finished || !is_all);
             Ok(())
@@ -126,7 +126,7 @@ fn check_flips(is_finished: bool) {
         let found = turns(&paje);
         let is_hit = |part: &Part| hit.iter().any(|at| part.bytes.contains(at));
         // A lost definition takes the extra fields with it, by which turns are counted.
-        assert!(found >= least || tells(&report, ProblemKind::DefinitionsLost), "{report}");
+        assert!(found >= least || tells(&report, ProblemKind::LostDefinitions), "{report}");
         // Only windows have no checksum.
         let may_pass_unseen = (!is_finished || report.to_string().contains("no checksum"))
             && parts.iter().any(|part| part.is_window && part.stream > 0 && is_hit(part));
@@ -207,7 +207,7 @@ fn a_damaged_file_header_costs_nothing() {
         let mut damaged = journal.clone();
         damaged[at] ^= 0x40;
         let (report, paje) = recovered(&damaged).unwrap();
-        assert!(tells(&report, ProblemKind::JournalMended) && report.problems().is_empty());
+        assert!(tells(&report, ProblemKind::MendedJournal) && report.problems().is_empty());
         assert!(paje.lines() == whole.lines());
     }
 }
@@ -223,7 +223,7 @@ fn a_damaged_definition_gets_a_stand_in_and_costs_no_other() {
         // In turn the length, the number, the checksums and the tag.
         damaged[at + [0, 4, 8, 12, 16][at / 8 % 5]] ^= 0x21;
         let (report, _) = recovered(&damaged).unwrap();
-        assert!(tells(&report, ProblemKind::DefinitionsLost), "{report}");
+        assert!(tells(&report, ProblemKind::LostDefinitions), "{report}");
         assert!(report.counts().containers + 2 >= whole.containers, "{report}");
         assert!(report.counts().states * 3 >= whole.states, "{report}");
         at += 16 + 8 * usize::from(journal[at]);

@@ -90,7 +90,7 @@ fn a_full_disk_under_the_outputs_keeps_the_earlier_ones_and_the_journal() {
 fn a_journal_knows_that_it_was_full_when_its_process_is_killed() {
     Disk::with("2m", |disk, elsewhere| {
         let report = recover_into(killed(&disk.0, 1000, ""), elsewhere.path()).unwrap();
-        assert_eq!(report.problems()[0].kind(), ProblemKind::RecordsLost, "{report}");
+        assert_eq!(report.problems()[0].kind(), ProblemKind::LostRecords, "{report}");
         assert!(report.counts().states > 400, "{report}");
     });
 }

@@ -1,6 +1,6 @@
 //! Entries that have their checksums, though no tracer of this release would write them.
 
-use instr_core::ProblemKind::{DefinitionsLost, NewerJournal};
+use instr_core::ProblemKind::{LostDefinitions, NewerJournal};
 use instr_core::{ProblemKind, Report};
 
 use crate::damage::{HEADER, PAGE, recovered};
@@ -76,7 +76,7 @@ fn absurd_definitions_take_no_memory_to_speak_of() {
         (u32::MAX - 100, container(1, 0, &[0])),
     ] {
         let report = with_entry(CONTAINER, skipped, &fields);
-        assert_says(&report, DefinitionsLost, "the journal's catalog lacks");
+        assert_says(&report, LostDefinitions, "the journal's catalog lacks");
         assert!(report.counts().containers < 20 && report.counts().actions < 100, "{report}");
     }
 }

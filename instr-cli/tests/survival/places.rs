@@ -41,7 +41,7 @@ fn a_journal_in_its_place_writes_where_the_process_would_have_and_stays() {
     for _ in 0..2 {
         let report = recover(&journal).unwrap();
         assert_eq!(report.files(), [outputs.join("run.trace"), outputs.join("run.ti")]);
-        assert!(report.problems().is_empty() && has_note(&report, ProblemKind::Recovered));
+        assert!(report.problems().is_empty() && has_note(&report, ProblemKind::RecoveredTrace));
         assert_whole(&outputs.join("run.trace"), 2);
     }
     assert!(fs::read(&journal).unwrap() == bytes);
@@ -66,7 +66,7 @@ fn the_outputs_of_a_later_run_stay() {
             report.files(),
             ["trace", "ti"].map(|end| scratch.join(format!("{name}.{end}")))
         );
-        assert!(has_note(&report, ProblemKind::OutputMoved), "{report}");
+        assert!(has_note(&report, ProblemKind::MovedOutput), "{report}");
         assert_whole(&report.files()[0], 2);
     }
     assert_whole(&scratch.join("run.trace"), 3);

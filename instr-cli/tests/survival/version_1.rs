@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use flate2::read::GzDecoder;
-use instr_core::ProblemKind::{self, InvalidColor, MissingField, TimeWentBack};
+use instr_core::ProblemKind::{self, BackwardTime, InvalidColor, MissingField};
 use instr_tests::{PajeDump, Scratch, draw_with_vite};
 
 fn fixture(name: &str) -> PathBuf {
@@ -44,12 +44,12 @@ fn check(name: &str, ranks: usize, problems: &[ProblemKind]) {
 
 #[test]
 fn a_finished_journal_gives_its_rows() {
-    check("finished", 2, &[MissingField, TimeWentBack, InvalidColor]);
+    check("finished", 2, &[MissingField, BackwardTime, InvalidColor]);
 }
 
 #[test]
 fn a_killed_journal_gives_its_rows() {
-    check("killed", 2, &[MissingField, TimeWentBack]);
+    check("killed", 2, &[MissingField, BackwardTime]);
 }
 
 #[test]

@@ -123,6 +123,6 @@ impl Clocks {
         if others.len() > DESCRIBED {
             _ = write!(text, "\n  and {} with smaller offsets", others.len() - DESCRIBED);
         }
-        findings.add(ProblemKind::ClocksAligned, SiteId::UNKNOWN, || text);
+        findings.add(ProblemKind::AlignedClocks, SiteId::UNKNOWN, || text);
     }
 }

@@ -164,7 +164,7 @@ impl Combined {
                 break;
             }
         }
-        self.manifest.findings.add(ProblemKind::TimesShifted, SiteId::UNKNOWN, || match count {
+        self.manifest.findings.add(ProblemKind::ShiftedTimes, SiteId::UNKNOWN, || match count {
             0 => "0 shifts: no call ended before its cause on another rank".into(),
             _ => format!(
                 "{} forward, where a call ended before its cause on another rank; the largest is \

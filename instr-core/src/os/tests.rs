@@ -59,7 +59,7 @@ fn the_fallback_buffers_keep_all_at_a_finish_and_what_was_flushed_at_a_crash() {
     std::fs::copy(journal, &crashed).unwrap();
     let report = recover(crashed).unwrap();
     assert!((40_000..=40_005).contains(&report.counts().states), "{report}");
-    assert_eq!(report.problems()[0].kind(), ProblemKind::JournalDamaged);
+    assert_eq!(report.problems()[0].kind(), ProblemKind::DamagedJournal);
 
     let report = tracer.finish().unwrap();
     assert_eq!((report.counts().states, report.problems().len()), (40_005, 0));

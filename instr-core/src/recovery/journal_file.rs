@@ -58,7 +58,7 @@ impl JournalFile {
         let (destinations, is_as_meant) =
             self.places_for_recovery(&manifest, folder, &mut findings)?;
         if !manifest.header.is_delivered {
-            findings.add(ProblemKind::Recovered, SiteId::UNKNOWN, || {
+            findings.add(ProblemKind::RecoveredTrace, SiteId::UNKNOWN, || {
                 format!(
                     "the trace comes from {}, whose process didn't write it",
                     self.name.display()
@@ -97,9 +97,9 @@ impl JournalFile {
             manifest.options.read_comment_file()?;
         }
         let mut findings = std::mem::take(&mut manifest.findings_at_finish);
-        let is_told = findings.iter().any(|(kind, ..)| kind == ProblemKind::RecordsLost);
+        let is_told = findings.iter().any(|(kind, ..)| kind == ProblemKind::LostRecords);
         if let Some(lost) = manifest.header.lost.filter(|_| !is_told) {
-            findings.add(ProblemKind::RecordsLost, SiteId::UNKNOWN, || match lost {
+            findings.add(ProblemKind::LostRecords, SiteId::UNKNOWN, || match lost {
                 0 => "the journal stopped growing, and the records after that were lost".into(),
                 _ => format!("the journal stopped growing, and {lost} records were lost"),
             });

@@ -92,7 +92,7 @@ impl JournalFile {
         }
         let mut names = (1..u32::MAX).map(|number| recovered(&wanted, number));
         let path = names.find(|path| is_free(path, None)).unwrap_or_default();
-        findings.add(ProblemKind::OutputMoved, SiteId::UNKNOWN, || {
+        findings.add(ProblemKind::MovedOutput, SiteId::UNKNOWN, || {
             format!("{wanted:?} may be another run's, and stays; the trace is in {path:?}")
         });
         path

@@ -83,7 +83,7 @@ impl Run {
         let mut runs = sort_into_runs(found);
         for error in unreadable {
             let Some(first) = runs.first_mut() else { return Err(error) };
-            first.findings.add(ProblemKind::JournalDamaged, SiteId::UNKNOWN, || error.to_string());
+            first.findings.add(ProblemKind::DamagedJournal, SiteId::UNKNOWN, || error.to_string());
         }
         Ok(runs)
     }

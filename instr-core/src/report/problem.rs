@@ -123,12 +123,12 @@ macro_rules! problem_kinds {
 
 problem_kinds! {
     /// The journal could not grow.
-    RecordsLost: SpoilsReplay,
+    LostRecords: SpoilsReplay,
         "free some space, or choose another disk with the option `tracing/journal-dir`";
     /// Blocks of the journal are missing or fail their checksums. All others are in the trace.
-    JournalDamaged: SpoilsReplay, "if the journal was copied, copy it again; else this is all there is";
+    DamagedJournal: SpoilsReplay, "if the journal was copied, copy it again; else this is all there is";
     /// Names, types or options in the journal are damaged. What stands in for them says `lost`.
-    DefinitionsLost: SpoilsReplay, "if the journal was copied, copy it again; else this is all there is";
+    LostDefinitions: SpoilsReplay, "if the journal was copied, copy it again; else this is all there is";
     /// Records of the journal make no sense, or refer to a definition that is lost.
     UnreadableRecords: SpoilsReplay, "if the journal was copied, copy it again; else this is all there is";
     /// A later release wrote the journal, and put something in it that this one doesn't know.
@@ -182,11 +182,11 @@ problem_kinds! {
     /// A state ended before one that began inside it, which is cut in two.
     OverlappingStates: Problem, "end the inner state first, or give it a state type of its own";
     /// A container's time went back or wasn't a number, and is clamped.
-    TimeWentBack: Problem, "give each container finite times that start at 0 and never decrease";
+    BackwardTime: Problem, "give each container finite times that start at 0 and never decrease";
     /// A variable's value wasn't a finite number, and is left out.
     NonFiniteValue: Problem, "check the expression that gives it";
     /// A container was used after `destroy`, and lives until that use.
-    UsedAfterDestroy: Problem, "destroy it once, after its last use";
+    DestroyedContainer: Problem, "destroy it once, after its last use";
     /// A rank was to be placed on a host, but existed already.
     MisplacedRank: Problem, "call `rank` on its host before anything else asks for that rank";
     /// A container, variable or category of one tracer was used with another.
@@ -196,22 +196,22 @@ problem_kinds! {
     /// More types or values were declared than a trace can hold. The rest are left out.
     TooManyNames: Problem, "keep numbers out of names, and record them as variables or extra data";
     /// A performance counter could not be opened on a thread, whose work it then leaves out.
-    CounterFailed: Problem, "raise `ulimit -n`: each counter takes a descriptor on each thread";
+    FailedCounter: Problem, "raise `ulimit -n`: each counter takes a descriptor on each thread";
     /// A plug-in's hook panicked.
-    HookPanicked: Problem, "mend the plug-in; its panic's message went to standard error";
+    PanickedHook: Problem, "mend the plug-in; its panic's message went to standard error";
     /// The trace comes from the journal of a process that didn't finish it.
-    Recovered: Note, "none is needed; delete the journal when you are content with the trace";
+    RecoveredTrace: Note, "none is needed; delete the journal when you are content with the trace";
     /// The journal is damaged, in parts that hold no record or have a copy.
-    JournalMended: Note, "none is needed";
+    MendedJournal: Note, "none is needed";
     /// An output was written elsewhere than the journal asks, or its folder had to be made again.
-    OutputMoved: Note, "none is needed";
+    MovedOutput: Note, "none is needed";
     /// An earlier run with this output has left a journal, and no trace.
     LeftoverJournal: Note,
         "get its trace with `instr recover` or `instr_core::recover`, and then delete it";
     /// The ranks read several clocks, whose offsets and drifts were removed.
-    ClocksAligned: Note, "none is needed; times on two hosts may be off by the error that is given";
+    AlignedClocks: Note, "none is needed; times on two hosts may be off by the error that is given";
     /// With several clocks: how many calls were moved forward, so as to follow their causes.
-    TimesShifted: Note, "none is needed; a large shift means that a host's clock is unsteady";
+    ShiftedTimes: Note, "none is needed; a large shift means that a host's clock is unsteady";
     /// The option `tracing` is off.
     TracingOff: Note, "set the option `tracing:yes`";
     /// The program was built with the feature `off`.
@@ -245,7 +245,7 @@ problem_kinds! {
     /// All ranks share one TI file, because there are many.
     OneTiFile: Note, "none is needed; the option `tracing/smpi/format/ti-one-file` chooses";
     /// Text or fields were changed to fit the output format.
-    Altered: Note, "use shorter text, fewer fields, and no double quotes or control characters";
+    AlteredOutput: Note, "use shorter text, fewer fields, and no double quotes or control characters";
     /// Perfetto can't show something as it was recorded.
     PerfettoLimit: Note, "the Paje format has no such limit";
 }

@@ -105,7 +105,7 @@ impl Survey {
 
     #[cold]
     fn note_clamped(&mut self, site: SiteId, name: &str, time: Time) {
-        self.findings.add(ProblemKind::TimeWentBack, site, || {
+        self.findings.add(ProblemKind::BackwardTime, site, || {
             let time = time.seconds();
             format!(
                 "the time of `{name}` went back or was no finite number, and was held at {time}"
@@ -121,7 +121,7 @@ impl Survey {
             // A thread's row ends with the thread, though a task that began there may go on.
             let is_row = Some(manifest.catalog.containers[id].kind) == row_type;
             if !is_row && used.destroyed.is_some_and(|destroyed| destroyed < time) {
-                findings.add(ProblemKind::UsedAfterDestroy, site, || {
+                findings.add(ProblemKind::DestroyedContainer, site, || {
                     let name = &manifest.catalog.containers[id].name;
                     format!("`{name}` was used after `destroy`, so it lives until that use")
                 });

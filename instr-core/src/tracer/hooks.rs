@@ -60,6 +60,6 @@ pub(super) fn end(tracer: &Tracer) {
 fn run(name: &str, hook: fn(&Tracer), tracer: &Tracer) {
     if catch_unwind(AssertUnwindSafe(|| hook(tracer))).is_err() {
         let describe = || format!("a hook of `{name}` panicked");
-        tracer.handle().session().report_unplaced(ProblemKind::HookPanicked, describe);
+        tracer.handle().session().report_unplaced(ProblemKind::PanickedHook, describe);
     }
 }

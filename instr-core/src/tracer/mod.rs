@@ -144,7 +144,7 @@ impl Tracer {
     fn restore_folders(&self, findings: &mut Findings) {
         for folder in self.outputs.iter().filter_map(|output| output.output.path.parent()) {
             if !folder.exists() && fs::create_dir_all(folder).is_ok() {
-                findings.add(ProblemKind::OutputMoved, SiteId::UNKNOWN, || {
+                findings.add(ProblemKind::MovedOutput, SiteId::UNKNOWN, || {
                     format!("the folder {} was gone, and is made again", folder.display())
                 });
             }

@@ -106,7 +106,7 @@ impl Life {
     fn stamp(&mut self, wanted: f64, out: &mut Expected) -> f64 {
         let is_time = wanted.is_finite() && wanted >= 0.0;
         let time = if is_time && wanted > self.now { wanted } else { self.now };
-        out.note(ProblemKind::TimeWentBack, u64::from(!is_time || wanted < time));
+        out.note(ProblemKind::BackwardTime, u64::from(!is_time || wanted < time));
         self.now = time;
         (self.first, self.last) = (self.first.min(time), self.last.max(time));
         time

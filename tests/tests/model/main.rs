@@ -14,7 +14,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use instr_core::ProblemKind::{
-    self, EmptyStack, HalfLink, NonFiniteValue, OverlappingStates, PeerOutOfRange, TimeWentBack,
+    self, BackwardTime, EmptyStack, HalfLink, NonFiniteValue, OverlappingStates, PeerOutOfRange,
     UnreceivedSend, UnsentReceive,
 };
 use instr_tests::draw_with_vite;
@@ -29,7 +29,7 @@ const MISTAKES: [ProblemKind; 8] = [
     NonFiniteValue,
     OverlappingStates,
     PeerOutOfRange,
-    TimeWentBack,
+    BackwardTime,
     UnreceivedSend,
     UnsentReceive,
 ];

@@ -93,7 +93,7 @@ fn names_that_paje_cannot_hold_are_changed_and_stay_apart() {
     });
     let Rows(dump) = Rows::read(&traced, &[]);
     assert_eq!((dump.states().len(), dump.events().len()), (2 * names.len(), names.len()));
-    assert!(traced.count(ProblemKind::Altered) > 0);
+    assert!(traced.count(ProblemKind::AlteredOutput) > 0);
 }
 
 #[test]

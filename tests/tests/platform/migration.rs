@@ -170,7 +170,7 @@ fn what_is_destroyed_does_not_move() {
         clock.set(3.0);
     });
     assert_eq!(
-        Rows::read(&traced, &[ProblemKind::UsedAfterDestroy]).lives("ACTOR"),
+        Rows::read(&traced, &[ProblemKind::DestroyedContainer]).lives("ACTOR"),
         ["a/job 0..2"]
     );
 }

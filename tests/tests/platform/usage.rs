@@ -60,7 +60,7 @@ fn a_use_that_ends_before_it_begins_is_reported_and_never_negative() {
         shared.end_at(3.0);
         clock.set(4.0);
     });
-    let rows = Rows::read(&traced, &[ProblemKind::TimeWentBack]);
+    let rows = Rows::read(&traced, &[ProblemKind::BackwardTime]);
     assert_eq!(traced.report.problems().len(), 5);
     assert_eq!(rows.steps("a", "speed_used"), [(2.0, 5.0), (3.0, 0.0)]);
 }

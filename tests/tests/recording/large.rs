@@ -93,5 +93,5 @@ fn a_text_larger_than_a_window_is_cut_and_costs_no_other_record() {
     let states = traced.paje().states_on(&cut);
     let extras: Vec<_> = states.iter().map(|state| state.extra.concat()).collect();
     assert_eq!(extras, ["", &cut, "end"]);
-    assert_eq!(traced.kinds(), [ProblemKind::Altered]);
+    assert_eq!(traced.kinds(), [ProblemKind::AlteredOutput]);
 }

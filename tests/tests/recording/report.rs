@@ -90,8 +90,8 @@ fn misuse_of_a_handle() {
         (NonFiniteValue, "`Queue` was given NaN", "expression", |a| {
             line_of!(a.add(Queue, f64::NAN))
         }),
-        (TimeWentBack, "held at 0", "finite times", |a| line_of!(a.at(f64::NAN).event(Timeout))),
-        (TimeWentBack, "held at 2", "never decrease", |a| {
+        (BackwardTime, "held at 0", "finite times", |a| line_of!(a.at(f64::NAN).event(Timeout))),
+        (BackwardTime, "held at 2", "never decrease", |a| {
             a.at(2.0).event(Timeout);
             line_of!(a.at(1.0).event(Timeout))
         }),
@@ -100,7 +100,7 @@ fn misuse_of_a_handle() {
             a.at(2.0).start_link(Steal, 7);
             line
         }),
-        (UsedAfterDestroy, "`a` was used after `destroy`", "after its last use", |a| {
+        (DestroyedContainer, "`a` was used after `destroy`", "after its last use", |a| {
             a.destroy();
             line_of!(a.at(1.0).event(Timeout))
         }),
@@ -217,7 +217,7 @@ fn findings_about_the_whole_trace_have_no_site() {
     for problem in [
         only(&no_rank, NoRank, "the TI trace is empty", "`Tracer::rank`"),
         only(&mixed, MixedClocks, "the real clock", "SimClock"),
-        only(&altered, Altered, r#""a\"b""#, "double quotes"),
+        only(&altered, AlteredOutput, r#""a\"b""#, "double quotes"),
         only(&empty, EmptyTrace, "shows nothing", "keep the tracer alive"),
     ] {
         assert_eq!(problem.site(), None);
@@ -253,7 +253,7 @@ fn a_journal_that_cannot_grow_counts_its_losses() {
             worker.run(step);
             (0..200_000).for_each(|_| worker.reset_state::<Phase>());
         });
-        only(&traced, RecordsLost, "records were lost", "tracing/journal-dir");
+        only(&traced, LostRecords, "records were lost", "tracing/journal-dir");
         assert_eq!(traced.paje().states().len(), 1);
     });
 }

@@ -151,7 +151,7 @@ fn only_a_rank_that_waits_is_shifted_and_the_shift_is_reported() {
         let late = dump.states_on("rank-1").into_iter().chain(dump.states_on("rank-2"));
         let late: Vec<_> = late.filter(|it| it.end > 50.0).map(|it| it.value).collect();
         assert_eq!(late, ["MPI_Recv"]);
-        let shifts = report.notes().iter().find(|note| note.kind() == ProblemKind::TimesShifted);
+        let shifts = report.notes().iter().find(|note| note.kind() == ProblemKind::ShiftedTimes);
         let note = shifts.unwrap().to_string();
         let largest: f64 = note.split(' ').rev().find_map(|word| word.parse().ok()).unwrap();
         assert!(note.starts_with("1 shift forward") && (90.0..110.0).contains(&largest), "{note}");

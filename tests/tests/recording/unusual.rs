@@ -37,7 +37,7 @@ fn a_hook_that_panics_is_reported_and_the_trace_is_written() {
         tracer.rank(0).run(work);
         HOOK_PANICS.set(true);
     });
-    assert!(traced.finding(ProblemKind::HookPanicked).to_string().contains("fragile"));
+    assert!(traced.finding(ProblemKind::PanickedHook).to_string().contains("fragile"));
     assert_eq!(spans(&traced.paje()), ["rank-0: work 0-0"]);
 }
 

@@ -118,7 +118,7 @@ impl Reading {
         let Self { mut manifest, stand_ins, damaged, missing, unknown, .. } = self;
         let replaced = stand_ins.finish(&mut manifest.catalog);
         if damaged + missing + replaced > 0 {
-            manifest.findings.add(ProblemKind::DefinitionsLost, SiteId::UNKNOWN, || {
+            manifest.findings.add(ProblemKind::LostDefinitions, SiteId::UNKNOWN, || {
                 let lost = counted(missing.max(damaged).max(1), "item");
                 let replaced = counted(replaced, "stand-in");
                 format!("the journal's catalog lacks at least {lost}, and has {replaced}")

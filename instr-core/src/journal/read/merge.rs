@@ -115,7 +115,7 @@ impl<'a> Timeline<'a> {
 
     pub fn report_damage(&self, findings: &mut Findings) {
         if self.damaged_blocks > 0 {
-            findings.add(ProblemKind::JournalDamaged, SiteId::UNKNOWN, || {
+            findings.add(ProblemKind::DamagedJournal, SiteId::UNKNOWN, || {
                 format!("the journal has {}", counted(self.damaged_blocks, "damaged block"))
             });
         }

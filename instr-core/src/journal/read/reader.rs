@@ -150,11 +150,11 @@ fn report_damage(
         let others = losses.len() - named.len();
         named.extend((others > 0).then(|| format!("{others} other parts")));
         let cause = cause.unwrap_or_else(|| "the journal is cut short or damaged".into());
-        findings.add(ProblemKind::JournalDamaged, SiteId::UNKNOWN, || {
+        findings.add(ProblemKind::DamagedJournal, SiteId::UNKNOWN, || {
             format!("{cause}, and lacks {}", named.join(", "))
         });
     } else if let Some(cause) = cause {
-        findings.add(ProblemKind::JournalMended, SiteId::UNKNOWN, || {
+        findings.add(ProblemKind::MendedJournal, SiteId::UNKNOWN, || {
             let windows = if has_windows { "; some are copies that have no checksum" } else { "" };
             format!("{cause}, but no block is missing{windows}")
         });

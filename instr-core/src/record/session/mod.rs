@@ -171,7 +171,7 @@ impl Session {
         let mut findings = lock(&self.findings).clone();
         self.strays.add_to(&mut findings);
         if let Some((lost, error)) = self.journal.losses() {
-            findings.add(ProblemKind::RecordsLost, SiteId::UNKNOWN, || {
+            findings.add(ProblemKind::LostRecords, SiteId::UNKNOWN, || {
                 format!("the journal stopped growing, and {lost} records were lost: {error}")
             });
         }

@@ -19,7 +19,7 @@ impl Counters {
             let open = |&(kind, variable): &(CounterKind, TypeId)| match Counter::open(kind) {
                 Ok(counter) => Some((variable, counter, 0)),
                 Err(error) => {
-                    session.report_unplaced(ProblemKind::CounterFailed, || {
+                    session.report_unplaced(ProblemKind::FailedCounter, || {
                         format!("a thread could not open the counter `{}`: {error}", kind.name())
                     });
                     None

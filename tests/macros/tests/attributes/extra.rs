@@ -170,5 +170,8 @@ fn generic_data_that_does_not_fit_is_cut_and_reported() {
     fn broadcast(data: &impl Extra) {}
     let (fields, report) = dumped(|| broadcast(&Thirteen::default()));
     assert_eq!(fields.len(), 15);
-    assert!(report.notes().iter().any(|note| note.kind() == ProblemKind::Altered), "{report}");
+    assert!(
+        report.notes().iter().any(|note| note.kind() == ProblemKind::AlteredOutput),
+        "{report}"
+    );
 }

@@ -259,7 +259,7 @@ impl Format for Writer {
         self.flush()?;
         if let Some((count, first)) = self.lines.altered {
             let describe = || format!("{first} doesn't fit the Paje format, and was changed");
-            findings.add_many(ProblemKind::Altered, SiteId::UNKNOWN, count, describe);
+            findings.add_many(ProblemKind::AlteredOutput, SiteId::UNKNOWN, count, describe);
         }
         Ok(vec![self.staged])
     }
