@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::{Part, listed};
+use super::parts::{Part, listed};
 use crate::journal::{Alignment, ClockId};
 use crate::model::{SiteId, WorldRank};
 use crate::report::{Findings, ProblemKind, counted};

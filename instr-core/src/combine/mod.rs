@@ -3,38 +3,26 @@
 
 mod clocks;
 mod gathering;
+mod parts;
 mod shift;
+mod transcript;
 mod union;
 
 use std::io;
-use std::path::PathBuf;
 
-use crate::journal::{
-    Alignment, Journal, Manifest, Member, Reader, Record, Snapshot, Stamp, Store, Timeline, Window,
-};
+use crate::journal::{Journal, Manifest, Reader, Snapshot, Store, Timeline};
 use crate::model::{ContainerId, IdVec, SiteId, Time, WorldRank};
 use crate::options::Options;
-use crate::os::counter::{Reading, TickSource};
 use crate::report::{Findings, ProblemKind, counted};
 use crate::resolve::{self, Causes, Survey};
 use clocks::Clocks;
+pub(crate) use parts::{Part, missing_ranks};
 use shift::Shifts;
+use transcript::Transcript;
 use union::Union;
 
 /// How often the records are shifted at most. One pass does unless a clock is very wrong.
 const MAX_PASSES: usize = 4;
-
-/// The journal of a rank.
-#[derive(Clone)]
-pub(crate) struct Part {
-    pub path: PathBuf,
-    pub member: Member,
-    pub alignments: Vec<Alignment>,
-    /// Its first and its last.
-    pub readings: [Reading; 2],
-    /// Whether its tracer was stopped, as `MPI_Finalize` does.
-    pub is_finished: bool,
-}
 
 /// The records of all ranks, in a file that vanishes with it.
 pub(crate) struct Combined {
@@ -48,7 +36,7 @@ pub(crate) struct Combiner<'a> {
     parts: &'a [Part],
     clocks: Clocks,
     union: Union,
-    copy: Copy,
+    copy: Transcript,
     /// Those of the lowest rank count.
     options: Option<Options>,
     end: Time,
@@ -62,7 +50,7 @@ impl<'a> Combiner<'a> {
             parts,
             clocks: Clocks::of(parts),
             union: Union::default(),
-            copy: Copy::beside(beside)?,
+            copy: Transcript::beside(beside)?,
             options: None,
             end: Time::ZERO,
             findings: Findings::default(),
@@ -99,7 +87,7 @@ impl<'a> Combiner<'a> {
     pub fn finish(self) -> io::Result<Combined> {
         let Self { parts, clocks, mut union, copy, options, end, mut findings } = self;
         missing_ranks(parts).for_each(|rank| _ = union.add_rank(rank));
-        report_absent(parts, &mut findings);
+        parts::report_absent(parts, &mut findings);
         clocks.report(&mut findings);
         let ((catalog, owners), options) = (union.finish(), options.unwrap_or_default());
         let manifest =
@@ -111,47 +99,6 @@ impl<'a> Combiner<'a> {
         }
         Ok(combined)
     }
-}
-
-/// The ranks of the run that have no journal among `parts`.
-pub(crate) fn missing_ranks(parts: &[Part]) -> impl Iterator<Item = WorldRank> + Clone {
-    let is_missing = |rank: &_| parts.binary_search_by_key(rank, |part| part.member.rank).is_err();
-    (0..parts.first().map_or(0, |part| part.member.size)).map(WorldRank).filter(is_missing)
-}
-
-fn report_absent(parts: &[Part], findings: &mut Findings) {
-    let missing = missing_ranks(parts);
-    if missing.clone().next().is_some() {
-        let describe = || format!("there is no journal of {}", listed(missing));
-        findings.add(ProblemKind::MissingRank, SiteId::UNKNOWN, describe);
-    }
-    let mut unfinished: Vec<_> =
-        parts.iter().filter(|part| !part.is_finished).map(|part| part.member.rank).collect();
-    unfinished.dedup();
-    if !unfinished.is_empty() {
-        let describe = || format!("{} never got through MPI_Finalize", listed(unfinished));
-        findings.add(ProblemKind::UnfinishedRank, SiteId::UNKNOWN, describe);
-    }
-}
-
-/// Ranks in rising order, as in `rank 3` or `ranks 0-2, 5`.
-fn listed(ranks: impl IntoIterator<Item = WorldRank>) -> String {
-    const SHOWN: usize = 8;
-    let mut ranges: Vec<[u32; 2]> = Vec::new();
-    for WorldRank(rank) in ranks {
-        match ranges.last_mut() {
-            Some([_, last]) if rank <= *last + 1 => *last = rank,
-            _ => ranges.push([rank; 2]),
-        }
-    }
-    let spell = |&[first, last]: &[u32; 2]| match first == last {
-        true => first.to_string(),
-        false => format!("{first}-{last}"),
-    };
-    let mut words: Vec<String> = ranges.iter().take(SHOWN).map(spell).collect();
-    words.extend((ranges.len() > SHOWN).then(|| "…".into()));
-    let is_one = matches!(ranges[..], [[first, last]] if first == last);
-    format!("{} {}", if is_one { "rank" } else { "ranks" }, words.join(", "))
 }
 
 impl Combined {
@@ -183,40 +130,10 @@ impl Combined {
         // What is wrong is found again when the trace is written.
         let resolved =
             resolve::resolve(&timeline, &survey, &self.manifest, false, &mut Findings::default())?;
-        let mut copy = Copy::beside(&store)?;
+        let mut copy = Transcript::beside(&store)?;
         let causes = Causes::new(resolved);
         let shifts = shift::shift(&timeline, catalog, causes, owners, |record| copy.add(record))?;
         (self.journal, self.snapshot) = copy.close()?;
         Ok(shifts)
-    }
-}
-
-/// A journal of records that have their times.
-struct Copy {
-    journal: Journal,
-    window: Option<Window>,
-    sequence: u64,
-}
-
-impl Copy {
-    fn beside(other: &Store) -> io::Result<Self> {
-        let journal = Journal::start(other.scratch()?, TickSource::best())?;
-        Ok(Self { journal, window: None, sequence: 0 })
-    }
-
-    fn add(&mut self, record: &Record<'_>) {
-        let Record { head, time, context, payload, .. } = *record;
-        self.sequence += 1;
-        let stamp = Stamp::Given(time, self.sequence);
-        self.journal.append(&mut self.window, context, head, stamp, payload);
-    }
-
-    /// Fails if a record is lost, since the ranks' journals still have it.
-    fn close(self) -> io::Result<(Journal, Snapshot)> {
-        let snapshot = self.journal.close();
-        if let Some((_, error)) = self.journal.losses() {
-            return Err(io::Error::new(error.kind(), error.to_string()));
-        }
-        Ok((self.journal, snapshot))
     }
 }

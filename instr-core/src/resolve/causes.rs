@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::lookup::{Known, Resolved};
+use super::known::Known;
+use super::lookup::Resolved;
 use super::open_calls::OpenCalls;
 use super::step::{Mark, Role, Step, StepId, operation_of, steps_of};
 use crate::journal::{Kind, Record};

@@ -1,57 +1,19 @@
 //! Gives each record what was learned about it, while the records are read a second time.
 
 use std::io;
-use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Survey;
-use super::collectives;
-use super::groups::Groups;
-use super::moves::Moves;
+use super::known::Known;
 use super::open_calls::OpenCalls;
-use super::step::{Mark, Role, Step, StepId, Steps, operation_of, steps_of};
+use super::replay::Moves;
+use super::step::{Mark, Role, Step, StepId, operation_of, steps_of};
 use crate::journal::{Manifest, Record};
 use crate::model::{
-    Arrow, Behavior, Catalog, Collective, CollectiveCall, Message, Move, OperationFields, Time,
-    ValueId, WorldRank,
+    Arrow, Behavior, Catalog, Collective, Message, Move, OperationFields, Time, ValueId, WorldRank,
 };
 use crate::report::Findings;
-
-/// How many described collectives are kept for the members still to come.
-const CACHED_COLLECTIVES: usize = 64;
-
-/// The table of steps, and the collectives last put together from it.
-pub(super) struct Known {
-    pub steps: Steps,
-    pub groups: Groups,
-    collectives: FxHashMap<u64, Rc<CollectiveCall>>,
-}
-
-impl Known {
-    /// The collective that `step` is part of, if its members agree.
-    pub fn collective(
-        &mut self,
-        step: &Step,
-        catalog: &Catalog,
-    ) -> io::Result<Option<Rc<CollectiveCall>>> {
-        let behavior = catalog.sites[step.site].operation.map(|operation| operation.behavior);
-        let (Some(Behavior::Collective(kind)), Some(group), true) =
-            (behavior, self.groups.get(step.communicator), step.is(Mark::Matched))
-        else {
-            return Ok(None);
-        };
-        if !self.collectives.contains_key(&step.number) {
-            if self.collectives.len() == CACHED_COLLECTIVES {
-                self.collectives.clear();
-            }
-            let call = collectives::describe(kind, step, group, &mut self.steps)?;
-            self.collectives.insert(step.number, Rc::new(call));
-        }
-        Ok(self.collectives.get(&step.number).cloned())
-    }
-}
 
 /// It must be shown every link end, and every entry and exit of an operation, in order.
 pub(crate) struct Resolved {
@@ -64,15 +26,9 @@ pub(crate) struct Resolved {
 }
 
 impl Resolved {
-    pub(super) fn new(
-        steps: Steps,
-        groups: Groups,
-        manifest: &Manifest,
-        survey: &Survey,
-        replay: bool,
-    ) -> Self {
+    pub(super) fn new(known: Known, manifest: &Manifest, survey: &Survey, replay: bool) -> Self {
         Self {
-            known: Known { steps, groups, collectives: FxHashMap::default() },
+            known,
             next: StepId::FIRST,
             open: OpenCalls::new(),
             message: manifest.catalog.built_in_value("MPI_LINK", "PTP").unwrap_or_default(),

@@ -1,31 +1,27 @@
 //! Pairs the ends of links and messages, and fills in what a call learned later or from its peers.
 //!
 //! Every link end and operation becomes a [`Step`](step::Step) in a table that can spill to disk.
-//! `post` makes the steps, while `pending` follows their requests; `wildcards`, `pair` and
-//! `collectives` then connect them. While the trace is written, [`Resolved`] looks each record's
-//! step up again, and `moves` and `rehearsal` turn it into a part of the replay.
+//! `post` makes the steps and follows their requests, and `pair` connects them. While the trace is
+//! written, [`Resolved`] looks each record's step up again, and `replay` turns it into moves.
 
-mod address;
-mod arguments;
-mod causes;
-mod collectives;
-mod custom;
-mod groups;
-mod lookup;
-mod moves;
-mod open_calls;
-mod pair;
-mod pending;
-mod post;
-mod posted;
-mod probes;
-mod rehearsal;
-mod requests;
-mod rivals;
-mod step;
+// The passes, in their order.
 mod survey;
+
+mod post;
+
+mod pair;
+
+mod causes;
+mod lookup;
+
+mod replay;
+
+// What they share.
+mod groups;
+mod known;
+mod open_calls;
+mod step;
 mod table;
-mod wildcards;
 
 use std::io;
 
@@ -36,6 +32,7 @@ pub(crate) use survey::{Survey, Use};
 use crate::journal::{Manifest, Timeline};
 use crate::report::Findings;
 use groups::Groups;
+use known::Known;
 use step::Steps;
 
 /// `replay` says whether a format wants the ranks' moves.
@@ -51,8 +48,7 @@ pub(crate) fn resolve(
     let mut steps = Steps::new(timeline.scratch()?, timeline.scratch()?);
     if survey.has_steps {
         let unsettled = post::post(timeline, catalog, &groups, &mut steps, findings)?;
-        wildcards::settle(&mut steps, &unsettled, findings)?;
-        pair::pair(&mut steps, catalog, &groups, findings)?;
+        pair::pair(&mut steps, &unsettled, catalog, &groups, findings)?;
     }
-    Ok(Resolved::new(steps, groups, manifest, survey, replay))
+    Ok(Resolved::new(Known::new(steps, groups), manifest, survey, replay))
 }

@@ -11,19 +11,19 @@ use crate::model::{ContainerId, SiteId, Strand};
 type Owner = (ContainerId, Strand);
 
 /// What a call's entry and its exit agree on.
-type Mark = (SiteId, Nesting);
+type Signature = (SiteId, Nesting);
 
 #[inline]
-fn mark(record: &Record<'_>) -> Mark {
+fn signature(record: &Record<'_>) -> Signature {
     (record.head.site(), record.head.nesting())
 }
 
 /// The operations that have begun and not ended.
 pub(super) struct OpenCalls<T> {
     /// The last to begin, which is mostly the next to end.
-    latest: Option<(Owner, (Mark, T))>,
+    latest: Option<(Owner, (Signature, T))>,
     /// The others, innermost last.
-    earlier: FxHashMap<Owner, SmallVec<[(Mark, T); 1]>>,
+    earlier: FxHashMap<Owner, SmallVec<[(Signature, T); 1]>>,
 }
 
 impl<T> OpenCalls<T> {
@@ -37,14 +37,14 @@ impl<T> OpenCalls<T> {
             self.earlier.entry(owner).or_default().push(earlier);
         }
         self.latest =
-            Some(((record.context.container, record.context.strand), (mark(record), call)));
+            Some(((record.context.container, record.context.strand), (signature(record), call)));
     }
 
     /// `None` also for the exit of another call, which follows where a journal lacks records.
     #[inline]
     pub fn end(&mut self, record: &Record<'_>) -> Option<T> {
         let owner = (record.context.container, record.context.strand);
-        let is_it = |call: &(Mark, T)| call.0 == mark(record);
+        let is_it = |call: &(Signature, T)| call.0 == signature(record);
         if let Some((_, (_, call))) = self.latest.take_if(|(by, call)| *by == owner && is_it(call))
         {
             return Some(call);

@@ -3,11 +3,11 @@
 use std::io;
 
 use super::arguments::Arguments;
-use super::groups::Groups;
-use super::step::{Mark, Role, Step, Steps};
 use crate::model::Catalog;
 use crate::mpi::Peer;
 use crate::report::{Findings, ProblemKind};
+use crate::resolve::groups::Groups;
+use crate::resolve::step::{Mark, Role, Step, Steps};
 
 /// What names are looked up in, and where the steps and the mistakes go.
 pub(super) struct Addresser<'a> {

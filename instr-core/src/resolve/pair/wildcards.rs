@@ -7,10 +7,10 @@ use std::io;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::pair::Channel;
-use super::step::{Mark, Role, Step, StepId, Steps};
+use super::channel::Channel;
 use crate::model::{CommunicatorId, WorldRank};
 use crate::report::{Findings, ProblemKind};
+use crate::resolve::step::{Mark, Role, Step, StepId, Steps};
 
 /// The sends of a channel that are not yet taken, linked through the table.
 #[derive(Default)]

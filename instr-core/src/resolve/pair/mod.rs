@@ -1,42 +1,22 @@
 //! Pairs the ends of messages and links: in each channel, the n-th start with the n-th end.
 
+mod channel;
+mod collectives;
+mod rivals;
+mod wildcards;
+
 use std::collections::hash_map::Entry;
 use std::io;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::collectives::Gatherings;
 use super::groups::Groups;
-use super::probes;
-use super::rivals::Rivals;
 use super::step::{Mark, Role, Step, StepId, Steps};
-use crate::model::{BLOCKING_BYTES, Catalog, CommunicatorId, TypeId, ValueId, WorldRank};
+use crate::model::{BLOCKING_BYTES, Catalog, TypeId, ValueId, WorldRank};
 use crate::report::{Findings, ProblemKind};
-
-/// Messages that can't overtake each other.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Channel {
-    pub communicator: CommunicatorId,
-    pub from: WorldRank,
-    pub to: WorldRank,
-    pub tag: i64,
-    /// Messages inside other operations pair only with each other.
-    pub inner: bool,
-}
-
-impl Channel {
-    pub fn of(step: &Step) -> Self {
-        let (from, to) =
-            if step.role == Role::Send { (step.rank, step.peer) } else { (step.peer, step.rank) };
-        Self {
-            communicator: step.communicator,
-            from,
-            to,
-            tag: step.tag,
-            inner: step.is(Mark::Inner),
-        }
-    }
-}
+use channel::Channel;
+use collectives::Gatherings;
+use rivals::Rivals;
 
 #[derive(PartialEq, Eq, Hash)]
 enum Route {
@@ -51,18 +31,21 @@ struct Queue {
     last: StepId,
 }
 
+/// `unsettled` are the ranks that have wildcard receives whose source or tag they never told.
 pub(super) fn pair(
     steps: &mut Steps,
+    unsettled: &FxHashSet<WorldRank>,
     catalog: &Catalog,
     groups: &Groups,
     findings: &mut Findings,
 ) -> io::Result<()> {
+    wildcards::settle(steps, unsettled, findings)?;
     let mut queues: FxHashMap<Route, Queue> = FxHashMap::default();
     let mut gatherings = Gatherings::default();
     let mut rivals = Rivals::default();
     let mut numbers = 1..;
     for id in steps.ids() {
-        let Some((id, step)) = probes::in_turn(id, steps)? else { continue };
+        let Some((id, step)) = in_turn(id, steps)? else { continue };
         let route = match step.role {
             Role::Receive if step.is_wildcard() => {
                 report_half(&step, catalog, findings);
@@ -121,6 +104,17 @@ pub(super) fn pair(
         }
     }
     gatherings.report_incomplete(steps, catalog, groups, findings)
+}
+
+/// The step whose turn it is to be paired at `id`. A matched receive has its probe's turn.
+#[inline]
+fn in_turn(id: StepId, steps: &mut Steps) -> io::Result<Option<(StepId, Step)>> {
+    let step = steps.get(id)?;
+    match step.completed.filter(|_| step.role == Role::Local) {
+        _ if !step.is(Mark::Probed) => Ok(Some((id, step))),
+        Some(receive) => Ok(Some((receive, steps.get(receive)?))),
+        None => Ok(None),
+    }
 }
 
 fn link_type(step: &Step, catalog: &Catalog) -> TypeId {

@@ -1,14 +1,15 @@
 //! Turns a rank's outermost operations, and the time between them, into the moves of a replay.
 
+mod custom;
+mod posted;
+mod rehearsal;
+
 use std::collections::BTreeSet;
 use std::io;
 use std::rc::Rc;
 
 use super::Survey;
-use super::collectives::members_of;
-use super::custom;
-use super::lookup::Known;
-use super::rehearsal::Rehearsal;
+use super::known::{Known, members_of};
 use super::step::{Mark, Role, Step, StepId, steps_of};
 use crate::journal::{Key, Manifest, Nesting, Record, fields_in};
 use crate::model::{
@@ -17,6 +18,7 @@ use crate::model::{
 };
 use crate::options::Compute;
 use crate::report::{Findings, ProblemKind};
+use rehearsal::Rehearsal;
 
 /// What a rank has computed since its last move.
 #[derive(Default)]

@@ -1,20 +1,26 @@
 //! Makes the steps from the records.
 
+mod address;
+mod arguments;
+mod pending;
+mod probes;
+mod requests;
+
 use std::io;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::address::Addresser;
-use super::arguments::Arguments;
 use super::groups::Groups;
 use super::open_calls::OpenCalls;
-use super::pending::Pending;
-use super::probes::Probes;
 use super::step::{Mark, Role, Step, StepId, Steps, operation_of, steps_of};
 use crate::journal::{Flag, Key, Kind, Nesting, Record, Run, Timeline, Visitor, fields_in};
 use crate::model::{Behavior, Catalog, ContainerId, Operation, SendMode, WorldRank};
 use crate::mpi::Peer;
 use crate::report::Findings;
+use address::Addresser;
+use arguments::Arguments;
+use pending::Pending;
+use probes::Probes;
 
 /// Returns the ranks that have wildcard receives whose source or tag they never told.
 pub(super) fn post(

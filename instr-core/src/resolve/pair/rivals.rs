@@ -4,9 +4,9 @@
 use std::collections::BTreeSet;
 use std::io;
 
-use super::pair::Channel;
-use super::step::{Mark, Step, StepId, Steps};
+use super::channel::Channel;
 use crate::model::Time;
+use crate::resolve::step::{Mark, Step, StepId, Steps};
 
 /// Far more than the receives that threads are in at once.
 const KEPT: usize = 1024;

@@ -5,9 +5,9 @@ use std::io;
 use rustc_hash::FxHashMap;
 
 use super::arguments::Arguments;
-use super::step::{Mark, Role, Step, StepId, Steps};
 use crate::model::ContainerId;
 use crate::mpi::Peer;
+use crate::resolve::step::{Mark, Step, StepId, Steps};
 
 struct Probed {
     probe: StepId,
@@ -48,16 +48,5 @@ impl Probes {
             receive.mark(Mark::Contested, probe.is(Mark::Contested));
         })?;
         Ok(())
-    }
-}
-
-/// The step whose turn it is to be paired at `id`. A matched receive has its probe's turn.
-#[inline]
-pub(super) fn in_turn(id: StepId, steps: &mut Steps) -> io::Result<Option<(StepId, Step)>> {
-    let step = steps.get(id)?;
-    match step.completed.filter(|_| step.role == Role::Local) {
-        _ if !step.is(Mark::Probed) => Ok(Some((id, step))),
-        Some(receive) => Ok(Some((receive, steps.get(receive)?))),
-        None => Ok(None),
     }
 }

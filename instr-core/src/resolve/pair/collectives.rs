@@ -3,16 +3,13 @@
 use std::collections::VecDeque;
 use std::io;
 use std::ops::RangeFrom;
-use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::groups::Groups;
-use super::step::{Mark, Step, StepId, Steps};
-use crate::model::{
-    Behavior, Catalog, Collective, CollectiveCall, CommunicatorId, Group, WorldRank,
-};
+use crate::model::{Behavior, Catalog, CommunicatorId, WorldRank};
 use crate::report::{Findings, ProblemKind};
+use crate::resolve::groups::Groups;
+use crate::resolve::step::{Mark, Step, StepId, Steps};
 
 /// The calls of one collective so far, linked through the table.
 struct Gathering {
@@ -176,42 +173,4 @@ fn agree_on_new_communicators(
         format!("rank {rank} got a communicator from {call} whose members aren't those that got it")
     });
     false
-}
-
-/// The steps of a matched collective, by local rank.
-pub(super) fn members_of(step: &Step, group: &Group, steps: &mut Steps) -> io::Result<Vec<Step>> {
-    let mut members: Vec<Step> =
-        steps.chain(step.partner, |step| step.next)?.into_iter().map(|(_, step)| step).collect();
-    members.sort_by_cached_key(|member| group.local_rank(member.rank));
-    Ok(members)
-}
-
-/// Puts together what each member of a matched collective knows of it.
-pub(super) fn describe(
-    kind: Collective,
-    step: &Step,
-    group: &Rc<Group>,
-    steps: &mut Steps,
-) -> io::Result<CollectiveCall> {
-    let (members, size) = (members_of(step, group, steps)?, group.len());
-    let root = group.local_rank(step.peer).unwrap_or_default();
-    let own = |member: &Step| member.bytes.unwrap_or_default();
-    let largest = members.iter().map(own).max().unwrap_or_default();
-    let bytes = match kind {
-        Collective::Bcast => vec![own(&members[root]); size],
-        Collective::Scatter => vec![own(&members[root]) / size as u64; size],
-        Collective::Alltoall => vec![largest / size as u64; size],
-        Collective::Scatterv | Collective::ReduceScatter => {
-            steps.list(members[root].detail, size)?
-        }
-        Collective::Gatherv | Collective::Allgatherv => members.iter().map(own).collect(),
-        Collective::Alltoallv => {
-            let rows = members.iter().map(|member| steps.list(member.detail, size));
-            rows.collect::<io::Result<Vec<_>>>()?.concat()
-        }
-        _ => vec![largest; size],
-    };
-    let flops = members.iter().map(|member| member.amount).collect();
-    let (number, site) = (step.number, step.site);
-    Ok(CollectiveCall { kind, members: Rc::clone(group), root, bytes, flops, number, site })
 }

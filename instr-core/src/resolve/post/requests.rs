@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::step::StepId;
 use crate::model::Time;
+use crate::resolve::step::StepId;
 
 /// A request's id, when the call that started it returned, and its step.
 type Named = (u64, Time, StepId);

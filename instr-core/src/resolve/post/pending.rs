@@ -7,10 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::address::Addresser;
 use super::arguments::{Arguments, NamedRequest};
 use super::requests::Requests;
-use super::step::{Mark, Role, Step, StepId, Steps};
 use crate::model::{Completes, ContainerId, WorldRank};
 use crate::mpi::Peer;
 use crate::report::{Findings, ProblemKind};
+use crate::resolve::step::{Mark, Role, Step, StepId, Steps};
 
 #[derive(Default)]
 pub(super) struct Pending {
