@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use instr_cli::input::Source;
+use instr_cli::__private::Source;
 use instr_core::__private::tools::JournalFile;
 use instr_fuzz::{FOLDER, seeds, sparse};
 

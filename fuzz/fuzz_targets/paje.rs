@@ -1,7 +1,7 @@
 //! Any bytes as a Paje file.
 #![no_main]
 
-use instr_cli::input::Source;
+use instr_cli::__private::Source;
 
 const HEADER: &[u8] = include_bytes!("../../instr-cli/tests/reading/header.trace");
 

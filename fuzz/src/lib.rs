@@ -9,10 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, fs, io, process};
 
-use instr_cli::analysis::Analysis;
-use instr_cli::convert::{Conversion, Format, Selection};
-use instr_cli::input::{self, Consumer, Item, Source};
-use instr_cli::page::Page;
+use instr_cli::__private::{Analysis, Consumer, Conversion, Format, Item, Page, Selection, Source, inspect};
 use instr_core::__private::tools::Catalog;
 
 use promises::Promises;
@@ -62,7 +59,7 @@ pub fn exercise(source: Source<'_>, choice: u8) {
 
 /// Whatever went in, the Paje file that comes out needs no repair.
 fn assert_valid(paje: &Path) {
-    if let Ok(reading) = input::inspect(paje, &mut Promises::default(), &mut |_| {}) {
+    if let Ok(reading) = inspect(paje, &mut Promises::default(), &mut |_| {}) {
         assert_eq!(reading.repairs.total(), 0, "{:?}", reading.repairs);
     }
 }

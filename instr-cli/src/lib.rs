@@ -1,15 +1,34 @@
-//! The parts of the `instr` command. This library serves its tests and fuzzing, and is not stable.
+//! The parts of the `instr` command. This is no library to depend on: it exists for the command's
+//! tests and fuzzing, and any release may change it.
+//!
+//! ```text
+//! input -+-> convert ---------------------+
+//!        +-> analysis -> comparison, page +-> commands
+//! predict, record ------------------------+
+//! ```
+//!
+//! `spill`, `terminal` and `units` serve them all, and know none of them.
 #![doc(hidden)]
 
-pub mod analysis;
-pub mod convert;
-pub mod input;
-pub mod page;
-pub mod terminal;
-
+mod analysis;
 mod commands;
-
+mod comparison;
+mod convert;
+mod input;
+mod page;
 mod predict;
 mod record;
+mod spill;
+mod terminal;
+mod units;
 
-pub use commands::{command_line, run};
+/// What `main`, the tests and the fuzz targets use.
+pub mod __private {
+    pub use crate::analysis::{Analysis, FindingKind, STRETCHES_KEPT, Summary, WaitKind};
+    pub use crate::commands::{command_line, run};
+    pub use crate::convert::{Conversion, Format, Selection};
+    pub use crate::input::{
+        Consumer, Counts, Item, LinkId, Reading, Refusal, RepairKind, Source, inspect, read_from,
+    };
+    pub use crate::page::Page;
+}

@@ -1,5 +1,5 @@
 //! The `instr` command.
 
 fn main() -> std::process::ExitCode {
-    instr_cli::run()
+    instr_cli::__private::run()
 }

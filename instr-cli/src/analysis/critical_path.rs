@@ -7,83 +7,47 @@ use std::io;
 
 use instr_core::__private::tools::{ContainerId, IdVec, TypeId};
 
-use super::STRETCHES_KEPT;
-use super::actors::Actors;
-use super::record::{Record, Step};
-use super::spill::{Cursor, Sorter, Spilled, Tape, Words, pair, put, time_key, unpair};
-use super::states::{StateId, States};
+use super::intake::{Actors, Record, StateId, States, Step};
+use super::summary::STRETCHES_KEPT;
+use super::waits::Crossing;
+use crate::spill::{Cursor, Spilled, Tape, Words, put, time_key};
 
-/// The end of a wait.
-#[derive(Clone, Copy)]
-pub(super) struct Crossing {
-    pub time: f64,
-    pub actor: ContainerId,
-    pub cause: ContainerId,
-}
-
-impl Spilled for Crossing {
-    #[inline]
-    fn write(&self, block: &mut Vec<u8>) {
-        put(block, [self.time.to_bits(), pair(self.actor.0, self.cause.0)]);
-    }
-
-    #[inline]
-    fn read(words: &mut Words<'_>) -> Self {
-        let (time, (actor, cause)) = (words.float(), unpair(words.word()));
-        Self { time, actor: ContainerId(actor), cause: ContainerId(cause) }
-    }
-}
-
-pub(super) struct Crossings(Sorter<Crossing, i64, fn(&Crossing) -> i64>);
-
-impl Crossings {
-    pub fn new() -> Self {
-        Self(Sorter::new(|crossing| time_key(crossing.time)))
-    }
-
-    #[inline]
-    pub fn add(&mut self, crossing: Crossing) -> io::Result<()> {
-        // Waiting for another thread of the same rank leads nowhere.
-        if crossing.actor == crossing.cause { Ok(()) } else { self.0.push(crossing) }
-    }
-
-    /// The path that ends on `actor` at `end`, from its last stretch to its first.
-    fn walk(
-        self,
-        (mut actor, mut end): (ContainerId, f64),
-        actors: &Actors<'_>,
-    ) -> io::Result<Tape<Stretch>> {
-        let (mut stretches, mut crossings) = (Tape::default(), self.0.finish()?.backward());
-        // The waits of one instant come in any order, and may lead from one to the next.
-        let (mut instant, mut causes) = (Vec::new(), actors.spans.map(|_| None));
-        let mut next = crossings.next()?;
-        while let Some(Crossing { time, .. }) = next {
-            while let Some(crossing) = next.filter(|crossing| crossing.time == time) {
-                causes[crossing.actor] = Some(crossing.cause);
-                instant.push(crossing.actor);
-                next = crossings.next()?;
-            }
-            while time <= end
-                && let Some(cause) = causes[actor].take()
-            {
-                if time < end {
-                    stretches.push(Stretch { actor, start: time, end })?;
-                }
-                (actor, end) = (cause, time);
-            }
-            instant.drain(..).for_each(|actor| causes[actor] = None);
+/// The path that ends on `actor` at `end`, from its last stretch to its first.
+fn walk(
+    crossings: Tape<Crossing>,
+    (mut actor, mut end): (ContainerId, f64),
+    actors: &Actors<'_>,
+) -> io::Result<Tape<Stretch>> {
+    let (mut stretches, mut crossings) = (Tape::default(), crossings.backward());
+    // The waits of one instant come in any order, and may lead from one to the next.
+    let (mut instant, mut causes) = (Vec::new(), actors.spans.map(|_| None));
+    let mut next = crossings.next()?;
+    while let Some(Crossing { time, .. }) = next {
+        while let Some(crossing) = next.filter(|crossing| crossing.time == time) {
+            causes[crossing.actor] = Some(crossing.cause);
+            instant.push(crossing.actor);
+            next = crossings.next()?;
         }
-        let start = actors.spans[actor].start;
-        if start < end {
-            stretches.push(Stretch { actor, start, end })?;
+        while time <= end
+            && let Some(cause) = causes[actor].take()
+        {
+            if time < end {
+                stretches.push(Stretch { actor, start: time, end })?;
+            }
+            (actor, end) = (cause, time);
         }
-        Ok(stretches)
+        instant.drain(..).for_each(|actor| causes[actor] = None);
     }
+    let start = actors.spans[actor].start;
+    if start < end {
+        stretches.push(Stretch { actor, start, end })?;
+    }
+    Ok(stretches)
 }
 
 /// A part of the path that stays on one actor.
 #[derive(Clone, Copy)]
-pub(super) struct Stretch {
+pub struct Stretch {
     pub actor: ContainerId,
     pub start: f64,
     pub end: f64,
@@ -99,7 +63,7 @@ impl Spilled for Stretch {
     }
 }
 
-pub(super) struct Path {
+pub struct Path {
     pub start: f64,
     pub end: f64,
     pub by_state: IdVec<StateId, f64>,
@@ -126,12 +90,12 @@ struct Follower {
 impl Path {
     /// The states of the types that are `apart` get none of its time.
     pub fn find(
-        crossings: Crossings,
+        crossings: Tape<Crossing>,
         last: (ContainerId, f64),
         records: &Tape<Record>,
         (states, actors, apart): (&States, &Actors<'_>, &[TypeId]),
     ) -> io::Result<Self> {
-        let mut coming = crossings.walk(last, actors)?.backward();
+        let mut coming = walk(crossings, last, actors)?.backward();
         let current = coming.next()?;
         let start = current.map_or(last.1, |first| first.start);
         let path = Self {

@@ -3,18 +3,17 @@
 use std::collections::BTreeMap;
 
 use super::summary::*;
-use super::units::{Amount, Bytes, Count, Percent, Seconds};
+use crate::units::{Amount, Bytes, Count, Percent, Seconds};
 
 /// The share of the time from which waiting is worth a sentence.
 const NOTABLE_WAIT: f64 = 0.01;
 /// The share of the run from which an imbalance is.
 const NOTABLE_IMBALANCE: f64 = 0.05;
-
 /// The share of the time from which communication is, besides its waits.
 const NOTABLE_TRANSFER: f64 = 0.2;
 
 /// `containers` is how many the trace has, besides the root.
-pub(super) fn of(summary: &Summary, containers: usize) -> Vec<Finding> {
+pub fn of(summary: &Summary, containers: usize) -> Vec<Finding> {
     let mut findings = waits(summary);
     findings.extend(imbalance(summary));
     findings.extend(communication(summary));
@@ -39,24 +38,6 @@ pub(super) fn of(summary: &Summary, containers: usize) -> Vec<Finding> {
 
 fn finding(kind: FindingKind, sentence: String, place: &Place) -> Finding {
     Finding { kind, sentence, place: Some(place.clone()) }
-}
-
-/// "in `solve`", or "outside all states".
-pub(super) fn within(state: Option<&State>) -> String {
-    state.map_or("outside all states".to_owned(), |state| format!("in `{}`", state.name))
-}
-
-/// What the one who is waited for has yet to do.
-pub(super) fn awaited(kind: WaitKind) -> &'static str {
-    match kind {
-        WaitKind::LateSender => "to send",
-        WaitKind::LateReceiver => "to receive",
-        WaitKind::WaitAtBarrier => "to reach a barrier",
-        WaitKind::WaitAtNxn => "to join a collective",
-        WaitKind::LateBroadcast => "to broadcast",
-        WaitKind::EarlyReduce => "to join a reduction",
-        WaitKind::EarlyScan => "to join a scan",
-    }
 }
 
 /// The containers that `side` gives, each with its sum, the greatest first.
@@ -101,7 +82,7 @@ fn waits(summary: &Summary) -> Vec<Finding> {
         };
         let (kind, share) = (waits[0].kind, Percent(seconds, all_time));
         let mut sentence =
-            format!("{who} for {whom} {} ({kind}): {share} of the {noun}s' time.", awaited(kind));
+            format!("{who} for {whom} {} ({kind}): {share} of the {noun}s' time.", kind.awaited());
         let ((waiter, waited), (cause, caused)) = (waiters[0], causes[0]);
         if causes.len() > 1 {
             sentence += &format!(" {cause} causes the most, {}.", Percent(caused, seconds));
@@ -117,7 +98,6 @@ fn waits(summary: &Summary) -> Vec<Finding> {
 
 fn imbalance(summary: &Summary) -> Option<Finding> {
     // A state that one container has to itself is a role, such as a master's, and no imbalance.
-
     let is_work = |row: &&Imbalance| !row.communicates && (row.present > 1 || row.state.is_none());
     let row = summary.imbalance.iter().find(is_work)?;
     let among = match row.among.as_str() {

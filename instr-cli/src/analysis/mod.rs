@@ -1,40 +1,30 @@
 //! Learns from a trace where its time goes.
 //!
 //! ```text
-//! items -> intake -> records in time order -> profile, waits -> critical path -> tables -> findings
+//! items -> intake -> records in time order -+-> profile ---------------+-> tables -> findings
+//!                                           +-> waits -> critical_path +
 //! ```
+//!
+//! `summary` has the types of the result.
 
-mod actors;
-mod call_tree;
-mod comparison;
 mod critical_path;
 mod findings;
 mod intake;
-mod labels;
+mod longest;
 mod profile;
-mod record;
-mod role;
-mod spill;
-mod states;
 mod summary;
 mod tables;
-pub mod units;
-mod variables;
 mod waits;
 
 use std::io;
 
 use instr_core::__private::tools::Catalog;
 
-use actors::Actors;
-pub use comparison::*;
-use critical_path::{Crossings, Path};
-pub use intake::Analysis;
-pub use labels::Labels;
+use crate::spill::Tape;
+use critical_path::Path;
+use intake::{Actors, Record, StateDef, States, Step};
+pub use intake::{Analysis, operation_named};
 use profile::Profile;
-use record::{Record, Step};
-use spill::Tape;
-use states::{StateDef, States};
 pub use summary::*;
 use tables::Tables;
 use waits::Waits;
@@ -49,13 +39,12 @@ impl Analysis {
         let mut profile = Profile::new(actors, &[]);
         let mut waits = Waits::new(states, actors, self.attendance);
         go_through(&records, states, &mut profile, &mut waits)?;
-        let mut communication = waits.finish()?;
+        let (communication, crossings) = waits.finish()?;
         let apart = profile.types_to_set_apart();
         if !apart.is_empty() {
             profile = Profile::new(actors, &apart);
             profile_again(&records, states, &mut profile)?;
         }
-        let crossings = std::mem::replace(&mut communication.crossings, Crossings::new());
         let path = communication
             .last_to_end(actors)
             .map(|last| Path::find(crossings, last, &records, (states, actors, &apart)))

@@ -6,14 +6,13 @@ use std::collections::BTreeMap;
 use instr_core::__private::tools::{ContainerId, IdVec, TypeId, ValueId};
 use rustc_hash::FxHashMap;
 
-use super::actors::Actors;
-use super::call_tree::MOST_PATHS;
 use super::critical_path::Path;
-use super::profile::{Longest, Outside, Profile, Sums};
-use super::states::{StateId, States};
+use super::intake::{Actors, StateId, States};
+use super::longest::Longest;
+use super::profile::{MOST_PATHS, Outside, Profile, Sums};
 use super::summary::*;
-use super::units::Count;
 use super::waits::Communication;
+use crate::units::Count;
 
 /// An actor's self time in a state, and the longest call with its row.
 #[derive(Clone, Copy, Default)]
@@ -23,7 +22,7 @@ struct Share {
     longest: Longest,
 }
 
-pub(super) struct Tables<'a> {
+pub struct Tables<'a> {
     states: &'a States,
     actors: &'a Actors<'a>,
     sums: Sums,

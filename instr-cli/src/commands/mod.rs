@@ -5,6 +5,7 @@ mod completions;
 mod convert;
 mod diff;
 mod journal_options;
+mod labels;
 mod predict;
 mod record;
 mod recover;

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::analysis::units::Whole;
 use crate::terminal::{FAINT, HEADING, Plain};
+use crate::units::Whole;
 
 const LINE_WIDTH: usize = 100;
 /// A longer name loses its middle.

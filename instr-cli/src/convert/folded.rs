@@ -9,7 +9,7 @@ use instr_core::__private::tools::{Catalog, ContainerId, TypeId, ValueId};
 
 use super::gather::Gathered;
 use super::piece::{Edge, Piece, Shape};
-use super::selection::lineage;
+use crate::input::lineage;
 
 /// One stack. Its number is its place in the list of all.
 #[derive(Default)]

@@ -4,7 +4,7 @@ use anyhow::ensure;
 use instr_core::__private::tools::{Catalog, ContainerId, IdVec};
 use wildmatch::WildMatch;
 
-use crate::input::Reading;
+use crate::input::{Reading, path_of};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Selection {
@@ -86,19 +86,4 @@ impl Selector {
         }
         Ok(())
     }
-}
-
-/// A container and those above it, from the top. The root is only in its own.
-pub(super) fn lineage(container: ContainerId, catalog: &Catalog) -> Vec<&str> {
-    let parent = |&id: &ContainerId| {
-        Some(catalog.containers[id].parent).filter(|&id| id != ContainerId::ROOT)
-    };
-    let upwards = std::iter::successors(Some(container), parent);
-    let mut names: Vec<_> = upwards.map(|id| catalog.containers[id].name.as_str()).collect();
-    names.reverse();
-    names
-}
-
-pub(super) fn path_of(container: ContainerId, catalog: &Catalog) -> String {
-    lineage(container, catalog).join("/")
 }

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::extra::Extra;
 use super::gather::Gathered;
 use super::piece::{Edge, Piece, Shape};
-use super::selection::path_of;
+use crate::input::path_of;
 
 const COLUMNS: [&str; 12] = [
     "kind",

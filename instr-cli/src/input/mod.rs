@@ -7,6 +7,7 @@ mod item;
 mod journal;
 mod keys;
 mod paje;
+mod paths;
 mod refusal;
 mod repair;
 mod source;
@@ -21,6 +22,7 @@ use serde::Serialize;
 
 pub use item::{Consumer, Item, LinkEnd, LinkId, MAX_TIME};
 pub use keys::UsedKeys;
+pub use paths::{lineage, path_of};
 pub use refusal::{Limit, Refusal};
 pub use repair::{Repair, RepairKind, Repairs, Severity};
 pub use source::{Source, name_of};

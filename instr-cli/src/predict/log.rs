@@ -5,13 +5,19 @@ use std::process::ExitStatus;
 use anyhow::bail;
 
 use super::lines::excerpt;
-use super::simgrid::Outcome;
 
 /// Each message has the simulated time, its priority and its actor before it.
 pub const ARGUMENTS: [&str; 3] =
     ["--log=root.fmt:%.9r%e%p%e%a%e%m%n", "--log=no_loc", "--log=xbt_cfg.thres:warning"];
 
 const SHOWN: usize = 8;
+
+/// The end of a replay.
+pub struct Outcome {
+    /// The simulated time.
+    pub seconds: f64,
+    pub warnings: Vec<String>,
+}
 
 struct Message<'a> {
     seconds: f64,

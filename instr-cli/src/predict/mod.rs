@@ -16,7 +16,8 @@ mod timeline;
 mod trace;
 mod workshop;
 
+pub use log::Outcome;
 pub use machine::{Cluster, Machine};
 pub use quantity::{Bandwidth, Latency, Speed};
 pub use setting::Setting;
-pub use simgrid::{Outcome, Replay, Request};
+pub use simgrid::{Replay, Request};

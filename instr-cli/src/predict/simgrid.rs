@@ -7,11 +7,12 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, bail, ensure};
 
+use super::log::{self, Outcome};
 use super::machine::Machine;
 use super::setting::Setting;
+use super::timeline;
 use super::trace::{self, Copying};
 use super::workshop::Workshop;
-use super::{log, timeline};
 
 const LOG: &str = "log";
 
@@ -23,13 +24,6 @@ pub struct Request<'a> {
     pub replayer: Option<&'a Path>,
     /// Whether [`Replay::timeline`] is wanted.
     pub keeps_timeline: bool,
-}
-
-/// The end of a replay.
-pub struct Outcome {
-    /// The simulated time.
-    pub seconds: f64,
-    pub warnings: Vec<String>,
 }
 
 /// A trace that is ready to be replayed.

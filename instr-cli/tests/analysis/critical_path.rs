@@ -1,6 +1,6 @@
 //! The critical path.
 
-use instr_cli::analysis::{STRETCHES_KEPT, Summary};
+use instr_cli::__private::{STRETCHES_KEPT, Summary};
 
 use crate::program::*;
 use crate::stretches;

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{env, fs};
 
-use instr_cli::analysis::{FindingKind, Summary};
+use instr_cli::__private::{FindingKind, Summary};
 use serde_json::{Value, json};
 
 use crate::{NONE, instr, json, summary_of, waits};

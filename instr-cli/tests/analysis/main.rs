@@ -13,14 +13,13 @@ mod program;
 
 use std::path::Path;
 
-use instr_cli::analysis::{Analysis, Summary};
-use instr_cli::input;
+use instr_cli::__private::{Analysis, Summary, read_from};
 use instr_tests::{Tool, ToolOutput};
 use serde_json::Value;
 
 fn summary_of(text: &str) -> Summary {
     let mut analysis = Analysis::default();
-    let reading = input::read_from(text.as_bytes(), &mut analysis).unwrap();
+    let reading = read_from(text.as_bytes(), &mut analysis).unwrap();
     analysis.finish(&reading.catalog).unwrap()
 }
 

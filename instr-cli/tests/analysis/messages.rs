@@ -219,7 +219,7 @@ fn traffic_is_summed_for_each_pair() {
         0 => _ = (send(c.at(0, 1), 1), send(c.at(1, 2), 1), recv(c.at(2, 5), 1)),
         _ => _ = (recv(c.at(0, 1), 0), recv(c.at(1, 2), 0), send(c.at(4, 5), 0)),
     };
-    let rows = |summary: instr_cli::analysis::Summary| -> Vec<_> {
+    let rows = |summary: instr_cli::__private::Summary| -> Vec<_> {
         let rows = summary.traffic.iter();
         rows.map(|row| (format!("{} {}", row.from, row.to), row.messages, row.bytes)).collect()
     };

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use instr_cli::analysis::{Summary, WaitKind};
+use instr_cli::__private::{Summary, WaitKind};
 use instr_tests::for_random;
 use proptest::collection::vec;
 use proptest::prelude::*;

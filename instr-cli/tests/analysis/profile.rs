@@ -1,6 +1,6 @@
 //! The call tree, and imbalance.
 
-use instr_cli::analysis::{FindingKind, Summary};
+use instr_cli::__private::{FindingKind, Summary};
 use instr_core::{ContainerType, StateType, Tracer};
 use instr_tests::Traced;
 

@@ -1,7 +1,7 @@
 //! Annotated calls that last as long as a test says.
 #![allow(unused_variables, reason = "only the attribute reads the parameters")]
 
-use instr_cli::analysis::Summary;
+use instr_cli::__private::Summary;
 use instr_core::{Builder, SimClock, Tracer, mpi_call, state};
 use instr_tests::Traced;
 pub use instr_tests::calls::Group;

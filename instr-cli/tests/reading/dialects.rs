@@ -1,6 +1,6 @@
 //! What is valid, though no writer of ours would write it so.
 
-use instr_cli::input::RepairKind;
+use instr_cli::__private::RepairKind;
 use instr_core::__private::tools::{Color, WorldRank};
 use instr_tests::{PajeDump, Scratch};
 

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::io;
 
-use instr_cli::input::{Consumer, Item, LinkId};
+use instr_cli::__private::{Consumer, Item, LinkId};
 use instr_core::__private::tools::{Catalog, ContainerId, Data, TypeId, TypeKind};
 
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! Each fault is named with its line, and repaired into a file that `pj_dump` accepts.
 
-use instr_cli::input::RepairKind::{self, *};
+use instr_cli::__private::RepairKind::{self, *};
 use instr_tests::Scratch;
 
 use crate::support::{HEADER, converted_rows, instr, read, trace};

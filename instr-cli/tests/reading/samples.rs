@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use instr_cli::input::RepairKind;
+use instr_cli::__private::RepairKind;
 use instr_tests::{PajeDump, Scratch, Tool, draw_with_vite};
 
 use crate::support::{convert, counts, counts_of, instr, read, rows, rows_of, sample};

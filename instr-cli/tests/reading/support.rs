@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use instr_cli::input::{self, Counts, Reading, Refusal};
+use instr_cli::__private::{Counts, Reading, Refusal, read_from};
 use instr_tests::{PajeDump, Scratch, Tool, ToolOutput};
 
 use crate::promises::Promises;
@@ -24,7 +24,7 @@ pub fn trace(records: &str) -> String {
 
 pub fn read(bytes: impl AsRef<[u8]>) -> Result<Reading, Refusal> {
     let mut promises = Promises::default();
-    input::read_from(bytes.as_ref(), &mut promises).inspect(|_| promises.are_kept())
+    read_from(bytes.as_ref(), &mut promises).inspect(|_| promises.are_kept())
 }
 
 pub fn counts(Counts { containers, states, links, variables, events }: Counts) -> [u64; 5] {

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 #[test]
 fn the_arguments_are_those_listed() {
-    let mut command_line = instr_cli::command_line();
+    let mut command_line = instr_cli::__private::command_line();
     command_line.build();
     let mut listing = String::new();
     for command in command_line.get_subcommands() {

@@ -9,14 +9,14 @@ use std::ops::{Index, IndexMut};
 use instr_core::__private::tools::{ContainerId, IdVec};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::WaitKind;
-use crate::analysis::critical_path::{Crossing, Crossings};
-use crate::analysis::profile::Longest;
-use crate::analysis::states::{StateId, States};
+use super::crossing::{self, Crossing, Crossings};
+use crate::analysis::intake::{StateId, States};
+use crate::analysis::longest::Longest;
+use crate::analysis::summary::WaitKind;
 
 /// A hold on a call, which [`Calls::release`] must be given back.
 #[must_use]
-pub(super) struct Hold(u32);
+pub struct Hold(u32);
 
 #[derive(Clone, Copy)]
 struct Blame {
@@ -25,7 +25,7 @@ struct Blame {
     cause: ContainerId,
 }
 
-pub(super) struct Call {
+pub struct Call {
     pub actor: ContainerId,
     pub state: StateId,
     pub enter: f64,
@@ -55,19 +55,19 @@ impl Call {
 }
 
 #[derive(Default)]
-pub(in crate::analysis) struct WaitSum {
+pub struct WaitSum {
     pub seconds: f64,
     pub calls: u64,
     pub longest: Longest,
 }
 
-pub(in crate::analysis) struct WaitSums {
+pub struct WaitSums {
     /// By kind, waiting actor and cause.
     pub by_pair: FxHashMap<(WaitKind, ContainerId, ContainerId), WaitSum>,
     pub by_state: IdVec<StateId, f64>,
 }
 
-pub(super) struct Calls {
+pub struct Calls {
     calls: Vec<Call>,
     free: Vec<u32>,
     pub sums: WaitSums,
@@ -77,7 +77,7 @@ pub(super) struct Calls {
 impl Calls {
     pub fn new(states: &States) -> Self {
         let sums = WaitSums { by_pair: FxHashMap::default(), by_state: states.defs.map(|_| 0.0) };
-        Self { calls: Vec::new(), free: Vec::new(), sums, crossings: Crossings::new() }
+        Self { calls: Vec::new(), free: Vec::new(), sums, crossings: crossing::by_time() }
     }
 
     #[inline(always)]
@@ -137,7 +137,11 @@ impl Calls {
         sum.calls += 1;
         sum.longest.offer(call.enter, until);
         self.sums.by_state[call.state] += until - call.enter;
-        self.crossings.add(Crossing { time: until, actor, cause })
+        // Waiting for another thread of the same rank leads nowhere.
+        if actor == cause {
+            return Ok(());
+        }
+        self.crossings.push(Crossing { time: until, actor, cause })
     }
 }
 

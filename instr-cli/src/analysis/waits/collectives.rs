@@ -9,30 +9,10 @@ use instr_core::__private::tools::{ContainerId, WorldRank};
 use rustc_hash::FxHashMap;
 
 use super::calls::{Calls, Hold};
-use crate::analysis::WaitKind;
-use crate::analysis::actors::Actors;
-use crate::analysis::role::Pattern;
-use crate::analysis::states::StateId;
+use crate::analysis::intake::{Actors, Attendance, Group, Pattern};
+use crate::analysis::summary::WaitKind;
 
-/// Those who make a series of collectives together.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(in crate::analysis) enum Group {
-    Numbered(u32),
-    /// Stands for the communicator where the trace names none.
-    AllThatCall(StateId),
-}
-
-/// How many collectives of each group each row takes part in, over the whole trace.
-#[derive(Default)]
-pub(in crate::analysis) struct Attendance(FxHashMap<(Group, ContainerId), u64>);
-
-impl Attendance {
-    pub fn add(&mut self, group: Group, row: ContainerId) {
-        *self.0.entry((group, row)).or_default() += 1;
-    }
-}
-
-pub(super) struct Member {
+pub struct Member {
     pub call: Hold,
     pub pattern: Pattern,
     pub rank: Option<WorldRank>,
@@ -53,7 +33,7 @@ struct Series {
 }
 
 #[derive(Default)]
-pub(super) struct Collectives {
+pub struct Collectives {
     series: FxHashMap<Group, Series>,
     spare: Vec<Member>,
     /// The calls that could not be matched with those of the other members.

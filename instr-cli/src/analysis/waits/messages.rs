@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 
 use super::calls::{Calls, Hold};
 use super::requests::Completions;
-use crate::analysis::WaitKind;
-use crate::analysis::record::Departure;
+use crate::analysis::intake::Departure;
+use crate::analysis::summary::WaitKind;
 use crate::input::LinkId;
 
-pub(super) struct Sent {
+pub struct Sent {
     pub from: ContainerId,
     pub time: f64,
     pub departure: Departure,
@@ -21,7 +21,7 @@ pub(super) struct Sent {
     pub completions: Option<Completions>,
 }
 
-pub(super) struct Received {
+pub struct Received {
     pub to: ContainerId,
     /// When the receive seems to have been posted, for a trace that doesn't say.
     pub posted: Option<f64>,
@@ -30,13 +30,13 @@ pub(super) struct Received {
 }
 
 #[derive(Default)]
-pub(in crate::analysis) struct Flow {
+pub struct Flow {
     pub messages: u64,
     pub bytes: Option<u64>,
 }
 
 #[derive(Default)]
-pub(super) struct Messages {
+pub struct Messages {
     in_flight: FxHashMap<LinkId, Sent>,
     /// Those that arrive before they leave, as they do between clocks that disagree.
     early: FxHashMap<LinkId, Received>,

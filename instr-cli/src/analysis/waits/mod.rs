@@ -2,6 +2,8 @@
 
 mod calls;
 mod collectives;
+mod crossing;
+mod link_ends;
 mod messages;
 mod outcome;
 mod requests;
@@ -10,16 +12,14 @@ use std::{io, mem};
 
 use instr_core::__private::tools::{Completes, ContainerId, IdVec};
 
-use super::actors::Actors;
-use super::record::{Communicator, Departure};
-use super::role::{Pattern, Role};
-use super::states::{StateId, States};
+use super::intake::{Actors, Attendance, Communicator, Group, Pattern, Role, StateId, States};
 use crate::input::LinkId;
+use crate::spill::Tape;
 use calls::{Calls, Hold};
-pub(super) use collectives::{Attendance, Group};
 use collectives::{Collectives, Member};
-use messages::{Messages, Received, Sent};
-pub(super) use outcome::Communication;
+pub use crossing::Crossing;
+use messages::Messages;
+pub use outcome::Communication;
 use outcome::Doubts;
 use requests::Requests;
 
@@ -49,7 +49,7 @@ struct Actor {
     last_send_exit: Option<f64>,
 }
 
-pub(super) struct Waits<'a> {
+pub struct Waits<'a> {
     actors: &'a Actors<'a>,
     at: IdVec<ContainerId, Option<Box<Actor>>>,
     calls: Calls,
@@ -97,7 +97,6 @@ impl<'a> Waits<'a> {
         let call = self.calls.begin(id, state, time);
         match role {
             _ if is_internal => {}
-
             Role::Wait(_) => actor.requests.begin_wait(&call, &mut self.calls)?,
             Role::Finalize => {
                 let is_last = |(other, last)| time > last || id < other;
@@ -118,113 +117,6 @@ impl<'a> Waits<'a> {
             has_sent,
         });
         Ok(())
-    }
-
-    #[inline(never)]
-    pub fn depart(
-        &mut self,
-        (time, row): (f64, ContainerId),
-        link: LinkId,
-        departure: Departure,
-    ) -> io::Result<()> {
-        let from = self.actors.of(row);
-        let mut sent = Sent { from, time, departure, call: None, completions: None };
-        if let Some(actor) = &mut self.at[from] {
-            let may_wait = departure.posted.is_none_or(|posted| posted > time);
-            let sender = actor.open.last_mut().map(|open| {
-                open.has_sent = true;
-                &*open
-            });
-            let (blocks, starts_request) = match sender {
-                Some(open) if open.is_internal || open.communicator.is_some() => (false, false),
-                Some(OpenCall { role: Role::Send | Role::Sendrecv, .. }) => (true, false),
-                Some(OpenCall { role: Role::Renamed, .. }) => (true, true),
-                Some(OpenCall { role: Role::StartSend, .. }) => (false, true),
-                Some(OpenCall { role: Role::Collective(_) | Role::Local, .. }) => (false, false),
-                // Its call took no time, and is over.
-                _ => (false, actor.last_send_exit != Some(time)),
-            };
-            sent.call = sender.filter(|_| blocks && may_wait).map(|it| self.calls.share(&it.call));
-            if starts_request {
-                sent.completions = actor.requests.send(may_wait, &mut self.calls)?;
-            }
-        }
-        self.messages.send(link, sent, &mut self.calls)
-    }
-
-    /// A message is left to the next call that returns: with lanes, several may be open.
-    #[inline(never)]
-    pub fn arrive(&mut self, (time, row): (f64, ContainerId), link: LinkId) -> io::Result<()> {
-        let id = self.actors.of(row);
-        let Some(actor) = &mut self.at[id] else { return self.receive(id, link, None) };
-        if !actor.open.is_empty() {
-            actor.arrivals.push((link, time));
-            return Ok(());
-        }
-        let Some((call, role)) = actor.unserved.take() else { return self.receive(id, link, None) };
-        self.receive(id, link, (self.calls[&call].exit == time).then_some((&call, role)))?;
-        self.calls.release(call)
-    }
-
-    /// Completes a message that ends in the call `within`.
-    fn receive(
-        &mut self,
-        to: ContainerId,
-        link: LinkId,
-        within: Option<(&Hold, Role)>,
-    ) -> io::Result<()> {
-        let sent = self.messages.take(link);
-        let mut received = Received { to, posted: None, call: None };
-        if let (Some((call, role)), Some(actor)) = (within, &mut self.at[to]) {
-            let (posted, matched) = match role {
-                Role::Receive { matched } => (Some(self.calls[call].enter), Some(matched)),
-                Role::Sendrecv => (Some(self.calls[call].enter), Some(false)),
-                Role::Wait(_) | Role::Test => (actor.requests.first_posted(), None),
-                _ => (None, None),
-            };
-            received.posted = posted;
-            if actor.requests.has_probes() {
-                let time = sent.as_ref().map_or(f64::INFINITY, |sent| sent.time);
-                received.call = actor.requests.take_probe(time, matched, &self.calls);
-            }
-            if received.call.is_none() && role != Role::Test {
-                received.call = Some(self.calls.share(call));
-            }
-        }
-        match sent {
-            Some(sent) => self.messages.deliver(sent, received, &mut self.calls)?,
-            None => self.messages.receive_early(link, received),
-        }
-        Ok(())
-    }
-
-    /// Gives a call that returns its messages, and tells how many.
-    fn receive_in(&mut self, id: ContainerId, open: &OpenCall) -> io::Result<usize> {
-        let Some(actor) = &mut self.at[id] else { return Ok(0) };
-        let (mut arrivals, is_last) = (mem::take(&mut actor.arrivals), actor.open.is_empty());
-        let room = match open.role {
-            _ if open.is_internal || open.communicator.is_some() => 0,
-            Role::Receive { .. } | Role::Sendrecv => 1,
-            Role::Wait(_) | Role::Test | Role::Renamed => usize::MAX,
-            _ => 0,
-        };
-        let (enter, exit) = (self.calls[&open.call].enter, self.calls[&open.call].exit);
-        let (mut received, mut left) = (0, 0);
-        for index in 0..arrivals.len() {
-            let (link, time) = arrivals[index];
-            if received < room && time >= enter {
-                received += 1;
-                self.receive(id, link, Some((&open.call, open.role)))?;
-            } else if !is_last || room == 1 && time == exit {
-                arrivals[left] = (link, time);
-                left += 1;
-            } else {
-                self.receive(id, link, None)?;
-            }
-        }
-        arrivals.truncate(left);
-        self.at[id].get_or_insert_default().arrivals = arrivals;
-        Ok(received)
     }
 
     #[inline(never)]
@@ -300,7 +192,8 @@ impl<'a> Waits<'a> {
         self.collectives.leave(group, member, &mut self.calls)
     }
 
-    pub fn finish(mut self) -> io::Result<Communication> {
+    /// Also returns the ends of the waits, in time order.
+    pub fn finish(mut self) -> io::Result<(Communication, Tape<Crossing>)> {
         for id in self.at.ids() {
             let Some(actor) = &mut self.at[id] else { continue };
             actor.requests.finish(&mut self.calls)?;
@@ -311,10 +204,9 @@ impl<'a> Waits<'a> {
         }
         self.messages.finish(&mut self.calls)?;
         self.collectives.finish(&mut self.calls)?;
-        Ok(Communication {
+        let communication = Communication {
             has_collectives: self.collectives.matched > 0,
             waits: self.calls.sums,
-            crossings: self.calls.crossings,
             traffic: self.messages.traffic,
             seconds_in_calls: self.at.map(|actor| Some(actor.as_ref()?.seconds_in_calls)),
             communicates: self.communicates,
@@ -325,6 +217,7 @@ impl<'a> Waits<'a> {
                 unmatched_collectives: self.collectives.unmatched,
                 guessed_collectives: self.collectives.guessed,
             },
-        })
+        };
+        Ok((communication, self.calls.crossings.finish()?))
     }
 }

@@ -5,14 +5,11 @@ use rustc_hash::FxHashMap;
 
 use super::calls::WaitSums;
 use super::messages::Flow;
-use crate::analysis::actors::Actors;
-use crate::analysis::critical_path::Crossings;
-use crate::analysis::states::StateId;
+use crate::analysis::intake::{Actors, StateId};
 
 /// What the calls and messages of a trace amount to.
-pub(in crate::analysis) struct Communication {
+pub struct Communication {
     pub waits: WaitSums,
-    pub crossings: Crossings,
     pub traffic: FxHashMap<(ContainerId, ContainerId), Flow>,
     /// `None` for an actor that makes no call.
     pub seconds_in_calls: IdVec<ContainerId, Option<f64>>,
@@ -23,7 +20,7 @@ pub(in crate::analysis) struct Communication {
 }
 
 /// Counts of what makes the waits less than certain.
-pub(in crate::analysis) struct Doubts {
+pub struct Doubts {
     pub backward_messages: u64,
     pub nonblocking_collectives: u64,
     pub unmatched_collectives: u64,

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use instr_core::__private::tools::{Completes, ContainerId};
 
 use super::calls::{Calls, Hold};
-use crate::analysis::WaitKind;
+use crate::analysis::summary::WaitKind;
 
 /// How many completion calls are remembered for sends that never all complete.
 const MOST_COMPLETIONS: usize = 1024;
@@ -18,7 +18,7 @@ const MOST_PROBES: usize = 64;
 
 /// The calls that may have completed some non-blocking sends, in order. Each such send shares it.
 #[derive(Clone, Default)]
-pub(super) struct Completions(Rc<RefCell<VecDeque<Hold>>>);
+pub struct Completions(Rc<RefCell<VecDeque<Hold>>>);
 
 impl Completions {
     /// Blames the call during which the receive was posted.
@@ -37,7 +37,7 @@ impl Completions {
 }
 
 #[derive(Default)]
-pub(super) struct Requests {
+pub struct Requests {
     pending: usize,
     completions: Option<Completions>,
     /// A `Waitall` has completed receives, and may have left the sends to a later call.

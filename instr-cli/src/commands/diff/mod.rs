@@ -10,7 +10,7 @@ use anyhow::ensure;
 
 use super::summary::{analyse, print_json};
 use super::table::{Report, Top};
-use crate::analysis::{Both, Comparison};
+use crate::comparison::{Both, Comparison};
 use crate::terminal;
 
 const EXAMPLES: &str = "\

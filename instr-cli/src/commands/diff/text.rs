@@ -2,11 +2,12 @@
 
 use std::io::{self, Write};
 
-use crate::analysis::units::{Amount, Bytes, Percent, Seconds, Whole};
-use crate::analysis::{Both, Comparison, Labels};
+use crate::commands::labels::Labels;
 use crate::commands::summary::Input;
 use crate::commands::table::{Report, cells};
+use crate::comparison::{Both, Comparison};
 use crate::terminal::{HEADING, Plain};
+use crate::units::{Amount, Bytes, Percent, Seconds, Whole};
 
 /// The cells before, after, change, and change in percent.
 fn times(seconds: Both<f64>) -> Vec<String> {

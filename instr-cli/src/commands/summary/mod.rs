@@ -10,10 +10,10 @@ use anyhow::Context;
 use serde::Serialize;
 
 use super::table::{Report, Top};
-use crate::analysis::units::Count;
 use crate::analysis::{Analysis, Summary};
 use crate::input::{self, Counts};
 use crate::terminal;
+use crate::units::Count;
 
 const EXAMPLES: &str = "\
 Examples:

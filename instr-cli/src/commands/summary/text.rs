@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use super::Input;
-use crate::analysis::units::{Amount, Bytes, Count, Percent, Seconds, Whole};
-use crate::analysis::{ContainerTimes, CriticalPath, Labels, Summary, Variable};
+use crate::analysis::{ContainerTimes, CriticalPath, Summary, Variable};
+use crate::commands::labels::Labels;
 use crate::commands::table::{Report, cells};
 use crate::terminal::{HEADING, Plain};
+use crate::units::{Amount, Bytes, Count, Percent, Seconds, Whole};
 
 /// The share of the run from which an imbalance gets a row.
 const LEAST_IMBALANCE: f64 = 0.001;

@@ -1,8 +1,7 @@
-//! The records that define types, values and containers, and how later ones refer to them.
+//! The records that define types and values, and how later ones refer to them.
 
 use instr_core::__private::tools::{
-    Color, ContainerDef, ContainerId, IdVec, Origin, TypeDef, TypeId, TypeKind, ValueDef, ValueId,
-    WorldRank,
+    Color, ContainerId, IdVec, Origin, TypeDef, TypeId, TypeKind, ValueDef, ValueId,
 };
 
 use super::fields::Fields;
@@ -13,9 +12,6 @@ use super::numbers;
 use super::records::Records;
 use crate::input::repair::Quoted;
 use crate::input::{Limit, Refusal, RepairKind};
-
-/// Higher numbers in names such as `rank-7` are not taken for ranks, which index tables.
-const MAX_RANK: u32 = 1 << 20;
 
 /// Where a type is in the tree of types.
 #[derive(Clone, Copy, Default)]
@@ -33,7 +29,7 @@ pub(super) struct Definitions {
     type_names: Names<TypeId>,
     pub homes: IdVec<TypeId, Home>,
     pub containers: Names<ContainerId>,
-    container_names: Names<ContainerId>,
+    pub container_names: Names<ContainerId>,
     pub values: Names<ValueId, TypeId>,
     value_names: Names<ValueId, TypeId>,
 }
@@ -74,18 +70,7 @@ impl Records<'_, '_> {
         })
     }
 
-    #[inline(always)]
-    pub fn find_container(&mut self, token: Token<'_>) -> Option<ContainerId> {
-        self.known.containers.get((), token).or_else(|| self.container_by_name(token))
-    }
-
-    #[cold]
-    fn container_by_name(&mut self, name: Token<'_>) -> Option<ContainerId> {
-        let found = self.known.container_names.get((), name);
-        found.inspect(|_| self.note_name_for_alias("container", name))
-    }
-
-    fn note_name_for_alias(&mut self, what: &str, token: Token<'_>) {
+    pub fn note_name_for_alias(&mut self, what: &str, token: Token<'_>) {
         self.tracks.log.add(
             RepairKind::NameForAlias,
             format_args!("the {what} {} has an alias; it is found by name", Quoted(token)),
@@ -93,7 +78,7 @@ impl Records<'_, '_> {
     }
 
     /// A container type that a definition needs, which is made up if there is none.
-    fn container_type(
+    pub fn container_type(
         &mut self,
         token: Token<'_>,
         parent: Option<TypeId>,
@@ -116,7 +101,7 @@ impl Records<'_, '_> {
         Ok(kind)
     }
 
-    fn add_type(&mut self, definition: TypeDef, parent: TypeId) -> Result<TypeId, Refusal> {
+    pub fn add_type(&mut self, definition: TypeDef, parent: TypeId) -> Result<TypeId, Refusal> {
         let depth = self.known.homes[parent].depth + 1;
         if definition.kind == TypeKind::Container && depth > Limit::ContainerDepth.most() {
             return Err(self.tracks.log.past(Limit::ContainerDepth));
@@ -212,90 +197,9 @@ impl Records<'_, '_> {
         self.known.values.insert(owner, name, value);
         value
     }
-
-    pub fn create(&mut self, time: f64, fields: &Fields<'_>) -> Result<(), Refusal> {
-        let (name, alias) = fields.name_and_alias();
-        let Some(parent) = self.living_parent(fields.get(Field::Container)) else { return Ok(()) };
-        let parent_type = self.tracks.catalog.containers[parent].kind;
-        let mut kind = self.container_type(fields.get(Field::Type), Some(parent_type))?;
-        if kind == TypeId::ROOT {
-            self.tracks.log.add(
-                RepairKind::WrongType,
-                format_args!("{} has the type of the root; it gets its own", Quoted(name)),
-            );
-            kind = self.add_type(new_type(TypeKind::Container, name, parent_type), parent_type)?;
-        }
-        self.check_place(kind, self.known.homes[kind].parent, parent);
-        let text = name.text();
-        let rank = text.strip_prefix("rank-").and_then(|rank| rank.parse().ok());
-        let rank = rank.filter(|&rank| rank < MAX_RANK).map(WorldRank);
-        let definition = ContainerDef { kind, parent, name: text, rank };
-        if let Some(earlier) = self.known.containers.get((), alias) {
-            self.tracks.log.add(
-                RepairKind::DefinedTwice,
-                format_args!("the container {}; the later one holds", Quoted(alias)),
-            );
-            if self.tracks.is_alive(earlier)
-                && self.tracks.catalog.containers[earlier] == definition
-            {
-                return Ok(());
-            }
-            self.forget_lookups();
-        }
-        let container = self.tracks.catalog.containers.push(definition);
-        self.known.containers.insert((), alias, container);
-        self.known.container_names.insert((), name, container);
-        self.tracks.create(time, container)
-    }
-
-    /// The container that `token` names, or else the nearest above it that is alive.
-    fn living_parent(&mut self, token: Token<'_>) -> Option<ContainerId> {
-        let Some(named) = self.find_container(token) else {
-            let detail = format!("there is no container {}", Quoted(token));
-            if self.may_be_cut {
-                self.skip(RepairKind::Undefined, detail);
-                return None;
-            }
-            self.tracks.log.add(
-                RepairKind::Undefined,
-                format_args!("{detail}; its child is put under the root"),
-            );
-            return Some(ContainerId::ROOT);
-        };
-        let mut parent = named;
-        while parent != ContainerId::ROOT && !self.tracks.is_alive(parent) {
-            parent = self.tracks.catalog.containers[parent].parent;
-        }
-        if parent != named {
-            let [named, parent] =
-                [named, parent].map(|id| Quoted(&self.tracks.catalog.containers[id].name));
-            self.tracks.log.add(
-                RepairKind::AfterDestroy,
-                format_args!("{named} is already destroyed; its child is put under {parent}"),
-            );
-        }
-        Some(parent)
-    }
-
-    /// Reports a use of `kind`, which wants a container of the type `wanted`, with another.
-    #[inline]
-    pub fn check_place(&mut self, kind: TypeId, wanted: TypeId, container: ContainerId) {
-        let catalog = &self.tracks.catalog;
-        let container = &catalog.containers[container];
-        if container.kind != wanted {
-            let [kind, wanted, found] =
-                [kind, wanted, container.kind].map(|id| Quoted(&catalog.types[id].name));
-            let (name, another) =
-                (Quoted(&container.name), if wanted.0 == found.0 { "another " } else { "" });
-            self.tracks.log.add(RepairKind::WrongType, format_args!(
-                "{kind} is defined for the container type {wanted}, but {name} has {another}type \
-                 {found}; the record is kept"
-            ));
-        }
-    }
 }
 
-fn new_type(kind: TypeKind, name: Token<'_>, parent: TypeId) -> TypeDef {
+pub(super) fn new_type(kind: TypeKind, name: Token<'_>, parent: TypeId) -> TypeDef {
     let name = name.text();
     let color = Color::for_name(&name);
     // The catalog has no place for a link type's owner, so it can only be written where it is used.

@@ -1,7 +1,9 @@
 //! Reads Paje text, from any writer.
 //!
-//! `lines` makes tokens, and `header` says what they mean. `definitions` and `records` act on them.
+//! `lines` makes tokens, and `header` says what they mean. `definitions`, `containers` and `records`
+//! act on them.
 
+mod containers;
 mod definitions;
 mod fields;
 mod header;

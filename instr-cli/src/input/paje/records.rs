@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use instr_core::__private::tools::{Change, ContainerId, TypeId, TypeKind};
+use instr_core::__private::tools::{Change, TypeId, TypeKind};
 use rustc_hash::FxHashMap;
 
 use super::definitions::{Definitions, kind_name};
@@ -157,7 +157,7 @@ impl<'a, 'log> Records<'a, 'log> {
     }
 
     #[inline(always)]
-    fn time(&mut self, fields: &Fields<'_>) -> f64 {
+    pub fn time(&mut self, fields: &Fields<'_>) -> f64 {
         let token = fields.get(Field::Time);
         let time = numbers::number(token).filter(|time| time.abs() <= MAX_TIME);
         // Adding zero turns -0.0 into 0.0.
@@ -213,35 +213,6 @@ impl<'a, 'log> Records<'a, 'log> {
             self.targets.insert(key, target);
         }
         Some(target)
-    }
-
-    #[inline(always)]
-    fn container(&mut self, token: Token<'_>) -> Option<ContainerId> {
-        let container = self.find_container(token);
-        if container.is_none() {
-            self.skip(
-                RepairKind::Undefined,
-                format_args!("there is no container {}", Quoted(token)),
-            );
-        }
-        container
-    }
-
-    fn destroy(&mut self, fields: &Fields<'_>) -> Result<(), Refusal> {
-        let Some(container) = self.container(fields.get(Field::Name)) else { return Ok(()) };
-        let (token, catalog) = (fields.get(Field::Type), &self.tracks.catalog);
-        let kind = catalog.containers[container].kind;
-        if self.find_type(token, Some(self.known.homes[kind].parent)) != Some(kind) {
-            let (name, token) = (Quoted(fields.get(Field::Name)), Quoted(token));
-            let detail = format!("the container {name} is not of the type {token}");
-            if self.may_be_cut {
-                self.skip(RepairKind::WrongType, detail);
-                return Ok(());
-            }
-            self.tracks.log.add(RepairKind::WrongType, format_args!("{detail}; it is destroyed"));
-        }
-        let time = self.time(fields);
-        self.tracks.destroy(time, container)
     }
 
     fn update(

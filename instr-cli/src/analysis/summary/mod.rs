@@ -1,14 +1,14 @@
 //! What an analysis learns. Serialised, these types are `instr summary --json`, whose keys are
 //! frozen. Times are in seconds.
 
-use std::fmt;
-use std::sync::Arc;
+mod communication;
+mod names;
 
-use instr_core::__private::tools::ContainerId;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
-/// The most stretches of the critical path that a summary lists.
-pub const STRETCHES_KEPT: usize = 10_000;
+pub use communication::*;
+pub use names::*;
+
 /// What [`Imbalance::among`] calls the ranks.
 pub const RANKS: &str = "ranks";
 
@@ -50,43 +50,6 @@ impl Summary {
     }
 }
 
-/// A container. A rank stands for its lanes and threads too.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Container {
-    pub id: ContainerId,
-    /// Its name; where others have that name too, its path.
-    pub name: Arc<str>,
-}
-
-impl Serialize for Container {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.name)
-    }
-}
-
-impl fmt::Display for Container {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.name.fmt(formatter)
-    }
-}
-
-/// A value of a state type.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct State {
-    pub name: Arc<str>,
-    pub state_type: Arc<str>,
-}
-
-/// Serialises a state as the keys `state` and `type`, which are null for time outside all states.
-pub(super) fn state_keys<'a, S: Serializer>(
-    state: impl Into<Option<&'a State>>,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    let state = state.into();
-    let (name, kind) = (state.map(|it| &*it.name), state.map(|it| &*it.state_type));
-    serializer.collect_map([("state", name), ("type", kind)])
-}
-
 /// A sentence that is worth reading first. It holds the trace's names as they are, unescaped.
 #[derive(Clone, Debug, Serialize)]
 pub struct Finding {
@@ -111,14 +74,6 @@ pub enum FindingKind {
     Contents,
     Duration,
     Container,
-}
-
-/// A container during a time.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Place {
-    pub container: Container,
-    pub start: f64,
-    pub end: f64,
 }
 
 /// A state's time in all containers.
@@ -192,82 +147,6 @@ impl Imbalance {
     pub fn excess(&self) -> f64 {
         self.max_seconds - self.mean_seconds
     }
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Traffic {
-    pub from: Container,
-    pub to: Container,
-    pub messages: u64,
-    /// Of the messages that have a size; `None` if none has.
-    pub bytes: Option<u64>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum WaitKind {
-    LateSender,
-    LateReceiver,
-    WaitAtBarrier,
-    WaitAtNxn,
-    LateBroadcast,
-    EarlyReduce,
-    EarlyScan,
-}
-
-impl fmt::Display for WaitKind {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::LateSender => "late sender",
-            Self::LateReceiver => "late receiver",
-            Self::WaitAtBarrier => "wait at barrier",
-            Self::WaitAtNxn => "wait at NxN",
-            Self::LateBroadcast => "late broadcast",
-            Self::EarlyReduce => "early reduce",
-            Self::EarlyScan => "early scan",
-        })
-    }
-}
-
-/// All waits of one kind that one container owes to one other.
-#[derive(Clone, Debug, Serialize)]
-pub struct Wait {
-    pub kind: WaitKind,
-    pub container: Container,
-    pub cause: Container,
-    pub seconds: f64,
-    pub calls: u64,
-    pub longest: Place,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct CriticalPath {
-    pub start: f64,
-    pub end: f64,
-    pub seconds: f64,
-    /// The most time first.
-    pub states: Vec<PathState>,
-    /// The most time first.
-    pub containers: Vec<PathContainer>,
-    pub stretch_count: u64,
-    /// In time order. Of more than [`STRETCHES_KEPT`], the longest.
-    pub stretches: Vec<Place>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct PathState {
-    /// `None` is the time outside all states.
-    #[serde(flatten, serialize_with = "state_keys")]
-    pub state: Option<State>,
-    pub seconds: f64,
-    /// `seconds` less the state's mean self time per rank, or 0.
-    pub imbalance_seconds: f64,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct PathContainer {
-    pub container: Container,
-    pub seconds: f64,
 }
 
 /// A variable of one container, from its first value to the container's end.

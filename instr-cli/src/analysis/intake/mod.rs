@@ -1,6 +1,14 @@
 //! Takes the items as the file lists them. Variables and events are summed up at once; states and
 //! messages go on a tape, since they can only be understood in time order.
 
+mod actors;
+mod attendance;
+mod record;
+mod role;
+mod states;
+mod timeline;
+mod variables;
+
 use std::io;
 
 use instr_core::__private::tools::{
@@ -8,13 +16,14 @@ use instr_core::__private::tools::{
 };
 use rustc_hash::FxHashMap;
 
-use super::actors::Life;
-use super::record::{Communicator, Departure, Record, Step};
-use super::role::Role;
-use super::spill::{Sorter, Tape, time_key};
-use super::states::{StateId, States};
-use super::variables::Variables;
-use super::waits::{Attendance, Group};
+pub use actors::{Actors, Life};
+pub use attendance::{Attendance, Group};
+pub use record::{Communicator, Departure, Record, Step};
+pub use role::{Pattern, Role, operation_named};
+pub use states::{StateDef, StateId, States};
+use timeline::Timeline;
+use variables::Variables;
+
 use crate::input::{Consumer, Item, LinkEnd};
 
 /// Takes a trace's items, and makes its [`Summary`](super::Summary).
@@ -34,7 +43,6 @@ pub struct Analysis {
 
 impl Default for Analysis {
     fn default() -> Self {
-        let (records, latest) = (Tape::default(), f64::NEG_INFINITY);
         Self {
             start: f64::INFINITY,
             end: f64::NEG_INFINITY,
@@ -43,45 +51,10 @@ impl Default for Analysis {
             variables: Variables::default(),
             events: FxHashMap::default(),
             attendance: Attendance::default(),
-            timeline: Timeline { records, latest, goes_back: false, has_links_apart: false },
+            timeline: Timeline::default(),
             fields: IdVec::default(),
             is_message: IdVec::default(),
         }
-    }
-}
-
-pub(super) struct Timeline {
-    records: Tape<Record>,
-    latest: f64,
-    goes_back: bool,
-    /// Whether the file lists a container's links away from its states. Its order then doesn't tell
-    /// which of two calls that meet at an instant a link belongs to.
-    has_links_apart: bool,
-}
-
-impl Timeline {
-    #[inline(always)]
-    fn add(&mut self, time: f64, row: ContainerId, step: Step) -> io::Result<()> {
-        self.goes_back |= time < self.latest;
-        self.latest = time;
-        self.records.push(Record { time, row, step })
-    }
-
-    pub fn in_time_order(self) -> io::Result<Tape<Record>> {
-        if !self.goes_back {
-            return Ok(self.records);
-        }
-        let mut sorter = Sorter::new(|record: &Record| {
-            let turn: i8 = match record.step {
-                Step::Arrive(_) if self.has_links_apart => -1,
-                Step::Depart(..) if self.has_links_apart => 1,
-                _ => 0,
-            };
-            (time_key(record.time), turn)
-        });
-        self.records.for_each(|record| sorter.push(record))?;
-        drop(self.records);
-        sorter.finish()
     }
 }
 

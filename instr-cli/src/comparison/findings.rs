@@ -1,9 +1,8 @@
 //! Says in sentences what changed most between two runs.
 
-use super::{Both, Comparison};
-use crate::analysis::findings::{awaited, within};
-use crate::analysis::units::{Amount, Bytes, Count, Percent, Seconds, Whole};
-use crate::analysis::{Finding, FindingKind, Summary};
+use super::changes::{Both, Comparison};
+use crate::analysis::{Finding, FindingKind, Summary, within};
+use crate::units::{Amount, Bytes, Count, Percent, Seconds, Whole};
 
 /// The share of the longer run from which a change of time is worth a sentence.
 const NOTABLE: f64 = 0.01;
@@ -96,7 +95,7 @@ fn wait(comparison: &Comparison) -> Option<Timed> {
         row.container,
         more_or_less(row.seconds),
         row.cause,
-        awaited(row.kind),
+        row.kind.awaited(),
         row.kind,
     );
     if comparison.waits.len() > 1 {
@@ -134,7 +133,7 @@ fn traffic(runs: Both<&Summary>) -> Option<String> {
 
 fn variable(comparison: &Comparison) -> Option<String> {
     let row =
-        comparison.variables.first().filter(|row| super::relative(row.mean).abs() >= NOTABLE)?;
+        comparison.variables.first().filter(|row| row.mean.relative_change().abs() >= NOTABLE)?;
     let (before, after) = (Amount(row.mean.before), Amount(row.mean.after));
     Some(format!(
         "The mean of `{}` on {} goes from {before} to {after}.",

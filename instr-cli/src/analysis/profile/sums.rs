@@ -1,43 +1,17 @@
-//! The calls, total time and self time of states.
-//!
-//! A container's states of all types share one stack, so that an MPI call is under the function
-//! that makes it. A type whose states overlap another's without nesting needs a stack of its own.
-//! That only shows on the way, and the profile is then made again with the type set apart.
+//! What a push and a pop do to a stack, and add to the sums.
 
-use instr_core::__private::tools::{ContainerId, Id, IdVec, TypeId};
+use instr_core::__private::tools::{ContainerId, Id, TypeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::actors::Actors;
 use super::call_tree::{CallTree, NodeId};
-use super::states::StateId;
+use crate::analysis::intake::StateId;
+use crate::analysis::longest::Longest;
 
 const DIRECT_STATES: usize = 128;
 
-/// The longest of some intervals; the first of equals.
-#[derive(Clone, Copy)]
-pub(super) struct Longest {
-    pub seconds: f64,
-    pub during: (f64, f64),
-}
-
-impl Default for Longest {
-    fn default() -> Self {
-        Self { seconds: -1.0, during: (0.0, 0.0) }
-    }
-}
-
-impl Longest {
-    #[inline]
-    pub fn offer(&mut self, start: f64, end: f64) {
-        if end - start > self.seconds {
-            *self = Self { seconds: end - start, during: (start, end) };
-        }
-    }
-}
-
 /// One state in one row.
 #[derive(Default)]
-pub(super) struct Tally {
+pub struct Tally {
     pub row: ContainerId,
     pub state: StateId,
     pub calls: u64,
@@ -47,25 +21,6 @@ pub(super) struct Tally {
     open: u32,
     /// Its last parent in the call tree, and its node there.
     last_path: Option<(NodeId, NodeId)>,
-}
-
-/// An actor's time in no state.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Outside {
-    pub seconds: f64,
-    pub longest: Longest,
-    since: f64,
-    busy_rows: u32,
-}
-
-impl Outside {
-    #[inline]
-    fn end(&mut self, time: f64) {
-        if time > self.since {
-            self.seconds += time - self.since;
-            self.longest.offer(self.since, time);
-        }
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -83,7 +38,7 @@ struct Frame {
 }
 
 #[derive(Default)]
-struct Stack {
+pub struct Stack {
     frames: Vec<Frame>,
     changed: f64,
     /// The row's tallies of the first [`DIRECT_STATES`] states, which need no hashing.
@@ -91,6 +46,11 @@ struct Stack {
 }
 
 impl Stack {
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.frames.is_empty()
+    }
+
     /// Gives the time since the last change to the innermost state.
     #[inline(always)]
     fn charge_top(&mut self, time: f64) -> Option<&Frame> {
@@ -102,106 +62,18 @@ impl Stack {
 }
 
 /// All that a push or a pop changes besides its stack.
-pub(super) struct Sums {
+#[derive(Default)]
+pub struct Sums {
     pub tree: CallTree,
     pub tallies: Vec<Tally>,
     tally_of: FxHashMap<(ContainerId, StateId), u32>,
     /// Pairs of types that don't nest.
-    crossing: FxHashSet<(TypeId, TypeId)>,
-}
-
-pub(super) struct Profile<'a> {
-    actors: &'a Actors<'a>,
-    apart: &'a [TypeId],
-    stacks: IdVec<ContainerId, Stack>,
-    stacks_apart: FxHashMap<(ContainerId, TypeId), Stack>,
-    outside: IdVec<ContainerId, Outside>,
-    sums: Sums,
-}
-
-impl<'a> Profile<'a> {
-    pub fn new(actors: &'a Actors<'a>, apart: &'a [TypeId]) -> Self {
-        let (tally_of, crossing) = Default::default();
-        Self {
-            actors,
-            apart,
-            stacks: actors.spans.map(|_| Stack::default()),
-            stacks_apart: FxHashMap::default(),
-            outside: actors.spans.map(|span| Outside { since: span.start, ..Outside::default() }),
-            sums: Sums { tree: CallTree::new(), tallies: Vec::new(), tally_of, crossing },
-        }
-    }
-
-    #[inline(always)]
-    fn is_apart(&self, kind: TypeId) -> bool {
-        !self.apart.is_empty() && self.apart.contains(&kind)
-    }
-
-    #[inline(always)]
-    pub fn push(&mut self, time: f64, row: ContainerId, state: StateId, kind: TypeId) {
-        if self.is_apart(kind) {
-            return self.push_apart(time, row, state, kind);
-        }
-        let stack = &mut self.stacks[row];
-        if stack.frames.is_empty() {
-            let outside = &mut self.outside[self.actors.of(row)];
-            if outside.busy_rows == 0 {
-                outside.end(time);
-            }
-            outside.busy_rows += 1;
-        }
-        self.sums.push(stack, (time, row), state, kind);
-    }
-
-    #[inline(never)]
-    fn push_apart(&mut self, time: f64, row: ContainerId, state: StateId, kind: TypeId) {
-        self.sums.push(self.stacks_apart.entry((row, kind)).or_default(), (time, row), state, kind);
-    }
-
-    /// Returns the state that ends.
-    #[inline(always)]
-    pub fn pop(&mut self, time: f64, row: ContainerId, kind: TypeId) -> Option<StateId> {
-        if self.is_apart(kind) {
-            return self.pop_apart(time, row, kind);
-        }
-        let stack = &mut self.stacks[row];
-        let state = self.sums.pop(stack, time, kind)?;
-        if stack.frames.is_empty() {
-            let outside = &mut self.outside[self.actors.of(row)];
-            (outside.busy_rows, outside.since) = (outside.busy_rows - 1, time);
-        }
-        Some(state)
-    }
-
-    #[inline(never)]
-    fn pop_apart(&mut self, time: f64, row: ContainerId, kind: TypeId) -> Option<StateId> {
-        self.sums.pop(self.stacks_apart.get_mut(&(row, kind))?, time, kind)
-    }
-
-    /// The types to set apart so that all others nest. Functions stay if they can, then MPI calls.
-    pub fn types_to_set_apart(&self) -> Vec<TypeId> {
-        let standing = |&kind: &TypeId| {
-            let name = self.actors.catalog.types[kind].name.as_str();
-            (name != "STATE", name != "MPI_STATE", kind)
-        };
-        let pairs = self.sums.crossing.iter();
-        let mut apart: Vec<_> = pairs.map(|&(a, b)| std::cmp::max_by_key(a, b, standing)).collect();
-        apart.sort();
-        apart.dedup();
-        apart
-    }
-
-    pub fn finish(mut self) -> (Sums, IdVec<ContainerId, Outside>) {
-        for (actor, span) in self.actors.spans.iter() {
-            self.outside[actor].end(span.end);
-        }
-        (self.sums, self.outside)
-    }
+    pub crossing: FxHashSet<(TypeId, TypeId)>,
 }
 
 impl Sums {
     #[inline(always)]
-    fn push(
+    pub fn push(
         &mut self,
         stack: &mut Stack,
         (time, row): (f64, ContainerId),
@@ -268,7 +140,7 @@ impl Sums {
     }
 
     #[inline(always)]
-    fn pop(&mut self, stack: &mut Stack, time: f64, kind: TypeId) -> Option<StateId> {
+    pub fn pop(&mut self, stack: &mut Stack, time: f64, kind: TypeId) -> Option<StateId> {
         if stack.charge_top(time)?.kind != kind {
             return self.pop_from_below(stack, time, kind);
         }

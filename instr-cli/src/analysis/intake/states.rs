@@ -6,11 +6,11 @@ use std::sync::Arc;
 use instr_core::__private::tools::{Catalog, Id, IdVec, TypeId, ValueId};
 use rustc_hash::FxHashMap;
 
-use super::State;
 use super::role::Role;
+use crate::analysis::summary::State;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct StateId(pub u32);
+pub struct StateId(pub u32);
 
 impl Id for StateId {
     fn from_index(index: usize) -> Self {
@@ -23,7 +23,7 @@ impl Id for StateId {
     }
 }
 
-pub(super) struct StateDef {
+pub struct StateDef {
     pub state: State,
     /// The first type of its name.
     pub kind: TypeId,
@@ -31,7 +31,7 @@ pub(super) struct StateDef {
 }
 
 #[derive(Default)]
-pub(super) struct States {
+pub struct States {
     pub defs: IdVec<StateId, StateDef>,
     /// Each with whether it may be a collective.
     of_value: IdVec<ValueId, Option<(StateId, bool)>>,

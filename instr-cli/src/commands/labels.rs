@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::State;
+use crate::analysis::State;
 
 /// How many types have a state of each name.
 pub struct Labels(FxHashMap<Arc<str>, u32>);

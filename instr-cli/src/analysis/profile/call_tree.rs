@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::CallPath;
-use super::states::{StateId, States};
+use crate::analysis::intake::{StateId, States};
+use crate::analysis::summary::CallPath;
 
 /// Paths beyond this many are left out, or memory could grow with the file.
-pub(super) const MOST_PATHS: usize = 100_000;
+pub const MOST_PATHS: usize = 100_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct NodeId(u32);
+pub struct NodeId(u32);
 
 impl NodeId {
     pub const TOP: Self = Self(0);
@@ -18,23 +18,25 @@ impl NodeId {
 }
 
 #[derive(Default)]
-pub(super) struct Node {
+pub struct Node {
     state: Option<StateId>,
     pub calls: u64,
     pub total: f64,
     pub own: f64,
 }
 
-pub(super) struct CallTree {
+pub struct CallTree {
     nodes: Vec<Node>,
     children: FxHashMap<(NodeId, StateId), NodeId>,
 }
 
-impl CallTree {
-    pub fn new() -> Self {
+impl Default for CallTree {
+    fn default() -> Self {
         Self { nodes: vec![Node::default(), Node::default()], children: FxHashMap::default() }
     }
+}
 
+impl CallTree {
     #[inline]
     pub fn node(&mut self, id: NodeId) -> &mut Node {
         &mut self.nodes[id.0 as usize]

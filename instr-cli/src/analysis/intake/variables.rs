@@ -6,7 +6,7 @@ use instr_core::__private::tools::{Catalog, ContainerId, IdVec, TypeId, TypeKind
 use rustc_hash::FxHashMap;
 
 use super::actors::{Actors, Life};
-use super::{Resource, Variable};
+use crate::analysis::summary::{Resource, Variable};
 
 /// One variable of one container. A value that is replaced at once, or isn't finite, doesn't count.
 struct Series {
@@ -48,7 +48,7 @@ impl Series {
 }
 
 #[derive(Default)]
-pub(super) struct Variables(FxHashMap<(ContainerId, TypeId), Series>);
+pub struct Variables(FxHashMap<(ContainerId, TypeId), Series>);
 
 impl Variables {
     pub fn set(&mut self, container: ContainerId, variable: TypeId, time: f64, value: f64) {

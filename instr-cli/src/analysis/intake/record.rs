@@ -2,12 +2,12 @@
 
 use instr_core::__private::tools::{ContainerId, TypeId, WorldRank};
 
-use super::spill::{Spilled, Words, pair, put, unpair};
 use super::states::StateId;
 use crate::input::LinkId;
+use crate::spill::{Spilled, Words, pair, put, unpair};
 
 #[derive(Clone, Copy)]
-pub(super) struct Record {
+pub struct Record {
     pub time: f64,
     /// The container itself, which may be a lane.
     pub row: ContainerId,
@@ -15,7 +15,7 @@ pub(super) struct Record {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Step {
+pub enum Step {
     Push(StateId),
     /// The push of a collective that names its communicator.
     Join(StateId, Communicator),
@@ -26,7 +26,7 @@ pub(super) enum Step {
 
 /// A collective's fields `Comm` and `Root`.
 #[derive(Clone, Copy)]
-pub(super) struct Communicator {
+pub struct Communicator {
     pub number: u32,
     pub root: Option<WorldRank>,
     /// Whether its `Size` is 0, as a barrier's is.
@@ -35,7 +35,7 @@ pub(super) struct Communicator {
 
 /// A message's fields `Size` and `Posted`.
 #[derive(Clone, Copy)]
-pub(super) struct Departure {
+pub struct Departure {
     pub bytes: Option<u64>,
     pub posted: Option<f64>,
 }

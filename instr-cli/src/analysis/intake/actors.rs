@@ -5,11 +5,12 @@ use std::sync::Arc;
 use instr_core::__private::tools::{Catalog, ContainerId, IdVec, WorldRank};
 use rustc_hash::FxHashMap;
 
-use super::{Container, Place};
+use crate::analysis::summary::{Container, Place};
+use crate::input::path_of;
 
 /// What is known of a container's times once the file is read.
 #[derive(Clone, Copy)]
-pub(super) struct Life {
+pub struct Life {
     pub created: f64,
     pub destroyed: f64,
     pub last_state: f64,
@@ -25,13 +26,13 @@ impl Default for Life {
 
 /// From an actor's creation to its last state or message.
 #[derive(Clone, Copy)]
-pub(super) struct Span {
+pub struct Span {
     pub start: f64,
     pub end: f64,
     pub has_states: bool,
 }
 
-pub(super) struct Actors<'a> {
+pub struct Actors<'a> {
     pub catalog: &'a Catalog,
     of_row: IdVec<ContainerId, ContainerId>,
     names: IdVec<ContainerId, Arc<str>>,
@@ -109,17 +110,11 @@ fn distinct_names(
     }
     let mut taken: FxHashMap<String, u32> = FxHashMap::default();
     let name_of = |id: ContainerId| {
-        let mut container = &catalog.containers[id];
+        let container = &catalog.containers[id];
         if id == ContainerId::ROOT || bearers[container.name.as_str()] < 2 {
             return container.name.as_str().into();
         }
-        let mut parts = vec![container.name.as_str()];
-        while container.parent != ContainerId::ROOT {
-            container = &catalog.containers[container.parent];
-            parts.push(&container.name);
-        }
-        parts.reverse();
-        let path = parts.join("/");
+        let path = path_of(id, catalog);
         let count = taken.entry(path.clone()).or_default();
         *count += 1;
         if *count == 1 { path.into() } else { format!("{path}#{count}").into() }

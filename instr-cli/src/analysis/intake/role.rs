@@ -5,7 +5,7 @@ use instr_core::__private::tools::{
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub enum Role {
     Send,
     /// `matched` if a probe has already claimed its message.
     Receive {
@@ -31,7 +31,7 @@ pub(super) enum Role {
 
 /// Who waits for whom in a collective.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Pattern {
+pub enum Pattern {
     Barrier,
     AllToAll,
     FromRoot,
@@ -49,7 +49,7 @@ fn function(name: &str) -> Option<String> {
 }
 
 /// The standard operation that a state is named after.
-pub(super) fn operation_named(name: &str) -> Option<&'static Operation> {
+pub fn operation_named(name: &str) -> Option<&'static Operation> {
     let name = format!("mpi_{}", function(name)?);
     operations().iter().find(|operation| operation.name.eq_ignore_ascii_case(&name))
 }
