@@ -1,6 +1,7 @@
 //! Everything that a trace defines: types, values, call sites, layouts and containers.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 use super::{
     Color, CommunicatorId, ContainerId, IdVec, LayoutId, Operation, SiteId, TypeId, ValueId,
@@ -8,7 +9,7 @@ use super::{
 };
 
 /// The five kinds of trace type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum TypeKind {
     /// Rows of the timeline.
@@ -200,9 +201,11 @@ impl Catalog {
     /// siblings by name, with `rank-2` before `rank-10`.
     pub fn path_order(&self) -> IdVec<ContainerId, u32> {
         let mut siblings: Vec<ContainerId> = self.containers.ids().skip(1).collect();
-        siblings.sort_by_key(|&id| {
-            let ContainerDef { parent, name, kind, .. } = &self.containers[id];
-            (*parent, name.trim_end_matches(|c: char| c.is_ascii_digit()), name.len(), name, *kind)
+        siblings.sort_by(|&one, &other| {
+            let [one, other] = [one, other].map(|id| &self.containers[id]);
+            (one.parent.cmp(&other.parent))
+                .then_with(|| natural_order(&one.name, &other.name))
+                .then(one.kind.cmp(&other.kind))
         });
         let mut places = self.containers.map(|_| 0);
         let (mut pending, mut next) = (vec![ContainerId::ROOT], 0);
@@ -230,5 +233,30 @@ impl Catalog {
         let owner = self.built_in_type(owner)?;
         let mut values = self.values.iter();
         values.find(|(_, value)| value.owner == owner && value.name == name).map(|(id, _)| id)
+    }
+}
+
+/// The order of text, except that of two numbers in the same place, the shorter comes first.
+fn natural_order(one: &str, other: &str) -> Ordering {
+    let same = one.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
+    let digits = |text: &str| text.bytes().skip(same).take_while(u8::is_ascii_digit).count();
+    let (own, others) = (digits(one), digits(other));
+    let is_in_number =
+        own.min(others) > 0 || one.as_bytes()[..same].last().is_some_and(u8::is_ascii_digit);
+    if is_in_number { own.cmp(&others) } else { Ordering::Equal }.then_with(|| one.cmp(other))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_in_names_sort_by_value_wherever_they_are() {
+        let names =
+            "a a-b a1 a1_UP a1b2 a1b10 a2_UP a10 a10_UP a_1 node-2.lyon node-10.lyon é9 é10";
+        let names: Vec<_> = names.split(' ').enumerate().collect();
+        for (one, other) in names.iter().flat_map(|one| names.iter().map(move |it| (one, it))) {
+            assert_eq!(natural_order(one.1, other.1), one.0.cmp(&other.0), "{one:?} {other:?}");
+        }
     }
 }
