@@ -211,7 +211,10 @@ fn print_next_steps() {
     let examples = Path::new(env!("CARGO_MANIFEST_DIR"));
     let here = env::current_dir().unwrap_or_default();
     let examples = examples.strip_prefix(here).unwrap_or(examples);
-    println!("\nOpen the trace (Debian packages vite and pajeng):");
+    println!("\nRead the trace (after `cargo install --locked --path instr-cli`):");
+    println!("  instr summary stencil.trace");
+    println!("  instr view stencil.trace -o stencil.html");
+    println!("Or with other readers (Debian packages vite and pajeng):");
     println!("  vite stencil.trace");
     println!("  pj_dump -u stencil.trace");
     println!("Replay it on a simulated cluster (libsimgrid-dev):");

@@ -39,7 +39,7 @@ impl Trace {
         &self.variables
     }
 
-    /// What was wrong.
+    /// How much the trace holds, and what was wrong.
     pub fn report(&self) -> &Report {
         &self.report
     }

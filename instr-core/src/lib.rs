@@ -31,14 +31,32 @@
 //! # Ok::<(), instr_core::Error>(())
 //! ```
 //!
-//! - A [`Tracer`] records one trace. Its rows are [`Container`]s.
-//! - [`#[state]`](macro@state) shows a function's calls as states of the current container.
-//! - [`#[mpi_call]`](macro@mpi_call) also draws a message's arrow, and writes its TI line.
-//! - The derives [`ContainerType`](macro@ContainerType), [`StateType`](macro@StateType),
-//!   [`EventType`](macro@EventType), [`VariableType`](macro@VariableType),
-//!   [`LinkType`](macro@LinkType) and [`Extra`](macro@Extra) declare your own trace types.
-//! - The [`Report`] says what was written, and what was wrong.
-//! - [`recover`] writes the trace of a process that died.
+//! | To | See |
+//! |---|---|
+//! | Trace a whole program, with a row for each thread | [`#[main]`](macro@main) |
+//! | Choose the outputs, the clock and the rows yourself | [`Tracer`], [`Builder`], [`Container`], [`SimClock`] |
+//! | Show calls and blocks as states | [`#[state]`](macro@state), [`scope!`] |
+//! | Draw messages, and write their TI lines | [`#[mpi_call]`](macro@mpi_call), [`mpi`] |
+//! | Declare rows, states, events, variables and arrows | [`ContainerType`](macro@ContainerType), [`StateType`](macro@StateType), [`EventType`](macro@EventType), [`VariableType`](macro@VariableType), [`LinkType`](macro@LinkType), [`Extra`](macro@Extra) |
+//! | Show hosts, links and their use | [`platform`] |
+//! | Learn what was written, and what was wrong | [`Report`] |
+//! | Assert on a trace in a test | [`capture`] |
+//! | Write the trace of a process that died | [`recover`] |
+//! | Set SimGrid's options, or add a format | [`options`], [`plugin`] |
+//!
+//! The crate `instr-mpi` traces the calls of a real MPI, and `instr-cli` has the command that
+//! summarises, draws and converts traces.
+//!
+//! # Features
+//!
+//! None is on by default.
+//!
+//! | Feature | Effect |
+//! |---|---|
+//! | `perfetto` | [`Builder::perfetto`] works |
+//! | `tracing` | `TracingLayer` shows the spans of `tracing` as states |
+//! | `counters` | [`Builder::counters`] works, on Linux |
+//! | `off` | All tracing is compiled out. Only a final binary should set it |
 //!
 //! [Paje]: https://github.com/schnorr/pajeng
 //! [SimGrid]: https://simgrid.org
@@ -91,7 +109,6 @@ pub use instr_macros::{
     scope, state,
 };
 pub use model::TypeKind;
-pub use options::values::{Compute, TiDialect};
 #[cfg(feature = "tracing")]
 pub use record::TracingLayer;
 pub use record::{

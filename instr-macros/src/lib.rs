@@ -5,6 +5,7 @@ mod color;
 mod derive;
 mod errors;
 mod keys;
+mod mpi_colors;
 mod operations;
 
 use proc_macro::TokenStream;
@@ -116,7 +117,8 @@ pub fn state(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// Shows each call of a function as a state of its rank, draws its message, and writes its TI line.
 ///
 /// `state` is any name, and the function's by default. A standard MPI name, in any letter case,
-/// also selects an operation; `op = "MPI_SEND"` gives one to another name.
+/// also selects an operation; `op = "MPI_SEND"` gives one to another name. As for `#[state]`, a name
+/// that comes first needs no key.
 ///
 /// ```
 /// use instr_core::mpi_call;
@@ -143,7 +145,7 @@ pub fn state(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// state and no message. Only the outermost operation counts, so a broadcast may be built from
 /// annotated sends. The other keys are those of [`#[state]`](macro@state).
 ///
-/// The manual's page on replay lists all operations and their keys.
+/// [`mpi::operations`](mpi/fn.operations.html) lists all operations and their keys.
 #[proc_macro_attribute]
 pub fn mpi_call(arguments: TokenStream, item: TokenStream) -> TokenStream {
     attribute::annotate(Flavor::MpiCall, arguments.into(), item.into()).into()
@@ -195,6 +197,19 @@ pub fn scope(arguments: TokenStream) -> TokenStream {
 /// assert!(std::fs::read_to_string("work.trace")?.contains("work"));
 /// # std::fs::remove_dir_all(&folder)?;
 /// # Ok::<(), std::io::Error>(())
+/// ```
+///
+/// A parameter of type `&Tracer` is given the tracer, for ranks and rows of your own. The attribute
+/// then goes above `#[tokio::main]`.
+///
+/// ```no_run
+/// #[instr_core::mpi_call(state = "MPI_BARRIER")]
+/// fn barrier() {}
+///
+/// #[instr_core::main(paje = "run.trace", ti = "run.ti")]
+/// fn main(tracer: &instr_core::Tracer) {
+///     (0..2).for_each(|rank| tracer.rank(rank).run(barrier));
+/// }
 /// ```
 ///
 /// If the tracer can't start, the program says why and exits with status 2 before its body runs.
@@ -368,4 +383,11 @@ pub fn __mpi_color(name: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn __register_operations(_: TokenStream) -> TokenStream {
     operations::register().unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// The table of operations in the documentation of `instr-core`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn __operations_table(_: TokenStream) -> TokenStream {
+    proc_macro::TokenTree::from(proc_macro::Literal::string(&operations::table())).into()
 }

@@ -4,6 +4,8 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use crate::errors::one_of;
+
 macro_rules! fields {
     ($($field:ident: $keys:expr;)*) => {
         /// What an operation can be told.
@@ -196,4 +198,18 @@ pub fn register() -> syn::Result<TokenStream> {
         })
     };
     OPERATIONS.iter().map(entry).collect()
+}
+
+/// The operations as a table in Markdown.
+pub fn table() -> String {
+    let listed = |fields: &mut dyn Iterator<Item = Field>| {
+        fields.map(|field| one_of(field.keys().iter().copied())).collect::<Vec<_>>().join(", ")
+    };
+    let row = |operation: &Operation| {
+        let needs = listed(&mut operation.needs.iter().copied());
+        let takes = listed(&mut operation.fields().skip(operation.needs.len()));
+        format!("| `{}` | {needs} | {takes} |\n", operation.name)
+    };
+    let rows: String = OPERATIONS.iter().map(row).collect();
+    format!("| Operation | Needs | Also takes |\n|---|---|---|\n{rows}")
 }

@@ -9,7 +9,8 @@ mod timeline;
 use std::fs;
 use std::path::PathBuf;
 
-use instr_core::{Compute, Tracer, mpi_call};
+use instr_core::options::Compute;
+use instr_core::{Tracer, mpi_call};
 use instr_tests::{Scratch, Tool, ToolOutput};
 use serde_json::Value;
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::{Format, Registered, Staged, paje};
 use crate::model::{Catalog, ContainerId, Data, Event, Time};
-use crate::options::Options;
+use crate::options::{FormatName, Options};
 use crate::report::{Findings, Report};
 
 /// What another writer's instant or link has beyond its [`Event`].
@@ -34,7 +34,11 @@ impl<'a> ForeignOutput<'a> {
 
     /// Needs the feature `perfetto`.
     pub fn perfetto(path: &Path, catalog: &'a Catalog) -> io::Result<Self> {
-        let format = Registered::find("perfetto")?.open(path, catalog, &Options::default())?;
+        let format = Registered::find(FormatName::Perfetto.as_str())?.open(
+            path,
+            catalog,
+            &Options::default(),
+        )?;
         Ok(Self { format, catalog })
     }
 
@@ -55,7 +59,7 @@ impl<'a> ForeignOutput<'a> {
 
 /// Fails, leaving nothing behind, if no file can be written at `path`.
 pub fn check_writable(path: &Path) -> io::Result<()> {
-    Staged::file(path).map(drop)
+    Staged::check_file(path)
 }
 
 /// Writes a file that appears whole or not at all.

@@ -7,9 +7,10 @@ use rustc_hash::FxHashMap;
 use super::plugin::{Format, FormatPlugin};
 use super::view::{ContainerRef, Event};
 use crate::built_in::platform::{Host, NetLink, Router, Topology, Zone};
+use crate::options::FormatName;
 use crate::registry::Described;
 
-inventory::submit!(FormatPlugin::new("graphviz", || Box::<Graph>::default()));
+inventory::submit!(FormatPlugin::new(FormatName::Graphviz.as_str(), || Box::<Graph>::default()));
 
 enum Item {
     Node { number: usize, label: String, shape: &'static str },

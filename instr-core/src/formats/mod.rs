@@ -108,7 +108,7 @@ impl Registered {
     pub fn check(self, path: &Path) -> io::Result<()> {
         match self {
             Self::Entry(entry) => (entry.check)(path),
-            Self::Plugin(_) => Staged::file(path).map(drop),
+            Self::Plugin(_) => Staged::check_file(path),
         }
     }
 

@@ -26,6 +26,11 @@ impl Staged {
         Ok((Self { temporary, destination, replaces: None }, file))
     }
 
+    /// Fails, leaving nothing behind, if no file can be written at `destination`.
+    pub fn check_file(destination: &Path) -> io::Result<()> {
+        Self::file(destination).map(drop)
+    }
+
     pub fn folder(destination: &Path, replaces: fn(&str) -> bool) -> io::Result<Self> {
         let destination = resolve(destination, true)?;
         let ((), temporary) =

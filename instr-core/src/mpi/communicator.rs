@@ -8,6 +8,23 @@ use std::sync::Arc;
 /// a method's `self` gives `comm` if it is one.
 ///
 /// The peers and roots of a call are local ranks of its communicator.
+///
+/// ```
+/// use instr_core::mpi::Communicator;
+///
+/// struct Team { id: u64, members: Vec<usize> }
+///
+/// impl Communicator for Team {
+///     fn id(&self) -> u64 { self.id }
+///     fn size(&self) -> usize { self.members.len() }
+///     fn world_rank(&self, local: usize) -> usize { self.members[local] }
+/// }
+///
+/// impl Team {
+///     #[instr_core::mpi_call(state = "MPI_BCAST")]
+///     fn broadcast(&self, root: usize, buf: &mut [f64]) {}
+/// }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a communicator",
     note = "implement `instr_core::mpi::Communicator` for it, or leave `comm` out to mean the world"

@@ -20,14 +20,12 @@
 //! ```
 
 mod buffer;
-mod communicator;
+pub(crate) mod communicator;
 mod numbers;
 mod operations;
 
 pub use buffer::{Buffer, Plain};
 pub use communicator::Communicator;
-#[doc(hidden)]
-pub use communicator::NewCommunicator;
 pub use instr_macros::Plain;
 pub use numbers::{Peer, ToFlops, ToPeer, ToRequest, ToSeconds, ToSize, ToTag};
 pub use operations::{Operation, operations};

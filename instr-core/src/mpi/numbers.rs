@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 /// The other end of a message, or the root of a collective.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Peer {
     /// A rank of the call's communicator.

@@ -25,6 +25,19 @@ impl Operation {
 /// let send = instr_core::mpi::operations().find(|operation| operation.name() == "MPI_Send");
 /// assert_eq!(send.unwrap().keys(), ["dst", "buf", "bytes", "tag", "comm"]);
 /// ```
+///
+/// | Key | Gives | Its type has |
+/// |---|---|---|
+/// | `dst`, `src`, `root` | A rank of the communicator | [`ToPeer`](super::ToPeer) |
+/// | `tag`, `recv_tag` | The tag, and that of a Sendrecv's receive where it differs | [`ToTag`](super::ToTag) |
+/// | `buf`, `bytes` | What this rank sends. For Scatter and Alltoall, the whole buffer | [`Buffer`](super::Buffer), [`ToSize`](super::ToSize) |
+/// | `bytes_to` | A size for each member, from anything iterable | [`ToSize`](super::ToSize) |
+/// | `request`, `requests` | The request that starts, or those that complete | [`ToRequest`](super::ToRequest) |
+/// | `comm`, `new_comm` | The communicator, and the one that is made, which may be `None` | [`Communicator`](super::Communicator) |
+/// | `flops`, `seconds` | Declared work, and a declared sleep | [`ToFlops`](super::ToFlops), [`ToSeconds`](super::ToSeconds) |
+/// | `action` | A TI line of your own | [`Action`](trait@crate::Action) |
+///
+#[doc = instr_macros::__operations_table!()]
 pub fn operations() -> impl Iterator<Item = Operation> {
     let mut operations: Vec<_> = INSTR_OPERATIONS.iter().map(Operation).collect();
     operations.sort_by_key(|operation| operation.name());

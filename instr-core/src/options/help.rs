@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::table::OPTIONS;
+use super::all;
 
 /// One option.
 #[derive(Debug)]
@@ -46,15 +46,10 @@ impl OptionInfo {
     }
 }
 
-/// All options.
-pub fn all() -> &'static [OptionInfo] {
-    OPTIONS
-}
-
 /// A line for each option, for a program's `--help-tracing`.
 pub fn help() -> String {
-    let width = OPTIONS.iter().map(|option| option.name.len()).max().unwrap_or(0);
-    OPTIONS.iter().fold(String::new(), |mut text, option| {
+    let width = all().iter().map(|option| option.name.len()).max().unwrap_or(0);
+    all().iter().fold(String::new(), |mut text, option| {
         _ = writeln!(text, "{:width$}  {}", option.name, option.summary());
         text
     })
@@ -64,7 +59,7 @@ pub fn help() -> String {
 pub fn detailed_help() -> String {
     let mut text =
         String::from("Give an option as --cfg=NAME:VALUE, or in INSTR_CFG as NAME:VALUE.\n");
-    for option in OPTIONS {
+    for option in all() {
         _ = writeln!(text, "\n{}: {} (default: {})", option.name, option.values, option.default);
         option.help.iter().for_each(|line| _ = writeln!(text, "   {line}"));
         option.earlier_names.iter().for_each(|name| _ = writeln!(text, "    Also called {name}."));

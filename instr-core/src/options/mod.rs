@@ -1,4 +1,4 @@
-//! The options, which have SimGrid's names.
+//! The options, which have SimGrid's names. [`all`] lists them.
 //!
 //! They are set with [`Builder::option`](crate::Builder::option), from the environment with
 //! [`Builder::env`](crate::Builder::env), and from `--cfg=` arguments with
@@ -12,12 +12,15 @@ mod filter;
 mod help;
 mod table;
 pub(crate) mod text;
-pub(crate) mod values;
+mod values;
 
 pub(crate) use filter::Filter;
-pub use help::{OptionInfo, all, detailed_help, help};
+pub use help::{OptionInfo, detailed_help, help};
 pub(crate) use table::Options;
-pub(crate) use values::{Compute, TiDialect};
+pub use table::all;
+pub(crate) use values::FormatName;
+use values::FromText;
+pub use values::{Compute, TiDialect};
 
 use crate::Error;
 
@@ -39,6 +42,17 @@ impl Options {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let lines: Vec<&str> = self.comment.lines().chain(text.lines()).collect();
         self.set("tracing/comment", &lines.join("\n"))
+    }
+
+    /// Refuses a plug-in's format unless it `exists`, which only the whole program knows.
+    pub fn check_format(&self, exists: impl Fn(&str) -> bool) -> Result<(), Error> {
+        match &self.format {
+            Some(FormatName::Plugin(name)) if !exists(name) => Err(Error::Option {
+                name: "tracing/smpi/format".into(),
+                reason: FormatName::refusal(name),
+            }),
+            _ => Ok(()),
+        }
     }
 
     /// Whether anything is recorded.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::Filter;
 use super::help::OptionInfo;
 use super::values::{
-    Compute, Counters, FileFormat, FromText, HostSpeed, Precision, TiDialect, Timeout,
+    Compute, Counters, FormatName, FromText, HostSpeed, Precision, TiDialect, Timeout,
 };
 
 /// Each row has the help (a first line, then details), the names (today's first), the field, and
@@ -25,13 +25,20 @@ macro_rules! options {
             }
         }
 
-        pub(super) static OPTIONS: &[OptionInfo] = &[$(OptionInfo {
-            name: $name,
-            earlier_names: &[$($earlier),*],
-            values: <$kind>::VALUES,
-            default: $shown,
-            help: &[$($help),+],
-        }),*];
+        /// All options.
+        ///
+        /// | Option | Default | Meaning |
+        /// |---|---|---|
+        $(#[doc = concat!(" | `", $name, "` | ", $shown, " |", $($help),+, " |")])*
+        pub fn all() -> &'static [OptionInfo] {
+            &[$(OptionInfo {
+                name: $name,
+                earlier_names: &[$($earlier),*],
+                values: <$kind>::VALUES,
+                default: $shown,
+                help: &[$($help),+],
+            }),*]
+        }
 
         impl Options {
             /// `None` if there is no such option.
@@ -55,7 +62,7 @@ options! {
     /// The format of that file.
     /// A TI trace is an index, and a file for each rank in `<filename>_files/`.
     /// Unset, a name that ends in `.pftrace` chooses Perfetto.
-    "tracing/smpi/format" => format: Option<FileFormat> = None, "Paje";
+    "tracing/smpi/format" => format: Option<FormatName> = None, "Paje";
     /// Also write a TI trace with this index.
     "tracing/ti" => ti: Option<PathBuf> = None, "none";
     /// Also write a Perfetto trace to this file.

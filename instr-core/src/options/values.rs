@@ -17,13 +17,17 @@ pub(super) trait FromText: Sized {
         Self::VALUES.into()
     }
 
+    fn refusal(text: &str) -> String {
+        format!("expected {}, found `{text}`", Self::allowed())
+    }
+
     fn from_text(text: &str) -> Result<Self, String> {
-        Self::parse(text).ok_or_else(|| format!("expected {}, found `{text}`", Self::allowed()))
+        Self::parse(text).ok_or_else(|| Self::refusal(text))
     }
 }
 
 /// How the time between a rank's operations becomes the `compute` lines of a TI trace.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Compute {
     /// The CPU time of the rank's thread. This is the default under real time: unlike wall time,
@@ -36,7 +40,7 @@ pub enum Compute {
 }
 
 /// The spelling of TI actions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum TiDialect {
     /// What SimGrid 3.32 and later replay.
@@ -55,9 +59,29 @@ pub(crate) struct HostSpeed(pub f64);
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Timeout(pub Duration);
 
-/// The name of a registered format that `tracing/smpi/format` can choose.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct FileFormat(pub &'static str);
+/// What an output is written as.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum FormatName {
+    Paje,
+    Ti,
+    Perfetto,
+    Graphviz,
+    /// It may not be registered.
+    Plugin(String),
+}
+
+impl FormatName {
+    /// The name under which it is registered.
+    pub const fn as_str(&self) -> &str {
+        match self {
+            Self::Paje => "paje",
+            Self::Ti => "ti",
+            Self::Perfetto => "perfetto",
+            Self::Graphviz => "graphviz",
+            Self::Plugin(name) => name.as_str(),
+        }
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Counters(pub Vec<CounterKind>);
@@ -128,14 +152,13 @@ impl FromText for Timeout {
     }
 }
 
-impl FromText for FileFormat {
-    const VALUES: &str = "Paje, TI or Perfetto";
+impl FromText for FormatName {
+    const VALUES: &str = "Paje, TI, Perfetto or a plug-in's format";
 
     fn parse(text: &str) -> Option<Self> {
-        ["paje", "ti", "perfetto"]
-            .into_iter()
-            .find(|name| text.eq_ignore_ascii_case(name))
-            .map(Self)
+        let mut built_in = [Self::Paje, Self::Ti, Self::Perfetto].into_iter();
+        let found = built_in.find(|format| text.eq_ignore_ascii_case(format.as_str()));
+        Some(found.unwrap_or_else(|| Self::Plugin(text.into())))
     }
 }
 

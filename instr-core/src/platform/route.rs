@@ -8,6 +8,21 @@ use crate::registry::Described;
 use crate::{Container, On, Tracer, VariableType};
 
 /// The links from one place to another. Collect one from links, or ask [`Tracer::route`].
+///
+/// ```
+/// let (route, _) = instr_core::Tracer::builder().capture(|tracer| {
+///     let zone = tracer.zone("lyon");
+///     let [a, b] = ["a", "b"].map(|name| zone.host(name, 1e9, 1));
+///     let wire = zone.link("wire", 1.25e8, 1e-4);
+///     wire.connect(&a);
+///     wire.connect(&b);
+///     let route = tracer.route(&a, &b).unwrap();
+///     route.usage(1e6, None).end();
+///     route
+/// })?;
+/// assert_eq!(route.links()[0].name(), "wire");
+/// # Ok::<(), instr_core::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Route(Vec<Container<NetLink>>);
 

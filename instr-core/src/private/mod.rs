@@ -10,6 +10,8 @@ mod scope;
 #[cfg(feature = "__tools")]
 pub mod tools;
 
+use std::path::Path;
+
 pub use core::option::Option::{None, Some};
 pub use core::result::Result::{Err, Ok};
 pub use core::sync::atomic::AtomicU32;
@@ -25,7 +27,7 @@ pub use scope::ScopeGuard;
 pub use crate::built_in::{MpiState, NamedStates};
 pub use crate::journal::Key;
 pub use crate::model::{Color, FieldKind, FieldValue, TypeKind};
-pub use crate::mpi::NewCommunicator;
+pub use crate::mpi::communicator::NewCommunicator;
 pub use crate::process::MainGuard;
 pub use crate::record::{
     DataWriter, Enterable, Entered, ExtraField, Fields, Holds, Outcome, Role, StateGuard,
@@ -74,6 +76,10 @@ pub fn buffer_size(buffer: &(impl Buffer + ?Sized)) -> Option<u64> {
 #[inline]
 pub fn communicator(communicator: &impl Communicator) -> Option<&dyn Communicator> {
     Some(communicator)
+}
+
+pub fn as_path(path: &(impl AsRef<Path> + ?Sized)) -> &Path {
+    path.as_ref()
 }
 
 pub fn assert_plain<T: Plain>() {}

@@ -5,9 +5,9 @@
 
 use std::ops::Deref;
 
+use super::NewCommunicator;
 use crate::mpi::{
-    Buffer, Communicator, NewCommunicator, Peer, ToFlops, ToPeer, ToRequest, ToSeconds, ToSize,
-    ToTag,
+    Buffer, Communicator, Peer, ToFlops, ToPeer, ToRequest, ToSeconds, ToSize, ToTag,
 };
 
 pub struct Parameter<'a, T>(pub &'a T);

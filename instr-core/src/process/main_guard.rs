@@ -1,6 +1,7 @@
 //! The tracer of `#[instr_core::main]`.
 
 use std::io::Write;
+use std::path::Path;
 use std::sync::{Arc, Mutex, Once};
 
 use super::recording::Request;
@@ -21,12 +22,15 @@ type Slot = Arc<Mutex<Option<Running>>>;
 static UNFINISHED: Mutex<Vec<(u32, Slot)>> = Mutex::new(Vec::new());
 
 /// Traces the whole process until it is dropped, or the process exits.
-pub struct MainGuard(Slot);
+pub struct MainGuard {
+    slot: Slot,
+    lent: Tracer,
+}
 
 impl MainGuard {
     /// Ends the process with status 2 if the tracer can't start, before the program has done work
     /// that was meant to be traced.
-    pub fn start(paje: Option<&str>, ti: Option<&str>, perfetto: Option<&str>) -> Self {
+    pub fn start(paje: Option<&Path>, ti: Option<&Path>, perfetto: Option<&Path>) -> Self {
         let request = Request::from_environment();
         let is_on = request.is_some() || paje.is_some() || ti.is_some() || perfetto.is_some();
         let mut builder = Tracer::builder().option("tracing", is_on.to_string()).env();
@@ -46,17 +50,23 @@ impl MainGuard {
         crate::current();
         static AT_EXIT: Once = Once::new();
         AT_EXIT.call_once(|| crate::os::at_exit(finish_all));
+        let lent = tracer.lend();
         let slot =
             Arc::new(Mutex::new(Some(Running { tracer, is_for_recording: request.is_some() })));
         lock(&UNFINISHED).push((std::process::id(), Arc::clone(&slot)));
-        Self(slot)
+        Self { slot, lent }
+    }
+
+    /// For the parameter of type `&Tracer`.
+    pub fn tracer(&self) -> &Tracer {
+        &self.lent
     }
 }
 
 impl Drop for MainGuard {
     fn drop(&mut self) {
-        finish(&self.0);
-        lock(&UNFINISHED).retain(|(_, slot)| !Arc::ptr_eq(slot, &self.0));
+        finish(&self.slot);
+        lock(&UNFINISHED).retain(|(_, slot)| !Arc::ptr_eq(slot, &self.slot));
     }
 }
 

@@ -68,6 +68,8 @@ pub trait VariableType: Identified {}
 pub trait LinkType: Valued {}
 
 /// A container type whose containers are created inside those of type `Parent`.
+///
+/// The derive implements it, from `#[instr(parent = …)]`.
 #[diagnostic::on_unimplemented(
     message = "a `{Self}` cannot be created inside a `{Parent}`",
     label = "wrong parent",
@@ -77,6 +79,8 @@ pub trait LinkType: Valued {}
 pub trait ChildOf<Parent>: ContainerType {}
 
 /// A state, event or variable type that containers of type `C` have.
+///
+/// The derives implement it, from `#[instr(on = …)]`.
 #[diagnostic::on_unimplemented(
     message = "a `{C}` has no `{Self}`",
     label = "wrong container",
@@ -85,6 +89,8 @@ pub trait ChildOf<Parent>: ContainerType {}
 pub trait On<C>: Identified {}
 
 /// A link type that starts on containers of type `C`.
+///
+/// The derive implements it, from `#[instr(from = …)]`.
 #[diagnostic::on_unimplemented(
     message = "a `{Self}` cannot start on a `{C}`",
     label = "wrong container",
@@ -93,6 +99,8 @@ pub trait On<C>: Identified {}
 pub trait StartsOn<C>: Described {}
 
 /// A link type that ends on containers of type `C`.
+///
+/// The derive implements it, from `#[instr(to = …)]`.
 #[diagnostic::on_unimplemented(
     message = "a `{Self}` cannot end on a `{C}`",
     label = "wrong container",

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::settings::Settings;
 use crate::journal::Output;
-use crate::options::{Compute, TiDialect};
+use crate::options::{Compute, FormatName, TiDialect};
 use crate::record::{SimClock, SimTime};
 
 /// Describes a [`Tracer`](crate::Tracer). Nothing is checked or created before [`start`](Self::start).
@@ -20,24 +20,24 @@ pub struct Builder {
 impl Builder {
     /// Writes a Paje trace, for PajeNG and ViTE.
     pub fn paje(self, path: impl AsRef<Path>) -> Self {
-        self.output("paje", path)
+        self.output(FormatName::Paje.as_str(), path)
     }
 
     /// Writes a time-independent trace, for SimGrid to replay: the index `path`, and a file for
     /// each rank in the folder `<path>_files`.
     pub fn ti(self, path: impl AsRef<Path>) -> Self {
-        self.output("ti", path)
+        self.output(FormatName::Ti.as_str(), path)
     }
 
     /// Writes a trace for [Perfetto](https://ui.perfetto.dev), usually named `*.pftrace`. Without
     /// the feature `perfetto`, [`start`](Self::start) fails and says so.
     pub fn perfetto(self, path: impl AsRef<Path>) -> Self {
-        self.output("perfetto", path)
+        self.output(FormatName::Perfetto.as_str(), path)
     }
 
     /// Writes the platform's topology as a Graphviz graph.
     pub fn graphviz(self, path: impl AsRef<Path>) -> Self {
-        self.output("graphviz", path)
+        self.output(FormatName::Graphviz.as_str(), path)
     }
 
     /// Writes the format of that name, which a [plug-in](crate::plugin) may have registered. Each

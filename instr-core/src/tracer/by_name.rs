@@ -7,7 +7,7 @@ use crate::record::{Container, NamedStateType, NamedVariable, Wanted};
 use crate::registry::ContainerType;
 
 /// A trace type that is derived in the program, declared at run time, or built in.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Declaration {
     /// What it is a type of. Marks are events on `Root`.

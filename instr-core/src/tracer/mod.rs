@@ -14,7 +14,7 @@ use std::fs;
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 pub use builder::Builder;
 pub use by_name::Declaration;
@@ -39,13 +39,29 @@ use crate::sync::lock;
 ///
 /// Dropping a tracer finishes it, and prints to standard error if something was wrong. Call
 /// [`finish`](Self::finish) to get the report instead.
+///
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// # std::env::set_current_dir(&folder).unwrap();
+/// #[instr_core::state]
+/// fn solve() {}
+///
+/// let tracer = instr_core::Tracer::builder().paje("run.trace").env().start()?;
+/// tracer.rank(0).run(solve);
+/// let report = tracer.finish()?;
+/// println!("{report}"); // instr wrote run.trace: 1 container, 1 state
+/// assert_eq!(report.counts().states, 1);
+/// # Ok::<(), instr_core::Error>(())
+/// ```
 #[must_use = "dropping a tracer finishes its trace"]
 pub struct Tracer {
     root: Container<Root>,
     pub(crate) outputs: Vec<Destination>,
     keeps_journal: bool,
     /// Keeps an older flush from replacing the files of a newer one.
-    flushing: Mutex<()>,
+    flushing: Arc<Mutex<()>>,
+    /// Whether it only stands for another, which finishes the trace.
+    is_lent: bool,
 }
 
 impl Tracer {
@@ -89,10 +105,11 @@ impl Tracer {
     /// [`Error::Finish`] if an output can't be written. Recording goes on.
     pub fn flush(&self) -> Result<Report, Error> {
         let session = self.handle().session();
-        if !session.is_recording() {
+        // A forked child takes no lock, and the trace may end while this waits for its turn.
+        let in_turn = session.is_recording().then(|| lock(&self.flushing));
+        if in_turn.is_none() || !session.is_recording() {
             return Ok(Report::of_idle_tracer());
         }
-        let _in_turn = lock(&self.flushing);
         write::write(session, session.snapshot(), &self.outputs)
     }
 
@@ -113,11 +130,22 @@ impl Tracer {
         &self.root.handle
     }
 
+    /// A stand-in, to borrow from while `self` is kept where an exit of the process can finish it.
+    pub(crate) fn lend(&self) -> Self {
+        Self {
+            root: self.root.clone(),
+            outputs: self.outputs.clone(),
+            keeps_journal: self.keeps_journal,
+            flushing: Arc::clone(&self.flushing),
+            is_lent: true,
+        }
+    }
+
     fn finish_once(&mut self) -> Result<Report, Error> {
         let Some((snapshot, mut findings)) = self.stop() else {
             return Ok(Report::of_idle_tracer());
         };
-        let session = self.handle().session();
+        let (session, _in_turn) = (self.handle().session(), lock(&self.flushing));
         let journal = session.journal.store().path().map(PathBuf::from);
         journal.iter().for_each(|journal| leftovers::note(journal, &mut findings));
         self.restore_folders(&mut findings);
@@ -165,6 +193,9 @@ impl Tracer {
 
 impl Drop for Tracer {
     fn drop(&mut self) {
+        if self.is_lent {
+            return;
+        }
         if self.outputs.is_empty() {
             // A capture, or a tracer that is off. A capture still records if its closure panicked.
             self.stop();

@@ -2,13 +2,14 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::Arc;
 
 use super::write::Destination;
 use super::{Builder, Tracer, hooks};
 use crate::Error;
 use crate::formats::Registered;
 use crate::journal::{Entry, Journal, Output, Store};
+use crate::options::FormatName::{self, Graphviz, Paje, Perfetto, Plugin, Ti};
 use crate::options::{Compute, Options};
 use crate::os::counter::TickSource;
 use crate::os::perf::Counter;
@@ -39,9 +40,11 @@ impl Builder {
     /// Adds the outputs that options name.
     pub(crate) fn with_all_outputs(self, options: &Options) -> Self {
         let others =
-            [("ti", &options.ti), ("perfetto", &options.perfetto), ("graphviz", &options.graphviz)];
+            [(Ti, &options.ti), (Perfetto, &options.perfetto), (Graphviz, &options.graphviz)];
         let named = others.into_iter().filter_map(|(format, path)| Some((format, path.as_ref()?)));
-        named.fold(self.with_named_output(options), |all, (format, path)| all.output(format, path))
+        named.fold(self.with_named_output(options), |all, (format, path)| {
+            all.output(format.as_str(), path)
+        })
     }
 
     /// The outputs, and whether any of them is replayed.
@@ -78,6 +81,7 @@ impl Builder {
 
     pub(crate) fn checked_options(&self) -> Result<Options, Error> {
         let mut options = self.settings.to_options()?;
+        options.check_format(|name| Registered::find(name).is_ok())?;
         if !options.is_on() {
             return Ok(options);
         }
@@ -94,24 +98,23 @@ impl Builder {
 
     /// Applies `tracing/filename` and `tracing/smpi/format`, and their defaults.
     fn with_named_output(self, options: &Options) -> Self {
-        let has = |format: &str| self.outputs.iter().any(|output| output.format == format);
+        let has = |format: &FormatName| self.outputs.iter().any(|it| it.format == format.as_str());
         let extension = options.filename.as_deref().and_then(Path::extension);
-        let usual = match extension.is_some_and(|extension| extension == "pftrace") {
-            true => "perfetto",
-            false => {
-                ["paje", "ti", "perfetto"].into_iter().find(|name| has(name)).unwrap_or("paje")
-            }
+        let format = match &options.format {
+            Some(chosen) => chosen.clone(),
+            None if extension.is_some_and(|extension| extension == "pftrace") => Perfetto,
+            None => [Paje, Ti, Perfetto].into_iter().find(has).unwrap_or(Paje),
         };
-        let format = options.format.map_or(usual, |format| format.0);
-        let path = match (&options.filename, format) {
-            (Some(path), _) => path,
-            (None, "perfetto") if !has(format) => Path::new("instr.pftrace"),
-            (None, _) if self.outputs.is_empty() => Path::new("instr.trace"),
-            (None, _) if has(format) || options.format.is_none() => return self,
-            (None, "ti") => Path::new("instr.ti"),
-            (None, _) => Path::new("instr.trace"),
+        let is_added = !self.outputs.is_empty();
+        let path = match (&options.filename, &format) {
+            (Some(path), _) => path.clone(),
+            _ if has(&format) || is_added && options.format.is_none() => return self,
+            (_, Perfetto) => "instr.pftrace".into(),
+            (_, Plugin(name)) => format!("instr.{name}").into(),
+            (_, Ti) if is_added => "instr.ti".into(),
+            _ => "instr.trace".into(),
         };
-        self.output(format, path)
+        self.output(format.as_str(), path)
     }
 
     pub(crate) fn record_into(
@@ -129,8 +132,13 @@ impl Builder {
             if replays { options.compute_for(self.clock.is_some()) } else { Compute::Declared };
         let clock = self.clock.map_or(Clock::Real(TickSource::best()), Clock::Simulated);
         let root = Container::new(Handle::root(Session::start(journal, clock, options, compute)));
-        let tracer =
-            Tracer { root, outputs, keeps_journal: options.keep_journal, flushing: Mutex::new(()) };
+        let tracer = Tracer {
+            root,
+            outputs,
+            keeps_journal: options.keep_journal,
+            flushing: Arc::default(),
+            is_lent: false,
+        };
         if options.is_on() {
             hooks::start(&tracer);
         }

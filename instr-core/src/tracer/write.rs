@@ -14,7 +14,7 @@ use crate::report::{Counts, Findings, ProblemKind, Report};
 use crate::resolve::{self, Survey};
 
 /// An output that `start` found writable.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Destination {
     /// With an absolute path, since the program may change its folder.
     pub output: Output,

@@ -77,7 +77,8 @@ impl Arguments {
             ["extra", "container", "category", "time", "end_time", "when"]
                 .map(|key| keys.expression(key, errors));
         let krate = keys.krate(errors);
-        let sources = function.map(|function| sources::find(operation, keys, function, errors));
+        let sources =
+            function.map(|function| sources::find(&state, operation, keys, function, errors));
         let arguments = Self {
             flavor,
             state,
@@ -210,10 +211,16 @@ fn mpi_state(
     function: &Function,
     errors: &mut Errors,
 ) -> (State, Option<&'static Operation>) {
-    leading.inspect(|leading| {
-        errors.at(leading, "expected `key = value`, as in `state = \"MPI_SEND\"`")
+    let keyed = keys.name("state", errors);
+    let leading = leading.and_then(|leading| {
+        let name = syn::parse2::<LitStr>(leading.to_token_stream());
+        let expected = "expected a string literal, as in `state = \"MPI_SEND\"`";
+        name.inspect(|name| check_name(name, errors)).map_err(|_| errors.at(leading, expected)).ok()
     });
-    let given = keys.name("state", errors).map(|name| name.value());
+    if let (Some(_), Some(again)) = (&leading, &keyed) {
+        errors.at(again, "the state is given twice; remove one");
+    }
+    let given = leading.or(keyed).map(|name| name.value());
     let chosen = keys.name("op", errors).and_then(|name| {
         let found = Operation::find(&name.value());
         if found.is_none() {

@@ -4,10 +4,11 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
-use syn::{Token, parse_quote};
+use syn::{Expr, FnArg, PatType, Signature, Token, Type, parse_quote};
 
 use super::function::Function;
 use super::precedence::keep_precedence;
+use super::returns::bare;
 use super::tokens::{borrowed, local};
 use crate::errors::Errors;
 use crate::keys::{Argument, Keys};
@@ -24,10 +25,10 @@ pub fn entry_point(arguments: TokenStream, item: TokenStream) -> TokenStream {
 
 fn expand(tokens: TokenStream, mut function: Function, errors: &mut Errors) -> Option<TokenStream> {
     let split = |input: ParseStream<'_>| {
-        let is_last = input.parse::<Option<__last>>()?.is_some();
-        Ok((is_last, Punctuated::<Argument, Token![,]>::parse_terminated(input)?))
+        let handed_on = input.peek(__last).then(|| handed_on(input)).transpose()?;
+        Ok((handed_on, Punctuated::<Argument, Token![,]>::parse_terminated(input)?))
     };
-    let (is_last, arguments) = errors.keep(split.parse2(tokens.clone()))?;
+    let (handed_on, arguments) = errors.keep(split.parse2(tokens.clone()))?;
     let mut keys = Keys::new(arguments, &["paje", "ti", "perfetto", "crate"], errors);
     let paths = ["paje", "ti", "perfetto"].map(|key| keys.expression(key, errors));
     let krate = keys.krate(errors);
@@ -37,13 +38,44 @@ fn expand(tokens: TokenStream, mut function: Function, errors: &mut Errors) -> O
     if !errors.is_empty() {
         return None;
     }
+    let is_last = handed_on.is_some();
+    let tracer = handed_on.unwrap_or_else(|| take_tracer(&mut function.signature));
     if function.signature.asyncness.is_some() && !is_last {
         // A runtime's attribute goes first, so that the tracer outlives the runtime's tasks.
-        function.attributes.push(parse_quote!(#[#krate::main(__last #tokens)]));
+        function.attributes.push(parse_quote!(#[#krate::main(__last(#tracer) #tokens)]));
         return Some(function.into_token_stream());
     }
     let (private, guard) = (krate.private(), local("main"));
-    let paths = paths.map(|path| krate.option(path.as_ref().map(borrowed)));
+    let as_path = |path: Expr| {
+        let path = borrowed(&path);
+        quote!(#private::as_path(#path))
+    };
+    let paths = paths.map(|path| krate.option(path.map(as_path)));
     let start = quote!(let #guard = #private::MainGuard::start(#(#paths),*););
-    Some(function.with_body(function.block.starting_with(start)))
+    let lend = tracer
+        .map(|PatType { attrs, pat, ty, .. }| quote!(#(#attrs)* let #pat: #ty = #guard.tracer();));
+    Some(function.with_body(function.block.starting_with(quote!(#start #lend))))
+}
+
+/// Removes the parameter of type `&Tracer`, if there is one.
+fn take_tracer(signature: &mut Signature) -> Option<PatType> {
+    let is_tracer = |input: &FnArg| {
+        let FnArg::Typed(parameter) = input else { return false };
+        let Type::Reference(reference) = bare(&parameter.ty) else { return false };
+        let Type::Path(name) = bare(&reference.elem) else { return false };
+        name.path.segments.last().is_some_and(|last| last.ident == "Tracer")
+    };
+    let index = signature.inputs.iter().position(is_tracer)?;
+    let mut inputs = Vec::from_iter(std::mem::take(&mut signature.inputs));
+    let taken = inputs.remove(index);
+    signature.inputs.extend(inputs);
+    if let FnArg::Typed(parameter) = taken { Some(parameter) } else { None }
+}
+
+/// Reads `__last(parameter)`, with which the attribute hands itself on.
+fn handed_on(input: ParseStream<'_>) -> syn::Result<Option<PatType>> {
+    input.parse::<__last>()?;
+    let parameter;
+    syn::parenthesized!(parameter in input);
+    (!parameter.is_empty()).then(|| parameter.parse()).transpose()
 }

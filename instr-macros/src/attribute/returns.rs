@@ -62,7 +62,8 @@ fn is_primitive(name: &syn::Path) -> bool {
     name.get_ident().is_some_and(|name| primitives.split(' ').any(|primitive| name == primitive))
 }
 
-fn bare(kind: &Type) -> &Type {
+/// The type without the groups and parentheses around it.
+pub fn bare(kind: &Type) -> &Type {
     match kind {
         Type::Group(syn::TypeGroup { elem, .. }) | Type::Paren(syn::TypeParen { elem, .. }) => {
             bare(elem)

@@ -2,8 +2,9 @@
 
 use syn::Expr;
 
+use super::arguments::State;
 use super::function::{Function, Parameter};
-use crate::errors::{Errors, one_of};
+use crate::errors::{Errors, nearest, one_of};
 use crate::keys::Keys;
 use crate::operations::{Field, Operation};
 
@@ -17,6 +18,7 @@ pub enum Source {
 
 /// `keys` are those left after the common ones.
 pub fn find(
+    state: &State,
     operation: Option<&Operation>,
     mut keys: Keys,
     function: &Function,
@@ -43,13 +45,31 @@ pub fn find(
         match operation {
             Some(operation) => {
                 let taken = one_of(fields.iter().flat_map(|field| field.keys()).copied());
-                errors.at(key, format!("`{}` takes no `{key}`; remove it, or use {taken}", operation.name));
+                errors.at(
+                    key,
+                    format!("`{}` takes no `{key}`; remove it, or use {taken}", operation.name),
+                );
             }
-            None if is_known => errors.at(key, format!("`{key}` needs an operation; give a standard name as `state`, or add one as in `op = \"MPI_SEND\"`")),
+            None if is_known => {
+                errors.at(key, format!("`{key}` needs an operation; {}", cure(state)))
+            }
             None => {}
         }
     }
     sources
+}
+
+/// What gives an operation to a state that has none.
+fn cure(state: &State) -> String {
+    if let State::Named { name, .. } = state
+        && name.to_lowercase().starts_with("mpi")
+        && let Some(near) = nearest(name, Operation::names())
+    {
+        return format!(
+            "`{name}` is none, and the nearest is `{near}`; correct it, or add `op = \"…\"`"
+        );
+    }
+    "give a standard name as `state`, or add one as in `op = \"MPI_SEND\"`".into()
 }
 
 /// `None` if no key gives the field, and `Some(None)` if its key is faulty.

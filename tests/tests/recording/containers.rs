@@ -117,3 +117,20 @@ fn busy_threads_in_one_container_lose_no_call_and_cut_none() {
     assert_eq!((states.len(), traced.kinds()), (4000, vec![]));
     assert!(paje.containers().len() <= 4);
 }
+
+#[test]
+fn a_default_container_records_nothing_beside_a_running_tracer() {
+    let traced = simulate(|tracer, clock| {
+        let (site, inert) = (tracer.create::<Site>("lyon"), Container::<Site>::default());
+        let worker = inert.create::<Worker>("ghost");
+        worker.set_state(Phase::Assemble);
+        worker.destroy();
+        site.run(|| {
+            inert.run(|| maintain(clock));
+            maintain(clock);
+        });
+        assert_eq!(worker.name(), "ghost");
+    });
+    assert_eq!(traced.report.counts().to_string(), "1 container, 1 state");
+    assert!(traced.report.problems().is_empty(), "{}", traced.report);
+}

@@ -164,3 +164,25 @@ fn precision_rounds_the_times() {
         });
     assert_eq!(traced.paje().events()[0].time, 1.01);
 }
+
+/// A macro crate can export no function, so the derives and the run time each read colours.
+#[test]
+fn a_colour_is_the_same_in_an_attribute_and_at_run_time() {
+    macro_rules! both_ways {
+        ($($color:literal),*) => {$(
+            let traced = simulate(|tracer, _| {
+                let site = tracer.create::<Site>("lyon");
+                site.run(|| drop(instr_core::scope!($color, color = $color)));
+                let named = tracer.state_type::<Site>("named");
+                named.declare_value("at run time", $color);
+                named.set(&site, "at run time");
+            });
+            let color_of = |name: &str| {
+                let mut values = definitions(&traced, "5").into_iter();
+                values.find_map(|value| Some(value.split_once(name)?.1.to_owned())).unwrap()
+            };
+            assert_eq!(color_of(concat!('"', $color, "\" ")), color_of("\"at run time\" "));
+        )*};
+    }
+    both_ways!("#1f77B4", "#F3a", " 1  0.25 0");
+}

@@ -1,9 +1,9 @@
 //! The tracer of `#[instr_core::main]`, in programs that end or go on in unusual ways.
 
-use instr_core::{current, state};
-use instr_tests::{PajeDump, Scratch};
+use std::path::PathBuf;
 
-use instr_tests::{in_own_process, in_own_process_until_exit};
+use instr_core::{Tracer, current, state};
+use instr_tests::{PajeDump, Scratch, in_own_process, in_own_process_until_exit};
 
 #[state]
 fn work(inside: impl FnOnce()) {
@@ -46,4 +46,25 @@ fn a_row_may_be_used_after_its_thread_has_ended() {
         assert_eq!(PajeDump::of("main.trace").states()[0].container, "thread-1");
     });
     assert_eq!(printed.unwrap_or_default(), "");
+}
+
+#[test]
+fn main_lends_its_tracer_and_still_finishes_it_at_an_exit() {
+    #[instr_core::mpi_call("MPI_BARRIER")]
+    fn barrier() {}
+
+    #[instr_core::main(paje = PathBuf::from("main.trace"), ti = String::from("main.ti"))]
+    fn with_ranks(ranks: usize, tracer: &Tracer, status: i32) {
+        tracer.rank(0).run(barrier);
+        assert_eq!(tracer.flush().unwrap().counts().states, 1);
+        (1..ranks).for_each(|rank| tracer.rank(rank).run(barrier));
+        std::process::exit(status);
+    }
+
+    let (scratch, status) = in_own_process_until_exit(|| with_ranks(3, 7));
+    assert_eq!(status, Some(7));
+    assert_eq!(PajeDump::of(scratch.join("main.trace")).states().len(), 3);
+    assert_eq!(scratch.entries(), ["main.ti", "main.ti_files", "main.trace"]);
+    let last = std::fs::read_to_string(scratch.join("main.ti_files/rank-2.txt")).unwrap();
+    assert!(last.contains("2 barrier\n"), "{last}");
 }

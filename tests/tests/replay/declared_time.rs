@@ -1,6 +1,6 @@
 //! The operations `compute` and `sleep`, whose time is declared instead of measured.
 
-use instr_core::Compute;
+use instr_core::options::Compute;
 use instr_examples::{compute, sleep};
 use instr_tests::Traced;
 

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use instr_core::{Builder, Compute, SimClock, Tracer, mpi_call};
+use instr_core::options::Compute;
+use instr_core::{Builder, SimClock, Tracer, mpi_call};
 use instr_tests::Traced;
 use instr_tests::calls::{self, Group};
 

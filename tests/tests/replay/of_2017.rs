@@ -1,7 +1,8 @@
 //! The dialect of SimGrid 3.17. Today's SimGrid can't replay it, so its text is checked.
 
 use instr_core::ProblemKind::{BeyondDialect, DelayedWait};
-use instr_core::{TiDialect, Tracer};
+use instr_core::Tracer;
+use instr_core::options::TiDialect;
 use instr_tests::Traced;
 use instr_tests::calls::*;
 

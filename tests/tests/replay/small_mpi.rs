@@ -1,6 +1,7 @@
 //! A traced run of a program on the examples' small MPI.
 
-use instr_core::{Compute, Tracer};
+use instr_core::Tracer;
+use instr_core::options::Compute;
 use instr_examples::{Comm, launch};
 use instr_tests::Traced;
 

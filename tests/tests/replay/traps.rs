@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use instr_core::{Compute, ProblemKind, mpi_call};
+use instr_core::options::Compute;
+use instr_core::{ProblemKind, mpi_call};
 use instr_examples::wait_all;
 use instr_tests::{Message, Replay, Scratch, Traced};
 

@@ -82,3 +82,14 @@ fn names_stay_text() {
         assert_eq!(rows, [(cell.clone(), cell.clone(), cell, 1, 2.0, 2.0)]);
     }
 }
+
+#[test]
+fn an_option_chooses_the_format() {
+    let scratch = Scratch::new();
+    let builder = Tracer::builder().option("tracing/smpi/format", "state-times");
+    let file = scratch.join("times.csv");
+    let tracer = builder.option("tracing/filename", file.to_str().unwrap()).start().unwrap();
+    tracer.rank(0).run(|| drop(instr_core::scope!("solve")));
+    tracer.finish().unwrap();
+    assert_eq!(rows(&file).len(), 1);
+}

@@ -11,7 +11,7 @@ use std::thread;
 use std::time::Duration;
 
 use instr_core::{Container, ContainerType, SimClock, StateType, Tracer, VariableType, state}; // instr
-use nexosim::model::{BuildContext, Context, Model, ProtoModel, schedulable};
+use nexosim::model::{Context, Model, schedulable};
 use nexosim::ports::{EventSinkReader, Output, Requestor, SinkState, event_queue};
 use nexosim::simulation::{Mailbox, SimInit};
 use nexosim::time::{Clock, MonotonicTime, SyncStatus};
@@ -86,16 +86,15 @@ struct Station {
     inspectors: Requestor<f64, bool>,
     next: Output<Part>,
     log: Output<String>,
+    #[serde(skip)] // instr
+    row: Container<Bench>, // instr
 }
 
-// A model must be serializable, so its container goes into its environment.
-type Row = Container<Bench>; // instr
-
-#[Model(type Env = Row)]
+#[Model]
 impl Station {
     #[nexosim(init)]
-    async fn init(&mut self, context: &Context<Self>, row: &mut Row) {
-        row.set(Buffered, self.buffer.len() as f64); // instr
+    async fn init(&mut self, context: &Context<Self>) {
+        self.row.set(Buffered, self.buffer.len() as f64); // instr
         context.schedule_periodic_event(BEAT, BEAT, schedulable!(Self::begin), ()).unwrap();
     }
 
@@ -104,30 +103,25 @@ impl Station {
     }
 
     #[nexosim(schedulable)]
-    fn store(&mut self, part: Part, _: &Context<Self>, row: &mut Row) {
+    fn store(&mut self, part: Part) {
         self.buffer.push_back(part);
-        row.add(Buffered, 1.0); // instr
+        self.row.add(Buffered, 1.0); // instr
     }
 
     #[nexosim(schedulable)]
-    fn begin(&mut self, (): (), context: &Context<Self>, row: &mut Row) {
+    fn begin(&mut self, (): (), context: &Context<Self>) {
         let Some(part) = self.buffer.pop_front() else { return };
-        row.sub(Buffered, 1.0); // instr
-        row.push_state(Working); // instr
+        self.row.sub(Buffered, 1.0); // instr
+        self.row.push_state(Working); // instr
         let work = BEAT / 10 * part.effort[self.stage];
         context.schedule_event(work, schedulable!(Self::finish), (part, context.time())).unwrap();
     }
 
     /// It may wake from an `await` on another thread, and `container` follows it there.
     #[nexosim(schedulable)]
-    #[state(container = row)] // instr
-    async fn finish(
-        &mut self,
-        work: (Part, MonotonicTime),
-        context: &Context<Self>,
-        row: &mut Row,
-    ) {
-        row.pop_state::<Working>(); // instr
+    #[state(container = self.row)] // instr
+    async fn finish(&mut self, work: (Part, MonotonicTime), context: &Context<Self>) {
+        self.row.pop_state::<Working>(); // instr
         let (part, start, end) = (work.0, seconds(work.1), seconds(context.time()));
         let asked_on = thread::current().id();
         let is_accepted = self.inspectors.send(part.error[self.stage]).await.all(|accepts| accepts);
@@ -144,16 +138,6 @@ impl Station {
     #[state] // instr
     async fn pass(&mut self, part: Part) {
         self.next.send(part).await;
-    }
-}
-
-struct ProtoStation(Station, Row); // instr
-
-impl ProtoModel for ProtoStation {
-    type Model = Station;
-
-    fn build(self, _: &mut BuildContext<Self>) -> (Station, Row) {
-        (self.0, self.1) // instr
     }
 }
 
@@ -184,13 +168,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 inspectors: Requestor::new(),
                 next: std::mem::take(&mut next),
                 log: Output::new(),
+                row: tracer.create(&name), // instr
             };
             for inspector in &inspectors {
                 station.inspectors.connect(Inspector::accepts, inspector);
             }
             station.log.connect_sink(log.clone());
             next.connect(Station::convey, &mailbox);
-            let station = ProtoStation(station, tracer.create(&name)); // instr
             factory = factory.add_model(station, mailbox, &name);
         }
     }

@@ -10,12 +10,13 @@ mod writer;
 pub(super) use writer::open_foreign;
 
 use super::{FormatEntry, Staged};
+use crate::options::FormatName;
 
 inventory::submit! {
     FormatEntry {
-        name: "paje",
+        name: FormatName::Paje.as_str(),
         replays: false,
-        check: |path| Staged::file(path).map(drop),
+        check: Staged::check_file,
         open: |path, catalog, options| Ok(Box::new(writer::Writer::open(path, catalog, options)?)),
     }
 }

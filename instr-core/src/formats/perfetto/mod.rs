@@ -15,13 +15,14 @@ mod tracks;
 mod writer;
 
 use super::FormatEntry;
+use crate::options::FormatName;
 
 #[cfg(feature = "perfetto")]
 inventory::submit! {
     FormatEntry {
-        name: "perfetto",
+        name: FormatName::Perfetto.as_str(),
         replays: false,
-        check: |path| super::Staged::file(path).map(drop),
+        check: super::Staged::check_file,
         open: |path, catalog, options| Ok(Box::new(writer::Writer::open(path, catalog, options)?)),
     }
 }
@@ -29,7 +30,7 @@ inventory::submit! {
 #[cfg(not(feature = "perfetto"))]
 inventory::submit! {
     FormatEntry {
-        name: "perfetto",
+        name: FormatName::Perfetto.as_str(),
         replays: false,
         check: |_| Err(missing_feature()),
         open: |_, _, _| Err(missing_feature()),

@@ -13,7 +13,7 @@ use std::io;
 
 use super::{Format, FormatEntry, Staged};
 use crate::model::{Catalog, Collective, Event, Time, WorldRank};
-use crate::options::TiDialect;
+use crate::options::{FormatName, TiDialect};
 use crate::order::Sink;
 use crate::report::{Counts, Findings};
 use files::{Files, Line};
@@ -22,7 +22,7 @@ use lower::{Action, Lowering};
 
 inventory::submit! {
     FormatEntry {
-        name: "ti",
+        name: FormatName::Ti.as_str(),
         replays: true,
         check: Files::check,
         open: |path, catalog, options| {

@@ -46,11 +46,8 @@ struct Pool {
 }
 
 impl Journal {
-    pub fn start(store: Store, ticks: TickSource) -> io::Result<Self> {
-        // For as long as the lock is held, nobody takes the journal for a dead process's.
-        store.file().map(os::files::try_lock);
-        let (birthplace, start) = (Birthplace::of(&store), ticks.reading());
-        let journal = Self {
+    fn new(store: Store, ticks: TickSource, start: Reading) -> Self {
+        Self {
             store: Mutex::new(Arc::new(store)),
             ticks,
             header: Mutex::new(FileHeader { start, ..FileHeader::default() }),
@@ -60,7 +57,20 @@ impl Journal {
             catalog: Mutex::default(),
             failure: OnceLock::new(),
             lost: AtomicU64::new(0),
-        };
+        }
+    }
+
+    /// One that takes nothing, and so can't fail.
+    pub fn closed() -> Self {
+        let unused = Self::new(Store::in_memory(), TickSource::OsClock, Reading::default());
+        Self { open: RwLock::new(false), ..unused }
+    }
+
+    pub fn start(store: Store, ticks: TickSource) -> io::Result<Self> {
+        // For as long as the lock is held, nobody takes the journal for a dead process's.
+        store.file().map(os::files::try_lock);
+        let (birthplace, start) = (Birthplace::of(&store), ticks.reading());
+        let journal = Self::new(store, ticks, start);
         match journal.reserve(FileHeader::BYTES as u64).and_then(|_| journal.new_window(start)) {
             Ok(window) => *lock(&journal.catalog) = Some((window, Numbering::default())),
             Err(error) => {

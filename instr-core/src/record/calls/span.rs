@@ -26,7 +26,7 @@ use crate::registry::{Described, Registry};
 ///
 /// A state has its span's name, and its fields as extra data. It lasts from when the span is first
 /// entered until it closes, so an instrumented future is one state however often it is polled.
-/// Filters go by the span's target.
+/// Filters go by the span's target. It needs the feature `tracing`.
 ///
 /// ```
 /// use tracing_subscriber::layer::SubscriberExt;

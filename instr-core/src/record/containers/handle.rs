@@ -1,14 +1,15 @@
 //! What can be done with a container, whatever its type.
 
 use std::panic::Location;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, LazyLock};
 
 use super::node::{Node, When};
 use crate::journal::{Flag, Head, Key, Kind, Payload};
 use crate::model::{ContainerDef, ContainerId, SiteId, TypeId, ValueId, WorldRank};
 use crate::record::session::{Clock, Session};
 use crate::record::thread;
+use crate::registry::TypeInfo;
 use crate::report::ProblemKind;
 use crate::sync::lock;
 
@@ -28,6 +29,14 @@ impl Handle {
             node: Arc::new(Node::new(session, ContainerId::ROOT, TypeId::ROOT, "", None)),
             when: When::Now,
         }
+    }
+
+    /// A container of a tracer that is off.
+    pub fn inert(kind: fn() -> &'static TypeInfo) -> Self {
+        static ROOT: LazyLock<Handle> = LazyLock::new(|| Handle::root(Session::inert()));
+        // The session numbers the types, so it comes first.
+        let root = &*ROOT;
+        root.child(kind().id(), "", None)
     }
 
     /// The nearest container of a type that encloses the calling code.

@@ -93,6 +93,18 @@ impl<C> On<C> for &NamedVariable<C> {}
 /// A state type of containers of type `C`, which [`Tracer::state_type`] declared. Its values are
 /// names too.
 ///
+/// ```
+/// use instr_core::Tracer;
+/// use instr_core::platform::Host;
+///
+/// let ((), trace) = Tracer::builder().capture(|tracer| {
+///     let power = tracer.state_type::<Host>("power");
+///     power.set(&tracer.zone("lyon").host("a", 1e9, 4), "standby");
+/// })?;
+/// assert_eq!(trace.state_names(), ["standby"]);
+/// # Ok::<(), instr_core::Error>(())
+/// ```
+///
 /// [`Tracer::state_type`]: crate::Tracer::state_type
 pub struct NamedStateType<C> {
     root: Handle,

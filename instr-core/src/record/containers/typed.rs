@@ -18,6 +18,32 @@ use crate::registry::{
 /// No call fails. Misuse, such as a link with one end, comes out of [`Tracer::finish`] with the
 /// line of the call.
 ///
+/// ```
+/// use instr_core::{ContainerType, LinkType, SimClock, StateType, Tracer, VariableType};
+///
+/// #[derive(ContainerType)]
+/// struct Server;
+/// #[derive(StateType)]
+/// struct Busy;
+/// #[derive(VariableType)]
+/// struct Queued;
+/// #[derive(LinkType)]
+/// struct Job;
+///
+/// let clock = SimClock::new();
+/// let ((), trace) = Tracer::builder().clock(clock.clone()).capture(|tracer| {
+///     let [front, back] = ["front", "back"].map(|name| tracer.create::<Server>(name));
+///     front.start_link(Job, 1);
+///     clock.set(0.5);
+///     back.end_link(Job, 1);
+///     back.add(Queued, 1.0);
+///     back.push_state(Busy);
+///     back.at(2.0).pop_state::<Busy>();
+/// })?;
+/// assert_eq!((trace.links()[0].end, trace.states()[0].end), (0.5, 2.0));
+/// # Ok::<(), instr_core::Error>(())
+/// ```
+///
 /// [`Tracer::finish`]: crate::Tracer::finish
 pub struct Container<C> {
     pub(crate) handle: Handle,
@@ -156,6 +182,14 @@ impl<C: ContainerType> Container<C> {
 impl<C> Clone for Container<C> {
     fn clone(&self) -> Self {
         Self { handle: self.handle.clone(), kind: PhantomData }
+    }
+}
+
+/// A container of no tracer, which records nothing. It can stand in a model that isn't traced, or in
+/// a field that `serde` skips.
+impl<C: ContainerType> Default for Container<C> {
+    fn default() -> Self {
+        Self::new(Handle::inert(C::info))
     }
 }
 

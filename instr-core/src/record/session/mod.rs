@@ -92,6 +92,16 @@ impl Session {
         session
     }
 
+    /// That of a tracer that is off, and gone.
+    pub(super) fn inert() -> Arc<Self> {
+        let (options, ticks) =
+            (Options { enabled: false, ..Options::default() }, TickSource::OsClock);
+        let session =
+            Self::start(Journal::closed(), Clock::Real(ticks), &options, Compute::Declared);
+        session.close_directory();
+        session
+    }
+
     fn declare_counter(&self, counter: CounterKind) -> Option<(CounterKind, TypeId)> {
         let (name, on) = (counter.name(), Rank::info().id());
         let wanted = Wanted {

@@ -30,7 +30,8 @@ async fn serve() -> ExitCode {
 
 #[instr_core::main]
 #[tokio::main]
-async fn above() -> ExitCode {
+async fn above(tracer: &instr_core::Tracer) -> ExitCode {
+    tracer.mark("runtime", "started");
     serve().await
 }
 

@@ -1,7 +1,10 @@
 use instr_core::{mpi_call, state};
 
-#[mpi_call("MPI_SEND")]
-fn no_key() {}
+#[mpi_call("MPI_SEND", state = "MPI_RECV")]
+fn two_states() {}
+
+#[mpi_call(MPI_SEND)]
+fn no_key_and_no_quotes() {}
 
 #[mpi_call(state = MPI_SEND)]
 fn no_quotes() {}

@@ -9,4 +9,7 @@ fn no_prefix() {}
 #[mpi_call(state = "post", dst = 1)]
 fn no_operation() {}
 
+#[mpi_call(state = "MPI_SNED", dst = 1)]
+fn slip_in_the_state() {}
+
 fn main() {}
