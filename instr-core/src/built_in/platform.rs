@@ -23,7 +23,7 @@ pub struct Host;
 #[non_exhaustive]
 pub struct Router;
 
-/// A link of the network. An arrow in a trace is a [`LinkType`](trait@LinkType) instead.
+/// A link of the network. An arrow in a trace is a [`LinkType`](trait@crate::LinkType) instead.
 #[derive(Clone, Copy, Debug, ContainerType)]
 #[instr(name = "LINK", parent = Zone)]
 #[non_exhaustive]
