@@ -1,5 +1,5 @@
-//! What the bytes of a journal mean, to the writer and the reader alike. `docs/journal.md` describes
-//! them, and every later release must read them.
+//! What the bytes of a journal mean, to the writer and the reader alike. Every later release must
+//! read them. `docs/journal-format.md` describes them.
 
 pub(super) mod birthplace;
 pub(super) mod block;
