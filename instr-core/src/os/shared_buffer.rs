@@ -11,7 +11,7 @@
 use std::fs::File;
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(crate) use super::mapping::WORDS;
 use super::mapping::{Mapping, Words};
@@ -22,8 +22,10 @@ const WORD: usize = size_of::<u64>();
 /// The memory, as seen by threads other than the appender's.
 pub(crate) struct SharedBuffer {
     mapping: Mapping,
-    /// Held to read published words from another thread, and to withdraw them.
+    /// Held to read published words from another thread, and to withdraw or replace them.
     published: Mutex<()>,
+    /// The mark of the last snapshot. It is only used under that lock.
+    copied: AtomicU64,
 }
 
 /// The one handle that writes to a buffer.
@@ -43,9 +45,10 @@ impl SharedBuffer {
         let (_unchanging, words) = (lock(&self.published), self.mapping.words());
         // SAFETY: the mapping lives as long as `self`, and the mark is only accessed so.
         let mark = u64::from_le(unsafe { words.first() }.load(Ordering::Acquire));
+        self.copied.store(mark, Ordering::Relaxed);
         let published = skip..(mark as u32 as usize).clamp(skip, WORDS);
         // SAFETY: the range is inside the mapping. The acquiring load made its words visible, the
-        // appender writes only beyond them, and it needs the lock to withdraw them.
+        // appender writes only beyond them, and it needs the lock to change them.
         ((mark >> 32) as u32, unsafe { words.read(published, <[u8]>::to_vec) })
     }
 }
@@ -54,7 +57,8 @@ impl Appender {
     /// Maps a buffer as [`Mapping::new`] does.
     pub fn new(file: Option<&File>, offset: u64) -> io::Result<Self> {
         let mapping = Mapping::new(file, offset)?;
-        let buffer = Arc::new(SharedBuffer { mapping, published: Mutex::new(()) });
+        let (published, copied) = (Mutex::new(()), AtomicU64::new(0));
+        let buffer = Arc::new(SharedBuffer { mapping, published, copied });
         Ok(Self { words: buffer.mapping.words(), mark: 1, buffer })
     }
 
@@ -92,6 +96,21 @@ impl Appender {
         }
         self.publish(self.mark + total as u64);
         true
+    }
+
+    /// Replaces the last word, if that is `old` and no snapshot has it: later copies must continue
+    /// the earlier ones. Returns whether it did.
+    pub fn replace_last(&mut self, old: u64, new: u64) -> bool {
+        let (_no_reader, last) = (lock(&self.buffer.published), self.len() - 1);
+        if last == 0 || self.buffer.copied.load(Ordering::Relaxed) == self.mark {
+            return false;
+        }
+        // SAFETY: the word is inside the mapping and is not the mark. The lock keeps readers out,
+        // and this is the only writer.
+        unsafe {
+            let is_old = self.words.read(last..last + 1, |bytes| bytes == old.to_le_bytes());
+            is_old.then(|| self.words.write(last, new)).is_some()
+        }
     }
 
     #[inline(always)]

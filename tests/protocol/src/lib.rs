@@ -86,6 +86,24 @@ fn a_snapshot_and_the_blocks_before_it_are_whole_records_with_no_gap() {
 }
 
 #[test]
+fn the_last_word_is_replaced_only_while_no_snapshot_has_it() {
+    let outcomes = Arc::new(std::sync::Mutex::new(BTreeSet::new()));
+    let in_model = Arc::clone(&outcomes);
+    loom::model(move || {
+        let mut appender = Appender::new(None, 0).unwrap();
+        appender.append(&[0, 7], &[]);
+        assert!(!appender.replace_last(6, 9));
+        let buffer = Arc::clone(appender.buffer());
+        let writer = loom::thread::spawn(move || appender.replace_last(7, 8));
+        let first = buffer.snapshot(KEPT);
+        let is_replaced = writer.join().unwrap();
+        assert_eq!(first, buffer.snapshot(KEPT));
+        in_model.lock().unwrap().insert((is_replaced, first.1[0]));
+    });
+    assert_eq!(*outcomes.lock().unwrap(), [(false, 7), (true, 8)].into());
+}
+
+#[test]
 #[should_panic = "Causality violation"]
 fn a_relaxed_store_of_the_mark_is_a_race() {
     check(Weakened::Store);

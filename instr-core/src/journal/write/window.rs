@@ -59,6 +59,13 @@ impl Window {
         false
     }
 
+    /// Moves the last record from `old` to `new`. It must be a long one without fields. Returns false
+    /// if that can't be done any more.
+    pub fn try_postpone(&mut self, old: Stamp, new: Stamp) -> bool {
+        let (Stamp::Ticks(old), Stamp::Ticks(new)) = (old, new) else { return false };
+        !self.is_cut && self.appender.replace_last(old, new)
+    }
+
     /// Appends a record if it fits and continues the last one's context.
     #[inline(always)]
     pub fn try_append(

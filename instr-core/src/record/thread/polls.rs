@@ -1,13 +1,14 @@
 //! What a thread keeps of its real MPI calls, above all a run of failed polls.
 //!
-//! The first of them begins a state. Its end is withheld until the thread records anything else,
-//! and then has the time at which the last of them returned.
+//! The first of them is recorded as a state, and each later one postpones its end. So the journal is
+//! right at any moment, even if the thread never records again.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Thread;
-use crate::journal::{Context, Flag, Head, Key, Kind, Payload, Stamp, Value};
+use crate::journal::{Context, Flag, Head, Key, Kind, Payload, Stamp};
+use crate::model::SiteId;
 use crate::record::containers::Node;
 use crate::record::session::Session;
 
@@ -31,7 +32,7 @@ impl Real {
 pub(super) struct Polls {
     session: Arc<Session>,
     context: Context,
-    head: Head,
+    is_hidden: bool,
     ended: Stamp,
     work: Option<Work>,
 }
@@ -63,19 +64,20 @@ impl Thread {
         [began, ended]: [Stamp; 2],
         work: Option<u64>,
     ) {
-        let goes_on = |polls: &Polls| {
-            polls.context == context && polls.head.has(Flag::Hidden) == head.has(Flag::Hidden)
-        };
-        if !self.real.polls.as_deref().is_some_and(goes_on) {
+        let is_hidden = head.has(Flag::Hidden);
+        let goes_on = self.real.polls.as_deref().is_some_and(|polls| {
+            (polls.context, polls.is_hidden) == (context, is_hidden)
+                && self.window.as_mut().is_some_and(|it| it.try_postpone(polls.ended, ended))
+        });
+        if !goes_on {
             self.end_polls();
-            // So the call is not reported as stuck if the trace ends first.
-            let mut payload = Payload::default();
-            payload.put(Key::Skipped, Value::Any);
-            self.write_stamped(rank, context, head, began, payload.bytes());
+            self.write_stamped(rank, context, head, began, &[]);
+            self.write_stamped(rank, context, head.with_kind(Kind::ExitEmpty), ended, &[]);
         }
         work.inspect(|_| _ = self.take_cpu_time());
         let polls = self.real.polls.get_or_insert_with(|| {
-            Box::new(Polls { session: Arc::clone(&rank.session), context, head, ended, work: None })
+            let session = Arc::clone(&rank.session);
+            Box::new(Polls { session, context, is_hidden, ended, work: None })
         });
         let before = polls.work.as_ref().map_or(0, |work| work.nanos);
         polls.ended = ended;
@@ -86,15 +88,16 @@ impl Thread {
     #[inline(always)]
     pub fn end_polls(&mut self) {
         if self.real.polls.is_some() {
-            self.write_end_of_polls();
+            self.write_work_of_polls();
         }
     }
 
     #[cold]
-    fn write_end_of_polls(&mut self) {
+    fn write_work_of_polls(&mut self) {
         let Some(polls) = self.real.polls.take() else { return };
-        let (head, mut payload) = (polls.head.with_kind(Kind::ExitEmpty), Payload::default());
-        polls.work.inspect(|work| payload.put_unsigned(Key::CpuTime, work.nanos));
+        let Some(work) = polls.work else { return };
+        let (head, mut payload) = (Head::new(Kind::Work, SiteId::UNKNOWN, 0), Payload::default());
+        payload.put_unsigned(Key::CpuTime, work.nanos);
         self.append(&polls.session, polls.context, head, polls.ended, payload.bytes());
     }
 }
