@@ -51,6 +51,7 @@ calls! {
     "MPI_Wait" wait_oldest();
     "MPI_Test" test(request: u64);
     "MPI_Waitall" wait_all();
+    "MPI_Request_free" free(request: u64);
     "MPI_Barrier" barrier(comm: &Group);
     "MPI_Bcast" bcast(comm: &Group, root: usize, bytes: u64);
     "MPI_Ibcast" ibcast(comm: &Group, root: usize, bytes: u64, request: u64);

@@ -3,11 +3,12 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use anyhow::{Context, bail};
-use instr_core::__private::tools::{Recording, Run, shell_word, with_infix};
+use instr_core::__private::tools::{Recording, Run, Watch, shell_word, with_infix};
 
 use crate::record::{Preload, child, command_with};
 use crate::terminal;
@@ -21,7 +22,16 @@ Examples:
   instr record --perfetto run.pftrace -- target/release/app input.txt
 
 Exit status:
-  That of the command, or 1 if the command succeeded and there is no trace";
+  That of the command, or else:
+  1    The command was not started, or it succeeded and there is no trace
+  126  The command can't be run
+  127  The command is not found";
+
+/// The time between two looks at the journals.
+const PAUSE: Duration = Duration::from_millis(100);
+
+/// Ranks outlive a launcher that is killed, by a second or two.
+const STRAGGLING: Duration = Duration::from_secs(15);
 
 /// Run an MPI program, or one with `#[instr_core::main]`, and write its trace even if it fails
 #[derive(clap::Args)]
@@ -56,16 +66,17 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let recording = Recording::prepare(&outputs)?;
     let asked = recording.variables().map(|(name, path)| (name.into(), path.into()));
     let mut command = command_with(words, asked.chain(preload.variables()).collect());
-    let status = match signals.run(&mut command, recording.folder()) {
-        Ok(status) => status,
-        Err(error) => {
-            // As in a shell.
-            let status = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
-            let program = words[0].display();
-            terminal::fail(&anyhow::Error::new(error).context(format!("cannot run {program}")));
-            return Ok(ExitCode::from(status));
-        }
-    };
+    let status =
+        match watching(recording.folder(), || signals.run(&mut command, recording.folder())) {
+            Ok(status) => status,
+            Err(error) => {
+                // As in a shell.
+                let status = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
+                let program = words[0].display();
+                terminal::fail(&anyhow::Error::new(error).context(format!("cannot run {program}")));
+                return Ok(ExitCode::from(status));
+            }
+        };
     let written = write(&recording, &outputs, &preload);
     drop(recording);
     match written {
@@ -74,6 +85,22 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         Ok(()) => {}
     }
     Ok(child::end_like(status))
+}
+
+/// Notes for how long the processes with journals in `folder` live, while `work` runs.
+fn watching<R>(folder: &Path, work: impl FnOnce() -> R) -> R {
+    let (working, ended) = mpsc::channel::<()>();
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            let mut watch = Watch::of(folder);
+            while ended.recv_timeout(PAUSE) == Err(RecvTimeoutError::Timeout) {
+                watch.look();
+            }
+            watch.look();
+        });
+        let _working = working;
+        work()
+    })
 }
 
 fn write(
@@ -108,13 +135,12 @@ fn write(
     Ok(())
 }
 
-/// Ranks outlive a launcher that is killed, by a second or two.
 fn runs_of(recording: &Recording) -> Result<Vec<Run>, instr_core::Error> {
-    let deadline = Instant::now() + Duration::from_secs(15);
+    let deadline = Instant::now() + STRAGGLING;
     loop {
         match Run::find(&[recording.folder().into()]) {
             Err(error) if Run::is_still_going(&error) && Instant::now() < deadline => {
-                thread::sleep(Duration::from_millis(100));
+                thread::sleep(PAUSE);
             }
             found => return found,
         }

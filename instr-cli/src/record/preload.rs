@@ -70,7 +70,8 @@ impl Preload {
 
     pub fn why_nothing(&self) -> String {
         let rule = "no process on this host called MPI_Init from C or Rust, or had \
-                    `#[instr_core::main]`, with tracing on";
+                    `#[instr_core::main]`, with tracing on. A program that builds its own `Tracer` \
+                    writes its own files, and needs no `instr record`";
         match self {
             Self::Found(_) => rule.into(),
             Self::Missing(why) => format!("{rule}. If this is an MPI program: {why}"),
@@ -100,23 +101,11 @@ fn usable(path: &Path) -> anyhow::Result<PathBuf> {
 
 /// Whether a word of the command names a program that has instr in it.
 fn has_instr_linked_in(word: &OsStr) -> bool {
-    let search_path = env::var_os("PATH").unwrap_or_default();
-    let folders = [PathBuf::new()].into_iter().chain(env::split_paths(&search_path));
-    let program = folders.map(|folder| folder.join(word)).find(|path| is_executable(path));
+    // `mpirun` also looks in the current folder.
+    let program = which::which(word).or_else(|_| which::which(Path::new(".").join(word))).ok();
     program.and_then(|path| fs::read(path).ok()).is_some_and(|bytes| has_instr(&bytes))
 }
 
 fn has_instr(program: &[u8]) -> bool {
     memchr::memmem::find(program, b"INSTR_RECORD").is_some()
-}
-
-#[cfg(unix)]
-fn is_executable(path: &Path) -> bool {
-    use std::os::unix::fs::PermissionsExt;
-    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-}
-
-#[cfg(not(unix))]
-fn is_executable(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "exe")
 }

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::parts::{Part, listed};
+use super::Part;
 use crate::journal::{Alignment, ClockId};
 use crate::model::{SiteId, WorldRank};
-use crate::report::{Findings, ProblemKind, counted};
+use crate::report::{Findings, ProblemKind, counted, listed};
 
 /// Two alignments give a clock's rate only if their errors are at most this part of the time between.
 const RATE_ERROR: f64 = 1e-3;
@@ -62,7 +62,7 @@ impl Clock {
     }
 
     fn describe(&self) -> String {
-        let (ranks, host) = (listed(self.ranks.iter().copied()), self.host.escape_debug());
+        let (ranks, host) = (listed(&self.ranks), self.host.escape_debug());
         let (offset, error) = (self.offset(), self.first.error as f64 * 1e-9);
         let drift = self.last.map_or("not measured".into(), |last| {
             let rate = between(self.first.nanos, last.nanos)

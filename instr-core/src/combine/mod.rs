@@ -13,7 +13,7 @@ use std::io;
 use crate::journal::{Journal, Manifest, Reader, Snapshot, Store, Timeline};
 use crate::model::{ContainerId, IdVec, SiteId, Time, WorldRank};
 use crate::options::Options;
-use crate::report::{Findings, ProblemKind, counted};
+use crate::report::{Findings, ProblemKind, Whose, counted};
 use crate::resolve::{self, Causes, Survey};
 use clocks::Clocks;
 pub(crate) use parts::{Part, missing_ranks};
@@ -59,11 +59,13 @@ impl<'a> Combiner<'a> {
 
     pub fn add(
         &mut self,
-        Part { member, readings, .. }: &Part,
+        Part { member, readings, lifetime, .. }: &Part,
         (mut reader, own, mut findings): (Reader<'_>, Manifest, Findings),
     ) -> io::Result<()> {
         let (zero, seconds_per_tick) = self.clocks.scale(member.clock);
-        self.end = self.end.max(reader.recalibrate(zero, seconds_per_tick, readings[1].ticks));
+        let [first, last] = readings.map(|it| reader.recalibrate(zero, seconds_per_tick, it.ticks));
+        let death = Time::from_seconds(first.seconds() + lifetime.seconds()).unwrap_or(last);
+        self.end = self.end.max(last).max(death);
         let renumbering = self.union.add(&own.catalog, member.rank);
         let timeline = Timeline::new(
             reader,
@@ -76,9 +78,12 @@ impl<'a> Combiner<'a> {
         })?;
         timeline.report_damage(&mut findings);
         findings.merge(own.findings);
-        for (kind, site, count, text) in findings.iter() {
+        // The ranks that died are named together, at the end.
+        let own_findings = findings.iter().filter(|it| it.0 != ProblemKind::UnfinishedProcess);
+        for (kind, site, count, text) in own_findings {
+            let whose = Whose::Ranks(std::slice::from_ref(&member.rank));
             let describe = || format!("rank {}: {text}", member.rank);
-            self.findings.add_many(kind, renumbering.site(site), count, describe);
+            self.findings.add_about(whose, kind, renumbering.site(site), count, describe);
         }
         self.options.get_or_insert(own.options);
         Ok(())

@@ -11,7 +11,7 @@ pub use crate::model::{Behavior, Collective, Completes, Operation, SendMode};
 pub use crate::order::Sink;
 pub use crate::os::at_exit;
 pub use crate::os::counter::{Reading, TickSource};
-pub use crate::process::{RankPlan, RankTracer, Reach, Recording, journal_name, with_infix};
+pub use crate::process::{RankPlan, RankTracer, Reach, Recording, Watch, journal_name, with_infix};
 pub use crate::record::RealCall;
 pub use crate::recovery::{JournalFile, Run};
 pub use crate::report::shell_word;

@@ -6,21 +6,17 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::folder::{create_here, create_here_or_in_temporary, folder_of_run};
+use super::folder::{journal_name, with_infix};
 use super::main_guard;
-use super::recording::{self, Request};
+use super::recording::Request;
 use crate::Error;
 use crate::journal::{Alignment, Birthplace, Entry, Journal, Member, Output, RunId, Store};
-use crate::model::WorldRank;
 use crate::mpi::Rank;
 use crate::options::Options;
 use crate::os::counter::TickSource;
 use crate::record::{Container, give_rows_under};
 use crate::tracer::{Builder, Tracer, cannot_create, journal_stem};
-
-/// The name of a rank's journal.
-pub fn journal_name(run: RunId, rank: WorldRank) -> String {
-    format!("rank-{rank}.{run}.journal")
-}
 
 /// What a rank could do with the journals of all.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -136,12 +132,12 @@ impl RankPlan {
 
     fn create_folder(&self, run: RunId) -> io::Result<PathBuf> {
         if let Some(request) = &self.request {
-            return recording::create_here_or_in_temporary(&request.folder);
+            return create_here_or_in_temporary(&request.folder);
         }
         let stem = journal_stem(&self.outputs[0].path, &self.options)?;
         match self.options.journal_dir {
-            Some(_) => recording::create_here(&recording::folder_of_run(&stem, run)),
-            None => recording::create_here_or_in_temporary(&recording::folder_of_run(&stem, run)),
+            Some(_) => create_here(&folder_of_run(&stem, run)),
+            None => create_here_or_in_temporary(&folder_of_run(&stem, run)),
         }
     }
 }
@@ -155,13 +151,6 @@ fn move_journal(tracer: Tracer, to: &Path) -> io::Result<Tracer> {
     let birthplace = Birthplace::of(&Store::File { file, path: to.into(), is_own: true });
     birthplace.map(Entry::Birthplace).inspect(|entry| journal.define(entry));
     Ok(tracer)
-}
-
-/// `a.<infix>.trace` for `a.trace`.
-pub fn with_infix(path: &Path, infix: impl ToString) -> PathBuf {
-    let mut extension = std::ffi::OsString::from(infix.to_string());
-    path.extension().inspect(|own| extension.extend([".".as_ref(), *own]));
-    path.with_extension(extension)
 }
 
 /// Records a rank, until it is stopped or the process ends.

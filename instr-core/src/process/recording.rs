@@ -5,14 +5,19 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+use super::folder::{create_here_or_in_temporary, folder_of_run};
 use crate::Error;
 use crate::journal::{Output, RunId};
 use crate::options::Options;
-use crate::os::files;
 use crate::tracer::{Builder, Tracer, cannot_create, create_journal, journal_stem};
 
-/// It names the folder. `INSTR_RECORD_PAJE` and its like name the outputs.
-const VARIABLE: &str = "INSTR_RECORD";
+// Programs keep the release that they were built with, so these names never change.
+
+/// The variable that names the folder.
+const FOLDER: &str = "INSTR_RECORD";
+
+/// Followed by a format in capitals, the variable that names its output.
+const OUTPUT: &str = "INSTR_RECORD_OUTPUT_";
 
 /// A file in the folder, by which a process on another host tells that it shares the folder.
 const MARKER: &str = "recording";
@@ -27,9 +32,9 @@ pub(super) struct Request {
 
 impl Request {
     pub fn from_environment() -> Option<Self> {
-        let folder = env::var_os(VARIABLE).filter(|folder| !folder.is_empty())?.into();
+        let folder = env::var_os(FOLDER).filter(|folder| !folder.is_empty())?.into();
         let output = |(name, path): (OsString, OsString)| {
-            let format = name.to_str()?.strip_prefix(VARIABLE)?.strip_prefix('_')?.to_lowercase();
+            let format = name.to_str()?.strip_prefix(OUTPUT)?.to_lowercase();
             Some(Output { format, path: path.into() })
         };
         Some(Self { folder, outputs: env::vars_os().filter_map(output).collect() })
@@ -100,9 +105,9 @@ impl Recording {
 
     /// What the command's environment must hold.
     pub fn variables(&self) -> impl Iterator<Item = (String, &Path)> {
-        let name = |output: &Output| format!("{VARIABLE}_{}", output.format.to_uppercase());
+        let name = |output: &Output| format!("{OUTPUT}{}", output.format.to_uppercase());
         let outputs = self.0.outputs.iter().map(move |output| (name(output), &*output.path));
-        outputs.chain([(VARIABLE.into(), self.folder())])
+        outputs.chain([(FOLDER.into(), self.folder())])
     }
 }
 
@@ -110,24 +115,5 @@ impl Drop for Recording {
     fn drop(&mut self) {
         _ = fs::remove_file(self.folder().join(MARKER));
         _ = fs::remove_dir(self.folder());
-    }
-}
-
-/// `<stem>.<run>.journals`.
-pub(super) fn folder_of_run(stem: &Path, run: RunId) -> PathBuf {
-    files::with_suffix(stem, format!(".{run}.journals"))
-}
-
-/// Creates `folder` unless it exists. A host that lacks the place for it takes its temporary folder.
-pub(super) fn create_here_or_in_temporary(folder: &Path) -> io::Result<PathBuf> {
-    let temporary = || env::temp_dir().join(folder.file_name().unwrap_or_default());
-    create_here(folder).or_else(|error| create_here(&temporary()).map_err(|_| error))
-}
-
-/// Creates `folder` unless it exists: the other ranks of the host try at the same time.
-pub(super) fn create_here(folder: &Path) -> io::Result<PathBuf> {
-    match fs::create_dir(folder) {
-        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
-        _ => Ok(folder.into()),
     }
 }

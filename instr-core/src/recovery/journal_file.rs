@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use crate::Error;
 use crate::journal::{FileHeader, Manifest, Output, Reader, Snapshot, Store};
-use crate::model::SiteId;
+use crate::model::{SiteId, Time};
 use crate::order::Sink;
+use crate::process::watch;
 use crate::report::{Findings, ProblemKind, Report};
 use crate::tracer::{self, Destination};
 
@@ -86,16 +87,16 @@ impl JournalFile {
     }
 
     /// The records, the manifest, and all that is known to have gone wrong so far.
-    pub(crate) fn contents(&self) -> Result<(Reader<'_>, Manifest, Findings), Error> {
+    pub(super) fn contents(&self) -> Result<(Reader<'_>, Manifest, Findings), Error> {
         let opened = Snapshot::of_file(&self.store).and_then(|all| Reader::open(&self.store, all));
         let (reader, mut manifest) = opened.map_err(|error| self.unreadable(error))?;
+        let comment_file = manifest.options.comment_file.take();
         for (name, value) in &self.settings {
             manifest.options.set(name, value)?;
         }
-        if self.settings.iter().any(|(name, _)| name.contains("comment") && name.ends_with("file"))
-        {
-            manifest.options.read_comment_file()?;
-        }
+        // The text of the process's own file is in the journal, and the file may be gone.
+        manifest.options.read_comment_file()?;
+        manifest.options.comment_file = manifest.options.comment_file.take().or(comment_file);
         let mut findings = std::mem::take(&mut manifest.findings_at_finish);
         let is_told = findings.iter().any(|(kind, ..)| kind == ProblemKind::LostRecords);
         if let Some(lost) = manifest.header.lost.filter(|_| !is_told) {
@@ -104,7 +105,19 @@ impl JournalFile {
                 _ => format!("the journal stopped growing, and {lost} records were lost"),
             });
         }
+        if is_abandoned(&manifest.header) {
+            findings.add(ProblemKind::UnfinishedProcess, SiteId::UNKNOWN, || {
+                "the process ended without finishing its trace; open states end with it".into()
+            });
+            manifest.end = manifest.end.max(self.lifetime(&manifest));
+        }
         Ok((reader, manifest, findings))
+    }
+
+    /// The time up to which a process that abandoned its journal is known to have run.
+    pub(super) fn lifetime(&self, manifest: &Manifest) -> Time {
+        let is_of_use = is_abandoned(&manifest.header) && !manifest.simulated;
+        watch::lifetime_of(&self.name).filter(|_| is_of_use).unwrap_or_default()
     }
 
     pub(super) fn destination(
@@ -126,4 +139,11 @@ impl JournalFile {
     pub(super) fn unreadable(&self, source: io::Error) -> Error {
         Error::Read { path: self.name.clone(), source }
     }
+}
+
+/// Whether the process never closed the journal. On a full disk, closing gives it no final length,
+/// but counts its losses. A damaged header has no streams, and says nothing.
+pub(super) fn is_abandoned(header: &FileHeader) -> bool {
+    let is_closed = header.final_length.is_some() || header.is_delivered || header.lost > Some(0);
+    header.streams > 0 && !is_closed
 }

@@ -11,6 +11,7 @@ use crate::formats::{self, Registered};
 use crate::journal::{Manifest, Output};
 use crate::model::SiteId;
 use crate::os::files;
+use crate::process::with_infix;
 use crate::report::{Findings, ProblemKind};
 use crate::tracer::Destination;
 
@@ -119,9 +120,5 @@ fn plain_name(output: &Output) -> PathBuf {
 /// `run.trace` becomes `run.recovered.trace`, then `run.recovered-2.trace`.
 fn recovered(path: &Path, number: u32) -> PathBuf {
     let mark = if number == 1 { "recovered".into() } else { format!("recovered-{number}") };
-    let marked = path.with_extension(mark);
-    match path.extension() {
-        Some(extension) => files::with_suffix(&files::with_suffix(&marked, "."), extension),
-        None => marked,
-    }
+    with_infix(path, mark)
 }

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use super::JournalFile;
 use crate::Error;
 use crate::combine::{Combiner, Part, missing_ranks};
-use crate::journal::{Output, Reader};
+use crate::journal::{Manifest, Output, Reader};
+use crate::order::Sink;
+use crate::process::watch;
 use crate::report::{Findings, Report};
-use crate::tracer::{self, Destination};
+use crate::tracer;
 
 /// The journals of one run. No process writes to them any more.
 pub struct Run {
@@ -40,27 +42,41 @@ impl Run {
         Ok(journal)
     }
 
-    /// Writes `outputs`. The journals are then removed, unless an option keeps them, or they are
-    /// still to be combined with those of other hosts.
+    /// Sends the trace's events to `sink`, whose errors come back as [`Error::Read`].
+    pub fn read(&self, sink: &mut impl Sink) -> Result<Report, Error> {
+        let lead = self.open(&self.lead)?;
+        self.with_contents(&lead, |reader, manifest, findings| {
+            tracer::to_sink(reader, manifest, findings, sink).map_err(|it| lead.unreadable(it))
+        })
+    }
+
+    /// Writes `outputs`, each given as a format and a path. The journals stay as they are.
     ///
     /// # Errors
     ///
-    /// If a journal can't be read or an output written. The journals then stay.
-    pub fn deliver(&self, outputs: &[(&str, &Path)]) -> Result<Report, Error> {
+    /// If a journal can't be read or an output written.
+    pub fn write(&self, outputs: &[(&str, &Path)]) -> Result<Report, Error> {
         let lead = self.open(&self.lead)?;
-        let mut report = match self.parts.is_empty() {
-            true => self.open(&self.lead)?.write(outputs)?,
-            false => self.write_combined(&lead.destinations(outputs)?, Findings::default())?,
-        };
-        let folder = self.lead.parent().unwrap_or(Path::new("."));
+        let destinations = lead.destinations(outputs)?;
+        self.with_contents(&lead, |reader, manifest, findings| {
+            tracer::to_files(reader, manifest, findings, &destinations)
+        })
+    }
+
+    /// Like `write`, and then removes the journals, unless an option keeps them, or they are still
+    /// to be combined with those of other hosts.
+    pub fn deliver(&self, outputs: &[(&str, &Path)]) -> Result<Report, Error> {
+        let mut report = self.write(outputs)?;
         if self.keeps_journals || missing_ranks(&self.parts).next().is_some() {
             // So that recovering them replaces these outputs.
-            lead.store.touch();
-            report.files.push(folder.into());
+            self.open(&self.lead)?.store.touch();
+            report.files.push(self.folder().into());
         } else {
-            let journals = self.parts.iter().map(|part| &part.path).chain([&self.lead]);
-            journals.for_each(|journal| _ = fs::remove_file(journal));
-            _ = fs::remove_dir(folder);
+            for journal in self.parts.iter().map(|part| &part.path).chain([&self.lead]) {
+                _ = fs::remove_file(journal);
+                watch::forget(journal);
+            }
+            _ = fs::remove_dir(self.folder());
         }
         Ok(report)
     }
@@ -75,24 +91,34 @@ impl Run {
         if self.parts.is_empty() {
             return lead.recover(folder);
         }
-        let ((_, manifest, _), mut findings) = (lead.contents()?, Findings::default());
-        let (destinations, is_as_meant) =
-            lead.places_for_recovery(&manifest, folder, &mut findings)?;
-        let report = self.write_combined(&destinations, findings)?;
+        let ((_, own, _), mut moved) = (lead.contents()?, Findings::default());
+        let (destinations, is_as_meant) = lead.places_for_recovery(&own, folder, &mut moved)?;
+        let report = self.with_contents(&lead, |reader, manifest, mut findings| {
+            findings.merge(moved);
+            tracer::to_files(reader, manifest, findings, &destinations)
+        })?;
         if is_as_meant {
             lead.store.touch();
         }
         Ok(report)
     }
 
-    fn write_combined(
+    fn folder(&self) -> &Path {
+        self.lead.parent().unwrap_or(Path::new("."))
+    }
+
+    /// Lends `work` the records of the whole run.
+    fn with_contents(
         &self,
-        destinations: &[Destination],
-        mut findings: Findings,
+        lead: &JournalFile,
+        work: impl FnOnce(Reader<'_>, Manifest, Findings) -> Result<Report, Error>,
     ) -> Result<Report, Error> {
-        let folder = self.lead.parent().unwrap_or(Path::new("."));
-        let no_room = |source| Error::Create { path: folder.into(), source };
-        let lead = self.open(&self.lead)?;
+        if self.parts.is_empty() {
+            let (reader, manifest, mut findings) = lead.contents()?;
+            findings.merge(self.findings.clone());
+            return work(reader, manifest, findings);
+        }
+        let no_room = |source| Error::Create { path: self.folder().into(), source };
         let mut combiner = Combiner::new(&self.parts, &lead.store).map_err(no_room)?;
         for part in &self.parts {
             let journal = self.open(&part.path)?;
@@ -101,7 +127,6 @@ impl Run {
         let combined = combiner.finish().map_err(no_room)?;
         let store = combined.journal.store();
         let (reader, _) = Reader::open(&store, combined.snapshot).map_err(no_room)?;
-        findings.merge(self.findings.clone());
-        tracer::to_files(reader, combined.manifest, findings, destinations)
+        work(reader, combined.manifest, self.findings.clone())
     }
 }

@@ -1,16 +1,18 @@
 //! Sorts journals into runs.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
+use super::journal_file::is_abandoned;
 use super::{JournalFile, Run};
 use crate::Error;
 use crate::combine::Part;
 use crate::journal::{Alignment, Member, RunId};
-use crate::model::SiteId;
+use crate::model::{SiteId, Time};
 use crate::os::counter::Reading;
-use crate::report::{Findings, ProblemKind};
+use crate::process::{journals_in, watch};
+use crate::report::{Findings, ProblemKind, Whose};
 
 /// What is kept of a look at a journal.
 struct Found {
@@ -20,6 +22,7 @@ struct Found {
     alignments: Vec<Alignment>,
     readings: [Reading; 2],
     is_finished: bool,
+    lifetime: Time,
     process: Option<u32>,
 }
 
@@ -28,6 +31,7 @@ impl Found {
         let journal = JournalFile::open(path)?;
         let (_, manifest, _) = journal.contents()?;
         Ok(Self {
+            lifetime: journal.lifetime(&manifest),
             run: Run {
                 lead: path.into(),
                 outputs: manifest.outputs,
@@ -39,15 +43,22 @@ impl Found {
             member: manifest.member,
             alignments: manifest.alignments,
             readings: manifest.readings,
-            is_finished: manifest.header.final_length.is_some(),
+            is_finished: !is_abandoned(&manifest.header),
             process: manifest.birthplace.map(|birthplace| birthplace.process),
         })
     }
 
     fn part(&self) -> Option<Part> {
-        let Self { readings, is_finished, .. } = *self;
+        let Self { readings, is_finished, lifetime, .. } = *self;
         let (path, alignments) = (self.run.lead.clone(), self.alignments.clone());
-        Some(Part { path, member: self.member.clone()?, alignments, readings, is_finished })
+        Some(Part {
+            path,
+            member: self.member.clone()?,
+            alignments,
+            readings,
+            is_finished,
+            lifetime,
+        })
     }
 
     /// Whether `rank` is the same process, where the preloaded library has a tracer beside that of
@@ -83,7 +94,9 @@ impl Run {
         let mut runs = sort_into_runs(found);
         for error in unreadable {
             let Some(first) = runs.first_mut() else { return Err(error) };
-            first.findings.add(ProblemKind::DamagedJournal, SiteId::UNKNOWN, || error.to_string());
+            // If it is a rank's, that rank is missing, which explains what follows.
+            let (whose, kind) = (Whose::Ranks(&[]), ProblemKind::DamagedJournal);
+            first.findings.add_about(whose, kind, SiteId::UNKNOWN, 1, || error.to_string());
         }
         Ok(runs)
     }
@@ -96,15 +109,12 @@ impl Run {
 
 fn journals_among(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let mut journals = Vec::new();
-    for path in paths {
-        if !path.is_dir() {
-            journals.push(path.clone());
-            continue;
+    for path in paths.iter().filter(|path| !watch::is_note(path)) {
+        let unreadable = |source| Error::Read { path: path.clone(), source };
+        match path.is_dir() {
+            true => journals.extend(journals_in(path).map_err(unreadable)?),
+            false => journals.push(path.clone()),
         }
-        let entries: io::Result<Vec<_>> = fs::read_dir(path).and_then(Iterator::collect);
-        let entries = entries.map_err(|source| Error::Read { path: path.clone(), source })?;
-        let is_journal = |path: &PathBuf| path.extension().is_some_and(|it| it == "journal");
-        journals.extend(entries.iter().map(fs::DirEntry::path).filter(is_journal));
     }
     journals.sort();
     journals.dedup();

@@ -1,18 +1,39 @@
 //! What `finish` tells the user.
 
 mod findings;
+mod gaps;
+mod kinds;
 mod problem;
+#[cfg(feature = "__tools")]
 mod shell;
+mod words;
 
 use std::fmt;
 use std::path::PathBuf;
 
 pub(crate) use findings::Findings;
-pub use problem::{CallSite, Problem, ProblemKind};
+pub(crate) use gaps::Whose;
+pub use kinds::ProblemKind;
+pub use problem::{CallSite, Problem};
+#[cfg(feature = "__tools")]
 pub use shell::shell_word;
+pub(crate) use words::{counted, listed};
 
 /// What a finished trace holds, and anything that was wrong. Print it for a person to read.
-#[derive(Clone, Debug, Default)]
+///
+/// ```
+/// use instr_core::{ProblemKind, Tracer, mpi_call};
+///
+/// #[mpi_call(state = "MPI_Send")]
+/// fn send(dst: usize, buf: &[u8]) {}
+///
+/// let ((), trace) = Tracer::builder().capture(|tracer| tracer.rank(0).run(|| send(0, b"hi")))?;
+/// let problem = &trace.report().problems()[0];
+/// assert_eq!(problem.kind(), ProblemKind::UnreceivedSend);
+/// assert!(problem.description().ends_with("was never received"));
+/// # Ok::<(), instr_core::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Report {
     pub(crate) files: Vec<PathBuf>,
     pub(crate) counts: Counts,
@@ -22,7 +43,7 @@ pub struct Report {
 }
 
 /// How much of each kind a trace holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Counts {
     /// Containers, without the root.
@@ -46,11 +67,13 @@ impl Report {
             true => (ProblemKind::CompiledOut, "tracing was compiled out"),
             false => (ProblemKind::TracingOff, "tracing is off in this process"),
         };
-        let note = Problem { kind, site: None, count: 1, description: description.into() };
+        let note =
+            Problem { kind, site: None, cause: None, count: 1, description: description.into() };
         Self { notes: vec![note], ..Self::default() }
     }
 
-    /// The files written, named as they were given. A TI trace is named by its index.
+    /// The files written, named as they were given. A TI trace is named by its index. A
+    /// journal that is kept comes last.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
     }
@@ -61,6 +84,7 @@ impl Report {
     }
 
     /// What was wrong, once for each kind and call site. A correct program has none.
+    /// Those that have a [cause](Problem::cause) come last.
     pub fn problems(&self) -> &[Problem] {
         &self.problems
     }
@@ -74,11 +98,6 @@ impl Report {
     pub fn replays(&self) -> bool {
         self.has_ti && !self.problems.iter().any(|problem| problem.kind().spoils_replay())
     }
-}
-
-/// `count` and `noun`, in the plural where needed.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl fmt::Display for Counts {
@@ -104,17 +123,21 @@ impl fmt::Display for Report {
         let files: Vec<_> = self.files.iter().map(|file| file.to_string_lossy()).collect();
         let files = if files.is_empty() { "no file".into() } else { files.join(" and ") };
         write!(formatter, "instr wrote {files}: {}", self.counts)?;
-        for problem in &self.problems {
-            write!(formatter, "\nproblem: {problem}")?;
-        }
-        for note in &self.notes {
-            write!(formatter, "\nnote: {note}")?;
+        let all = || self.problems.iter().chain(&self.notes);
+        let mut causes = all().filter(|found| found.cause.is_none()).peekable();
+        while let Some(found) = causes.next() {
+            let heading = if found.kind.is_note() { "note" } else { "problem" };
+            write!(formatter, "\n{heading}: {found}")?;
+            if causes.peek().is_none_or(|next| next.kind != found.kind) {
+                for consequence in all().filter(|other| other.cause == Some(found.kind)) {
+                    write!(formatter, "\nconsequence: {consequence}")?;
+                }
+            }
         }
         if self.has_ti && !self.replays() {
-            write!(
-                formatter,
-                "\nUntil this is cured, the TI trace won't replay as the program ran."
-            )?;
+            let has_cure = self.problems.iter().any(|problem| problem.cause.is_none());
+            let start = if has_cure { "Until this is cured, the" } else { "The" };
+            write!(formatter, "\n{start} TI trace won't replay as the program ran.")?;
         }
         Ok(())
     }

@@ -4,9 +4,5 @@ use std::path::Path;
 
 /// `path` as one word of a POSIX shell.
 pub fn shell_word(path: &Path) -> String {
-    let text = path.to_string_lossy();
-    match text.chars().all(|letter| letter.is_alphanumeric() || "/._-+,:".contains(letter)) {
-        true => text.into(),
-        false => format!("'{}'", text.replace('\'', r"'\''")),
-    }
+    shell_words::quote(&path.to_string_lossy()).into()
 }

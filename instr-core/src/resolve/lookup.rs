@@ -2,6 +2,7 @@
 
 use std::io;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Survey;
@@ -20,9 +21,17 @@ pub(crate) struct Resolved {
     known: Known,
     next: StepId,
     /// `None` is a call that keeps just its state.
-    open: OpenCalls<Option<StepId>>,
+    open: OpenCalls<Option<OpenCall>>,
+    /// The messages to freed receives of which either the send or the freeing has returned.
+    half_freed: FxHashSet<u64>,
     message: ValueId,
     moves: Option<Moves>,
+}
+
+#[derive(Clone, Copy)]
+struct OpenCall {
+    first: StepId,
+    sends_to_freed: bool,
 }
 
 impl Resolved {
@@ -31,6 +40,7 @@ impl Resolved {
             known,
             next: StepId::FIRST,
             open: OpenCalls::new(),
+            half_freed: FxHashSet::default(),
             message: manifest.catalog.built_in_value("MPI_LINK", "PTP").unwrap_or_default(),
             moves: replay.then(|| Moves::new(manifest, survey)),
         }
@@ -62,7 +72,9 @@ impl Resolved {
         let Some(operation) = operation_of(record, catalog) else { return Ok((None, None)) };
         let id = self.take_steps(steps_of(operation));
         let step = self.known.steps.get(id)?;
-        self.open.begin(record, (!step.is(Mark::Superseded)).then_some(id));
+        let sends_to_freed = step.role == Role::Send && step.is(Mark::Freed);
+        let call = OpenCall { first: id, sends_to_freed };
+        self.open.begin(record, (!step.is(Mark::Superseded)).then_some(call));
         if step.is(Mark::Superseded) {
             self.work(record, catalog);
             return Ok((None, None));
@@ -109,7 +121,9 @@ impl Resolved {
     ) -> io::Result<SmallVec<[Arrow; 2]>> {
         let mut arrows = SmallVec::new();
         let Some(operation) = operation_of(record, catalog) else { return Ok(arrows) };
-        let Some(Some(id)) = self.open.end(record) else { return Ok(arrows) };
+        let Some(Some(OpenCall { first: id, sends_to_freed })) = self.open.end(record) else {
+            return Ok(arrows);
+        };
         let steps = &mut self.known.steps;
         let completed: SmallVec<[Step; 2]> = match operation.behavior {
             Behavior::Wait(_) | Behavior::Test(_) => {
@@ -131,7 +145,28 @@ impl Resolved {
         for receive in completed.iter().filter(|step| step.role == Role::Receive) {
             arrows.extend(self.arrow(receive)?);
         }
+        if sends_to_freed || operation.behavior == Behavior::FreeRequest {
+            self.end_freed(id, &mut arrows)?;
+        }
         Ok(arrows)
+    }
+
+    /// No call completes a receive whose request is freed. Its arrow ends with the call that frees
+    /// it or with the send, whichever returns last.
+    #[cold]
+    fn end_freed(&mut self, call: StepId, arrows: &mut SmallVec<[Arrow; 2]>) -> io::Result<()> {
+        let ends = match self.known.steps.get(call)? {
+            send @ Step { role: Role::Send, .. } => vec![(call, send)],
+            free => self.known.steps.chain(free.completed, |step| step.completed)?,
+        };
+        for (_, end) in ends.iter().filter(|(_, end)| end.is(Mark::Matched)) {
+            if self.half_freed.remove(&end.number) {
+                arrows.extend(self.arrow(end)?);
+            } else {
+                self.half_freed.insert(end.number);
+            }
+        }
+        Ok(())
     }
 
     fn arrow(&mut self, step: &Step) -> io::Result<Option<Arrow>> {
@@ -143,7 +178,10 @@ impl Resolved {
         };
         let is_message = start.role == Role::Send;
         let is_shown = !start.is(Mark::Hidden) && !end.is(Mark::Hidden);
-        Ok((is_shown && (!is_message || end.is(Mark::Completed))).then(|| Arrow {
+        let has_end = !is_message
+            || end.is(Mark::Completed)
+            || end.is(Mark::Freed) && start.ended <= end.ended;
+        Ok((is_shown && has_end).then(|| Arrow {
             value: start.detail.map_or(self.message, |value| ValueId(value as u32)),
             from: start.container,
             to: end.container,

@@ -47,7 +47,7 @@ pub(crate) fn resolve(
     let groups = Groups::new(catalog);
     let mut steps = Steps::new(timeline.scratch()?, timeline.scratch()?);
     if survey.has_steps {
-        let unsettled = post::post(timeline, catalog, &groups, &mut steps, findings)?;
+        let unsettled = post::post(timeline, survey, catalog, &groups, &mut steps, findings)?;
         pair::pair(&mut steps, &unsettled, catalog, &groups, findings)?;
     }
     Ok(Resolved::new(Known::new(steps, groups), manifest, survey, replay))

@@ -90,6 +90,8 @@ pub(super) enum Mark {
     Contested,
     /// A real MPI call that a replay has no action for.
     LeftOut,
+    /// A receive whose request was freed, or the send that it is paired with.
+    Freed,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -110,6 +112,7 @@ pub(super) struct Step {
     /// A link's value, a new communicator, the place of a list of sizes, or a receive's first peer.
     pub detail: Option<u64>,
     pub began: Time,
+    /// For a freed receive, the latest that it can have ended.
     pub ended: Time,
     /// Shared with its other end, or with the other members.
     pub number: u64,
@@ -117,7 +120,7 @@ pub(super) struct Step {
     pub partner: Option<StepId>,
     /// The next in a queue of unmatched ends, or among the collective's steps.
     pub next: Option<StepId>,
-    /// Of a completion call, the first request that it completed; of a request, the next such;
+    /// Of a call that completes or frees requests, the first; of a request, the next such;
     /// of a matched probe, its receive.
     pub completed: Option<StepId>,
 }

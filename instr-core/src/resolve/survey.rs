@@ -113,6 +113,16 @@ impl Survey {
         });
     }
 
+    /// The time up to which a container is sure to exist, however long the trace is.
+    pub(super) fn last_moment(&self, container: ContainerId, catalog: &Catalog) -> Time {
+        let parent = |&id: &_| (id != ContainerId::ROOT).then(|| catalog.containers[id].parent);
+        let mut ancestors = std::iter::successors(Some(container), parent);
+        match ancestors.any(|id| self.uses[id].destroyed.is_some()) {
+            true => self.uses[container].last,
+            false => Time::MAX,
+        }
+    }
+
     pub fn take_findings(&mut self, manifest: &Manifest) -> Findings {
         let mut findings = std::mem::take(&mut self.findings);
         let row_type = type_in::<ThreadRow>(&manifest.catalog);

@@ -97,8 +97,8 @@ impl Tracer {
     /// Writes the outputs with all that is recorded so far, and goes on recording. Any thread may
     /// call it, so it also shows where a run is stuck.
     ///
-    /// Open states end with the trace. Calls and messages that are under way are left out, and are
-    /// problems of this report only. Each flush writes the whole trace anew.
+    /// Open states end with the trace. Calls and messages that are under way are left out, and this
+    /// report has them as consequences of the flush. Each flush writes the whole trace anew.
     ///
     /// # Errors
     ///
@@ -110,7 +110,11 @@ impl Tracer {
         if in_turn.is_none() || !session.is_recording() {
             return Ok(Report::of_idle_tracer());
         }
-        write::write(session, session.snapshot(), &self.outputs)
+        let (snapshot, mut findings) = session.snapshot();
+        findings.add(ProblemKind::FlushedTrace, SiteId::UNKNOWN, || {
+            "the tracer still records, and this is the trace so far".into()
+        });
+        write::write(session, (snapshot, findings), &self.outputs)
     }
 
     /// Stops recording and writes the outputs, each whole or not at all.

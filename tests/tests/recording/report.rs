@@ -76,7 +76,7 @@ fn a_pop_of_an_empty_stack_is_counted_by_line() {
         let worker = worker(tracer, "a");
         line = line_of!((0..3).for_each(|_| worker.pop_state::<Phase>()));
     });
-    let problem = only(&traced, EmptyStack, "`a` had no `Phase` to pop (and 2 more)", "push_state");
+    let problem = only(&traced, EmptyStack, "`a` had no `Phase` to pop (3 in all)", "push_state");
     assert_at_line(problem, line);
     assert_eq!(problem.count(), 3);
 }
@@ -140,14 +140,14 @@ fn a_missing_field_names_the_key_to_add() {
     fn without_size(dst: usize, buf: &[String]) {}
 
     let traced = on_first(|| without_peer(&[]));
-    assert_in(only(&traced, MissingField, "`dst = …`", "add that key"), "without_peer");
+    assert_in(only(&traced, MissingField, "`dst = …`", "to the attribute"), "without_peer");
     assert_eq!((traced.paje().states().len(), traced.report.replays()), (1, false));
 
     let traced = on_first(|| {
         without_size(0, &[]);
         calls::recv(0, 0);
     });
-    assert_in(only(&traced, MissingField, "`bytes = …`", "add that key"), "without_size");
+    assert_in(only(&traced, MissingField, "`bytes = …`", "to the attribute"), "without_size");
     assert_eq!(traced.paje().links()[0].extra, [""; 0]);
 }
 

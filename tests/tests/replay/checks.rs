@@ -40,12 +40,12 @@ fn a_receive_that_is_never_sent() {
 
 #[test]
 fn a_request_that_is_never_completed() {
-    check(IncompleteRequest, "irecv", "`rank-1` never completed", |rank| match rank {
+    check(IncompleteRequest, "irecv", "`rank-1` had not completed", |rank| match rank {
         0 => send(1, 0, 8),
         1 => irecv(0, 0, 5),
         _ => {}
     });
-    check(IncompleteRequest, "ibcast", "never completed", |_| ibcast(&Group::world(3), 0, 8, 5));
+    check(IncompleteRequest, "ibcast", "had not completed", |_| ibcast(&Group::world(3), 0, 8, 5));
 }
 
 #[test]
@@ -74,8 +74,8 @@ fn ranks_that_disagree_on_a_collective() {
         2 => allreduce(&world, 8, 0.0),
         _ => barrier(&world),
     });
-    let what = "rank 0 called MPI_Barrier, and rank 1 never did";
-    check(CollectiveMismatch, "barrier", what, on_first(|| barrier(&world)));
+    let what = "rank 0 called MPI_Barrier, and ranks 1-2 never did";
+    check(IncompleteCollective, "barrier", what, on_first(|| barrier(&world)));
 }
 
 #[test]
@@ -125,4 +125,15 @@ fn ranks_that_would_wait_for_each_other() {
     for traced in traces {
         assert!(matches!(traced.replay().run(), Err(ReplayFailure::Deadlock(_))));
     }
+}
+
+#[test]
+fn a_call_that_lacks_two_fields_counts_once_and_names_both() {
+    #[instr_core::mpi_call(state = "MPI_Send")]
+    fn give() {}
+
+    let traced = in_turn(1, |_, _| (0..3).for_each(|_| give()));
+    let problem = traced.finding(MissingField);
+    assert_eq!(problem.count(), 3);
+    assert!(["`dst = …`", "`bytes = …`"].iter().all(|key| problem.description().contains(key)));
 }

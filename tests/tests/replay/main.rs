@@ -3,10 +3,12 @@
 mod buffered;
 mod checks;
 mod completing;
+mod consequences;
 mod custom;
 mod declared_time;
 mod fields;
 mod files;
+mod freed;
 mod large;
 mod manual;
 mod measured_time;

@@ -1,5 +1,4 @@
 //! Signals and exit statuses on Unix.
-#![allow(unsafe_code)]
 
 use std::ffi::c_int;
 use std::os::unix::process::ExitStatusExt;
@@ -9,6 +8,7 @@ use std::{io, ptr, thread};
 
 use instr_core::__private::tools::shell_word;
 use libc::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, setrlimit};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 use signal_hook::low_level::emulate_default_handler;
@@ -35,9 +35,10 @@ impl Signals {
             if let Some(status) = child.try_wait()? {
                 break status;
             }
-            for signal in self.0.wait().filter(is_only_for_us) {
-                // SAFETY: the call takes no pointer. The id is the child's until it is waited for.
-                unsafe { libc::kill(child.id() as libc::pid_t, signal.si_signo) };
+            let passed_on = self.0.wait().filter(is_only_for_us);
+            for signal in passed_on.filter_map(|it| Signal::from_named_raw(it.si_signo)) {
+                // The id is the child's until it is waited for.
+                _ = kill_process(Pid::from_child(&child), signal);
             }
         };
         self.0.pending().for_each(drop);
@@ -55,6 +56,7 @@ impl Signals {
     }
 }
 
+#[allow(unsafe_code)]
 fn is_ignored(signal: c_int) -> bool {
     // SAFETY: an action is plain data, and without a new one the call changes nothing.
     unsafe {
@@ -77,12 +79,8 @@ pub fn end_like(status: ExitStatus) -> ExitCode {
     let Some(signal) = status.signal() else {
         return ExitCode::from(status.code().unwrap_or(1) as u8);
     };
-    // SAFETY: the limit outlives the call, and the default action needs no handler.
-    unsafe {
-        // A core of this process would replace the command's.
-        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
-        libc::signal(signal, libc::SIG_DFL);
-        libc::raise(signal);
-    }
+    // A core of this process would replace the command's.
+    _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+    _ = emulate_default_handler(signal);
     ExitCode::from(128 + signal as u8)
 }

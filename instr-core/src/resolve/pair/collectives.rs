@@ -7,7 +7,7 @@ use std::ops::RangeFrom;
 use rustc_hash::FxHashMap;
 
 use crate::model::{Behavior, Catalog, CommunicatorId, WorldRank};
-use crate::report::{Findings, ProblemKind};
+use crate::report::{Findings, ProblemKind, Whose, listed};
 use crate::resolve::groups::Groups;
 use crate::resolve::step::{Mark, Step, StepId, Steps};
 
@@ -82,22 +82,27 @@ impl Gatherings {
         groups: &Groups,
         findings: &mut Findings,
     ) -> io::Result<()> {
-        let mut firsts: Vec<StepId> =
-            self.0.values().flat_map(|all| &all.open).map(|open| open.first).collect();
-        firsts.sort();
-        for first in firsts {
+        let mut open = Vec::new();
+        for progress in self.0.values() {
+            open.extend(progress.open.iter().map(|it| it.first).zip(progress.complete..));
+        }
+        open.sort();
+        for (first, earlier) in open {
             let step = steps.get(first)?;
-            findings.add(ProblemKind::CollectiveMismatch, step.site, || {
-                let called = &self.0[&step.communicator].called;
-                let members =
-                    groups.get(step.communicator).map_or(&[][..], |group| group.members());
-                let laggard =
-                    members.iter().min_by_key(|member| called.get(member)).unwrap_or(&step.rank);
-                format!(
-                    "rank {} called {}, and rank {laggard} never did",
-                    step.rank,
-                    name(&step, catalog)
-                )
+            let called = &self.0[&step.communicator].called;
+            let members = groups.get(step.communicator).map_or(&[][..], |group| group.members());
+            let is_absent = |member: &_| called.get(member).is_none_or(|&count| count <= earlier);
+            let absent: Vec<WorldRank> = members.iter().copied().filter(is_absent).collect();
+            let (whose, kind) = (Whose::Ranks(&absent), ProblemKind::IncompleteCollective);
+            let is_explained = findings.explain(whose, kind);
+            findings.add_about(whose, kind, step.site, 1, || {
+                let (rank, name, absent) = (step.rank, name(&step, catalog), listed(&absent));
+                match is_explained {
+                    true => {
+                        format!("rank {rank} called {name}, which the trace lacks for {absent}")
+                    }
+                    false => format!("rank {rank} called {name}, and {absent} never did"),
+                }
             });
         }
         Ok(())

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::groups::Groups;
 use super::step::{Mark, Role, Step, StepId, Steps};
 use crate::model::{BLOCKING_BYTES, Catalog, TypeId, ValueId, WorldRank};
-use crate::report::{Findings, ProblemKind};
+use crate::report::{Findings, ProblemKind, Whose};
 use channel::Channel;
 use collectives::Gatherings;
 use rivals::Rivals;
@@ -146,6 +146,7 @@ fn join(
             format!("a send of {bytes} bytes ended before its receive began, so it replays as a buffered one")
         });
     }
+    start.mark(Mark::Freed, end.is(Mark::Freed));
     (end.bytes, end.detail) = (start.bytes, start.detail);
     for (id, mut step, partner) in [(start_id, start, end_id), (end_id, end, start_id)] {
         (step.partner, step.number) = (Some(partner), number);
@@ -162,7 +163,16 @@ fn report_half(step: &Step, catalog: &Catalog, findings: &mut Findings) {
         Role::Receive => ProblemKind::UnsentReceive,
         _ => ProblemKind::HalfLink,
     };
-    findings.add(kind, step.site, || {
+    let whose = match kind == ProblemKind::HalfLink || step.is(Mark::AnySource) {
+        true => Whose::Anyone,
+        false => Whose::Ranks(std::slice::from_ref(&step.peer)),
+    };
+    // Where records are missing, nobody knows what never happened.
+    let [never_received, never_sent] = match findings.explain(whose, kind) {
+        true => ["has no receive in the trace", "has no send in the trace"],
+        false => ["was never received", "was never sent"],
+    };
+    findings.add_about(whose, kind, step.site, 1, || {
         let Step { rank, peer, tag, .. } = *step;
         let source =
             if step.is(Mark::AnySource) { "any rank".into() } else { format!("rank {peer}") };
@@ -173,11 +183,11 @@ fn report_half(step: &Step, catalog: &Catalog, findings: &mut Findings) {
             format!("the link `{}` with key {} on `{}`", kind.name, tag as u64, on.name)
         };
         match step.role {
-            Role::Send => format!(
-                "a message from rank {rank} to rank {peer} with {tagged} was never received"
-            ),
+            Role::Send => {
+                format!("a message from rank {rank} to rank {peer} with {tagged} {never_received}")
+            }
             Role::Receive => {
-                format!("a message to rank {rank} from {source} with {tagged} was never sent")
+                format!("a message to rank {rank} from {source} with {tagged} {never_sent}")
             }
             Role::LinkStart => format!("{} never ended, and is left out", link()),
             _ => format!("{} never started, and is left out", link()),

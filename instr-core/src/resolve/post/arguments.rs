@@ -47,8 +47,18 @@ impl Arguments {
         Self { is_real, requests: is_real.then(Vec::new), ..Self::default() }
     }
 
+    /// Counts the call once, and names all that it lacks.
     pub fn report_missing(&self, site: SiteId, findings: &mut Findings) {
-        self.missing.iter().for_each(|&key| report_missing(key, site, findings));
+        if self.missing.is_empty() {
+            return;
+        }
+        for kind in [ProblemKind::MissingField, ProblemKind::IgnoredParameter] {
+            let all = self.missing.iter().map(|&key| without(key));
+            let texts = all.filter_map(|(its_kind, text)| (its_kind == kind).then_some(text));
+            if texts.clone().next().is_some() {
+                findings.add(kind, site, || Vec::from_iter(texts).join("\n  and "));
+            }
+        }
     }
 
     fn read_status(&mut self, key: Key, value: Value<'_>) {
@@ -64,7 +74,7 @@ impl Arguments {
         for Field { key, value } in fields_in(payload) {
             if value == Value::Missing {
                 self.lacks_peer |= matches!(key, Key::Dst | Key::Src);
-                self.missing.push(key);
+                self.missing.extend((!self.missing.contains(&key)).then_some(key));
                 continue;
             }
             let mut invalid = |what: &str| {
@@ -121,9 +131,10 @@ fn peer(value: Value<'_>) -> Peer {
     }
 }
 
-fn report_missing(key: Key, site: SiteId, findings: &mut Findings) {
+/// What comes of a field that no parameter gives.
+fn without(key: Key) -> (ProblemKind, &'static str) {
     use ProblemKind::{IgnoredParameter, MissingField};
-    let (kind, description) = match key {
+    match key {
         Key::Dst => (
             MissingField,
             "no parameter gives the destination, so the call is a state only; it needs `dst = …`",
@@ -155,6 +166,5 @@ fn report_missing(key: Key, site: SiteId, findings: &mut Findings) {
             "the request's type is no `ToRequest`, so requests complete in order",
         ),
         _ => (IgnoredParameter, "`flops` or `seconds` is no number, so it is left out"),
-    };
-    findings.add(kind, site, || description.into());
+    }
 }

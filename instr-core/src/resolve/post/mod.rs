@@ -10,6 +10,7 @@ use std::io;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Survey;
 use super::groups::Groups;
 use super::open_calls::OpenCalls;
 use super::step::{Mark, Role, Step, StepId, Steps, operation_of, steps_of};
@@ -25,6 +26,7 @@ use probes::Probes;
 /// Returns the ranks that have wildcard receives whose source or tag they never told.
 pub(super) fn post(
     timeline: &Timeline<'_>,
+    survey: &Survey,
     catalog: &Catalog,
     groups: &Groups,
     steps: &mut Steps,
@@ -32,6 +34,7 @@ pub(super) fn post(
 ) -> io::Result<FxHashSet<WorldRank>> {
     let mut poster = Poster {
         out: Addresser { catalog, groups, steps, findings },
+        survey,
         open: OpenCalls::new(),
         pending: Pending::default(),
         probes: Probes::default(),
@@ -39,10 +42,8 @@ pub(super) fn post(
     };
     timeline.visit(&mut poster)?;
     let Poster { mut out, open, pending, .. } = poster;
-    // A run of failed polls has no end until its thread records again.
-    let is_stuck =
-        |call: &OpenCall| !(call.is_superseded || call.arguments.is_real && call.arguments.skipped);
-    pending.finish(open.into_unfinished().filter(is_stuck).map(|call| call.id), &mut out)
+    let stuck = open.into_unfinished().filter(|call| !call.is_superseded);
+    pending.finish(stuck.map(|call| call.id), &mut out)
 }
 
 struct OpenCall {
@@ -53,6 +54,7 @@ struct OpenCall {
 
 struct Poster<'a> {
     out: Addresser<'a>,
+    survey: &'a Survey,
     open: OpenCalls<OpenCall>,
     pending: Pending,
     probes: Probes,
@@ -205,7 +207,10 @@ impl Poster<'_> {
             Behavior::Wait(completes) | Behavior::Test(completes) => {
                 self.pending.complete(step, completes, arguments, &mut self.out)?;
             }
-            Behavior::FreeRequest => self.pending.free(step, arguments, &mut self.out)?,
+            Behavior::FreeRequest => {
+                let last_moment = self.survey.last_moment(step.container, self.out.catalog);
+                self.pending.free(step, last_moment, arguments, &mut self.out)?;
+            }
             Behavior::Cancel => self.pending.cancel(step, arguments, self.out.steps)?,
             Behavior::Sleep | Behavior::Compute => {
                 step.mark(Mark::Timed, arguments.amount.is_none());

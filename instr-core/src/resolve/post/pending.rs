@@ -7,9 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::address::Addresser;
 use super::arguments::{Arguments, NamedRequest};
 use super::requests::Requests;
-use crate::model::{Completes, ContainerId, WorldRank};
+use crate::model::{Completes, ContainerDef, ContainerId, Time, WorldRank};
 use crate::mpi::Peer;
-use crate::report::{Findings, ProblemKind};
+use crate::report::{Findings, ProblemKind, Whose};
 use crate::resolve::step::{Mark, Role, Step, StepId, Steps};
 
 #[derive(Default)]
@@ -62,15 +62,21 @@ impl Pending {
         Ok(())
     }
 
+    /// Likewise for the requests that `call` frees, whose container is gone after `last_moment`.
     pub fn free(
         &mut self,
-        call: &Step,
+        call: &mut Step,
+        last_moment: Time,
         arguments: &Arguments,
         out: &mut Addresser<'_>,
     ) -> io::Result<()> {
         for (id, status) in self.take(call, Completes::Oldest, arguments, out.findings) {
             let mut request = out.steps.get(id)?;
             settle(&mut request, status, out);
+            if request.role == Role::Receive {
+                (request.ended, request.completed) = (last_moment, call.completed.replace(id));
+                request.mark(Mark::Freed, true);
+            }
             self.note_if_unsettled(&request);
             out.steps.set(id, request)?;
         }
@@ -150,7 +156,8 @@ impl Pending {
         let mut left: Vec<_> = unfinished.map(|id| (id, ProblemKind::UnfinishedCall)).collect();
         let pending = self.requests.values_mut().flat_map(Requests::take_all);
         left.extend(pending.map(|id| (id, ProblemKind::IncompleteRequest)));
-        left.sort();
+        // A rank that is stuck explains its own requests.
+        left.sort_by_key(|&(id, kind)| (kind, id));
         for (id, kind) in left {
             let step = out.steps.get(id)?;
             self.note_if_unsettled(&step);
@@ -158,10 +165,11 @@ impl Pending {
                 _ if step.is(Mark::Inner) => continue,
                 ProblemKind::UnfinishedCall => "was still in this call when the trace ended",
                 _ if step.role == Role::Void => continue,
-                _ => "never completed the request of this call",
+                _ => "had not completed the request of this call when the trace ended",
             };
-            let name = &out.catalog.containers[step.container].name;
-            out.findings.add(kind, step.site, || format!("`{name}` {what}"));
+            let ContainerDef { name, rank, .. } = &out.catalog.containers[step.container];
+            let whose = Whose::Ranks(rank.as_slice());
+            out.findings.add_about(whose, kind, step.site, 1, || format!("`{name}` {what}"));
         }
         Ok(self.unsettled)
     }
