@@ -7,15 +7,29 @@
 //! mpi::traits::CommunicatorCollectives::barrier(&universe.world());
 //! ```
 //!
-//! `mpirun` then leaves `instr.trace`, or the outputs that `INSTR_CFG` names. Each MPI call is a
-//! state on its rank's row, beside the functions that `instr-core`'s attributes annotate.
+//! `mpirun` then leaves `instr.trace`. Each MPI call is a state on its rank's row, and each message
+//! an arrow. To show the program's own functions there too, annotate them with the attributes of
+//! [`instr_core`], which must then be a dependency as well.
 //!
-//! The crate is also the library that `instr record` preloads into unchanged programs.
+//! The crate has no Rust items and no features. It defines `MPI_Send` and its like, which record the
+//! call and pass it on to `PMPI_Send`. It is also built as `libinstr_mpi.so`, which `instr record`
+//! preloads into unchanged programs.
+//!
+//! | Variable | Read | Holds |
+//! |---|---|---|
+//! | `MPICC` | By the build | The compiler of the MPI to build for; `mpicc` by default |
+//! | `INSTR_CFG` | In `MPI_Init` | [Options](instr_core::options), as in `tracing/filename:run.trace tracing/ti:run.ti` |
+//!
+//! `MPI_Pcontrol(0)` hides a rank's states and arrows until `MPI_Pcontrol(1)`. Every rank of a run
+//! must have this library, or the run may hang. A rank that can't be traced says why on standard
+//! error, and runs on.
 
-// `wrappers` has the functions that the program calls, `calls` what they record, and `run` the
-// tracer that they record into.
-#[allow(unsafe_code)]
-mod calls;
-mod run;
+// The program calls `wrappers`, which have `calls` record into the tracer of `run`.
 #[allow(unsafe_code)]
 mod wrappers;
+
+#[allow(unsafe_code)]
+mod calls;
+
+mod run;
+mod site;

@@ -6,7 +6,7 @@ use instr_core::__private::{Fields, Key};
 use mpi_sys::{MPI_Comm, MPI_Datatype};
 use smallvec::SmallVec;
 
-use super::communicator::{Communicator, Members, Reach};
+use super::communicator::{Communicator, Members, Scope};
 use super::handles::{self, list};
 use super::{Call, Elements, Library};
 
@@ -91,7 +91,7 @@ impl<F: Library> Call<F> {
         unsafe {
             self.record(|fields| {
                 Communicator::with(comm, |comm| {
-                    if comm.members.reach != Reach::OneGroup {
+                    if comm.members.scope != Scope::OneGroup {
                         return fields.flag(Key::LeftOut);
                     }
                     comm.name(fields);

@@ -37,12 +37,12 @@ pub struct Members {
     ranks: Vec<usize>,
     /// This process's rank in its group.
     pub own: usize,
-    pub reach: Reach,
+    pub scope: Scope,
 }
 
 /// Whom a communicator connects.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Reach {
+pub enum Scope {
     OneGroup,
     /// Peers are ranks of the other group, whose first member has this place.
     TwoGroups {
@@ -62,18 +62,18 @@ impl Members {
             let remote = (is_inter != 0).then(|| world_ranks(handle, PMPI_Comm_remote_group));
             (world_ranks(handle, PMPI_Comm_group), remote)
         };
-        let (ranks, reach) = match (local, remote) {
-            (Some(local), None) => (local, Reach::OneGroup),
+        let (ranks, scope) = match (local, remote) {
+            (Some(local), None) => (local, Scope::OneGroup),
             (Some(local), Some(Some(remote))) if local < remote => {
-                let reach = Reach::TwoGroups { remote: local.len() };
-                ([local, remote].concat(), reach)
+                let scope = Scope::TwoGroups { remote: local.len() };
+                ([local, remote].concat(), scope)
             }
             (Some(local), Some(Some(remote))) => {
-                ([remote, local].concat(), Reach::TwoGroups { remote: 0 })
+                ([remote, local].concat(), Scope::TwoGroups { remote: 0 })
             }
-            _ => (Vec::new(), Reach::BeyondWorld),
+            _ => (Vec::new(), Scope::BeyondWorld),
         };
-        Self { ranks, own: own as usize, reach }
+        Self { ranks, own: own as usize, scope }
     }
 
     pub fn len(&self) -> usize {
@@ -165,8 +165,8 @@ impl Communicator {
     /// Says that a call is on this communicator, or else that a replay leaves it out.
     #[inline(always)]
     pub fn name(&self, fields: &mut Fields) {
-        match self.members.reach {
-            Reach::BeyondWorld => fields.flag(Key::LeftOut),
+        match self.members.scope {
+            Scope::BeyondWorld => fields.flag(Key::LeftOut),
             _ if self.id == WORLD_ID => {}
             _ => fields.communicator(Key::Comm, Some(self)),
         }
@@ -175,19 +175,19 @@ impl Communicator {
     /// The member that a call means by `rank`.
     #[inline(always)]
     pub fn peer(&self, rank: c_int) -> Peer {
-        match self.members.reach {
+        match self.members.scope {
             _ if rank == handles::no_process() => Peer::Nobody,
             _ if rank == handles::any_source() => Peer::Any,
-            Reach::TwoGroups { remote } => Peer::Rank(remote as i64 + i64::from(rank)),
-            Reach::OneGroup | Reach::BeyondWorld => Peer::Rank(rank.into()),
+            Scope::TwoGroups { remote } => Peer::Rank(remote as i64 + i64::from(rank)),
+            Scope::OneGroup | Scope::BeyondWorld => Peer::Rank(rank.into()),
         }
     }
 
     /// What to add to the source in a status to get the member.
     pub fn first_peer(&self) -> Option<u64> {
-        match self.members.reach {
-            Reach::TwoGroups { remote } => Some(remote as u64),
-            Reach::OneGroup | Reach::BeyondWorld => None,
+        match self.members.scope {
+            Scope::TwoGroups { remote } => Some(remote as u64),
+            Scope::OneGroup | Scope::BeyondWorld => None,
         }
     }
 }

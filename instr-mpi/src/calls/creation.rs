@@ -6,7 +6,7 @@ use std::sync::Arc;
 use instr_core::__private::{Fields, Key};
 use mpi_sys::MPI_Comm;
 
-use super::communicator::{Communicator, Members, Reach};
+use super::communicator::{Communicator, Members, Scope};
 use super::{Call, Library, handles};
 
 impl<F: Library> Call<F> {
@@ -81,7 +81,7 @@ unsafe fn adopt(
 
 /// Describes a collective on `parent` that gives this rank the communicator `new`.
 fn describe(fields: &mut Fields, parent: &Communicator, new: Option<&Communicator>) {
-    if parent.members.reach != Reach::OneGroup {
+    if parent.members.scope != Scope::OneGroup {
         return fields.flag(Key::LeftOut);
     }
     parent.name(fields);

@@ -6,7 +6,7 @@ use instr_core::__private::tools::RealCall;
 use instr_core::__private::{Fields, Key, Outcome};
 use mpi_sys::{MPI_Comm, MPI_Message, MPI_Status};
 
-use super::communicator::{Communicator, Reach};
+use super::communicator::{Communicator, Scope};
 use super::{
     Begun, Call, Elements, Library, Patience, completion, handles, name_request, outcome_of_poll,
 };
@@ -127,7 +127,7 @@ impl<F: Library> Call<F> {
                 Communicator::with(comm, |comm| {
                     comm.name(fields);
                     Envelope { peer, tag }.settled(status).describe_source(fields, comm, Key::Tag);
-                    if comm.members.reach != Reach::BeyondWorld {
+                    if comm.members.scope != Scope::BeyondWorld {
                         fields.number(Key::Message, Some(handles::of_message(*message)));
                     }
                 });

@@ -10,7 +10,7 @@ use mpi_sys::{MPI_Comm, MPI_Request};
 use super::communicator::Communicator;
 use super::message::Envelope;
 use super::{Call, Elements, Library, Patience, handles, name_request};
-use crate::wrappers::site;
+use crate::site::site;
 
 /// By handle.
 static PREPARED: RwLock<BTreeMap<u64, Prepared>> = RwLock::new(BTreeMap::new());

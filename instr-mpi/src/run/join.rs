@@ -10,11 +10,26 @@ use instr_core::mpi::Rank;
 use instr_core::{Container, Error};
 
 use super::clock::{self, Clocks};
+use super::messages::say;
 use super::peers::{self, Broken, Peers};
-use super::say;
 
 /// How long an exchange between ranks may take, unless an option says otherwise.
 const TIMEOUT: Duration = Duration::from_secs(60);
+
+const RULE: &str =
+    "Every rank must have instr-mpi linked in or preloaded, so the library must be on every host";
+
+/// No rank knows which others have the library, so a few of them speak.
+fn tell_of_delay(peers: &Peers) {
+    let (rank, seconds) = (peers.rank, peers.timeout.as_secs_f64());
+    if rank.0.is_multiple_of(peers.size.div_ceil(8)) {
+        let host = clock::host_name();
+        say(format_args!(
+            "rank {rank} on {host} waits in MPI_Init for the other ranks' tracers, for up to \
+             {seconds} s (`tracing/smpi/timeout`). {RULE}"
+        ));
+    }
+}
 
 /// What a rank can do for the trace. The first rank that can do most collects the journals.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,7 +50,8 @@ impl Ability {
 
     /// The most that any rank can do, and the first that can. `codes` are by rank.
     fn best(codes: impl IntoIterator<Item = u64>) -> (Self, WorldRank) {
-        let abilities = codes.into_iter().map(|code| Self::ALL[code as usize]);
+        let abilities =
+            codes.into_iter().map(|code| *Self::ALL.get(code as usize).unwrap_or(&Self::Off));
         let best = abilities.zip((0..).map(WorldRank).map(Reverse)).max();
         best.map_or((Self::Off, WorldRank(0)), |(ability, Reverse(rank))| (ability, rank))
     }
@@ -70,8 +86,7 @@ impl Joined {
         Self::agree().unwrap_or_else(|broken| {
             let (rank, _) = peers::place_in_world();
             say(format_args!(
-                "rank {rank} is not traced, since it can't reach all ranks: {broken}. Every rank \
-                 must have instr-mpi linked in or preloaded, so the library must be on every host; \
+                "rank {rank} is not traced, since it can't reach all ranks: {broken}. {RULE}; \
                  otherwise the next call that makes a communicator may hang"
             ));
             None
@@ -80,9 +95,12 @@ impl Joined {
 
     fn agree() -> Result<Option<Self>, Broken> {
         let (ability, mut plan, error) = Ability::own();
-        let peers = Peers::connect(plan.as_ref().and_then(RankPlan::timeout).unwrap_or(TIMEOUT))?;
+        let timeout = plan.as_ref().and_then(RankPlan::timeout).unwrap_or(TIMEOUT);
+        // A rank without the library may take the first exchange for one of its own.
+        let mut peers = Peers::connect(timeout, tell_of_delay)?;
         let (rank, clock) = (peers.rank, clock::own_id());
         let offers = peers.share([ability as u64, clock.0, RunId::random().0])?;
+        peers.on_delay = None;
         let (best, first) = Ability::best(offers.iter().map(|&[ability, ..]| ability));
         if best <= Ability::Records {
             if let Some(error) = error.filter(|_| rank == first) {

@@ -8,9 +8,9 @@ use std::{env, fs, thread};
 use instr_core::__private::tools::{RankPlan, RankTracer, Reach, Run, journal_name, shell_word};
 
 use super::join::Joined;
+use super::messages::{print_line, say};
 use super::peers::Broken;
 use super::travel::{self, Fate};
-use super::{print_line, say};
 
 /// With one of these, Open MPI's `MPI_Finalize` returns although a rank has died.
 const OUTLIVING: [&str; 4] = [

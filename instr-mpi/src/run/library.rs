@@ -5,6 +5,8 @@
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::fmt;
 
+use super::messages::say;
+
 /// Implementations that agree on their handles.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Family {
@@ -82,7 +84,7 @@ pub fn check_library() {
     };
     if let Some((family, path)) = libraries.iter().rev().find_map(is_foreign) {
         let option = if family == Family::OpenMpi { "openmpi" } else { "mpich" };
-        super::say(format_args!(
+        say(format_args!(
             "libinstr_mpi.so was built for {}, and this program uses {family} ({path}). Install \
              the library for {family} with `scripts/install --mpi {option}`, or name it with \
              `instr record --library`",

@@ -5,12 +5,11 @@ mod clock;
 mod join;
 mod leave;
 mod library;
+mod messages;
 mod peers;
 mod travel;
 
 use std::ffi::c_int;
-use std::fmt;
-use std::io::Write;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use instr_core::Container;
@@ -23,16 +22,6 @@ static RANK: OnceLock<Container<Rank>> = OnceLock::new();
 
 fn joined() -> MutexGuard<'static, Option<Joined>> {
     JOINED.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Prints a message in one piece, so that those of several ranks don't mix.
-fn say(message: impl fmt::Display) {
-    print_line(format_args!("instr: {message}"));
-}
-
-fn print_line(line: impl fmt::Display) {
-    // `eprintln!` would panic on a closed pipe.
-    _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
 /// Starts this rank's tracer. MPI has just been initialized.

@@ -6,8 +6,8 @@ use instr_core::__private::tools::RealCall;
 use instr_core::__private::{Outcome, Site};
 use mpi_sys::{MPI_Comm, MPI_SUCCESS, PMPI_Abort, PMPI_Finalize, PMPI_Init, PMPI_Init_thread};
 
-use super::site;
 use crate::run;
+use crate::site::site;
 
 /// Records a call that takes no time: the trace lies between `MPI_Init`'s end and `MPI_Finalize`.
 fn mark(site: &Site) {

@@ -3,37 +3,6 @@
 mod life;
 mod table;
 
-/// Registers a function's state, which behaves as one of `instr-core`'s operations. Gives its site.
-macro_rules! site {
-    ($name:ident as itself) => {
-        $crate::wrappers::site!($name as stringify!($name))
-    };
-    // Like a probe, it has no part in a replay, and its time is no work.
-    ($name:ident as no_action) => {
-        $crate::wrappers::site!($name as "MPI_Probe")
-    };
-    ($name:ident as $operation:expr) => {{
-        use instr_core::__private as core;
-
-        #[core::distributed_slice(core::INSTR_SITES)]
-        #[linkme(crate = core::linkme)]
-        static SITE: core::Site = core::Site::new(
-            // `instr-core` tells real calls from annotated ones by this prefix.
-            concat!("instr_mpi::", stringify!($name)),
-            file!(),
-            line!(),
-            Some(core::NamedState {
-                owner: <core::MpiState as core::Described>::info,
-                name: stringify!($name),
-                color: Some(core::Color(instr_macros::__mpi_color!($name))),
-                operation: Some($operation),
-            }),
-        );
-        &SITE
-    }};
-}
-pub(crate) use site;
-
 /// Defines the functions of the table's rows, which behave as the operation after `as`.
 ///
 /// A row is `name / non-blocking name (parameters) status => shape(arguments);`. The word `status`
@@ -66,7 +35,7 @@ macro_rules! wrappers {
             // This only compiles if the row agrees with the library's header.
             let _ = [library, mpi_sys::$name];
             let call = $crate::calls::Call {
-                site: $crate::wrappers::site!($name as $operation),
+                site: $crate::site::site!($name as $operation),
                 status: None$(.or(Some($status)))?.unwrap_or(std::ptr::null_mut()),
                 request: None$(.or(Some($request)))?,
                 library: move |status: *mut mpi_sys::MPI_Status| {

@@ -128,6 +128,24 @@ fn a_run_of_failed_polls_is_one_state_and_the_work_between_them_is_kept() {
 }
 
 #[test]
+fn a_run_of_failed_polls_ends_with_the_last_though_its_thread_records_no_more() {
+    under_both("last_polls", 1, |_, _, paje| {
+        let [_, polls, barrier, _] = &paje.states_on("rank-0")[..] else { panic!("{paje:?}") };
+        assert!(polls.end - polls.start >= 0.019 && polls.end <= barrier.start, "{polls:?}");
+    });
+}
+
+#[test]
+fn a_receive_whose_request_is_freed_has_its_arrow() {
+    under_both("freed", 2, |_, _, paje| {
+        assert_eq!(arrows(paje), [(0, 1, 10), (0, 1, 20)]);
+        let end_of = |name| paje.states().into_iter().find(|it| it.value == name).unwrap().end;
+        let ends: Vec<f64> = paje.links().iter().map(|link| link.end).collect();
+        assert_eq!(ends, ["MPI_Request_free", "MPI_Ssend"].map(end_of));
+    });
+}
+
+#[test]
 fn a_threads_work_before_its_first_call_and_after_its_last_is_kept() {
     under_both("worker", 1, |_, run, _| {
         let ti = run.ti();

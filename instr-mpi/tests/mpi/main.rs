@@ -11,4 +11,5 @@ mod harness;
 mod races;
 mod rows;
 mod runs;
+mod surface;
 mod traps;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static int rank, size;
@@ -79,6 +80,31 @@ static void fail(const char *how) {
   }
 }
 
+/* Rank 0 waits for ever, rank 1 polls once and stops, and rank 2 polls for ever. */
+static void hang(void) {
+  int found;
+  if (rank == 1) MPI_Send(NULL, 0, MPI_INT, 0, 7, MPI_COMM_WORLD);
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (rank == 0) MPI_Recv(NULL, 0, MPI_INT, 1, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  for (;;) {
+    MPI_Iprobe(0, 1, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    if (rank == 1) {
+      puts("stuck");
+      fflush(stdout);
+      pause();
+    }
+    usleep(1000);
+  }
+}
+
+/* The journal of rank 1 can't grow. */
+static void overflow(void) {
+  if (rank == 1) setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, 1 << 20});
+  for (int call = 0; call < 100000; call++) MPI_Barrier(MPI_COMM_SELF);
+  ring(MPI_COMM_WORLD, 2);
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
 /* Starts two ranks that make a ring. */
 static void spawn(char *program) {
   MPI_Comm children;
@@ -100,6 +126,8 @@ int main(int argc, char **argv) {
   if (!strcmp(name, "jump")) jump();
   if (!strcmp(name, "spawn")) spawn(argv[0]);
   if (!strcmp(name, "fail")) fail(argv[2]);
+  if (!strcmp(name, "hang")) hang();
+  if (!strcmp(name, "overflow")) overflow();
   if (!strcmp(name, "long")) {
     for (int call = 0; call < number; call++) MPI_Barrier(MPI_COMM_SELF);
   }

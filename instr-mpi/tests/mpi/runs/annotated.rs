@@ -9,8 +9,9 @@ use instr_core::plugin::Hooks;
 use instr_core::{ContainerType, EventType, Extra, Tracer, state};
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Source};
 
-use super::support::{Bench, assert_clean, states_on, this_test, words};
+use super::support::{Bench, assert_clean, this_test, words};
 use crate::harness::{Mpi, is_rank};
+use crate::rows::names;
 
 #[state]
 fn before() {}
@@ -50,7 +51,7 @@ fn without_main_they_land_on_the_rank_between_init_and_finalize() {
     assert_eq!(bench.folder.entries(), ["instr.trace"]);
     let dump = bench.paje("instr.trace");
     for rank in ["rank-0", "rank-1"] {
-        assert_eq!(states_on(&dump, rank), ["MPI_Init_thread", "helper", "helper", "MPI_Finalize"]);
+        assert_eq!(names(&dump, rank), ["MPI_Init_thread", "helper", "helper", "MPI_Finalize"]);
         let lanes = dump.containers().into_iter().filter(|lane| lane.parent == rank);
         assert_eq!(lanes.map(|lane| lane.type_name).collect::<Vec<_>>(), ["LANE"]);
     }
@@ -77,7 +78,7 @@ fn with_main_the_rank_takes_over_its_records_and_its_outputs() {
         assert!(dump.containers().iter().all(|row| ["MPI", "LANE"].contains(&&*row.type_name)));
         for rank in ["rank-0", "rank-1"] {
             let own = ["before", "solve", "MPI_Init_thread", "MPI_Barrier"];
-            assert_eq!(states_on(&dump, rank)[..4], own);
+            assert_eq!(names(&dump, rank)[..4], own);
         }
         let count = |name| dump.states().iter().filter(|state| state.value == name).count();
         assert_eq!(["helper", "after"].map(count), [2, 0]);
@@ -138,7 +139,7 @@ fn ranks_may_be_different_programs_with_types_and_containers_of_their_own() {
 
     let dump = bench.paje("instr.trace");
     assert_eq!(dump.messages().len(), 3);
-    assert_eq!(states_on(&dump, "rank-0"), ["MPI_Init", "MPI_Sendrecv", "MPI_Finalize"]);
+    assert_eq!(names(&dump, "rank-0"), ["MPI_Init", "MPI_Sendrecv", "MPI_Finalize"]);
     let turns = dump.states().into_iter().filter(|state| state.value == "turn");
     let turns: Vec<_> =
         turns.map(|state| format!("{} {}", state.container, state.extra[0])).collect();
@@ -181,6 +182,6 @@ fn with_main_and_only_the_preloaded_library_both_land_on_the_rank() {
         &bench.run(&bench.recording(&[], [bench.mpi.mpirun_words(2), this_test()].concat())),
     );
     assert_eq!(bench.folder.entries(), ["instr.trace"]);
-    let states = states_on(&bench.paje("instr.trace"), "rank-1");
+    let states = names(&bench.paje("instr.trace"), "rank-1");
     assert_eq!(states, ["before", "MPI_Init", "turn", "MPI_Finalize", "after"]);
 }

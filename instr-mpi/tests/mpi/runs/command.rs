@@ -8,8 +8,9 @@ use std::time::Duration;
 use instr_core::{scope, state};
 use instr_tests::{Replay, TiTrace};
 
-use super::support::{Bench, assert_clean, assert_ended, states_on, text, this_test, words};
+use super::support::{Bench, assert_clean, assert_ended, text, this_test, words};
 use crate::harness::{self, Mpi, is_rank};
+use crate::rows::names;
 
 #[state]
 fn work() {}
@@ -172,7 +173,7 @@ fn each_run_of_a_script_gets_a_trace() {
     assert_clean(&bench.run(&bench.recording(&["--paje", "a.trace"], shell(&script.join("; ")))));
     assert_eq!(bench.folder.entries(), ["a.2.trace", "a.trace"]);
     assert_eq!(["a.trace", "a.2.trace"].map(|it| bench.paje(it).containers().len()), [2, 3]);
-    assert!(states_on(&bench.paje("a.2.trace"), "rank-2").contains(&"MPI_Sendrecv".into()));
+    assert!(names(&bench.paje("a.2.trace"), "rank-2").contains(&"MPI_Sendrecv".into()));
 }
 
 #[test]

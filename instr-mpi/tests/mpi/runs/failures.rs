@@ -7,9 +7,11 @@ use instr_tests::{PajeDump, Scratch};
 use mpi::traits::{Communicator, Destination, Source};
 
 use super::support::{
-    Bench, assert_clean, assert_ended, copy_files, signal, states_on, text, this_test, words,
+    Bench, assert_clean, assert_ended, assert_only_problem, copy_files, signal, text, this_test,
+    words,
 };
 use crate::harness::{Mpi, is_rank};
+use crate::rows::names;
 
 #[state]
 fn prepare() {}
@@ -18,7 +20,7 @@ fn prepare() {}
 #[track_caller]
 fn assert_has_the_ring(dump: &PajeDump) {
     assert_eq!(dump.messages().len(), 9);
-    assert!(states_on(dump, "rank-1").contains(&"MPI_Barrier".into()));
+    assert!(names(dump, "rank-1").contains(&"MPI_Barrier".into()));
 }
 
 #[test]
@@ -32,7 +34,7 @@ fn a_rank_that_aborts_exits_or_is_killed_leaves_a_trace_and_its_status() {
                 (Mpi::OpenMpi, _) => assert_ended(&output, 7, &[]),
                 (Mpi::Mpich, _) => assert!(!output.status.success()),
             }
-            assert!(output.stderr.contains("ranks 0-2 never got through"), "{}", output.stderr);
+            assert_only_problem(&output.stderr, "ranks 0-2 never got through MPI_Finalize");
             assert_eq!(bench.folder.entries(), ["instr.trace"]);
             assert_has_the_ring(&bench.paje("instr.trace"));
             fs::remove_file(bench.folder.join("instr.trace")).unwrap();
@@ -41,15 +43,11 @@ fn a_rank_that_aborts_exits_or_is_killed_leaves_a_trace_and_its_status() {
 }
 
 #[test]
-fn a_run_that_hangs_is_traced_when_it_is_interrupted() {
-    for bench in Mpi::BOTH.map(Bench::new) {
-        let mut record = bench.start(&bench.recording(&[], bench.mpirun(3, "fail hang")));
-        record.wait_for("stuck");
-        record.signal("TERM");
-        let (_, said) = record.end();
-        assert!(said.contains("never got through MPI_Finalize"), "{said}");
-        assert_has_the_ring(&bench.paje("instr.trace"));
-    }
+fn a_journal_that_is_full_is_the_only_problem() {
+    let bench = Bench::new(Mpi::OpenMpi);
+    let output = bench.run(&bench.recording(&[], bench.mpirun(2, "overflow")));
+    assert_ended(&output, 0, &["consequence: a message from rank 0 to rank 1"]);
+    assert_only_problem(&output.stderr, "rank 1: the journal stopped growing");
 }
 
 #[test]
@@ -98,14 +96,14 @@ fn a_rank_that_panics_has_its_events_on_disk_before_it_blocks() {
     let copy = Scratch::new();
     copy_files(&bench.folder.join(bench.journals()), copy.path());
     bench.instr(&["recover", &text(copy.path())]).succeed();
-    let states = states_on(&PajeDump::of(copy.join("instr.trace")), "rank-1");
+    let states = names(&PajeDump::of(copy.join("instr.trace")), "rank-1");
     assert!(["prepare", "MPI_Ssend", "MPI_Finalize"].iter().all(|&it| states.contains(&it.into())));
     assert_ended(&bench.instr(&["recover", &bench.journals()]).run(), 1, &["still runs"]);
 
     mpirun.signal("TERM");
     mpirun.end();
     bench.instr(&["recover", &bench.journals()]).succeed();
-    assert!(states_on(&bench.paje("instr.trace"), "rank-0").contains(&"MPI_Recv".into()));
+    assert!(names(&bench.paje("instr.trace"), "rank-0").contains(&"MPI_Recv".into()));
 }
 
 #[test]
@@ -119,7 +117,7 @@ fn a_panic_that_nobody_waits_on_ends_the_run_with_its_trace() {
     let bench = Bench::new(Mpi::OpenMpi);
     assert_ended(&bench.run(&[bench.mpi.mpirun_words(3), this_test()].concat()), 101, &["wrote"]);
     assert_eq!(bench.folder.entries(), ["instr.trace"]);
-    assert!(states_on(&bench.paje("instr.trace"), "rank-1").contains(&"prepare".into()));
+    assert!(names(&bench.paje("instr.trace"), "rank-1").contains(&"prepare".into()));
 }
 
 #[test]
@@ -144,7 +142,7 @@ fn a_rank_that_is_slower_than_the_timeout_loses_nothing() {
         let output = bench.run(&[bench.mpi.mpirun_words(2), program].concat());
         assert_clean(&output);
         assert_eq!(output.stderr.lines().count(), 1, "{}", output.stderr);
-        let states = states_on(&bench.paje("instr.trace"), "rank-1");
+        let states = names(&bench.paje("instr.trace"), "rank-1");
         assert_eq!(states[states.len() - 3..], ["MPI_Barrier", "MPI_Barrier", "MPI_Finalize"]);
     }
 }
@@ -163,7 +161,9 @@ fn a_rank_that_cannot_be_traced_runs_on_with_the_others() {
             command.extend(words(if rank > 0 { &[":", "-n", "1"] } else { &[] }));
             command.extend(bench.preloaded(if rank == untraced { options } else { "" }, "ring 2"));
         }
-        assert_ended(&bench.run(&command), 0, &[reason, &format!("no journal of rank {untraced}")]);
+        let output = bench.run(&command);
+        assert_ended(&output, 0, &[reason]);
+        assert_only_problem(&output.stderr, &format!("there is no journal of rank {untraced}"));
         let dump = bench.paje("instr.trace");
         assert_eq!((dump.containers().len(), dump.messages().len()), (3, 2));
     }
@@ -181,10 +181,13 @@ fn a_mistake_of_all_ranks_is_told_once_and_the_program_runs() {
 }
 
 #[test]
-fn a_rank_without_the_library_is_given_up_on() {
+fn a_rank_without_the_library_is_named_as_the_reason_of_the_wait_and_given_up_on() {
     let bench = Bench::new(Mpi::OpenMpi);
-    let traced = bench.preloaded("tracing/smpi/timeout:0.2", "ring 1");
+    let traced = bench.preloaded("tracing/smpi/timeout:3.5", "ring 1");
     let parts =
         [bench.mpi.mpirun_words(1), traced, words(&[":", "-n", "1"]), bench.scenario("ring 1")];
-    assert_ended(&bench.run(&parts.concat()), 0, &["no answer came in 0.2 s", "on every host"]);
+    let mut mpirun = bench.start(&parts.concat());
+    assert!(mpirun.wait_for("waits in MPI_Init").contains("on every host"));
+    let (status, said) = mpirun.end();
+    assert!(status.success() && said.contains("no answer came in 3.5 s"), "{said}");
 }

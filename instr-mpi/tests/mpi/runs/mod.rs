@@ -3,6 +3,7 @@
 mod annotated;
 mod command;
 mod failures;
+mod hangs;
 mod hosts;
 mod library;
 mod many;

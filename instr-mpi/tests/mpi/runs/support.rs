@@ -112,11 +112,6 @@ pub fn this_test() -> Vec<String> {
     words(&["env", &marker, &text(&program), "--exact", thread.name().unwrap(), "--nocapture"])
 }
 
-/// The values of a container's states, in the order in which they began.
-pub fn states_on(dump: &PajeDump, container: &str) -> Vec<String> {
-    dump.states_on(container).into_iter().map(|state| state.value).collect()
-}
-
 /// Checks how a command ended, and that it said each of `phrases`.
 #[track_caller]
 pub fn assert_ended(output: &ToolOutput, status: i32, phrases: &[&str]) {
@@ -132,6 +127,14 @@ pub fn assert_ended(output: &ToolOutput, status: i32, phrases: &[&str]) {
 pub fn assert_clean(output: &ToolOutput) {
     assert_ended(output, 0, &["wrote"]);
     assert!(!output.stderr.contains("problem:"), "{}", output.stderr);
+}
+
+/// Checks that a report has one problem, and so one cure.
+#[track_caller]
+pub fn assert_only_problem(report: &str, start: &str) {
+    let problems: Vec<_> = report.lines().filter_map(|it| it.strip_prefix("problem: ")).collect();
+    assert!(matches!(problems[..], [only] if only.starts_with(start)), "{report}");
+    assert_eq!(report.matches("cure: ").count(), 1, "{report}");
 }
 
 /// A command that is still running. Its two outputs are one.

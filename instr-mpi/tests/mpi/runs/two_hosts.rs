@@ -5,8 +5,9 @@ use std::fs;
 use instr_tests::{PajeDump, Replay, StateRow, ToolOutput};
 
 use super::hosts::{AHEAD, Folder, Hosts};
-use super::support::{assert_clean, assert_ended, copy_files, journals_in, states_on, text, words};
+use super::support::{assert_clean, assert_ended, copy_files, journals_in, text, words};
 use crate::harness::Mpi;
+use crate::rows::names;
 
 /// Records a scenario with `ranks` on each host.
 fn record(hosts: &Hosts, flags: &[&str], ranks: [usize; 2], scenario: &str) -> ToolOutput {
@@ -184,7 +185,7 @@ fn after_a_death_the_journals_are_combined_by_hand_with_the_first_offset() {
     let hosts = Hosts::new(Mpi::OpenMpi, Folder::Separate);
     let output = record(&hosts, &[], [1, 2], "fail kill");
     assert_ended(&output, 137, &["no journal of ranks 1-2", "instr recover"]);
-    assert!(states_on(&hosts.bench.paje("instr.trace"), "rank-0").contains(&"MPI_Barrier".into()));
+    assert!(names(&hosts.bench.paje("instr.trace"), "rank-0").contains(&"MPI_Barrier".into()));
 
     let folder = hosts.bench.journals();
     copy_files(&hosts.far_folder.join(&folder), &hosts.bench.folder.join(&folder));

@@ -1,0 +1,32 @@
+//! The call site of each traced function.
+
+/// Registers a function's state, which behaves as one of `instr-core`'s operations. Gives its site.
+macro_rules! site {
+    ($name:ident as itself) => {
+        $crate::site::site!($name as stringify!($name))
+    };
+    // Like a probe, it has no part in a replay, and its time is no work.
+    ($name:ident as no_action) => {
+        $crate::site::site!($name as "MPI_Probe")
+    };
+    ($name:ident as $operation:expr) => {{
+        use instr_core::__private as core;
+
+        #[core::distributed_slice(core::INSTR_SITES)]
+        #[linkme(crate = core::linkme)]
+        static SITE: core::Site = core::Site::new(
+            // `instr-core` tells real calls from annotated ones by this prefix.
+            concat!("instr_mpi::", stringify!($name)),
+            file!(),
+            line!(),
+            Some(core::NamedState {
+                owner: <core::MpiState as core::Described>::info,
+                name: stringify!($name),
+                color: Some(core::Color(instr_macros::__mpi_color!($name))),
+                operation: Some($operation),
+            }),
+        );
+        &SITE
+    }};
+}
+pub(crate) use site;
