@@ -54,6 +54,17 @@ impl Charged {
     }
 }
 
+/// The call site of a state that has a name, and nothing else.
+pub const fn plain_site(
+    function: &'static str,
+    file: &'static str,
+    line: u32,
+    name: &'static str,
+) -> Site {
+    let state = NamedState { owner: NamedStates::info, name, color: None, operation: None };
+    Site::new(function, file, line, Some(state))
+}
+
 #[inline]
 pub fn state_slot(state: &impl StateType) -> &'static Slot {
     state.slot()

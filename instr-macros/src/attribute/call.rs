@@ -145,33 +145,32 @@ impl<'a> Call<'a> {
     fn site(&self) -> TokenStream {
         let Self { arguments, path, .. } = self;
         let (krate, private) = (&arguments.krate, arguments.krate.private());
-        let state = krate.option(match &arguments.state {
-            State::Typed(_) => None,
-            State::Named { name, color } => {
-                let owner = match arguments.flavor {
-                    Flavor::MpiCall => quote!(MpiState),
-                    Flavor::State | Flavor::Scope => quote!(NamedStates),
-                };
+        let place = quote!(
+            ::core::concat!(::core::module_path!(), #path),
+            ::core::file!(),
+            ::core::line!()
+        );
+        let site = match (&arguments.state, arguments.flavor) {
+            (State::Typed(_), _) => quote!(#private::Site::new(#place, #private::None)),
+            // Most are of this kind, and every token costs the user's build some time.
+            (State::Named { name, color: None }, Flavor::State | Flavor::Scope) => {
+                quote!(#private::plain_site(#place, #name))
+            }
+            (State::Named { name, color }, flavor) => {
+                let owner =
+                    if flavor == Flavor::MpiCall { quote!(MpiState) } else { quote!(NamedStates) };
                 let color = Color::expand(*color, krate);
                 let operation = krate.option(arguments.operation.map(|operation| operation.name));
-                Some(quote!(#private::NamedState {
+                quote!(#private::Site::new(#place, #private::Some(#private::NamedState {
                     owner: <#private::#owner as #private::Described>::info,
                     name: #name,
                     color: #color,
                     operation: #operation,
-                }))
+                })))
             }
-        });
+        };
         let register = krate.register("INSTR_SITES");
-        quote! {
-            #register
-            static __INSTR_SITE: #private::Site = #private::Site::new(
-                ::core::concat!(::core::module_path!(), #path),
-                ::core::file!(),
-                ::core::line!(),
-                #state,
-            );
-        }
+        quote!(#register static __INSTR_SITE: #private::Site = #site;)
     }
 
     /// Statements that leave the attribute's container in the local `container`, and enter it.
