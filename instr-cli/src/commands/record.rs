@@ -5,20 +5,20 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
-use std::{io, thread};
+use std::{env, io, thread};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use instr_core::__private::tools::{Recording, Run, Watch, shell_word, with_infix};
 
-use crate::record::{Preload, child, command_with};
+use crate::record::{Preload, child, command_with, is_one_of_many_ranks};
 use crate::terminal;
 
 const EXAMPLES: &str = "\
 Without an output, it writes those that the program or INSTR_CFG names, or else instr.trace.
 
 Examples:
-  instr record -- mpirun -n 4 ./solver
-  instr record --paje run.trace --ti run.ti -- mpirun -n 4 python3 solver.py
+  instr record -- mpirun -n 2 ./solver
+  instr record --paje run.trace --ti run.ti -- mpirun -n 2 python3 solver.py
   instr record --perfetto run.pftrace -- target/release/app input.txt
 
 Exit status:
@@ -59,6 +59,11 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let outputs = [("paje", paje), ("ti", ti), ("perfetto", perfetto)];
     let outputs: Vec<(&str, &Path)> =
         outputs.into_iter().filter_map(|(format, path)| Some((format, path.as_deref()?))).collect();
+    ensure!(
+        !is_one_of_many_ranks(),
+        "every rank has started an `instr record` of its own; put it in front, as in \
+         `instr record -- mpirun -n 2 ./solver`"
+    );
     let preload = Preload::find(library.as_deref())?;
     preload.warn_if_missed_by(words);
 
@@ -116,8 +121,10 @@ fn write(
     if runs.is_empty() {
         bail!("nothing was recorded: {}", preload.why_nothing());
     }
+    let here = env::current_dir().unwrap_or_default();
     for (index, run) in runs.iter().enumerate() {
-        let own = run.outputs();
+        let mut own = run.outputs();
+        own.iter_mut().for_each(|(_, path)| *path = path.strip_prefix(&here).unwrap_or(path));
         let wanted = if outputs.is_empty() { &own[..] } else { outputs };
         // A command may start several runs. The second gets `a.2.trace` for `a.trace`, and so on.
         let numbered =

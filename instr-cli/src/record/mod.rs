@@ -1,8 +1,8 @@
 //! Starts the command of `instr record`, so that its processes record.
 
 pub mod child;
-mod forward;
+mod launcher;
 mod preload;
 
-pub use forward::command_with;
+pub use launcher::{command_with, is_one_of_many_ranks};
 pub use preload::Preload;

@@ -70,7 +70,7 @@ fn a_program_with_main_is_turned_on_and_keeps_its_streams_and_status() {
     let bench = Bench::new(Mpi::OpenMpi);
     let piped = [shell(r#"echo hello | "$@""#), words(&["sh"]), bench.recording(&[], this_test())];
     let output = bench.run(&piped.concat());
-    assert_ended(&output, 42, &["err hello\n", "instr.trace"]);
+    assert_ended(&output, 42, &["err hello\n", "wrote instr.trace"]);
     assert!(output.stdout.ends_with("out hello\n"), "{}", output.stdout);
     assert_eq!(bench.folder.entries(), ["instr.trace"]);
     assert_eq!(states(&bench, "instr.trace"), ["work"]);
@@ -191,6 +191,15 @@ fn mistakes_stop_it_before_the_command_runs() {
     let folder = bench.recording(&[], words(&[&text(bench.aside.path())]));
     assert_ended(&bench.run(&folder), 126, &["cannot run"]);
     assert_eq!(bench.folder.entries(), [""; 0]);
+}
+
+#[test]
+fn behind_mpirun_it_says_where_it_belongs() {
+    for bench in Mpi::BOTH.map(Bench::new) {
+        let command = [bench.mpi.mpirun_words(2), bench.recording(&[], bench.scenario("ring 1"))];
+        assert_ended(&bench.run(&command.concat()), 1, &["put it in front"]);
+        assert_eq!(bench.folder.entries(), [""; 0]);
+    }
 }
 
 #[test]

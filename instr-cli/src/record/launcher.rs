@@ -1,5 +1,4 @@
-//! Has variables reach the ranks on other hosts. MPICH and Slurm pass all on by themselves, and Open
-//! MPI those that it is told to.
+//! Deals with the program that starts the ranks.
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -11,7 +10,16 @@ const PUBLIC_LIST: &str = "mca_base_env_list";
 /// Where the `-x` items of a tuning file go. It leaves `-x` to the user, and excludes the other.
 const TUNING_LIST: &str = "mca_base_env_list_internal";
 
-/// The command of `words`, with `variables` and `INSTR_CFG` for all its ranks.
+/// Whether `mpirun` has started this very process, among others. A shell of `srun` has `PMI_SIZE`
+/// too, and may well run `mpirun`.
+pub fn is_one_of_many_ranks() -> bool {
+    let is_many = |size| env::var(size).is_ok_and(|size| size != "1");
+    is_many("OMPI_COMM_WORLD_SIZE")
+        || is_many("PMI_SIZE") && env::var_os("MPI_LOCALNRANKS").is_some()
+}
+
+/// The command of `words`, with `variables` and `INSTR_CFG` for all its ranks. MPICH and Slurm pass
+/// all on to other hosts by themselves, and Open MPI those that it is told to.
 pub fn command_with(words: &[OsString], variables: Vec<(OsString, OsString)>) -> Command {
     let options = env::var_os("INSTR_CFG").map(|_| OsStr::new("INSTR_CFG"));
     let names: Vec<&OsStr> = variables.iter().map(|(name, _)| &**name).chain(options).collect();
