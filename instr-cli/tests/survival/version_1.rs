@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use flate2::read::GzDecoder;
-use instr_core::ProblemKind::{self, BackwardTime, InvalidColor, MissingField};
+use instr_core::ProblemKind::{self, *};
 use instr_tests::{PajeDump, Scratch, draw_with_vite};
 
 fn fixture(name: &str) -> PathBuf {
@@ -50,6 +50,23 @@ fn a_finished_journal_gives_its_rows() {
 #[test]
 fn a_killed_journal_gives_its_rows() {
     check("killed", 2, &[MissingField, BackwardTime]);
+}
+
+#[test]
+fn a_full_journal_gives_its_rows() {
+    check("full", 2, &[LostRecords, UnreceivedSend, IncompleteRequest]);
+}
+
+#[test]
+fn the_journals_of_a_hung_run_give_its_rows() {
+    check("hung", 3, &[UnfinishedRank, UnfinishedCall]);
+}
+
+#[test]
+fn the_journals_of_two_hosts_give_their_rows() {
+    for (name, ranks) in [("inter", 3), ("pcontrol", 2), ("polls", 2)] {
+        check(name, ranks, &[]);
+    }
 }
 
 #[test]

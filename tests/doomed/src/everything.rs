@@ -1,4 +1,4 @@
-//! A run that uses every kind of record, field and entry, from which the journals in
+//! Runs that use every kind of record that a program without MPI has, from which the journals in
 //! `instr-cli/tests/survival/version-1` were made.
 #![allow(unused_variables, reason = "only the attributes read the parameters")]
 
@@ -113,6 +113,11 @@ fn details() -> Details {
     Details { unsigned: u64::MAX, signed: -7, single: 0.1, double: 1e-20, text, absent: None }
 }
 
+#[state(extra = Details { text: "x".repeat(200_000), ..details() })]
+fn bulky(tick: &dyn Fn()) {
+    tick();
+}
+
 #[state]
 fn plain(tick: &dyn Fn()) {
     tick();
@@ -144,6 +149,23 @@ pub fn record(is_simulated: bool) -> Tracer {
                 .unwrap();
         }
     });
+    tracer
+}
+
+/// Shows inner operations, and then records more than a file of 2 MiB holds.
+pub fn overflow() -> Tracer {
+    let (clock, builder) = (SimClock::new(), Tracer::builder().paje("run.trace").ti("run.ti"));
+    let builder = builder.clock(clock.clone()).option("tracing/smpi/internals", "yes");
+    let tracer = builder.option("tracing/keep-journal", "yes").start().unwrap();
+    let tick = &|| clock.advance(0.25);
+    let [first, second] = [0, 1].map(|rank| tracer.rank(rank));
+    first.run(|| bcast(0, 64, || _ = (isend(1, 1, 64, 1), tick(), wait(1))));
+    second.run(|| bcast(0, 64, || recv(Some(0), 1)));
+    second.run(|| recv_empty(0, || sleep(1.0)));
+    first.run(|| isend(1, 2, 8, 1));
+    second.run(|| (0..12).for_each(|_| bulky(tick)));
+    first.run(|| wait(1));
+    second.run(|| recv(Some(0), 2));
     tracer
 }
 

@@ -1,7 +1,8 @@
 //! `doomed END TURNS` records `TURNS` turns on each of three ranks, for `run.trace` and `run.ti` in
 //! the working directory, and comes to the end that `END` names. It reads `INSTR_CFG`.
 //!
-//! `doomed everything simulated` and `doomed everything real` record a run of another kind.
+//! `doomed everything simulated`, `doomed everything real` and `doomed overflow` record runs of
+//! another kind.
 
 mod everything;
 mod forks;
@@ -57,6 +58,9 @@ pub fn main() {
         let tracer = everything::record(arguments[2] == "simulated");
         (arguments[2] == "real").then(|| wait_after("recorded"));
         return println!("{}", tracer.finish().unwrap());
+    }
+    if arguments[1] == "overflow" {
+        return println!("{}", everything::overflow().finish().unwrap());
     }
     let (end, turns) = (arguments[1].as_str(), arguments[2].parse().unwrap());
     let progress = Progress::create();

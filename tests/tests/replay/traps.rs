@@ -93,8 +93,10 @@ fn a_world_barrier_that_only_some_ranks_reach_is_reported() {
 
     let report = &traced.report;
     assert!(!report.replays(), "{report}");
-    let mismatch =
-        report.problems().iter().find(|problem| problem.kind() == ProblemKind::IncompleteCollective);
+    let mismatch = report
+        .problems()
+        .iter()
+        .find(|problem| problem.kind() == ProblemKind::IncompleteCollective);
     assert!(mismatch.is_some_and(|problem| problem.to_string().contains(file!())), "{report}");
 
     let states = traced.paje().states();

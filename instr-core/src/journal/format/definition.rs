@@ -9,10 +9,12 @@ use crate::model::{
 use crate::registry;
 
 // Each is stored as its place in its list, so a list may only grow at its end.
-const TYPE_KINDS: [TypeKind; 5] =
+pub(super) const TYPE_KINDS: [TypeKind; 5] =
     [TypeKind::Container, TypeKind::State, TypeKind::Event, TypeKind::Variable, TypeKind::Link];
-const ORIGINS: [Origin; 4] = [Origin::Derived, Origin::BuiltIn, Origin::RunTime, Origin::Category];
-const FIELD_KINDS: [FieldKind; 3] = [FieldKind::Integer, FieldKind::Float, FieldKind::Text];
+pub(super) const ORIGINS: [Origin; 4] =
+    [Origin::Derived, Origin::BuiltIn, Origin::RunTime, Origin::Category];
+pub(super) const FIELD_KINDS: [FieldKind; 3] =
+    [FieldKind::Integer, FieldKind::Float, FieldKind::Text];
 
 pub(super) fn encode(out: &mut Encoder, definition: &Definition) {
     match definition {

@@ -56,7 +56,7 @@ coded! {
 }
 
 coded! {
-    enum Form {
+    pub(super) enum Form {
         Unsigned = 0,
         Signed = 1,
         Single = 2,

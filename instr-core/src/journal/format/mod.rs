@@ -9,5 +9,7 @@ pub(super) mod entry;
 pub(super) mod entry_frame;
 pub(super) mod fields;
 pub(super) mod file_header;
+#[cfg(test)]
+mod fixtures;
 pub(super) mod member;
 pub(super) mod record;

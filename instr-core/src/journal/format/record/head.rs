@@ -68,7 +68,7 @@ pub(crate) enum Subject {
     Type(TypeKind),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Flag {
     /// The stamp is a [`Stamp::Given`].
     Given = 1 << 6,
