@@ -32,7 +32,7 @@ fn walk(
             && let Some(cause) = causes[actor].take()
         {
             if time < end {
-                stretches.push(Stretch { actor, start: time, end })?;
+                stretches.push(&Stretch { actor, start: time, end })?;
             }
             (actor, end) = (cause, time);
         }
@@ -40,7 +40,7 @@ fn walk(
     }
     let start = actors.spans[actor].start;
     if start < end {
-        stretches.push(Stretch { actor, start, end })?;
+        stretches.push(&Stretch { actor, start, end })?;
     }
     Ok(stretches)
 }

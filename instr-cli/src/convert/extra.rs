@@ -1,36 +1,34 @@
 //! Extra data as bytes, to be kept after its record is gone.
 
 use instr_core::__private::tools::{Catalog, Data, FieldValue, LayoutId};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::piece::Bytes;
-
-const NONE: u8 = 0;
-const SIGNED: u8 = 1;
-const UNSIGNED: u8 = 2;
-const SINGLE: u8 = 3;
-const DOUBLE: u8 = 4;
-const TEXT: u8 = 5;
+/// A [`FieldValue`] that serde knows.
+#[derive(Serialize, Deserialize)]
+enum Value<'a> {
+    None,
+    Signed(i64),
+    Unsigned(u64),
+    Single(f32),
+    Double(f64),
+    Text(&'a str),
+}
 
 /// Empty where there is no extra data.
 pub(super) fn pack(data: Option<Data<'_>>) -> Vec<u8> {
     let Some(Data { layout, values }) = data else { return Vec::new() };
-    let mut bytes = Vec::with_capacity(4 + 9 * values.len());
-    bytes.extend(layout.0.to_le_bytes());
-    for value in values {
-        let (tag, word, text) = match *value {
-            FieldValue::Signed(number) => (SIGNED, number as u64, ""),
-            FieldValue::Unsigned(number) => (UNSIGNED, number, ""),
-            FieldValue::Single(number) => (SINGLE, number.to_bits().into(), ""),
-            FieldValue::Double(number) => (DOUBLE, number.to_bits(), ""),
-            FieldValue::Text(text) => (TEXT, text.len() as u64, text),
-            _ => (NONE, 0, ""),
-        };
-        bytes.push(tag);
-        bytes.extend(word.to_le_bytes());
-        bytes.extend(text.as_bytes());
-    }
-    bytes
+    let mut values = values.iter().map(|value| match *value {
+        FieldValue::Signed(number) => Value::Signed(number),
+        FieldValue::Unsigned(number) => Value::Unsigned(number),
+        FieldValue::Single(number) => Value::Single(number),
+        FieldValue::Double(number) => Value::Double(number),
+        FieldValue::Text(text) => Value::Text(text),
+        _ => Value::None,
+    });
+    postcard::to_extend(&layout.0, Vec::with_capacity(32))
+        .and_then(|bytes| values.try_fold(bytes, |bytes, value| postcard::to_extend(&value, bytes)))
+        .expect("a vector has room")
 }
 
 /// What [`pack`] was given.
@@ -41,20 +39,22 @@ pub(super) struct Extra<'a> {
 
 impl<'a> Extra<'a> {
     pub fn unpack(bytes: &'a [u8]) -> Self {
-        let (mut bytes, mut values) = (Bytes(bytes), SmallVec::new());
-        let layout = (!bytes.0.is_empty()).then(|| LayoutId(bytes.u32()));
-        while !bytes.0.is_empty() {
-            let ([tag], word) = (bytes.array(), bytes.u64());
-            values.push(match tag {
-                SIGNED => FieldValue::Signed(word as i64),
-                UNSIGNED => FieldValue::Unsigned(word),
-                SINGLE => FieldValue::Single(f32::from_bits(word as u32)),
-                DOUBLE => FieldValue::Double(f64::from_bits(word)),
-                TEXT => FieldValue::Text(bytes.text(word as usize)),
-                _ => FieldValue::None,
+        let mut values = SmallVec::new();
+        let Ok((layout, mut rest)) = postcard::take_from_bytes(bytes) else {
+            return Self { layout: None, values };
+        };
+        while let Ok((value, after)) = postcard::take_from_bytes(rest) {
+            rest = after;
+            values.push(match value {
+                Value::None => FieldValue::None,
+                Value::Signed(number) => FieldValue::Signed(number),
+                Value::Unsigned(number) => FieldValue::Unsigned(number),
+                Value::Single(number) => FieldValue::Single(number),
+                Value::Double(number) => FieldValue::Double(number),
+                Value::Text(text) => FieldValue::Text(text),
             });
         }
-        Self { layout, values }
+        Self { layout: Some(LayoutId(layout)), values }
     }
 
     pub fn data(&self) -> Option<Data<'_>> {

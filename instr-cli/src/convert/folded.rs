@@ -29,8 +29,7 @@ struct Tree {
 pub(super) fn write(gathered: Gathered, catalog: &Catalog, file: File) -> io::Result<()> {
     let mut nodes: Vec<Node> = Vec::new();
     let mut trees: BTreeMap<(ContainerId, TypeId), Tree> = BTreeMap::new();
-    gathered.sorter.drain(|bytes| {
-        let (edge, Piece { container, times, shape, .. }) = Piece::decode(bytes);
+    gathered.pieces.drain(|edge, Piece { container, times, shape, .. }| {
         let Shape::State { value, .. } = shape else { return Ok(()) };
         let now = times[edge as usize];
         let tree = trees.entry((container, catalog.values[value].owner)).or_insert_with(|| {

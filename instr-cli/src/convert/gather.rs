@@ -1,8 +1,7 @@
-//! Joins items into whole pieces, and hands those that are selected to the sorter.
+//! Joins items into whole pieces, and keeps those that are selected.
 
 use std::collections::BTreeSet;
 use std::io;
-use std::path::Path;
 
 use instr_core::__private::tools::{Catalog, ContainerId, Data, IdVec, LayoutId, TypeId, ValueId};
 use rustc_hash::FxHashMap;
@@ -11,18 +10,17 @@ use super::extra::{Extra, pack};
 use super::lifetimes::Lifetimes;
 use super::piece::{Edge, Piece, Shape};
 use super::selection::Selector;
-use super::sorter::{Key, Sorter};
+use super::sorted::SortedPieces;
 use super::{Format, Selection};
 use crate::input::{Consumer, Counts, Item, LinkEnd, LinkId, Reading, UsedKeys};
 
-const SORT_BYTES: usize = 32 << 20;
 /// Longer keys might be cut by the Paje writer, and then no longer differ.
 const KEY_BYTES: usize = 200;
 
 /// The selected part of a trace.
 pub(super) struct Gathered {
     /// Each piece at its start. Unless the format is CSV, states and links are at their end too.
-    pub sorter: Sorter,
+    pub pieces: SortedPieces,
     pub lifetimes: Lifetimes,
     /// The layouts that pieces have at each edge.
     pub layouts: BTreeSet<(Edge, LayoutId)>,
@@ -54,9 +52,9 @@ pub(super) struct Gather {
 }
 
 impl Gather {
-    pub fn new(format: Format, selection: Selection, folder: &Path) -> Self {
+    pub fn new(format: Format, selection: Selection) -> Self {
         let gathered = Gathered {
-            sorter: Sorter::new(SORT_BYTES, folder),
+            pieces: SortedPieces::new(),
             lifetimes: Lifetimes::default(),
             layouts: BTreeSet::new(),
             decimals: 9,
@@ -99,10 +97,7 @@ impl Gather {
             (_, Shape::State { .. } | Shape::Link { .. }) => &[Edge::Start, Edge::End],
             _ => &[Edge::Start],
         };
-        edges.iter().try_for_each(|&edge| {
-            let key = Key::new(piece.times[edge as usize], places[edge as usize]);
-            gathered.sorter.add(key, |bytes| piece.encode(edge, bytes))
-        })
+        edges.iter().try_for_each(|&edge| gathered.pieces.add(edge, places[edge as usize], &piece))
     }
 
     fn pop(&mut self, track: (ContainerId, TypeId), end: Half<()>) -> io::Result<()> {

@@ -1,16 +1,16 @@
 //! Writes a trace, or a part of it, in another format.
 //!
-//! `gather` turns items into whole `piece`s and keeps those of the `selection`. `sorter` puts them
-//! in time order, and `timeline`, `table` or `folded` writes them.
+//! `gather` turns items into whole `piece`s and keeps those of the `selection`. `sorted` puts them
+//! in time order, and `timeline`, `csv` or `folded` writes them.
 
+mod csv;
 mod extra;
 mod folded;
 mod gather;
 mod lifetimes;
 mod piece;
 mod selection;
-mod sorter;
-mod table;
+mod sorted;
 mod timeline;
 
 use std::path::Path;
@@ -56,12 +56,11 @@ pub struct Conversion<'a> {
 }
 
 impl<'a> Conversion<'a> {
-    /// Fails at once if `output` can't be written. What doesn't fit in memory is sorted beside it.
+    /// Fails at once if `output` can't be written.
     pub fn new(output: &'a Path, format: Format, selection: Selection) -> anyhow::Result<Self> {
         ensure!(selection.from <= selection.to, "the window ends before it starts");
         check_writable(output).with_context(|| format!("cannot write {}", output.display()))?;
-        let folder = output.parent().filter(|folder| *folder != Path::new(""));
-        let gather = Gather::new(format, selection, folder.unwrap_or(Path::new(".")));
+        let gather = Gather::new(format, selection);
         Ok(Self { output, format, gather })
     }
 
@@ -89,7 +88,7 @@ impl<'a> Conversion<'a> {
             Format::Perfetto => {
                 ForeignOutput::perfetto(output, catalog).and_then(|output| play(gathered, output))
             }
-            Format::Csv => write_whole(output, |file| table::write(gathered, catalog, file)),
+            Format::Csv => write_whole(output, |file| csv::write(gathered, catalog, file)),
             Format::Folded => write_whole(output, |file| folded::write(gathered, catalog, file)),
         };
         written.with_context(|| format!("cannot write {}", output.display()))?;

@@ -15,15 +15,14 @@ use crate::input::MAX_TIME;
 
 /// Returns warnings about what had to change.
 pub(super) fn write(
-    Gathered { sorter, lifetimes, .. }: Gathered,
+    Gathered { pieces, lifetimes, .. }: Gathered,
     catalog: &Catalog,
     output: ForeignOutput<'_>,
 ) -> io::Result<Vec<String>> {
     let shift = (-lifetimes.start()).max(0.0);
     let mut player = Player { output, catalog, shift };
     let mut turns = lifetimes.turns().into_iter().peekable();
-    sorter.drain(|bytes| {
-        let (edge, piece) = Piece::decode(bytes);
+    pieces.drain(|edge, piece| {
         let now = piece.times[edge as usize];
         let is_due = |&(time, turn): &(f64, Turn)| {
             time < now || time == now && matches!(turn, Turn::Create(_))

@@ -3,6 +3,7 @@
 use std::io;
 
 use instr_core::__private::tools::{Catalog, ContainerId, Data, TypeId, ValueId};
+use serde::{Deserialize, Serialize};
 
 /// Beyond this, a time is a mistake in any unit, and sums of durations could overflow.
 pub const MAX_TIME: f64 = 1e30;
@@ -65,5 +66,5 @@ pub struct LinkEnd<'a> {
 }
 
 /// The same for both ends of a link, and never used again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct LinkId(pub u64);

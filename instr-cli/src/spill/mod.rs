@@ -2,6 +2,8 @@
 
 mod sorter;
 mod tape;
+mod words;
 
 pub use sorter::{Sorter, time_key};
-pub use tape::{Cursor, Spilled, Tape, Words, pair, put, unpair};
+pub use tape::{Cursor, Tape};
+pub use words::{Spilled, Words, pair, put, put_bytes, unpair};

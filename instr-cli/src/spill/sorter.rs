@@ -7,7 +7,6 @@ use std::{io, mem};
 
 use super::{Spilled, Tape};
 
-const BATCH: usize = if cfg!(test) { 64 } else { 32 * 1024 };
 /// How many runs are merged at once.
 const FAN_IN: usize = 16;
 /// How far back a new item is moved into its place, before that is left to a full sort.
@@ -21,9 +20,11 @@ pub fn time_key(seconds: f64) -> i64 {
 }
 
 /// Items that come nearly in order make a single run, which needs no merge.
-pub struct Sorter<T, K, F> {
-    key: F,
+pub struct Sorter<T, K> {
+    key: fn(&T) -> K,
+    budget: usize,
     batch: Vec<(K, T)>,
+    batch_bytes: usize,
     batch_is_sorted: bool,
     run: Tape<T>,
     /// The key of the last item of `run`.
@@ -32,10 +33,11 @@ pub struct Sorter<T, K, F> {
     runs: Vec<(u32, Tape<T>)>,
 }
 
-impl<T: Spilled, K: Ord + Copy, F: Fn(&T) -> K> Sorter<T, K, F> {
-    pub fn new(key: F) -> Self {
-        let (batch, runs) = (Vec::new(), Vec::new());
-        Self { key, batch, batch_is_sorted: true, run: Tape::default(), reached: None, runs }
+impl<T: Spilled, K: Ord + Copy> Sorter<T, K> {
+    /// Holds about `budget` bytes of items in memory.
+    pub fn new(budget: usize, key: fn(&T) -> K) -> Self {
+        let (batch, run, runs) = Default::default();
+        Self { key, budget, batch, batch_bytes: 0, batch_is_sorted: true, run, reached: None, runs }
     }
 
     #[inline]
@@ -48,21 +50,30 @@ impl<T: Spilled, K: Ord + Copy, F: Fn(&T) -> K> Sorter<T, K, F> {
             self.batch_is_sorted = later < REACH;
             place -= if self.batch_is_sorted { later } else { 0 };
         }
+        self.batch_bytes += size_of::<(K, T)>() + item.heap_bytes();
         self.batch.insert(place, (key, item));
+        if self.batch_bytes < self.budget {
+            return Ok(());
+        }
         // The later half stays, since what comes next may belong among it.
-        if self.batch.len() == BATCH { self.write(BATCH / 2) } else { Ok(()) }
+        self.write(self.batch.len().div_ceil(2))
+    }
+
+    fn sort_batch(&mut self) {
+        if !mem::replace(&mut self.batch_is_sorted, true) {
+            self.batch.sort_by_key(|&(key, _)| key);
+        }
     }
 
     #[inline(never)]
     fn write(&mut self, count: usize) -> io::Result<()> {
-        if !mem::replace(&mut self.batch_is_sorted, true) {
-            self.batch.sort_by_key(|&(key, _)| key);
-        }
+        self.sort_batch();
         if self.batch.first().is_some_and(|&(first, _)| Some(first) < self.reached) {
             self.end_run()?;
         }
         for (key, item) in self.batch.drain(..count) {
-            self.run.push(item)?;
+            self.run.push(&item)?;
+            self.batch_bytes -= size_of::<(K, T)>() + item.heap_bytes();
             self.reached = Some(key);
         }
         Ok(())
@@ -74,73 +85,101 @@ impl<T: Spilled, K: Ord + Copy, F: Fn(&T) -> K> Sorter<T, K, F> {
             && let merges = self.runs[first].0
             && self.runs.last().is_some_and(|last| last.0 == merges)
         {
-            let merged = self.merge(first)?;
+            let mut merged = Tape::default();
+            self.merge(first, |item| merged.push(&item))?;
             self.runs.push((merges + 1, merged));
         }
         Ok(())
     }
 
     /// Takes the runs from `first` on.
-    fn merge(&mut self, first: usize) -> io::Result<Tape<T>> {
+    fn merge(&mut self, first: usize, mut take: impl FnMut(T) -> io::Result<()>) -> io::Result<()> {
         let (mut sources, mut heads) = (Vec::new(), BinaryHeap::new());
         for (_, run) in self.runs.drain(first..) {
             let mut cursor = run.forward();
             if let Some(item) = cursor.next()? {
                 heads.push(Reverse(((self.key)(&item), sources.len())));
-                sources.push((item, cursor));
+                sources.push((Some(item), cursor));
             }
         }
-        let mut merged = Tape::default();
         while let Some(mut least) = heads.peek_mut() {
-            let (item, cursor) = &mut sources[least.0.1];
-            merged.push(*item)?;
-            match cursor.next()? {
-                Some(next) => (*item, least.0.0) = (next, (self.key)(&next)),
+            let (head, cursor) = &mut sources[least.0.1];
+            mem::replace(head, cursor.next()?).map_or(Ok(()), &mut take)?;
+            match head {
+                Some(next) => least.0.0 = (self.key)(next),
                 None => _ = PeekMut::pop(least),
             }
         }
-        Ok(merged)
+        Ok(())
     }
 
+    /// Hands over every item, in order.
+    pub fn drain(mut self, take: impl FnMut(T) -> io::Result<()>) -> io::Result<()> {
+        if self.reached.is_none() {
+            self.sort_batch();
+            return self.batch.into_iter().map(|(_, item)| item).try_for_each(take);
+        }
+        self.write(self.batch.len())?;
+        self.runs.push((0, mem::take(&mut self.run)));
+        self.merge(0, take)
+    }
+
+    /// The items in order.
     pub fn finish(mut self) -> io::Result<Tape<T>> {
         self.write(self.batch.len())?;
         if self.runs.is_empty() {
             return Ok(self.run);
         }
-        self.runs.push((0, mem::take(&mut self.run)));
-        self.merge(0)
+        let mut sorted = Tape::default();
+        self.drain(|item| sorted.push(&item)).map(|()| sorted)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Words, put};
+    use super::super::{Words, put, put_bytes};
     use super::*;
 
-    impl Spilled for (u64, u64) {
+    type Item = (u64, Vec<u8>);
+
+    impl Spilled for Item {
         fn write(&self, block: &mut Vec<u8>) {
-            put(block, [self.0, self.1]);
+            put(block, [self.0]);
+            put_bytes(block, &self.1);
         }
 
         fn read(words: &mut Words<'_>) -> Self {
-            (words.word(), words.word())
+            (words.word(), words.bytes().into())
+        }
+
+        fn heap_bytes(&self) -> usize {
+            self.1.len()
         }
     }
 
     #[test]
-    fn sorts_stably_whatever_the_order() -> io::Result<()> {
+    fn any_order_budget_and_size_of_item_gives_a_stable_sort() -> io::Result<()> {
         let orders: [fn(u64) -> u64; 4] =
-            [|n| n / 3, |n| n + n * 7 % 20, |n| (30_000 - n) / 3, |n| n * 7919 % 1009];
-        for order in orders {
-            let mut items: Vec<_> = (0..30_000).map(|n| (order(n), n)).collect();
-            let mut sorter = Sorter::new(|item: &(u64, u64)| item.0);
-            items.iter().try_for_each(|&item| sorter.push(item))?;
-            items.sort();
-            let mut cursor = sorter.finish()?.backward();
-            while let Some(item) = cursor.next()? {
-                assert_eq!(Some(item), items.pop());
+            [|n| n / 3, |n| n + n * 7 % 20, |n| (10_000 - n) / 3, |n| n * 7919 % 1009];
+        // Some items are longer than a block, and than the budget.
+        let bytes = |n: u64| n.to_string().repeat(if n % 4000 == 7 { 70_000 } else { 1 }).into();
+        for (order, budget) in orders.into_iter().flat_map(|it| [(it, 1_500), (it, 1 << 24)]) {
+            let mut items: Vec<Item> = (0..10_000).map(|n| (order(n), bytes(n))).collect();
+            let filled = || {
+                let mut sorter = Sorter::new(budget, |item: &Item| item.0);
+                items.iter().try_for_each(|item| sorter.push(item.clone())).map(|()| sorter)
+            };
+            let (mut forward, mut backward) = (Vec::new(), filled()?.finish()?.backward());
+            filled()?.drain(|item| {
+                forward.push(item);
+                Ok(())
+            })?;
+            items.sort_by_key(|item| item.0);
+            assert!(forward == items);
+            while let Some(item) = backward.next()? {
+                assert!(Some(item) == items.pop());
             }
-            assert_eq!(items, []);
+            assert!(items.is_empty());
         }
         Ok(())
     }

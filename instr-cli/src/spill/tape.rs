@@ -1,71 +1,36 @@
 //! A list that is written once, and then read from either end.
 
+use std::env;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::marker::PhantomData;
-use std::{env, slice};
 
-const BLOCK_BYTES: usize = 64 * 1024;
-/// A block in the file ends with its length.
-const LENGTH_AT: usize = BLOCK_BYTES - 8;
-/// No item is longer.
-const ITEM_BYTES: usize = 64;
+use super::{Spilled, Words};
 
-/// An item of a [`Tape`], as a few words.
-pub trait Spilled: Copy {
-    fn write(&self, block: &mut Vec<u8>);
-    fn read(words: &mut Words<'_>) -> Self;
-}
-
-#[inline(always)]
-pub fn put<const N: usize>(block: &mut Vec<u8>, words: [u64; N]) {
-    block.extend_from_slice(words.map(u64::to_le_bytes).as_flattened());
-}
-
-#[inline(always)]
-pub fn pair(low: u32, high: u32) -> u64 {
-    u64::from(low) | u64::from(high) << 32
-}
-
-#[inline(always)]
-pub fn unpair(word: u64) -> (u32, u32) {
-    (word as u32, (word >> 32) as u32)
-}
-
-/// The rest of a block.
-pub struct Words<'a>(slice::Iter<'a, [u8; 8]>);
-
-impl Words<'_> {
-    #[inline(always)]
-    pub fn word(&mut self) -> u64 {
-        self.0.next().map_or(0, |bytes| u64::from_le_bytes(*bytes))
-    }
-
-    #[inline(always)]
-    pub fn float(&mut self) -> f64 {
-        f64::from_bits(self.word())
-    }
-}
+/// A block ends with the item that takes it past this size.
+const BLOCK_BYTES: usize = 63 * 1024;
+/// In the file, a block has its length before it and after it.
+const LENGTH_BYTES: u64 = 8;
 
 /// Only its last block is in memory, so a short tape has no file.
 pub struct Tape<T> {
     file: Option<File>,
-    written: u64,
+    file_bytes: u64,
     last: Vec<u8>,
     items: PhantomData<T>,
 }
 
 impl<T> Default for Tape<T> {
     fn default() -> Self {
-        Self { file: None, written: 0, last: Vec::new(), items: PhantomData }
+        Self { file: None, file_bytes: 0, last: Vec::new(), items: PhantomData }
     }
 }
 
 impl<T: Spilled> Tape<T> {
     #[inline(always)]
-    pub fn push(&mut self, item: T) -> io::Result<()> {
+    pub fn push(&mut self, item: &T) -> io::Result<()> {
         item.write(&mut self.last);
-        if self.last.len() + ITEM_BYTES > LENGTH_AT {
+        if self.last.len() > BLOCK_BYTES {
             return self.write_block().map_err(name_the_folder);
         }
         Ok(())
@@ -73,36 +38,52 @@ impl<T: Spilled> Tape<T> {
 
     #[inline(never)]
     fn write_block(&mut self) -> io::Result<()> {
-        let length = self.last.len() as u64;
-        self.last.resize(LENGTH_AT, 0);
-        put(&mut self.last, [length]);
         let file = match &mut self.file {
             Some(file) => file,
             none => none.insert(tempfile::tempfile()?),
         };
+        let length = (self.last.len() as u64).to_le_bytes();
+        self.last.extend(length);
+        file.write_all(&length)?;
         file.write_all(&self.last)?;
-        self.written += 1;
+        self.file_bytes += LENGTH_BYTES + self.last.len() as u64;
         self.last.clear();
         Ok(())
     }
 
-    fn block<'a>(&'a self, index: u64, buffer: &'a mut Vec<u8>) -> io::Result<Block<'a, T>> {
-        let bytes = match self.file.as_ref().filter(|_| index < self.written) {
-            None => &self.last[..],
-            Some(mut file) => {
-                buffer.resize(BLOCK_BYTES, 0);
-                file.seek(SeekFrom::Start(index * BLOCK_BYTES as u64))
-                    .and_then(|_| file.read_exact(buffer))
-                    .map_err(name_the_folder)?;
-                let length = Words(buffer[LENGTH_AT..].as_chunks().0.iter()).word();
-                &buffer[..length as usize]
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let mut file = self.file.as_ref().expect("a block has been written");
+        let read = file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(buffer));
+        read.map_err(name_the_folder)
+    }
+
+    fn length_at(&self, offset: u64) -> io::Result<u64> {
+        let mut length = [0; LENGTH_BYTES as usize];
+        self.read_at(offset, &mut length).map(|()| u64::from_le_bytes(length))
+    }
+
+    /// The block that `place` is at, which moves on to the next in its direction.
+    fn block<'a>(&'a self, place: &'a mut Place) -> io::Result<Option<Block<'a, T>>> {
+        let Some(offset) = place.offset else { return Ok(None) };
+        let (mut bytes, mut after) = (&self.last[..], None);
+        if offset < self.file_bytes {
+            place.buffer.resize(self.length_at(offset)? as usize, 0);
+            self.read_at(offset + LENGTH_BYTES, &mut place.buffer)?;
+            bytes = &place.buffer;
+            after = Some(offset + bytes.len() as u64 + 2 * LENGTH_BYTES);
+        }
+        place.offset = match place.direction {
+            Direction::Forward => after,
+            Direction::Backward if offset == 0 => None,
+            Direction::Backward => {
+                Some(offset - self.length_at(offset - LENGTH_BYTES)? - 2 * LENGTH_BYTES)
             }
         };
-        Ok(Block(Words(bytes.as_chunks().0.iter()), PhantomData))
+        Ok(Some(Block(Words::of(bytes), PhantomData)))
     }
 
     pub fn blocks(&self) -> Blocks<'_, T> {
-        Blocks { tape: self, read: 0, buffer: Vec::new() }
+        Blocks { tape: self, place: Place::new(0, Direction::Forward) }
     }
 
     #[inline(always)]
@@ -117,11 +98,12 @@ impl<T: Spilled> Tape<T> {
     }
 
     pub fn forward(self) -> Cursor<T> {
-        Cursor::new(self, false)
+        Cursor { place: Place::new(0, Direction::Forward), tape: self, items: Vec::new() }
     }
 
     pub fn backward(self) -> Cursor<T> {
-        Cursor::new(self, true)
+        let place = Place::new(self.file_bytes, Direction::Backward);
+        Cursor { place, tape: self, items: Vec::new() }
     }
 }
 
@@ -135,18 +117,35 @@ fn name_the_folder(error: io::Error) -> io::Error {
     io::Error::new(error.kind(), cause)
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Direction {
+    Forward,
+    Backward,
+}
+
+/// How far a reader is.
+struct Place {
+    /// Where its next block starts. The one in memory is at the end of the file.
+    offset: Option<u64>,
+    direction: Direction,
+    buffer: Vec<u8>,
+}
+
+impl Place {
+    fn new(offset: u64, direction: Direction) -> Self {
+        Self { offset: Some(offset), direction, buffer: Vec::new() }
+    }
+}
+
 /// Reads a tape forward, a block at a time.
 pub struct Blocks<'a, T> {
     tape: &'a Tape<T>,
-    read: u64,
-    buffer: Vec<u8>,
+    place: Place,
 }
 
 impl<T: Spilled> Blocks<'_, T> {
     pub fn next(&mut self) -> io::Result<Option<Block<'_, T>>> {
-        let index = self.read;
-        self.read += 1;
-        (index <= self.tape.written).then(|| self.tape.block(index, &mut self.buffer)).transpose()
+        self.tape.block(&mut self.place)
     }
 }
 
@@ -157,28 +156,22 @@ impl<T: Spilled> Iterator for Block<'_, T> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<T> {
-        if self.0.0.len() == 0 { None } else { Some(T::read(&mut self.0)) }
+        if self.0.is_empty() { None } else { Some(T::read(&mut self.0)) }
     }
 }
 
 /// Reads a tape an item at a time.
 pub struct Cursor<T> {
     tape: Tape<T>,
-    is_backward: bool,
-    blocks_read: u64,
-    buffer: Vec<u8>,
+    place: Place,
     /// The next is the last.
     items: Vec<T>,
 }
 
 impl<T: Spilled> Cursor<T> {
-    fn new(tape: Tape<T>, is_backward: bool) -> Self {
-        Self { tape, is_backward, blocks_read: 0, buffer: Vec::new(), items: Vec::new() }
-    }
-
     #[inline]
     pub fn next(&mut self) -> io::Result<Option<T>> {
-        while self.items.is_empty() && self.blocks_read <= self.tape.written {
+        while self.items.is_empty() && self.place.offset.is_some() {
             self.read_block()?;
         }
         Ok(self.items.pop())
@@ -186,13 +179,12 @@ impl<T: Spilled> Cursor<T> {
 
     #[inline(never)]
     fn read_block(&mut self) -> io::Result<()> {
-        let read = self.blocks_read;
-        let index = if self.is_backward { self.tape.written - read } else { read };
-        self.items.extend(self.tape.block(index, &mut self.buffer)?);
-        if !self.is_backward {
+        if let Some(block) = self.tape.block(&mut self.place)? {
+            self.items.extend(block);
+        }
+        if self.place.direction == Direction::Forward {
             self.items.reverse();
         }
-        self.blocks_read += 1;
         Ok(())
     }
 }

@@ -7,6 +7,8 @@ use instr_core::__private::tools::ContainerId;
 use super::{Record, Step};
 use crate::spill::{Sorter, Tape, time_key};
 
+const SORT_BYTES: usize = 2 << 20;
+
 pub struct Timeline {
     records: Tape<Record>,
     latest: f64,
@@ -28,23 +30,30 @@ impl Timeline {
     pub fn add(&mut self, time: f64, row: ContainerId, step: Step) -> io::Result<()> {
         self.goes_back |= time < self.latest;
         self.latest = time;
-        self.records.push(Record { time, row, step })
+        self.records.push(&Record { time, row, step })
     }
 
     pub fn in_time_order(self) -> io::Result<Tape<Record>> {
         if !self.goes_back {
             return Ok(self.records);
         }
-        let mut sorter = Sorter::new(|record: &Record| {
-            let turn: i8 = match record.step {
-                Step::Arrive(_) if self.has_links_apart => -1,
-                Step::Depart(..) if self.has_links_apart => 1,
-                _ => 0,
-            };
-            (time_key(record.time), turn)
-        });
+        let mut sorter = match self.has_links_apart {
+            false => Sorter::new(SORT_BYTES, |record: &Record| (time_key(record.time), 0)),
+            true => {
+                Sorter::new(SORT_BYTES, |record: &Record| (time_key(record.time), turn(record)))
+            }
+        };
         self.records.for_each(|record| sorter.push(record))?;
         drop(self.records);
         sorter.finish()
+    }
+}
+
+/// At one instant, a message arrives in the call that ends, and leaves from the one that begins.
+fn turn(record: &Record) -> i8 {
+    match record.step {
+        Step::Arrive(_) => -1,
+        Step::Depart(..) => 1,
+        _ => 0,
     }
 }

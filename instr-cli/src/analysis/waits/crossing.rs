@@ -4,10 +4,12 @@ use instr_core::__private::tools::ContainerId;
 
 use crate::spill::{Sorter, Spilled, Words, pair, put, time_key, unpair};
 
-pub type Crossings = Sorter<Crossing, i64, fn(&Crossing) -> i64>;
+const SORT_BYTES: usize = 768 << 10;
+
+pub type Crossings = Sorter<Crossing, i64>;
 
 pub fn by_time() -> Crossings {
-    Sorter::new(|crossing| time_key(crossing.time))
+    Sorter::new(SORT_BYTES, |crossing| time_key(crossing.time))
 }
 
 #[derive(Clone, Copy)]

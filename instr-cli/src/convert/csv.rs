@@ -34,7 +34,7 @@ const TO_PATH: usize = 10;
 const KEY: usize = 11;
 
 pub(super) fn write(gathered: Gathered, catalog: &Catalog, file: File) -> io::Result<()> {
-    let Gathered { sorter, lifetimes, layouts, decimals, .. } = gathered;
+    let Gathered { pieces, lifetimes, layouts, decimals, .. } = gathered;
     let (titles, columns) = columns(layouts, catalog);
     let mut table = Table {
         out: csv::WriterBuilder::new().buffer_capacity(1 << 18).from_writer(file),
@@ -50,7 +50,7 @@ pub(super) fn write(gathered: Gathered, catalog: &Catalog, file: File) -> io::Re
         table.start_row("container", container, catalog.containers[container].kind, times);
         table.end_row()?;
     }
-    sorter.drain(|bytes| table.piece(Piece::decode(bytes).1))?;
+    pieces.drain(|_, piece| table.piece(piece))?;
     table.out.flush()
 }
 
