@@ -15,7 +15,10 @@ libfuzzer_sys::fuzz_target!(init: seeds::write(CORPUS.as_ref()), |bytes: &[u8]| 
     let Ok(journal) = JournalFile::open(&path) else { return };
     let choice = bytes.iter().fold(0, |sum, byte| sum ^ byte);
     if choice < 128 {
-        instr_fuzz::exercise(Source::Journal { journal, copy: None }, choice);
+        drop(journal);
+        if let Ok(source) = Source::open(&path) {
+            instr_fuzz::exercise(source, choice);
+        }
     } else {
         fs::create_dir(&rescued).unwrap();
         _ = journal.recover(Some(&rescued));

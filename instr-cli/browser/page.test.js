@@ -238,7 +238,7 @@ test("a thousand rows fit, scroll, and are found by name", async (t) => {
 });
 
 test("past the limit the page is aggregated, and says how to cut a part", async (t) => {
-  const { path, stderr } = session.write("long.trace", `${ring(2, 1000)}`, "--limit", "500");
+  const { path, stderr } = session.write("long.trace", `${ring(2, 1000)}`, "--max-items", "500");
   const screen = await open(t, path);
   const notice = await screen.text("#notices");
   assert.match(notice, /aggregates states within .* and links within .* instr convert .* --from/);

@@ -2,9 +2,9 @@
 //! tests and fuzzing, and any release may change it.
 //!
 //! ```text
-//! input -+-> convert ---------------------+
+//! input -+-> convert, predict ------------+
 //!        +-> analysis -> comparison, page +-> commands
-//! predict, record ------------------------+
+//! record ---------------------------------+
 //! ```
 //!
 //! `spill`, `terminal` and `units` serve them all, and know none of them.
@@ -24,11 +24,11 @@ mod units;
 
 /// What `main`, the tests and the fuzz targets use.
 pub mod __private {
-    pub use crate::analysis::{Analysis, FindingKind, STRETCHES_KEPT, Summary, WaitKind};
+    pub use crate::analysis::{Analysis, FindingKind, NoteKind, STRETCHES_KEPT, Summary, WaitKind};
     pub use crate::commands::{command_line, run};
     pub use crate::convert::{Conversion, Format, Selection};
     pub use crate::input::{
-        Consumer, Counts, Item, LinkId, Reading, Refusal, RepairKind, Source, inspect, read_from,
+        Consumer, Item, LinkId, Reading, Refusal, RepairKind, Source, inspect, read_from,
     };
     pub use crate::page::Page;
 }

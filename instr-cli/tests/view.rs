@@ -41,6 +41,11 @@ fn assert_refused(output: &ToolOutput, cause: &str) {
     assert!(output.stderr.contains(cause), "{}", output.stderr);
 }
 
+#[track_caller]
+fn assert_misuse(output: &ToolOutput, cause: &str) {
+    assert!(output.status.code() == Some(2) && output.stderr.contains(cause), "{output:?}");
+}
+
 #[test]
 fn the_page_works_in_chromium() {
     node(["--test", "--test-reporter=spec", "browser/page.test.js"]);
@@ -94,7 +99,7 @@ fn a_trace_gives_the_same_page_from_any_folder_and_with_any_line_ends() {
 #[test]
 fn standard_input_needs_a_name_for_the_page() {
     let scratch = with_trace();
-    assert_refused(&shell(&scratch, "instr view - < run.trace"), "choose one with -o");
+    assert_misuse(&shell(&scratch, "instr view - < run.trace"), "choose one with -o");
     assert!(shell(&scratch, "instr view - -o page.html < run.trace").status.success());
     assert_eq!(scratch.entries(), ["page.html", "run.trace"]);
 }
@@ -118,7 +123,7 @@ fn the_input_is_never_replaced() {
     let scratch = with_trace();
     symlink("run.trace", scratch.join("run.html")).unwrap();
     for arguments in ["run.trace -o ./run.trace", "run.trace", "- -o run.trace < run.trace"] {
-        assert_refused(&shell(&scratch, &format!("instr view {arguments}")), "is the input");
+        assert_misuse(&shell(&scratch, &format!("instr view {arguments}")), "is an input");
     }
     assert_eq!(scratch.read("run.trace"), RING);
 }
@@ -137,6 +142,6 @@ fn a_page_that_cannot_be_finished_leaves_the_earlier_one() {
 fn a_page_never_takes_the_name_of_a_trace() {
     let scratch = with_trace();
     scratch.write("other.trace", "kept");
-    assert_refused(&shell(&scratch, "instr view run.trace -o other.trace"), "the name of a trace");
+    assert_misuse(&shell(&scratch, "instr view run.trace -o other.trace"), "the name of a trace");
     assert_eq!(scratch.read("other.trace"), "kept");
 }

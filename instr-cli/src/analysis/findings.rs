@@ -192,7 +192,7 @@ fn resources(summary: &Summary) -> Vec<Finding> {
         is_first && row.mean_use > 0.0
     });
     let sentence = |row: &Resource| {
-        let peak = row.peak_use.map(|peak| format!(", and {} at the peak", Percent(peak, 1.0)));
+        let peak = row.max_use.map(|peak| format!(", and {} at the peak", Percent(peak, 1.0)));
         let sentence = format!(
             "{} uses the greatest share of its `{}`: {} on average{}.",
             row.container,
@@ -234,24 +234,20 @@ fn when(summary: &Summary, place: &Place) -> String {
 
 /// The variable whose peak stands out most from its mean. Those of resources have had their say.
 fn variable(summary: &Summary) -> Option<Finding> {
-    let is_use = |row: &Variable| {
-        let name = &row.variable;
-        !summary.resources.is_empty() && (name.ends_with("_used") || name.starts_with(['p', 'b']))
-    };
-    let changing = summary.variables.iter().filter(|row| row.min < row.peak && !is_use(row));
+    let changing = summary.variables.iter().filter(|row| row.min < row.max && !row.is_use);
     let mut highest: BTreeMap<&str, &Variable> = BTreeMap::new();
     for row in changing {
         let best = highest.entry(&row.variable).or_insert(row);
-        if (row.peak, row.mean) > (best.peak, best.mean) {
+        if (row.max, row.mean) > (best.max, best.mean) {
             *best = row;
         }
     }
-    let spike = |row: &Variable| (row.peak - row.mean) / (row.peak - row.min);
+    let spike = |row: &Variable| (row.max - row.mean) / (row.max - row.min);
     let row = highest.into_values().max_by(|a, b| spike(a).total_cmp(&spike(b)))?;
     let sentence = format!(
         "`{}` peaks at {} on {}, {}. Its mean there is {}.",
         row.variable,
-        Amount(row.peak),
+        Amount(row.max),
         row.container,
         when(summary, &row.place),
         Amount(row.mean),

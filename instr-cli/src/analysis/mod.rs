@@ -1,7 +1,7 @@
 //! Learns from a trace where its time goes.
 //!
 //! ```text
-//! items -> intake -> records in time order -+-> profile ---------------+-> tables -> findings
+//! items -> intake -> records in time order -+-> profile ---------------+-> tables -> findings, notes
 //!                                           +-> waits -> critical_path +
 //! ```
 //!
@@ -11,6 +11,7 @@ mod critical_path;
 mod findings;
 mod intake;
 mod longest;
+mod notes;
 mod profile;
 mod summary;
 mod tables;
@@ -57,7 +58,7 @@ impl Analysis {
             end,
             seconds: end - start,
             findings: Vec::new(),
-            notes: tables.notes(&apart),
+            notes: notes::of(&communication.doubts, &apart, tables.has_whole_call_tree(), catalog),
             states: tables.states(),
             call_tree: tables.call_tree(),
             containers: tables.containers(),

@@ -3,16 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use instr_core::__private::tools::{ContainerId, IdVec, TypeId, ValueId};
+use instr_core::__private::tools::{ContainerId, IdVec, ValueId};
 use rustc_hash::FxHashMap;
 
 use super::critical_path::Path;
 use super::intake::{Actors, StateId, States};
 use super::longest::Longest;
-use super::profile::{MOST_PATHS, Outside, Profile, Sums};
+use super::profile::{Outside, Profile, Sums};
 use super::summary::*;
 use super::waits::Communication;
-use crate::units::Count;
 
 /// An actor's self time in a state, and the longest call with its row.
 #[derive(Clone, Copy, Default)]
@@ -94,6 +93,10 @@ impl<'a> Tables<'a> {
         self.sums.tree.paths(self.states)
     }
 
+    pub fn has_whole_call_tree(&self) -> bool {
+        self.sums.tree.is_whole()
+    }
+
     pub fn containers(&self) -> Vec<ContainerTimes> {
         let (mut waited, mut caused) = (self.order.map(|_| 0.0), self.order.map(|_| 0.0));
         for wait in self.waits() {
@@ -109,7 +112,7 @@ impl<'a> Tables<'a> {
             seconds: self.actors.spans[actor].end - self.actors.spans[actor].start,
             communication_seconds: self.communication.seconds_in_calls[actor].unwrap_or(0.0),
             wait_seconds: waited[actor],
-            caused_seconds: caused[actor],
+            caused_wait_seconds: caused[actor],
         };
         actors.into_iter().map(row).collect()
     }
@@ -238,48 +241,5 @@ impl<'a> Tables<'a> {
         let mut rows: Vec<_> = rows.into_values().collect();
         rows.sort_by_key(|row| Reverse(row.count));
         rows
-    }
-
-    pub fn notes(&self, apart: &[TypeId]) -> Vec<String> {
-        let doubts = &self.communication.doubts;
-        let counted = [
-            (
-                doubts.backward_messages,
-                "message",
-                "Clocks disagree, so waits are uncertain. Received before being sent:",
-            ),
-            (
-                doubts.unmatched_collectives,
-                "call",
-                "Waits are left out of collectives whose members don't make the same calls:",
-            ),
-            (
-                doubts.guessed_collectives,
-                "call",
-                "Where a collective names no communicator, its members and root are inferred:",
-            ),
-            (
-                doubts.nonblocking_collectives,
-                "call",
-                "Waits for non-blocking collectives are left out:",
-            ),
-        ];
-        let counted = counted.into_iter().filter(|&(count, ..)| count > 0);
-        let mut notes: Vec<_> =
-            counted.map(|(count, noun, text)| format!("{text} {}.", Count(count, noun))).collect();
-        notes.extend(apart.iter().map(|&kind| {
-            let name = &self.actors.catalog.types[kind].name;
-            format!(
-                "States of the type `{name}` overlap others without nesting. They have their own \
-                 branches of the call tree, and their own self time."
-            )
-        }));
-        if !self.sums.tree.is_whole() {
-            notes.push(format!(
-                "The call tree has only the first {}.",
-                Count(MOST_PATHS as u64, "path")
-            ));
-        }
-        notes
     }
 }

@@ -6,8 +6,10 @@ use std::process::ExitCode;
 
 use instr_core::__private::tools::Catalog;
 
-use crate::input::{self, Consumer, Counts, Item, Reading, Repair, Severity};
+use super::shared::arguments::TRACE_HELP;
+use crate::input::{self, Consumer, Item, Reading, Repair, Severity};
 use crate::terminal::{self, BAD, DOUBTFUL, FAINT, GOOD, Plain};
+use crate::units::Count;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,9 +23,8 @@ The exit status is 0 for a valid trace, and 1 for any other file.";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// A Paje file, plain or gzipped, a kept journal, or `-` for standard input
-    #[arg(value_hint = clap::ValueHint::FilePath)]
-    file: PathBuf,
+    #[arg(help = TRACE_HELP)]
+    trace: PathBuf,
     /// List only the first few faults of each kind
     #[arg(long)]
     brief: bool,
@@ -38,10 +39,10 @@ impl Consumer for Discard {
     }
 }
 
-pub fn run(Arguments { file, brief }: Arguments) -> anyhow::Result<ExitCode> {
-    let (mut out, name) = (terminal::stdout(), Plain(input::name_of(&file)).to_string());
+pub fn run(Arguments { trace, brief }: Arguments) -> anyhow::Result<ExitCode> {
+    let (mut out, name) = (terminal::stdout(), Plain(input::name_of(&trace)).to_string());
     let (mut is_valid, mut written) = (true, Ok(()));
-    let reading = input::inspect(&file, &mut Discard, &mut |repair| {
+    let reading = input::inspect(&trace, &mut Discard, &mut |repair| {
         is_valid &= repair.kind.severity() != Severity::Fault;
         if written.is_ok() && (!brief || repair.kind.severity() == Severity::Remark) {
             written = list(&mut out, &name, repair);
@@ -70,28 +71,16 @@ fn list(out: &mut impl Write, name: &str, repair: &Repair) -> io::Result<()> {
 }
 
 fn conclude(out: &mut impl Write, name: &str, reading: &Reading) -> io::Result<()> {
-    let Counts { containers, states, links, variables, events } = reading.counts;
-    let counts = [
-        (containers, "container"),
-        (states, "state"),
-        (links, "link"),
-        (variables, "variable value"),
-        (events, "event"),
-    ];
-    let counts = counts.map(|(count, noun)| counted(count, noun)).join(", ");
+    let counts = reading.counts;
     let faults = reading.repairs.counts().filter(|(kind, _)| kind.severity() == Severity::Fault);
     let faults: Vec<_> = faults.collect();
     if faults.is_empty() {
         return writeln!(out, "{name} is {GOOD}valid{GOOD:#}: {counts}");
     }
-    let total = counted(faults.iter().map(|(_, count)| count).sum(), "fault");
+    let total = Count(faults.iter().map(|(_, count)| count).sum(), "fault");
     writeln!(out, "{name} is {BAD}invalid{BAD:#}: {total}")?;
     for (kind, count) in faults {
         writeln!(out, "{count:>8}  {kind}")?;
     }
     writeln!(out, "Repaired, it has {counts}. `instr convert` writes it so.")
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

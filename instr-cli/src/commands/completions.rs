@@ -3,7 +3,6 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
 use crate::terminal;
@@ -25,7 +24,7 @@ pub struct Arguments {
 pub fn run(Arguments { shell }: Arguments) -> anyhow::Result<ExitCode> {
     // `generate` panics if its writer fails.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut super::CommandLine::command(), "instr", &mut script);
+    clap_complete::generate(shell, &mut super::command_line(), "instr", &mut script);
     let mut out = terminal::stdout();
     out.write_all(&script)?;
     out.flush()?;

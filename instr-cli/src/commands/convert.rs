@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
-use clap::ValueHint;
-use same_file::Handle;
+use clap::ArgGroup;
 
-use super::journal_options::JournalOptions;
-use crate::convert::{Conversion, Format, Selection};
-use crate::input::{self, Source};
+use super::shared::arguments::{JournalOptions, TRACE_HELP};
+use super::shared::misuse::{Misuse, format_of, refuse_to_replace};
+use super::shared::reading::warn_of;
+use crate::convert::{Conversion, Selection};
+use crate::input::{self, Journal, Source};
 use crate::terminal;
+use crate::units::parse;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,106 +25,96 @@ Examples:
 
 /// Write a trace, or a part of it, as Paje, Perfetto, CSV or folded stacks
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, group = ArgGroup::new("destination").required(true))]
+#[command(override_usage = "instr convert [OPTIONS] <TRACE> <OUTPUT>")]
 pub struct Arguments {
-    /// A Paje file, plain or gzipped, a kept journal, or `-` for standard input
-    #[arg(value_hint = ValueHint::FilePath)]
-    input: PathBuf,
+    #[arg(help = TRACE_HELP)]
+    trace: PathBuf,
     /// Its extension picks the format: .trace or .paje, .pftrace, .csv, .folded, or from a journal .ti
-    #[arg(value_hint = ValueHint::FilePath)]
-    output: PathBuf,
+    #[arg(group = "destination")]
+    output: Option<PathBuf>,
+    /// The same as OUTPUT
+    #[arg(short = 'o', long = "output", value_name = "FILE", group = "destination")]
+    named_output: Option<PathBuf>,
     /// Cut off what comes before this time, in seconds or as in `200ms`
-    #[arg(long, value_name = "TIME", value_parser = seconds, allow_hyphen_values = true)]
+    #[arg(long, value_name = "TIME", value_parser = parse::time, allow_hyphen_values = true)]
     from: Option<f64>,
     /// Cut off what comes after this time
-    #[arg(long, value_name = "TIME", value_parser = seconds, allow_hyphen_values = true)]
+    #[arg(long, value_name = "TIME", value_parser = parse::time, allow_hyphen_values = true)]
     to: Option<f64>,
     /// Keep only containers with this name or path, and what is in them; takes `*` and `?`, and may
     /// be repeated
     #[arg(long = "container", value_name = "PATTERN")]
     containers: Vec<String>,
     /// Leave out shorter states
-    #[arg(long, value_name = "TIME", value_parser = seconds)]
+    #[arg(long, value_name = "TIME", value_parser = parse::duration, allow_hyphen_values = true)]
     min_duration: Option<f64>,
     #[command(flatten)]
     options: JournalOptions,
 }
 
+impl Arguments {
+    fn selection(&self) -> Result<Selection, Misuse> {
+        let all = Selection::default();
+        let (from, to) = (self.from.unwrap_or(all.from), self.to.unwrap_or(all.to));
+        if from > to {
+            return Err(Misuse("the window ends before it starts".into()));
+        }
+        let min_duration = self.min_duration.unwrap_or(all.min_duration);
+        Ok(Selection { from, to, containers: self.containers.clone(), min_duration })
+    }
+
+    fn open(&self) -> anyhow::Result<Source<'static>> {
+        let name = input::name_of(&self.trace);
+        let mut source = Source::open(&self.trace).context(name.clone())?;
+        let settings = &self.options.settings;
+        match &mut source {
+            Source::Journal(journal) => journal.set_options(settings)?,
+            Source::Text(_) => {
+                ensure!(settings.is_empty(), "--cfg needs a journal, and {name} is none")
+            }
+        }
+        Ok(source)
+    }
+}
+
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let Arguments { input, output, from, to, containers, min_duration, options } = arguments;
-    let all = Selection::default();
-    let selection = Selection {
-        from: from.unwrap_or(all.from),
-        to: to.unwrap_or(all.to),
-        containers,
-        min_duration: min_duration.unwrap_or(all.min_duration),
-    };
-    ensure!(
-        !is_same_file(&input, &output),
-        "{} is the input; choose another name",
-        output.display()
-    );
-    let (format, direct) = format_of(&output)?;
-    let name = || input::name_of(&input);
-    let mut source = Source::open(&input).with_context(name)?;
-    match &mut source {
-        Source::Journal { journal, .. } => options.apply(journal)?,
-        Source::Text(_) => {
-            ensure!(options.settings.is_empty(), "--cfg needs a journal, and {} is none", name())
-        }
-    }
-    match (source, format, direct.filter(|_| selection == all)) {
-        // This gives the very file that the process would have written.
-        (Source::Journal { journal, copy: _kept }, _, Some(direct)) => {
-            let report = terminal::while_busy("Writing", || journal.write(&[(direct, &output)]))?;
-            report.problems().iter().for_each(terminal::warn);
-        }
-        (source, Some(format), _) => {
-            let mut conversion = Conversion::new(&output, format, selection)?;
-            let reading = source.read(conversion.consumer()).with_context(name)?;
-            reading.repairs.warn(&input);
-            conversion.write(&reading)?.into_iter().for_each(terminal::warn);
-        }
-        (Source::Journal { .. }, None, _) => {
-            bail!("a part of a TI trace would not replay; convert the whole")
-        }
-        (Source::Text(_), None, _) => bail!(
-            "only a journal holds what a TI trace needs, and {} is none; run the program with \
-             the option tracing/keep-journal:yes",
-            name()
-        ),
-    }
-    Ok(ExitCode::SUCCESS)
-}
+    let Arguments { trace, output, named_output, .. } = &arguments;
+    let output = output.as_ref().or(named_output.as_ref()).expect("their group is required");
+    refuse_to_replace(trace, output)?;
+    let (selection, name) = (arguments.selection()?, input::name_of(trace));
+    let is_whole = selection == Selection::default();
 
-/// The format that any trace can be converted to, and instr-core's name for it if it has it too.
-fn format_of(output: &Path) -> anyhow::Result<(Option<Format>, Option<&'static str>)> {
     if output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ti")) {
-        return Ok((None, Some("ti")));
+        ensure!(
+            is_whole,
+            Misuse("a part of a TI trace would not replay; convert the whole".into())
+        );
+        let Source::Journal(journal) = arguments.open()? else {
+            bail!(
+                "only a journal holds what a TI trace needs, and {name} is none; run the program \
+                 with the option tracing/keep-journal:yes"
+            );
+        };
+        return write_directly(journal, "ti", output);
     }
-    let format = Format::of(output)?;
-    let name = match format {
-        Format::Paje => Some("paje"),
-        Format::Perfetto => Some("perfetto"),
-        Format::Csv | Format::Folded => None,
-    };
-    Ok((Some(format), name))
+
+    let format = format_of(output)?;
+    match (arguments.open()?, format.name_in_core().filter(|_| is_whole)) {
+        (Source::Journal(journal), Some(format)) => write_directly(journal, format, output),
+        (source, _) => {
+            let mut conversion = Conversion::new(output, format, selection)?;
+            let reading = source.read(conversion.consumer()).context(name)?;
+            warn_of(&reading.repairs, trace);
+            conversion.write(&reading)?.into_iter().for_each(terminal::warn);
+            Ok(ExitCode::SUCCESS)
+        }
+    }
 }
 
-pub(super) fn is_same_file(input: &Path, output: &Path) -> bool {
-    // Opening a named pipe would wait for its writer, or use it up.
-    let file = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
-    let input = if input == Path::new("-") { Handle::stdin().ok() } else { file(input) };
-    input.is_some() && input == file(output)
-}
-
-fn seconds(text: &str) -> Result<f64, String> {
-    const UNITS: [(&str, &str); 5] =
-        [("ns", "e-9"), ("us", "e-6"), ("µs", "e-6"), ("ms", "e-3"), ("s", "")];
-    // Parsing `1.1e-3` gives exactly the time that a file's `0.0011` is; multiplying may not.
-    let with_unit =
-        |(unit, exponent)| Some(format!("{}{exponent}", text.strip_suffix(unit)?.trim()));
-    let number = UNITS.into_iter().find_map(with_unit).unwrap_or_else(|| text.into());
-    let seconds = number.parse().ok().filter(|seconds: &f64| seconds.is_finite());
-    seconds.ok_or_else(|| "expected seconds, such as 1.5, or a number with ms, us or ns".into())
+/// This gives the very file that the journal's process would have written.
+fn write_directly(journal: Journal, format: &str, output: &Path) -> anyhow::Result<ExitCode> {
+    let report = terminal::while_busy("Writing", || journal.write(format, output))?;
+    report.problems().iter().for_each(terminal::warn);
+    Ok(ExitCode::SUCCESS)
 }

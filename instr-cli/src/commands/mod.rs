@@ -4,29 +4,29 @@ mod check;
 mod completions;
 mod convert;
 mod diff;
-mod journal_options;
-mod labels;
 mod predict;
 mod record;
 mod recover;
+mod shared;
 mod summary;
-mod table;
 mod view;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::terminal;
+use crate::terminal::{self, Plain};
+use shared::misuse::Misuse;
 
 const MORE_HELP: &str = "\
-A trace is a Paje file from any writer, plain or gzipped, or a kept journal. `-` is standard input.
-`predict` takes a TI trace in plain files. `instr help COMMAND` has examples.
+A trace is a Paje file from any writer or a kept journal, plain or gzipped, or a folder of journals.
+`-` is standard input. `predict` takes a TI trace. `instr help COMMAND` has examples.
 
 Exit status:
   0  Done, or the reader of the output has left
   1  The work failed, or `check` found a fault
-  2  A flag or its value can't be understood";
+  2  The command line is wrong, whatever the files hold";
 
 /// See a trace, learn why it is slow, and predict another machine
 #[derive(Parser)]
@@ -40,12 +40,12 @@ struct CommandLine {
 #[derive(Subcommand)]
 enum Command {
     Summary(summary::Arguments),
+    View(view::Arguments),
+    Predict(predict::Arguments),
     Diff(diff::Arguments),
     Record(record::Arguments),
     Check(check::Arguments),
-    View(view::Arguments),
     Convert(convert::Arguments),
-    Predict(predict::Arguments),
     Recover(recover::Arguments),
     Completions(completions::Arguments),
 }
@@ -57,7 +57,10 @@ pub fn command_line() -> clap::Command {
 
 /// Runs the command line of this process.
 pub fn run() -> ExitCode {
-    let outcome = match CommandLine::parse().command {
+    let mut grammar = command_line();
+    let matches = grammar.get_matches_mut();
+    let parsed = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let outcome = match parsed.command {
         Command::Summary(arguments) => summary::run(arguments),
         Command::Diff(arguments) => diff::run(arguments),
         Command::Record(arguments) => record::run(arguments),
@@ -71,6 +74,10 @@ pub fn run() -> ExitCode {
     match outcome {
         Ok(status) => status,
         Err(_) if terminal::pipe_is_closed() => ExitCode::SUCCESS,
+        Err(error) if error.is::<Misuse>() => {
+            let used = matches.subcommand_name().and_then(|name| grammar.find_subcommand_mut(name));
+            used.expect("it has just run").error(ErrorKind::ValueValidation, Plain(error)).exit()
+        }
         Err(error) => {
             terminal::fail(&error);
             ExitCode::FAILURE

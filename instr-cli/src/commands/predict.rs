@@ -9,13 +9,16 @@ use std::time::Duration;
 use anyhow::ensure;
 use serde::Serialize;
 
-use super::convert::is_same_file;
-use crate::convert::{Conversion, Format, Selection};
+use super::shared::json;
+use super::shared::misuse::{Misuse, format_of, refuse_to_replace};
+use super::shared::report::write_table;
+use crate::convert::{Conversion, Selection};
 use crate::input::{self, RepairKind};
 use crate::predict::{
     Bandwidth, Cluster, Latency, Machine, Outcome, Replay, Request, Setting, Speed,
 };
 use crate::terminal::{self, HEADING, Plain};
+use crate::units::Count;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,7 +34,8 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub struct Arguments {
-    /// A time-independent trace, by instr or SimGrid: its index, or one file with all actions
+    /// A time-independent trace, by instr or SimGrid, plain or gzipped: its index, or one file with all actions
+    #[arg(value_name = "TI_TRACE")]
     trace: PathBuf,
     /// The speeds of a host, in f, Mf, Gf or Tf (flop/s)
     #[arg(long, value_delimiter = ',', default_value = "1Gf")]
@@ -40,16 +44,16 @@ pub struct Arguments {
     #[arg(long, value_delimiter = ',', default_value = "125MBps")]
     bandwidth: Vec<Bandwidth>,
     /// The latencies of a link, in ns, us, ms or s. A message crosses two links
-    #[arg(long, value_delimiter = ',', default_value = "10us")]
+    #[arg(long, value_name = "TIME", value_delimiter = ',', default_value = "10us")]
     latency: Vec<Latency>,
-    /// A SimGrid platform to use instead of the cluster. Repeat it to compare several
+    /// A SimGrid platform to use instead of the cluster; may be repeated, to compare several
     #[arg(long, value_name = "FILE", conflicts_with_all = ["speed", "bandwidth", "latency"])]
     platform: Vec<PathBuf>,
     /// The platform's hosts in the order of the ranks, as lines of HOST or HOST:COUNT
     #[arg(long, value_name = "FILE", requires = "platform")]
     #[arg(conflicts_with_all = ["speed", "bandwidth", "latency"])]
     hostfile: Option<PathBuf>,
-    /// An option for SimGrid. Repeat it for more
+    /// An option for SimGrid; may be repeated
     #[arg(long, value_name = "NAME:VALUE")]
     cfg: Vec<Setting>,
     /// A replayer built with smpicxx, for a trace with actions of your own
@@ -64,10 +68,13 @@ pub struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Predictions {
-    /// Rises only if a key changes its meaning.
-    version: u32,
+struct Input {
+    file: String,
     ranks: u32,
+}
+
+#[derive(Serialize)]
+struct Predictions {
     predictions: Vec<Prediction>,
 }
 
@@ -96,9 +103,8 @@ impl Arguments {
 
     fn conversion<'a>(&self, output: &'a Path) -> anyhow::Result<Conversion<'a>> {
         let mut inputs = self.platform.iter().chain(&self.hostfile).chain([&self.trace]);
-        let is_input = inputs.any(|input| is_same_file(input, output));
-        ensure!(!is_input, "{} is an input; choose another name", output.display());
-        Conversion::new(output, Format::of(output)?, Selection::default())
+        inputs.try_for_each(|input| refuse_to_replace(input, output))?;
+        Conversion::new(output, format_of(output)?, Selection::default())
     }
 }
 
@@ -106,8 +112,10 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let machines = arguments.machines();
     ensure!(
         arguments.output.is_none() || machines.len() == 1,
-        "--output writes the run on one machine, and these arguments describe {}",
-        machines.len()
+        Misuse(format!(
+            "--output writes the run on one machine, and these arguments describe {}",
+            machines.len()
+        ))
     );
     let conversion = arguments.output.as_deref().map(|output| arguments.conversion(output));
     let conversion = conversion.transpose()?;
@@ -117,21 +125,20 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         replayer: arguments.replayer.as_deref(),
         keeps_timeline: arguments.output.is_some(),
     })?;
-    let all =
-        Predictions { version: 1, ranks: replay.ranks(), predictions: predict(&replay, machines)? };
+    let (ranks, predictions) = (replay.ranks(), predict(&replay, machines)?);
     if let Some(conversion) = conversion {
         write_run(&replay, conversion)?;
     }
     drop(replay);
 
-    let mut out = terminal::stdout();
     if arguments.json {
-        serde_json::to_writer_pretty(&mut out, &all)?;
-        writeln!(out)?;
+        json::print(
+            Input { file: input::name_of(&arguments.trace), ranks },
+            Predictions { predictions },
+        )?;
     } else {
-        print(&mut out, &all)?;
+        print(ranks, &predictions)?;
     }
-    out.flush()?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -155,41 +162,28 @@ fn write_run(replay: &Replay<'_>, mut conversion: Conversion<'_>) -> anyhow::Res
     // The other repairs lose nothing, and the user never sees the file that needed them.
     for (_, count) in reading.repairs.counts().filter(|(kind, _)| *kind == RepairKind::HalfLink) {
         terminal::warn(format_args!(
-            "SimGrid wrote ends of arrows that match no other; left out: {count}"
+            "SimGrid wrote ends of links that match no other; left out: {count}"
         ));
     }
     conversion.write(&reading)?.into_iter().for_each(terminal::warn);
     Ok(())
 }
 
-fn print(
-    out: &mut impl Write,
-    Predictions { ranks, predictions, .. }: &Predictions,
-) -> io::Result<()> {
-    let ranks = if *ranks == 1 { "1 rank".into() } else { format!("{ranks} ranks") };
-    let first = &predictions[0];
-    if let [Prediction { machine, seconds }] = &predictions[..] {
-        return writeln!(
-            out,
-            "{HEADING}{seconds:.9} s{HEADING:#} for {ranks} on {}",
-            Plain(machine)
-        );
+fn print(ranks: u32, predictions: &[Prediction]) -> io::Result<()> {
+    let (mut out, ranks, first) =
+        (terminal::stdout(), Count(ranks.into(), "rank"), &predictions[0]);
+    if let [Prediction { machine, seconds }] = predictions {
+        writeln!(out, "{HEADING}{seconds:.9} s{HEADING:#} for {ranks} on {}", Plain(machine))?;
+        return out.flush();
     }
-    let titles = match first.machine {
-        Machine::Cluster(_) => &["speed", "bandwidth", "latency"][..],
-        Machine::Described { .. } => &["platform"],
+    let head: (&[_], _) = match first.machine {
+        Machine::Cluster(_) => (&["speed", "bandwidth", "latency", "seconds", "speed-up"], 0),
+        Machine::Described { .. } => (&["platform", "seconds", "speed-up"], 1),
     };
-    let titles = titles.iter().chain(&["seconds", "speed-up"]).map(|&title| title.into()).collect();
-    let rows = predictions.iter().map(|prediction| cells(prediction, first.seconds));
-    let rows: Vec<Vec<String>> = [titles].into_iter().chain(rows).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-    let widths: Vec<usize> = (0..rows[0].len()).filter_map(width).collect();
-    let line = |row: &[String]| {
-        let padded = row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:>width$}"));
-        padded.collect::<Vec<_>>().join("  ")
-    };
-    writeln!(out, "Predictions for {ranks}\n{HEADING}{}{HEADING:#}", line(&rows[0]))?;
-    rows[1..].iter().try_for_each(|row| writeln!(out, "{}", line(row)))
+    let rows: Vec<_> = predictions.iter().map(|it| cells(it, first.seconds)).collect();
+    writeln!(out, "Predictions for {ranks}")?;
+    write_table(&mut out, head, &rows)?;
+    out.flush()
 }
 
 fn cells(Prediction { machine, seconds }: &Prediction, first_seconds: f64) -> Vec<String> {
@@ -197,7 +191,7 @@ fn cells(Prediction { machine, seconds }: &Prediction, first_seconds: f64) -> Ve
         Machine::Cluster(Cluster { speed, bandwidth, latency }) => {
             vec![speed.to_string(), bandwidth.to_string(), latency.to_string()]
         }
-        Machine::Described { .. } => vec![Plain(machine).to_string()],
+        Machine::Described { .. } => vec![machine.to_string()],
     };
     let speed_up =
         if *seconds > 0.0 { format!("{:.2}", first_seconds / seconds) } else { "-".into() };

@@ -5,11 +5,12 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use clap::ValueHint;
 use instr_core::__private::tools::Run;
 
-use super::journal_options::JournalOptions;
+use super::shared::arguments::JournalOptions;
+use crate::input::{GZIP_MAGIC, head_of};
 use crate::terminal::{self, Plain};
 
 const EXAMPLES: &str = "\
@@ -39,6 +40,10 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { journals, into, options }: Arguments) -> anyhow::Result<ExitCode> {
+    // Its file's place and age decide where the outputs go, so a copy won't do.
+    if let Some(path) = journals.iter().find(|path| head_of(path).starts_with(GZIP_MAGIC)) {
+        bail!("{} is gzipped; gunzip it, or give it to `instr convert`", path.display());
+    }
     let runs = Run::find(&journals)?;
     ensure!(!runs.is_empty(), "there is no file *.journal in {}", journals[0].display());
     if let Some(folder) = &into {

@@ -46,12 +46,11 @@ impl<'a, R> Both<Option<&'a R>> {
 pub struct Comparison {
     pub seconds: Both<f64>,
     pub findings: Vec<Finding>,
-    pub notes: Vec<String>,
     pub states: Vec<StateChange>,
     pub containers: Vec<ContainerChange>,
     pub traffic: Vec<TrafficChange>,
     pub waits: Vec<WaitChange>,
-    pub critical_path: Vec<PathChange>,
+    pub critical_path: PathChanges,
     pub variables: Vec<VariableChange>,
     pub events: Vec<EventChange>,
 }
@@ -63,7 +62,7 @@ impl Comparison {
             || self.containers.iter().any(ContainerChange::differs)
             || self.traffic.iter().any(TrafficChange::differs)
             || self.waits.iter().any(|row| row.seconds.differs())
-            || self.critical_path.iter().any(|row| row.seconds.differs())
+            || self.critical_path.states.iter().any(|row| row.seconds.differs())
             || self.variables.iter().any(VariableChange::differs)
             || self.events.iter().any(|row| row.count.differs())
     }
@@ -135,6 +134,11 @@ pub struct WaitChange {
 }
 
 #[derive(Clone, Debug, Serialize)]
+pub struct PathChanges {
+    pub states: Vec<PathChange>,
+}
+
+#[derive(Clone, Debug, Serialize)]
 pub struct PathChange {
     #[serde(flatten, serialize_with = "state_keys")]
     pub state: Option<State>,
@@ -146,12 +150,12 @@ pub struct VariableChange {
     pub container: Container,
     pub variable: String,
     pub mean: Both<f64>,
-    pub peak: Both<f64>,
+    pub max: Both<f64>,
 }
 
 impl VariableChange {
     pub fn differs(&self) -> bool {
-        self.mean.differs() || self.peak.differs()
+        self.mean.differs() || self.max.differs()
     }
 }
 

@@ -1,8 +1,10 @@
 //! Says in sentences what changed most between two runs.
 
+use indicatif::HumanCount;
+
 use super::changes::{Both, Comparison};
 use crate::analysis::{Finding, FindingKind, Summary, within};
-use crate::units::{Amount, Bytes, Count, Percent, Seconds, Whole};
+use crate::units::{Amount, Bytes, Count, Percent, Seconds};
 
 /// The share of the longer run from which a change of time is worth a sentence.
 const NOTABLE: f64 = 0.01;
@@ -62,7 +64,7 @@ fn state(comparison: &Comparison) -> Option<Timed> {
         Both { after: 0, .. } => "Only the first run has it".to_owned(),
         Both { before, after } if before == after => format!("Both have {}", Count(after, "call")),
         Both { before, after } => {
-            format!("Its calls go from {} to {}", Whole(before), Whole(after))
+            format!("Its calls go from {} to {}", HumanCount(before), HumanCount(after))
         }
     };
     let aside = if row.wait_seconds == Both::default() { "" } else { ", waits aside" };
@@ -71,7 +73,7 @@ fn state(comparison: &Comparison) -> Option<Timed> {
 }
 
 fn path(comparison: &Comparison) -> Option<Timed> {
-    let row = comparison.critical_path.first()?;
+    let row = comparison.critical_path.states.first()?;
     let (change, place) = (more_or_less(row.seconds), within(row.state.as_ref()));
     let sentence = format!("The critical path spends {change} {place}.");
     Some((row.seconds, FindingKind::CriticalPath, sentence))
@@ -118,7 +120,7 @@ fn members(runs: Both<&Summary>) -> Option<String> {
 fn traffic(runs: Both<&Summary>) -> Option<String> {
     let ((before, bytes_before), (after, bytes_after)) =
         (runs.before.all_traffic(), runs.after.all_traffic());
-    let messages = format!("Messages go from {} to {}", Whole(before), Whole(after));
+    let messages = format!("Messages go from {} to {}", HumanCount(before), HumanCount(after));
     match bytes_before.zip(bytes_after).filter(|(before, after)| before != after) {
         Some((bytes_before, bytes_after)) => {
             let bytes = format!("from {} to {}", Bytes(bytes_before), Bytes(bytes_after));

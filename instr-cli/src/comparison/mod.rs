@@ -46,10 +46,6 @@ fn path_states(summary: &Summary) -> &[PathState] {
     summary.critical_path.as_ref().map_or(&[], |path| &path.states)
 }
 
-fn notes<'a>(run: &'a str, summary: &'a Summary) -> impl Iterator<Item = String> + 'a {
-    summary.notes.iter().map(move |note| format!("{run} run: {note}"))
-}
-
 fn gap(counts: Both<u64>) -> f64 {
     counts.before.abs_diff(counts.after) as f64
 }
@@ -59,7 +55,6 @@ impl Comparison {
         let mut comparison = Self {
             seconds: Both { before: before.seconds, after: after.seconds },
             findings: Vec::new(),
-            notes: notes("First", before).chain(notes("Second", after)).collect(),
             states: join(
                 (&before.states, &after.states),
                 |row| state_key(&row.state),
@@ -108,15 +103,17 @@ impl Comparison {
                 },
                 |row| (row.seconds.change(), 0.0),
             ),
-            critical_path: join(
-                (path_states(before), path_states(after)),
-                |row| row.state.as_ref().map(state_key),
-                |row, both| PathChange {
-                    state: row.state.clone(),
-                    seconds: both.figure(|row| row.seconds),
-                },
-                |row| (row.seconds.change(), 0.0),
-            ),
+            critical_path: PathChanges {
+                states: join(
+                    (path_states(before), path_states(after)),
+                    |row| row.state.as_ref().map(state_key),
+                    |row, both| PathChange {
+                        state: row.state.clone(),
+                        seconds: both.figure(|row| row.seconds),
+                    },
+                    |row| (row.seconds.change(), 0.0),
+                ),
+            },
             variables: join(
                 (&before.variables, &after.variables),
                 |row| (&row.container.name, &row.variable),
@@ -124,9 +121,9 @@ impl Comparison {
                     container: row.container.clone(),
                     variable: row.variable.clone(),
                     mean: both.figure(|row| row.mean),
-                    peak: both.figure(|row| row.peak),
+                    max: both.figure(|row| row.max),
                 },
-                |row| (row.mean.relative_change(), row.peak.relative_change()),
+                |row| (row.mean.relative_change(), row.max.relative_change()),
             ),
             events: join(
                 (&before.events, &after.events),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io;
 
 use instr_core::__private::tools::{Catalog, ContainerId, Data, IdVec, LayoutId, TypeId, ValueId};
+use instr_core::Counts;
 use rustc_hash::FxHashMap;
 
 use super::extra::{Extra, pack};
@@ -12,7 +13,7 @@ use super::piece::{Edge, Piece, Shape};
 use super::selection::Selector;
 use super::sorted::SortedPieces;
 use super::{Format, Selection};
-use crate::input::{Consumer, Counts, Item, LinkEnd, LinkId, Reading, UsedKeys};
+use crate::input::{Consumer, Item, LinkEnd, LinkId, Reading, UsedKeys, decode};
 
 /// Longer keys might be cut by the Paje writer, and then no longer differ.
 const KEY_BYTES: usize = 200;
@@ -139,7 +140,7 @@ impl Gather {
         if !ends.iter().all(|end| self.selector.has(end.what) && self.selector.covers(end.time)) {
             return Ok(());
         }
-        let key = String::from_utf8_lossy(key);
+        let key = decode(key);
         let fresh =
             (self.format == Format::Paje).then(|| self.fresh_key(&key, end, kind)).flatten();
         let key = fresh.as_deref().unwrap_or(&key);

@@ -15,7 +15,7 @@ mod timeline;
 
 use std::path::Path;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, bail};
 use instr_core::__private::tools::{ForeignOutput, check_writable, write_whole};
 
 pub use selection::Selection;
@@ -33,18 +33,23 @@ pub enum Format {
 
 impl Format {
     /// The format that a file's extension stands for.
-    pub fn of(output: &Path) -> anyhow::Result<Self> {
-        let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
-        Ok(match extension.to_str() {
-            Some("trace" | "paje") => Self::Paje,
-            Some("pftrace") => Self::Perfetto,
-            Some("csv") => Self::Csv,
-            Some("folded") => Self::Folded,
-            _ => bail!(
-                "the name {} tells no format; end it in .trace, .paje, .pftrace, .csv or .folded",
-                output.display()
-            ),
+    pub fn of(output: &Path) -> Option<Self> {
+        Some(match output.extension()?.to_ascii_lowercase().to_str()? {
+            "trace" | "paje" => Self::Paje,
+            "pftrace" => Self::Perfetto,
+            "csv" => Self::Csv,
+            "folded" => Self::Folded,
+            _ => return None,
         })
+    }
+
+    /// What instr-core calls it, if it can write it from a journal.
+    pub fn name_in_core(self) -> Option<&'static str> {
+        match self {
+            Self::Paje => Some("paje"),
+            Self::Perfetto => Some("perfetto"),
+            Self::Csv | Self::Folded => None,
+        }
     }
 }
 
@@ -58,7 +63,6 @@ pub struct Conversion<'a> {
 impl<'a> Conversion<'a> {
     /// Fails at once if `output` can't be written.
     pub fn new(output: &'a Path, format: Format, selection: Selection) -> anyhow::Result<Self> {
-        ensure!(selection.from <= selection.to, "the window ends before it starts");
         check_writable(output).with_context(|| format!("cannot write {}", output.display()))?;
         let gather = Gather::new(format, selection);
         Ok(Self { output, format, gather })

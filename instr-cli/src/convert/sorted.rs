@@ -2,6 +2,8 @@
 
 use std::{io, mem};
 
+use smallvec::SmallVec;
+
 use super::piece::{Edge, Piece};
 use crate::spill::{Sorter, Spilled, Words, put, put_bytes, time_key};
 use crate::terminal;
@@ -12,7 +14,7 @@ struct Entry {
     time: f64,
     place: u64,
     /// An edge and its piece.
-    encoded: Box<[u8]>,
+    encoded: SmallVec<[u8; 32]>,
 }
 
 impl Spilled for Entry {
@@ -22,11 +24,15 @@ impl Spilled for Entry {
     }
 
     fn read(words: &mut Words<'_>) -> Self {
-        Self { time: words.float(), place: words.word(), encoded: words.bytes().into() }
+        Self {
+            time: words.float(),
+            place: words.word(),
+            encoded: SmallVec::from_slice(words.bytes()),
+        }
     }
 
     fn heap_bytes(&self) -> usize {
-        self.encoded.len()
+        if self.encoded.spilled() { self.encoded.capacity() } else { 0 }
     }
 }
 
@@ -49,7 +55,7 @@ impl SortedPieces {
         self.buffer = encoded.map_err(io::Error::other)?;
         self.count += 1;
         let time = piece.times[edge as usize];
-        self.sorter.push(Entry { time, place, encoded: self.buffer[..].into() })
+        self.sorter.push(Entry { time, place, encoded: SmallVec::from_slice(&self.buffer) })
     }
 
     /// Hands them all over, and shows the progress on a terminal.

@@ -3,6 +3,7 @@
 //! `source` opens the file and tells what it is. `paje` or `journal` turns it into calls on
 //! `tracks`, which keeps the promises of [`Consumer`] and counts.
 
+mod gzip;
 mod item;
 mod journal;
 mod keys;
@@ -11,6 +12,7 @@ mod paths;
 mod refusal;
 mod repair;
 mod source;
+mod text;
 mod tracks;
 
 use std::io::Read;
@@ -18,14 +20,17 @@ use std::path::Path;
 
 use anyhow::Context;
 use instr_core::__private::tools::Catalog;
-use serde::Serialize;
+use instr_core::Counts;
 
+pub use gzip::{Gunzip, MAGIC as GZIP_MAGIC};
 pub use item::{Consumer, Item, LinkEnd, LinkId, MAX_TIME};
+pub use journal::Journal;
 pub use keys::UsedKeys;
 pub use paths::{lineage, path_of};
 pub use refusal::{Limit, Refusal};
 pub use repair::{Repair, RepairKind, Repairs, Severity};
-pub use source::{Source, name_of};
+pub use source::{Source, head_of, name_of};
+pub use text::{decode, excerpt};
 
 use repair::Log;
 
@@ -33,26 +38,14 @@ use repair::Log;
 #[derive(Debug)]
 pub struct Reading {
     pub catalog: Catalog,
+    /// As many as `pj_dump` has rows, but for the root's. Links have both ends, the updates of a
+    /// variable at one time are one, and `tracks/last_instant.rs` says what else is left out.
     pub counts: Counts,
     pub repairs: Repairs,
     /// The earliest time, in seconds.
     pub start: f64,
     /// The latest time.
     pub end: f64,
-}
-
-/// As many of each as `pj_dump` has rows. That can be fewer than there are items: of those that begin
-/// at a Paje file's last instant, it lists one for each container and type.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Counts {
-    /// The root is one of them.
-    pub containers: u64,
-    pub states: u64,
-    /// Those with both ends.
-    pub links: u64,
-    /// Stretches from one update to the next. Updates at the same time make one.
-    pub variables: u64,
-    pub events: u64,
 }
 
 /// Reads the trace at `path`, or standard input for `-`, and shows its progress on a terminal.
@@ -94,6 +87,6 @@ fn read_source(
 ) -> Result<Reading, Refusal> {
     match source {
         Source::Text(text) => paje::read(text, consumer, log),
-        Source::Journal { journal, copy: _kept } => journal::read(journal, consumer, log),
+        Source::Journal(journal) => journal::read(journal, consumer, log),
     }
 }

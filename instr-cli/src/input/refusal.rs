@@ -1,6 +1,9 @@
 //! Why a file can't be read at all.
 
+use std::path::PathBuf;
 use std::{fmt, io};
+
+use instr_core::__private::tools::shell_word;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
@@ -11,6 +14,14 @@ pub enum Refusal {
     Journal(#[from] instr_core::Error),
     #[error("the journal records nothing: no container, state, link or event")]
     EmptyJournal,
+    #[error("it is a folder, and holds no file *.journal")]
+    NoJournals,
+    #[error(
+        "it holds the journals of {0} runs; name one journal, or `instr recover` writes them all"
+    )]
+    SeveralRuns(usize),
+    #[error("there is no such file, but its run has left a journal; `instr recover {}` writes it", shell_word(.0))]
+    NotWritten(PathBuf),
     #[error("the file is empty")]
     Empty,
     #[error("not a Paje trace: {0}")]
@@ -19,7 +30,7 @@ pub enum Refusal {
     NoRecords,
     #[error("none of the trace's records can be read; the first fault is on {0}")]
     NoReadableRecords(String),
-    #[error("{}{limit}", super::repair::Place(*line))]
+    #[error("{}{limit}", Place(*line))]
     PastLimit { line: u64, limit: Limit },
 }
 
@@ -51,5 +62,14 @@ impl fmt::Display for Limit {
             Self::ContainerDepth => ("containers or their types nest deeper", "levels"),
         };
         write!(formatter, "{what} than the limit of {} {unit}", self.most())
+    }
+}
+
+/// The start of a message about a line.
+pub(super) struct Place(pub u64);
+
+impl fmt::Display for Place {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0 == 0 { Ok(()) } else { write!(formatter, "line {}: ", self.0) }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::Path;
 
-use super::{Limit, Refusal, name_of};
+use super::refusal::{Limit, Place, Refusal};
+use super::text::Quoted;
 use crate::terminal;
 
 /// How many repairs of each kind are kept. The others are counted.
@@ -14,8 +14,8 @@ const KEPT: usize = 3;
 pub enum Severity {
     /// The file is valid, but PajeNG or ViTE stumbles on it.
     Remark,
-    /// The file is valid, but a part of the trace is not in it.
-    Omission,
+    /// The file is valid, but what is read of it is not all that was meant.
+    Warning,
     /// The file is invalid.
     Fault,
 }
@@ -44,6 +44,7 @@ pub enum RepairKind {
     DamagedJournal,
     Reported,
     OtherFile,
+    NotUtf8,
     Unportable,
 }
 
@@ -51,7 +52,7 @@ impl RepairKind {
     pub fn severity(self) -> Severity {
         match self {
             Self::Unportable => Severity::Remark,
-            Self::Reported | Self::OtherFile => Severity::Omission,
+            Self::Reported | Self::OtherFile | Self::NotUtf8 => Severity::Warning,
             _ => Severity::Fault,
         }
     }
@@ -82,6 +83,7 @@ impl fmt::Display for RepairKind {
             Self::DamagedJournal => "damaged journal",
             Self::Reported => "reported by the tracer",
             Self::OtherFile => "other file",
+            Self::NotUtf8 => "not UTF-8",
             Self::Unportable => "not portable",
         })
     }
@@ -99,15 +101,6 @@ pub struct Repair {
 impl fmt::Display for Repair {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}{}: {}", Place(self.line), self.kind, terminal::Plain(&self.detail))
-    }
-}
-
-/// The start of a message about a line.
-pub(super) struct Place(pub u64);
-
-impl fmt::Display for Place {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0 == 0 { Ok(()) } else { write!(formatter, "line {}: ", self.0) }
     }
 }
 
@@ -130,16 +123,6 @@ impl Repairs {
 
     pub fn counts(&self) -> impl Iterator<Item = (RepairKind, u64)> {
         self.counts.iter().map(|(&kind, &count)| (kind, count))
-    }
-
-    /// Prints them on standard error.
-    pub fn warn(&self, path: &Path) {
-        let name = name_of(path);
-        self.iter().for_each(|repair| terminal::warn(format_args!("{name}: {repair}")));
-        let more = self.total() - self.first.len() as u64;
-        if more > 0 {
-            terminal::warn(format_args!("{name}: and {more} more, which `instr check` lists"));
-        }
     }
 }
 
@@ -196,19 +179,18 @@ impl<'a> Log<'a> {
         }
     }
 
+    /// Warns if a name is in another encoding.
+    pub fn check_encoding(&mut self, name: impl AsRef<[u8]>) {
+        if str::from_utf8(name.as_ref()).is_err() {
+            let cure = "for its own letters, convert the file with `iconv`";
+            self.add(
+                RepairKind::NotUtf8,
+                format_args!("a name is read as {}; {cure}", Quoted(name)),
+            );
+        }
+    }
+
     pub fn past(&self, limit: Limit) -> Refusal {
         Refusal::PastLimit { line: self.line, limit }
-    }
-}
-
-/// A piece of the file in a message: in backquotes, and cut if it is long.
-pub(super) struct Quoted<T>(pub T);
-
-impl<T: AsRef<[u8]>> fmt::Display for Quoted<T> {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let bytes = self.0.as_ref();
-        let (shown, rest) = bytes.split_at(bytes.len().min(60));
-        let dots = if rest.is_empty() { "" } else { "..." };
-        write!(formatter, "`{}{dots}`", terminal::Plain(String::from_utf8_lossy(shown)))
     }
 }

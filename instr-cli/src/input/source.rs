@@ -1,17 +1,16 @@
 //! Opens an input, and tells from its first bytes what it is.
 
 use std::fs::File;
-use std::io::{self, Cursor, IsTerminal, Read};
+use std::io::{self, BufReader, Cursor, IsTerminal, Read};
 use std::path::Path;
 
-use flate2::read::MultiGzDecoder;
 use instr_core::__private::tools::JournalFile;
-use tempfile::{NamedTempFile, TempPath};
 
 use super::Refusal;
+use super::gzip::{self, Gunzip};
+use super::journal::{self, Journal};
 use crate::terminal;
 
-const GZIP: &[u8] = b"\x1f\x8b";
 const HEAD_BYTES: u64 = 512;
 
 /// How files start that are taken for traces, and what to tell their user.
@@ -22,17 +21,13 @@ const OTHER_FORMATS: [(&[u8], &str); 7] = [
     (b"\xfd7zXZ", "it is compressed with xz; pipe `xz -dc` into `-`"),
     (b"BZh", "it is compressed with bzip2; pipe `bzip2 -dc` into `-`"),
     (b"PK\x03\x04", "it is a zip archive; unpack it"),
-    (GZIP, "it is gzipped twice"),
+    (gzip::MAGIC, "it is gzipped twice"),
 ];
 
 /// An input that is open, and not yet read.
 pub enum Source<'a> {
     Text(Box<dyn Read + 'a>),
-    /// A journal is read in several passes, so one from a stream has a copy on disk.
-    Journal {
-        journal: JournalFile,
-        copy: Option<TempPath>,
-    },
+    Journal(Journal),
 }
 
 /// What messages call the input at `path`.
@@ -41,7 +36,7 @@ pub fn name_of(path: &Path) -> String {
 }
 
 impl<'a> Source<'a> {
-    /// Opens the file at `path`, or standard input for `-`.
+    /// Opens the file or the folder at `path`, or standard input for `-`.
     pub fn open(path: &Path) -> Result<Self, Refusal> {
         let doing = format!("Reading {}", name_of(path));
         if path == Path::new("-") {
@@ -50,11 +45,18 @@ impl<'a> Source<'a> {
             }
             return Self::of(terminal::progress(doing, None).wrap_read(io::stdin().lock()));
         }
-        let mut file = File::open(path)?;
+        if path.is_dir() {
+            return Journal::in_folder(path).map(Self::Journal);
+        }
+        let mut file = File::open(path).map_err(|error| {
+            let left =
+                journal::left_beside(path).filter(|_| error.kind() == io::ErrorKind::NotFound);
+            left.map_or(error.into(), Refusal::NotWritten)
+        })?;
         let (metadata, head) = (file.metadata()?, read_head(&mut file)?);
         let size = metadata.is_file().then_some(metadata.len());
         if size.is_some() && JournalFile::recognizes(&head) {
-            return Ok(Self::Journal { journal: JournalFile::open(path)?, copy: None });
+            return Journal::in_file(path).map(Self::Journal);
         }
         Self::of(terminal::progress(doing, size).wrap_read(Cursor::new(head).chain(file)))
     }
@@ -62,23 +64,29 @@ impl<'a> Source<'a> {
     pub fn of(mut bytes: impl Read + 'a) -> Result<Self, Refusal> {
         let mut head = read_head(&mut bytes)?;
         let mut rest: Box<dyn Read + 'a> = Box::new(bytes);
-        if head.starts_with(GZIP) {
-            rest = Box::new(MultiGzDecoder::new(Cursor::new(head).chain(rest)));
+        if head.starts_with(gzip::MAGIC) {
+            rest = Box::new(Gunzip::new(BufReader::with_capacity(
+                32 << 10,
+                Cursor::new(head).chain(rest),
+            )));
             head = read_head(&mut rest).map_err(|error| {
                 io::Error::new(error.kind(), format!("its gzip data is damaged: {error}"))
             })?;
         }
         if JournalFile::recognizes(&head) {
-            let mut copy = NamedTempFile::new()?;
-            io::copy(&mut Cursor::new(head).chain(rest), &mut copy)?;
-            let copy = copy.into_temp_path();
-            return Ok(Self::Journal { journal: JournalFile::open(&copy)?, copy: Some(copy) });
+            return Journal::in_stream(Cursor::new(head).chain(rest)).map(Self::Journal);
         }
         match other_format(&head) {
             Some(what) => Err(Refusal::NotPaje(what.into())),
             None => Ok(Self::Text(Box::new(Cursor::new(head).chain(rest)))),
         }
     }
+}
+
+/// The first bytes of a regular file. Whoever reads the rest tells why there are none.
+pub fn head_of(path: &Path) -> Vec<u8> {
+    let file = path.is_file().then(|| File::open(path).ok()).flatten();
+    file.and_then(|mut file| read_head(&mut file).ok()).unwrap_or_default()
 }
 
 fn read_head(bytes: &mut impl Read) -> io::Result<Vec<u8>> {

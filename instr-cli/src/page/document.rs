@@ -7,7 +7,7 @@ use super::drawing::{Drawing, Lane, Lifetime};
 use super::marks::{Extra, Mark, Span, State};
 use super::table::{MOST_EXTRA_BYTES, Packer, Row, Table, TicksPerSecond, Value};
 use crate::analysis::{self, Summary};
-use crate::input::{Counts, Reading};
+use crate::input::Reading;
 
 const HOW_TO_CUT: &str = "For all the detail, cut out a part and view that: \
     instr convert TRACE part.trace --from START --to END [--container NAME]";
@@ -18,7 +18,6 @@ pub struct Document<'a> {
     name: &'a str,
     start: f64,
     end: f64,
-    counts: Counts,
     notices: Vec<String>,
     containers: Vec<Container<'a>>,
     findings: Vec<Finding>,
@@ -97,7 +96,7 @@ impl<'a> Document<'a> {
                 let (kept, all) = (it.stretches.len(), it.stretch_count);
                 format!("Of the critical path's {all} stretches, the {kept} longest are drawn.")
             });
-        let notes = summary.notes.iter().cloned().chain(partial_path);
+        let notes = summary.notes.iter().map(|note| note.sentence.clone()).chain(partial_path);
         let traffic = summary.traffic.iter().map(|cell| Traffic {
             from: rows[cell.from.id],
             to: rows[cell.to.id],
@@ -112,7 +111,6 @@ impl<'a> Document<'a> {
             name,
             start: reading.start,
             end: reading.end,
-            counts: reading.counts,
             notices: losses.iter().cloned().chain(repairs).collect(),
             containers,
             findings: findings.chain(notes.map(|text| Finding { text, place: None })).collect(),

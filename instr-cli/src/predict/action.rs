@@ -4,7 +4,7 @@ use std::str::SplitWhitespace;
 
 use anyhow::{Context, bail, ensure};
 
-use super::lines::excerpt;
+use crate::input::excerpt;
 
 /// An action of SimGrid's own replayer.
 #[derive(Debug)]

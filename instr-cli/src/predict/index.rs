@@ -5,14 +5,22 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::{bail, ensure};
+use instr_core::__private::tools::{JournalFile, shell_word};
 
 use super::action::Action;
-use super::lines::{excerpt, for_each_line};
+use super::lines::for_each_line;
+use crate::input::{excerpt, head_of, name_of};
 
 /// The files that the index `trace` lists, each once, or `trace` itself if it holds actions.
 pub fn files_of(trace: &Path) -> anyhow::Result<Vec<PathBuf>> {
     // It is read twice, so it can't be a pipe.
-    ensure!(!trace.exists() || trace.is_file(), "{} is not a regular file", trace.display());
+    let is_file = trace.is_file() || !trace.exists() && trace != Path::new("-");
+    ensure!(is_file, "{} is not a regular file; name a TI trace's index", name_of(trace));
+    ensure!(
+        !JournalFile::recognizes(&head_of(trace)),
+        "{0} is a journal; `instr convert {0} run.ti` writes its TI trace",
+        shell_word(trace)
+    );
     let folders = folders_of(trace);
     let (mut files, mut seen) = (Vec::new(), HashSet::new());
     for_each_line(trace, |line| {
@@ -22,7 +30,10 @@ pub fn files_of(trace: &Path) -> anyhow::Result<Vec<PathBuf>> {
         } else if line.starts_with('#') && !line.contains("_files/") {
             // A comment.
         } else if files.is_empty() && line.starts_with("%EventDef") {
-            bail!("this is a Paje trace, and a replay needs a time-independent (TI) one");
+            bail!(
+                "this is a Paje trace, and a replay needs a time-independent (TI) one; \
+                 record it with `.ti(\"run.ti\")` on the builder, or `instr record --ti run.ti`"
+            );
         } else if files.is_empty() && is_action(line, is_path) {
             files.push(trace.into());
             return Ok(ControlFlow::Break(()));
@@ -55,5 +66,10 @@ fn find(entry: &Path, folders: &[PathBuf]) -> Option<PathBuf> {
     let parts = entry.components();
     let tail: PathBuf = parts.clone().skip(parts.count().saturating_sub(2)).collect();
     let beside = folders.iter().flat_map(|folder| [folder.join(entry), folder.join(&tail)]);
-    beside.chain([entry.into()]).find(|path| path.is_file())
+    let or_gzipped = |path: PathBuf| {
+        let mut gzipped = path.clone().into_os_string();
+        gzipped.push(".gz");
+        [path, gzipped.into()]
+    };
+    beside.chain([entry.into()]).flat_map(or_gzipped).find(|path| path.is_file())
 }

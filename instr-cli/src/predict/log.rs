@@ -4,7 +4,7 @@ use std::process::ExitStatus;
 
 use anyhow::bail;
 
-use super::lines::excerpt;
+use crate::input::excerpt;
 
 /// Each message has the simulated time, its priority and its actor before it.
 pub const ARGUMENTS: [&str; 3] =

@@ -11,9 +11,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use serde::{Serialize, Serializer};
 
-use super::lines::{excerpt, for_each_line};
+use super::lines::for_each_line;
 use super::quantity::{Bandwidth, Latency, Speed};
 use super::workshop::Workshop;
+use crate::input::excerpt;
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
@@ -31,8 +32,11 @@ pub enum Machine {
 /// A host for each rank, each with a full-duplex link to one switch.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Cluster {
+    #[serde(rename = "flops_per_second")]
     pub speed: Speed,
+    #[serde(rename = "bytes_per_second")]
     pub bandwidth: Bandwidth,
+    #[serde(rename = "latency_seconds")]
     pub latency: Latency,
 }
 

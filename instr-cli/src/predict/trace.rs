@@ -10,8 +10,9 @@ use anyhow::{Context, bail, ensure};
 
 use super::action::Action;
 use super::index::files_of;
-use super::lines::{excerpt, for_each_line};
+use super::lines::for_each_line;
 use super::workshop::Workshop;
+use crate::input::excerpt;
 use crate::terminal;
 
 pub const INDEX: &str = "index";

@@ -43,13 +43,10 @@ impl<T: Spilled, K: Ord + Copy> Sorter<T, K> {
     #[inline]
     pub fn push(&mut self, item: T) -> io::Result<()> {
         let key = (self.key)(&item);
-        let mut place = self.batch.len();
-        if self.batch_is_sorted {
-            let later = self.batch.iter().rev().take(REACH).take_while(|other| other.0 > key);
-            let later = later.count();
-            self.batch_is_sorted = later < REACH;
-            place -= if self.batch_is_sorted { later } else { 0 };
-        }
+        // In a batch that needs a full sort too, this makes long runs, which that sort is quick on.
+        let later = self.batch.iter().rev().take(REACH).take_while(|other| other.0 > key).count();
+        self.batch_is_sorted &= later < REACH;
+        let place = self.batch.len() - if later < REACH { later } else { 0 };
         self.batch_bytes += size_of::<(K, T)>() + item.heap_bytes();
         self.batch.insert(place, (key, item));
         if self.batch_bytes < self.budget {

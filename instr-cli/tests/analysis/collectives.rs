@@ -4,7 +4,7 @@
 use instr_core::{Tracer, mpi_call};
 
 use crate::program::*;
-use crate::{NONE, summary_of, waits};
+use crate::{NONE, stretches, summary_of, waits};
 
 /// Three ranks enter at 1, 4 and 2, and leave as given.
 fn three(exits: [i32; 3], call: impl Fn(Until<'_>, &Group)) -> impl Fn(usize, &Clock<'_>) {
@@ -17,9 +17,9 @@ fn all_wait_for_the_last_at_a_barrier_and_at_n_by_n() {
     let calls: [(&str, Call); 5] = [
         ("wait at barrier", barrier),
         ("wait at barrier", meet),
-        ("wait at NxN", allreduce),
-        ("wait at NxN", alltoall),
-        ("wait at NxN", agree),
+        ("wait at N-to-N", allreduce),
+        ("wait at N-to-N", alltoall),
+        ("wait at N-to-N", agree),
     ];
     for (kind, call) in calls {
         let expected =
@@ -37,7 +37,7 @@ fn a_broadcast_waits_for_its_root_alone() {
     }
     let inferred = run_bare(3, three([4, 5, 3], |until, world| bcast(until, world, 2)));
     assert_eq!(waits(&inferred), ["late broadcast: rank-0 <- rank-2 1"]);
-    assert!(inferred.notes[0].contains("inferred: 3 calls"), "{:?}", inferred.notes);
+    assert!(inferred.notes[0].sentence.contains("inferred: 3 calls"), "{:?}", inferred.notes);
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn a_communicator_waits_for_its_own_members() {
         }
         allreduce(c.at(if rank == 0 { 6 } else { 5 }, 7), &Group::world(4));
     });
-    let on_all = (1..4).map(|rank| format!("wait at NxN: rank-{rank} <- rank-0 1"));
+    let on_all = (1..4).map(|rank| format!("wait at N-to-N: rank-{rank} <- rank-0 1"));
     let on_half = "late broadcast: rank-1 <- rank-3 2".to_owned();
     assert_eq!(waits(&summary), [on_half].into_iter().chain(on_all).collect::<Vec<_>>());
 }
@@ -92,15 +92,52 @@ fn a_root_may_run_ahead_of_the_others() {
 }
 
 #[test]
-fn non_blocking_collectives_are_left_out_and_upset_no_other() {
-    let summary = run(2, |rank, c| {
+fn a_non_blocking_collective_waits_in_the_call_that_completes_it() {
+    let program = |rank: usize, c: &Clock<'_>| {
         let (world, late) = (Group::world(2), rank as i32);
         ibarrier(c.at(3 * late, 3 * late), &world, 1);
-        wait(c.at(3 * late, 4), 1);
+        work(c.at(3 * late, 1 + 2 * late));
+        wait(c.at(1 + 2 * late, 4), 1);
         barrier(c.at(6 - late, 7), &world);
+    };
+    let expected = ["wait at barrier: rank-0 <- rank-1 2", "wait at barrier: rank-1 <- rank-0 1"];
+    assert_eq!(waits(&run_bare(2, program)), expected);
+    let summary = run(2, program);
+    assert_eq!(waits(&summary), expected);
+    assert_eq!(stretches(&summary), ["rank-1 0..3", "rank-0 3..7"]);
+    let waiting = summary.states.iter().find(|row| &*row.state.name == "MPI_Wait");
+    assert_eq!((waiting.unwrap().wait_seconds, summary.notes.len()), (2.0, 0));
+}
+
+#[test]
+fn a_non_blocking_collective_that_work_hides_has_no_wait() {
+    let summary = run(2, |rank, c| {
+        let late = rank as i32;
+        iallreduce(c.at(3 * late, 3 * late), &Group::world(2), 1);
+        // Rank 0 also waits for something else, which ends before rank 1 joins.
+        if rank == 0 {
+            isend(c.at(0, 0), 1, 2);
+            wait(c.at(1, 2), 2);
+        } else {
+            recv(c.at(3, 3), 0);
+        }
+        wait(c.at(4, 5), 1);
     });
-    assert_eq!(waits(&summary), ["wait at barrier: rank-1 <- rank-0 1"]);
-    assert_eq!(summary.notes, ["Waits for non-blocking collectives are left out: 2 calls."]);
+    assert_eq!(waits(&summary), NONE);
+}
+
+#[test]
+fn a_waitall_counts_the_longest_of_its_collectives() {
+    let program = |rank: usize, c: &Clock<'_>| {
+        let (world, [first, second]) = (Group::world(3), [[0, 0], [2, 2], [1, 5]][rank]);
+        iallreduce(c.at(first, first), &world, 1);
+        ibcast(c.at(second, second), &world, 2, 2);
+        wait_all(c.at(second, 6), &[1, 2]);
+    };
+    let expected = ["late broadcast: rank-0 <- rank-2 5", "late broadcast: rank-1 <- rank-2 3"];
+    assert_eq!(waits(&run(3, program)), expected);
+    // Nothing tells the root there.
+    assert_eq!(waits(&run_bare(3, program)), ["wait at N-to-N: rank-0 <- rank-1 2"]);
 }
 
 #[test]
@@ -112,7 +149,7 @@ fn calls_that_cannot_be_matched_are_left_out() {
         barrier(c.at(3 + rank as i32, 6), &Group::world(3));
     });
     assert_eq!(waits(&summary), NONE);
-    assert!(summary.notes[0].ends_with("the same calls: 7 calls."), "{:?}", summary.notes);
+    assert!(summary.notes[0].sentence.ends_with("the same calls: 7 calls."), "{:?}", summary.notes);
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn the_json_keeps_its_keys() {
         },
         "/containers/1": {
             "container": "rank-1", "type": "MPI", "rank": 1, "seconds": 2.0,
-            "communication_seconds": 2.0, "wait_seconds": 1.0, "caused_seconds": 0.0,
+            "communication_seconds": 2.0, "wait_seconds": 1.0, "caused_wait_seconds": 0.0,
         },
         "/imbalance/0": {
             "state": "MPI_Recv", "type": "MPI_STATE", "among": "ranks", "members": 2,
@@ -146,6 +146,21 @@ fn tables_say_what_they_leave_out() {
     assert!(one.ends_with("work 1 5.00 s 5.00 s 56% 5.00 s ... and 3 more (see --top)"), "{one}");
     assert!(text(&["--depth", "2"]).contains("step 1 8.00 s 2.00 s ... and 2 more"));
     assert!(!text(&["--top", "0", "--depth", "0"]).contains("more"));
+}
+
+#[test]
+fn wide_letters_keep_the_columns_and_a_pipe_gets_a_finding_a_line() {
+    let scratch = Scratch::new();
+    scratch.write("run.trace", &late_sender(1.0).replace("work", "仕事"));
+    let wide = instr(scratch.path(), &["summary", "run.trace"]).succeed().stdout;
+    scratch.write("run.trace", &late_sender(1.0).replace("work", "task"));
+    let narrow = instr(scratch.path(), &["summary", "run.trace"]).succeed().stdout;
+    let row =
+        |text: &str, name| text.lines().find_map(|it| it.strip_prefix(name).map(String::from));
+    assert_eq!(row(&wide, "仕事").unwrap(), row(&narrow, "task").unwrap());
+    let findings = narrow.split("\n\n").nth(1).unwrap();
+    assert!(findings.lines().all(|line| line.starts_with("* ")), "{findings}");
+    assert!(findings.lines().any(|line| line.len() > 100), "{findings}");
 }
 
 #[test]

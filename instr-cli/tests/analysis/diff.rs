@@ -67,7 +67,7 @@ fn the_json_has_both_figures_of_every_row() {
     });
     assert_eq!(diff["traffic"], json!([traffic]));
     assert_eq!(
-        diff["critical_path"],
+        diff["critical_path"]["states"],
         json!([{"state": "work", "type": "STATE", "seconds": both(4.0, 10.0)}])
     );
     let unchanged = json!({

@@ -39,8 +39,8 @@ fn simgrid_s_waits_are_found_without_posted_comm_or_root() {
         "late sender: rank-2 <- rank-3 1",
         "late sender: rank-3 <- rank-0 751",
         "late sender: rank-3 <- rank-2 743",
-        "wait at NxN: rank-0 <- rank-2 527",
-        "wait at NxN: rank-1 <- rank-2 527",
+        "wait at N-to-N: rank-0 <- rank-2 527",
+        "wait at N-to-N: rank-1 <- rank-2 527",
         "wait at barrier: rank-0 <- rank-2 509",
         "wait at barrier: rank-1 <- rank-2 509",
     ];
@@ -62,16 +62,16 @@ fn topology_is_no_traffic_and_internal_messages_are_no_waits() {
 #[test]
 fn a_platform_has_its_use_against_its_capacity() {
     let summary = json(instr(samples(), &["summary", "--json", "platform.trace"]).succeed());
-    let keys = ["capacity", "mean_use", "peak_use"];
+    let keys = ["capacity", "mean_use", "max_use"];
     let figures = |row: &Value| keys.map(|key| row[key].as_f64().unwrap());
     // Two cores of 1 Gflop/s, one of them busy for twice 0.1 s.
     let alpha = &summary["resources"][1];
     assert_eq!((&alpha["container"], &alpha["variable"]), (&json!("alpha"), &json!("speed")));
-    let [capacity, mean, peak] = figures(alpha);
-    assert_eq!((capacity, peak), (2e9, 0.5));
+    let [capacity, mean, max] = figures(alpha);
+    assert_eq!((capacity, max), (2e9, 0.5));
     assert!((mean - 0.1 / 0.429_701).abs() < 1e-9, "{mean}");
     assert_eq!(figures(&summary["resources"][0])[2], 0.97);
-    let cores = json!({"container": "alpha", "variable": "core_count", "min": 2.0, "mean": 2.0, "peak": 2.0});
+    let cores = json!({"container": "alpha", "variable": "core_count", "min": 2.0, "mean": 2.0, "max": 2.0});
     assert_eq!(summary["variables"][0], cores);
     assert_eq!((&summary["traffic"], &summary["critical_path"]), (&json!([]), &Value::Null));
 }
@@ -84,7 +84,17 @@ fn categories_stand_for_a_use_that_is_not_recorded() {
          8 0 p h 8; 8 0 e h 99; 8 1 a h 4; 8 2 b h 2; 8 3 a h 0; 7 4 H h",
     );
     let [host] = &summary.resources[..] else { panic!("{:?}", summary.resources) };
-    assert_eq!((host.mean_use, host.peak_use), (0.375, None));
+    assert_eq!((host.mean_use, host.max_use), (0.375, None));
+}
+
+#[test]
+fn a_resources_use_is_no_finding_of_its_own_and_any_other_variable_is() {
+    let summary = with_records(
+        "0 H 0 HOST; 1 s H speed \"1 1 1\"; 1 u H speed_used \"1 1 1\"; 1 b H backlog \"1 1 1\";
+         6 0 h H 0 host; 8 0 s h 8; 8 0 u h 0; 8 0 b h 1; 8 2 b h 2; 8 3 u h 8; 7 4 H h",
+    );
+    let found = summary.findings.iter().find(|finding| finding.kind == FindingKind::Variable);
+    assert!(found.unwrap().sentence.starts_with("`backlog` peaks at 2"));
 }
 
 #[test]
@@ -94,7 +104,7 @@ fn a_variable_is_weighted_by_time_and_a_value_that_lasts_none_is_no_peak() {
          10 5 v h 95; 8 6 v h nan; 17 7 e h full; 17 8 e h full; 7 9 H h",
     );
     let row = &summary.variables[0];
-    assert_eq!([row.min, row.mean, row.peak], [1.0, 2.0, 5.0]);
+    assert_eq!([row.min, row.mean, row.max], [1.0, 2.0, 5.0]);
     let sentences: Vec<_> = summary.findings.iter().map(|finding| &finding.sentence).collect();
     let expected = [
         "`length` peaks at 5 on inbox, 5.00 s into the run. Its mean there is 2.",

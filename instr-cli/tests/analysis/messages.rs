@@ -187,7 +187,7 @@ fn a_wait_ends_with_its_call_when_clocks_disagree() {
     let summary =
         run(2, |rank, c| if rank == 0 { send(c.at(5, 6), 1) } else { recv(c.at(1, 3), 0) });
     assert_eq!(waits(&summary), ["late sender: rank-1 <- rank-0 2"]);
-    assert!(summary.notes[0].starts_with("Clocks disagree"), "{:?}", summary.notes);
+    assert!(summary.notes[0].sentence.starts_with("Clocks disagree"), "{:?}", summary.notes);
 }
 
 #[test]

@@ -94,7 +94,7 @@ fn a_type_that_overlaps_another_is_set_apart() {
         step(c.at(1, 9), || _ = (work(c.at(2, 4)), set(Phase::Night)));
     });
     assert_eq!(tree(&summary), ["step 1 8 6", "  work 1 2 2", "Night 1 5 5", "Day 1 4 4"]);
-    assert!(summary.notes[0].contains("`Phase`"), "{:?}", summary.notes);
+    assert!(summary.notes[0].sentence.contains("`Phase`"), "{:?}", summary.notes);
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn imbalance_compares_self_time_between_ranks() {
     assert_eq!((&*place.container.name, place.start, place.end), ("rank-2", 0.0, 8.0));
     let times = &summary.containers[2];
     assert_eq!(
-        [times.seconds, times.communication_seconds, times.caused_seconds],
+        [times.seconds, times.communication_seconds, times.caused_wait_seconds],
         [8.0, 0.0, 20.0]
     );
 }

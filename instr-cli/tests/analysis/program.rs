@@ -77,6 +77,8 @@ calls! {
     test(request: u64): (state = "MPI_Test");
     barrier(comm: &Group): (state = "MPI_Barrier");
     ibarrier(comm: &Group, request: u64): (state = "MPI_Ibarrier");
+    ibcast(comm: &Group, root: usize, request: u64): (state = "MPI_Ibcast", bytes = 8);
+    iallreduce(comm: &Group, request: u64): (state = "MPI_Iallreduce", bytes = 8);
     allreduce(comm: &Group): (state = "MPI_Allreduce", bytes = 8);
     alltoall(comm: &Group): (state = "MPI_Alltoall", bytes = 24);
     scan(comm: &Group): (state = "MPI_Scan", bytes = 8);

@@ -56,6 +56,7 @@ fn a_file_that_is_no_ti_trace_is_refused() {
     }
     desk.assert_fails(&["absent.ti"], &["cannot read absent.ti"]);
     desk.assert_fails(&["."], &["not a regular file"]);
+    desk.assert_fails(&["-"], &["standard input is not a regular file"]);
 }
 
 #[test]
@@ -91,7 +92,7 @@ fn a_bad_machine_is_an_error() {
         ("--speed 1e999", "too large"),
         ("--speed 1Gf,,2Gf", "expected a number"),
         ("--bandwidth 1GB/s", "MBps"),
-        ("--latency=-1us", "expected a number"),
+        ("--latency=-1us", "negative"),
         ("--latency NaN", "expected a number"),
         ("--speed 1Gf --platform platform.xml", "cannot be used with"),
         ("--hostfile nobody", "--platform"),

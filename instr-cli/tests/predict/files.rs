@@ -103,6 +103,18 @@ fn the_way_a_file_was_saved_changes_nothing() {
 }
 
 #[test]
+fn any_file_of_a_trace_may_be_gzipped() {
+    let desk = Desk::new();
+    desk.record("runs/app.ti", false);
+    Tool::new("gzip").args(["-r", "runs", "app.txt"]).in_folder(desk.scratch.path()).succeed();
+    let reference = desk.reference();
+    assert_eq!(["app.txt.gz", "runs/app.ti.gz"].map(|it| desk.seconds(&[it])), [reference; 2]);
+    let whole = fs::read(desk.scratch.join("app.txt.gz")).unwrap();
+    fs::write(desk.scratch.join("cut.gz"), &whole[..whole.len() - 12]).unwrap();
+    desk.assert_fails(&["cut.gz"], &["cannot read cut.gz"]);
+}
+
+#[test]
 fn more_rank_files_than_descriptors_replay() {
     let desk = Desk::new();
     let mut index = String::new();
@@ -114,7 +126,7 @@ fn more_rank_files_than_descriptors_replay() {
     let limited =
         ["-c", "ulimit -n 1024 && exec \"$0\" predict app.ti", env!("CARGO_BIN_EXE_instr")];
     let output = Tool::new("sh").args(limited).in_folder(desk.scratch.path()).succeed();
-    assert!(output.stdout.starts_with("1099.000000000 s for 1100 ranks"), "{}", output.stdout);
+    assert!(output.stdout.starts_with("1099.000000000 s for 1,100 ranks"), "{}", output.stdout);
 }
 
 #[test]

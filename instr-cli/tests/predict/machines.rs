@@ -21,7 +21,10 @@ speed  bandwidth  latency      seconds  speed-up
 1.5Tf   1.25GBps     50ns  0.002000000   1500.00
 "
     );
-    let last = json!({"speed": 1.5e12, "bandwidth": 1.25e9, "latency": 5e-8, "seconds": 0.002});
+    let last = json!({
+        "flops_per_second": 1.5e12, "bytes_per_second": 1.25e9, "latency_seconds": 5e-8,
+        "seconds": 0.002,
+    });
     assert_eq!(desk.json(&arguments)["predictions"][3], last);
 }
 
@@ -67,7 +70,7 @@ fn platforms_are_compared_and_find_the_files_beside_them() {
     );
     assert_eq!(
         desk.json(&["work.txt", "--platform", "idle.xml", "--platform", "a b/busy.xml"]),
-        json!({"version": 1, "ranks": 1, "predictions": [
+        json!({"version": 1, "file": "work.txt", "ranks": 1, "predictions": [
             {"platform": "idle.xml", "seconds": 1.0},
             {"platform": "a b/busy.xml", "seconds": 4.0},
         ]})

@@ -4,7 +4,9 @@ use instr_cli::__private::RepairKind;
 use instr_core::__private::tools::{Color, WorldRank};
 use instr_tests::{PajeDump, Scratch};
 
-use crate::support::{converted_rows, counts, counts_of, instr, read, shell, trace};
+use crate::support::{
+    HEADER, convert, converted_rows, counts, counts_of, instr, read, shell, trace,
+};
 
 #[test]
 fn counts_are_pj_dump_s_and_nothing_is_repaired() {
@@ -61,14 +63,36 @@ fn types_without_aliases_are_told_apart_by_their_parents() {
 #[test]
 fn the_catalog_has_names_colours_and_ranks() {
     let mut bytes = trace("5 y S red \"255,0,0\"; 6 0 r P 0 rank-12").into_bytes();
-    bytes.extend(b"6 0 \xe8 P 0 caf\xe9\n6 0 \xe9 P 0 other\n");
+    bytes.extend(b"6 0 \xe8 P 0 caf\xc3\xa9\n6 0 \xe9 P 0 other\n");
     let reading = read(bytes).unwrap();
     let colors: Vec<_> = reading.catalog.values.iter().map(|(_, value)| value.color).collect();
     assert_eq!(colors, [Color([0.0, 0.5, 1.0]), Color([1.0, 0.0, 0.0])]);
     let containers = reading.catalog.containers.iter().skip(3);
     let found: Vec<_> = containers.map(|(_, found)| (found.name.as_str(), found.rank)).collect();
-    assert_eq!(found, [("rank-12", Some(WorldRank(12))), ("caf\u{fffd}", None), ("other", None)]);
+    assert_eq!(found, [("rank-12", Some(WorldRank(12))), ("café", None), ("other", None)]);
     assert_eq!(reading.repairs.total(), 0);
+}
+
+#[test]
+fn text_in_another_encoding_stays_distinct_and_gets_a_warning() {
+    let mut bytes = HEADER.as_bytes().to_vec();
+    for (time, letter) in [(1, 0xe8), (2, 0xe9)] {
+        let records = format!(
+            "6 0 c? P 0 p?; 2 T? P t?; 5 v? T? d? 0,0,1; 12 {time} T? c? v?; \
+             18 {time} S a s? 1 n?; 15 {time} L 0 m a k?; 16 {time} L 0 m b k?; "
+        );
+        let records = records.replace("; ", "\n").into_bytes();
+        bytes.extend(records.into_iter().map(|byte| if byte == b'?' { letter } else { byte }));
+    }
+    let repairs = read(&bytes).unwrap().repairs;
+    assert_eq!(repairs.counts().collect::<Vec<_>>(), [(RepairKind::NotUtf8, 8)]);
+    let scratch = convert(&bytes, "t.csv", "");
+    for start in "ptdsnk".chars() {
+        let has = |letter| scratch.read("t.csv").contains(&format!(r",{start}\x{letter}"));
+        assert!(has("e8") && has("e9"), "{start}");
+    }
+    let verdict = instr(&scratch, ["check", "input"]).succeed().stdout;
+    assert!(verdict.contains(r"not UTF-8: a name is read as `p\xe8`"), "{verdict}");
 }
 
 #[test]
@@ -93,13 +117,17 @@ fn gzip_and_pipes_give_the_same_as_a_file_of_many_blocks() {
         "gzip -c t | $INSTR check -",
         "$INSTR check <(cat t)",
         "{ head -c 9999 t | gzip; tail -c +10000 t | gzip; } > z; $INSTR check z",
+        "{ gzip -c t; head -c 100000 /dev/zero; } | $INSTR check -",
+        "{ head -c 9999 t | gzip; head -c 7 /dev/zero; tail -c +10000 t | gzip; } | $INSTR check -",
     ] {
         let output = shell(&scratch, line);
         assert!(
-            output.stdout.contains("is valid: 3 containers, 20000 states"),
+            output.stdout.contains("is valid: 2 containers, 20000 states"),
             "{line}: {output:?}"
         );
     }
+    let more = shell(&scratch, "{ gzip -c t; echo 12 1 S a x; } | $INSTR summary -");
+    assert!(more.stdout.contains("20000 states") && more.stderr.contains("gzip"), "{more:?}");
     let cut = shell(&scratch, "gzip -c t > z; head -c 50000 z | $INSTR check -").stdout;
     assert!(
         cut.contains("the gzip data stops here") && cut.contains("invalid: 1 fault\n"),

@@ -2,7 +2,9 @@
 
 use instr_tests::{Scratch, draw_with_vite};
 
-use crate::support::{assert_fails, convert, converted_rows, instr, rows, shell, trace};
+use crate::support::{
+    assert_fails, assert_misuse, convert, converted_rows, instr, rows, shell, trace,
+};
 
 const EXTRAS: &str = "18 1 S a x 64 \"a, b\"; 20 1 L 0 m a \"k 1\" 1024 0.5; 16 2 L 0 m b \"k 1\"; \
                       21 2 E b mark why; 8 2 V b 16777217; 19 3 S a done";
@@ -94,12 +96,17 @@ fn a_failed_conversion_loses_nothing() {
     let (text, scratch) = (trace("17 1 E a mark"), Scratch::new());
     scratch.write("t.trace", &text);
     scratch.write("old.folded", "precious");
-    let cases = [
-        ("$INSTR convert t.trace t.trace", "is the input"),
-        ("ln -s t.trace link.trace; $INSTR convert t.trace link.trace --to 0", "is the input"),
-        ("$INSTR convert - ./t.trace < t.trace", "is the input"),
-        ("$INSTR convert t.trace old.folded", "no stacks to fold"),
+    let misuses = [
+        ("$INSTR convert t.trace t.trace", "is an input"),
+        ("ln -s t.trace link.trace; $INSTR convert t.trace link.trace --to 0", "is an input"),
+        ("$INSTR convert - ./t.trace < t.trace", "is an input"),
         ("$INSTR convert t.trace t.json", "tells no format"),
+    ];
+    for (line, cause) in misuses {
+        assert_misuse(&shell(&scratch, line), cause);
+    }
+    let cases = [
+        ("$INSTR convert t.trace old.folded", "no stacks to fold"),
         ("$INSTR convert t.trace t.ti", "only a journal"),
         ("$INSTR convert t.trace t.csv --cfg tracing/basic:yes", "needs a journal"),
         ("$INSTR convert t.trace absent/t.csv", "cannot write absent/t.csv"),

@@ -5,7 +5,7 @@ use std::fs;
 use instr_core::{Tracer, mpi_call, scope};
 use instr_tests::{Replay, Traced};
 
-use crate::support::{assert_fails, counts, counts_of, instr, read, rows, shell};
+use crate::support::{assert_fails, assert_misuse, counts, counts_of, instr, read, rows, shell};
 
 #[mpi_call(state = "MPI_SEND")]
 fn send(dst: usize, tag: i32, buf: &[f64]) {
@@ -61,7 +61,7 @@ fn a_journal_converts_to_what_the_program_wrote() {
     assert!(traced.scratch.read("short.trace").contains(" 3.00 "));
     convert(&["again.ti"]).succeed();
     assert_eq!(Replay::of(traced.scratch.join("again.ti")).seconds(), traced.replay().seconds());
-    assert_fails(&convert(&["part.ti", "--to", "1"]).run(), "would not replay");
+    assert_misuse(&convert(&["part.ti", "--to", "1"]).run(), "would not replay");
 }
 
 #[test]
@@ -75,4 +75,34 @@ fn recover_writes_the_outputs_and_keeps_the_journal() {
     instr(&traced.scratch, ["recover", "kept", "--into", "rescued"]).succeed();
     assert_eq!(traced.scratch.read("rescued/run.trace"), expected);
     assert_fails(&instr(&traced.scratch, ["recover", "run.trace"]).run(), "journal");
+}
+
+#[test]
+fn a_folder_of_one_run_reads_like_its_journal() {
+    let traced = run();
+    let run = |line: &str| shell(&traced.scratch, line);
+    let all = "mkdir run.journals && cp kept run.journals/0.journal && \
+               $INSTR convert run.journals again.trace && $INSTR convert run.journals/ a.csv && \
+               $INSTR convert kept b.csv && $INSTR view run.journals/ && $INSTR summary run.journals";
+    assert!(run(all).stdout.contains("2 containers, 4 states, 1 link"));
+    assert_eq!(traced.scratch.read("again.trace"), traced.paje_text());
+    assert_eq!(traced.scratch.read("a.csv"), traced.scratch.read("b.csv"));
+    assert!(traced.scratch.join("run.html").exists());
+    assert_fails(&run("cp kept run.journals/1.journal; $INSTR check run.journals"), "2 runs");
+}
+
+#[test]
+fn a_command_that_needs_something_else_says_how_to_get_it_from_the_journal() {
+    let traced = run();
+    let run = |line: &str| shell(&traced.scratch, line);
+    assert_fails(&run("$INSTR predict kept"), "`instr convert kept run.ti`");
+    assert_fails(&run("gzip -k kept; $INSTR recover kept.gz"), "gunzip");
+    let dead = run("rm run.trace; mv kept run.trace.7-0.journal; $INSTR summary run.trace");
+    assert_fails(&dead, "`instr recover run.trace.7-0.journal`");
+}
+
+#[test]
+fn a_journal_whose_gzip_data_is_cut_keeps_what_came_before() {
+    let output = shell(&run().scratch, "gzip -c kept | head -c -4 | $INSTR check -");
+    assert!(output.stdout.contains("4 states") && output.stderr.contains("gzip"), "{output:?}");
 }

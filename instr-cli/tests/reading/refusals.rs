@@ -79,7 +79,7 @@ fn the_limits_themselves_are_allowed() {
 fn what_cannot_be_opened_is_named() {
     let scratch = Scratch::new();
     assert_fails(&instr(&scratch, ["check", "absent"]).run(), "absent: No such file");
-    assert_fails(&instr(&scratch, ["check", "."]).run(), ".: Is a directory");
+    assert_fails(&instr(&scratch, ["check", "."]).run(), ".: it is a folder");
     scratch.write("t", &trace("12 1 S a x"));
     let wrong_sum = "{ gzip -c t | head -c -8; echo 1234567; } > z; $INSTR check z";
     assert_fails(&shell(&scratch, wrong_sum), "z: corrupt gzip");

@@ -2,7 +2,7 @@
 
 use instr_tests::{Scratch, draw_with_vite};
 
-use crate::support::{assert_fails, convert, converted_rows, instr, rows, trace};
+use crate::support::{assert_fails, assert_misuse, convert, converted_rows, instr, rows, trace};
 
 const RUN: &str = "6 0 t T a thread; 8 0 V a 1; 12 0.1 S a outer; 12 0.2 S a inner; 15 0.2 L 0 m a k; \
                    13 0.3 S a; 17 0.3 E b mark; 16 0.35 L 0 m b k; 8 0.4 V a 2; 12 0.5 W t work; \
@@ -63,7 +63,7 @@ fn a_selection_that_misses_is_an_error() {
     let run =
         |flags: &str| instr(&scratch, ["convert", "t", "out.csv"]).args(flags.split(' ')).run();
     assert_fails(&run("--from 5"), "the trace, which runs from 0 to 0.9");
-    assert_fails(&run("--from 0.5 --to 0.2"), "ends before it starts");
+    assert_misuse(&run("--from 0.5 --to 0.2"), "ends before it starts");
     assert_fails(&run("--container alpha --container gamma"), "no container matches `gamma`");
     assert_eq!(run("--from soon").status.code(), Some(2));
     assert_eq!(scratch.entries(), ["t"]);

@@ -3,7 +3,8 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use instr_cli::__private::{Counts, Reading, Refusal, read_from};
+use instr_cli::__private::{Reading, Refusal, read_from};
+use instr_core::Counts;
 use instr_tests::{PajeDump, Scratch, Tool, ToolOutput};
 
 use crate::promises::Promises;
@@ -27,8 +28,9 @@ pub fn read(bytes: impl AsRef<[u8]>) -> Result<Reading, Refusal> {
     read_from(bytes.as_ref(), &mut promises).inspect(|_| promises.are_kept())
 }
 
-pub fn counts(Counts { containers, states, links, variables, events }: Counts) -> [u64; 5] {
-    [containers, states, links, variables, events]
+/// With the root, as `pj_dump` has it.
+pub fn counts(Counts { containers, states, links, variables, events, .. }: Counts) -> [u64; 5] {
+    [containers + 1, states, links, variables, events]
 }
 
 pub fn counts_of(dump: &PajeDump) -> [u64; 5] {
@@ -82,4 +84,10 @@ pub fn converted_rows(input: impl AsRef<[u8]>, flags: &str) -> Vec<String> {
 pub fn assert_fails(output: &ToolOutput, cause: &str) {
     assert_eq!(output.status.code(), Some(1), "{output:?}");
     assert!(output.stderr.starts_with("instr: ") && output.stderr.contains(cause), "{output:?}");
+}
+
+#[track_caller]
+pub fn assert_misuse(output: &ToolOutput, cause: &str) {
+    assert_eq!(output.status.code(), Some(2), "{output:?}");
+    assert!(output.stderr.contains(cause), "{output:?}");
 }

@@ -20,3 +20,8 @@ pub use crate::report::shell_word;
 pub fn operations() -> &'static [Operation] {
     &crate::registry::INSTR_OPERATIONS
 }
+
+/// Fails if there is no such option, or if it can't have that value.
+pub fn check_option(name: &str, value: &str) -> Result<(), crate::Error> {
+    crate::options::Options::default().set(name, value)
+}

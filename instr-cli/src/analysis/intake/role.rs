@@ -18,7 +18,7 @@ pub enum Role {
     },
     StartSend,
     StartReceive,
-    StartCollective,
+    StartCollective(Pattern),
     Wait(Completes),
     Test,
     Collective(Pattern),
@@ -73,7 +73,7 @@ impl Role {
     }
 
     pub fn may_be_collective(self) -> bool {
-        matches!(self, Self::Collective(_) | Self::Renamed)
+        matches!(self, Self::Collective(_) | Self::StartCollective(_) | Self::Renamed)
     }
 
     fn of_operation(operation: &Operation) -> Self {
@@ -87,7 +87,7 @@ impl Role {
             _ if operation.name == "MPI_Mprobe" => Self::Probe { matched: true },
             (Behavior::Wait(completes), _) => Self::Wait(completes),
             (Behavior::Test(_), _) => Self::Test,
-            (Behavior::Collective(_), true) => Self::StartCollective,
+            (Behavior::Collective(kind), true) => Self::StartCollective(Pattern::of(kind)),
             (Behavior::Collective(kind), false) => Self::Collective(Pattern::of(kind)),
             (Behavior::Finalize, _) => Self::Finalize,
             _ => Self::Local,

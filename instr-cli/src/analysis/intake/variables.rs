@@ -84,9 +84,13 @@ impl Variables {
         let (mut variables, mut resources) = (Vec::new(), Vec::new());
         for &((container, name), ref series) in &all {
             let place = actors.place(container, series.peak_during);
-            let (min, mean, peak) = (series.min, series.mean(), series.peak);
+            let (min, mean, max) = (series.min, series.mean(), series.peak);
             let (named, variable) = (actors.named(container), name.to_owned());
-            variables.push(Variable { container: named, variable, min, mean, peak, place });
+            let is_use = match name.strip_suffix("_used") {
+                Some(capacity) => find((container, capacity)).is_some(),
+                None => name.strip_prefix(['p', 'b']).is_some_and(|it| categories.contains(it)),
+            };
+            variables.push(Variable { container: named, variable, min, mean, max, place, is_use });
 
             let is_host = matches!(name, "speed" | "power");
             let cores = find((container, "core_count")).filter(|_| is_host);
@@ -112,7 +116,7 @@ impl Variables {
                 variable: name.to_owned(),
                 capacity,
                 mean_use: mean_used / capacity,
-                peak_use: (uses.len() == 1).then(|| highest.peak / capacity),
+                max_use: (uses.len() == 1).then(|| highest.peak / capacity),
                 place: actors.place(container, highest.peak_during),
             });
         }

@@ -51,7 +51,7 @@ impl fmt::Display for WaitKind {
             Self::LateSender => "late sender",
             Self::LateReceiver => "late receiver",
             Self::WaitAtBarrier => "wait at barrier",
-            Self::WaitAtNxn => "wait at NxN",
+            Self::WaitAtNxn => "wait at N-to-N",
             Self::LateBroadcast => "late broadcast",
             Self::EarlyReduce => "early reduce",
             Self::EarlyScan => "early scan",

@@ -19,8 +19,7 @@ pub struct Summary {
     pub seconds: f64,
     /// The most important first.
     pub findings: Vec<Finding>,
-    /// What the analysis had to guess or leave out, in sentences.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     /// The most self time first.
     pub states: Vec<StateTimes>,
     /// Depth first, and siblings with the most total time first.
@@ -76,6 +75,23 @@ pub enum FindingKind {
     Container,
 }
 
+/// What the analysis had to guess or leave out.
+#[derive(Clone, Debug, Serialize)]
+pub struct Note {
+    pub kind: NoteKind,
+    pub sentence: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NoteKind {
+    BackwardMessages,
+    UnmatchedCollectives,
+    InferredCollectives,
+    OverlappingStates,
+    PartialCallTree,
+}
+
 /// A state's time in all containers.
 #[derive(Clone, Debug, Serialize)]
 pub struct StateTimes {
@@ -113,7 +129,7 @@ pub struct ContainerTimes {
     pub communication_seconds: f64,
     pub wait_seconds: f64,
     /// How long others wait for it.
-    pub caused_seconds: f64,
+    pub caused_wait_seconds: f64,
 }
 
 /// How a state's self time differs between like containers.
@@ -157,10 +173,13 @@ pub struct Variable {
     pub min: f64,
     /// Weighted by time.
     pub mean: f64,
-    pub peak: f64,
-    /// When it first has its peak.
+    pub max: f64,
+    /// When it first has its maximum.
     #[serde(skip)]
     pub place: Place,
+    /// Whether it records the use of a [`Resource`].
+    #[serde(skip)]
+    pub is_use: bool,
 }
 
 /// A capacity such as `speed`, and the use that `speed_used` or its categories record.
@@ -173,8 +192,8 @@ pub struct Resource {
     /// Shares of the capacity, where 1 is all of it.
     pub mean_use: f64,
     /// `None` where the use is the sum of several categories.
-    pub peak_use: Option<f64>,
-    /// When it first has its peak.
+    pub max_use: Option<f64>,
+    /// When it first has its maximum.
     #[serde(skip)]
     pub place: Place,
 }

@@ -33,8 +33,8 @@ pub struct Call {
     pub exit: f64,
     /// False once it is known to have completed only receives.
     pub may_complete_sends: bool,
-    for_receiver: Blame,
-    for_other: Blame,
+    suspected: Blame,
+    certain: Blame,
     holds: u32,
 }
 
@@ -42,14 +42,16 @@ impl Call {
     /// Notes that the call could not return before `cause` got to where it was at `until`.
     #[inline]
     pub fn blame(&mut self, kind: WaitKind, cause: ContainerId, until: f64) {
-        let longest = match kind {
-            // A send that returns sooner was buffered.
-            WaitKind::LateReceiver if until > self.exit => return,
-            WaitKind::LateReceiver => &mut self.for_receiver,
-            _ => &mut self.for_other,
-        };
-        if until > longest.until {
-            *longest = Blame { until, kind, cause };
+        if until > self.certain.until {
+            self.certain = Blame { until, kind, cause };
+        }
+    }
+
+    /// The same, unless the call returned sooner: its send was buffered, or its request another.
+    #[inline]
+    pub fn suspect(&mut self, kind: WaitKind, cause: ContainerId, until: f64) {
+        if until <= self.exit && until > self.suspected.until {
+            self.suspected = Blame { until, kind, cause };
         }
     }
 }
@@ -89,8 +91,8 @@ impl Calls {
             enter,
             exit: f64::INFINITY,
             may_complete_sends: true,
-            for_receiver: none,
-            for_other: none,
+            suspected: none,
+            certain: none,
             holds: 1,
         };
         let Some(index) = self.free.pop() else {
@@ -115,7 +117,7 @@ impl Calls {
             return Ok(());
         }
         self.free.push(hold.0);
-        if call.for_other.until > call.enter || call.for_receiver.until > call.enter {
+        if call.certain.until > call.enter || call.suspected.until > call.enter {
             return self.count(hold.0);
         }
         Ok(())
@@ -123,11 +125,10 @@ impl Calls {
 
     fn count(&mut self, index: u32) -> io::Result<()> {
         let call = &self.calls[index as usize];
-        let for_receiver = call.may_complete_sends
-            && call.for_receiver.until <= call.exit
-            && call.for_receiver.until > call.for_other.until;
-        let Blame { until, kind, cause } =
-            if for_receiver { call.for_receiver } else { call.for_other };
+        let is_borne_out = call.may_complete_sends
+            && call.suspected.until <= call.exit
+            && call.suspected.until > call.certain.until;
+        let Blame { until, kind, cause } = if is_borne_out { call.suspected } else { call.certain };
         let (actor, until) = (call.actor, until.min(call.exit));
         if until <= call.enter {
             return Ok(());

@@ -1,4 +1,4 @@
-//! Gathers the members of each blocking collective, and finds who waited for whom.
+//! Gathers the members of each collective, and finds who waited for whom.
 //!
 //! The n-th collective on a communicator is the same one for all its members.
 
@@ -9,11 +9,14 @@ use instr_core::__private::tools::{ContainerId, WorldRank};
 use rustc_hash::FxHashMap;
 
 use super::calls::{Calls, Hold};
+use super::requests::Completions;
 use crate::analysis::intake::{Actors, Attendance, Group, Pattern};
 use crate::analysis::summary::WaitKind;
 
 pub struct Member {
     pub call: Hold,
+    /// If the call doesn't block, those that may wait in its place.
+    pub completions: Option<Completions>,
     pub pattern: Pattern,
     pub rank: Option<WorldRank>,
     pub root: Option<WorldRank>,
@@ -21,6 +24,13 @@ pub struct Member {
     pub is_certain: bool,
     /// False if a call around it or inside it counts in its place.
     pub may_wait: bool,
+}
+
+impl Member {
+    fn release(self, calls: &mut Calls) -> io::Result<()> {
+        calls.release(self.call)?;
+        self.completions.map_or(Ok(()), |completions| completions.release(calls))
+    }
 }
 
 #[derive(Default)]
@@ -66,7 +76,7 @@ impl Collectives {
     pub fn leave(&mut self, group: Group, member: Member, calls: &mut Calls) -> io::Result<()> {
         let Some(series) = self.series.get_mut(&group) else {
             self.unmatched += u64::from(member.may_wait);
-            return calls.release(member.call);
+            return member.release(calls);
         };
         self.guessed += u64::from(member.may_wait && matches!(group, Group::AllThatCall(_)));
         let made = series.made.entry(calls[&member.call].actor).or_insert(series.first);
@@ -82,7 +92,7 @@ impl Collectives {
             series.first += 1;
             self.matched += u64::from(members.len() > 1);
             blame(&mut members, calls);
-            members.drain(..).try_for_each(|member| calls.release(member.call))?;
+            members.drain(..).try_for_each(|member| member.release(calls))?;
             self.spare = members;
         }
         Ok(())
@@ -91,7 +101,7 @@ impl Collectives {
     pub fn finish(&mut self, calls: &mut Calls) -> io::Result<()> {
         for member in self.series.drain().flat_map(|(_, series)| series.open).flatten() {
             self.unmatched += u64::from(member.may_wait);
-            calls.release(member.call)?;
+            member.release(calls)?;
         }
         Ok(())
     }
@@ -138,6 +148,10 @@ fn blame(members: &mut [Member], calls: &mut Calls) {
             (Pattern::FromRoot | Pattern::Rooted, Some(root)) => (WaitKind::LateBroadcast, root),
             _ => continue,
         };
+        if let Some(completions) = &member.completions {
+            completions.blame(kind, cause.actor, cause.time, calls);
+            continue;
+        }
         let exit = calls[&member.call].exit;
         if cause.time > exit && !member.is_certain {
             // The guess was wrong: a call that has returned waits for nobody. With no root, the
@@ -160,6 +174,10 @@ fn blame(members: &mut [Member], calls: &mut Calls) {
 fn find_root<'a>(members: &'a [Member], pattern: Pattern, calls: &Calls) -> Option<&'a Member> {
     if let Some(root) = members.iter().find_map(|member| member.root) {
         return members.iter().find(|member| member.rank == Some(root));
+    }
+    // When a call that doesn't block returns tells nothing.
+    if members.iter().any(|member| member.completions.is_some()) {
+        return None;
     }
     let by_entry = |a: &&Member, b: &&Member| Entry::of(a, calls).order(&Entry::of(b, calls));
     let exit = |member: &Member| calls[&member.call].exit;

@@ -82,10 +82,10 @@ impl Messages {
             && posted > sent.time
         {
             if let Some(call) = &sent.call {
-                calls[call].blame(WaitKind::LateReceiver, received.to, posted);
+                calls[call].suspect(WaitKind::LateReceiver, received.to, posted);
             }
             if let Some(completions) = &sent.completions {
-                completions.blame(received.to, posted, calls);
+                completions.blame(WaitKind::LateReceiver, received.to, posted, calls);
             }
         }
         sent.release(calls)

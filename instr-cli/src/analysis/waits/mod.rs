@@ -19,8 +19,7 @@ use calls::{Calls, Hold};
 use collectives::{Collectives, Member};
 pub use crossing::Crossing;
 use messages::Messages;
-pub use outcome::Communication;
-use outcome::Doubts;
+pub use outcome::{Communication, Doubts};
 use requests::Requests;
 
 struct OpenCall {
@@ -57,7 +56,6 @@ pub struct Waits<'a> {
     collectives: Collectives,
     communicates: IdVec<StateId, bool>,
     last_to_finalize: Option<(ContainerId, f64)>,
-    nonblocking_collectives: u64,
 }
 
 impl<'a> Waits<'a> {
@@ -70,7 +68,6 @@ impl<'a> Waits<'a> {
             collectives: Collectives::new(attendance, actors),
             communicates: states.defs.map(|def| def.role.is_some_and(|it| it != Role::Renamed)),
             last_to_finalize: None,
-            nonblocking_collectives: 0,
         }
     }
 
@@ -141,7 +138,9 @@ impl<'a> Waits<'a> {
         if actor.open.is_empty() && actor.in_calls.1 {
             actor.seconds_in_calls += time - actor.in_calls.0;
         }
-        if open.communicator.is_some() || matches!(open.role, Role::Collective(_)) {
+        if open.communicator.is_some()
+            || matches!(open.role, Role::Collective(_) | Role::StartCollective(_))
+        {
             return self.leave_collective(id, state, open);
         }
         let (requests, calls) = (&mut actor.requests, &mut self.calls);
@@ -149,10 +148,6 @@ impl<'a> Waits<'a> {
             _ if open.is_internal || open.is_wrapper => {}
             Role::StartSend => requests.start(),
             Role::StartReceive => requests.start_receive(calls[&open.call].enter),
-            Role::StartCollective => {
-                self.nonblocking_collectives += 1;
-                requests.start();
-            }
             Role::Probe { matched } => return requests.add_probe(open.call, matched, calls),
             Role::Wait(all) => requests.end_wait((&open.call, all), received, calls)?,
             Role::Test => requests.note_received(received),
@@ -180,7 +175,7 @@ impl<'a> Waits<'a> {
         let OpenCall { call, role, communicator, .. } = open;
         let root = communicator.and_then(|communicator| communicator.root);
         let pattern = match role {
-            Role::Collective(pattern) => pattern,
+            Role::Collective(pattern) | Role::StartCollective(pattern) => pattern,
             _ if root.is_some() => Pattern::Rooted,
             _ if communicator.is_some_and(|it| it.is_empty) => Pattern::Barrier,
             _ => Pattern::AllToAll,
@@ -188,7 +183,13 @@ impl<'a> Waits<'a> {
         let group = communicator.map_or(Group::AllThatCall(state), |it| Group::Numbered(it.number));
         let is_certain = communicator.is_some() && role != Role::Renamed;
         let (rank, may_wait) = (self.actors.rank(id), !open.is_internal && !open.is_wrapper);
-        let member = Member { call, pattern, rank, root, is_certain, may_wait };
+        let mut completions = None;
+        if may_wait && matches!(role, Role::StartCollective(_)) {
+            let requests = &mut self.at[id].get_or_insert_default().requests;
+            completions = requests.send(true, &mut self.calls)?;
+            requests.start();
+        }
+        let member = Member { call, completions, pattern, rank, root, is_certain, may_wait };
         self.collectives.leave(group, member, &mut self.calls)
     }
 
@@ -213,7 +214,6 @@ impl<'a> Waits<'a> {
             last_to_finalize: self.last_to_finalize,
             doubts: Doubts {
                 backward_messages: self.messages.backward,
-                nonblocking_collectives: self.nonblocking_collectives,
                 unmatched_collectives: self.collectives.unmatched,
                 guessed_collectives: self.collectives.guessed,
             },

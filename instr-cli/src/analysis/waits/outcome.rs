@@ -22,7 +22,6 @@ pub struct Communication {
 /// Counts of what makes the waits less than certain.
 pub struct Doubts {
     pub backward_messages: u64,
-    pub nonblocking_collectives: u64,
     pub unmatched_collectives: u64,
     pub guessed_collectives: u64,
 }

@@ -1,5 +1,5 @@
 //! An actor's requests and probes. A trace says which call completes a receive, but not which
-//! completes a send, so that is inferred by counting.
+//! completes a send or a collective, so that is inferred by counting.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -16,17 +16,17 @@ const MOST_COMPLETIONS: usize = 1024;
 /// How many probes are remembered whose messages haven't been received.
 const MOST_PROBES: usize = 64;
 
-/// The calls that may have completed some non-blocking sends, in order. Each such send shares it.
+/// The calls that may have completed some non-blocking sends and collectives, which share it.
 #[derive(Clone, Default)]
 pub struct Completions(Rc<RefCell<VecDeque<Hold>>>);
 
 impl Completions {
-    /// Blames the call during which the receive was posted.
-    pub fn blame(&self, receiver: ContainerId, posted: f64, calls: &mut Calls) {
+    /// Blames the call during which `cause` got to where it was at `until`.
+    pub fn blame(&self, kind: WaitKind, cause: ContainerId, until: f64, calls: &mut Calls) {
         let held = self.0.borrow();
-        let begun = held.partition_point(|call| calls[call].enter < posted);
+        let begun = held.partition_point(|call| calls[call].enter < until);
         if let Some(last) = begun.checked_sub(1) {
-            calls[&held[last]].blame(WaitKind::LateReceiver, receiver, posted);
+            calls[&held[last]].suspect(kind, cause, until);
         }
     }
 
@@ -68,7 +68,7 @@ impl Requests {
         (self.pending_receives > 0).then_some(self.first_posted)
     }
 
-    /// Notes a non-blocking send, and returns the calls that will complete it if they can matter.
+    /// Notes a send or a collective, and returns the calls that will complete it if they can matter.
     #[inline]
     pub fn send(&mut self, may_wait: bool, calls: &mut Calls) -> io::Result<Option<Completions>> {
         if self.sends_may_be_done {

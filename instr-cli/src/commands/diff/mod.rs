@@ -7,11 +7,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::ensure;
+use serde::Serialize;
 
-use super::summary::{analyse, print_json};
-use super::table::{Report, Top};
+use super::shared::arguments::Top;
+use super::shared::json;
+use super::shared::misuse::Misuse;
+use super::shared::reading::{Input, analyse};
+use super::shared::report::Report;
+use crate::analysis::Note;
 use crate::comparison::{Both, Comparison};
-use crate::terminal;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -36,16 +40,28 @@ pub struct Arguments {
     json: bool,
 }
 
+#[derive(Serialize)]
+struct Run {
+    #[serde(flatten)]
+    input: Input,
+    notes: Vec<Note>,
+}
+
 pub fn run(Arguments { before, after, top, json }: Arguments) -> anyhow::Result<ExitCode> {
     let from_input = [&before, &after].map(|path| path.as_os_str() == "-");
-    ensure!(from_input != [true; 2], "only one of the two traces can come from standard input");
+    ensure!(
+        from_input != [true; 2],
+        Misuse("only one of the two traces can come from standard input".into())
+    );
     let ((before, first), (after, second)) = (analyse(&before)?, analyse(&after)?);
-    let (inputs, comparison) = (Both { before, after }, Comparison::of(&first, &second));
+    let comparison = Comparison::of(&first, &second);
+    let before = Run { input: before, notes: first.notes };
+    let runs = Both { before, after: Run { input: after, notes: second.notes } };
     if json {
-        print_json(inputs, comparison)?;
+        json::print(runs, comparison)?;
     } else {
-        let mut report = Report { out: terminal::stdout(), top };
-        text::write(&mut report, &inputs, &comparison)?;
+        let mut report = Report::new(top.rows());
+        text::write(&mut report, &runs, &comparison)?;
         report.out.flush()?;
     }
     Ok(ExitCode::SUCCESS)

@@ -2,12 +2,14 @@
 
 use std::io::{self, Write};
 
-use crate::commands::labels::Labels;
-use crate::commands::summary::Input;
-use crate::commands::table::{Report, cells};
+use indicatif::HumanCount;
+
+use super::Run;
+use crate::commands::shared::labels::Labels;
+use crate::commands::shared::report::{Report, cells};
 use crate::comparison::{Both, Comparison};
 use crate::terminal::{HEADING, Plain};
-use crate::units::{Amount, Bytes, Percent, Seconds, Whole};
+use crate::units::{Amount, Bytes, Percent, Seconds};
 
 /// The cells before, after, change, and change in percent.
 fn times(seconds: Both<f64>) -> Vec<String> {
@@ -30,17 +32,17 @@ fn step<T, D: ToString>(both: Both<T>, show: impl Fn(T) -> D) -> String {
 
 pub(super) fn write(
     report: &mut Report<impl Write>,
-    inputs: &Both<Input>,
+    runs: &Both<Run>,
     comparison: &Comparison,
 ) -> io::Result<()> {
-    let (before, after) = (Plain(&inputs.before.file), Plain(&inputs.after.file));
+    let (before, after) = (Plain(&runs.before.input.file), Plain(&runs.after.input.file));
     writeln!(report.out, "{HEADING}{before}{HEADING:#} -> {HEADING}{after}{HEADING:#}\n")?;
     report.bullets(comparison.findings.iter().map(|finding| &finding.sentence))?;
     let labels = Labels::of(comparison.states.iter().map(|row| &row.state));
 
     let rows = comparison.states.iter().filter(|row| row.differs()).map(|row| {
         let name = cells![labels.get(Some(&row.state))];
-        [name, times(row.self_seconds), cells![step(row.calls, Whole)]].concat()
+        [name, times(row.self_seconds), cells![step(row.calls, HumanCount)]].concat()
     });
     report.table((&["Self time", "before", "after", "change", "", "calls"], 1), rows)?;
 
@@ -55,27 +57,30 @@ pub(super) fn write(
         rows.map(|row| [cells![row.kind, row.container, row.cause], times(row.seconds)].concat());
     report.table((&["Wait state", "in", "caused by", "before", "after", "change", ""], 3), rows)?;
 
-    let rows = comparison.critical_path.iter().filter(|row| row.seconds.differs());
+    let rows = comparison.critical_path.states.iter().filter(|row| row.seconds.differs());
     let rows =
         rows.map(|row| [cells![labels.get(row.state.as_ref())], times(row.seconds)].concat());
     report.table((&["Critical path", "before", "after", "change", ""], 1), rows)?;
 
     let rows = comparison.traffic.iter().filter(|row| row.differs()).map(|row| {
         let bytes = row.known_bytes().map(|bytes| step(bytes, Bytes)).unwrap_or_default();
-        cells![row.from, row.to, step(row.messages, Whole), bytes]
+        cells![row.from, row.to, step(row.messages, HumanCount), bytes]
     });
     report.table((&["Sender", "receiver", "messages", "size"], 2), rows)?;
 
     let rows = comparison.variables.iter().filter(|row| row.differs()).map(|row| {
-        cells![row.variable, row.container, step(row.mean, Amount), step(row.peak, Amount)]
+        cells![row.variable, row.container, step(row.mean, Amount), step(row.max, Amount)]
     });
-    report.table((&["Variable", "in", "mean", "peak"], 2), rows)?;
+    report.table((&["Variable", "in", "mean", "max"], 2), rows)?;
 
     let rows = comparison.events.iter().filter(|row| row.count.differs());
-    let rows = rows.map(|row| cells![row.event, row.event_type, step(row.count, Whole)]);
+    let rows = rows.map(|row| cells![row.event, row.event_type, step(row.count, HumanCount)]);
     report.table((&["Event", "type", "count"], 2), rows)?;
 
-    let repairs = [&inputs.before, &inputs.after].map(Input::repairs_note);
-    let notes: Vec<_> = repairs.into_iter().flatten().chain(comparison.notes.clone()).collect();
+    let mut notes = Vec::new();
+    for (which, run) in [("First", &runs.before), ("Second", &runs.after)] {
+        notes.extend(run.input.repairs_note());
+        notes.extend(run.notes.iter().map(|note| format!("{which} run: {}", note.sentence)));
+    }
     report.notes(&notes)
 }

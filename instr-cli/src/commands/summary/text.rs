@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::Input;
+use indicatif::HumanCount;
+
 use crate::analysis::{ContainerTimes, CriticalPath, Summary, Variable};
-use crate::commands::labels::Labels;
-use crate::commands::table::{Report, cells};
+use crate::commands::shared::labels::Labels;
+use crate::commands::shared::reading::Input;
+use crate::commands::shared::report::{Report, cells};
 use crate::terminal::{HEADING, Plain};
-use crate::units::{Amount, Bytes, Count, Percent, Seconds, Whole};
+use crate::units::{Amount, Bytes, Percent, Seconds};
 
 /// The share of the run from which an imbalance gets a row.
 const LEAST_IMBALANCE: f64 = 0.001;
@@ -22,7 +24,7 @@ pub(super) fn write(
     depth: usize,
 ) -> io::Result<()> {
     let (file, seconds) = (Plain(&input.file), Seconds(summary.seconds));
-    writeln!(report.out, "{HEADING}{file}{HEADING:#}: {seconds}; {}\n", contents(input))?;
+    writeln!(report.out, "{HEADING}{file}{HEADING:#}: {seconds}; {}\n", input.counts)?;
     report.bullets(summary.findings.iter().map(|finding| &finding.sentence))?;
     let labels = Labels::of(summary.states.iter().map(|row| &row.state));
     call_tree(report, summary, &labels, depth)?;
@@ -37,22 +39,11 @@ pub(super) fn write(
     resources(report, summary)?;
     variables(report, summary)?;
     let events =
-        summary.events.iter().map(|row| cells![row.event, row.event_type, Whole(row.count)]);
+        summary.events.iter().map(|row| cells![row.event, row.event_type, HumanCount(row.count)]);
     report.table((&["Event", "type", "count"], 2), events)?;
-    let notes: Vec<_> = input.repairs_note().into_iter().chain(summary.notes.clone()).collect();
+    let notes = summary.notes.iter().map(|note| note.sentence.clone());
+    let notes: Vec<_> = input.repairs_note().into_iter().chain(notes).collect();
     report.notes(&notes)
-}
-
-fn contents(Input { counts, .. }: &Input) -> String {
-    let containers = Count(counts.containers.saturating_sub(1), "container");
-    let others = [
-        Count(counts.states, "state"),
-        Count(counts.links, "link"),
-        Count(counts.variables, "variable value"),
-        Count(counts.events, "event"),
-    ];
-    let parts = [containers].into_iter().chain(others.into_iter().filter(|count| count.0 > 0));
-    parts.map(|count| count.to_string()).collect::<Vec<_>>().join(", ")
 }
 
 /// Blank for no time, so that a column without any is left out.
@@ -82,12 +73,17 @@ fn call_tree(
         shown.push((index, total));
     }
     shown.sort_by(|a, b| b.1.total_cmp(&a.1));
-    shown.truncate(report.top.rows().saturating_mul(TREE_ROWS));
+    shown.truncate(report.most_rows.saturating_mul(TREE_ROWS));
     shown.sort_by_key(|&(index, _)| index);
     let rows = shown.iter().map(|&(index, _)| {
         let path = &paths[index];
         let name = "  ".repeat(path.depth) + &labels.get(Some(&path.state));
-        cells![name, Whole(path.calls), Seconds(path.total_seconds), Seconds(path.self_seconds)]
+        cells![
+            name,
+            HumanCount(path.calls),
+            Seconds(path.total_seconds),
+            Seconds(path.self_seconds)
+        ]
     });
     report.whole_table((&["Call tree", "calls", "total", "self"], 1), rows.collect())?;
     report.left_out(paths.len() - shown.len(), "--top and --depth")
@@ -98,7 +94,7 @@ fn states(report: &mut Report<impl Write>, summary: &Summary, labels: &Labels) -
     let rows = summary.states.iter().map(|row| {
         cells![
             labels.get(Some(&row.state)),
-            Whole(row.calls),
+            HumanCount(row.calls),
             Seconds(row.total_seconds),
             Seconds(row.self_seconds),
             Percent(row.self_seconds, all),
@@ -120,7 +116,7 @@ fn imbalance(
     let rows = rows.map(|row| {
         let [min, mean, max] = [row.min_seconds, row.mean_seconds, row.max_seconds].map(Seconds);
         let ratio = format!("{:.2}", row.max_seconds / row.mean_seconds);
-        let among = format!("{} {}", Whole(row.members as u64), row.among);
+        let among = format!("{} {}", HumanCount(row.members as u64), row.among);
         cells![labels.get(row.state.as_ref()), among, row.container, min, mean, max, ratio]
     });
     report.table((&["Imbalance", "among", "most in", "min", "mean", "max", "max/mean"], 3), rows)
@@ -133,8 +129,8 @@ fn containers(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<
         path.containers.iter().map(|row| (row.container.id, row.seconds)).collect();
     let takes_part = |row: &&ContainerTimes| row.rank.is_some() || row.communication_seconds > 0.0;
     let mut rows: Vec<_> = summary.containers.iter().filter(takes_part).collect();
-    if rows.len() > report.top.rows() {
-        rows.sort_by(|a, b| b.caused_seconds.total_cmp(&a.caused_seconds));
+    if rows.len() > report.most_rows {
+        rows.sort_by(|a, b| b.caused_wait_seconds.total_cmp(&a.caused_wait_seconds));
     }
     let first = if rows.iter().all(|row| row.rank.is_some()) { "Rank" } else { "Container" };
     let rows = rows.into_iter().map(|row| {
@@ -144,7 +140,7 @@ fn containers(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<
             Seconds((row.seconds - row.communication_seconds).max(0.0)),
             Seconds(row.communication_seconds),
             Seconds(row.wait_seconds),
-            Seconds(row.caused_seconds),
+            Seconds(row.caused_wait_seconds),
             Percent(on_path, path.seconds),
         ]
     });
@@ -155,7 +151,7 @@ fn containers(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<
 fn waits(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()> {
     let rows = summary.waits.iter().map(|row| {
         let (time, longest) = (Seconds(row.seconds), Seconds(row.longest.end - row.longest.start));
-        cells![row.kind, row.container, row.cause, time, Whole(row.calls), longest]
+        cells![row.kind, row.container, row.cause, time, HumanCount(row.calls), longest]
     });
     report.table((&["Wait state", "in", "caused by", "time", "calls", "longest"], 3), rows)
 }
@@ -175,18 +171,18 @@ fn critical_path(
 fn traffic(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()> {
     let rows = summary.traffic.iter().map(|row| {
         let bytes = row.bytes.map(|bytes| Bytes(bytes).to_string()).unwrap_or_default();
-        cells![row.from, row.to, Whole(row.messages), bytes]
+        cells![row.from, row.to, HumanCount(row.messages), bytes]
     });
     report.table((&["Sender", "receiver", "messages", "size"], 2), rows)
 }
 
 fn resources(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()> {
     let rows = summary.resources.iter().map(|row| {
-        let peak = row.peak_use.map(|peak| Percent(peak, 1.0).to_string()).unwrap_or_default();
+        let max = row.max_use.map(|max| Percent(max, 1.0).to_string()).unwrap_or_default();
         let mean = Percent(row.mean_use, 1.0);
-        cells![row.container, row.variable, Amount(row.capacity), mean, peak]
+        cells![row.container, row.variable, Amount(row.capacity), mean, max]
     });
-    report.table((&["Resource", "variable", "capacity", "mean use", "peak use"], 2), rows)
+    report.table((&["Resource", "variable", "capacity", "mean use", "max use"], 2), rows)
 }
 
 /// One row for each name, and those that change first.
@@ -194,14 +190,14 @@ fn variables(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<(
     let mut by_name: BTreeMap<&str, Vec<&Variable>> = BTreeMap::new();
     summary.variables.iter().for_each(|row| by_name.entry(&row.variable).or_default().push(row));
     let mut groups: Vec<_> = by_name.into_values().collect();
-    groups.sort_by_key(|rows| rows.iter().all(|row| row.min == row.peak));
+    groups.sort_by_key(|rows| rows.iter().all(|row| row.min == row.max));
     let rows = groups.iter().filter_map(|rows| {
-        let highest = rows.iter().min_by(|a, b| b.peak.total_cmp(&a.peak))?;
+        let highest = rows.iter().min_by(|a, b| b.max.total_cmp(&a.max))?;
         let min = rows.iter().map(|row| row.min).fold(f64::INFINITY, f64::min);
         let mean = rows.iter().map(|row| row.mean / rows.len() as f64).sum::<f64>();
-        let figures = [min, mean.clamp(min, highest.peak), highest.peak];
-        let ([min, mean, peak], count) = (figures.map(Amount), Whole(rows.len() as u64));
-        Some(cells![highest.variable, highest.container, count, min, mean, peak])
+        let figures = [min, mean.clamp(min, highest.max), highest.max];
+        let ([min, mean, max], count) = (figures.map(Amount), HumanCount(rows.len() as u64));
+        Some(cells![highest.variable, highest.container, count, min, mean, max])
     });
-    report.table((&["Variable", "highest in", "containers", "min", "mean", "peak"], 2), rows)
+    report.table((&["Variable", "highest in", "containers", "min", "mean", "max"], 2), rows)
 }

@@ -7,7 +7,7 @@ use super::fields::Fields;
 use super::header::Field;
 use super::lines::Token;
 use super::records::Records;
-use crate::input::repair::Quoted;
+use crate::input::text::Quoted;
 use crate::input::{Refusal, RepairKind};
 
 /// Higher numbers in names such as `rank-7` are not taken for ranks, which index tables.
@@ -26,7 +26,7 @@ impl Records<'_, '_> {
     }
 
     pub fn create(&mut self, time: f64, fields: &Fields<'_>) -> Result<(), Refusal> {
-        let (name, alias) = fields.name_and_alias();
+        let (name, alias) = fields.name_and_alias(&mut self.tracks.log);
         let Some(parent) = self.living_parent(fields.get(Field::Container)) else { return Ok(()) };
         let parent_type = self.tracks.catalog.containers[parent].kind;
         let mut kind = self.container_type(fields.get(Field::Type), Some(parent_type))?;

@@ -10,7 +10,7 @@ use super::lines::Token;
 use super::names::Names;
 use super::numbers;
 use super::records::Records;
-use crate::input::repair::Quoted;
+use crate::input::text::Quoted;
 use crate::input::{Limit, Refusal, RepairKind};
 
 /// Where a type is in the tree of types.
@@ -111,7 +111,7 @@ impl Records<'_, '_> {
     }
 
     pub fn define_type(&mut self, kind: TypeKind, fields: &Fields<'_>) -> Result<(), Refusal> {
-        let (name, alias) = fields.name_and_alias();
+        let (name, alias) = fields.name_and_alias(&mut self.tracks.log);
         let parent = self.container_type(fields.get(Field::Type), None)?;
         let mut definition = new_type(kind, name, parent);
         definition.color = self.color(fields).unwrap_or(definition.color);
@@ -150,7 +150,8 @@ impl Records<'_, '_> {
     }
 
     pub fn define_value(&mut self, fields: &Fields<'_>) {
-        let ((name, alias), token) = (fields.name_and_alias(), fields.get(Field::Type));
+        let ((name, alias), token) =
+            (fields.name_and_alias(&mut self.tracks.log), fields.get(Field::Type));
         let Some(owner) = self.find_type(token, None) else {
             return self
                 .skip(RepairKind::Undefined, format_args!("there is no type {}", Quoted(token)));
@@ -192,6 +193,7 @@ impl Records<'_, '_> {
 
     #[cold]
     fn value_by_name(&mut self, owner: TypeId, name: Token<'_>) -> ValueId {
+        self.tracks.log.check_encoding(name);
         let named = self.known.value_names.get(owner, name);
         let value = named.unwrap_or_else(|| self.add_value(owner, name));
         self.known.values.insert(owner, name, value);

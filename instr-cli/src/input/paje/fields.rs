@@ -8,6 +8,8 @@ use smallvec::SmallVec;
 use super::header::{Field, Layout};
 use super::lines::{Span, Token};
 use super::numbers;
+use crate::input::decode;
+use crate::input::repair::Log;
 
 /// A line with at least the tokens that its layout needs.
 pub(super) struct Fields<'a> {
@@ -34,8 +36,9 @@ impl<'a> Fields<'a> {
     }
 
     /// The name of what the record defines, and what other records will call it.
-    pub fn name_and_alias(&self) -> (Token<'a>, Token<'a>) {
+    pub fn name_and_alias(&self, log: &mut Log<'_>) -> (Token<'a>, Token<'a>) {
         let name = self.get(Field::Name);
+        log.check_encoding(name);
         (
             name,
             self.optional(Field::Alias).filter(|alias| !alias.bytes().is_empty()).unwrap_or(name),
@@ -59,7 +62,7 @@ impl<'a> Fields<'a> {
             let token = self.at(place);
             let number = token.map_or(Some(FieldValue::None), |token| numbers::field(kind, token));
             if let (None, Some(token)) = (number, token) {
-                texts.push((values.len(), String::from_utf8_lossy(token.bytes())));
+                texts.push((values.len(), decode(token.bytes())));
             }
             values.push(number.unwrap_or(FieldValue::None));
         }

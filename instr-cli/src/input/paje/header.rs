@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::lines::Token;
 use super::names::Names;
-use crate::input::repair::{Log, Quoted};
+use crate::input::repair::Log;
+use crate::input::text::Quoted;
 use crate::input::tracks::{Side, Tracks};
 use crate::input::{Limit, Refusal, RepairKind};
 
@@ -216,6 +217,7 @@ impl Header {
         let Some(Open { known: Some((layout, fields)), extra, .. }) = &mut self.open else {
             return Ok(());
         };
+        log.check_encoding(name);
         let (place, name) = (layout.tokens, name.text());
         layout.tokens += 1;
         match place {

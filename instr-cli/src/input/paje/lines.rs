@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use wide::u8x16;
 
-use crate::input::Limit;
+use crate::input::{Limit, decode};
 
 const READ_BYTES: usize = 128 * 1024;
 /// Lines are scanned in windows of this many bytes, so a block is followed by as many.
@@ -119,7 +119,7 @@ impl<'a> Token<'a> {
     }
 
     pub fn text(self) -> String {
-        String::from_utf8_lossy(self.bytes()).into_owned()
+        decode(self.bytes()).into_owned()
     }
 
     /// Its first bytes, and if it is shorter those that follow it.

@@ -16,7 +16,8 @@ mod shortcuts;
 
 use std::io::Read;
 
-use super::repair::{Log, Quoted};
+use super::repair::Log;
+use super::text::Quoted;
 use super::tracks::Tracks;
 use super::{Consumer, Limit, Reading, Refusal, RepairKind, Severity};
 use fields::Fields;

@@ -2,7 +2,8 @@
 
 use super::header::Header;
 use super::lines::Token;
-use crate::input::repair::{Log, Quoted};
+use crate::input::repair::Log;
+use crate::input::text::Quoted;
 use crate::input::tracks::Tracks;
 use crate::input::{Refusal, RepairKind};
 

@@ -12,7 +12,7 @@ use super::lines::Token;
 use super::numbers;
 use super::shortcuts::{Shortcut, Shortcuts};
 use crate::input::item::MAX_TIME;
-use crate::input::repair::Quoted;
+use crate::input::text::Quoted;
 use crate::input::tracks::{Half, Side, TrackId, Tracks};
 use crate::input::{Refusal, RepairKind};
 

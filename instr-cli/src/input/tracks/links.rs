@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{TrackId, Tracks};
-use crate::input::repair::Quoted;
+use crate::input::text::Quoted;
 use crate::input::{Item, LinkEnd, LinkId, Refusal, RepairKind, UsedKeys};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

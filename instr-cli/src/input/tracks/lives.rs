@@ -3,7 +3,7 @@
 use instr_core::__private::tools::ContainerId;
 
 use super::{TrackId, Tracks};
-use crate::input::repair::Quoted;
+use crate::input::text::Quoted;
 use crate::input::{Item, Limit, Refusal, RepairKind};
 
 #[derive(Default)]

@@ -10,12 +10,14 @@ mod states;
 mod variables;
 
 use instr_core::__private::tools::{Catalog, ContainerId, Data, IdVec, TypeId, ValueId};
+use instr_core::Counts;
 use rustc_hash::FxHashMap;
 
 pub(super) use links::{Half, Side};
 
-use super::repair::{Log, Quoted};
-use super::{Consumer, Counts, Item, Reading, Refusal, RepairKind};
+use super::repair::Log;
+use super::text::Quoted;
+use super::{Consumer, Item, Reading, Refusal, RepairKind};
 use last_instant::Begun;
 use links::Links;
 use lives::Life;
@@ -55,7 +57,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
             links: Links::new(log.is_thorough()),
             log,
             consumer,
-            counts: Counts { containers: 1, ..Counts::default() },
+            counts: Counts::default(),
             lives: IdVec::from_iter([Life::of_root()]),
             tracks: Vec::new(),
             index: FxHashMap::default(),

@@ -1,6 +1,6 @@
 // Loads the trace and puts the page together.
 
-/** @import { Trace } from "./trace.js" */
+/** @import { Kind, Trace } from "./trace.js" */
 import { byId, element } from "./dom.js";
 import { formatDuration, plural } from "./format.js";
 import { followKeys, followPointer, followWheel } from "./gestures.js";
@@ -12,17 +12,19 @@ import { Timeline } from "./timeline.js";
 import { loadTrace } from "./trace.js";
 
 /** @param {Trace} trace */
-function introduce({ name, counts, start, end, notices }) {
+function introduce({ name, containers, values, start, end, notices }) {
   document.title = `${name} · instr`;
   byId("name").textContent = name;
+  const count = (/** @type {Kind} */ kind) =>
+    values.reduce((sum, value) => sum + (value.kind === kind ? value.count : 0), 0);
   /** @type {[number, string][]} */
   const amounts = [
-    [counts.containers - 1, "container"],
-    [counts.states, "state"],
-    [counts.links, "link"],
-    [counts.events, "event"],
+    [containers.length - 1, "container"],
+    [count("states"), "state"],
+    [count("links"), "link"],
+    [count("events"), "event"],
   ];
-  const parts = amounts.filter(([count]) => count > 0).map((amount) => plural(...amount));
+  const parts = amounts.filter(([amount]) => amount > 0).map((amount) => plural(...amount));
   byId("counts").textContent = [formatDuration(end - start), ...parts].join(" · ");
   byId("notices").replaceChildren(...notices.map((notice) => element("p", "", notice)));
 }
@@ -78,7 +80,7 @@ async function main() {
   new Matrix(scene, search);
   const timeline = new Timeline(scene);
   // Thin rows of states still show a pattern, but those of a platform show nothing.
-  scene.view.fitsRows = trace.counts.states > 0 || scene.view.fittedScale >= 0.8;
+  scene.view.fitsRows = trace.states.tracks.length > 0 || scene.view.fittedScale >= 0.8;
   followWheel(timeline);
   followPointer(timeline);
   followKeys(timeline);

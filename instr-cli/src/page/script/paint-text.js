@@ -3,6 +3,7 @@
 /** @import { Roomy } from "./paint-lanes.js" */
 /** @import { Row } from "./rows.js" */
 /** @import { Scene } from "./scene.js" */
+/** @import { Trace, Track } from "./trace.js" */
 import { css, inkOn, mix } from "./colors.js";
 import { clamp, formatLevel, formatTime } from "./format.js";
 import { LINE_HEIGHT, ROW_GAP } from "./rows.js";
@@ -111,6 +112,10 @@ export function paintRowLines(context, { trace, theme, view, hidden, highlight }
 /** @type {(row: Row) => number} */
 const indentOf = (row) => 18 + INDENT * Math.min(row.depth, DEEPEST_INDENT);
 
+/** @type {(trace: Trace, track: Track) => string} A variable's name, and its lane's scale. */
+const labelOf = ({ values }, { table, first, low, high }) =>
+  `${values[table.values[first]].name} ${formatLevel(low)}–${formatLevel(high)}`;
+
 /**
  * The width that the names of the rows would like.
  * @param {Scene} scene
@@ -119,7 +124,7 @@ export function namesWidth({ rows, trace }) {
   let widest = 0;
   for (const row of rows.shown) {
     const variables = row.lanes.filter(({ track }) => track.table.kind === "variables");
-    const names = variables.map(({ track }) => trace.values[track.table.values[track.first]].name);
+    const names = variables.map(({ track }) => labelOf(trace, track));
     for (const name of [trace.containers[row.container].name, ...names]) {
       widest = Math.max(widest, indentOf(row) + name.length * 7 + 14);
     }
@@ -158,7 +163,7 @@ export function paintNames(context, { trace, theme, view, highlight }, rows, wid
       const at = view.y(row.top + offset + height) - 8;
       if (track.table.kind !== "variables" || at < free - 2 || at > view.height + 8) continue;
       free = at + 12;
-      writeWithin(context, trace.values[track.table.values[track.first]].name, x + 8, at, -x - 12);
+      writeWithin(context, labelOf(trace, track), x + 8, at, -x - 12);
     }
   }
 }

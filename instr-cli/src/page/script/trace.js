@@ -30,7 +30,6 @@
  * @property {number} start
  * @property {number} end
  * @property {number} ticksPerSecond
- * @property {Record<Kind | "containers", number>} counts
  * @property {string[]} notices
  * @property {Container[]} containers
  * @property {Value[]} values

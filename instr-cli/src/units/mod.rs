@@ -1,6 +1,10 @@
-//! Quantities as people read them: three digits and a unit.
+//! Quantities as people read them: three digits and a unit. `parse` reads those that they type.
+
+pub mod parse;
 
 use std::fmt::{self, Display, Formatter};
+
+use indicatif::HumanCount;
 
 /// `number` with three significant digits, or all of its whole part.
 fn three_digits(number: f64) -> String {
@@ -79,24 +83,12 @@ impl Display for Percent {
     }
 }
 
-/// `1,234`
-pub struct Whole(pub u64);
-
-impl Display for Whole {
-    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            small @ ..1000 => formatter.pad(&small.to_string()),
-            large => formatter.pad(&format!("{},{:03}", Self(large / 1000), large % 1000)),
-        }
-    }
-}
-
 /// `1 call`, `1,234 calls`
 pub struct Count<'a>(pub u64, pub &'a str);
 
 impl Display for Count<'_> {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} {}{}", Whole(self.0), self.1, if self.0 == 1 { "" } else { "s" })
+        write!(formatter, "{} {}{}", HumanCount(self.0), self.1, if self.0 == 1 { "" } else { "s" })
     }
 }
 

@@ -1,21 +1,23 @@
-//! Reads a kept journal. Its items are those of the Paje file that it would give, with sizes.
+//! A journal's items, which are those of the Paje file that it would give, with sizes.
 
 use std::fmt::Write;
 use std::io;
 
 use instr_core::__private::tools::{
     Arrow, Catalog, Change, ContainerDef, ContainerId, Data, Event, FieldDef, FieldKind,
-    FieldValue, IdVec, JournalFile, LayoutDef, LayoutId, OperationFields, Origin, Sink, Time,
-    TypeDef, TypeId, TypeKind, ValueId,
+    FieldValue, IdVec, LayoutDef, LayoutId, OperationFields, Origin, Sink, Time, TypeDef, TypeId,
+    TypeKind, ValueId,
 };
 use instr_core::ProblemKind;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::item::MAX_TIME;
-use super::repair::{Log, Quoted};
-use super::tracks::{Half, Side, TrackId, Tracks};
-use super::{Consumer, Reading, Refusal, RepairKind};
+use super::Journal;
+use crate::input::item::MAX_TIME;
+use crate::input::repair::Log;
+use crate::input::text::Quoted;
+use crate::input::tracks::{Half, Side, TrackId, Tracks};
+use crate::input::{Consumer, Reading, Refusal, RepairKind};
 use crate::terminal;
 
 /// The fields that the Paje writer adds to a record, besides the program's own.
@@ -29,8 +31,8 @@ const ADDED: [(&str, FieldKind); 4] = [
 type Added = [Option<FieldValue<'static>>; ADDED.len()];
 type Values<'a> = SmallVec<[FieldValue<'a>; 8]>;
 
-pub(super) fn read(
-    journal: JournalFile,
+pub(in crate::input) fn read(
+    journal: Journal,
     consumer: &mut dyn Consumer,
     log: Log<'_>,
 ) -> Result<Reading, Refusal> {

@@ -1,0 +1,45 @@
+//! Says what the analysis had to guess or leave out.
+
+use instr_core::__private::tools::{Catalog, TypeId};
+
+use super::profile::MOST_PATHS;
+use super::summary::{Note, NoteKind};
+use super::waits::Doubts;
+use crate::units::Count;
+
+/// The state types that are `apart` don't nest with the others.
+pub fn of(doubts: &Doubts, apart: &[TypeId], has_whole_tree: bool, catalog: &Catalog) -> Vec<Note> {
+    let counted = [
+        (
+            NoteKind::BackwardMessages,
+            "Clocks disagree, so waits are uncertain. Received before being sent",
+            Count(doubts.backward_messages, "message"),
+        ),
+        (
+            NoteKind::UnmatchedCollectives,
+            "Waits are left out of collectives whose members don't make the same calls",
+            Count(doubts.unmatched_collectives, "call"),
+        ),
+        (
+            NoteKind::InferredCollectives,
+            "Where a collective names no communicator, its members and root are inferred",
+            Count(doubts.guessed_collectives, "call"),
+        ),
+    ];
+    let counted = counted.into_iter().filter(|(.., count)| count.0 > 0);
+    let counted = counted.map(|(kind, text, count)| (kind, format!("{text}: {count}.")));
+    let overlapping = apart.iter().map(|&kind| {
+        let sentence = format!(
+            "States of the type `{}` overlap others without nesting. They have their own branches \
+             of the call tree, and their own self time.",
+            catalog.types[kind].name
+        );
+        (NoteKind::OverlappingStates, sentence)
+    });
+    let partial = (!has_whole_tree).then(|| {
+        let paths = Count(MOST_PATHS as u64, "path");
+        (NoteKind::PartialCallTree, format!("The call tree has only the first {paths}."))
+    });
+    let all = counted.chain(overlapping).chain(partial);
+    all.map(|(kind, sentence)| Note { kind, sentence }).collect()
+}

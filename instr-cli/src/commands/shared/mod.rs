@@ -1,0 +1,8 @@
+//! What several subcommands have in common.
+
+pub mod arguments;
+pub mod json;
+pub mod labels;
+pub mod misuse;
+pub mod reading;
+pub mod report;

@@ -1,0 +1,88 @@
+//! Opens a kept journal, or the folder with those of a run's ranks.
+
+mod items;
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use instr_core::__private::tools::{JournalFile, Run, Sink};
+use instr_core::{Error, Report};
+use tempfile::{NamedTempFile, TempPath};
+
+use super::Refusal;
+use crate::terminal;
+pub(super) use items::read;
+
+pub enum Journal {
+    /// A journal is read in several passes, so one from a stream has a copy on disk.
+    File {
+        file: JournalFile,
+        _copy: Option<TempPath>,
+    },
+    Folder(Run),
+}
+
+impl Journal {
+    pub(super) fn in_file(path: &Path) -> Result<Self, Refusal> {
+        Ok(Self::File { file: JournalFile::open(path)?, _copy: None })
+    }
+
+    pub(super) fn in_stream(mut bytes: impl Read) -> Result<Self, Refusal> {
+        let mut copy = NamedTempFile::new()?;
+        match io::copy(&mut bytes, &mut copy) {
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                terminal::warn("the journal's gzip data stops short; what came before is kept");
+            }
+            copied => _ = copied?,
+        }
+        let copy = copy.into_temp_path();
+        Ok(Self::File { file: JournalFile::open(&copy)?, _copy: Some(copy) })
+    }
+
+    pub(super) fn in_folder(folder: &Path) -> Result<Self, Refusal> {
+        match <[Run; 1]>::try_from(Run::find(&[folder.into()])?) {
+            Ok([run]) => Ok(Self::Folder(run)),
+            Err(runs) if runs.is_empty() => Err(Refusal::NoJournals),
+            Err(runs) => Err(Refusal::SeveralRuns(runs.len())),
+        }
+    }
+
+    /// Overrides options that the run had.
+    pub fn set_options(&mut self, settings: &[(String, String)]) -> Result<(), Error> {
+        match self {
+            Self::File { file, .. } => {
+                settings.iter().try_for_each(|(name, value)| file.set_option(name, value))?;
+            }
+            Self::Folder(run) => run.set_options(settings),
+        }
+        Ok(())
+    }
+
+    /// Writes one of instr-core's formats.
+    pub fn write(self, format: &str, output: &Path) -> Result<Report, Error> {
+        match self {
+            Self::File { file, _copy } => file.write(&[(format, output)]),
+            Self::Folder(run) => run.write(&[(format, output)]),
+        }
+    }
+
+    fn read(self, sink: &mut impl Sink) -> Result<Report, Error> {
+        match self {
+            Self::File { file, _copy } => file.read(sink),
+            Self::Folder(run) => run.read(sink),
+        }
+    }
+}
+
+/// What a run that meant to write `output` has left beside it: `<output>.<unique>.journal`, or a
+/// folder `<output>.<unique>.journals`.
+pub(super) fn left_beside(output: &Path) -> Option<PathBuf> {
+    let (start, folder) = (format!("{}.", output.file_name()?.to_str()?), output.parent()?);
+    let entries = Path::new(".").join(folder).read_dir().ok()?.flatten();
+    let left = entries.filter(|entry| {
+        let name = entry.file_name().into_string().unwrap_or_default();
+        name.starts_with(&start) && (name.ends_with(".journal") || name.ends_with(".journals"))
+    });
+    let latest = left.max_by_key(|entry| entry.metadata().and_then(|it| it.modified()).ok())?;
+    Some(folder.join(latest.file_name()))
+}

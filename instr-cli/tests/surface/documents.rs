@@ -1,0 +1,135 @@
+//! What the command writes for other programs: JSON, CSV and folded stacks.
+
+use std::collections::BTreeSet;
+
+use expect_test::expect_file;
+use instr_cli::__private::{FindingKind, NoteKind, WaitKind};
+use instr_core::platform::Host;
+use instr_core::{SimClock, Tracer, mpi_call, state};
+use instr_tests::{Scratch, Tool, Traced, calls};
+use serde_json::{Value, json};
+
+#[mpi_call(state = "MPI_Recv")]
+fn receive(src: usize, clock: &SimClock, delay: f64) {
+    clock.advance(delay);
+}
+
+#[state(time = 0.0, end_time = seconds)]
+fn work(seconds: f64) {}
+
+/// A run in which no table of a summary is empty.
+fn run(delay: f64) -> Traced {
+    Traced::simulated_ranks(Tracer::builder(), |tracer, clock| {
+        let host = tracer.zone("zone").host("host", 1e9, 1);
+        let busy = host.usage(1e9, None);
+        host.set(&tracer.variable::<Host>("jobs", "#d62728"), delay);
+        let [sender, receiver] = [0, 1].map(|rank| tracer.rank(rank));
+        sender.run(|| work(delay));
+        receiver.run(|| receive(0, clock, delay));
+        sender.run(|| calls::send(1, 0, 8));
+        // So that some time is outside all states.
+        clock.advance(1.0);
+        sender.run(|| calls::send(1, 0, 8));
+        receiver.run(|| receive(0, clock, 0.0));
+        tracer.mark("phase", "done");
+        busy.end();
+    })
+}
+
+/// The header of the readers' tests followed by `records`, with `;` for a line break.
+fn trace(records: &str) -> String {
+    format!("{}{}\n", include_str!("../reading/header.trace"), records.replace("; ", "\n"))
+}
+
+fn instr(scratch: &Scratch, line: &str) -> String {
+    let instr = Tool::new(env!("CARGO_BIN_EXE_instr")).args(line.split(' '));
+    instr.in_folder(scratch.path()).succeed().stdout
+}
+
+/// A key that may be null has a second line.
+fn add_keys(path: &str, value: &Value, keys: &mut BTreeSet<String>) {
+    let kind = match value {
+        Value::Object(fields) => {
+            return fields
+                .iter()
+                .for_each(|(key, value)| add_keys(&format!("{path}.{key}"), value, keys));
+        }
+        Value::Array(items) => {
+            return items.iter().for_each(|item| add_keys(&format!("{path}[]"), item, keys));
+        }
+        _ if path.ends_with(" .version") => &value.to_string(),
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(number) if number.is_u64() => "integer",
+        Value::Number(_) => "number",
+        Value::String(_) => "text",
+    };
+    keys.insert(format!("{path}: {kind}\n"));
+}
+
+fn kinds() -> [(&'static str, Value); 3] {
+    use {FindingKind as F, NoteKind as N, WaitKind as W};
+    #[rustfmt::skip]
+    let kinds = [
+        ("findings", json!([
+            F::Wait, F::Communication, F::Imbalance, F::CriticalPath, F::State, F::Traffic,
+            F::Resource, F::Variable, F::Event, F::Contents, F::Duration, F::Container,
+        ])),
+        ("notes", json!([
+            N::BackwardMessages, N::UnmatchedCollectives, N::InferredCollectives,
+            N::OverlappingStates, N::PartialCallTree,
+        ])),
+        ("waits", json!([
+            W::LateSender, W::LateReceiver, W::WaitAtBarrier, W::WaitAtNxn, W::LateBroadcast,
+            W::EarlyReduce, W::EarlyScan,
+        ])),
+    ];
+    kinds
+}
+
+#[test]
+fn the_json_keys_are_those_listed() {
+    let [Traced { scratch, .. }, second] = [1.0, 2.0].map(run);
+    scratch.write("second.trace", &second.paje_text());
+    scratch.write("no-sizes.trace", include_str!("../samples/mpi-ring.trace"));
+    scratch.write("no-ranks.trace", include_str!("../samples/actors.trace"));
+    scratch.write("no-calls.trace", include_str!("../samples/platform.trace"));
+    let categories = "1 s P speed 1,1,1; 1 pa P pa 1,1,1; 1 pb P pb 1,1,1; 1 ba T ba 1,1,1; \
+                      1 bb T bb 1,1,1; 8 0 s a 4; 8 0 pa a 1; 8 1 pb a 2";
+    scratch.write("categories.trace", &trace(categories));
+    scratch.write("platform.xml", include_str!("../../../examples/platform.xml"));
+    let mut keys = BTreeSet::new();
+    for (name, arguments) in [
+        ("summary", "run.trace"),
+        ("summary", "categories.trace"),
+        ("summary", "no-sizes.trace"),
+        ("summary", "no-ranks.trace"),
+        ("summary", "no-calls.trace"),
+        ("diff", "run.trace second.trace"),
+        ("diff", "no-sizes.trace no-sizes.trace"),
+        ("predict", "run.ti"),
+        ("predict", "run.ti --platform platform.xml"),
+    ] {
+        let printed = instr(&scratch, &format!("{name} --json {arguments}"));
+        add_keys(&format!("{name} "), &serde_json::from_str(&printed).unwrap(), &mut keys);
+    }
+    for (list, kinds) in kinds() {
+        let kinds = kinds.as_array().unwrap().iter();
+        keys.extend(kinds.map(|kind| format!("{list}[].kind may be {kind}\n")));
+    }
+    expect_file!["json.txt"].assert_eq(&keys.into_iter().collect::<String>());
+}
+
+#[test]
+fn csv_and_folded_stacks_are_as_listed() {
+    let records = "6 0 t T a thread; 8 0 V a 1.5; 12 1 S a outer; 18 2 S a inner 64 note; \
+                   15 2 L 0 m a k; 16 3 L 0 m b k; 13 3 S a; 17 3 E b mark; 13 4 S a";
+    let scratch = Scratch::new();
+    scratch.write("t", &trace(records));
+    for (name, listing) in
+        [("t.csv", expect_file!["csv.txt"]), ("t.folded", expect_file!["folded.txt"])]
+    {
+        instr(&scratch, &format!("convert t {name}"));
+        listing.assert_eq(&scratch.read(name));
+    }
+}
