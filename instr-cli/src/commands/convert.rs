@@ -114,7 +114,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
 
 /// This gives the very file that the journal's process would have written.
 fn write_directly(journal: Journal, format: &str, output: &Path) -> anyhow::Result<ExitCode> {
-    let report = terminal::while_busy("Writing", || journal.write(format, output))?;
-    report.problems().iter().for_each(terminal::warn);
+    let warnings = terminal::while_busy("Writing", || journal.write(format, output))?;
+    warnings.into_iter().for_each(terminal::warn);
     Ok(ExitCode::SUCCESS)
 }

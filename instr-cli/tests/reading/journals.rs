@@ -1,9 +1,10 @@
 //! A kept journal is an input like any other.
 
 use std::fs;
+use std::path::Path;
 
 use instr_core::{Tracer, mpi_call, scope};
-use instr_tests::{Replay, Traced};
+use instr_tests::{PajeDump, Replay, Scratch, Tool, Traced};
 
 use crate::support::{assert_fails, assert_misuse, counts, counts_of, instr, read, rows, shell};
 
@@ -105,4 +106,37 @@ fn a_command_that_needs_something_else_says_how_to_get_it_from_the_journal() {
 fn a_journal_whose_gzip_data_is_cut_keeps_what_came_before() {
     let output = shell(&run().scratch, "gzip -c kept | head -c -4 | $INSTR check -");
     assert!(output.stdout.contains("4 states") && output.stderr.contains("gzip"), "{output:?}");
+}
+
+/// A folder `run.journals` with one of the journals that every release must open.
+fn unpacked(fixture: &str) -> Scratch {
+    let (scratch, tests) = (Scratch::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests"));
+    let folder = tests.join("survival/version-1").join(fixture);
+    Tool::new("cp").arg("-r").arg(folder).arg(scratch.join("run.journals")).succeed();
+    assert!(shell(&scratch, "gunzip run.journals/*.gz").status.success());
+    scratch
+}
+
+#[test]
+fn the_journals_of_several_ranks_are_one_trace_and_stay() {
+    let scratch = unpacked("any_source_waitall");
+    let all = "$INSTR convert run.journals a.trace && $INSTR convert run.journals b.trace --from 0 \
+               && $INSTR convert run.journals a.ti && ls run.journals/*.journal";
+    assert_eq!(shell(&scratch, all).stdout.lines().count(), 4);
+    let dump = PajeDump::of(scratch.join("a.trace"));
+    assert_eq!(dump.containers().len(), 4);
+    assert_eq!(counts_of(&PajeDump::of(scratch.join("b.trace"))), counts_of(&dump));
+    let verdict = instr(&scratch, ["check", "run.journals"]).succeed().stdout;
+    let expected = format!("{} states, {} links", dump.states().len(), dump.links().len());
+    assert!(verdict.contains(&expected), "{verdict}");
+}
+
+#[test]
+fn a_killed_runs_journal_says_so_with_its_problems() {
+    let scratch = unpacked("killed");
+    for line in ["summary run.journals/0.journal", "convert run.journals out.trace"] {
+        let told = instr(&scratch, line.split(' ')).succeed().stderr;
+        assert!(told.contains("ended without finishing") && told.contains("cure: "), "{told}");
+        assert!(!told.contains(r"\n"), "{told}");
+    }
 }

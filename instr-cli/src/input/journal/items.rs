@@ -12,7 +12,7 @@ use instr_core::ProblemKind;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Journal;
+use super::{Journal, worth_telling};
 use crate::input::item::MAX_TIME;
 use crate::input::repair::Log;
 use crate::input::text::Quoted;
@@ -43,7 +43,7 @@ pub(in crate::input) fn read(
     if tracks.is_empty() {
         return Err(Refusal::EmptyJournal);
     }
-    for problem in report.problems() {
+    for problem in worth_telling(&report) {
         let kind = match problem.kind() {
             ProblemKind::LostRecords
             | ProblemKind::DamagedJournal
@@ -51,7 +51,8 @@ pub(in crate::input) fn read(
             | ProblemKind::UnreadableRecords => RepairKind::DamagedJournal,
             _ => RepairKind::Reported,
         };
-        tracks.log.add(kind, format_args!("{problem}"));
+        // A repair is one line.
+        tracks.log.add(kind, format_args!("{}", problem.to_string().replace("\n  ", "; ")));
     }
     tracks.finish()
 }

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use instr_core::__private::tools::{JournalFile, Run, Sink};
-use instr_core::{Error, Report};
+use instr_core::{Error, Problem, ProblemKind, Report};
 use tempfile::{NamedTempFile, TempPath};
 
 use super::Refusal;
@@ -58,12 +58,13 @@ impl Journal {
         Ok(())
     }
 
-    /// Writes one of instr-core's formats.
-    pub fn write(self, format: &str, output: &Path) -> Result<Report, Error> {
-        match self {
+    /// Writes one of instr-core's formats, and returns what its user should know about it.
+    pub fn write(self, format: &str, output: &Path) -> Result<Vec<String>, Error> {
+        let report = match self {
             Self::File { file, _copy } => file.write(&[(format, output)]),
             Self::Folder(run) => run.write(&[(format, output)]),
-        }
+        };
+        Ok(worth_telling(&report?).map(ToString::to_string).collect())
     }
 
     fn read(self, sink: &mut impl Sink) -> Result<Report, Error> {
@@ -72,6 +73,12 @@ impl Journal {
             Self::Folder(run) => run.read(sink),
         }
     }
+}
+
+/// The problems, and the one note that says that the trace is not that of a whole run.
+fn worth_telling(report: &Report) -> impl Iterator<Item = &Problem> {
+    let notes = report.notes().iter();
+    notes.filter(|note| note.kind() == ProblemKind::UnfinishedProcess).chain(report.problems())
 }
 
 /// What a run that meant to write `output` has left beside it: `<output>.<unique>.journal`, or a
