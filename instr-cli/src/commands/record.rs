@@ -3,14 +3,13 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
-use std::{env, io, thread};
+use std::{env, io};
 
-use anyhow::{Context, bail, ensure};
-use instr_core::__private::tools::{Recording, Run, Watch, shell_word, with_infix};
+use anyhow::{Context, bail};
+use instr_core::__private::tools::{Recording, shell_word, with_infix};
 
-use crate::record::{Preload, child, command_with, is_one_of_many_ranks};
+use super::shared::misuse::Misuse;
+use crate::record::{Preload, child, command_with, is_one_of_many_ranks, runs_in, watching};
 use crate::terminal;
 
 const EXAMPLES: &str = "\
@@ -24,14 +23,9 @@ Examples:
 Exit status:
   That of the command, or else:
   1    The command was not started, or it succeeded and there is no trace
+  2    The command line is wrong
   126  The command can't be run
   127  The command is not found";
-
-/// The time between two looks at the journals.
-const PAUSE: Duration = Duration::from_millis(100);
-
-/// Ranks outlive a launcher that is killed, by a second or two.
-const STRAGGLING: Duration = Duration::from_secs(15);
 
 /// Run an MPI program, or one with `#[instr_core::main]`, and write its trace even if it fails
 #[derive(clap::Args)]
@@ -59,11 +53,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let outputs = [("paje", paje), ("ti", ti), ("perfetto", perfetto)];
     let outputs: Vec<(&str, &Path)> =
         outputs.into_iter().filter_map(|(format, path)| Some((format, path.as_deref()?))).collect();
-    ensure!(
-        !is_one_of_many_ranks(),
-        "every rank has started an `instr record` of its own; put it in front, as in \
-         `instr record -- mpirun -n 2 ./solver`"
-    );
+    refuse_misuse(&outputs)?;
     let preload = Preload::find(library.as_deref())?;
     preload.warn_if_missed_by(words);
 
@@ -71,17 +61,17 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let recording = Recording::prepare(&outputs)?;
     let asked = recording.variables().map(|(name, path)| (name.into(), path.into()));
     let mut command = command_with(words, asked.chain(preload.variables()).collect());
-    let status =
-        match watching(recording.folder(), || signals.run(&mut command, recording.folder())) {
-            Ok(status) => status,
-            Err(error) => {
-                // As in a shell.
-                let status = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
-                let program = words[0].display();
-                terminal::fail(&anyhow::Error::new(error).context(format!("cannot run {program}")));
-                return Ok(ExitCode::from(status));
-            }
-        };
+    let folder = recording.folder();
+    let status = match watching(folder, || signals.run(&mut command, folder)) {
+        Ok(status) => status,
+        Err(error) => {
+            // As in a shell.
+            let status = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
+            let program = words[0].display();
+            terminal::fail(&anyhow::Error::new(error).context(format!("cannot run {program}")));
+            return Ok(ExitCode::from(status));
+        }
+    };
     let written = write(&recording, &outputs, &preload);
     drop(recording);
     match written {
@@ -92,20 +82,19 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     Ok(child::end_like(status))
 }
 
-/// Notes for how long the processes with journals in `folder` live, while `work` runs.
-fn watching<R>(folder: &Path, work: impl FnOnce() -> R) -> R {
-    let (working, ended) = mpsc::channel::<()>();
-    thread::scope(|scope| {
-        scope.spawn(move || {
-            let mut watch = Watch::of(folder);
-            while ended.recv_timeout(PAUSE) == Err(RecvTimeoutError::Timeout) {
-                watch.look();
-            }
-            watch.look();
-        });
-        let _working = working;
-        work()
-    })
+fn refuse_misuse(outputs: &[(&str, &Path)]) -> Result<(), Misuse> {
+    if is_one_of_many_ranks() {
+        let advice = "put it in front, as in `instr record -- mpirun -n 2 ./solver`";
+        return Err(Misuse(format!(
+            "every rank has started an `instr record` of its own; {advice}"
+        )));
+    }
+    for (index, (format, path)) in outputs.iter().enumerate() {
+        if let Some((other, _)) = outputs[..index].iter().find(|(_, other)| other == path) {
+            return Err(Misuse(format!("--{other} and --{format} both name {}", path.display())));
+        }
+    }
+    Ok(())
 }
 
 fn write(
@@ -117,7 +106,7 @@ fn write(
         let folder = shell_word(recording.folder());
         format!("the records are kept for `instr recover {folder}`")
     };
-    let runs = runs_of(recording).with_context(kept)?;
+    let runs = runs_in(recording.folder()).with_context(kept)?;
     if runs.is_empty() {
         bail!("nothing was recorded: {}", preload.why_nothing());
     }
@@ -140,16 +129,4 @@ fn write(
         terminal::note(report.strip_prefix("instr ").unwrap_or(&report));
     }
     Ok(())
-}
-
-fn runs_of(recording: &Recording) -> Result<Vec<Run>, instr_core::Error> {
-    let deadline = Instant::now() + STRAGGLING;
-    loop {
-        match Run::find(&[recording.folder().into()]) {
-            Err(error) if Run::is_still_going(&error) && Instant::now() < deadline => {
-                thread::sleep(PAUSE);
-            }
-            found => return found,
-        }
-    }
 }

@@ -6,7 +6,6 @@ mod annotated;
 mod calls;
 mod cases;
 mod examples;
-#[allow(dead_code)]
 mod harness;
 mod races;
 mod rows;

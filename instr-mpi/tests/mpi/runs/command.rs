@@ -181,7 +181,7 @@ fn mistakes_stop_it_before_the_command_runs() {
     let bench = Bench::new(Mpi::OpenMpi);
     let record = |flags: &[&str]| bench.recording(flags, words(&["touch", "ran"]));
     assert_ended(&bench.run(&record(&["--paje", "no/a.trace"])), 1, &["cannot write no/a.trace"]);
-    assert_ended(&bench.run(&record(&["--paje", "a", "--ti", "a"])), 1, &["has that name too"]);
+    assert_ended(&bench.run(&record(&["--paje", "a", "--ti", "a"])), 2, &["both name a"]);
     let misspelt = [words(&["env", "INSTR_CFG=tracing/precison:3"]), record(&[])].concat();
     assert_ended(&bench.run(&misspelt), 1, &["tracing/precision"]);
     assert_ended(&bench.instr(&["record"]).run(), 2, &["COMMAND"]);
@@ -197,7 +197,7 @@ fn mistakes_stop_it_before_the_command_runs() {
 fn behind_mpirun_it_says_where_it_belongs() {
     for bench in Mpi::BOTH.map(Bench::new) {
         let command = [bench.mpi.mpirun_words(2), bench.recording(&[], bench.scenario("ring 1"))];
-        assert_ended(&bench.run(&command.concat()), 1, &["put it in front"]);
+        assert_ended(&bench.run(&command.concat()), 2, &["put it in front"]);
         assert_eq!(bench.folder.entries(), [""; 0]);
     }
 }
