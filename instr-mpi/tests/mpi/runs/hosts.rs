@@ -1,6 +1,8 @@
-//! Two hosts on one machine: network namespaces with a wire between them. Making them takes root.
+//! Two hosts on one machine: network namespaces with a wire between them. They lie in a user
+//! namespace, so making them doesn't take root.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::io::Read;
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
@@ -9,6 +11,7 @@ use instr_tests::{Scratch, Tool};
 use super::support::{Bench, text, words};
 use crate::harness::Mpi;
 
+const NAMES: [&str; 2] = ["near", "far"];
 const ADDRESSES: [&str; 2] = ["192.168.77.1", "192.168.77.2"];
 
 /// By how many seconds the far host's clock is ahead.
@@ -20,7 +23,7 @@ const LOGIN: &str = r#"#!/bin/sh
 set -e
 while [ "${1#-}" != "$1" ]; do shift; done
 shift
-exec env -i PATH="$PATH" HOME=@HOME TMPDIR=@HOME ip netns exec @FAR \
+exec env -i PATH="$PATH" HOME=@HOME TMPDIR=@HOME ip netns exec far \
   unshare --mount --uts --time --monotonic @AHEAD --fork sh -ec "
     hostname far
     mount --bind /dev/null /sys/devices/system/clocksource/clocksource0/current_clocksource
@@ -42,33 +45,50 @@ pub struct Hosts {
     pub far_folder: Scratch,
     /// The far host's home and temporary folder.
     pub far_home: Scratch,
-    namespaces: [String; 2],
+    /// Holds the namespaces until its input closes, so even a test that is killed leaves none.
+    keeper: Child,
 }
 
-fn ip(arguments: &str) -> Tool {
-    Tool::new("ip").args(arguments.split(' '))
+fn start_keeper() -> Child {
+    // `ip netns` keeps its names in /run.
+    let script = "mount -t tmpfs tmpfs /run && echo && exec cat";
+    let mut command = Command::new("unshare");
+    command.args(["--map-root-user", "--mount", "--net", "sh", "-c", script]);
+    let mut keeper = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let ready = keeper.stdout.take().unwrap().read_exact(&mut [0]);
+    ready.expect("the tests of several hosts need user namespaces");
+    keeper
 }
 
 impl Hosts {
     pub fn new(mpi: Mpi, folder: Folder) -> Self {
-        static NEXT: AtomicU32 = AtomicU32::new(0);
-        let (process, number) = (std::process::id(), NEXT.fetch_add(1, Ordering::Relaxed));
         let hosts = Self {
             bench: Bench::new(mpi),
             far_folder: Scratch::new(),
             far_home: Scratch::new(),
-            namespaces: ["near", "far"].map(|host| format!("instr-{process}-{number}-{host}")),
+            keeper: start_keeper(),
         };
         hosts.connect();
         hosts.write_login(folder);
         hosts
     }
 
+    /// The words that run `ip` in the keeper's namespaces.
+    fn ip(&self, arguments: &str) -> Vec<String> {
+        let keeper = self.keeper.id();
+        let enter =
+            format!("nsenter --target {keeper} --user --mount --net --preserve-credentials");
+        format!("{enter} ip {arguments}").split(' ').map(String::from).collect()
+    }
+
     fn connect(&self) {
-        let [near, far] = &self.namespaces;
-        self.namespaces.iter().for_each(|host| _ = ip(&format!("netns add {host}")).succeed());
-        ip(&format!("link add wire netns {near} type veth peer name wire netns {far}")).succeed();
-        for (host, address) in self.namespaces.iter().zip(ADDRESSES) {
+        let ip = |arguments: &str| {
+            let words = self.ip(arguments);
+            Tool::new(&words[0]).args(&words[1..])
+        };
+        NAMES.iter().for_each(|host| _ = ip(&format!("netns add {host}")).succeed());
+        ip("link add wire netns near type veth peer name wire netns far").succeed();
+        for (host, address) in NAMES.iter().zip(ADDRESSES) {
             ip(&format!("-n {host} address add {address}/24 dev wire")).succeed();
             ip(&format!("-n {host} link set wire up")).succeed();
             ip(&format!("-n {host} link set lo up")).succeed();
@@ -76,15 +96,14 @@ impl Hosts {
         // The kernel takes up to a second to notice, and MPICH passes over a wire that isn't up.
         let is_up =
             |host| ip(&format!("-n {host} link show wire")).succeed().stdout.contains("state UP");
-        while !self.namespaces.iter().all(is_up) {
+        while !NAMES.iter().all(is_up) {
             thread::sleep(Duration::from_millis(20));
         }
     }
 
     fn write_login(&self, folder: Folder) {
         let disk = if folder == Folder::Shared { &self.bench.folder } else { &self.far_folder };
-        let script = (LOGIN.replace("@FAR", &self.namespaces[1]))
-            .replace("@AHEAD", &AHEAD.to_string())
+        let script = (LOGIN.replace("@AHEAD", &AHEAD.to_string()))
             .replace("@HOME", &text(self.far_home.path()))
             .replace("@DISK", &text(disk.path()))
             .replace("@FOLDER", &text(self.bench.folder.path()));
@@ -115,12 +134,15 @@ impl Hosts {
 
     /// `command`, started on the near host.
     pub fn near(&self, command: Vec<String>) -> Vec<String> {
-        [words(&["ip", "netns", "exec", &self.namespaces[0]]), command].concat()
+        // Entering a mount namespace loses the current folder.
+        let in_folder = words(&["env", "--chdir", &text(self.bench.folder.path())]);
+        [self.ip("netns exec near"), in_folder, command].concat()
     }
 }
 
 impl Drop for Hosts {
     fn drop(&mut self) {
-        self.namespaces.iter().for_each(|host| _ = ip(&format!("netns delete {host}")).run());
+        // This closes its input first.
+        _ = self.keeper.wait();
     }
 }
