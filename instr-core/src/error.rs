@@ -32,7 +32,7 @@ pub enum Error {
     #[non_exhaustive]
     Counter {
         /// The counter.
-        name: &'static str,
+        name: String,
         /// Why not.
         source: io::Error,
     },
@@ -41,7 +41,7 @@ pub enum Error {
     #[non_exhaustive]
     RepeatedHooks {
         /// That name.
-        name: &'static str,
+        name: String,
     },
     /// A journal can't be read.
     #[error("cannot read the journal {}: {source}", path.display())]

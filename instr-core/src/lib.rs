@@ -58,6 +58,15 @@
 //! | `counters` | [`Builder::counters`] works, on Linux |
 //! | `off` | All tracing is compiled out. Only a final binary should set it |
 //!
+//! # Compatibility
+//!
+//! A program that works with this release works with every later one. That leaves out what is
+//! hidden from these pages or starts with `__`, the wording of reports and errors, the order and
+//! numbers of [`ProblemKind`]s, and the oldest Rust, which is 1.89 now. The only other crate in the
+//! API is `tracing-subscriber` 0.3, with the feature `tracing`.
+//!
+//! The traits of the derives are sealed, apart from [`ChildOf`] and those of [`mpi`].
+//!
 //! [Paje]: https://github.com/schnorr/pajeng
 //! [SimGrid]: https://simgrid.org
 

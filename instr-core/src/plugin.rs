@@ -38,8 +38,18 @@
 //! On Rust 1.95, `submit!` warns of an unexpected `cfg` value `qnx`. It is harmless, and
 //! `#![allow(unexpected_cfgs)]` at the top of the plug-in's crate silences it.
 
-/// Registers a [`FormatPlugin`] or [`Hooks`].
-pub use inventory::submit;
+/// Registers a [`FormatPlugin`] or [`Hooks`], given as a constant expression. It goes where an item
+/// can.
+#[doc(inline)]
+pub use crate::__submit as submit;
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __submit {
+    ($plugin:expr $(,)?) => {
+        $crate::__private::inventory::submit!($crate::__private::Submitted($plugin));
+    };
+}
 
 pub use crate::formats::plugin::{Format, FormatPlugin};
 pub use crate::formats::view::{ContainerRef, Event, ExtraData, Link, Value};

@@ -59,7 +59,9 @@ use derive::{Kind, Structure};
 /// `ret` is a reference to the returned value, or to its `Ok` or `Some` value. An expression that
 /// mentions it runs after the body, the others before. None runs while tracing is off.
 ///
-/// A `const fn`, a naked function and a method without a body are refused.
+/// A `const fn`, a naked function and a method without a body are refused. Where a key reads `ret` or
+/// a time, the body may run as a closure: a closure that it returns as `impl Fn` then needs its
+/// parameters' types, and an argument that only some paths consume may be dropped earlier.
 ///
 /// # On an `impl` block
 ///
@@ -145,7 +147,11 @@ pub fn state(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// state and no message. Only the outermost operation counts, so a broadcast may be built from
 /// annotated sends. The other keys are those of [`#[state]`](macro@state).
 ///
-/// [`mpi::operations`](mpi/fn.operations.html) lists all operations and their keys.
+/// A Test that returns `false` has completed nothing. Without `request` ids, a Waitall completes all
+/// that is pending, and a Wait the oldest.
+///
+/// [`mpi::operations`](mpi/fn.operations.html) lists all operations and their keys. Any other name
+/// is only a state, with a note in the report if it starts with `MPI_`. A later release may know it.
 #[proc_macro_attribute]
 pub fn mpi_call(arguments: TokenStream, item: TokenStream) -> TokenStream {
     attribute::annotate(Flavor::MpiCall, arguments.into(), item.into()).into()
@@ -199,8 +205,8 @@ pub fn scope(arguments: TokenStream) -> TokenStream {
 /// # Ok::<(), std::io::Error>(())
 /// ```
 ///
-/// A parameter of type `&Tracer` is given the tracer, for ranks and rows of your own. The attribute
-/// then goes above `#[tokio::main]`.
+/// A parameter of type `&Tracer` is given the tracer, for ranks and rows of your own. The reference
+/// is `'static`, so threads and tasks can have it. The attribute then goes above `#[tokio::main]`.
 ///
 /// ```no_run
 /// #[instr_core::mpi_call(state = "MPI_BARRIER")]
@@ -212,6 +218,7 @@ pub fn scope(arguments: TokenStream) -> TokenStream {
 /// }
 /// ```
 ///
+/// The trace is written when the function returns or panics, and on Unix at a `process::exit`.
 /// If the tracer can't start, the program says why and exits with status 2 before its body runs.
 #[proc_macro_attribute]
 pub fn main(arguments: TokenStream, item: TokenStream) -> TokenStream {
@@ -355,7 +362,8 @@ pub fn action(item: TokenStream) -> TokenStream {
     structured(Structure::Action, item)
 }
 
-/// Marks a type whose fields are all plain data, so that buffers of it have a known size.
+/// Marks a type whose fields are all plain data, so that buffers of it have a known size. It
+/// implements `Plain` and `Buffer`.
 ///
 /// ```
 /// use instr_core::mpi::{Buffer, Plain};

@@ -140,6 +140,11 @@ impl Field {
     }
 }
 
+/// Whether a name looks like that of a function of MPI, in any letter case.
+pub fn is_mpi_name(name: &str) -> bool {
+    ["mpi_", "pmpi_"].iter().any(|prefix| name.to_lowercase().starts_with(prefix))
+}
+
 impl Operation {
     /// The operation of that name, in any letter case. `PMPI_` counts as `MPI_`.
     pub fn find(name: &str) -> Option<&'static Self> {
@@ -153,6 +158,10 @@ impl Operation {
 
     pub fn is_mpi(&self) -> bool {
         self.name.starts_with("MPI_")
+    }
+
+    pub fn is_test(&self) -> bool {
+        self.behavior.starts_with("Test")
     }
 
     /// Whether all members of a communicator take part.

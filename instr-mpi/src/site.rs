@@ -20,7 +20,7 @@ macro_rules! site {
             file!(),
             line!(),
             Some(core::NamedState {
-                owner: <core::MpiState as core::Described>::info,
+                owner: <core::MpiState as core::Described>::instr_info,
                 name: stringify!($name),
                 color: Some(core::Color(instr_macros::__mpi_color!($name))),
                 operation: Some($operation),

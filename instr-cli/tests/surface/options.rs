@@ -6,7 +6,7 @@ use expect_test::expect_file;
 fn the_options_are_those_listed() {
     let lines = instr_core::options::all().iter().map(|option| {
         let names = [&[option.name()], option.earlier_names()].concat().join(", ");
-        format!("{names}: {} (default: {})\n", option.values(), option.default_value())
+        format!("{names}: {} (default: {})\n", option.values(), option.when_unset())
     });
     expect_file!["options.txt"].assert_eq(&lines.collect::<String>());
 }

@@ -9,15 +9,15 @@ pub(crate) mod platform;
 use instr_macros::{ContainerType, LinkType, StateType};
 
 use crate::model::{Catalog, TypeId};
-use crate::registry::Described;
+use crate::registry::{Described, name_of};
 
 /// A built-in type's id in a journal, which another program may have written.
 pub(crate) fn type_in<T: Described>(catalog: &Catalog) -> Option<TypeId> {
-    catalog.built_in_type(T::info().name)
+    catalog.built_in_type(name_of::<T>())
 }
 
 /// The container type of a rank, which [`Tracer::rank`](crate::Tracer::rank) creates. Its name in
-/// a trace is `MPI`, as in SimGrid.
+/// a trace is `MPI`, as in SimGrid. One that `create` makes has no number, and so no messages.
 #[derive(Clone, Copy, Debug, ContainerType)]
 #[instr(name = "MPI")]
 #[non_exhaustive]

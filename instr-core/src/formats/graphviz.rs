@@ -8,9 +8,11 @@ use super::plugin::{Format, FormatPlugin};
 use super::view::{ContainerRef, Event};
 use crate::built_in::platform::{Host, NetLink, Router, Topology, Zone};
 use crate::options::FormatName;
-use crate::registry::Described;
+use crate::registry::{Submitted, name_of};
 
-inventory::submit!(FormatPlugin::new(FormatName::Graphviz.as_str(), || Box::<Graph>::default()));
+inventory::submit!(Submitted(FormatPlugin::new(FormatName::Graphviz.as_str(), || {
+    Box::<Graph>::default()
+})));
 
 enum Item {
     Node { number: usize, label: String, shape: &'static str },
@@ -30,11 +32,14 @@ impl Graph {
     fn add(&mut self, container: ContainerRef<'_>) {
         let (number, label, kind) =
             (self.numbers.len(), quoted(container.name()), container.type_name());
-        let shapes =
-            [(Host::info(), "box"), (Router::info(), "diamond"), (NetLink::info(), "ellipse")];
-        let item = match shapes.iter().find(|(info, _)| info.name == kind) {
+        let shapes = [
+            (name_of::<Host>(), "box"),
+            (name_of::<Router>(), "diamond"),
+            (name_of::<NetLink>(), "ellipse"),
+        ];
+        let item = match shapes.iter().find(|(name, _)| *name == kind) {
             Some(&(_, shape)) => Item::Node { number, label, shape },
-            None if kind == Zone::info().name => Item::Zone { number, label, id: container.id() },
+            None if kind == name_of::<Zone>() => Item::Zone { number, label, id: container.id() },
             None => return,
         };
         self.numbers.insert(container.id(), number);
@@ -46,7 +51,7 @@ impl Format for Graph {
     fn event(&mut self, _: &mut dyn Write, _: f64, event: &Event<'_>) -> io::Result<()> {
         match *event {
             Event::Create(container) => self.add(container),
-            Event::LinkStart(link) if link.value.type_name() == Topology::info().name => {
+            Event::LinkStart(link) if link.value.type_name() == name_of::<Topology>() => {
                 self.edges.push([link.from.id(), link.to.id()]);
             }
             _ => {}

@@ -22,6 +22,7 @@ pub(crate) use staged::Staged;
 use crate::model::{Catalog, Event, Time};
 use crate::options::Options;
 use crate::order::Sink;
+use crate::registry::Submitted;
 use crate::report::{Counts, Findings};
 
 /// Writes one output.
@@ -79,25 +80,29 @@ pub(crate) enum Registered {
 }
 
 impl Registered {
+    fn all() -> impl Iterator<Item = (&'static str, Self)> {
+        let entries = inventory::iter::<FormatEntry>().map(|it| (it.name, Self::Entry(it)));
+        let plugins = inventory::iter::<Submitted<FormatPlugin>>();
+        entries.chain(plugins.map(|Submitted(it)| (it.name, Self::Plugin(it))))
+    }
+
+    /// The names of all, for a message.
+    pub fn names() -> String {
+        let mut names: Vec<_> = Self::all().map(|(name, _)| name).collect();
+        names.sort_unstable();
+        names.join(", ")
+    }
+
     pub fn find(name: &str) -> io::Result<Self> {
-        let entries =
-            inventory::iter::<FormatEntry>().map(|entry| (entry.name, Self::Entry(entry)));
-        let plugins =
-            inventory::iter::<FormatPlugin>().map(|plugin| (plugin.name, Self::Plugin(plugin)));
-        let (mut names, formats): (Vec<_>, Vec<_>) = entries.chain(plugins).unzip();
-        let mut found = names.iter().zip(formats).filter(|(known, _)| **known == name);
+        let mut found = Self::all().filter(|(known, _)| known.eq_ignore_ascii_case(name));
         match (found.next(), found.next()) {
             (Some((_, format)), None) => Ok(format),
             (Some(_), Some(_)) => Err(io::Error::other(format!("two formats are called `{name}`"))),
-            (None, _) => {
-                names.sort_unstable();
-                let hint =
-                    "a plug-in's crate is only linked if the program has `use the_plugin as _;`";
-                Err(io::Error::other(format!(
-                    "there is no format `{name}`, only {}; {hint}",
-                    names.join(", ")
-                )))
-            }
+            (None, _) => Err(io::Error::other(format!(
+                "there is no format `{name}`, only {}; a plug-in's crate is only linked if the \
+                 program has `use the_plugin as _;`",
+                Self::names()
+            ))),
         }
     }
 

@@ -9,6 +9,7 @@ use super::view::Event;
 use crate::model::{self, Catalog, Time};
 use crate::order::Sink;
 use crate::os::files;
+use crate::registry::Submitted;
 use crate::report::{Counts, Findings};
 
 /// Writes one output. The file appears under its name once all outputs are complete.
@@ -50,10 +51,14 @@ pub struct FormatPlugin {
     new: fn() -> Box<dyn Format>,
 }
 
-inventory::collect!(FormatPlugin);
+inventory::collect!(Submitted<FormatPlugin>);
 
 impl FormatPlugin {
-    /// `new` is called each time an output is written. Two formats with one name can't be used.
+    /// `new` is called each time an output is written.
+    ///
+    /// Letter case doesn't count in the name, and two formats with one name can't be used. `paje`,
+    /// `ti`, `perfetto` and `graphviz` are taken. A format that instr adds later will give way to a
+    /// plug-in of its name.
     pub const fn new(name: &'static str, new: fn() -> Box<dyn Format>) -> Self {
         Self { name, new }
     }

@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 /// Data that holds no pointer, so that its size in memory is its size in a message.
 ///
-/// Implement it with [`#[derive(Plain)]`](macro@crate::mpi::Plain), which checks the fields.
+/// Implement it with [`#[derive(Plain)]`](macro@crate::mpi::Plain), which checks the fields, and
+/// also makes a single value a [`Buffer`]. For a type that you mark by hand, implement that too.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not plain data, so its size in a message is unknown",
     note = "give the size as `bytes = …`, or put `#[derive(instr_core::mpi::Plain)]` on a type of numbers"

@@ -25,13 +25,13 @@ impl OptionInfo {
         self.earlier_names
     }
 
-    /// What its value may be.
+    /// What its value may be, in words.
     pub fn values(&self) -> &'static str {
         self.values
     }
 
-    /// What holds when it isn't set.
-    pub fn default_value(&self) -> &'static str {
+    /// What holds when it isn't set, in words.
+    pub fn when_unset(&self) -> &'static str {
         self.default
     }
 

@@ -19,7 +19,6 @@ pub use help::{OptionInfo, detailed_help, help};
 pub(crate) use table::Options;
 pub use table::all;
 pub(crate) use values::FormatName;
-use values::FromText;
 pub use values::{Compute, TiDialect};
 
 use crate::Error;
@@ -42,17 +41,6 @@ impl Options {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let lines: Vec<&str> = self.comment.lines().chain(text.lines()).collect();
         self.set("tracing/comment", &lines.join("\n"))
-    }
-
-    /// Refuses a plug-in's format unless it `exists`, which only the whole program knows.
-    pub fn check_format(&self, exists: impl Fn(&str) -> bool) -> Result<(), Error> {
-        match &self.format {
-            Some(FormatName::Plugin(name)) if !exists(name) => Err(Error::Option {
-                name: "tracing/smpi/format".into(),
-                reason: FormatName::refusal(name),
-            }),
-            _ => Ok(()),
-        }
     }
 
     /// Whether anything is recorded.

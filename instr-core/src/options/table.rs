@@ -27,6 +27,8 @@ macro_rules! options {
 
         /// All options.
         ///
+        /// [`detailed_help`](super::detailed_help) also has the values that each takes.
+        ///
         /// | Option | Default | Meaning |
         /// |---|---|---|
         $(#[doc = concat!(" | `", $name, "` | ", $shown, " |", $($help),+, " |")])*
@@ -61,6 +63,7 @@ options! {
     "tracing/filename" => filename: Option<PathBuf> = None, "instr.trace";
     /// The format of that file.
     /// A TI trace is an index, and a file for each rank in `<filename>_files/`.
+    /// With no `tracing/filename`, a plug-in's format goes to `instr.<format>`.
     /// Unset, a name that ends in `.pftrace` chooses Perfetto.
     "tracing/smpi/format" => format: Option<FormatName> = None, "Paje";
     /// Also write a TI trace with this index.

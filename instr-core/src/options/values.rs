@@ -17,12 +17,8 @@ pub(super) trait FromText: Sized {
         Self::VALUES.into()
     }
 
-    fn refusal(text: &str) -> String {
-        format!("expected {}, found `{text}`", Self::allowed())
-    }
-
     fn from_text(text: &str) -> Result<Self, String> {
-        Self::parse(text).ok_or_else(|| Self::refusal(text))
+        Self::parse(text).ok_or_else(|| format!("expected {}, found `{text}`", Self::allowed()))
     }
 }
 
@@ -43,7 +39,7 @@ pub enum Compute {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum TiDialect {
-    /// What SimGrid 3.32 and later replay.
+    /// The default, which SimGrid replays from 3.32 on.
     Current,
     /// That of SimGrid 3.17, with `Isend` and `waitAll` and no tags.
     Of2017,

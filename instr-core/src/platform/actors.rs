@@ -5,19 +5,19 @@ use crate::built_in::platform::{
     Actor, ActorMigration, Host, Task, TaskMigration, Transfer, Vm, VmMigration,
 };
 use crate::journal::{Key, Kind, Payload};
-use crate::registry::{Described, Slot, Valued};
+use crate::registry::{Slot, Valued, id_of, value_of};
 use crate::{ChildOf, Container, ContainerType};
 
-/// What can migrate and have a category: an actor, a task or a virtual machine.
-pub trait Mobile: ContainerType + sealed::Mobile {}
+/// What can migrate and have a category: an actor, a task or a virtual machine. It is sealed.
+pub trait Mobile: ContainerType + sealed::SealedMobile {}
 
 macro_rules! mobile {
     ($($kind:ty: $link:ident),*) => {$(
         impl Mobile for $kind {}
 
-        impl sealed::Mobile for $kind {
-            fn migration() -> &'static Slot {
-                $link::Arrow.slot()
+        impl sealed::SealedMobile for $kind {
+            fn instr_migration() -> &'static Slot {
+                $link::Arrow.instr_slot()
             }
         }
     )*};
@@ -40,8 +40,8 @@ impl<M: Mobile> Container<M> {
         if destination.handle.is_within(&self.handle) {
             return;
         }
-        let origin = self.handle.enclosing(Host::info().id());
-        self.handle.migrate(&destination.handle, M::migration().value());
+        let origin = self.handle.enclosing(id_of::<Host>());
+        self.handle.migrate(&destination.handle, M::instr_migration().value());
         origin.inspect(|host| host.update_charges());
     }
 
@@ -61,7 +61,7 @@ impl Container<Actor> {
     pub fn start_transfer(&self, key: u64, bytes: u64) {
         let mut payload = Payload::of_link(key);
         payload.put_unsigned(Key::Bytes, bytes);
-        self.handle.record_value(Kind::StartLink, Transfer::Arrow.slot().value(), payload.bytes());
+        self.handle.record_value(Kind::StartLink, value_of(&Transfer::Arrow), payload.bytes());
     }
 
     /// Ends the arrow of a transfer here.

@@ -8,7 +8,7 @@ use crate::Tracer;
 use crate::built_in::platform::{Categories, Host};
 use crate::model::{Color, Origin, TypeId, TypeKind, ValueId};
 use crate::record::{Charge, Handle, Wanted, running};
-use crate::registry::Described;
+use crate::registry::{id_of, name_of};
 use crate::report::ProblemKind;
 
 /// A kind of work. Hosts count its use in the variable `p<name>`, and links in `b<name>`.
@@ -35,7 +35,7 @@ impl Tracer {
     /// The names of the categories, in the order in which they were declared.
     pub fn categories(&self) -> Vec<String> {
         let categories =
-            self.declarations().into_iter().find(|kind| kind.name == Categories::info().name);
+            self.declarations().into_iter().find(|kind| kind.name == name_of::<Categories>());
         categories.map(|kind| kind.values).unwrap_or_default()
     }
 }
@@ -57,7 +57,7 @@ impl Category {
             directory.categories.entry(name.into()).or_insert_with(|| variables.clone()).clone()
         });
         let variables = first.filter(|_| whole.is_none()).unwrap_or(variables);
-        let value = root.declare_value(Categories::info().id(), name, || color);
+        let value = root.declare_value(id_of::<Categories>(), name, || color);
         Self(Arc::new(Declared { root: root.clone(), name: name.into(), variables, value }))
     }
 
@@ -83,7 +83,7 @@ impl Category {
         if !running() {
             return ChargeGuard::IDLE;
         }
-        let Some((worker, host)) = Charge::worker_and_host(Host::info().id()) else {
+        let Some((worker, host)) = Charge::worker_and_host(id_of::<Host>()) else {
             let describe =
                 || format!("a charge to `{}` found no host, and was skipped", self.name());
             self.0.root.session().report(ProblemKind::NoContainer, describe);

@@ -44,10 +44,10 @@ pub use crate::built_in::platform::{
 };
 
 mod sealed {
-    pub trait Endpoint {}
+    pub trait SealedEndpoint {}
 
-    pub trait Mobile {
+    pub trait SealedMobile {
         /// The value of the arrow that a migration draws.
-        fn migration() -> &'static crate::registry::Slot;
+        fn instr_migration() -> &'static crate::registry::Slot;
     }
 }

@@ -6,15 +6,15 @@ use crate::built_in::platform::{
     Bandwidth, CoreCount, Host, Latency, NetLink, Router, Speed, Topology, Zone,
 };
 use crate::journal::{Kind, Payload};
-use crate::registry::{Described, Valued};
+use crate::registry::{id_of, value_of};
 use crate::{Container, ContainerType, Tracer};
 
-/// What a link of the network can connect: a host, a router or another link.
-pub trait Endpoint: ContainerType + sealed::Endpoint {}
+/// What a link of the network can connect: a host, a router or another link. It is sealed.
+pub trait Endpoint: ContainerType + sealed::SealedEndpoint {}
 
 macro_rules! endpoints {
     ($($kind:ty),*) => {$(
-        impl sealed::Endpoint for $kind {}
+        impl sealed::SealedEndpoint for $kind {}
         impl Endpoint for $kind {}
     )*};
 }
@@ -81,7 +81,7 @@ impl Container<Host> {
     /// Like [`Tracer::rank`], but creates the rank on this host. From then on, both give it.
     #[track_caller]
     pub fn rank(&self, rank: usize) -> Container<Rank> {
-        Container::new(self.handle.rank(Rank::info().id(), rank))
+        Container::new(self.handle.rank(id_of::<Rank>(), rank))
     }
 }
 
@@ -114,7 +114,7 @@ impl Container<NetLink> {
             return;
         };
         let (from, to) = if is_source { (end, link) } else { (link, end) };
-        let (value, payload) = (Topology::Arrow.slot().value(), Payload::of_link(key));
+        let (value, payload) = (value_of(&Topology::Arrow), Payload::of_link(key));
         from.record(Kind::StartLink, value.0, payload.bytes());
         to.record(Kind::EndLink, value.0, payload.bytes());
     }

@@ -4,7 +4,7 @@ use super::usage::{Resource, load};
 use super::{Category, Endpoint, UsageGuard};
 use crate::built_in::platform::NetLink;
 use crate::journal::Kind;
-use crate::registry::Described;
+use crate::registry::id_of;
 use crate::{Container, On, Tracer, VariableType};
 
 /// The links from one place to another. Collect one from links, or ask [`Tracer::route`].
@@ -40,7 +40,7 @@ impl Tracer {
         let links = self
             .handle()
             .session()
-            .directory(|directory| directory.way(&from.handle, &to.handle, NetLink::info().id()));
+            .directory(|directory| directory.way(&from.handle, &to.handle, id_of::<NetLink>()));
         Some(links??.into_iter().map(Container::new).collect())
     }
 }

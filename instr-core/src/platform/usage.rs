@@ -10,7 +10,7 @@ use crate::Container;
 use crate::built_in::platform::{BandwidthUsed, Host, NetLink, SpeedUsed};
 use crate::model::TypeId;
 use crate::record::{Handle, Load};
-use crate::registry::Described;
+use crate::registry::id_of;
 
 #[derive(Clone, Copy)]
 pub(super) enum Resource {
@@ -25,12 +25,12 @@ impl Resource {
     }
 
     pub fn container_type(self) -> TypeId {
-        [Host::info, NetLink::info][self as usize]().id()
+        [id_of::<Host>, id_of::<NetLink>][self as usize]()
     }
 
     /// The variable that counts all use.
     fn used(self) -> TypeId {
-        [SpeedUsed::info, BandwidthUsed::info][self as usize]().id()
+        [id_of::<SpeedUsed>, id_of::<BandwidthUsed>][self as usize]()
     }
 }
 

@@ -17,6 +17,7 @@ pub use core::result::Result::{Err, Ok};
 pub use core::sync::atomic::AtomicU32;
 
 pub use deferred::Deferred;
+pub use inventory;
 pub use linkme::{self, distributed_slice};
 pub use lists::{Ids, List, Numbers, Sizes, required_list};
 pub use parameters::{Parameter, first};
@@ -35,7 +36,7 @@ pub use crate::record::{
 };
 pub use crate::registry::{
     Described, FieldInfo, INSTR_LAYOUTS, INSTR_SITES, INSTR_TYPES, LayoutInfo, NamedState, Site,
-    Slot, TypeInfo, ValueInfo, Valued,
+    Slot, Submitted, TypeInfo, ValueInfo, Valued,
 };
 
 use crate::mpi::{Buffer, Communicator, Plain};
@@ -61,22 +62,22 @@ pub const fn plain_site(
     line: u32,
     name: &'static str,
 ) -> Site {
-    let state = NamedState { owner: NamedStates::info, name, color: None, operation: None };
+    let state = NamedState { owner: NamedStates::instr_info, name, color: None, operation: None };
     Site::new(function, file, line, Some(state))
 }
 
 #[inline]
 pub fn state_slot(state: &impl StateType) -> &'static Slot {
-    state.slot()
+    state.instr_slot()
 }
 
 #[inline]
 pub fn state_slot_on<S: StateType>(_: &impl Holds<S>, state: &S) -> &'static Slot {
-    state.slot()
+    state.instr_slot()
 }
 
 pub fn container_info<C: ContainerType>() -> &'static TypeInfo {
-    C::info()
+    C::instr_info()
 }
 
 #[inline]

@@ -53,6 +53,20 @@ probes! {
     instr_new_communicator: NewCommunicator -> Option<&'a dyn Communicator> = T::communicator;
 }
 
+impl Parameter<'_, bool> {
+    #[inline]
+    pub fn instr_flag(&self) -> bool {
+        *self.0
+    }
+}
+
+impl Unusable {
+    #[inline]
+    pub fn instr_flag(&self) -> bool {
+        true
+    }
+}
+
 /// The field from the first parameter that gives it.
 #[inline]
 pub fn first<T, const N: usize>(candidates: [Option<T>; N]) -> Option<T> {

@@ -33,7 +33,10 @@ impl MainGuard {
     pub fn start(paje: Option<&Path>, ti: Option<&Path>, perfetto: Option<&Path>) -> Self {
         let request = Request::from_environment();
         let is_on = request.is_some() || paje.is_some() || ti.is_some() || perfetto.is_some();
-        let mut builder = Tracer::builder().option("tracing", is_on.to_string()).env();
+        let mut builder = Tracer::builder().option("tracing", is_on.to_string());
+        if !cfg!(feature = "off") {
+            builder = builder.env();
+        }
         builder = paje.into_iter().fold(builder, |builder, path| builder.paje(path));
         builder = ti.into_iter().fold(builder, |builder, path| builder.ti(path));
         builder = perfetto.into_iter().fold(builder, |builder, path| builder.perfetto(path));
@@ -57,9 +60,9 @@ impl MainGuard {
         Self { slot, lent }
     }
 
-    /// For the parameter of type `&Tracer`.
-    pub fn tracer(&self) -> &Tracer {
-        &self.lent
+    /// For the parameter of type `&Tracer`, which threads and tasks may then hold.
+    pub fn tracer(&self) -> &'static Tracer {
+        Box::leak(Box::new(self.lent.lend()))
     }
 }
 

@@ -16,6 +16,7 @@ pub use traits::{
     ChildOf, ContainerType, Described, EndsOn, EventType, Identified, Identity, LinkType, On, Root,
     StartsOn, StateType, Valued, VariableType,
 };
+pub(crate) use traits::{id_of, name_of, value_of};
 
 use crate::model::{Behavior, Collective, Completes, Operation, SendMode};
 
@@ -33,6 +34,9 @@ pub static INSTR_SITES: [Site];
 
 #[distributed_slice]
 pub(crate) static INSTR_OPERATIONS: [Operation];
+
+/// What `inventory` collects of a plug-in, so that the public types promise nothing about that crate.
+pub struct Submitted<T>(pub T);
 
 // The table is in the macro crate, whose checks need it too.
 instr_macros::__register_operations!();

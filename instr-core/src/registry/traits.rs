@@ -1,14 +1,17 @@
 //! The traits that the derives implement.
+//!
+//! Users' generic code sees the items of the hidden supertraits, so these have a prefix that no trait
+//! of theirs has. Each public trait also needs an item of its own, or one derive would unseal all.
 
 use std::sync::atomic::AtomicU32;
 
 use super::{Slot, TypeInfo};
-use crate::model::{SessionId, TypeId, TypeKind};
+use crate::model::{SessionId, TypeId, TypeKind, ValueId};
 
 /// A trace type's entry in the registry. Being out of users' reach, it seals the traits below.
 pub trait Described {
     /// The entry.
-    fn info() -> &'static TypeInfo;
+    fn instr_info() -> &'static TypeInfo;
 }
 
 /// A type's id, and the tracer that it is good for if not all.
@@ -21,55 +24,91 @@ pub struct Identity {
 /// A derived type, or one declared at run time. Being out of users' reach, it seals their traits.
 pub trait Identified {
     /// Which it is.
-    fn identity(&self) -> Identity;
+    fn instr_identity(&self) -> Identity;
 }
 
 impl<T: Described> Identified for T {
     #[inline]
-    fn identity(&self) -> Identity {
-        Identity { id: Some(T::info().id()), session: None }
+    fn instr_identity(&self) -> Identity {
+        Identity { id: Some(id_of::<T>()), session: None }
     }
 }
 
 /// A trace type that has values.
 pub trait Valued: Described {
     /// The registered value that `self` stands for.
-    fn slot(&self) -> &'static Slot;
+    fn instr_slot(&self) -> &'static Slot;
+}
+
+#[inline]
+pub(crate) fn id_of<T: Described>() -> TypeId {
+    T::instr_info().id()
+}
+
+pub(crate) fn name_of<T: Described>() -> &'static str {
+    T::instr_info().name
+}
+
+#[inline]
+pub(crate) fn value_of(value: &impl Valued) -> ValueId {
+    value.instr_slot().value()
 }
 
 /// A kind of container: a row of the timeline, such as a host or a worker.
 ///
 /// Implement it with [`#[derive(ContainerType)]`](macro@crate::ContainerType).
 #[diagnostic::on_unimplemented(note = "put `#[derive(ContainerType)]` on `{Self}`")]
-pub trait ContainerType: Described + 'static {}
+pub trait ContainerType: Described + 'static {
+    #[doc(hidden)]
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: ();
+}
 
 /// A stack of states: what a container is doing for a while.
 ///
 /// Implement it with [`#[derive(StateType)]`](macro@crate::StateType).
 #[diagnostic::on_unimplemented(note = "put `#[derive(StateType)]` on `{Self}`")]
-pub trait StateType: Valued {}
+pub trait StateType: Valued {
+    #[doc(hidden)]
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: ();
+}
 
 /// Things that happen to a container at one instant.
 ///
 /// Implement it with [`#[derive(EventType)]`](macro@crate::EventType).
 #[diagnostic::on_unimplemented(note = "put `#[derive(EventType)]` on `{Self}`")]
-pub trait EventType: Valued {}
+pub trait EventType: Valued {
+    #[doc(hidden)]
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: ();
+}
 
 /// A number that a container has, and that changes over time.
 ///
 /// Implement it with [`#[derive(VariableType)]`](macro@crate::VariableType).
 #[diagnostic::on_unimplemented(note = "put `#[derive(VariableType)]` on `{Self}`")]
-pub trait VariableType: Identified {}
+pub trait VariableType: Identified {
+    #[doc(hidden)]
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: ();
+}
 
 /// Arrows from one container to another.
 ///
 /// Implement it with [`#[derive(LinkType)]`](macro@crate::LinkType).
 #[diagnostic::on_unimplemented(note = "put `#[derive(LinkType)]` on `{Self}`")]
-pub trait LinkType: Valued {}
+pub trait LinkType: Valued {
+    #[doc(hidden)]
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: ();
+}
 
 /// A container type whose containers are created inside those of type `Parent`.
 ///
-/// The derive implements it, from `#[instr(parent = …)]`.
+/// The derive implements it, from `#[instr(parent = …)]`. Implement it yourself for a further parent:
+///
+/// ```
+/// #[derive(instr_core::ContainerType)]
+/// struct Team;
+///
+/// impl instr_core::ChildOf<Team> for instr_core::platform::Actor {}
+/// ```
 #[diagnostic::on_unimplemented(
     message = "a `{Self}` cannot be created inside a `{Parent}`",
     label = "wrong parent",
@@ -86,7 +125,10 @@ pub trait ChildOf<Parent>: ContainerType {}
     label = "wrong container",
     note = "use a container of the type that `#[instr(on = …)]` names on `{Self}`, or remove that key"
 )]
-pub trait On<C>: Identified {}
+pub trait On<C>: Identified {
+    #[doc(hidden)]
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: ();
+}
 
 /// A link type that starts on containers of type `C`.
 ///
@@ -96,7 +138,10 @@ pub trait On<C>: Identified {}
     label = "wrong container",
     note = "use a container of the type that `#[instr(from = …)]` names on `{Self}`, or remove that key"
 )]
-pub trait StartsOn<C>: Described {}
+pub trait StartsOn<C>: Described {
+    #[doc(hidden)]
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: ();
+}
 
 /// A link type that ends on containers of type `C`.
 ///
@@ -106,14 +151,17 @@ pub trait StartsOn<C>: Described {}
     label = "wrong container",
     note = "use a container of the type that `#[instr(to = …)]` names on `{Self}`, or remove that key"
 )]
-pub trait EndsOn<C>: Described {}
+pub trait EndsOn<C>: Described {
+    #[doc(hidden)]
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: ();
+}
 
 /// The type of the container that holds all others: the parent of a type that names none.
 #[derive(Debug)]
 pub enum Root {}
 
 impl Described for Root {
-    fn info() -> &'static TypeInfo {
+    fn instr_info() -> &'static TypeInfo {
         static INFO: TypeInfo = TypeInfo {
             kind: TypeKind::Container,
             name: "Root",
@@ -129,4 +177,6 @@ impl Described for Root {
     }
 }
 
-impl ContainerType for Root {}
+impl ContainerType for Root {
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: () = ();
+}

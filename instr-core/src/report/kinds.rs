@@ -165,6 +165,8 @@ problem_kinds! {
     AmbiguousWait: Note, "give `request = …` to the calls that start and complete requests";
     /// A call names a request that isn't pending, and so does nothing.
     UnknownRequest: Note, "if it should be pending, give the same `request` as the call that started it";
+    /// An `#[mpi_call]` has a name like MPI's that selects no operation, and so is only a state.
+    UnknownOperation: Note, "if it communicates, correct its name, or give it an operation with `op = …`";
     /// A wildcard receive had several messages to choose from.
     AmbiguousWildcard: Note, "say what arrived, as in `src = ret.source, tag = ret.tag`";
     /// The 2017 dialect can't wait for one request among others, so the wait comes later.

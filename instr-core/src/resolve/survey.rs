@@ -3,7 +3,7 @@
 use std::io;
 
 use crate::built_in::{ThreadRow, type_in};
-use crate::journal::{Flag, Kind, Manifest, Nesting, Record, Run, Visitor};
+use crate::journal::{Flag, Key, Kind, Manifest, Nesting, Record, Run, Visitor, fields_in};
 use crate::model::{Behavior, Catalog, ContainerId, IdVec, SiteId, Time};
 use crate::report::{Findings, ProblemKind};
 
@@ -92,6 +92,9 @@ impl Survey {
                 used.has_init |=
                     operation.is_some_and(|operation| operation.behavior == Behavior::Init);
             }
+            Kind::Enter if !record.payload.is_empty() => {
+                check_name(record, catalog, &mut self.findings)
+            }
             _ => {}
         }
         if time > used.last_start.0 && !kind.is_exit() && !head.is_marker() {
@@ -143,5 +146,16 @@ impl Survey {
             });
         }
         findings
+    }
+}
+
+/// Notes a call that is no operation, though its name is like that of one.
+#[inline(never)]
+fn check_name(call: &Record<'_>, catalog: &Catalog, findings: &mut Findings) {
+    if fields_in(call.payload).any(|field| field.key == Key::LeftOut) {
+        findings.add(ProblemKind::UnknownOperation, call.head.site(), || {
+            let name = &catalog.values[call.head.value()].name;
+            format!("`{name}` is no operation of instr, so it has no arrow and no TI line")
+        });
     }
 }

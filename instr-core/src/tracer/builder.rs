@@ -43,8 +43,9 @@ impl Builder {
     /// Writes the format of that name, which a [plug-in](crate::plugin) may have registered. Each
     /// format has one output, and the last path wins.
     pub fn output(mut self, format: &str, path: impl AsRef<Path>) -> Self {
+        let format = format.to_ascii_lowercase();
         self.outputs.retain(|output| output.format != format);
-        self.outputs.push(Output { format: format.into(), path: path.as_ref().into() });
+        self.outputs.push(Output { format, path: path.as_ref().into() });
         self
     }
 

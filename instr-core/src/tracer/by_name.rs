@@ -4,7 +4,7 @@ use super::Tracer;
 use crate::journal::Kind;
 use crate::model::{Color, Origin, TypeId, TypeKind, ValueId};
 use crate::record::{Container, NamedStateType, NamedVariable, Wanted};
-use crate::registry::ContainerType;
+use crate::registry::{ContainerType, id_of};
 
 /// A trace type that is derived in the program, declared at run time, or built in.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -14,7 +14,7 @@ pub struct Declaration {
     pub kind: TypeKind,
     /// Its name.
     pub name: String,
-    /// The container type that has it, or where it starts. `None` fits any.
+    /// The container type that has it, where it starts, or its usual parent. `None` fits any.
     pub on: Option<String>,
     /// The names of its values.
     pub values: Vec<String>,
@@ -86,13 +86,13 @@ impl Tracer {
     /// created. This works while tracing is off, too.
     pub fn find<C: ContainerType>(&self, name: &str) -> Option<Container<C>> {
         let found =
-            self.handle().session().directory(|directory| directory.find(C::info().id(), name));
+            self.handle().session().directory(|directory| directory.find(id_of::<C>(), name));
         found.flatten().map(Container::new)
     }
 
     /// All containers of type `C` that aren't destroyed, by name.
     pub fn containers<C: ContainerType>(&self) -> Vec<Container<C>> {
-        let all = self.handle().session().directory(|directory| directory.all(C::info().id()));
+        let all = self.handle().session().directory(|directory| directory.all(id_of::<C>()));
         all.into_iter().flatten().map(Container::new).collect()
     }
 

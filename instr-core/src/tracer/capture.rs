@@ -23,7 +23,7 @@ use crate::{Error, Report, record};
 ///
 /// # Panics
 ///
-/// If the system refuses the memory to record in.
+/// If the system refuses the memory to record in, or two [hooks](crate::plugin::Hooks) have one name.
 pub fn capture<R>(work: impl FnOnce() -> R) -> (R, Trace) {
     let captured =
         Tracer::builder().capture(|tracer| record::run_fitting_all(tracer.handle(), work));
@@ -54,7 +54,7 @@ impl Builder {
     ///
     /// # Errors
     ///
-    /// [`Error::Option`] for an unknown option or a bad value.
+    /// Those of [`start`](Self::start) that concern no file.
     pub fn capture<R>(self, work: impl FnOnce(&Tracer) -> R) -> Result<(R, Trace), Error> {
         let tracer = self.start_in_memory()?;
         let value = work(&tracer);

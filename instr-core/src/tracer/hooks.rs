@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::Tracer;
+use crate::registry::Submitted;
 use crate::report::ProblemKind;
 
 /// Code that runs with every tracer of the program that records.
@@ -16,7 +17,7 @@ pub struct Hooks {
     end: fn(&Tracer),
 }
 
-inventory::collect!(Hooks);
+inventory::collect!(Submitted<Hooks>);
 
 impl Hooks {
     /// Hooks that do nothing yet. Two with one name make `start` fail.
@@ -38,7 +39,7 @@ impl Hooks {
 }
 
 fn sorted() -> Vec<&'static Hooks> {
-    let mut all: Vec<_> = inventory::iter::<Hooks>().collect();
+    let mut all: Vec<_> = inventory::iter::<Submitted<Hooks>>().map(|hooks| &hooks.0).collect();
     all.sort_by_key(|hooks| hooks.name);
     all
 }

@@ -28,7 +28,7 @@ use crate::journal::Snapshot;
 use crate::model::SiteId;
 use crate::mpi::Rank;
 use crate::record::{Container, Handle};
-use crate::registry::{ChildOf, Described, Root};
+use crate::registry::{ChildOf, Root, id_of};
 use crate::report::{Findings, ProblemKind, Report};
 use crate::sync::lock;
 
@@ -77,10 +77,10 @@ impl Tracer {
     }
 
     /// The container `rank-<rank>`, which is created the first time it is asked for. The world's
-    /// size is the highest rank plus one.
+    /// size is the highest rank plus one. A rank from 2^24 on is reported, and gets a mere row.
     #[track_caller]
     pub fn rank(&self, rank: usize) -> Container<Rank> {
-        Container::new(self.handle().rank(Rank::info().id(), rank))
+        Container::new(self.handle().rank(id_of::<Rank>(), rank))
     }
 
     /// Hides the states and arrows that begin from now on, until [`resume`](Self::resume). The TI

@@ -21,8 +21,8 @@ impl Builder {
     /// # Errors
     ///
     /// [`Error::Option`] for an unknown option or a bad value, and [`Error::Create`] if an output
-    /// or the journal can't be written. [`Error::Counter`] if the machine lacks a counter. Nothing
-    /// is left behind, and no file is replaced yet.
+    /// or the journal can't be written. [`Error::Counter`] if the machine lacks a counter, and
+    /// [`Error::RepeatedHooks`] if two plug-ins clash. Nothing is left behind, and no file is replaced yet.
     pub fn start(mut self) -> Result<Tracer, Error> {
         let options = self.checked_options()?;
         if !options.is_on() {
@@ -81,16 +81,21 @@ impl Builder {
 
     pub(crate) fn checked_options(&self) -> Result<Options, Error> {
         let mut options = self.settings.to_options()?;
-        options.check_format(|name| Registered::find(name).is_ok())?;
+        if let Some(Plugin(name)) = &options.format
+            && Registered::find(name).is_err()
+        {
+            let reason = format!("expected one of {}, found `{name}`", Registered::names());
+            return Err(Error::Option { name: "tracing/smpi/format".into(), reason });
+        }
         if !options.is_on() {
             return Ok(options);
         }
         if let Some(name) = hooks::repeated_name() {
-            return Err(Error::RepeatedHooks { name });
+            return Err(Error::RepeatedHooks { name: name.into() });
         }
         for &counter in &options.counters.0 {
             Counter::open(counter)
-                .map_err(|source| Error::Counter { name: counter.name(), source })?;
+                .map_err(|source| Error::Counter { name: counter.name().into(), source })?;
         }
         options.read_comment_file()?;
         Ok(options)
@@ -98,7 +103,9 @@ impl Builder {
 
     /// Applies `tracing/filename` and `tracing/smpi/format`, and their defaults.
     fn with_named_output(self, options: &Options) -> Self {
-        let has = |format: &FormatName| self.outputs.iter().any(|it| it.format == format.as_str());
+        let has = |format: &FormatName| {
+            self.outputs.iter().any(|it| it.format.eq_ignore_ascii_case(format.as_str()))
+        };
         let extension = options.filename.as_deref().and_then(Path::extension);
         let format = match &options.format {
             Some(chosen) => chosen.clone(),

@@ -1,19 +1,19 @@
 //! The arguments of an attribute, checked against the function.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
-use syn::{Expr, Ident, LitStr, Token};
+use syn::{Expr, Ident, LitStr, Token, parse_quote};
 
 use super::function::Function;
 use super::sources::{self, Source};
-use super::tokens::find_ret;
+use super::tokens::{find_ret, has_word};
 use crate::color::Color;
 use crate::errors::{Errors, nearest};
 use crate::keys::{Argument, Keys, Krate, check_name};
-use crate::operations::{Field, Operation};
+use crate::operations::{Field, Operation, is_mpi_name};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Flavor {
@@ -77,6 +77,7 @@ impl Arguments {
             ["extra", "container", "category", "time", "end_time", "when"]
                 .map(|key| keys.expression(key, errors));
         let krate = keys.krate(errors);
+        let when = when.or_else(|| completion_flag(operation?, function?, &krate));
         let sources =
             function.map(|function| sources::find(&state, operation, keys, function, errors));
         let arguments = Self {
@@ -126,7 +127,7 @@ impl Arguments {
                 "`time` is also read before the body runs; use `end_time` for the exit",
             ),
             (
-                self.when.as_ref().filter(|_| self.operation.is_none()),
+                self.when.as_ref().filter(|_| self.flavor != Flavor::MpiCall),
                 "`when` decides before the body runs whether there is a state",
             ),
         ];
@@ -136,6 +137,13 @@ impl Arguments {
             }
         }
     }
+}
+
+/// The `when` of a Test that returns a `bool`: `false` says that nothing has completed.
+fn completion_flag(operation: &Operation, function: &Function, krate: &Krate) -> Option<Expr> {
+    let (private, ret) = (krate.private(), Ident::new("ret", Span::mixed_site()));
+    (operation.is_test() && has_word(function.signature.output.to_token_stream(), "bool"))
+        .then(|| parse_quote!(#private::Parameter(#ret).instr_flag()))
 }
 
 pub fn is_skip(arguments: &TokenStream) -> bool {
@@ -246,9 +254,8 @@ fn mpi_state(
     let colored_as = operation
         .filter(|operation| operation.is_mpi())
         .map_or(name.as_str(), |operation| operation.name);
-    let has_mpi_name =
-        ["mpi_", "pmpi_"].iter().any(|prefix| colored_as.to_lowercase().starts_with(prefix));
-    let color =
-        keys.color(errors).or_else(|| has_mpi_name.then(|| Color::of_mpi_state(colored_as)));
+    let color = keys
+        .color(errors)
+        .or_else(|| is_mpi_name(colored_as).then(|| Color::of_mpi_state(colored_as)));
     (State::Named { name, color }, operation)
 }

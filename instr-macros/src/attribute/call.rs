@@ -162,7 +162,7 @@ impl<'a> Call<'a> {
                 let color = Color::expand(*color, krate);
                 let operation = krate.option(arguments.operation.map(|operation| operation.name));
                 quote!(#private::Site::new(#place, #private::Some(#private::NamedState {
-                    owner: <#private::#owner as #private::Described>::info,
+                    owner: <#private::#owner as #private::Described>::instr_info,
                     name: #name,
                     color: #color,
                     operation: #operation,
@@ -202,9 +202,10 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Whether there is a state. An operation has one whatever its `when` says.
+    /// Whether there is a state. An `#[mpi_call]` has one whatever its `when` says.
     fn condition(&self) -> Option<TokenStream> {
-        let when = self.arguments.when.as_ref().filter(|_| self.arguments.operation.is_none())?;
+        let when =
+            self.arguments.when.as_ref().filter(|_| self.arguments.flavor != Flavor::MpiCall)?;
         let wanted = local("wanted");
         Some(quote!({ let #wanted: ::core::primitive::bool = #when; #wanted }))
     }

@@ -61,8 +61,12 @@ fn expand(tokens: TokenStream, mut function: Function, errors: &mut Errors) -> O
 fn take_tracer(signature: &mut Signature) -> Option<PatType> {
     let is_tracer = |input: &FnArg| {
         let FnArg::Typed(parameter) = input else { return false };
-        let Type::Reference(reference) = bare(&parameter.ty) else { return false };
-        let Type::Path(name) = bare(&reference.elem) else { return false };
+        // One that lacks its `&` is taken too, and the compiler then asks for that.
+        let referent = match bare(&parameter.ty) {
+            Type::Reference(reference) => bare(&reference.elem),
+            other => other,
+        };
+        let Type::Path(name) = referent else { return false };
         name.path.segments.last().is_some_and(|last| last.ident == "Tracer")
     };
     let index = signature.inputs.iter().position(is_tracer)?;

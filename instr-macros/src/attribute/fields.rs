@@ -4,12 +4,12 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::Expr;
 
-use super::arguments::Arguments;
+use super::arguments::{Arguments, Flavor, State};
 use super::routes::{probed, typed};
 use super::sources::Source;
 use super::tokens::{borrowed, local, local_at};
 use crate::keys::Krate;
-use crate::operations::{Field, Operation};
+use crate::operations::{Field, Operation, is_mpi_name};
 
 /// When the expressions that don't mention `ret` are evaluated.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,10 +61,18 @@ impl Gathering {
     fn of_operation(arguments: &Arguments, timing: Timing) -> Self {
         let (krate, fields) = (&arguments.krate, local("fields"));
         let mut all = Self::default();
-        let Some(operation) = arguments.operation else { return all };
+        if arguments.flavor != Flavor::MpiCall {
+            return all;
+        }
         if let Some(when) = &arguments.when {
             all.add(arguments.ret_in(when), quote!(#fields.when(#when);));
         }
+        let Some(operation) = arguments.operation else {
+            if matches!(&arguments.state, State::Named { name, .. } if is_mpi_name(name)) {
+                all.entry.extend(quote!(#fields.flag(#krate::__private::Key::LeftOut);));
+            }
+            return all;
+        };
         for (field, source) in &arguments.sources {
             let (ret, statement) = match source {
                 Source::Typed { name, value } => {

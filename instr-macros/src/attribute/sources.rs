@@ -6,7 +6,7 @@ use super::arguments::State;
 use super::function::{Function, Parameter};
 use crate::errors::{Errors, nearest, one_of};
 use crate::keys::Keys;
-use crate::operations::{Field, Operation};
+use crate::operations::{Field, Operation, is_mpi_name};
 
 pub enum Source {
     /// A key or a parameter, by that name. Its type must have the field's trait.
@@ -62,7 +62,7 @@ pub fn find(
 /// What gives an operation to a state that has none.
 fn cure(state: &State) -> String {
     if let State::Named { name, .. } = state
-        && name.to_lowercase().starts_with("mpi")
+        && is_mpi_name(name)
         && let Some(near) = nearest(name, Operation::names())
     {
         return format!(

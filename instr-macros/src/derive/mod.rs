@@ -14,6 +14,13 @@ pub use trace_type::{Kind, trace_type};
 
 use crate::errors::Errors;
 
+/// The body of an implementation of a sealed trait.
+fn seal() -> TokenStream {
+    quote!({
+        const ONLY_THE_DERIVE_IMPLEMENTS_THIS: () = ();
+    })
+}
+
 /// Parses the item, and puts the errors beside what `expand` makes of it.
 pub fn run(
     item: TokenStream,

@@ -30,7 +30,12 @@ struct Field<'a> {
 }
 
 pub fn structured(structure: Structure, input: &DeriveInput, errors: &mut Errors) -> TokenStream {
-    let mut keys = Keys::from_attributes(&input.attrs, &["name", "crate"], errors);
+    // An enum may be a trace type too, whose derive reads the other keys.
+    let known: &[_] = match input.data {
+        Data::Enum(_) => &["name", "crate", "color", "on", "from", "to"],
+        _ => &["name", "crate"],
+    };
+    let mut keys = Keys::from_attributes(&input.attrs, known, errors);
     let name = keys
         .name("name", errors)
         .map_or_else(|| input.ident.unraw().to_string(), |name| name.value());
@@ -118,6 +123,7 @@ fn expand(
     }
     let (generics, arguments, bounds) = generics.split_for_impl();
     let (own_trait, is_action) = (format_ident!("{structure:?}"), structure == Structure::Action);
+    let seal = super::seal();
     let crowded_by = (1..=MAX_OPERATION_FIELDS)
         .filter(|taken| !is_action && fields.len() + taken > MAX_EXTRA_FIELDS);
     quote! {
@@ -135,17 +141,17 @@ fn expand(
 
         impl #generics #private::Structured for #ident #arguments #bounds {
             #[inline]
-            fn layout() -> &'static #private::LayoutInfo {
+            fn instr_layout() -> &'static #private::LayoutInfo {
                 &__INSTR_LAYOUT
             }
 
             #[inline]
-            fn write(&self, #writer: &mut #private::DataWriter<'_>) {
+            fn instr_write(&self, #writer: &mut #private::DataWriter<'_>) {
                 #(#writes)*
             }
         }
 
-        impl #generics #krate::#own_trait for #ident #arguments #bounds {}
+        impl #generics #krate::#own_trait for #ident #arguments #bounds #seal
     }
 }
 
@@ -159,7 +165,7 @@ fn enumeration(
     let arms = data.variants.iter().map(|variant| {
         let (ident, given) = (
             &variant.ident,
-            Keys::from_attributes(&variant.attrs, &["name"], errors).name("name", errors),
+            Keys::from_attributes(&variant.attrs, &["name", "color"], errors).name("name", errors),
         );
         let name = given.map_or_else(|| ident.unraw().to_string(), |name| name.value());
         quote!(Self::#ident { .. } => #name)

@@ -5,6 +5,7 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Fields, Ident, Path};
 
+use super::seal;
 use crate::color::Color;
 use crate::errors::Errors;
 use crate::keys::{Keys, Krate};
@@ -123,17 +124,18 @@ fn expand(kind: Kind, input: &DeriveInput, checked: &TraceType, is_sound: bool) 
         krate.option(container.map(|container| quote!(#private::container_info::<#container>)))
     });
     let color = Color::expand(checked.color, krate);
-    let count = values.len();
+    let (count, seal) = (values.len(), seal());
     let entries = values.iter().map(|Value { name, color, .. }| {
         let color = Color::expand(*color, krate);
         quote!(#private::ValueInfo { name: #name, color: #color, slot: #private::Slot::new() })
     });
     let relations = kind.relations().iter().zip(related).map(|((_, relation), container)| {
         let relation = format_ident!("{relation}");
+        let body = if kind == Kind::Container { quote!({}) } else { seal.clone() };
         match container {
-            Some(container) => quote!(impl #generics #krate::#relation<#container> for #own {}),
+            Some(container) => quote!(impl #generics #krate::#relation<#container> for #own #body),
             None if input.generics.params.is_empty() => {
-                quote!(impl<__Container> #krate::#relation<__Container> for #own {})
+                quote!(impl<__Container> #krate::#relation<__Container> for #own #body)
             }
             None => quote!(),
         }
@@ -146,12 +148,12 @@ fn expand(kind: Kind, input: &DeriveInput, checked: &TraceType, is_sound: bool) 
         true => quote!(match *self { #(#paths => &__INSTR_VALUES[#indices].slot,)* }),
         false => quote!(::core::unreachable!()),
     };
-    let in_use = is_sound.then(|| quote!(let _ = <#ident as #private::Described>::info;));
+    let in_use = is_sound.then(|| quote!(let _ = <#ident as #private::Described>::instr_info;));
     let valued = kind.has_values().then(|| {
         quote! {
             impl #generics #private::Valued for #own {
                 #[inline]
-                fn slot(&self) -> &'static #private::Slot { #slot }
+                fn instr_slot(&self) -> &'static #private::Slot { #slot }
             }
         }
     });
@@ -173,13 +175,13 @@ fn expand(kind: Kind, input: &DeriveInput, checked: &TraceType, is_sound: bool) 
 
         impl #generics #private::Described for #own {
             #[inline]
-            fn info() -> &'static #private::TypeInfo {
+            fn instr_info() -> &'static #private::TypeInfo {
                 #uses
                 &__INSTR_TYPE
             }
         }
 
-        impl #generics #krate::#own_trait for #own {}
+        impl #generics #krate::#own_trait for #own #seal
         #valued
         #(#relations)*
         #in_use

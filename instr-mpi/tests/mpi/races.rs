@@ -17,7 +17,7 @@ macro_rules! sites {
         #[core::distributed_slice(core::INSTR_SITES)]
         #[linkme(crate = core::linkme)]
         static $site: Site = Site::new(concat!("instr_mpi::", $name), "", 0, Some(core::NamedState {
-            owner: <core::MpiState as core::Described>::info,
+            owner: <core::MpiState as core::Described>::instr_info,
             name: $name,
             color: None,
             operation: Some($name),

@@ -93,7 +93,7 @@ fn a_counter_that_the_machine_lacks_fails_the_start() {
         candidates.find(|counter| !machine_lists(counter)).expect("a counter that is missing");
     let builder = Tracer::builder().paje(scratch.join("a.trace"));
     let error = builder.counters(format!("task-clock,{lacking}")).start().unwrap_err();
-    assert!(matches!(error, Error::Counter { name, .. } if name == lacking), "{error}");
+    assert!(matches!(&error, Error::Counter { name, .. } if name == lacking), "{error}");
     assert!(error.to_string().contains("this machine doesn't have it"), "{error}");
     assert_eq!(scratch.entries(), [""; 0]);
 }

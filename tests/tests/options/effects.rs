@@ -141,7 +141,10 @@ fn check(option: (&str, &str), effect: &Effect, plain: &Run) {
         Counts => match Run::try_with(&[option]) {
             Ok(run) => assert!(run.types().contains(option.1) && !plain.types().contains(option.1)),
             Err(error) => {
-                assert!(matches!(error, Error::Counter { name: "task-clock", .. }), "{error}");
+                assert!(
+                    matches!(&error, Error::Counter { name, .. } if name == "task-clock"),
+                    "{error}"
+                );
                 let causes = ["feature `counters`", "perf_event_paranoid", "doesn't have it"];
                 assert!(causes.iter().any(|cause| error.to_string().contains(cause)), "{error}");
             }
@@ -181,8 +184,8 @@ fn every_name_that_simgrid_has_had_is_there() {
 fn the_defaults_in_the_help_are_the_real_ones() {
     let plain = Run::with(&[]);
     let is_a_value = |text: &str| ["yes", "no", "1e9", "current", "Paje"].contains(&text);
-    for option in options::all().iter().filter(|option| is_a_value(option.default_value())) {
-        let run = Run::with(&[(option.name(), option.default_value())]);
+    for option in options::all().iter().filter(|option| is_a_value(option.when_unset())) {
+        let run = Run::with(&[(option.name(), option.when_unset())]);
         assert_eq!((run.text(), run.actions()), (plain.text(), plain.actions()), "{option:?}");
         assert_eq!(run.folder.entries(), plain.folder.entries(), "{option:?}");
     }

@@ -8,7 +8,7 @@ fn row(option: &OptionInfo) -> String {
     let mut effect = vec![option.summary().to_owned(), option.details()];
     effect.extend(option.earlier_names().iter().map(|name| format!("Also called `{name}`.")));
     effect.retain(|sentence| !sentence.is_empty());
-    let (name, values, default) = (option.name(), option.values(), option.default_value());
+    let (name, values, default) = (option.name(), option.values(), option.when_unset());
     format!("| `{name}` | {values} | {default} | {} |\n", effect.join(" "))
 }
 

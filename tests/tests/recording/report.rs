@@ -132,6 +132,31 @@ fn a_call_without_a_container_of_its_type() {
 }
 
 #[test]
+fn an_operation_outside_any_rank() {
+    #[mpi_call("MPI_Barrier")]
+    fn barrier() {}
+
+    let traced = simulate(|_, _| barrier());
+    assert_in(only(&traced, NoContainer, "outside any rank", "inside `run`"), "barrier");
+}
+
+#[test]
+fn a_name_like_mpis_that_is_no_operation() {
+    #[mpi_call("MPI_Put", when = *ret)]
+    fn put(is_done: bool) -> bool {
+        is_done
+    }
+    #[mpi_call("exchange", when = false)]
+    fn exchange() {}
+
+    let traced =
+        simulate(|tracer, _| _ = tracer.rank(0).run(|| (put(true), put(false), exchange())));
+    let note = only(&traced, UnknownOperation, "`MPI_Put` is no operation", "`op = …`");
+    assert_in(note, "put");
+    assert_eq!((note.count(), traced.paje().states().len()), (2, 3), "`when` removes no state");
+}
+
+#[test]
 fn a_missing_field_names_the_key_to_add() {
     #[mpi_call(state = "MPI_SEND")]
     fn without_peer(buf: &[u8]) {}

@@ -3,7 +3,7 @@
 use std::fs;
 
 use instr_core::options::Compute;
-use instr_core::{ProblemKind, mpi_call};
+use instr_core::{ProblemKind, Tracer, mpi_call};
 use instr_examples::wait_all;
 use instr_tests::{Message, Replay, Scratch, Traced};
 
@@ -101,4 +101,35 @@ fn a_world_barrier_that_only_some_ranks_reach_is_reported() {
 
     let states = traced.paje().states();
     assert_eq!(states.iter().filter(|state| state.value == "MPI_Barrier").count(), 2);
+}
+
+/// Taken for a wait, the failed test would block rank 0 before it has sent its question.
+#[test]
+fn a_test_that_returns_false_completes_nothing() {
+    #[mpi_call("MPI_Irecv")]
+    fn post(src: usize, request: u32) {}
+    #[mpi_call("MPI_Send", bytes = 8)]
+    fn send(dst: usize) {}
+    #[mpi_call("MPI_Recv")]
+    fn recv(src: usize) {}
+    #[mpi_call("MPI_Test")]
+    fn test(request: u32, found: bool) -> bool {
+        found
+    }
+    #[mpi_call("MPI_Testall")]
+    fn test_all(requests: &[u32]) -> Result<bool, ()> {
+        Ok(false)
+    }
+
+    let traced = Traced::ranks(Tracer::builder(), |tracer| {
+        let [asker, helper] = [0, 1].map(|rank| tracer.rank(rank));
+        asker.run(|| (post(1, 7), test(7, false), test_all(&[7]), send(1)));
+        helper.run(|| (recv(0), send(0)));
+        asker.run(|| test(7, true));
+    });
+    let ti = traced.ti();
+    let names = ti.actions(0).iter().map(|action| action.name.as_str());
+    let names: Vec<&str> = names.filter(|&name| name != "compute").collect();
+    assert_eq!(names, ["init", "irecv", "send", "wait", "finalize"]);
+    assert!(traced.report.replays() && traced.replay().seconds() > 0.0, "{}", traced.report);
 }

@@ -62,3 +62,12 @@ fn a_failing_format_leaves_the_journal_and_earlier_files_alone() {
         assert_eq!(scratch.read("times.csv"), "of an earlier run");
     }
 }
+
+plugin::submit!(FormatPlugin::new("TI", || Box::new(FailsIn("nothing"))));
+
+#[test]
+fn a_name_that_is_taken_in_another_letter_case_fails_the_start() {
+    let scratch = Scratch::new();
+    let error = Tracer::builder().output("Ti", scratch.join("run.ti")).start().unwrap_err();
+    assert!(error.to_string().ends_with("two formats are called `ti`"), "{error}");
+}

@@ -86,7 +86,7 @@ fn names_stay_text() {
 #[test]
 fn an_option_chooses_the_format() {
     let scratch = Scratch::new();
-    let builder = Tracer::builder().option("tracing/smpi/format", "state-times");
+    let builder = Tracer::builder().option("tracing/smpi/format", "State-Times");
     let file = scratch.join("times.csv");
     let tracer = builder.option("tracing/filename", file.to_str().unwrap()).start().unwrap();
     tracer.rank(0).run(|| drop(instr_core::scope!("solve")));

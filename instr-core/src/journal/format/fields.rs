@@ -48,7 +48,8 @@ coded! {
         Cancelled = 24,
         /// The handle of the message that a matched probe takes, or that a receive is given.
         Message = 25,
-        /// The call communicates in a way that a replay has no action for.
+        /// The call communicates in a way that a replay has no action for. If it is no operation, its
+        /// name only suggests so.
         LeftOut = 26,
         /// The member that a wildcard receive's status calls rank 0, on an inter-communicator.
         FirstPeer = 27,

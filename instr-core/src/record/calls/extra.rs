@@ -18,33 +18,44 @@ use crate::registry::LayoutInfo;
     message = "`{Self}` is not extra data",
     note = "extra data is a struct with `#[derive(Extra)]`"
 )]
-pub trait Extra: Structured {}
+pub trait Extra: Structured {
+    #[doc(hidden)]
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: ();
+}
 
 /// A TI line of your own, for a replayer that knows it.
 ///
 /// Implement it with [`#[derive(Action)]`](macro@crate::Action).
 #[diagnostic::on_unimplemented(note = "put `#[derive(Action)]` on `{Self}`")]
-pub trait Action: Structured {}
+pub trait Action: Structured {
+    #[doc(hidden)]
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: ();
+}
 
-impl<T: Extra> Extra for &T {}
-impl<T: Action> Action for &T {}
+impl<T: Extra> Extra for &T {
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: () = ();
+}
+
+impl<T: Action> Action for &T {
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: () = ();
+}
 
 /// A struct with a registered layout. Being out of users' reach, it seals `Extra` and `Action`.
 pub trait Structured {
     /// The registered layout.
-    fn layout() -> &'static LayoutInfo;
+    fn instr_layout() -> &'static LayoutInfo;
 
     /// Writes one value for each of its fields.
-    fn write(&self, writer: &mut DataWriter<'_>);
+    fn instr_write(&self, writer: &mut DataWriter<'_>);
 }
 
 impl<T: Structured> Structured for &T {
-    fn layout() -> &'static LayoutInfo {
-        T::layout()
+    fn instr_layout() -> &'static LayoutInfo {
+        T::instr_layout()
     }
 
-    fn write(&self, writer: &mut DataWriter<'_>) {
-        T::write(self, writer);
+    fn instr_write(&self, writer: &mut DataWriter<'_>) {
+        T::instr_write(self, writer);
     }
 }
 

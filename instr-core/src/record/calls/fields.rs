@@ -135,7 +135,7 @@ impl Fields {
     }
 
     fn structured<T: Structured>(&mut self, data: &T, layout: Key, key: Key) {
-        self.payload.put_unsigned(layout, T::layout().id().0.into());
-        data.write(&mut DataWriter { payload: &mut self.payload, key });
+        self.payload.put_unsigned(layout, T::instr_layout().id().0.into());
+        data.instr_write(&mut DataWriter { payload: &mut self.payload, key });
     }
 }

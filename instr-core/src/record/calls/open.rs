@@ -9,7 +9,7 @@ use crate::model::SessionId;
 use crate::record::containers::{Node, When};
 use crate::record::thread::{self, Enclosing, Thread, UsualCall};
 use crate::record::{Fields, Outcome, Role};
-use crate::registry::{Described, Site, Slot};
+use crate::registry::{Site, Slot, id_of};
 
 pub(super) struct OpenCall {
     pub session: SessionId,
@@ -54,7 +54,7 @@ impl OpenCall {
         keep: impl FnOnce(ManuallyDrop<Self>),
     ) {
         thread.enter_own_row();
-        let fits = |node: &Node| slot.fits(node.kind) || node.kind == Captured::info().id();
+        let fits = |node: &Node| slot.fits(node.kind) || node.kind == id_of::<Captured>();
         let Some((node, when)) = thread.nearest(fits) else { return thread.count_stray(site.id()) };
         let (session, container) = (&*node.session, node.id);
         let hidden = session.hides(Some(site.id()), slot.value());

@@ -20,7 +20,7 @@ use crate::model::{
 };
 use crate::record::thread::{self, Lineage};
 use crate::record::{Handle, Outcome, running};
-use crate::registry::{Described, Registry};
+use crate::registry::{Registry, id_of};
 
 /// A layer for `tracing-subscriber` that shows spans as states of the current container.
 ///
@@ -37,14 +37,14 @@ use crate::registry::{Described, Registry};
 /// });
 /// assert_eq!(trace.state_names(), ["load"]);
 /// ```
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct TracingLayer;
+pub struct TracingLayer {}
 
 impl TracingLayer {
     /// A layer that records while a tracer runs, and does nothing otherwise.
     pub fn new() -> Self {
-        Self
+        Self {}
     }
 }
 
@@ -193,7 +193,7 @@ fn callsite(container: &Handle, metadata: &'static Metadata<'static>) -> Option<
         }
         let shown = session
             .shows_name(name, target)
-            .then(|| declared.value(NamedStates::info().id(), name, || Color::for_name(name)));
+            .then(|| declared.value(id_of::<NamedStates>(), name, || Color::for_name(name)));
         let callsite = shown.flatten().map(|value| {
             let site = declared.site(
                 target,

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::built_in::Captured;
 use crate::model::{ContainerId, SessionId, WorldRank};
 use crate::record::{Container, Handle, InContainer, running, thread};
-use crate::registry::{Described, On};
+use crate::registry::{On, id_of};
 
 /// The container that annotated calls on this thread go to, as a handle to carry into another
 /// thread or task. It is inert if there is none, or if tracing is off.
@@ -29,6 +29,8 @@ pub fn current() -> Current {
 }
 
 /// A container of any type, or none. [`current`] gives one, and so does `from` a [`Container`].
+///
+/// The default is none, and its `run` leaves the current container as it is.
 #[derive(Clone, Default)]
 pub struct Current(Option<Handle>);
 
@@ -139,5 +141,5 @@ impl Drop for Entered {
 
 /// Runs `work` in a new container under `root` that fits every state type, and is rank 0.
 pub(crate) fn run_fitting_all<R>(root: &Handle, work: impl FnOnce() -> R) -> R {
-    Current(Some(root.create(Captured::info().id(), "capture", Some(WorldRank(0))))).run(work)
+    Current(Some(root.create(id_of::<Captured>(), "capture", Some(WorldRank(0))))).run(work)
 }

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use crate::journal::Kind;
 use crate::model::{Color, Origin, TypeId, TypeKind, ValueId};
 use crate::record::{Container, Handle, Wanted};
-use crate::registry::{ContainerType, Identified, Identity, On, VariableType};
+use crate::registry::{ContainerType, Identified, Identity, On, VariableType, id_of};
 use crate::report::ProblemKind;
 
 impl Identity {
@@ -60,7 +60,7 @@ impl Handle {
 
     #[track_caller]
     fn declare_on<C: ContainerType>(&self, kind: TypeKind, name: &str, color: Color) -> Identity {
-        let wanted = Wanted { kind, name, on: C::info().id(), color, origin: Origin::RunTime };
+        let wanted = Wanted { kind, name, on: id_of::<C>(), color, origin: Origin::RunTime };
         Identity { id: self.declare_type(wanted), session: Some(self.session().id) }
     }
 }
@@ -82,13 +82,18 @@ impl<C: ContainerType> NamedVariable<C> {
 }
 
 impl<C> Identified for &NamedVariable<C> {
-    fn identity(&self) -> Identity {
+    fn instr_identity(&self) -> Identity {
         self.0
     }
 }
 
-impl<C> VariableType for &NamedVariable<C> {}
-impl<C> On<C> for &NamedVariable<C> {}
+impl<C> VariableType for &NamedVariable<C> {
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: () = ();
+}
+
+impl<C> On<C> for &NamedVariable<C> {
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: () = ();
+}
 
 /// A state type of containers of type `C`, which [`Tracer::state_type`] declared. Its values are
 /// names too.

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::built_in::ThreadRow;
 use crate::record::Handle;
-use crate::registry::Described;
+use crate::registry::id_of;
 use crate::sync::lock;
 
 static WANTED: AtomicBool = AtomicBool::new(false);
@@ -32,5 +32,5 @@ pub(crate) fn new_row() -> Option<Handle> {
     let name =
         std::thread::current().name().map_or_else(|| format!("thread-{given}"), String::from);
     *given += 1;
-    Some(root.child(ThreadRow::info().id(), &name, None))
+    Some(root.child(id_of::<ThreadRow>(), &name, None))
 }

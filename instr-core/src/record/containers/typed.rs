@@ -7,6 +7,7 @@ use crate::journal::{Kind, Payload};
 use crate::record::{Entered, Handle, InContainer};
 use crate::registry::{
     ChildOf, ContainerType, EndsOn, EventType, LinkType, On, StartsOn, StateType, VariableType,
+    id_of, name_of, value_of,
 };
 
 /// A handle of a container of type `C`: one row of the timeline.
@@ -63,7 +64,7 @@ impl<C: ContainerType> Container<C> {
     /// Creates a container inside this one. Names may repeat.
     #[track_caller]
     pub fn create<Child: ChildOf<C>>(&self, name: impl AsRef<str>) -> Container<Child> {
-        Container::new(self.handle.create(Child::info().id(), name.as_ref(), None))
+        Container::new(self.handle.create(id_of::<Child>(), name.as_ref(), None))
     }
 
     /// Runs `work` with this as the current container, so that the annotated functions it calls
@@ -89,32 +90,32 @@ impl<C: ContainerType> Container<C> {
     /// Begins a state, inside those of its type that are open.
     #[track_caller]
     pub fn push_state<S: StateType + On<C>>(&self, state: S) {
-        self.handle.record_value(Kind::PushState, state.slot().value(), &[]);
+        self.handle.record_value(Kind::PushState, value_of(&state), &[]);
     }
 
     /// Ends the state of type `S` that was pushed or set last. It never ends the state of an
     /// annotated call.
     #[track_caller]
     pub fn pop_state<S: StateType + On<C>>(&self) {
-        self.handle.record(Kind::PopState, S::info().id().0, &[]);
+        self.handle.record(Kind::PopState, id_of::<S>().0, &[]);
     }
 
     /// Ends all open states of this type, and begins `state`.
     #[track_caller]
     pub fn set_state<S: StateType + On<C>>(&self, state: S) {
-        self.handle.record_value(Kind::SetState, state.slot().value(), &[]);
+        self.handle.record_value(Kind::SetState, value_of(&state), &[]);
     }
 
     /// Ends all open states of type `S`.
     #[track_caller]
     pub fn reset_state<S: StateType + On<C>>(&self) {
-        self.handle.record(Kind::ResetState, S::info().id().0, &[]);
+        self.handle.record(Kind::ResetState, id_of::<S>().0, &[]);
     }
 
     /// Records an event.
     #[track_caller]
     pub fn event<E: EventType + On<C>>(&self, event: E) {
-        self.handle.record(Kind::Event, event.slot().value().0, &[]);
+        self.handle.record(Kind::Event, value_of(&event).0, &[]);
     }
 
     /// Gives a variable a value.
@@ -155,7 +156,7 @@ impl<C: ContainerType> Container<C> {
         self.handle.record_unless(
             true,
             Kind::EndLink,
-            link.slot().value(),
+            value_of(&link),
             Payload::of_link(key).bytes(),
         );
     }
@@ -168,14 +169,14 @@ impl<C: ContainerType> Container<C> {
 
     #[track_caller]
     pub(crate) fn change(&self, kind: Kind, variable: &impl VariableType, amount: f64) {
-        if let Some(variable) = variable.identity().on(&self.handle) {
+        if let Some(variable) = variable.instr_identity().on(&self.handle) {
             self.handle.change(kind, variable, amount);
         }
     }
 
     #[track_caller]
     fn link_end(&self, kind: Kind, link: &impl LinkType, key: u64) {
-        self.handle.record_value(kind, link.slot().value(), Payload::of_link(key).bytes());
+        self.handle.record_value(kind, value_of(link), Payload::of_link(key).bytes());
     }
 }
 
@@ -186,15 +187,15 @@ impl<C> Clone for Container<C> {
 }
 
 /// A container of no tracer, which records nothing. It can stand in a model that isn't traced, or in
-/// a field that `serde` skips.
+/// a field that `serde` skips. The calls inside its `run` are not recorded either.
 impl<C: ContainerType> Default for Container<C> {
     fn default() -> Self {
-        Self::new(Handle::inert(C::info))
+        Self::new(Handle::inert(C::instr_info))
     }
 }
 
 impl<C: ContainerType> fmt::Debug for Container<C> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "Container<{}>({:?})", C::info().name, self.name())
+        write!(formatter, "Container<{}>({:?})", name_of::<C>(), self.name())
     }
 }

@@ -28,7 +28,7 @@ use crate::model::{Color, Definition, Origin, SessionId, SiteId, Time, TypeId, T
 use crate::options::{Compute, Options};
 use crate::os::counter::TickSource;
 use crate::os::perf::CounterKind;
-use crate::registry::{Described, Registry};
+use crate::registry::{Registry, id_of};
 use crate::report::{Findings, ProblemKind};
 use crate::sync::lock;
 
@@ -103,7 +103,7 @@ impl Session {
     }
 
     fn declare_counter(&self, counter: CounterKind) -> Option<(CounterKind, TypeId)> {
-        let (name, on) = (counter.name(), Rank::info().id());
+        let (name, on) = (counter.name(), id_of::<Rank>());
         let wanted = Wanted {
             kind: TypeKind::Variable,
             name,

@@ -3,8 +3,9 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex};
 
+use crate::built_in::MpiState;
 use crate::model::{IdVec, SiteId};
-use crate::registry::Registry;
+use crate::registry::{Registry, id_of};
 use crate::report::{Findings, ProblemKind};
 use crate::sync::lock;
 
@@ -48,7 +49,14 @@ impl Strays {
         };
         let before = lock(&self.unclaimed_before);
         for (site, count) in self.own.iter() {
-            let what = "found no container of the type that its state is on";
+            let what = match Registry::get().site_values[site] {
+                Some(value)
+                    if Registry::get().catalog.values[value].owner == id_of::<MpiState>() =>
+                {
+                    "ran outside any rank"
+                }
+                _ => "found no container of the type that its state is on",
+            };
             add(ProblemKind::NoContainer, site, count.load(Relaxed), what);
             let unclaimed =
                 before.as_ref().map(|before| UNCLAIMED[site].load(Relaxed) - before[site]);

@@ -31,7 +31,7 @@ async fn serve() -> ExitCode {
 #[instr_core::main]
 #[tokio::main]
 async fn above(tracer: &instr_core::Tracer) -> ExitCode {
-    tracer.mark("runtime", "started");
+    tokio::spawn(async { tracer.mark("runtime", "started") }).await.unwrap();
     serve().await
 }
 

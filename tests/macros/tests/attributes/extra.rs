@@ -175,3 +175,31 @@ fn generic_data_that_does_not_fit_is_cut_and_reported() {
         "{report}"
     );
 }
+
+#[test]
+fn an_enum_is_a_state_type_and_a_field_at_once_and_its_traits_take_no_common_name() {
+    #[derive(Clone, Copy, instr_core::StateType, Extra)]
+    #[instr(color = "#123")]
+    enum Stage {
+        #[instr(name = "first", color = "#f00")]
+        First,
+    }
+    #[derive(Extra)]
+    struct At(Stage);
+
+    trait Common {
+        fn info() {}
+        fn slot(&self) {}
+        fn layout() {}
+        fn write(&self) {}
+    }
+    impl<T> Common for T {}
+
+    #[state(stage, extra = &at)]
+    fn run<S: instr_core::StateType + Common, E: instr_core::Extra + Common>(stage: S, at: E) {
+        let _ = (S::info(), stage.slot(), E::layout(), at.write());
+    }
+
+    let ((), trace) = instr_core::capture(|| run(Stage::First, At(Stage::First)));
+    assert_eq!((trace.state_names(), &*trace.states()[0].extra[0].1), (vec!["first"], "first"));
+}
