@@ -8,7 +8,8 @@ use super::piece::{Edge, Piece};
 use crate::spill::{Sorter, Spilled, Words, put, put_bytes, time_key};
 use crate::terminal;
 
-const SORT_BYTES: usize = 24 << 20;
+/// More is slower: most traces are nearly in order, and this much stays in the cache.
+const SORT_BYTES: usize = 2 << 20;
 
 struct Entry {
     time: f64,
