@@ -1,14 +1,14 @@
 //! The `key = value` arguments of the attributes and of `#[instr(…)]`.
 
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Expr, Ident, LitStr, Path, Token};
+use syn::{Attribute, Expr, Ident, LitStr, Token};
 
 use crate::color::Color;
 use crate::errors::{Errors, nearest, one_of};
+use crate::krate::Krate;
 
 pub struct Argument {
     pub key: Ident,
@@ -137,41 +137,5 @@ fn arguments_in(attributes: &[Attribute], errors: &mut Errors) -> Vec<Argument> 
 pub fn check_name(name: &LitStr, errors: &mut Errors) {
     if name.value().is_empty() {
         errors.at(name, "a name can't be empty");
-    }
-}
-
-/// The path of `instr-core`.
-pub struct Krate(Option<Path>);
-
-impl Krate {
-    /// The path of the module that generated code uses.
-    pub fn private(&self) -> TokenStream {
-        quote!(#self::__private)
-    }
-
-    /// Puts a static in the registry's slice `slice`.
-    pub fn register(&self, slice: &str) -> TokenStream {
-        let (private, slice) = (self.private(), Ident::new(slice, Span::call_site()));
-        quote! {
-            #[#private::distributed_slice(#private::#slice)]
-            #[linkme(crate = #private::linkme)]
-        }
-    }
-
-    /// An `Option`, whatever the user's module calls `Some`.
-    pub fn option(&self, value: Option<impl ToTokens>) -> TokenStream {
-        value.map_or_else(
-            || quote!(#self::__private::None),
-            |value| quote!(#self::__private::Some(#value)),
-        )
-    }
-}
-
-impl ToTokens for Krate {
-    fn to_tokens(&self, tokens: &mut TokenStream) {
-        match &self.0 {
-            Some(path) => path.to_tokens(tokens),
-            None => tokens.extend(quote!(::instr_core)),
-        }
     }
 }

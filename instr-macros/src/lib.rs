@@ -5,6 +5,7 @@ mod color;
 mod derive;
 mod errors;
 mod keys;
+mod krate;
 mod mpi_colors;
 mod operations;
 

@@ -49,8 +49,6 @@ impl MainGuard {
             std::process::exit(2)
         });
         give_rows_under(Some(tracer.handle()).filter(|root| root.session().is_recording()));
-        // The main thread's row comes first.
-        crate::current();
         static AT_EXIT: Once = Once::new();
         AT_EXIT.call_once(|| crate::os::at_exit(finish_all));
         let lent = tracer.lend();
@@ -58,6 +56,11 @@ impl MainGuard {
             Arc::new(Mutex::new(Some(Running { tracer, is_for_recording: request.is_some() })));
         lock(&UNFINISHED).push((std::process::id(), Arc::clone(&slot)));
         Self { slot, lent }
+    }
+
+    /// Gives the main thread its row before any other, for a program that makes no rows itself.
+    pub fn show_main_thread(&self) {
+        crate::current();
     }
 
     /// For the parameter of type `&Tracer`, which threads and tasks may then hold.

@@ -12,7 +12,8 @@ use super::sources::{self, Source};
 use super::tokens::{find_ret, has_word};
 use crate::color::Color;
 use crate::errors::{Errors, nearest};
-use crate::keys::{Argument, Keys, Krate, check_name};
+use crate::keys::{Argument, Keys, check_name};
+use crate::krate::Krate;
 use crate::operations::{Field, Operation, is_mpi_name};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -12,7 +12,7 @@ use syn::{Expr, ExprBreak, Item, Lifetime, Token};
 use super::block::Block;
 use super::returns::Returns;
 use super::tokens::{has_word, local, may_return_in_macro};
-use crate::keys::Krate;
+use crate::krate::Krate;
 
 /// The ways out after which code must run.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -52,9 +52,11 @@ fn expand(tokens: TokenStream, mut function: Function, errors: &mut Errors) -> O
     };
     let paths = paths.map(|path| krate.option(path.map(as_path)));
     let start = quote!(let #guard = #private::MainGuard::start(#(#paths),*););
-    let lend = tracer
-        .map(|PatType { attrs, pat, ty, .. }| quote!(#(#attrs)* let #pat: #ty = #guard.tracer();));
-    Some(function.with_body(function.block.starting_with(quote!(#start #lend))))
+    let first_use = match tracer {
+        Some(PatType { attrs, pat, ty, .. }) => quote!(#(#attrs)* let #pat: #ty = #guard.tracer();),
+        None => quote!(#guard.show_main_thread();),
+    };
+    Some(function.with_body(function.block.starting_with(quote!(#start #first_use))))
 }
 
 /// Removes the parameter of type `&Tracer`, if there is one.

@@ -8,7 +8,7 @@ use super::arguments::{Arguments, Flavor, State};
 use super::routes::{probed, typed};
 use super::sources::Source;
 use super::tokens::{borrowed, local, local_at};
-use crate::keys::Krate;
+use crate::krate::Krate;
 use crate::operations::{Field, Operation, is_mpi_name};
 
 /// When the expressions that don't mention `ret` are evaluated.

@@ -6,7 +6,7 @@ use syn::Expr;
 
 use super::function::Parameter;
 use super::tokens::{borrowed, local, local_at};
-use crate::keys::Krate;
+use crate::krate::Krate;
 use crate::operations::Field;
 
 /// How a field gets from the user's value into the record.

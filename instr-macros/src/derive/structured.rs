@@ -8,7 +8,8 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Data, DataEnum, DeriveInput, Fields, Generics, Lifetime, Member, Type, parse_quote};
 
 use crate::errors::Errors;
-use crate::keys::{Keys, Krate};
+use crate::keys::Keys;
+use crate::krate::Krate;
 
 /// A Paje line holds 20 tokens, of which a state's own take 5.
 const MAX_EXTRA_FIELDS: usize = 15;

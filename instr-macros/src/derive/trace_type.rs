@@ -8,7 +8,8 @@ use syn::{Data, DeriveInput, Fields, Ident, Path};
 use super::seal;
 use crate::color::Color;
 use crate::errors::Errors;
-use crate::keys::{Keys, Krate};
+use crate::keys::Keys;
+use crate::krate::Krate;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

@@ -1,5 +1,8 @@
 //! The Rust examples of the README and of `docs/`, as doc tests named after their page and line.
 
+#[cfg(test)]
+mod architecture;
+
 #[cfg(doctest)]
 include!(concat!(env!("OUT_DIR"), "/examples.rs"));
 

@@ -56,7 +56,8 @@ fn main_lends_its_tracer_and_still_finishes_it_at_an_exit() {
     #[instr_core::main(paje = PathBuf::from("main.trace"), ti = String::from("main.ti"))]
     fn with_ranks(ranks: usize, tracer: &Tracer, status: i32) {
         tracer.rank(0).run(barrier);
-        assert_eq!(tracer.flush().unwrap().counts().states, 1);
+        let counts = tracer.flush().unwrap().counts();
+        assert_eq!((counts.containers, counts.states), (1, 1), "the idle main thread has no row");
         (1..ranks).for_each(|rank| tracer.rank(rank).run(barrier));
         std::process::exit(status);
     }
