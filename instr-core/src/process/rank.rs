@@ -167,16 +167,6 @@ impl RankTracer {
         self.rank.clone()
     }
 
-    /// A row that records nothing, for a rank that has no tracer.
-    ///
-    /// # Panics
-    ///
-    /// If there is no memory for it.
-    pub fn inert_container() -> Container<Rank> {
-        let off = Tracer::builder().option("tracing", "no").start();
-        off.expect("a tracer that is off touches no file").rank(0)
-    }
-
     /// Where its journal is.
     pub fn journal(&self) -> &Path {
         &self.journal

@@ -33,7 +33,7 @@ pub trait Library: FnOnce(*mut MPI_Status) -> c_int {}
 
 impl<F: FnOnce(*mut MPI_Status) -> c_int> Library for F {}
 
-/// A call that the program makes, and that has yet to scope the library.
+/// A call that the program makes, and that has yet to reach the library.
 pub struct Call<F> {
     pub site: &'static Site,
     /// Where the program wants the status, or statuses. It is null if the function gives none.

@@ -131,6 +131,6 @@ impl Joined {
     }
 
     pub fn container(&self) -> Container<Rank> {
-        self.tracer.as_ref().map_or_else(RankTracer::inert_container, RankTracer::container)
+        self.tracer.as_ref().map(RankTracer::container).unwrap_or_default()
     }
 }
