@@ -49,8 +49,17 @@ fn assert_nothing_is_left_far(hosts: &Hosts) {
 #[test]
 fn journals_travel_from_a_host_with_its_own_folder_and_clock() {
     for mpi in Mpi::BOTH {
-        let hosts = Hosts::new(mpi, Folder::Separate);
-        let output = record(&hosts, &["--paje", "a b,c:d.trace", "--ti", "a.ti"], [2, 2], "ring 5");
+        // Over TCP, MPICH 4.0 sometimes hangs in its own `MPI_Finalize`, and untraced more often.
+        let attempt = |_| {
+            let hosts = Hosts::new(mpi, Folder::Separate);
+            let limited = words(&["timeout", "--foreground", "30"]);
+            let mpirun = [limited, hosts.mpirun([2, 2]), hosts.bench.scenario("ring 5")].concat();
+            let flags = ["--paje", "a b,c:d.trace", "--ti", "a.ti"];
+            let output = hosts.bench.run(&hosts.near(hosts.bench.recording(&flags, mpirun)));
+            let hung = mpi == Mpi::Mpich && output.status.code() == Some(124);
+            (!hung).then_some((hosts, output))
+        };
+        let (hosts, output) = (0..4).find_map(attempt).expect("every run hung");
         assert_clean(&output);
         assert_ended(&output, 0, &["aligned 1 clock", "ranks 2-3 on far", "shift"]);
         assert_offset(&output.stderr, AHEAD);
