@@ -13,7 +13,9 @@ pub fn state(effort: Effort) -> anyhow::Result<Vec<Row>> {
             .map(Instr);
     let [tracing, measureme, fastrace, puffin] =
         [Peer::TracingIdle, Peer::Measureme, Peer::Fastrace, Peer::Puffin].map(Rust);
-    let contenders = [bare, idle, tracing, floor, state, two_threads, measureme, fastrace, puffin];
+    let two_floors = Instr(Workload::TwoFloors);
+    let contenders =
+        [bare, idle, tracing, floor, two_floors, state, two_threads, measureme, fastrace, puffin];
     let series = Series::measure(&contenders, 15, effort)?;
     let ratio = |one, other| series.recording(one) / series.recording(other);
     Ok(vec![
@@ -24,6 +26,7 @@ pub fn state(effort: Effort) -> anyhow::Result<Vec<Row>> {
         AtMost(1.15)
             .for_figure("no tracer running / tracing with no subscriber", ratio(idle, tracing)),
         AtMost(1.2).for_figure("two threads / one thread", ratio(two_threads, state)),
+        Goal::None.for_figure("the same for the floor, with no tracer", ratio(two_floors, floor)),
     ])
 }
 

@@ -21,6 +21,8 @@ pub enum Workload {
     Bare,
     /// Two reads of the CPU's counter, which any tracer of real time needs.
     Floor,
+    /// The floor on two threads at once: what the machine itself makes of a second thread.
+    TwoFloors,
     /// An annotated function while no tracer runs.
     Idle,
     State,
@@ -38,9 +40,10 @@ pub enum Workload {
 }
 
 impl Workload {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Bare,
         Self::Floor,
+        Self::TwoFloors,
         Self::Idle,
         Self::State,
         Self::TwoThreads,
@@ -55,7 +58,7 @@ impl Workload {
     /// What its trace must hold, if it writes one.
     pub fn contents(self, calls: u64) -> Option<Contents> {
         let (states, links) = match self {
-            Self::Bare | Self::Floor | Self::Idle => return None,
+            Self::Bare | Self::Floor | Self::TwoFloors | Self::Idle => return None,
             Self::State | Self::SimulatedState | Self::Async | Self::Unordered => (calls, 0),
             Self::TwoThreads => (2 * calls, 0),
             Self::Send => (2 * calls, calls),
@@ -131,6 +134,10 @@ pub fn run(workload: Workload, calls: u64, folder: &Path) -> Run {
         match workload {
             Workload::Bare => repeat(calls, bare),
             Workload::Floor => repeat(calls, floor),
+            Workload::TwoFloors => std::thread::scope(|threads| {
+                threads.spawn(|| repeat(calls, floor));
+                repeat(calls, floor);
+            }),
             _ => repeat(calls, work),
         }
         return stopwatch.stop().finish(|| ());
@@ -163,7 +170,9 @@ fn record(workload: Workload, calls: u64, tracer: &Tracer, clock: &SimClock) {
         work(dst, tag, bytes)
     };
     match workload {
-        Workload::Bare | Workload::Floor | Workload::Idle => unreachable!("these have no tracer"),
+        Workload::Bare | Workload::Floor | Workload::TwoFloors | Workload::Idle => {
+            unreachable!("these have no tracer")
+        }
         Workload::State => first.run(|| repeat(calls, work)),
         Workload::SimulatedState => first.run(|| repeat(calls, simulated)),
         Workload::Async => first.run(|| repeat(calls, await_task)),
