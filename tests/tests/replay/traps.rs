@@ -123,7 +123,7 @@ fn a_test_that_returns_false_completes_nothing() {
 
     let traced = Traced::ranks(Tracer::builder(), |tracer| {
         let [asker, helper] = [0, 1].map(|rank| tracer.rank(rank));
-        asker.run(|| (post(1, 7), test(7, false), test_all(&[7]), send(1)));
+        asker.run(|| (post(1, 7), test(7, false), test_all(&[7]).unwrap(), send(1)));
         helper.run(|| (recv(0), send(0)));
         asker.run(|| test(7, true));
     });

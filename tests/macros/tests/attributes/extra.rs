@@ -195,11 +195,11 @@ fn an_enum_is_a_state_type_and_a_field_at_once_and_its_traits_take_no_common_nam
     }
     impl<T> Common for T {}
 
-    #[state(stage, extra = &at)]
-    fn run<S: instr_core::StateType + Common, E: instr_core::Extra + Common>(stage: S, at: E) {
+    #[state(stage, extra = at)]
+    fn run<S: instr_core::StateType + Common + Copy, E: Extra + Common>(stage: S, at: &E) {
         let _ = (S::info(), stage.slot(), E::layout(), at.write());
     }
 
-    let ((), trace) = instr_core::capture(|| run(Stage::First, At(Stage::First)));
+    let ((), trace) = instr_core::capture(|| run(Stage::First, &At(Stage::First)));
     assert_eq!((trace.state_names(), &*trace.states()[0].extra[0].1), (vec!["first"], "first"));
 }
