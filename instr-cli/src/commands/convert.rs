@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, bail, ensure};
 use clap::ArgGroup;
 
-use super::shared::arguments::{JournalOptions, TRACE_HELP};
+use super::shared::arguments::{JournalOptions, TRACE_HELP, has_extension};
 use super::shared::misuse::{Misuse, format_of, refuse_to_replace};
 use super::shared::reading::warn_of;
 use crate::convert::{Conversion, Selection};
@@ -85,7 +85,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let (selection, name) = (arguments.selection()?, input::name_of(trace));
     let is_whole = selection == Selection::default();
 
-    if output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ti")) {
+    if has_extension(output, "ti") {
         ensure!(
             is_whole,
             Misuse("a part of a TI trace would not replay; convert the whole".into())

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 use instr_core::__private::tools::{check_writable, write_whole};
 
-use super::shared::arguments::TRACE_HELP;
+use super::shared::arguments::{TRACE_HELP, has_extension};
 use super::shared::misuse::{Misuse, refuse_to_replace};
 use super::shared::reading::warn_of;
 use crate::convert::Format;
@@ -38,7 +38,7 @@ pub struct Arguments {
 
 pub fn run(Arguments { trace, output, max_items }: Arguments) -> anyhow::Result<ExitCode> {
     let output = output.map_or_else(|| page_beside(&trace), Ok)?;
-    let (is_file, shown) = (output != Path::new("-"), output.display());
+    let (is_file, shown) = (!input::is_standard_stream(&output), output.display());
     let cannot_write = || format!("cannot write {shown}");
     if is_file {
         // Before the reading, which may take long.
@@ -69,17 +69,13 @@ pub fn run(Arguments { trace, output, max_items }: Arguments) -> anyhow::Result<
     Ok(ExitCode::SUCCESS)
 }
 
-fn has_extension(path: &Path, wanted: &str) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
-}
-
 fn is_name_of_trace(path: &Path) -> bool {
     Format::of(path).is_some() || ["ti", "gz", "journal"].iter().any(|it| has_extension(path, it))
 }
 
 fn page_beside(trace: &Path) -> Result<PathBuf, Misuse> {
     let is_stream =
-        trace == Path::new("-") || trace.exists() && !trace.is_file() && !trace.is_dir();
+        input::is_standard_stream(trace) || trace.exists() && !trace.is_file() && !trace.is_dir();
     if is_stream || trace.file_name().is_none() {
         let name = input::name_of(trace);
         return Err(Misuse(format!("{name} gives the page no name; choose one with -o")));

@@ -29,7 +29,7 @@ pub use keys::UsedKeys;
 pub use paths::{lineage, path_of};
 pub use refusal::{Limit, Refusal};
 pub use repair::{Repair, RepairKind, Repairs, Severity};
-pub use source::{Source, head_of, name_of};
+pub use source::{Source, head_of, is_standard_stream, name_of};
 pub use text::{decode, excerpt};
 
 use repair::Log;

@@ -30,16 +30,21 @@ pub enum Source<'a> {
     Journal(Journal),
 }
 
+/// Whether the path is `-`, which stands for standard input or output.
+pub fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
 /// What messages call the input at `path`.
 pub fn name_of(path: &Path) -> String {
-    if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
+    if is_standard_stream(path) { "standard input".into() } else { path.display().to_string() }
 }
 
 impl<'a> Source<'a> {
     /// Opens the file or the folder at `path`, or standard input for `-`.
     pub fn open(path: &Path) -> Result<Self, Refusal> {
         let doing = format!("Reading {}", name_of(path));
-        if path == Path::new("-") {
+        if is_standard_stream(path) {
             if io::stdin().is_terminal() {
                 return Err(io::Error::other("it is a terminal; pipe a trace into it").into());
             }

@@ -9,12 +9,12 @@ use instr_core::__private::tools::{JournalFile, shell_word};
 
 use super::action::Action;
 use super::lines::for_each_line;
-use crate::input::{excerpt, head_of, name_of};
+use crate::input::{excerpt, head_of, is_standard_stream, name_of};
 
 /// The files that the index `trace` lists, each once, or `trace` itself if it holds actions.
 pub fn files_of(trace: &Path) -> anyhow::Result<Vec<PathBuf>> {
     // It is read twice, so it can't be a pipe.
-    let is_file = trace.is_file() || !trace.exists() && trace != Path::new("-");
+    let is_file = trace.is_file() || !trace.exists() && !is_standard_stream(trace);
     ensure!(is_file, "{} is not a regular file; name a TI trace's index", name_of(trace));
     ensure!(
         !JournalFile::recognizes(&head_of(trace)),

@@ -10,6 +10,11 @@ use crate::model::{ContainerId, SiteId, Strand};
 
 type Owner = (ContainerId, Strand);
 
+#[inline]
+fn owner_of(record: &Record<'_>) -> Owner {
+    (record.context.container, record.context.strand)
+}
+
 /// What a call's entry and its exit agree on.
 type Signature = (SiteId, Nesting);
 
@@ -36,14 +41,13 @@ impl<T> OpenCalls<T> {
         if let Some((owner, earlier)) = self.latest.take() {
             self.earlier.entry(owner).or_default().push(earlier);
         }
-        self.latest =
-            Some(((record.context.container, record.context.strand), (signature(record), call)));
+        self.latest = Some((owner_of(record), (signature(record), call)));
     }
 
     /// `None` also for the exit of another call, which follows where a journal lacks records.
     #[inline]
     pub fn end(&mut self, record: &Record<'_>) -> Option<T> {
-        let owner = (record.context.container, record.context.strand);
+        let owner = owner_of(record);
         let is_it = |call: &(Signature, T)| call.0 == signature(record);
         if let Some((_, (_, call))) = self.latest.take_if(|(by, call)| *by == owner && is_it(call))
         {
@@ -58,7 +62,7 @@ impl<T> OpenCalls<T> {
 
     /// Those of the record's container and strand, in no order.
     pub fn around(&mut self, record: &Record<'_>) -> impl Iterator<Item = &mut T> {
-        let owner = (record.context.container, record.context.strand);
+        let owner = owner_of(record);
         let latest = self.latest.as_mut().filter(|(latest, _)| *latest == owner);
         let earlier = self.earlier.get_mut(&owner).into_iter().flatten();
         earlier.chain(latest.map(|(_, call)| call)).map(|(_, call)| call)

@@ -1,5 +1,7 @@
 //! Arguments that mean the same wherever they are.
 
+use std::path::Path;
+
 use instr_core::__private::tools::check_option;
 
 pub const TRACE_HELP: &str = "A Paje file or a kept journal, plain or gzipped; a folder of journals; or `-` for standard input";
@@ -29,4 +31,9 @@ fn setting(text: &str) -> Result<(String, String), String> {
         text.split_once(':').ok_or("expected NAME:VALUE, such as tracing/precision:6")?;
     check_option(name, value).map_err(|error| error.to_string())?;
     Ok((name.into(), value.into()))
+}
+
+/// In capitals or not.
+pub fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }

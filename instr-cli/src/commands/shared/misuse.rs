@@ -5,6 +5,7 @@ use std::path::Path;
 use same_file::Handle;
 
 use crate::convert::Format;
+use crate::input::is_standard_stream;
 
 /// A mistake that shows before any input is read. It ends the command as clap's own do, with 2.
 #[derive(Debug, thiserror::Error)]
@@ -24,7 +25,7 @@ pub fn format_of(output: &Path) -> Result<Format, Misuse> {
 pub fn refuse_to_replace(input: &Path, output: &Path) -> Result<(), Misuse> {
     // Opening a named pipe would wait for its writer, or use it up.
     let file = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
-    let input = if input == Path::new("-") { Handle::stdin().ok() } else { file(input) };
+    let input = if is_standard_stream(input) { Handle::stdin().ok() } else { file(input) };
     if input.is_some() && input == file(output) {
         return Err(Misuse(format!("{} is an input; choose another name", output.display())));
     }
