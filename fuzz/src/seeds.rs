@@ -1,7 +1,7 @@
 //! Journals of small programs that use each kind of record, in today's format.
 
 #[allow(dead_code)]
-#[path = "../../tests/src/calls.rs"]
+#[path = "../../tests/integration/src/calls.rs"]
 mod calls;
 
 use std::fs;

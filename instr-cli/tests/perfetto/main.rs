@@ -8,10 +8,10 @@ mod compare;
 mod converted;
 mod decoder;
 #[allow(dead_code, reason = "the model's tests use the rest")]
-#[path = "../../../tests/tests/model/drive.rs"]
+#[path = "../../../tests/integration/tests/model/drive.rs"]
 mod drive;
 mod processor;
-#[path = "../../../tests/tests/model/program.rs"]
+#[path = "../../../tests/integration/tests/model/program.rs"]
 mod program;
 mod runs;
 mod tables;

@@ -34,7 +34,7 @@ struct Case {
 }
 
 fn cases() -> impl Iterator<Item = Case> + Send {
-    let rows = include_str!("../../../tests/tests/replay/reference.tsv").lines();
+    let rows = include_str!("../../../tests/integration/tests/replay/reference.tsv").lines();
     rows.filter(|row| !row.starts_with('#')).skip(1).map(|row| {
         let cells: Vec<&str> = row.split('\t').collect();
         Case {

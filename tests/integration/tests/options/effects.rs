@@ -102,7 +102,7 @@ pub const EFFECTS: &[(&str, &str, Effect)] = &[
     ),
 ];
 
-const RUN_FILE: &str = "tests/tests/options/run.rs";
+const RUN_FILE: &str = "tests/integration/tests/options/run.rs";
 
 fn latency(run: &Run) -> f32 {
     run.dump().variables().iter().find(|row| row.type_name == "latency").unwrap().value as f32

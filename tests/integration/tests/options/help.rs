@@ -2,7 +2,7 @@
 
 use instr_core::options::{self, OptionInfo};
 
-const PAGE: &str = include_str!("../../../docs/options.md");
+const PAGE: &str = include_str!("../../../../docs/options.md");
 
 fn row(option: &OptionInfo) -> String {
     let mut effect = vec![option.summary().to_owned(), option.details()];

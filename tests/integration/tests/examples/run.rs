@@ -13,7 +13,7 @@ pub struct Run {
 impl Run {
     /// Builds and runs the example `name`, which must succeed and report no problem.
     pub fn of(name: &'static str) -> Self {
-        let manifest = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("Cargo.toml");
+        let manifest = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../Cargo.toml");
         // The folder in which this test was built, so that little has to be built again.
         let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
         let scratch = Scratch::new();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use instr_core::mpi::operations;
 
-const PAGE: &str = include_str!("../../../docs/replay.md");
+const PAGE: &str = include_str!("../../../../docs/replay.md");
 
 /// The words in backquotes.
 fn quoted(cell: &str) -> impl Iterator<Item = &str> {
