@@ -4,7 +4,7 @@
 use std::fs;
 
 use instr_cli::__private::Source;
-use instr_core::__private::tools::JournalFile;
+use instr_trace::recovery::{JournalFile};
 use instr_fuzz::{FOLDER, seeds, sparse};
 
 const CORPUS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/journal");

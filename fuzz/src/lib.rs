@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use std::{env, fs, io, process};
 
 use instr_cli::__private::{Analysis, Consumer, Conversion, Format, Item, Page, Selection, Source, inspect};
-use instr_core::__private::tools::Catalog;
+use instr_trace::model::{Catalog};
 
 use promises::Promises;
 

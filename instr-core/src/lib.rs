@@ -70,64 +70,42 @@
 //! [Paje]: https://github.com/schnorr/pajeng
 //! [SimGrid]: https://simgrid.org
 
-// What only `__private::tools` reaches is checked in every build, and compiled in few.
-#![cfg_attr(not(feature = "__tools"), allow(dead_code, unused_imports))]
-
 // Lets the built-in types use the derives, which name this crate.
 extern crate self as instr_core;
 
-// The steps, in the order in which data flows through them.
-mod registry;
-
-mod record;
-
-mod journal;
-
-mod resolve;
-
-mod combine;
-
-mod order;
-
-mod formats;
-
-// What the steps share, and what drives them.
 mod built_in;
 pub mod captured;
-mod error;
-#[allow(missing_docs)] // Only `__private::tools` shows more of it than users need.
-mod model;
 pub mod mpi;
 pub mod options;
-mod os;
 pub mod platform;
 pub mod plugin;
 mod process;
-mod recovery;
-mod report;
-mod sync;
+mod record;
+mod recover;
+mod registry;
+mod session_id;
 mod tracer;
 
 #[doc(hidden)]
 #[path = "private/mod.rs"]
 pub mod __private;
 
-pub use error::Error;
 pub use instr_macros::{
     Action, ContainerType, EventType, Extra, LinkType, StateType, VariableType, main, mpi_call,
     scope, state,
 };
-pub use model::TypeKind;
+pub use instr_trace::Error;
+pub use instr_trace::model::TypeKind;
+pub use instr_trace::report::{CallSite, Counts, Problem, ProblemKind, Report};
 #[cfg(feature = "tracing")]
 pub use record::TracingLayer;
 pub use record::{
     Action, Container, Current, Extra, InContainer, NamedStateType, NamedVariable, SimClock,
     StateGuard, current,
 };
-pub use recovery::{recover, recover_into};
+pub use recover::{recover, recover_into};
 pub use registry::{
     ChildOf, ContainerType, EndsOn, EventType, LinkType, On, Root, StartsOn, StateType,
     VariableType,
 };
-pub use report::{CallSite, Counts, Problem, ProblemKind, Report};
 pub use tracer::{Builder, Declaration, Tracer, capture};

@@ -47,11 +47,13 @@ pub use crate::__submit as submit;
 #[macro_export]
 macro_rules! __submit {
     ($plugin:expr $(,)?) => {
-        $crate::__private::inventory::submit!($crate::__private::Submitted($plugin));
+        $crate::__private::inventory::submit!($crate::__private::Submitted::new(
+            const { &$plugin }
+        ));
     };
 }
 
-pub use crate::formats::plugin::{Format, FormatPlugin};
-pub use crate::formats::view::{ContainerRef, Event, ExtraData, Link, Value};
-pub use crate::model::FieldValue;
 pub use crate::tracer::Hooks;
+pub use instr_trace::formats::plugin::{Format, FormatPlugin};
+pub use instr_trace::formats::view::{ContainerRef, Event, ExtraData, Link, Value};
+pub use instr_trace::model::FieldValue;

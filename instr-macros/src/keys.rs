@@ -1,12 +1,13 @@
 //! The `key = value` arguments of the attributes and of `#[instr(…)]`.
 
+use instr_common::Color;
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, Ident, LitStr, Token};
 
-use crate::color::Color;
+use crate::color;
 use crate::errors::{Errors, nearest, one_of};
 use crate::krate::Krate;
 
@@ -109,7 +110,7 @@ impl Keys {
 
     pub fn color(&mut self, errors: &mut Errors) -> Option<Color> {
         let text = self.parsed("color", "a string literal, as in `color = \"#d62728\"`", errors)?;
-        errors.keep(Color::parse(&text))
+        errors.keep(color::parse(&text))
     }
 
     pub fn krate(&mut self, errors: &mut Errors) -> Krate {

@@ -6,9 +6,9 @@ mod derive;
 mod errors;
 mod keys;
 mod krate;
-mod mpi_colors;
-mod operations;
+mod operations_table;
 
+use instr_common::Color;
 use proc_macro::TokenStream;
 
 use attribute::Flavor;
@@ -383,20 +383,13 @@ pub fn plain(item: TokenStream) -> TokenStream {
 #[doc(hidden)]
 #[proc_macro]
 pub fn __mpi_color(name: TokenStream) -> TokenStream {
-    let color::Color(parts) = color::Color::of_mpi_state(&name.to_string());
+    let Color(parts) = Color::of_mpi_state(&name.to_string());
     quote::quote!([#(#parts),*]).into()
-}
-
-/// Registers the operations inside `instr-core`.
-#[doc(hidden)]
-#[proc_macro]
-pub fn __register_operations(_: TokenStream) -> TokenStream {
-    operations::register().unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 /// The table of operations in the documentation of `instr-core`.
 #[doc(hidden)]
 #[proc_macro]
 pub fn __operations_table(_: TokenStream) -> TokenStream {
-    proc_macro::TokenTree::from(proc_macro::Literal::string(&operations::table())).into()
+    proc_macro::TokenTree::from(proc_macro::Literal::string(&operations_table::markdown())).into()
 }

@@ -5,7 +5,7 @@
 
 use std::io;
 
-use instr_core::__private::tools::{ContainerId, IdVec, TypeId};
+use instr_trace::model::{ContainerId, IdVec, TypeId};
 
 use super::intake::{Actors, Record, StateId, States, Step};
 use super::summary::STRETCHES_KEPT;

@@ -19,7 +19,7 @@ mod waits;
 
 use std::io;
 
-use instr_core::__private::tools::Catalog;
+use instr_trace::model::Catalog;
 
 use crate::spill::Tape;
 use critical_path::Path;

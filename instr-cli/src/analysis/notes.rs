@@ -1,6 +1,6 @@
 //! Says what the analysis had to guess or leave out.
 
-use instr_core::__private::tools::{Catalog, TypeId};
+use instr_trace::model::{Catalog, TypeId};
 
 use super::profile::MOST_PATHS;
 use super::summary::{Note, NoteKind};

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use instr_core::__private::tools::{ContainerId, IdVec, ValueId};
+use instr_trace::model::{ContainerId, IdVec, ValueId};
 use rustc_hash::FxHashMap;
 
 use super::critical_path::Path;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use instr_core::__private::tools::Catalog;
+use instr_trace::model::Catalog;
 
 use super::shared::arguments::TRACE_HELP;
 use crate::input::{self, Consumer, Item, Reading, Repair, Severity};

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use std::{env, io};
 
 use anyhow::{Context, bail};
-use instr_core::__private::tools::{Recording, shell_word, with_infix};
+use instr_trace::recovery::{Recording, with_infix};
+use instr_trace::report::shell_word;
 
 use super::shared::misuse::Misuse;
 use crate::record::{Preload, child, command_with, is_one_of_many_ranks, runs_in, watching};

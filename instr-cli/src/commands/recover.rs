@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
 use clap::ValueHint;
-use instr_core::__private::tools::Run;
+use instr_trace::recovery::Run;
 
 use super::shared::arguments::JournalOptions;
 use crate::input::{GZIP_MAGIC, head_of};

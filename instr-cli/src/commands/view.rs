@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use instr_core::__private::tools::{check_writable, write_whole};
+use instr_trace::formats::foreign::{check_writable, write_whole};
 
 use super::shared::arguments::{TRACE_HELP, has_extension};
 use super::shared::misuse::{Misuse, refuse_to_replace};

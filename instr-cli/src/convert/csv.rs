@@ -5,7 +5,7 @@ use std::fmt::{Display, Write};
 use std::fs::File;
 use std::io;
 
-use instr_core::__private::tools::{Catalog, ContainerId, FieldValue, LayoutId, TypeId};
+use instr_trace::model::{Catalog, ContainerId, FieldValue, LayoutId, TypeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::extra::Extra;

@@ -1,6 +1,6 @@
 //! Extra data as bytes, to be kept after its record is gone.
 
-use instr_core::__private::tools::{Catalog, Data, FieldValue, LayoutId};
+use instr_trace::model::{Catalog, Data, FieldValue, LayoutId};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 
-use instr_core::__private::tools::{Catalog, ContainerId, TypeId, ValueId};
+use instr_trace::model::{Catalog, ContainerId, TypeId, ValueId};
 
 use super::gather::Gathered;
 use super::piece::{Edge, Piece, Shape};

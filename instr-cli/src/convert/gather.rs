@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::io;
 
-use instr_core::__private::tools::{Catalog, ContainerId, Data, IdVec, LayoutId, TypeId, ValueId};
-use instr_core::Counts;
+use instr_trace::model::{Catalog, ContainerId, Data, IdVec, LayoutId, TypeId, ValueId};
+use instr_trace::report::Counts;
 use rustc_hash::FxHashMap;
 
 use super::extra::{Extra, pack};

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use instr_core::__private::tools::{Catalog, ContainerId, IdVec};
+use instr_trace::model::{Catalog, ContainerId, IdVec};
 
 /// The span of each container that is written.
 #[derive(Default)]

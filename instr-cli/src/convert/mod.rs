@@ -16,7 +16,7 @@ mod timeline;
 use std::path::Path;
 
 use anyhow::{Context, bail};
-use instr_core::__private::tools::{ForeignOutput, check_writable, write_whole};
+use instr_trace::formats::foreign::{ForeignOutput, check_writable, write_whole};
 
 pub use selection::Selection;
 

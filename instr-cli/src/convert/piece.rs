@@ -1,6 +1,6 @@
 //! A whole state, link, instant or stretch of a variable.
 
-use instr_core::__private::tools::{ContainerId, TypeId, ValueId};
+use instr_trace::model::{ContainerId, TypeId, ValueId};
 use serde::{Deserialize, Serialize};
 
 use crate::input::LinkId;
@@ -54,7 +54,7 @@ pub(super) enum Edge {
 
 /// instr-core doesn't depend on serde, so its ids are serialised as their numbers.
 mod number {
-    use instr_core::__private::tools::Id;
+    use instr_trace::model::Id;
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
     pub fn serialize<S: Serializer>(id: &impl Id, serializer: S) -> Result<S::Ok, S::Error> {

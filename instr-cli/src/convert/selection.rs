@@ -1,7 +1,7 @@
 //! Which part of a trace is converted.
 
 use anyhow::ensure;
-use instr_core::__private::tools::{Catalog, ContainerId, IdVec};
+use instr_trace::model::{Catalog, ContainerId, IdVec};
 use wildmatch::WildMatch;
 
 use crate::input::{Reading, path_of};

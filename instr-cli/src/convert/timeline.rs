@@ -3,9 +3,8 @@
 use std::cmp::Reverse;
 use std::io;
 
-use instr_core::__private::tools::{
-    Arrow, Catalog, Change, Event, FieldValue, Foreign, ForeignOutput, SiteId, Time,
-};
+use instr_trace::formats::foreign::{Foreign, ForeignOutput};
+use instr_trace::model::{Arrow, Catalog, Change, Event, FieldValue, SiteId, Time};
 
 use super::extra::Extra;
 use super::gather::Gathered;

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use instr_core::__private::tools::{Catalog, ContainerId, Data, TypeId, ValueId};
+use instr_trace::model::{Catalog, ContainerId, Data, TypeId, ValueId};
 use serde::{Deserialize, Serialize};
 
 /// Beyond this, a time is a mistake in any unit, and sums of durations could overflow.

@@ -19,8 +19,8 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::Context;
-use instr_core::__private::tools::Catalog;
-use instr_core::Counts;
+use instr_trace::model::Catalog;
+use instr_trace::report::Counts;
 
 pub use gzip::{Gunzip, MAGIC as GZIP_MAGIC};
 pub use item::{Consumer, Item, LinkEnd, LinkId, MAX_TIME};

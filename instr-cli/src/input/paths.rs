@@ -1,6 +1,6 @@
 //! Where a container is in the tree.
 
-use instr_core::__private::tools::{Catalog, ContainerId};
+use instr_trace::model::{Catalog, ContainerId};
 
 /// A container and those above it, from the top. The root is only in its own.
 pub fn lineage(container: ContainerId, catalog: &Catalog) -> Vec<&str> {

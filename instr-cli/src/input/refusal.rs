@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::{fmt, io};
 
-use instr_core::__private::tools::shell_word;
+use instr_trace::report::shell_word;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
@@ -11,7 +11,7 @@ pub enum Refusal {
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error(transparent)]
-    Journal(#[from] instr_core::Error),
+    Journal(#[from] instr_trace::Error),
     #[error("the journal records nothing: no container, state, link or event")]
     EmptyJournal,
     #[error("it is a folder, and holds no file *.journal")]

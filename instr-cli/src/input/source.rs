@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Cursor, IsTerminal, Read};
 use std::path::Path;
 
-use instr_core::__private::tools::JournalFile;
+use instr_trace::recovery::JournalFile;
 
 use super::Refusal;
 use super::gzip::{self, Gunzip};

@@ -1,6 +1,6 @@
 //! All that the page knows of a trace. `About` in `script/trace.js` describes the same.
 
-use instr_core::__private::tools::{ContainerId, IdVec, TypeId};
+use instr_trace::model::{ContainerId, IdVec, TypeId};
 use serde::Serialize;
 
 use super::drawing::{Drawing, Lane, Lifetime};

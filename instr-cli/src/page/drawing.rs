@@ -1,6 +1,6 @@
 //! Pairs pushes with pops and the ends of links, and sorts the marks into tracks.
 
-use instr_core::__private::tools::{Catalog, ContainerId, IdVec, TypeId, ValueId};
+use instr_trace::model::{Catalog, ContainerId, IdVec, TypeId, ValueId};
 use rustc_hash::FxHashMap;
 
 use super::marks::{Extra, Level, Span, State};

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use instr_core::__private::tools::{Catalog, Data, FieldValue, ValueId};
+use instr_trace::model::{Catalog, Data, FieldValue, ValueId};
 use serde::Serialize;
 
 /// Something with a place in time.

@@ -12,7 +12,7 @@ mod tracks;
 
 use std::io::{self, Write};
 
-use instr_core::__private::tools::Catalog;
+use instr_trace::model::Catalog;
 
 use crate::analysis::Analysis;
 use crate::input::{Consumer, Item, Reading};

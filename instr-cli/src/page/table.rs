@@ -1,6 +1,6 @@
 //! Packs marks into columns of small whole numbers, which deflate well.
 
-use instr_core::__private::tools::{Catalog, Color, TypeId, TypeKind, ValueId};
+use instr_trace::model::{Catalog, Color, TypeId, TypeKind, ValueId};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 

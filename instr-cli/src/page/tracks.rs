@@ -88,7 +88,7 @@ impl<Key: Hash + Eq, M: Mark> Tracks<Key, M> {
 
 #[cfg(test)]
 mod tests {
-    use instr_core::__private::tools::ValueId;
+    use instr_trace::model::ValueId;
 
     use super::super::marks::{Extra, Level, Span, State};
     use super::*;

@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::{bail, ensure};
-use instr_core::__private::tools::{JournalFile, shell_word};
+use instr_trace::recovery::JournalFile;
+use instr_trace::report::shell_word;
 
 use super::action::Action;
 use super::lines::for_each_line;

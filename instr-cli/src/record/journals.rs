@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use instr_core::__private::tools::{Run, Watch};
+use instr_trace::recovery::{Run, Watch};
 
 /// The time between two looks at the journals.
 const PAUSE: Duration = Duration::from_millis(100);
@@ -30,7 +30,7 @@ pub fn watching<R>(folder: &Path, work: impl FnOnce() -> R) -> R {
 }
 
 /// The runs that have left journals in `folder`, once their processes are gone.
-pub fn runs_in(folder: &Path) -> Result<Vec<Run>, instr_core::Error> {
+pub fn runs_in(folder: &Path) -> Result<Vec<Run>, instr_trace::Error> {
     let deadline = Instant::now() + STRAGGLING;
     loop {
         match Run::find(&[folder.into()]) {

@@ -59,8 +59,10 @@ fn shared_examples() {
 
 #[test]
 fn simgrids_traces_are_decoded() {
-    let traces =
-        traces_in(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/integration/tests/platform")));
+    let traces = traces_in(Path::new(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../tests/integration/tests/platform"
+    )));
     assert!(!traces.is_empty());
     traces.iter().for_each(|trace| check(decoder::read, trace));
 }

@@ -134,7 +134,10 @@ fn a_replayer_of_the_users_own_takes_their_actions() {
     let desk = Desk::new();
     desk.write("save.txt", "0 init\n0 checkpoint 2000000 first\n1 init\n1 checkpoint 1 second\n");
     desk.assert_fails(&["save.txt"], &["save.txt, line 2", "`checkpoint`", "--replayer"]);
-    desk.write("replayer.cpp", include_str!("../../../tests/integration/tests/replay/replayer.cpp"));
+    desk.write(
+        "replayer.cpp",
+        include_str!("../../../tests/integration/tests/replay/replayer.cpp"),
+    );
     let build = Tool::new("smpicxx").args(["-std=c++17", "replayer.cpp", "-o", "replayer"]);
     build.in_folder(desk.scratch.path()).succeed();
     fs::rename(desk.scratch.join("replayer"), desk.scratch.join("my, replayer")).unwrap();

@@ -1,8 +1,8 @@
 //! What is valid, though no writer of ours would write it so.
 
 use instr_cli::__private::RepairKind;
-use instr_core::__private::tools::{Color, WorldRank};
 use instr_tests::{PajeDump, Scratch};
+use instr_trace::model::{Color, WorldRank};
 
 use crate::support::{
     HEADER, convert, converted_rows, counts, counts_of, instr, read, shell, trace,

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 
 use instr_cli::__private::{Consumer, Item, LinkId};
-use instr_core::__private::tools::{Catalog, ContainerId, Data, TypeId, TypeKind};
+use instr_trace::model::{Catalog, ContainerId, Data, TypeId, TypeKind};
 
 #[derive(Default)]
 pub struct Promises {

@@ -27,26 +27,43 @@ fn promised(line: String) -> Option<String> {
     (!(is_unstable || is_inner(&line) && is_ours)).then_some(line)
 }
 
-#[test]
-#[ignore = "it reads the JSON of Rust 1.95's rustdoc; `.ci/run` runs it"]
-fn on_this_toolchain_the_public_items_are_those_listed() {
+/// The public items of a crate, one a line.
+fn items(name: &str, features: &str) -> Vec<String> {
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("surface");
     let mut rustdoc = Command::new(env!("CARGO"));
-    rustdoc.args([
-        "rustdoc",
-        "--quiet",
-        "-p",
-        "instr-core",
-        "--features",
-        "counters,perfetto,tracing",
-    ]);
+    rustdoc.args(["rustdoc", "--quiet", "-p", name, "--features", features]);
     rustdoc.arg("--target-dir").arg(&target);
     rustdoc.args(["--", "-Zunstable-options", "--output-format=json"]).env("RUSTC_BOOTSTRAP", "1");
     assert!(rustdoc.status().unwrap().success());
 
-    let json = public_api::Builder::from_rustdoc_json(target.join("doc/instr_core.json"));
+    let name = name.replace('-', "_");
+    let json = public_api::Builder::from_rustdoc_json(target.join(format!("doc/{name}.json")));
     // Auto traits stay: a type that is no longer `Send` breaks programs too.
     let items = json.omit_blanket_impls(true).build().unwrap();
-    let lines = items.items().map(|item| item.to_string().replace("instr_core::", "") + "\n");
-    expect_file!["library.txt"].assert_eq(&lines.filter_map(promised).collect::<String>());
+    items.items().map(|item| item.to_string().replace("instr_core::", "") + "\n").collect()
+}
+
+/// The name of the item of `instr-trace` that a line describes, or describes a member of.
+fn subject(line: &str) -> Option<&str> {
+    let line = line.split_once(" for ").map_or(line, |(_, implementor)| implementor);
+    let path = line.split_once("instr_trace::")?.1;
+    let end = path.find(|letter: char| !letter.is_alphanumeric() && !"_:".contains(letter))?;
+    let mut names = path[..end].split("::");
+    names.clone().find(|name| name.starts_with(char::is_uppercase)).or(names.by_ref().last())
+}
+
+#[test]
+#[ignore = "it reads the JSON of Rust 1.95's rustdoc; `.ci/run` runs it"]
+fn on_this_toolchain_the_public_items_are_those_listed() {
+    let own = items("instr-core", "counters,perfetto,tracing");
+    let is_reexported = |name: &str| {
+        let ends = [format!(" {name}\n"), format!("::{name}\n")];
+        own.iter().any(|it| it.starts_with("pub use") && ends.iter().any(|end| it.ends_with(end)))
+    };
+    let mut reexported = items("instr-trace", "perfetto");
+    // The model has types of the same names, which users don't see.
+    let is_namesake = |line: &str| line.contains("::model::Event") || line.contains("::journal::");
+    reexported.retain(|line| subject(line).is_some_and(is_reexported) && !is_namesake(line));
+    let lines = own.iter().cloned().chain(reexported).filter_map(promised);
+    expect_file!["library.txt"].assert_eq(&lines.collect::<String>());
 }

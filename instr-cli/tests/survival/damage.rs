@@ -75,7 +75,7 @@ pub fn recovered(journal: &[u8]) -> Result<(Report, PajeDump), Error> {
     let paje = report.files().iter().find(is_paje).map(PajeDump::of);
     let as_asked = || {
         let trace = scratch.join("asked.trace");
-        let file = instr_core::__private::tools::JournalFile::open(&scratch.join("a.journal"));
+        let file = instr_trace::recovery::JournalFile::open(&scratch.join("a.journal"));
         file.unwrap().write(&[("paje", &trace)]).unwrap();
         PajeDump::of(trace)
     };

@@ -8,14 +8,6 @@ pub(crate) mod platform;
 
 use instr_macros::{ContainerType, LinkType, StateType};
 
-use crate::model::{Catalog, TypeId};
-use crate::registry::{Described, name_of};
-
-/// A built-in type's id in a journal, which another program may have written.
-pub(crate) fn type_in<T: Described>(catalog: &Catalog) -> Option<TypeId> {
-    catalog.built_in_type(name_of::<T>())
-}
-
 /// The container type of a rank, which [`Tracer::rank`](crate::Tracer::rank) creates. Its name in
 /// a trace is `MPI`, as in SimGrid. One that `create` makes has no number, and so no messages.
 #[derive(Clone, Copy, Debug, ContainerType)]
@@ -62,3 +54,36 @@ pub(crate) struct ThreadRow;
 #[derive(ContainerType)]
 #[instr(name = "CAPTURE")]
 pub(crate) struct Captured;
+
+#[cfg(test)]
+mod tests {
+    use instr_trace::model::built_in::*;
+
+    use super::platform::*;
+    use super::*;
+    use crate::registry::name_of;
+
+    #[test]
+    fn the_types_have_the_names_that_readers_look_for() {
+        assert_eq!(name_of::<Rank>(), RANK);
+        assert_eq!(name_of::<MpiState>(), MPI_STATE);
+        assert_eq!(name_of::<MpiLink>(), MPI_LINK);
+        assert_eq!(name_of::<Lane>(), LANE);
+        assert_eq!(name_of::<ThreadRow>(), THREAD);
+        assert_eq!(name_of::<Zone>(), ZONE);
+        assert_eq!(name_of::<Host>(), HOST);
+        assert_eq!(name_of::<Router>(), ROUTER);
+        assert_eq!(name_of::<NetLink>(), NET_LINK);
+        assert_eq!(name_of::<Vm>(), VM);
+        assert_eq!(name_of::<Actor>(), ACTOR);
+        assert_eq!(name_of::<Task>(), TASK);
+        assert_eq!(name_of::<Speed>(), SPEED);
+        assert_eq!(name_of::<CoreCount>(), CORE_COUNT);
+        assert_eq!(name_of::<SpeedUsed>(), SPEED_USED);
+        assert_eq!(name_of::<Bandwidth>(), BANDWIDTH);
+        assert_eq!(name_of::<Latency>(), LATENCY);
+        assert_eq!(name_of::<BandwidthUsed>(), BANDWIDTH_USED);
+        assert_eq!(name_of::<Topology>(), TOPOLOGY);
+        assert_eq!(name_of::<Transfer>(), TRANSFER);
+    }
+}

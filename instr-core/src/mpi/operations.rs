@@ -1,21 +1,26 @@
 //! The list of operations.
 
-use crate::model;
-use crate::registry::INSTR_OPERATIONS;
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use instr_trace::model::{self, Field};
 
 /// An operation that [`#[mpi_call]`](macro@crate::mpi_call) knows.
 #[derive(Clone, Copy, Debug)]
-pub struct Operation(&'static model::Operation);
+pub struct Operation {
+    name: &'static str,
+    keys: &'static [&'static str],
+}
 
 impl Operation {
     /// What `state` or `op` selects it by, in any letter case.
     pub fn name(self) -> &'static str {
-        self.0.name
+        self.name
     }
 
     /// The keys that give its fields.
     pub fn keys(self) -> &'static [&'static str] {
-        self.0.keys
+        self.keys
     }
 }
 
@@ -39,7 +44,9 @@ impl Operation {
 ///
 #[doc = instr_macros::__operations_table!()]
 pub fn operations() -> impl Iterator<Item = Operation> {
-    let mut operations: Vec<_> = INSTR_OPERATIONS.iter().map(Operation).collect();
-    operations.sort_by_key(|operation| operation.name());
-    operations.into_iter()
+    static TABLE: LazyLock<BTreeMap<&str, Vec<&str>>> = LazyLock::new(|| {
+        let keys = |it: &model::Operation| it.fields().flat_map(Field::keys).copied().collect();
+        model::Operation::all().iter().map(|it| (it.name, keys(it))).collect()
+    });
+    TABLE.iter().map(|(name, keys)| Operation { name, keys })
 }

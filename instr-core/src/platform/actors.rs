@@ -1,10 +1,11 @@
 //! Actors, tasks and virtual machines.
 
+use instr_trace::journal::{Key, Kind, Payload};
+
 use super::{Category, sealed};
 use crate::built_in::platform::{
     Actor, ActorMigration, Host, Task, TaskMigration, Transfer, Vm, VmMigration,
 };
-use crate::journal::{Key, Kind, Payload};
 use crate::registry::{Slot, Valued, id_of, value_of};
 use crate::{ChildOf, Container, ContainerType};
 

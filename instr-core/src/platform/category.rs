@@ -3,13 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
+use instr_trace::model::{Color, Origin, TypeId, TypeKind, ValueId};
+use instr_trace::report::ProblemKind;
+
 use super::usage::{Resource, load};
 use crate::Tracer;
 use crate::built_in::platform::{Categories, Host};
-use crate::model::{Color, Origin, TypeId, TypeKind, ValueId};
 use crate::record::{Charge, Handle, Wanted, running};
 use crate::registry::{id_of, name_of};
-use crate::report::ProblemKind;
 
 /// A kind of work. Hosts count its use in the variable `p<name>`, and links in `b<name>`.
 #[derive(Clone)]

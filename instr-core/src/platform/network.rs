@@ -1,11 +1,12 @@
 //! Zones, hosts, routers and links.
 
+use instr_trace::journal::{Kind, Payload};
+
 use super::sealed;
 use crate::built_in::Rank;
 use crate::built_in::platform::{
     Bandwidth, CoreCount, Host, Latency, NetLink, Router, Speed, Topology, Zone,
 };
-use crate::journal::{Kind, Payload};
 use crate::registry::{id_of, value_of};
 use crate::{Container, ContainerType, Tracer};
 

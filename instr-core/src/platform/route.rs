@@ -1,9 +1,10 @@
 //! Routes: several links that are used together.
 
+use instr_trace::journal::Kind;
+
 use super::usage::{Resource, load};
 use super::{Category, Endpoint, UsageGuard};
 use crate::built_in::platform::NetLink;
-use crate::journal::Kind;
 use crate::registry::id_of;
 use crate::{Container, On, Tracer, VariableType};
 

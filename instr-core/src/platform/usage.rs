@@ -3,12 +3,12 @@
 use std::fmt;
 use std::panic::Location;
 
+use instr_trace::model::TypeId;
 use smallvec::SmallVec;
 
 use super::Category;
 use crate::Container;
 use crate::built_in::platform::{BandwidthUsed, Host, NetLink, SpeedUsed};
-use crate::model::TypeId;
 use crate::record::{Handle, Load};
 use crate::registry::id_of;
 

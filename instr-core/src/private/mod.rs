@@ -1,14 +1,14 @@
-//! The one door for generated code, and for the crates of this project. Nothing here is stable.
+//! The one door for generated code, and for `instr-mpi`. Nothing here is stable.
 #![allow(missing_docs)]
 
 mod deferred;
 mod lists;
+#[cfg(feature = "__mpi")]
+pub mod mpi;
 mod parameters;
 mod results;
 mod room;
 mod scope;
-#[cfg(feature = "__tools")]
-pub mod tools;
 
 use std::path::Path;
 
@@ -17,6 +17,7 @@ pub use core::result::Result::{Err, Ok};
 pub use core::sync::atomic::AtomicU32;
 
 pub use deferred::Deferred;
+pub use instr_trace::formats::plugin::Submitted;
 pub use inventory;
 pub use linkme::{self, distributed_slice};
 pub use lists::{Ids, List, Numbers, Sizes, required_list};
@@ -26,8 +27,6 @@ pub use room::{CrowdedBy, Room, required_room};
 pub use scope::ScopeGuard;
 
 pub use crate::built_in::{MpiState, NamedStates};
-pub use crate::journal::Key;
-pub use crate::model::{Color, FieldKind, FieldValue, TypeKind};
 pub use crate::mpi::communicator::NewCommunicator;
 pub use crate::process::MainGuard;
 pub use crate::record::{
@@ -36,8 +35,10 @@ pub use crate::record::{
 };
 pub use crate::registry::{
     Described, FieldInfo, INSTR_LAYOUTS, INSTR_SITES, INSTR_TYPES, LayoutInfo, NamedState, Site,
-    Slot, Submitted, TypeInfo, ValueInfo, Valued,
+    Slot, TypeInfo, ValueInfo, Valued,
 };
+pub use instr_trace::journal::Key;
+pub use instr_trace::model::{Color, FieldKind, FieldValue, TypeKind};
 
 use crate::mpi::{Buffer, Communicator, Plain};
 use crate::platform::ChargeGuard;

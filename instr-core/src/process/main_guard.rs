@@ -4,11 +4,13 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::{Arc, Mutex, Once};
 
-use super::recording::Request;
+#[cfg(feature = "__mpi")]
+use instr_trace::journal::Output;
+use instr_trace::sync::lock;
+
 use crate::Tracer;
-use crate::journal::Output;
 use crate::record::give_rows_under;
-use crate::sync::lock;
+use instr_trace::recovery::Request;
 
 struct Running {
     tracer: Tracer,
@@ -50,7 +52,7 @@ impl MainGuard {
         });
         give_rows_under(Some(tracer.handle()).filter(|root| root.session().is_recording()));
         static AT_EXIT: Once = Once::new();
-        AT_EXIT.call_once(|| crate::os::at_exit(finish_all));
+        AT_EXIT.call_once(|| instr_trace::os::at_exit(finish_all));
         let lent = tracer.lend();
         let slot =
             Arc::new(Mutex::new(Some(Running { tracer, is_for_recording: request.is_some() })));
@@ -89,6 +91,7 @@ fn finish(slot: &Slot) {
 }
 
 /// The slot of the innermost `main` whose tracer records.
+#[cfg(feature = "__mpi")]
 fn recording() -> Option<Slot> {
     let records = |it: &Running| it.tracer.handle().session().is_recording();
     let slots: Vec<Slot> = lock(&UNFINISHED).iter().map(|(_, slot)| Arc::clone(slot)).collect();
@@ -96,6 +99,7 @@ fn recording() -> Option<Slot> {
 }
 
 /// The outputs of that tracer.
+#[cfg(feature = "__mpi")]
 pub(super) fn outputs() -> Option<Vec<Output>> {
     let slot = recording()?;
     let slot = lock(&slot);
@@ -104,6 +108,7 @@ pub(super) fn outputs() -> Option<Vec<Output>> {
 }
 
 /// Takes that tracer, for a process that becomes a rank.
+#[cfg(feature = "__mpi")]
 pub(super) fn take_over() -> Option<Tracer> {
     let slot = recording()?;
     let running = lock(&slot).take()?;

@@ -1,15 +1,10 @@
-//! The tracer of a whole process: that of `#[instr_core::main]` or of a rank, and what `instr record`
-//! asks of either.
+//! The tracer of a whole process: that of `#[instr_core::main]`, or of a rank.
 
-mod folder;
 mod main_guard;
+#[cfg(feature = "__mpi")]
 mod rank;
-mod recording;
-pub(crate) mod watch;
+mod request;
 
-pub(crate) use folder::journals_in;
-pub use folder::{journal_name, with_infix};
 pub use main_guard::MainGuard;
+#[cfg(feature = "__mpi")]
 pub use rank::{RankPlan, RankTracer, Reach};
-pub use recording::Recording;
-pub use watch::Watch;

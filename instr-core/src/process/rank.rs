@@ -6,17 +6,20 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::folder::{create_here, create_here_or_in_temporary, folder_of_run};
-use super::folder::{journal_name, with_infix};
+use instr_trace::error::cannot_create;
+use instr_trace::journal::{Alignment, Birthplace, Entry, Journal, Member, Output, RunId, Store};
+use instr_trace::options::Options;
+use instr_trace::os::counter::TickSource;
+use instr_trace::output::plan::{self, journal_stem};
+
 use super::main_guard;
-use super::recording::Request;
 use crate::Error;
-use crate::journal::{Alignment, Birthplace, Entry, Journal, Member, Output, RunId, Store};
 use crate::mpi::Rank;
-use crate::options::Options;
-use crate::os::counter::TickSource;
-use crate::record::{Container, give_rows_under};
-use crate::tracer::{Builder, Tracer, cannot_create, journal_stem};
+use crate::record::{Container, give_rows_under, is_on};
+use crate::tracer::{Builder, Tracer};
+use instr_trace::recovery::Request;
+use instr_trace::recovery::{create_here, create_here_or_in_temporary, folder_of_run};
+use instr_trace::recovery::{journal_name, with_infix};
 
 /// What a rank could do with the journals of all.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,7 +56,7 @@ impl RankPlan {
             Some(outputs) => builder.outputs = outputs,
             None => builder = builder.with_outputs_for(request.as_ref(), &options),
         }
-        Ok(options.is_on().then_some(Self {
+        Ok(is_on(&options).then_some(Self {
             builder,
             options,
             request,
@@ -79,7 +82,7 @@ impl RankPlan {
         match &self.request {
             Some(request) if request.is_at_hand() => Ok(Reach::Recording),
             Some(_) => Ok(Reach::Nobody),
-            None => self.builder.checked_outputs().map(|_| Reach::Outputs),
+            None => plan::checked(&self.builder.outputs).map(|_| Reach::Outputs),
         }
     }
 
@@ -107,7 +110,7 @@ impl RankPlan {
     ///
     /// [`Error::Create`] if the journal can't be written.
     pub fn start(&mut self, member: &Member, alignment: Alignment) -> Result<RankTracer, Error> {
-        let (destinations, replays) = self.builder.unchecked_outputs()?;
+        let (destinations, replays) = plan::unchecked(&self.builder.outputs)?;
         self.outputs = destinations.iter().map(|it| it.output.clone()).collect();
         let named = self.options.journal_dir.as_ref().unwrap_or(&destinations[0].name);
         let folder = self.create_folder(member.run).map_err(cannot_create(named))?;

@@ -5,15 +5,18 @@ mod containers;
 mod session;
 mod thread;
 
+#[cfg(feature = "__mpi")]
+pub use calls::RealCall;
 #[cfg(feature = "tracing")]
 pub use calls::TracingLayer;
 pub use calls::{
-    Action, DataWriter, Extra, ExtraField, Fields, Outcome, RealCall, Role, StateGuard, Structured,
+    Action, DataWriter, Extra, ExtraField, Fields, Outcome, Role, StateGuard, Structured,
 };
 pub(crate) use containers::{Charge, Handle, Load, give_rows_under, run_fitting_all};
 pub use containers::{
     Container, Current, Enterable, Entered, Holds, InContainer, NamedStateType, NamedVariable,
     current, in_task,
 };
-pub(crate) use session::{Clock, Session, SimTime, Wanted};
+pub(crate) use session::{Clock, Session, SimTime, Wanted, is_on};
 pub use session::{SimClock, running};
+pub(crate) use thread::Counter;

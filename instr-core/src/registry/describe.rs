@@ -3,13 +3,13 @@
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
 
-use rustc_hash::FxHashMap;
-
-use super::{INSTR_LAYOUTS, INSTR_SITES, INSTR_TYPES, Slot, TypeInfo};
-use crate::model::{
+use instr_trace::model::{
     Catalog, Color, FieldDef, IdVec, LayoutDef, Origin, SiteDef, SiteId, TypeDef, TypeId, ValueDef,
     ValueId,
 };
+use rustc_hash::FxHashMap;
+
+use super::{INSTR_LAYOUTS, INSTR_SITES, INSTR_TYPES, Slot, TypeInfo};
 
 /// What the program declares. The numbering doesn't depend on link order.
 pub(crate) struct Registry {
@@ -74,7 +74,8 @@ impl Registry {
                 function: site.function.into(),
                 file: site.file.into(),
                 line: site.line,
-                operation: state.and_then(|state| super::operation(state.operation?)),
+                operation: state
+                    .and_then(|state| instr_trace::model::Operation::find(state.operation?)),
             });
             site.id.store(id.0, Relaxed);
             self.site_values.push(state.map(|state| {

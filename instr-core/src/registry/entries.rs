@@ -3,7 +3,7 @@
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use crate::model::{Color, FieldKind, LayoutId, SiteId, TypeId, TypeKind, ValueId};
+use instr_trace::model::{Color, FieldKind, LayoutId, SiteId, TypeId, TypeKind, ValueId};
 
 pub struct TypeInfo {
     pub kind: TypeKind,

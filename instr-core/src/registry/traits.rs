@@ -5,8 +5,10 @@
 
 use std::sync::atomic::AtomicU32;
 
+use instr_trace::model::{TypeId, TypeKind, ValueId};
+
 use super::{Slot, TypeInfo};
-use crate::model::{SessionId, TypeId, TypeKind, ValueId};
+use crate::session_id::SessionId;
 
 /// A trace type's entry in the registry. Being out of users' reach, it seals the traits below.
 pub trait Described {

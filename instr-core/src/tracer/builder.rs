@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::settings::Settings;
-use crate::journal::Output;
-use crate::options::{Compute, FormatName, TiDialect};
+use instr_trace::journal::Output;
+use instr_trace::options::{Compute, FormatName, Settings, TiDialect};
+use instr_trace::output::plan;
+
 use crate::record::{SimClock, SimTime};
 
 /// Describes a [`Tracer`](crate::Tracer). Nothing is checked or created before [`start`](Self::start).
@@ -43,9 +44,7 @@ impl Builder {
     /// Writes the format of that name, which a [plug-in](crate::plugin) may have registered. Each
     /// format has one output, and the last path wins.
     pub fn output(mut self, format: &str, path: impl AsRef<Path>) -> Self {
-        let format = format.to_ascii_lowercase();
-        self.outputs.retain(|output| output.format != format);
-        self.outputs.push(Output { format, path: path.as_ref().into() });
+        plan::set(&mut self.outputs, format, path.as_ref());
         self
     }
 

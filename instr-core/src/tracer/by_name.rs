@@ -1,8 +1,9 @@
 //! What a tracer declares, finds and lists by name.
 
+use instr_trace::journal::Kind;
+use instr_trace::model::{Color, Origin, TypeId, TypeKind, ValueId};
+
 use super::Tracer;
-use crate::journal::Kind;
-use crate::model::{Color, Origin, TypeId, TypeKind, ValueId};
 use crate::record::{Container, NamedStateType, NamedVariable, Wanted};
 use crate::registry::{ContainerType, id_of};
 

@@ -1,8 +1,9 @@
 //! Tracers that record in memory.
 
-use super::{Builder, Tracer, write};
-use crate::captured::Trace;
-use crate::{Error, Report, record};
+use super::{Builder, Tracer, idle_report};
+use crate::{Error, record};
+use instr_trace::captured::{self, Trace};
+use instr_trace::output;
 
 /// Runs `work` and returns what it recorded, for the assertions of a test. It touches no disk.
 ///
@@ -59,8 +60,10 @@ impl Builder {
         let tracer = self.start_in_memory()?;
         let value = work(&tracer);
         let trace = match tracer.stop() {
-            Some(recorded) => write::collect(tracer.handle().session(), recorded)?,
-            None => Trace { report: Report::of_idle_tracer(), ..Trace::default() },
+            Some(recorded) => {
+                output::collect(&tracer.handle().session().journal.store(), recorded)?
+            }
+            None => captured::empty(idle_report()),
         };
         Ok((value, trace))
     }

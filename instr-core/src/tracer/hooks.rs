@@ -2,9 +2,10 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use instr_trace::formats::plugin::{Plugin, Submitted};
+use instr_trace::report::ProblemKind;
+
 use super::Tracer;
-use crate::registry::Submitted;
-use crate::report::ProblemKind;
 
 /// Code that runs with every tracer of the program that records.
 ///
@@ -17,7 +18,7 @@ pub struct Hooks {
     end: fn(&Tracer),
 }
 
-inventory::collect!(Submitted<Hooks>);
+impl Plugin for Hooks {}
 
 impl Hooks {
     /// Hooks that do nothing yet. Two with one name make `start` fail.
@@ -39,7 +40,7 @@ impl Hooks {
 }
 
 fn sorted() -> Vec<&'static Hooks> {
-    let mut all: Vec<_> = inventory::iter::<Submitted<Hooks>>().map(|hooks| &hooks.0).collect();
+    let mut all: Vec<_> = Submitted::all::<Hooks>().collect();
     all.sort_by_key(|hooks| hooks.name);
     all
 }

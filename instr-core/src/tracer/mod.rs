@@ -4,10 +4,7 @@ mod builder;
 mod by_name;
 mod capture;
 mod hooks;
-mod leftovers;
-mod settings;
 mod start;
-mod write;
 
 use std::fmt;
 use std::fs;
@@ -20,17 +17,19 @@ pub use builder::Builder;
 pub use by_name::Declaration;
 pub use capture::capture;
 pub use hooks::Hooks;
-pub(crate) use start::{cannot_create, create_journal, journal_stem};
-pub(crate) use write::{Destination, to_files, to_sink};
+pub(crate) use start::create_journal;
+
+use instr_trace::journal::Snapshot;
+use instr_trace::model::SiteId;
+use instr_trace::output::{self, Destination};
+use instr_trace::recovery::leftovers;
+use instr_trace::report::{self, Findings, ProblemKind, Report};
+use instr_trace::sync::lock;
 
 use crate::Error;
-use crate::journal::Snapshot;
-use crate::model::SiteId;
 use crate::mpi::Rank;
 use crate::record::{Container, Handle};
 use crate::registry::{ChildOf, Root, id_of};
-use crate::report::{Findings, ProblemKind, Report};
-use crate::sync::lock;
 
 /// Records a trace, and writes it when it is finished.
 ///
@@ -108,13 +107,13 @@ impl Tracer {
         // A forked child takes no lock, and the trace may end while this waits for its turn.
         let in_turn = session.is_recording().then(|| lock(&self.flushing));
         if in_turn.is_none() || !session.is_recording() {
-            return Ok(Report::of_idle_tracer());
+            return Ok(idle_report());
         }
         let (snapshot, mut findings) = session.snapshot();
         findings.add(ProblemKind::FlushedTrace, SiteId::UNKNOWN, || {
             "the tracer still records, and this is the trace so far".into()
         });
-        write::write(session, (snapshot, findings), &self.outputs)
+        output::write(&session.journal.store(), (snapshot, findings), &self.outputs)
     }
 
     /// Stops recording and writes the outputs, each whole or not at all.
@@ -147,18 +146,19 @@ impl Tracer {
 
     fn finish_once(&mut self) -> Result<Report, Error> {
         let Some((snapshot, mut findings)) = self.stop() else {
-            return Ok(Report::of_idle_tracer());
+            return Ok(idle_report());
         };
         let (session, _in_turn) = (self.handle().session(), lock(&self.flushing));
         let journal = session.journal.store().path().map(PathBuf::from);
         journal.iter().for_each(|journal| leftovers::note(journal, &mut findings));
         self.restore_folders(&mut findings);
-        let mut report = write::write(session, (snapshot, findings), &self.outputs)
-            .inspect_err(|_| session.journal.keep(false))?;
+        let mut report =
+            output::write(&session.journal.store(), (snapshot, findings), &self.outputs)
+                .inspect_err(|_| session.journal.keep(false))?;
         match journal.filter(|journal| self.keeps_journal && journal.exists()) {
             Some(journal) => {
                 session.journal.keep(true);
-                report.files.push(journal);
+                report::add_file(&mut report, journal);
             }
             None => session.discard_journal(),
         }
@@ -192,6 +192,14 @@ impl Tracer {
         });
         session.close_directory();
         recorded
+    }
+}
+
+/// The report of a tracer that records nothing.
+fn idle_report() -> Report {
+    match cfg!(feature = "off") {
+        true => report::with_note(ProblemKind::CompiledOut, "tracing was compiled out"),
+        false => report::with_note(ProblemKind::TracingOff, "tracing is off in this process"),
     }
 }
 

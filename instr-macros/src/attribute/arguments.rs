@@ -1,5 +1,6 @@
 //! The arguments of an attribute, checked against the function.
 
+use instr_common::{Color, Field, Operation, is_mpi_name};
 use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 use syn::ext::IdentExt;
@@ -10,11 +11,9 @@ use syn::{Expr, Ident, LitStr, Token, parse_quote};
 use super::function::Function;
 use super::sources::{self, Source};
 use super::tokens::{find_ret, has_word};
-use crate::color::Color;
 use crate::errors::{Errors, nearest};
 use crate::keys::{Argument, Keys, check_name};
 use crate::krate::Krate;
-use crate::operations::{Field, Operation, is_mpi_name};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Flavor {

@@ -1,5 +1,6 @@
 //! The statements that record one call: a static description, an entry and an exit.
 
+use instr_common::Field;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
@@ -8,8 +9,7 @@ use super::arguments::{Arguments, Flavor, State};
 use super::body::Exits;
 use super::fields::{Gathering, Timing};
 use super::tokens::{borrowed, local, local_at, with_self_as};
-use crate::color::Color;
-use crate::operations::Field;
+use crate::color;
 
 pub struct Call<'a> {
     pub arguments: &'a Arguments,
@@ -159,7 +159,7 @@ impl<'a> Call<'a> {
             (State::Named { name, color }, flavor) => {
                 let owner =
                     if flavor == Flavor::MpiCall { quote!(MpiState) } else { quote!(NamedStates) };
-                let color = Color::expand(*color, krate);
+                let color = color::expand(*color, krate);
                 let operation = krate.option(arguments.operation.map(|operation| operation.name));
                 quote!(#private::Site::new(#place, #private::Some(#private::NamedState {
                     owner: <#private::#owner as #private::Described>::instr_info,

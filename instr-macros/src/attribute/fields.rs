@@ -1,5 +1,6 @@
 //! The statements that gather a call's fields, at its entry and at its exit.
 
+use instr_common::{Field, Operation, is_mpi_name};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::Expr;
@@ -9,7 +10,6 @@ use super::routes::{probed, typed};
 use super::sources::Source;
 use super::tokens::{borrowed, local, local_at};
 use crate::krate::Krate;
-use crate::operations::{Field, Operation, is_mpi_name};
 
 /// When the expressions that don't mention `ret` are evaluated.
 #[derive(Clone, Copy, PartialEq, Eq)]

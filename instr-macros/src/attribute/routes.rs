@@ -1,5 +1,6 @@
 //! The statement that reads one field of an operation from a key or a parameter.
 
+use instr_common::Field;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::Expr;
@@ -7,7 +8,6 @@ use syn::Expr;
 use super::function::Parameter;
 use super::tokens::{borrowed, local, local_at};
 use crate::krate::Krate;
-use crate::operations::Field;
 
 /// How a field gets from the user's value into the record.
 struct Route {

@@ -1,12 +1,12 @@
 //! Where each field of an operation comes from: a key, else a parameter, else its default.
 
+use instr_common::{Field, Operation, is_mpi_name};
 use syn::Expr;
 
 use super::arguments::State;
 use super::function::{Function, Parameter};
 use crate::errors::{Errors, nearest, one_of};
 use crate::keys::Keys;
-use crate::operations::{Field, Operation, is_mpi_name};
 
 pub enum Source {
     /// A key or a parameter, by that name. Its type must have the field's trait.

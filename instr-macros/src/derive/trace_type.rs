@@ -1,12 +1,13 @@
 //! The derives of the five kinds of trace type.
 
+use instr_common::Color;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Fields, Ident, Path};
 
 use super::seal;
-use crate::color::Color;
+use crate::color;
 use crate::errors::Errors;
 use crate::keys::Keys;
 use crate::krate::Krate;
@@ -124,10 +125,10 @@ fn expand(kind: Kind, input: &DeriveInput, checked: &TraceType, is_sound: bool) 
         let container = related.get(index).and_then(Option::as_ref);
         krate.option(container.map(|container| quote!(#private::container_info::<#container>)))
     });
-    let color = Color::expand(checked.color, krate);
+    let color = color::expand(checked.color, krate);
     let (count, seal) = (values.len(), seal());
     let entries = values.iter().map(|Value { name, color, .. }| {
-        let color = Color::expand(*color, krate);
+        let color = color::expand(*color, krate);
         quote!(#private::ValueInfo { name: #name, color: #color, slot: #private::Slot::new() })
     });
     let relations = kind.relations().iter().zip(related).map(|((_, relation), container)| {

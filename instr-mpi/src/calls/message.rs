@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use instr_core::__private::tools::RealCall;
+use instr_core::__private::mpi::RealCall;
 use instr_core::__private::{Fields, Key, Outcome};
 use mpi_sys::{MPI_Comm, MPI_Message, MPI_Status};
 

@@ -21,7 +21,7 @@ use std::ffi::c_int;
 pub use collective::Sent;
 pub use completion::Completed;
 pub use handles::Elements;
-use instr_core::__private::tools::RealCall;
+use instr_core::__private::mpi::RealCall;
 use instr_core::__private::{Fields, Key, Outcome, Site};
 use mpi_sys::{MPI_Request, MPI_Status};
 pub use persistent::Starts;

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use instr_core::__private::tools::{Alignment, ClockId, RunId, TickSource, WorldRank};
+use instr_trace::journal::{Alignment, ClockId, RunId};
+use instr_trace::model::WorldRank;
+use instr_trace::os::counter::TickSource;
 
 use super::peers::{Broken, Peers};
 

@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use instr_core::__private::tools::{
-    ClockId, Member, RankPlan, RankTracer, Reach, RunId, WorldRank,
-};
+use instr_core::__private::mpi::{RankPlan, RankTracer, Reach};
 use instr_core::mpi::Rank;
 use instr_core::{Container, Error};
+use instr_trace::journal::{ClockId, Member, RunId};
+use instr_trace::model::WorldRank;
 
 use super::clock::{self, Clocks};
 use super::messages::say;

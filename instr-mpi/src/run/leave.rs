@@ -5,7 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 use std::{env, fs, thread};
 
-use instr_core::__private::tools::{RankPlan, RankTracer, Reach, Run, journal_name, shell_word};
+use instr_core::__private::mpi::{RankPlan, RankTracer, Reach};
+use instr_trace::recovery::{Run, journal_name};
+use instr_trace::report::shell_word;
 
 use super::join::Joined;
 use super::messages::{print_line, say};

@@ -29,7 +29,7 @@ pub fn start() {
     if let Some(run) = Joined::join() {
         RANK.get_or_init(|| run.container());
         *joined() = Some(run);
-        instr_core::__private::tools::at_exit(exit_without_finalize);
+        instr_trace::os::at_exit(exit_without_finalize);
     }
 }
 

@@ -5,7 +5,7 @@ use std::ffi::{c_int, c_void};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
-use instr_core::__private::tools::WorldRank;
+use instr_trace::model::WorldRank;
 use mpi_sys::{MPI_Comm, MPI_Request, MPI_SUCCESS, RSMPI_COMM_WORLD, RSMPI_UINT8_T};
 
 /// How long a wait polls eagerly before it sleeps, and leaves the core to ranks that still work.

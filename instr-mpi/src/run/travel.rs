@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use instr_core::__private::tools::WorldRank;
+use instr_trace::model::WorldRank;
 
 use super::peers::{Broken, Peers};
 

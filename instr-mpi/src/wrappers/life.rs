@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_int};
 
-use instr_core::__private::tools::RealCall;
+use instr_core::__private::mpi::RealCall;
 use instr_core::__private::{Outcome, Site};
 use mpi_sys::{MPI_Comm, MPI_SUCCESS, PMPI_Abort, PMPI_Finalize, PMPI_Init, PMPI_Init_thread};
 

@@ -4,7 +4,7 @@
 
 use std::sync::Barrier;
 
-use instr_core::__private::tools::RealCall;
+use instr_core::__private::mpi::RealCall;
 use instr_core::__private::{self as core, Fields, Key, Outcome, Site};
 use instr_core::mpi::{Peer, Rank};
 use instr_core::{Container, Tracer};

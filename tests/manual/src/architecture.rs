@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const CRATES: [&str; 4] = ["instr-macros", "instr-core", "instr-mpi", "instr-cli"];
+const CRATES: [&str; 5] = ["instr-macros", "instr-trace", "instr-core", "instr-mpi", "instr-cli"];
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")

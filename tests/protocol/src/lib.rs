@@ -1,9 +1,9 @@
-//! Runs instr-core's own `os/shared_buffer.rs` through every interleaving, and every outcome that
+//! Runs instr-trace's own `os/shared_buffer.rs` through every interleaving, and every outcome that
 //! the memory model allows. Only the memory and the lock beneath it are loom's.
 #![cfg(test)]
 
 mod mapping;
-#[path = "../../../instr-core/src/os/shared_buffer.rs"]
+#[path = "../../../instr-trace/src/os/shared_buffer.rs"]
 mod shared_buffer;
 mod sync;
 

@@ -1,4 +1,4 @@
-//! Takes the place of instr-core's `sync`.
+//! Takes the place of instr-trace's `sync`.
 
 pub use loom::sync::Mutex;
 use loom::sync::MutexGuard;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use instr_core::__private::tools::{Catalog, ContainerId, IdVec, WorldRank};
+use instr_trace::model::{Catalog, ContainerId, IdVec, WorldRank};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::summary::{Container, Place};

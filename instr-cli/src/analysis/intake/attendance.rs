@@ -1,6 +1,6 @@
 //! Counts who takes part in which collectives, so that each one's members are known beforehand.
 
-use instr_core::__private::tools::ContainerId;
+use instr_trace::model::ContainerId;
 use rustc_hash::FxHashMap;
 
 use super::StateId;

@@ -11,7 +11,7 @@ mod variables;
 
 use std::io;
 
-use instr_core::__private::tools::{
+use instr_trace::model::{
     Catalog, ContainerId, Data, FieldValue, IdVec, LayoutId, ValueId, WorldRank,
 };
 use rustc_hash::FxHashMap;

@@ -1,6 +1,6 @@
 //! What is kept of states and messages, to be gone through in time order.
 
-use instr_core::__private::tools::{ContainerId, TypeId, WorldRank};
+use instr_trace::model::{ContainerId, TypeId, WorldRank};
 
 use super::states::StateId;
 use crate::input::LinkId;

@@ -1,8 +1,6 @@
 //! Tells from a state's name what part it plays in communication.
 
-use instr_core::__private::tools::{
-    Behavior, Collective, Completes, Operation, SendMode, operations,
-};
+use instr_trace::model::{Behavior, Collective, Completes, Operation, SendMode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -51,7 +49,7 @@ fn function(name: &str) -> Option<String> {
 /// The standard operation that a state is named after.
 pub fn operation_named(name: &str) -> Option<&'static Operation> {
     let name = format!("mpi_{}", function(name)?);
-    operations().iter().find(|operation| operation.name.eq_ignore_ascii_case(&name))
+    Operation::all().iter().find(|operation| operation.name.eq_ignore_ascii_case(&name))
 }
 
 impl Role {

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use instr_core::__private::tools::{Catalog, Id, IdVec, TypeId, ValueId};
+use instr_trace::model::{Catalog, Id, IdVec, TypeId, ValueId};
 use rustc_hash::FxHashMap;
 
 use super::role::Role;

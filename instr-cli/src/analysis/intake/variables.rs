@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use instr_core::__private::tools::{Catalog, ContainerId, IdVec, TypeId, TypeKind};
+use instr_trace::model::{Catalog, ContainerId, IdVec, TypeId, TypeKind};
 use rustc_hash::FxHashMap;
 
 use super::actors::{Actors, Life};

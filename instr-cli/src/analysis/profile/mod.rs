@@ -7,7 +7,7 @@
 mod call_tree;
 mod sums;
 
-use instr_core::__private::tools::{ContainerId, IdVec, TypeId};
+use instr_trace::model::{ContainerId, IdVec, TypeId};
 use rustc_hash::FxHashMap;
 
 use super::intake::{Actors, StateId};

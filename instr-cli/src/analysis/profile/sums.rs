@@ -1,6 +1,6 @@
 //! What a push and a pop do to a stack, and add to the sums.
 
-use instr_core::__private::tools::{ContainerId, Id, TypeId};
+use instr_trace::model::{ContainerId, Id, TypeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::call_tree::{CallTree, NodeId};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use instr_core::__private::tools::ContainerId;
+use instr_trace::model::ContainerId;
 use serde::{Serialize, Serializer};
 
 /// A container. A rank stands for its lanes and threads too.

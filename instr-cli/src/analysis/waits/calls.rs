@@ -6,7 +6,7 @@
 use std::io;
 use std::ops::{Index, IndexMut};
 
-use instr_core::__private::tools::{ContainerId, IdVec};
+use instr_trace::model::{ContainerId, IdVec};
 use rustc_hash::FxHashMap;
 
 use super::crossing::{self, Crossing, Crossings};

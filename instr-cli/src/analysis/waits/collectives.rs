@@ -5,7 +5,7 @@
 use std::collections::VecDeque;
 use std::io;
 
-use instr_core::__private::tools::{ContainerId, WorldRank};
+use instr_trace::model::{ContainerId, WorldRank};
 use rustc_hash::FxHashMap;
 
 use super::calls::{Calls, Hold};

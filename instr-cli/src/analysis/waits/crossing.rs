@@ -1,6 +1,6 @@
 //! The ends of waits, at which the critical path crosses from one actor to another.
 
-use instr_core::__private::tools::ContainerId;
+use instr_trace::model::ContainerId;
 
 use crate::spill::{Sorter, Spilled, Words, pair, put, time_key, unpair};
 

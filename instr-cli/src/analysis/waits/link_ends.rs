@@ -2,7 +2,7 @@
 
 use std::{io, mem};
 
-use instr_core::__private::tools::ContainerId;
+use instr_trace::model::ContainerId;
 
 use super::calls::Hold;
 use super::messages::{Received, Sent};

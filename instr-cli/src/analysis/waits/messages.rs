@@ -2,7 +2,7 @@
 
 use std::io;
 
-use instr_core::__private::tools::ContainerId;
+use instr_trace::model::ContainerId;
 use rustc_hash::FxHashMap;
 
 use super::calls::{Calls, Hold};

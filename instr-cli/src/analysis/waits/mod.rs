@@ -10,7 +10,7 @@ mod requests;
 
 use std::{io, mem};
 
-use instr_core::__private::tools::{Completes, ContainerId, IdVec};
+use instr_trace::model::{Completes, ContainerId, IdVec};
 
 use super::intake::{Actors, Attendance, Communicator, Group, Pattern, Role, StateId, States};
 use crate::input::LinkId;

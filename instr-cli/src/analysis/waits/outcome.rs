@@ -1,6 +1,6 @@
 //! What is left once all calls have been gone through.
 
-use instr_core::__private::tools::{ContainerId, IdVec};
+use instr_trace::model::{ContainerId, IdVec};
 use rustc_hash::FxHashMap;
 
 use super::calls::WaitSums;

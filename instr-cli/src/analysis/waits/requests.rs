@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::rc::Rc;
 
-use instr_core::__private::tools::{Completes, ContainerId};
+use instr_trace::model::{Completes, ContainerId};
 
 use super::calls::{Calls, Hold};
 use crate::analysis::summary::WaitKind;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use instr_core::__private::tools::check_option;
+use instr_trace::options::Options;
 
 pub const TRACE_HELP: &str = "A Paje file or a kept journal, plain or gzipped; a folder of journals; or `-` for standard input";
 
@@ -29,7 +29,7 @@ pub struct JournalOptions {
 fn setting(text: &str) -> Result<(String, String), String> {
     let (name, value) =
         text.split_once(':').ok_or("expected NAME:VALUE, such as tracing/precision:6")?;
-    check_option(name, value).map_err(|error| error.to_string())?;
+    Options::default().set(name, value).map_err(|error| error.to_string())?;
     Ok((name.into(), value.into()))
 }
 

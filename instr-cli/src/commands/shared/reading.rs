@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Context;
-use instr_core::Counts;
+use instr_trace::report::Counts;
 use serde::{Serialize, Serializer};
 
 use crate::analysis::{Analysis, Summary};

@@ -3,12 +3,13 @@
 use std::fmt::Write;
 use std::io;
 
-use instr_core::__private::tools::{
+use instr_trace::model::{
     Arrow, Catalog, Change, ContainerDef, ContainerId, Data, Event, FieldDef, FieldKind,
-    FieldValue, IdVec, LayoutDef, LayoutId, OperationFields, Origin, Sink, Time, TypeDef, TypeId,
+    FieldValue, IdVec, LayoutDef, LayoutId, OperationFields, Origin, Time, TypeDef, TypeId,
     TypeKind, ValueId,
 };
-use instr_core::ProblemKind;
+use instr_trace::order::Sink;
+use instr_trace::report::ProblemKind;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -244,7 +245,7 @@ fn of_operation(operation: Option<OperationFields>) -> Added {
 
 #[cfg(test)]
 mod tests {
-    use instr_core::__private::tools::{Color, ValueDef};
+    use instr_trace::model::{Color, ValueDef};
 
     use super::*;
     use crate::input::Item;

@@ -5,8 +5,10 @@ mod items;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use instr_core::__private::tools::{JournalFile, Run, Sink};
-use instr_core::{Error, Problem, ProblemKind, Report};
+use instr_trace::Error;
+use instr_trace::order::Sink;
+use instr_trace::recovery::{JournalFile, Run};
+use instr_trace::report::{Problem, ProblemKind, Report};
 use tempfile::{NamedTempFile, TempPath};
 
 use super::Refusal;

@@ -1,6 +1,6 @@
 //! The records that create and destroy containers, and how others refer to them.
 
-use instr_core::__private::tools::{ContainerDef, ContainerId, TypeId, TypeKind, WorldRank};
+use instr_trace::model::{ContainerDef, ContainerId, TypeId, TypeKind, WorldRank};
 
 use super::definitions::new_type;
 use super::fields::Fields;

@@ -1,6 +1,6 @@
 //! The records that define types and values, and how later ones refer to them.
 
-use instr_core::__private::tools::{
+use instr_trace::model::{
     Color, ContainerId, IdVec, Origin, TypeDef, TypeId, TypeKind, ValueDef, ValueId,
 };
 

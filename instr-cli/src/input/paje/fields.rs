@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use instr_core::__private::tools::{Data, FieldValue};
+use instr_trace::model::{Data, FieldValue};
 use smallvec::SmallVec;
 
 use super::header::{Field, Layout};

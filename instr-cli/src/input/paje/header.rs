@@ -1,6 +1,6 @@
 //! The `%EventDef` blocks, which say where each kind of record has its fields.
 
-use instr_core::__private::tools::{Change, FieldDef, FieldKind, LayoutDef, LayoutId, TypeKind};
+use instr_trace::model::{Change, FieldDef, FieldKind, LayoutDef, LayoutId, TypeKind};
 use rustc_hash::FxHashMap;
 
 use super::lines::Token;

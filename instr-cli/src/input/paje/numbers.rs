@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use instr_core::__private::tools::{Color, FieldKind, FieldValue};
+use instr_trace::model::{Color, FieldKind, FieldValue};
 
 use super::lines::Token;
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use instr_core::__private::tools::{Change, TypeId, TypeKind};
+use instr_trace::model::{Change, TypeId, TypeKind};
 use rustc_hash::FxHashMap;
 
 use super::definitions::{Definitions, kind_name};

@@ -1,7 +1,7 @@
 //! Most lines are pushes and pops that differ from an earlier one only in their time. What such a
 //! line means is remembered, so that it needs neither splitting nor looking up.
 
-use instr_core::__private::tools::ValueId;
+use instr_trace::model::ValueId;
 use rustc_hash::FxHashMap;
 use wide::u8x16;
 

@@ -1,7 +1,7 @@
 //! Of what begins at a file's last instant, `pj_dump` lists only the first of each track. Our counts
 //! are those of its rows, so they leave the others out. Consumers get them all.
 
-use instr_core::__private::tools::TypeKind;
+use instr_trace::model::TypeKind;
 
 use super::Tracks;
 

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 
-use instr_core::__private::tools::{ContainerId, Data, ValueId};
+use instr_trace::model::{ContainerId, Data, ValueId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 

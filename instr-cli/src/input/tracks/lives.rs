@@ -1,6 +1,6 @@
 //! Containers, each of which outlives all that is in it.
 
-use instr_core::__private::tools::ContainerId;
+use instr_trace::model::ContainerId;
 
 use super::{TrackId, Tracks};
 use crate::input::text::Quoted;

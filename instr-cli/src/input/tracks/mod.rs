@@ -9,8 +9,8 @@ mod lives;
 mod states;
 mod variables;
 
-use instr_core::__private::tools::{Catalog, ContainerId, Data, IdVec, TypeId, ValueId};
-use instr_core::Counts;
+use instr_trace::model::{Catalog, ContainerId, Data, IdVec, TypeId, ValueId};
+use instr_trace::report::Counts;
 use rustc_hash::FxHashMap;
 
 pub(super) use links::{Half, Side};

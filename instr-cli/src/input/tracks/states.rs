@@ -1,6 +1,6 @@
 //! States, which nest and never go back in time.
 
-use instr_core::__private::tools::{Data, ValueId};
+use instr_trace::model::{Data, ValueId};
 
 use super::{Track, TrackId, Tracks};
 use crate::input::{Item, Limit, Refusal, RepairKind};

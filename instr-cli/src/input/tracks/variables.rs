@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use instr_core::__private::tools::Change;
+use instr_trace::model::Change;
 
 use super::{Track, TrackId, Tracks};
 use crate::input::{Item, Refusal, RepairKind};

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
 use std::{io, ptr, thread};
 
-use instr_core::__private::tools::shell_word;
+use instr_trace::report::shell_word;
 use libc::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, setrlimit};
 use signal_hook::iterator::SignalsInfo;

@@ -7,8 +7,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::journal::{Key, Payload, Value};
-use crate::model::{FieldKind, FieldValue};
+use instr_trace::journal::{Key, Payload, Value};
+use instr_trace::model::{FieldKind, FieldValue};
+
 use crate::registry::LayoutInfo;
 
 /// Data that a state carries.

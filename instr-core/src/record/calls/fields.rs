@@ -1,11 +1,13 @@
 //! The fields that an attribute gathers at a call's entry or exit.
 #![allow(missing_docs)]
 
-use crate::journal::{Key, Payload, ShortHead, Value};
-use crate::model::{CommunicatorDef, FieldValue, SessionId, WorldRank};
+use instr_trace::journal::{Key, Payload, ShortHead, Value};
+use instr_trace::model::{CommunicatorDef, FieldValue, WorldRank};
+
 use crate::mpi::{Communicator, Peer};
 use crate::record::session::{CommunicatorKey, Session};
 use crate::record::{Action, DataWriter, Extra, Structured, thread};
+use crate::session_id::SessionId;
 
 const NOTHING: Value<'_> = Value::Given(FieldValue::None);
 
@@ -69,7 +71,7 @@ impl Fields {
         match peer {
             Peer::Rank(rank) => self.payload.put_signed(key, rank),
             Peer::Any => self.payload.put(key, Value::Any),
-            Peer::Nobody => self.payload.put(key, NOTHING),
+            _ => self.payload.put(key, NOTHING),
         }
     }
 

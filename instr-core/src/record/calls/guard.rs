@@ -2,13 +2,14 @@
 
 use std::mem::ManuallyDrop;
 
+use instr_trace::journal::Kind;
+
 use super::open::OpenCall;
-use crate::journal::Kind;
-use crate::model::SessionId;
 use crate::record::Fields;
 use crate::record::containers::When;
 use crate::record::thread::{self, UsualCall};
 use crate::registry::{Site, Slot};
+use crate::session_id::SessionId;
 
 /// Keeps a state open, and ends it when dropped. [`scope!`](crate::scope) gives one.
 #[must_use = "the state ends when this is dropped"]

@@ -4,6 +4,7 @@ mod extra;
 mod fields;
 mod guard;
 mod open;
+#[cfg(feature = "__mpi")]
 mod real;
 #[cfg(feature = "tracing")]
 mod span;
@@ -11,6 +12,7 @@ mod span;
 pub use extra::{Action, DataWriter, Extra, ExtraField, Structured};
 pub use fields::Fields;
 pub use guard::{Outcome, Role, StateGuard};
+#[cfg(feature = "__mpi")]
 pub use real::RealCall;
 #[cfg(feature = "tracing")]
 pub(super) use span::Callsites;

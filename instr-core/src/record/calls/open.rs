@@ -3,13 +3,14 @@
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
+use instr_trace::journal::{Context, Flag, Head, Key, Kind, Nesting};
+
 use crate::built_in::Captured;
-use crate::journal::{Context, Flag, Head, Key, Kind, Nesting};
-use crate::model::SessionId;
 use crate::record::containers::{Node, When};
 use crate::record::thread::{self, Enclosing, Thread, UsualCall};
 use crate::record::{Fields, Outcome, Role};
 use crate::registry::{Site, Slot, id_of};
+use crate::session_id::SessionId;
 
 pub(super) struct OpenCall {
     pub session: SessionId,
@@ -113,8 +114,8 @@ impl OpenCall {
     pub fn begin_on(
         thread: &mut Thread,
         container: &crate::record::Handle,
-        site: crate::model::SiteId,
-        value: crate::model::ValueId,
+        site: instr_trace::model::SiteId,
+        value: instr_trace::model::ValueId,
     ) -> ManuallyDrop<Self> {
         let (node, head) = (Arc::clone(&container.node), Head::new(Kind::Exit, site, value.0));
         let mut call = Self::located(

@@ -2,9 +2,10 @@
 //!
 //! It is an outermost operation wherever it is made: an annotated one around it keeps just its state.
 
+use instr_trace::journal::{Context, Flag, Head, Key, Kind, Nesting, Payload, Stamp};
+use instr_trace::options::Compute;
+
 use crate::built_in::Rank;
-use crate::journal::{Context, Flag, Head, Key, Kind, Nesting, Payload, Stamp};
-use crate::options::Compute;
 use crate::record::containers::{Node, When};
 use crate::record::thread::{self, Enclosing, Thread};
 use crate::record::{Container, Fields, Outcome};
@@ -148,7 +149,7 @@ fn is_recorded(thread: &Thread, rank: &Node) -> bool {
 #[inline(always)]
 fn now(rank: &Node) -> Stamp {
     if rank.session.is_plain() {
-        Stamp::Ticks(crate::os::counter::counter())
+        Stamp::Ticks(instr_trace::os::counter::counter())
     } else {
         rank.stamp(false, When::Now).0
     }

@@ -4,6 +4,10 @@ use std::cell::RefCell;
 use std::fmt;
 use std::mem::ManuallyDrop;
 
+use instr_trace::journal::{Key, Payload, Value};
+use instr_trace::model::{
+    Color, Definition, FieldDef, FieldKind, FieldValue, LayoutDef, LayoutId, SiteId, ValueId,
+};
 use rustc_hash::FxHashMap;
 use tracing_core::callsite::Identifier;
 use tracing_core::field::{Field, Visit};
@@ -14,10 +18,6 @@ use tracing_subscriber::registry::LookupSpan;
 
 use super::open::OpenCall;
 use crate::built_in::NamedStates;
-use crate::journal::{Key, Payload, Value};
-use crate::model::{
-    Color, Definition, FieldDef, FieldKind, FieldValue, LayoutDef, LayoutId, SiteId, ValueId,
-};
 use crate::record::thread::{self, Lineage};
 use crate::record::{Handle, Outcome, running};
 use crate::registry::{Registry, id_of};

@@ -2,10 +2,12 @@
 
 use std::fmt;
 
+use instr_trace::model::{ContainerId, WorldRank};
+
 use crate::built_in::Captured;
-use crate::model::{ContainerId, SessionId, WorldRank};
 use crate::record::{Container, Handle, InContainer, running, thread};
 use crate::registry::{On, id_of};
+use crate::session_id::SessionId;
 
 /// The container that annotated calls on this thread go to, as a handle to carry into another
 /// thread or task. It is inert if there is none, or if tracing is off.

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
+use instr_trace::model::{ContainerId, TypeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::load::Charges;
-use crate::model::{ContainerId, TypeId};
 use crate::record::Handle;
 
 type Key = (TypeId, Arc<str>, ContainerId);

@@ -4,14 +4,15 @@ use std::panic::Location;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock};
 
+use instr_trace::journal::{Flag, Head, Key, Kind, Payload};
+use instr_trace::model::{ContainerDef, ContainerId, SiteId, TypeId, ValueId, WorldRank};
+use instr_trace::report::ProblemKind;
+use instr_trace::sync::lock;
+
 use super::node::{Node, When};
-use crate::journal::{Flag, Head, Key, Kind, Payload};
-use crate::model::{ContainerDef, ContainerId, SiteId, TypeId, ValueId, WorldRank};
 use crate::record::session::{Clock, Session};
 use crate::record::thread;
 use crate::registry::TypeInfo;
-use crate::report::ProblemKind;
-use crate::sync::lock;
 
 /// Ranks from here on are refused: a TI trace has lines for every rank below the highest.
 const RANK_LIMIT: usize = 1 << 24;

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::panic::Location;
 use std::sync::Arc;
 
+use instr_trace::journal::{Flag, Head, Kind, Payload};
+use instr_trace::model::{ContainerId, Strand, TypeId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::node::{Node, When};
-use crate::journal::{Flag, Head, Kind, Payload};
-use crate::model::{ContainerId, Strand, TypeId};
 use crate::record::session::Clock;
 use crate::record::{Handle, thread};
 

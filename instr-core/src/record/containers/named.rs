@@ -3,11 +3,12 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use crate::journal::Kind;
-use crate::model::{Color, Origin, TypeId, TypeKind, ValueId};
+use instr_trace::journal::Kind;
+use instr_trace::model::{Color, Origin, TypeId, TypeKind, ValueId};
+use instr_trace::report::ProblemKind;
+
 use crate::record::{Container, Handle, Wanted};
 use crate::registry::{ContainerType, Identified, Identity, On, VariableType, id_of};
-use crate::report::ProblemKind;
 
 impl Identity {
     /// The id in the tracer of `container`. A type of another tracer is reported.

@@ -4,10 +4,11 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use crate::journal::Stamp;
-use crate::model::{ContainerId, Time, TypeId};
+use instr_trace::journal::Stamp;
+use instr_trace::model::{ContainerId, Time, TypeId};
+use instr_trace::sync::lock;
+
 use crate::record::session::{Clock, Session};
-use crate::sync::lock;
 
 /// One container. It owns no buffer, file or mapping.
 pub(crate) struct Node {

@@ -3,10 +3,11 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use instr_trace::sync::lock;
+
 use crate::built_in::ThreadRow;
 use crate::record::Handle;
 use crate::registry::id_of;
-use crate::sync::lock;
 
 static WANTED: AtomicBool = AtomicBool::new(false);
 /// The root of the tracer that gives rows, and how many it has given.

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use crate::journal::{Kind, Payload};
+use instr_trace::journal::{Kind, Payload};
+
 use crate::record::{Entered, Handle, InContainer};
 use crate::registry::{
     ChildOf, ContainerType, EndsOn, EventType, LinkType, On, StartsOn, StateType, VariableType,

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::os::counter::TickSource;
+use instr_trace::os::counter::TickSource;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Clock {

@@ -3,13 +3,13 @@
 
 use std::panic::Location;
 
-use rustc_hash::FxHashMap;
-
-use crate::journal::{Entry, Head, Journal};
-use crate::model::{
+use instr_trace::journal::{Entry, Head, Journal};
+use instr_trace::model::{
     Color, CommunicatorDef, CommunicatorId, ContainerDef, ContainerId, Definition, IdVec, Origin,
     SiteDef, SiteId, TypeDef, TypeId, TypeKind, ValueDef, ValueId,
 };
+use rustc_hash::FxHashMap;
+
 use crate::registry::Registry;
 
 /// What tells one communicator from the others.

@@ -16,6 +16,13 @@ pub(crate) use clock::{Clock, SimTime};
 pub(super) use declarations::CommunicatorKey;
 pub(crate) use declarations::Wanted;
 use declarations::{Declarations, Tables};
+use instr_trace::journal::{Entry, Journal, Snapshot};
+use instr_trace::model::{Color, Definition, Origin, SiteId, Time, TypeId, TypeKind, ValueId};
+use instr_trace::options::CounterKind;
+use instr_trace::options::{Compute, Options};
+use instr_trace::os::counter::TickSource;
+use instr_trace::report::{Findings, ProblemKind};
+use instr_trace::sync::lock;
 pub use running::running;
 pub(super) use strays::Strays;
 use visibility::Visibility;
@@ -23,14 +30,8 @@ use visibility::Visibility;
 use super::containers::Directory;
 use super::thread;
 use crate::built_in::Rank;
-use crate::journal::{Entry, Journal, Snapshot};
-use crate::model::{Color, Definition, Origin, SessionId, SiteId, Time, TypeId, TypeKind, ValueId};
-use crate::options::{Compute, Options};
-use crate::os::counter::TickSource;
-use crate::os::perf::CounterKind;
 use crate::registry::{Registry, id_of};
-use crate::report::{Findings, ProblemKind};
-use crate::sync::lock;
+use crate::session_id::SessionId;
 
 pub(crate) struct Session {
     pub(super) id: SessionId,
@@ -71,14 +72,14 @@ impl Session {
             visibility: Visibility::new(&options.filter, registry),
             plain: AtomicBool::new(false),
             paused: AtomicBool::new(false),
-            stopped: AtomicBool::new(!options.is_on()),
+            stopped: AtomicBool::new(!is_on(options)),
             forks: running::count_forks(),
             tables: Mutex::new(Tables::new(registry)),
             directory: Mutex::new(Some(Directory::default())),
             strays: Strays::new(),
             findings: Mutex::default(),
         };
-        if !options.is_on() {
+        if !is_on(options) {
             return Arc::new(session);
         }
         session.describe(registry);
@@ -270,4 +271,9 @@ impl Session {
         }
         owner == self.id
     }
+}
+
+/// Whether a tracer with these options records anything.
+pub(crate) fn is_on(options: &Options) -> bool {
+    options.enabled && !cfg!(feature = "off")
 }

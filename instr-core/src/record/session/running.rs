@@ -3,11 +3,12 @@
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, Once};
 
+use instr_trace::os;
+use instr_trace::sync::lock;
+
 use super::Session;
-use crate::model::SessionId;
-use crate::os;
 use crate::record::thread::{self, Thread};
-use crate::sync::lock;
+use crate::session_id::SessionId;
 
 static ANY_RUNNING: AtomicBool = AtomicBool::new(false);
 static FORKS: AtomicU32 = AtomicU32::new(0);

@@ -3,11 +3,12 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex};
 
+use instr_trace::model::{IdVec, SiteId};
+use instr_trace::report::{Findings, ProblemKind};
+use instr_trace::sync::lock;
+
 use crate::built_in::MpiState;
-use crate::model::{IdVec, SiteId};
 use crate::registry::{Registry, id_of};
-use crate::report::{Findings, ProblemKind};
-use crate::sync::lock;
 
 type BySite = IdVec<SiteId, AtomicU64>;
 

@@ -1,7 +1,8 @@
 //! A filter's verdicts, worked out once for every call site and value.
 
-use crate::model::{IdVec, SiteId, ValueId};
-use crate::options::Filter;
+use instr_trace::model::{IdVec, SiteId, ValueId};
+use instr_trace::options::Filter;
+
 use crate::registry::Registry;
 
 pub(crate) struct Visibility {

@@ -3,18 +3,20 @@
 use std::mem;
 use std::sync::Arc;
 
+use instr_trace::journal::{Head, Key, Kind, Payload};
+use instr_trace::model::{ContainerId, SiteId};
+use instr_trace::options::Compute;
+
 use super::counters::Counters;
 use super::cpu_time::CpuTime;
 use super::{Task, Thread, will_exit};
-use crate::journal::{Head, Key, Kind, Payload};
-use crate::model::{ContainerId, SessionId, SiteId};
-use crate::options::Compute;
 use crate::record::Handle;
 use crate::record::containers::Suspended;
 use crate::record::containers::rows;
 use crate::record::containers::{Node, When};
 use crate::record::session::Session;
 use crate::record::session::Strays;
+use crate::session_id::SessionId;
 
 impl Thread {
     /// The nearest container that `fits`, and its time: among the current one and its ancestors,
@@ -148,6 +150,7 @@ impl Thread {
 
     /// A thread that makes real MPI calls works for its process's rank from its birth to its end.
     #[inline(always)]
+    #[cfg(feature = "__mpi")]
     pub fn work_for(&mut self, rank: &Arc<Node>) {
         if rank.session.compute == Compute::CpuTime && self.real.rank.is_none() && will_exit() {
             self.real.rank = Some(Arc::clone(rank));

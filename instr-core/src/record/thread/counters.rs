@@ -1,9 +1,13 @@
 //! A thread's performance counters, which are added to its rank's variables.
 
-use crate::model::{SessionId, TypeId};
-use crate::os::perf::{Counter, CounterKind};
+use instr_trace::model::TypeId;
+use instr_trace::options::CounterKind;
+
+use super::perf::Counter;
+use instr_trace::report::ProblemKind;
+
 use crate::record::session::Session;
-use crate::report::ProblemKind;
+use crate::session_id::SessionId;
 
 /// The counters that a thread has opened for one tracer, each with its last reading.
 pub(super) struct Counters {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::os;
+use instr_trace::os;
 
 /// A thread can't lose its core and get it back in less. Asking the kernel takes half as long.
 const TOO_SHORT_TO_PAUSE: Duration = Duration::from_micros(2);
@@ -15,6 +15,7 @@ pub(crate) struct CpuTime {
 }
 
 impl CpuTime {
+    #[cfg(feature = "__mpi")]
     pub const AT_BIRTH: Self = Self { used: Duration::ZERO, at: None };
 
     pub fn now() -> Self {

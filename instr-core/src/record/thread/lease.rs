@@ -4,15 +4,16 @@ use std::mem;
 use std::panic::Location;
 use std::sync::Arc;
 
+use instr_trace::journal::{Context, Flag, Head, Stamp};
+use instr_trace::model::{CommunicatorId, SiteId};
+use instr_trace::os;
 use smallvec::SmallVec;
 
 use super::{Thread, will_exit};
-use crate::journal::{Context, Flag, Head, Stamp};
-use crate::model::{CommunicatorId, SessionId, SiteId};
-use crate::os;
 use crate::record::containers::{Node, When};
 use crate::record::session::CommunicatorKey;
 use crate::record::session::Session;
+use crate::session_id::SessionId;
 
 /// The tracer that the thread last wrote to, and ids of its that would otherwise take a lock.
 pub(super) struct Lease {

@@ -4,6 +4,7 @@ mod containers;
 mod counters;
 mod cpu_time;
 mod lease;
+mod perf;
 mod polls;
 mod usual;
 
@@ -14,11 +15,13 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::session::Session;
 use super::{Charge, Handle};
-use crate::journal::{Context, Kind, Nesting, Window};
-use crate::model::{ContainerId, SessionId, Strand};
+use crate::session_id::SessionId;
 use counters::Counters;
 use cpu_time::CpuTime;
+use instr_trace::journal::{Context, Kind, Nesting, Window};
+use instr_trace::model::{ContainerId, Strand};
 use lease::Lease;
+pub(crate) use perf::Counter;
 use polls::Real;
 use usual::Ready;
 pub(super) use usual::UsualCall;

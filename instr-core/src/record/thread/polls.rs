@@ -2,13 +2,15 @@
 //!
 //! The first of them is recorded as a state, and each later one postpones its end. So the journal is
 //! right at any moment, even if the thread never records again.
+#![cfg_attr(not(feature = "__mpi"), expect(dead_code, reason = "only a real MPI polls"))]
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use instr_trace::journal::{Context, Flag, Head, Key, Kind, Payload, Stamp};
+use instr_trace::model::SiteId;
+
 use super::Thread;
-use crate::journal::{Context, Flag, Head, Key, Kind, Payload, Stamp};
-use crate::model::SiteId;
 use crate::record::containers::Node;
 use crate::record::session::Session;
 

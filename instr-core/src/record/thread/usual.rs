@@ -4,13 +4,15 @@
 //! The reading of the counter waits for all loads before it. So what such a call needs lies ready in
 //! the thread, and any other use of the thread's state clears it.
 
+use instr_trace::journal::{Context, Nesting, ShortHead};
+use instr_trace::model::{ContainerId, Strand, TypeId};
+use instr_trace::os;
+
 use super::{Enclosing, Thread};
-use crate::journal::{Context, Nesting, ShortHead};
-use crate::model::{ContainerId, SessionId, Strand, TypeId};
-use crate::os;
 use crate::record::Role;
 use crate::record::containers::When;
 use crate::registry::{Site, Slot};
+use crate::session_id::SessionId;
 
 /// A tracer and a context, packed so that two comparisons tell them from others.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -2,12 +2,14 @@
 
 use std::env;
 
-use instr_core::__private::tools::{
-    Alignment, ClockId, Member, RankPlan, Run, RunId, TickSource, WorldRank,
-};
+use instr_core::__private::mpi::RankPlan;
 use instr_core::{ProblemKind, Report};
 use instr_tests::calls::{self, Group};
 use instr_tests::{PajeDump, Scratch, for_random, in_own_process};
+use instr_trace::journal::{Alignment, ClockId, Member, RunId};
+use instr_trace::model::WorldRank;
+use instr_trace::os::counter::TickSource;
+use instr_trace::recovery::Run;
 use proptest::prelude::*;
 
 /// Records `program` for each rank, which seems to begin at its entry of `starts`, in microseconds.

@@ -4,13 +4,15 @@
 use std::env;
 use std::sync::Barrier;
 
-use instr_core::__private::tools::{
-    Alignment, ClockId, Member, RankPlan, Run, RunId, TickSource, WorldRank,
-};
+use instr_core::__private::mpi::RankPlan;
 use instr_core::ProblemKind::{self, *};
 use instr_core::{Report, Tracer, mpi_call};
 use instr_tests::calls::*;
 use instr_tests::{Scratch, Traced, in_own_process};
+use instr_trace::journal::{Alignment, ClockId, Member, RunId};
+use instr_trace::model::WorldRank;
+use instr_trace::os::counter::TickSource;
+use instr_trace::recovery::Run;
 
 /// Each problem's kind and cause. Also checks how they print.
 #[track_caller]

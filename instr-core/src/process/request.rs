@@ -1,0 +1,37 @@
+//! Starts a tracer for `instr record`.
+
+use instr_trace::error::cannot_create;
+use instr_trace::options::Options;
+use instr_trace::output::plan;
+use instr_trace::recovery::{Request, create_here_or_in_temporary};
+
+use crate::Error;
+use crate::record::is_on;
+use crate::tracer::{Builder, Tracer, create_journal};
+
+impl Builder {
+    /// Has the outputs that `request` names, or else the process's own.
+    pub(super) fn with_outputs_for(mut self, request: Option<&Request>, options: &Options) -> Self {
+        match request.filter(|request| !request.outputs.is_empty()) {
+            Some(request) => Self { outputs: request.outputs.clone(), ..self },
+            None => {
+                plan::add_from_options(&mut self.outputs, options);
+                self
+            }
+        }
+    }
+
+    /// Starts a tracer whose journal is for `instr record`.
+    pub(super) fn start_for(mut self, request: &Request) -> Result<Tracer, Error> {
+        let options = self.checked_options()?;
+        if !is_on(&options) {
+            return self.start_in_memory();
+        }
+        self = self.with_outputs_for(Some(request), &options);
+        let (destinations, replays) = plan::unchecked(&self.outputs)?;
+        let journal = create_here_or_in_temporary(&request.folder)
+            .and_then(|folder| create_journal(&folder.join("main")))
+            .map_err(cannot_create(&request.folder))?;
+        Ok(self.record_into(journal, &options, destinations, replays))
+    }
+}

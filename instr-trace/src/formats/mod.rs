@@ -1,0 +1,130 @@
+//! The output formats. Each consumes complete events, and knows nothing of threads, clocks or the
+//! other formats.
+
+pub mod foreign;
+mod graphviz;
+mod memory;
+mod paje;
+mod perfetto;
+pub mod plugin;
+mod staged;
+mod ti;
+pub mod view;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use foreign::Foreign;
+pub(crate) use memory::Collector;
+use plugin::{FormatPlugin, Submitted};
+pub(crate) use staged::Staged;
+
+use crate::model::{Catalog, Event, Time};
+use crate::options::Options;
+use crate::order::Sink;
+use crate::report::{Counts, Findings};
+
+/// Writes one output.
+pub trait Format: Sink {
+    /// Takes an event of another writer's trace.
+    fn foreign_event(
+        &mut self,
+        catalog: &Catalog,
+        time: Time,
+        event: &Event<'_>,
+        _: Foreign<'_>,
+    ) -> io::Result<()> {
+        self.event(catalog, time, event)
+    }
+
+    /// Completes the output, which appears under its name when the results are published.
+    fn finish(
+        self: Box<Self>,
+        counts: &mut Counts,
+        findings: &mut Findings,
+    ) -> io::Result<Vec<Staged>>;
+}
+
+/// The file and the folder that an output at `path` may be made of.
+pub(crate) fn paths_of(path: &Path) -> [PathBuf; 2] {
+    [path.into(), ti::folder_of(path)]
+}
+
+/// Removes what a process that was killed had written of the output at `path`.
+pub(crate) fn sweep(path: &Path, process: u32) {
+    Staged::sweep(path, None, process);
+    Staged::sweep(&ti::folder_of(path), Some(ti::is_rank_file), process);
+}
+
+/// Starts the output at a path.
+type Open = fn(&Path, &Catalog, &Options) -> io::Result<Box<dyn Format>>;
+
+/// A format that takes the events as they are.
+pub struct FormatEntry {
+    pub name: &'static str,
+    /// Whether it wants the ranks' moves, and so the time between operations.
+    pub replays: bool,
+    /// Fails, leaving nothing behind, if the output can't be written at the path.
+    pub check: fn(&Path) -> io::Result<()>,
+    pub open: Open,
+}
+
+inventory::collect!(FormatEntry);
+
+/// A registered format of either kind.
+#[derive(Clone, Copy)]
+pub enum Registered {
+    Entry(&'static FormatEntry),
+    Plugin(&'static FormatPlugin),
+}
+
+impl Registered {
+    fn all() -> impl Iterator<Item = (&'static str, Self)> {
+        let entries = inventory::iter::<FormatEntry>().map(|it| (it.name, Self::Entry(it)));
+        let plugins = Submitted::all::<FormatPlugin>();
+        entries.chain(plugins.map(|it| (it.name, Self::Plugin(it))))
+    }
+
+    /// The names of all, for a message.
+    pub fn names() -> String {
+        let mut names: Vec<_> = Self::all().map(|(name, _)| name).collect();
+        names.sort_unstable();
+        names.join(", ")
+    }
+
+    pub fn find(name: &str) -> io::Result<Self> {
+        let mut found = Self::all().filter(|(known, _)| known.eq_ignore_ascii_case(name));
+        match (found.next(), found.next()) {
+            (Some((_, format)), None) => Ok(format),
+            (Some(_), Some(_)) => Err(io::Error::other(format!("two formats are called `{name}`"))),
+            (None, _) => Err(io::Error::other(format!(
+                "there is no format `{name}`, only {}; a plug-in's crate is only linked if the \
+                 program has `use the_plugin as _;`",
+                Self::names()
+            ))),
+        }
+    }
+
+    pub fn replays(self) -> bool {
+        matches!(self, Self::Entry(entry) if entry.replays)
+    }
+
+    pub fn check(self, path: &Path) -> io::Result<()> {
+        match self {
+            Self::Entry(entry) => (entry.check)(path),
+            Self::Plugin(_) => Staged::check_file(path),
+        }
+    }
+
+    pub fn open(
+        self,
+        path: &Path,
+        catalog: &Catalog,
+        options: &Options,
+    ) -> io::Result<Box<dyn Format>> {
+        match self {
+            Self::Entry(entry) => (entry.open)(path, catalog, options),
+            Self::Plugin(plugin) => plugin.open(path),
+        }
+    }
+}

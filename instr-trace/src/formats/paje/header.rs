@@ -1,0 +1,235 @@
+//! The layouts of records, and their `%EventDef` blocks.
+
+use rustc_hash::FxHashMap;
+
+use super::line::Lines;
+use crate::model::{Catalog, FieldKind, LayoutId};
+use crate::options::Options;
+
+/// `pj_dump` aborts on a line with more tokens.
+const MAX_TOKENS: usize = 20;
+
+/// The kinds of record, with SimGrid's ids. `ResetState` is left out, as ViTE doesn't know it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Record {
+    DefineContainerType = 0,
+    DefineVariableType = 1,
+    DefineStateType = 2,
+    DefineEventType = 3,
+    DefineLinkType = 4,
+    DefineEntityValue = 5,
+    CreateContainer = 6,
+    DestroyContainer = 7,
+    SetVariable = 8,
+    AddVariable = 9,
+    SubVariable = 10,
+    SetState = 11,
+    PushState = 12,
+    PopState = 13,
+    StartLink = 15,
+    EndLink = 16,
+    NewEvent = 17,
+}
+
+use Record::{
+    AddVariable, CreateContainer, DefineContainerType, DefineEntityValue, DefineEventType,
+    DefineLinkType, DefineStateType, DefineVariableType, DestroyContainer, EndLink, NewEvent,
+    PopState, PushState, SetState, SetVariable, StartLink, SubVariable,
+};
+
+const RECORDS: [(Record, &[&str]); 17] = [
+    (DefineContainerType, &["Alias", "Type", "Name"]),
+    (DefineVariableType, &["Alias", "Type", "Name", "Color"]),
+    (DefineStateType, &["Alias", "Type", "Name"]),
+    (DefineEventType, &["Alias", "Type", "Name"]),
+    (DefineLinkType, &["Alias", "Type", "StartContainerType", "EndContainerType", "Name"]),
+    (DefineEntityValue, &["Alias", "Type", "Name", "Color"]),
+    (CreateContainer, &["Time", "Alias", "Type", "Container", "Name"]),
+    (DestroyContainer, &["Time", "Type", "Name"]),
+    (SetVariable, &["Time", "Type", "Container", "Value"]),
+    (AddVariable, &["Time", "Type", "Container", "Value"]),
+    (SubVariable, &["Time", "Type", "Container", "Value"]),
+    (SetState, &["Time", "Type", "Container", "Value"]),
+    (PushState, &["Time", "Type", "Container", "Value"]),
+    (PopState, &["Time", "Type", "Container"]),
+    (StartLink, &["Time", "Type", "Container", "Value", "StartContainer", "Key"]),
+    (EndLink, &["Time", "Type", "Container", "Value", "EndContainer", "Key"]),
+    (NewEvent, &["Time", "Type", "Container", "Value"]),
+];
+
+/// Names that a reader takes for something other than extra data, besides those of `RECORDS`.
+const RESERVED: [&str; 10] = [
+    "File",
+    "Line",
+    "Filename",
+    "Event",
+    "ContainerType",
+    "EntityType",
+    "SourceContainerType",
+    "DestContainerType",
+    "SourceContainer",
+    "DestContainer",
+];
+
+/// The fields that we add ourselves. In another writer's trace they mean the same, and are kept.
+const OURS: [&str; 5] = ["Size", "Comm", "Root", "Fname", "Lnumber"];
+
+/// Of a field's name, in characters.
+const MAX_NAME: usize = 200;
+
+/// A kind of record with the fields that it adds, in the order in which they are written.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Shape {
+    pub record: Record,
+    pub size: bool,
+    pub data: Option<LayoutId>,
+    pub communicator: bool,
+    pub root: bool,
+    pub posted: bool,
+    pub location: bool,
+}
+
+impl Shape {
+    pub const fn plain(record: Record) -> Self {
+        Self {
+            record,
+            size: false,
+            data: None,
+            communicator: false,
+            root: false,
+            posted: false,
+            location: false,
+        }
+    }
+
+    /// All its fields, with their types.
+    fn fields(self, catalog: &Catalog, is_foreign: bool) -> Vec<(String, &'static str)> {
+        let standard = RECORDS
+            .iter()
+            .filter(|(record, _)| *record == self.record)
+            .flat_map(|(_, fields)| *fields);
+        let mut fields: Vec<_> =
+            standard.map(|&name| (name.to_owned(), standard_type(self.record, name))).collect();
+        fields.extend(self.size.then(|| ("Size".into(), "int")));
+        for field in self.data.iter().flat_map(|&layout| &catalog.layouts[layout].fields) {
+            let plain = |letter: char| if letter.is_alphanumeric() { letter } else { '_' };
+            let mut name: String = field.name.chars().take(MAX_NAME).map(plain).collect();
+            while name.is_empty()
+                || is_reserved(&name)
+                || !is_foreign && OURS.contains(&name.as_str())
+                || fields.iter().any(|(taken, _)| *taken == name)
+            {
+                name.push('_');
+            }
+            let kind = match field.kind {
+                FieldKind::Integer => "int",
+                FieldKind::Float => "double",
+                FieldKind::Text => "string",
+            };
+            fields.push((name, kind));
+        }
+        let added = [
+            (self.communicator, "Comm", "int"),
+            (self.root, "Root", "int"),
+            (self.posted, "Posted", "double"),
+            (self.location, "Fname", "string"),
+            (self.location, "Lnumber", "int"),
+        ];
+        fields.extend(
+            added.iter().filter(|(wanted, ..)| *wanted).map(|&(_, name, kind)| (name.into(), kind)),
+        );
+        fields
+    }
+}
+
+fn is_reserved(name: &str) -> bool {
+    RESERVED.contains(&name) || RECORDS.iter().any(|(_, fields)| fields.contains(&name))
+}
+
+/// What a field was called in the first versions of the format.
+fn old_name(record: Record, field: &str) -> &str {
+    match (field, record) {
+        ("Type", DefineEntityValue) => "EntityType",
+        (
+            "Type",
+            DefineContainerType | DefineVariableType | DefineStateType | DefineEventType
+            | DefineLinkType,
+        ) => "ContainerType",
+        ("StartContainerType", _) => "SourceContainerType",
+        ("EndContainerType", _) => "DestContainerType",
+        ("StartContainer", _) => "SourceContainer",
+        ("EndContainer", _) => "DestContainer",
+        _ => field,
+    }
+}
+
+fn standard_type(record: Record, field: &str) -> &'static str {
+    match (field, record) {
+        ("Time", _) => "date",
+        ("Color", _) => "color",
+        ("Value", SetVariable | AddVariable | SubVariable) => "double",
+        _ => "string",
+    }
+}
+
+/// A declared shape.
+#[derive(Clone, Copy)]
+pub(super) struct Layout {
+    pub id: u32,
+    /// How many fields it adds: all that the shape has, or as many as fit on a line.
+    pub added: usize,
+}
+
+/// The shapes that the file has declared.
+pub(super) struct Layouts {
+    declared: FxHashMap<Shape, Layout>,
+    next_id: u32,
+    old_names: bool,
+    /// Whether the extra data comes from another writer's trace.
+    pub is_foreign: bool,
+}
+
+impl Layouts {
+    /// Declares the standard records, and those with each registered kind of extra data.
+    pub fn declare(lines: &mut Lines, catalog: &Catalog, options: &Options) -> Self {
+        let (sizes, location) = (options.display_sizes, options.call_location);
+        let mut layouts = Self {
+            declared: FxHashMap::default(),
+            next_id: NewEvent as u32 + 1,
+            old_names: options.basic,
+            is_foreign: false,
+        };
+        let (push, pop) = (Shape::plain(PushState), Shape { location, ..Shape::plain(PopState) });
+        let mut shapes: Vec<Shape> =
+            RECORDS.iter().map(|&(record, _)| Shape::plain(record)).chain([pop]).collect();
+        if sizes && catalog.world_size() > 0 {
+            let sized = Shape { size: true, ..push };
+            let collective = Shape { communicator: true, ..sized };
+            let message = Shape { size: true, posted: true, ..Shape::plain(StartLink) };
+            shapes.extend([sized, collective, Shape { root: true, ..collective }, message]);
+        }
+        for (layout, _) in catalog.layouts.iter().filter(|(_, layout)| !layout.on_demand) {
+            shapes.extend([push, pop].map(|shape| Shape { data: Some(layout), ..shape }));
+        }
+        shapes.into_iter().for_each(|shape| _ = layouts.get(shape, lines, catalog));
+        layouts
+    }
+
+    /// The layout of `shape`, which is declared here if it is new.
+    pub fn get(&mut self, shape: Shape, lines: &mut Lines, catalog: &Catalog) -> Layout {
+        *self.declared.entry(shape).or_insert_with(|| {
+            let plain = Shape::plain(shape.record);
+            let id = if shape == plain { shape.record as u32 } else { self.next_id };
+            self.next_id += u32::from(shape != plain);
+            let mut fields = shape.fields(catalog, self.is_foreign);
+            fields.truncate(MAX_TOKENS - 1);
+            lines.raw(&format!("%EventDef Paje{:?} {id}\n", shape.record));
+            for (name, kind) in &fields {
+                let name = if self.old_names { old_name(shape.record, name) } else { name };
+                lines.raw(&format!("% {name} {kind}\n"));
+            }
+            lines.raw("%EndEventDef\n");
+            Layout { id, added: fields.len() - plain.fields(catalog, false).len() }
+        })
+    }
+}

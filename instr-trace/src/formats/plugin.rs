@@ -1,0 +1,131 @@
+//! Formats that write one file from the events as plug-ins see them.
+
+use std::any::Any;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use super::Staged;
+use super::view::Event;
+use crate::model::{self, Catalog, Time};
+use crate::order::Sink;
+use crate::os::files;
+use crate::report::{Counts, Findings};
+
+/// Writes one output. The file appears under its name once all outputs are complete.
+///
+/// An error makes `finish` fail with that file's name, and keeps the journal.
+pub trait Format {
+    /// Writes what comes before the first event.
+    ///
+    /// # Errors
+    ///
+    /// Those of `out`, or any other.
+    fn begin(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        _ = out;
+        Ok(())
+    }
+
+    /// Takes the next event, which happens at `time` seconds.
+    ///
+    /// # Errors
+    ///
+    /// Those of `out`, or any other.
+    fn event(&mut self, out: &mut dyn Write, time: f64, event: &Event<'_>) -> io::Result<()>;
+
+    /// Writes what comes after the last event.
+    ///
+    /// # Errors
+    ///
+    /// Those of `out`, or any other.
+    fn end(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        _ = out;
+        Ok(())
+    }
+}
+
+/// Makes a [`Format`] known to `Builder::output`.
+#[derive(Debug)]
+pub struct FormatPlugin {
+    pub(super) name: &'static str,
+    new: fn() -> Box<dyn Format>,
+}
+
+/// What `plugin::submit!` accepts.
+#[diagnostic::on_unimplemented(message = "`{Self}` is neither a `FormatPlugin` nor `Hooks`")]
+pub trait Plugin: Any + Sync {}
+
+impl Plugin for FormatPlugin {}
+
+/// What `inventory` collects, so that the public types promise nothing about that crate.
+pub struct Submitted(&'static dyn Plugin);
+
+inventory::collect!(Submitted);
+
+impl Submitted {
+    /// The entry for a plug-in.
+    pub const fn new(plugin: &'static impl Plugin) -> Self {
+        Self(plugin)
+    }
+
+    /// The program's plug-ins of one type, in no fixed order.
+    pub fn all<T: Plugin>() -> impl Iterator<Item = &'static T> {
+        inventory::iter::<Self>().filter_map(|it| (it.0 as &dyn Any).downcast_ref())
+    }
+}
+
+impl FormatPlugin {
+    /// `new` is called each time an output is written.
+    ///
+    /// Letter case doesn't count in the name, and two formats with one name can't be used. `paje`,
+    /// `ti`, `perfetto` and `graphviz` are taken. A format that instr adds later will give way to a
+    /// plug-in of its name.
+    pub const fn new(name: &'static str, new: fn() -> Box<dyn Format>) -> Self {
+        Self { name, new }
+    }
+
+    pub(super) fn open(&self, path: &Path) -> io::Result<Box<dyn super::Format>> {
+        let (staged, file) = Staged::file(path)?;
+        let mut writer = Writer {
+            staged,
+            out: BufWriter::with_capacity(64 * 1024, Limited(file)),
+            format: (self.new)(),
+        };
+        writer.format.begin(&mut writer.out)?;
+        Ok(Box::new(writer))
+    }
+}
+
+/// A file for which the file-size limit is an error, and not a signal.
+struct Limited(File);
+
+impl Write for Limited {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        files::append(&self.0, bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+struct Writer {
+    out: BufWriter<Limited>,
+    staged: Staged,
+    format: Box<dyn Format>,
+}
+
+impl Sink for Writer {
+    fn event(&mut self, catalog: &Catalog, time: Time, event: &model::Event<'_>) -> io::Result<()> {
+        Event::of(event, catalog)
+            .map_or(Ok(()), |event| self.format.event(&mut self.out, time.seconds(), &event))
+    }
+}
+
+impl super::Format for Writer {
+    fn finish(mut self: Box<Self>, _: &mut Counts, _: &mut Findings) -> io::Result<Vec<Staged>> {
+        self.format.end(&mut self.out)?;
+        self.out.flush()?;
+        Ok(vec![self.staged])
+    }
+}

@@ -1,0 +1,33 @@
+//! Tells a journal that lies where it was made from one that was moved, copied or forged.
+
+use std::path::PathBuf;
+
+use crate::journal::Store;
+use crate::os;
+
+/// The file that a tracer created.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Birthplace {
+    pub process: u32,
+    /// Without links.
+    pub(super) path: PathBuf,
+    pub(super) identity: [u64; 2],
+}
+
+impl Birthplace {
+    /// `None` for a journal in memory, and where the system doesn't tell files apart.
+    pub fn of(store: &Store) -> Option<Self> {
+        Some(Self {
+            process: std::process::id(),
+            path: store.path()?.canonicalize().ok()?,
+            identity: os::identity_if_own(store.file()?)?,
+        })
+    }
+
+    /// Whether `store` is that very file, still in its folder, and this user's.
+    pub fn holds(&self, store: &Store) -> bool {
+        Self::of(store).is_some_and(|now| {
+            now.identity == self.identity && now.path.parent() == self.path.parent()
+        })
+    }
+}

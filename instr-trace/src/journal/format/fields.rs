@@ -1,0 +1,220 @@
+//! The payload of a record: a list of fields, each a key and a value.
+//!
+//! A field starts with a byte that holds its key (low five bits) and the form of its value. A zero
+//! byte is padding, and ends the list.
+
+use smallvec::SmallVec;
+
+use super::codec::{Decoder, Encoder, coded, zigzag};
+use crate::model::{FieldValue, LayoutId};
+
+coded! {
+    /// What a field says.
+    #[allow(missing_docs)]
+    pub enum Key {
+        Dst = 1,
+        Src = 2,
+        Tag = 3,
+        RecvTag = 4,
+        Root = 5,
+        Bytes = 6,
+        /// One for each member of the communicator.
+        BytesTo = 7,
+        Comm = 8,
+        NewComm = 9,
+        /// One for each request. A call that names requests has at least one, which may be empty.
+        Request = 10,
+        Flops = 11,
+        Seconds = 12,
+        /// The call's `when` was false.
+        Skipped = 13,
+        /// The nanoseconds of CPU time that the rank has used since the last such field.
+        CpuTime = 14,
+        /// The layout of the `Data` fields that follow.
+        Layout = 15,
+        Data = 16,
+        /// The layout of the `ActionData` fields that follow.
+        ActionLayout = 17,
+        ActionData = 18,
+        LinkKey = 19,
+        Amount = 20,
+        /// Where a container migrates to.
+        Container = 21,
+        /// The source in the status of the last `Request`.
+        StatusSrc = 22,
+        /// The tag in that status.
+        StatusTag = 23,
+        /// That status says that the request was cancelled.
+        Cancelled = 24,
+        /// The handle of the message that a matched probe takes, or that a receive is given.
+        Message = 25,
+        /// The call communicates in a way that a replay has no action for. If it is no operation, its
+        /// name only suggests so.
+        LeftOut = 26,
+        /// The member that a wildcard receive's status calls rank 0, on an inter-communicator.
+        FirstPeer = 27,
+    }
+}
+
+coded! {
+    pub(super) enum Form {
+        Unsigned = 0,
+        Signed = 1,
+        Single = 2,
+        Double = 3,
+        Text = 4,
+        None = 5,
+        Any = 6,
+        Missing = 7,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Value<'a> {
+    Given(FieldValue<'a>),
+    /// A wildcard.
+    Any,
+    /// The function has no parameter that can give this field.
+    Missing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Field<'a> {
+    pub key: Key,
+    pub value: Value<'a>,
+}
+
+/// The fields of a record that is being made.
+#[derive(Default)]
+pub struct Payload(Encoder);
+
+impl Payload {
+    /// That of a variable's change.
+    pub fn of_amount(amount: f64) -> Self {
+        let mut payload = Self::default();
+        payload.put_float(Key::Amount, amount);
+        payload
+    }
+
+    /// That of a link's end.
+    pub fn of_link(key: u64) -> Self {
+        let mut payload = Self::default();
+        payload.put_unsigned(Key::LinkKey, key);
+        payload
+    }
+
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        self.0.bytes()
+    }
+
+    /// The bytes, if they fit `most` words.
+    #[inline(always)]
+    pub fn words(&self, most: usize) -> Option<&[[u8; 8]]> {
+        self.0.words(most)
+    }
+
+    #[inline(always)]
+    pub fn put(&mut self, key: Key, value: Value<'_>) {
+        let start = |form: Form| key as u8 | (form as u8) << 5;
+        match value {
+            Value::Given(FieldValue::Unsigned(number)) => {
+                self.0.byte_and_unsigned(start(Form::Unsigned), number)
+            }
+            Value::Given(FieldValue::Signed(number)) => {
+                self.0.byte_and_unsigned(start(Form::Signed), zigzag(number))
+            }
+            Value::Given(FieldValue::Single(number)) => {
+                self.0.byte_and_unsigned(start(Form::Single), number.to_bits().into())
+            }
+            Value::Given(FieldValue::Double(number)) => {
+                self.0.byte(start(Form::Double));
+                self.0.float(number);
+            }
+            Value::Given(FieldValue::Text(text)) => {
+                self.0.byte(start(Form::Text));
+                self.0.text(text);
+            }
+            Value::Given(FieldValue::None) => self.0.byte(start(Form::None)),
+            Value::Any => self.0.byte(start(Form::Any)),
+            Value::Missing => self.0.byte(start(Form::Missing)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn put_unsigned(&mut self, key: Key, number: u64) {
+        self.put(key, Value::Given(FieldValue::Unsigned(number)));
+    }
+
+    #[inline(always)]
+    pub fn put_signed(&mut self, key: Key, number: i64) {
+        self.put(key, Value::Given(FieldValue::Signed(number)));
+    }
+
+    #[inline(always)]
+    pub fn put_float(&mut self, key: Key, number: f64) {
+        self.put(key, Value::Given(FieldValue::Double(number)));
+    }
+}
+
+impl Value<'_> {
+    pub fn unsigned(self) -> Option<u64> {
+        match self {
+            Self::Given(FieldValue::Unsigned(number)) => Some(number),
+            Self::Given(FieldValue::Signed(number)) => number.try_into().ok(),
+            _ => None,
+        }
+    }
+
+    pub fn signed(self) -> Option<i64> {
+        match self {
+            Self::Given(FieldValue::Signed(number)) => Some(number),
+            _ => None,
+        }
+    }
+
+    pub fn float(self) -> Option<f64> {
+        match self {
+            Self::Given(FieldValue::Double(number)) => Some(number),
+            _ => None,
+        }
+    }
+}
+
+#[inline(always)]
+pub fn fields_in(payload: &[u8]) -> impl Iterator<Item = Field<'_>> {
+    let mut decoder = Decoder(payload);
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let start = decoder.byte()?;
+            let key = Key::from_code(start & 0x1f)?;
+            let given = match Form::from_code(start >> 5)? {
+                Form::Unsigned => FieldValue::Unsigned(decoder.unsigned()?),
+                Form::Signed => FieldValue::Signed(decoder.signed()?),
+                Form::Single => FieldValue::Single(f32::from_bits(decoder.small()?)),
+                Form::Double => FieldValue::Double(decoder.float()?),
+                Form::Text => FieldValue::Text(decoder.text()?),
+                Form::None => FieldValue::None,
+                Form::Any => return Some(Field { key, value: Value::Any }),
+                Form::Missing => return Some(Field { key, value: Value::Missing }),
+            };
+            Some(Field { key, value: Value::Given(given) })
+        },
+    )
+}
+
+/// The struct that `payload` holds under the keys `layout` and `data`, if it has one.
+pub fn extra_in(
+    payload: &[u8],
+    layout: Key,
+    data: Key,
+) -> Option<(LayoutId, SmallVec<[FieldValue<'_>; 8]>)> {
+    let mut fields = fields_in(payload);
+    let layout = fields.find(|field| field.key == layout)?.value.unsigned()?;
+    let values = fields.map_while(|field| match field.value {
+        Value::Given(value) if field.key == data => Some(value),
+        _ => None,
+    });
+    Some((LayoutId(layout.try_into().ok()?), values.collect()))
+}

@@ -1,0 +1,80 @@
+//! The first 64 bytes of a journal. They are written anew whenever one of their facts changes.
+
+use std::io;
+
+use super::block::{self, words};
+use crate::journal::Store;
+use crate::os::counter::Reading;
+
+const MAGIC: &[u8; 12] = b"instrjournal";
+const VERSION: u32 = 1;
+
+const STOPPED_GROWING: u64 = 1 << 32;
+const DELIVERED: u64 = 1 << 33;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct FileHeader {
+    /// When trace time is 0.
+    pub start: Reading,
+    /// How many windows there are.
+    pub streams: u32,
+    /// The file's length, once it is closed with every window sealed.
+    pub final_length: Option<u64>,
+    /// Once the file has stopped growing: at least this many records didn't fit.
+    pub lost: Option<u64>,
+    /// Whether the outputs were written, so that nobody needs to recover them.
+    pub is_delivered: bool,
+}
+
+impl FileHeader {
+    pub const BYTES: usize = 64;
+
+    /// Whether a file that starts with `bytes` is a journal, of any version. One byte of the magic
+    /// may be damaged.
+    pub fn recognizes(bytes: &[u8]) -> bool {
+        MAGIC.iter().zip(bytes).filter(|(expected, found)| expected == found).count() >= 11
+            && bytes.get(12..16).is_none_or(|version| version.contains(&0))
+    }
+
+    pub fn to_bytes(self) -> Vec<u8> {
+        let flags = self.lost.map_or(0, |_| STOPPED_GROWING)
+            | if self.is_delivered { DELIVERED } else { 0 };
+        let facts = [
+            self.start.ticks,
+            self.start.nanos,
+            u64::from(self.streams) | flags,
+            self.final_length.unwrap_or(0),
+            self.lost.unwrap_or(0),
+        ];
+        let facts = facts.map(u64::to_le_bytes);
+        let mut bytes = [MAGIC.as_slice(), &VERSION.to_le_bytes(), facts.as_flattened()].concat();
+        bytes.extend(u64::from(block::checksum(&bytes)).to_le_bytes());
+        bytes
+    }
+
+    /// `None` if the header is damaged, or the file is no journal at all.
+    pub fn read(store: &Store, length: u64) -> io::Result<Option<Self>> {
+        let mut bytes = [0; Self::BYTES];
+        store.read_at(&mut bytes[..length.min(Self::BYTES as u64) as usize], 0)?;
+        let [_, version, ticks, nanos, flags, final_length, lost, checksum] = words(&bytes);
+        let version = (version >> 32) as u32;
+        if bytes.starts_with(MAGIC) && length >= 16 && version != VERSION {
+            let (own, reader) = (env!("CARGO_PKG_VERSION"), "the release that wrote it");
+            return Err(io::Error::new(
+                io::ErrorKind::InvalidData,
+                format!(
+                    "it has format version {version}, and instr {own} reads version {VERSION}; \
+                     use {reader}"
+                ),
+            ));
+        }
+        let is_intact = block::has_checksum(&bytes[..Self::BYTES - 8], checksum as u32);
+        Ok((is_intact && bytes.starts_with(MAGIC)).then_some(Self {
+            start: Reading { ticks, nanos },
+            streams: flags as u32,
+            final_length: (final_length != 0).then_some(final_length),
+            lost: (flags & STOPPED_GROWING != 0).then_some(lost),
+            is_delivered: flags & DELIVERED != 0,
+        }))
+    }
+}

@@ -1,0 +1,197 @@
+//! Records as little-endian 64-bit words, and back.
+//!
+//! A record is a [`Head`], a [`Stamp`] of one or two words, and a payload padded to whole words.
+//! The head holds the payload's length; a long payload has it in a word of its own before it.
+//! A two-word [`Context`] record says whose the following records are, and starts every block.
+
+use super::{Context, Flag, Head, Kind, ShortHead, Stamp};
+use crate::model::{ContainerId, Strand, Time};
+
+impl Context {
+    pub fn words(self) -> [u64; 2] {
+        let ids = u64::from(self.strand.0) << 32 | u64::from(self.container.0);
+        [(Kind::Context as u64) << 1 | u64::from(self.parent.0) << 32, ids]
+    }
+}
+
+/// The most words that come before a payload.
+pub const MAX_FRAME: usize = 4;
+
+/// Calls `write` with the words that come before a payload of `payload_bytes`.
+#[inline(always)]
+pub fn frame<R>(
+    head: Head,
+    stamp: Stamp,
+    payload_bytes: usize,
+    write: impl FnOnce(&[u64]) -> R,
+) -> R {
+    let words = payload_bytes.div_ceil(8);
+    let is_long = words >= Head::LONG_PAYLOAD;
+    let head = head.0 & !Head::LENGTH | (words.min(Head::LONG_PAYLOAD) as u64) << 11;
+    let given = head | Flag::Given as u64;
+    match (stamp, is_long) {
+        (Stamp::Ticks(ticks), false) => write(&[head, ticks]),
+        (Stamp::Ticks(ticks), true) => write(&[head, ticks, words as u64]),
+        (Stamp::Given(time, place), false) => write(&[given, time.bits(), place]),
+        (Stamp::Given(time, place), true) => write(&[given, time.bits(), place, words as u64]),
+    }
+}
+
+/// A record as it lies in a block.
+pub struct Framed {
+    pub kind: Kind,
+    pub head: Head,
+    pub stamp: Stamp,
+    pub context: Context,
+    pub payload: std::ops::Range<usize>,
+}
+
+/// A place among the records of a block.
+#[derive(Clone, Copy, Default)]
+pub struct Unframer {
+    /// In words.
+    next: usize,
+    context: Context,
+    /// The high half of the ticks, in its place.
+    epoch: u64,
+}
+
+impl Unframer {
+    /// The next record in `bytes`, or `None` at their end and at the first that makes no sense.
+    #[inline(always)]
+    pub fn next(&mut self, bytes: &[u8]) -> Option<Framed> {
+        let (words, _) = bytes.as_chunks::<8>();
+        loop {
+            let first = self.word(words)?;
+            if first & 1 == 1 {
+                let (short, stamp) =
+                    (ShortHead::in_word(first), Stamp::Ticks(self.epoch | first >> 32));
+                let payload = self.payload(first as usize >> 3 & ShortHead::MAX_PAYLOAD, words)?;
+                let (kind, head) = (short.kind(), short.widened());
+                return Some(Framed { kind, head, stamp, context: self.context, payload });
+            }
+            let (head, kind) = (Head(first), Kind::from_code(((first & Head::KIND) >> 1) as u8)?);
+            if kind == Kind::Epoch {
+                self.epoch = first >> 32 << 32;
+                continue;
+            }
+            let second = self.word(words)?;
+            if kind == Kind::Context {
+                self.context = Context {
+                    container: ContainerId(second as u32),
+                    strand: Strand((second >> 32) as u32),
+                    parent: Strand((first >> 32) as u32),
+                };
+                continue;
+            }
+            let stamp = match head.has(Flag::Given) {
+                true => Stamp::Given(Time::from_bits(second)?, self.word(words)?),
+                false => Stamp::Ticks(second),
+            };
+            let length = match ((first & Head::LENGTH) >> 11) as usize {
+                Head::LONG_PAYLOAD => self.word(words)?.try_into().ok()?,
+                length => length,
+            };
+            let payload = self.payload(length, words)?;
+            return Some(Framed { kind, head, stamp, context: self.context, payload });
+        }
+    }
+
+    /// Whether `next` gave `None` because nothing was left of `bytes`.
+    pub fn is_at_end(&self, bytes: &[u8]) -> bool {
+        self.next == bytes.len() / 8
+    }
+
+    pub fn context(&self) -> Context {
+        self.context
+    }
+
+    /// Passes over the short entries and exits of states that come next, for as long as `take` takes
+    /// their heads and ticks.
+    #[inline(always)]
+    pub fn take_short_states(&mut self, bytes: &[u8], mut take: impl FnMut(Head, u64) -> bool) {
+        let words =
+            bytes.as_chunks::<8>().0[self.next..].iter().map(|word| u64::from_le_bytes(*word));
+        let taken = words.take_while(
+            #[inline(always)]
+            |&word| {
+                word & 0x1f & !ShortHead::EXIT == 1
+                    && take(ShortHead::in_word(word).widened(), self.epoch | word >> 32)
+            },
+        );
+        self.next += taken.count();
+    }
+
+    /// The same for those that have a given time and sequence number, and nothing else.
+    #[inline(always)]
+    pub fn take_given_states(
+        &mut self,
+        bytes: &[u8],
+        mut take: impl FnMut(Head, Time, u64) -> bool,
+    ) {
+        let bare = [Kind::Enter, Kind::Exit].map(|kind| (kind as u16) << 1 | Flag::Given as u16);
+        let records = bytes.as_chunks::<8>().0[self.next..].as_chunks::<3>().0.iter();
+        let taken = records.take_while(
+            #[inline(always)]
+            |words| {
+                let [head, time, sequence] = words.map(u64::from_le_bytes);
+                bare.contains(&(head as u16))
+                    && Time::from_bits(time).is_some_and(|time| take(Head(head), time, sequence))
+            },
+        );
+        self.next += 3 * taken.count();
+    }
+
+    #[inline(always)]
+    fn word(&mut self, words: &[[u8; 8]]) -> Option<u64> {
+        let word = words.get(self.next)?;
+        self.next += 1;
+        Some(u64::from_le_bytes(*word))
+    }
+
+    /// Passes over `length` words, and returns where their bytes are.
+    #[inline(always)]
+    fn payload(&mut self, length: usize, words: &[[u8; 8]]) -> Option<std::ops::Range<usize>> {
+        let start = self.next;
+        self.next = start.checked_add(length).filter(|&end| end <= words.len())?;
+        Some(start * 8..self.next * 8)
+    }
+}
+
+/// Appends `words` and the padded `payload` to `bytes`, as a window would.
+pub fn append_to(bytes: &mut Vec<u8>, words: &[u64], payload: &[u8]) {
+    bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+    bytes.extend_from_slice(payload);
+    bytes.resize(bytes.len().next_multiple_of(8), 0);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Epoch, Nesting};
+    use super::*;
+    use crate::model::{SiteId, ValueId};
+
+    #[test]
+    fn short_records_come_back_in_full() {
+        let (site, value, ticks) = (SiteId((1 << 14) - 1), ValueId((1 << 13) - 1), u64::MAX - 5);
+        let state = ShortHead::new(site, value).unwrap();
+        let mut bytes = Vec::new();
+        append_to(&mut bytes, &[Epoch::of(ticks).word(), state.word(ticks, 0)], &[]);
+        append_to(&mut bytes, &[state.of_operation().of_exit().word(ticks + 1, 3)], &[7; 24]);
+        let mut unframer = Unframer::default();
+        let read = std::iter::from_fn(|| unframer.next(&bytes));
+        let read: Vec<_> = read.map(|it| (it.head, it.stamp, it.payload)).collect();
+        let exit = Head::new(Kind::Exit, site, value.0).with_nesting(Nesting::Outermost);
+        let enter = Head::new(Kind::Enter, site, value.0);
+        assert_eq!(
+            read,
+            [(enter, Stamp::Ticks(ticks), 16..16), (exit, Stamp::Ticks(ticks + 1), 24..48)]
+        );
+    }
+
+    #[test]
+    fn high_ids_get_no_short_head() {
+        assert_eq!(ShortHead::new(SiteId(1 << 14), ValueId(0)), None);
+        assert_eq!(ShortHead::new(SiteId(0), ValueId(1 << 13)), None);
+    }
+}

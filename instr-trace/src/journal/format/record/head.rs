@@ -1,0 +1,157 @@
+//! A record's first word: what it is, and what it is about.
+
+use crate::journal::format::codec::coded;
+use crate::model::{SiteId, TypeId, TypeKind, ValueId};
+
+coded! {
+    pub enum Kind {
+        Context = 1,
+        Create = 3,
+        Destroy = 4,
+        /// An annotated call begins.
+        Enter = 5,
+        Exit = 6,
+        /// It returned `None`.
+        ExitEmpty = 7,
+        /// It returned `Err`, panicked or was cancelled.
+        ExitFailed = 8,
+        PushState = 9,
+        SetState = 10,
+        PopState = 11,
+        ResetState = 12,
+        Event = 13,
+        SetVariable = 14,
+        AddVariable = 15,
+        SubVariable = 16,
+        StartLink = 17,
+        EndLink = 18,
+        /// A rank stops running on a thread.
+        Work = 19,
+        /// The container moves into another.
+        Migrate = 20,
+        Epoch = 21,
+    }
+}
+
+impl Kind {
+    /// What a record of this kind is about.
+    #[inline(always)]
+    pub fn subject(self) -> Subject {
+        match self {
+            Self::Enter | Self::Exit | Self::ExitEmpty | Self::ExitFailed => {
+                Subject::Value(TypeKind::State)
+            }
+            Self::PushState | Self::SetState => Subject::Value(TypeKind::State),
+            Self::Event => Subject::Value(TypeKind::Event),
+            Self::StartLink | Self::EndLink | Self::Migrate => Subject::Value(TypeKind::Link),
+            Self::PopState | Self::ResetState => Subject::Type(TypeKind::State),
+            Self::SetVariable | Self::AddVariable | Self::SubVariable => {
+                Subject::Type(TypeKind::Variable)
+            }
+            Self::Context | Self::Epoch | Self::Create | Self::Destroy | Self::Work => {
+                Subject::None
+            }
+        }
+    }
+
+    #[inline]
+    pub fn is_exit(self) -> bool {
+        matches!(self, Self::Exit | Self::ExitEmpty | Self::ExitFailed)
+    }
+}
+
+/// What the last part of a head names.
+pub enum Subject {
+    None,
+    /// A value of a type of that kind.
+    Value(TypeKind),
+    Type(TypeKind),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Flag {
+    /// The stamp is a [`Stamp::Given`].
+    Given = 1 << 6,
+    /// The filter or a pause hides it. It still counts in pairing and in a TI trace.
+    Hidden = 1 << 7,
+    /// Its time would have gone back.
+    Clamped = 1 << 8,
+}
+
+coded! {
+    /// Where a call stands among the operations of its rank.
+    pub enum Nesting {
+        NoOperation = 0,
+        Outermost = 1,
+        InsideCollective = 2,
+        InsideOther = 3,
+    }
+}
+
+/// A record's first word. From the lowest bit: a zero, kind (5 bits), flags (3), nesting (2), words
+/// of payload (5), call site (24) and subject (24).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Head(pub(super) u64);
+
+impl Head {
+    /// One more than the highest site, value or type that a head can name.
+    pub const ID_LIMIT: u32 = 1 << 24;
+    pub(super) const LONG_PAYLOAD: usize = 31;
+    pub(super) const KIND: u64 = 0x1f << 1;
+    pub(super) const LENGTH: u64 = 0x1f << 11;
+
+    #[inline]
+    pub fn new(kind: Kind, site: SiteId, subject: u32) -> Self {
+        Self((kind as u64) << 1 | u64::from(site.0) << 16 | u64::from(subject) << 40)
+    }
+
+    #[inline]
+    pub fn with_kind(self, kind: Kind) -> Self {
+        Self(self.0 & !Self::KIND | (kind as u64) << 1)
+    }
+
+    #[inline]
+    pub fn with(self, flag: Flag, set: bool) -> Self {
+        Self(self.0 | if set { flag as u64 } else { 0 })
+    }
+
+    #[inline]
+    pub fn with_nesting(self, nesting: Nesting) -> Self {
+        Self(self.0 & !(3 << 9) | (nesting as u64) << 9)
+    }
+
+    #[inline]
+    pub fn has(self, flag: Flag) -> bool {
+        self.0 & flag as u64 != 0
+    }
+
+    /// Whether the record only says that its container exists or runs, and shows nothing.
+    pub fn is_marker(self) -> bool {
+        self.is(Kind::Create) || self.is(Kind::Work)
+    }
+
+    #[inline]
+    pub fn is(self, kind: Kind) -> bool {
+        self.0 & Self::KIND == (kind as u64) << 1
+    }
+
+    #[inline]
+    pub fn nesting(self) -> Nesting {
+        Nesting::from_code((self.0 >> 9) as u8 & 3).unwrap_or(Nesting::NoOperation)
+    }
+
+    #[inline]
+    pub fn site(self) -> SiteId {
+        SiteId((self.0 >> 16) as u32 % Self::ID_LIMIT)
+    }
+
+    #[inline]
+    pub fn value(self) -> ValueId {
+        ValueId((self.0 >> 40) as u32)
+    }
+
+    #[inline]
+    pub fn type_id(self) -> TypeId {
+        TypeId((self.0 >> 40) as u32)
+    }
+}

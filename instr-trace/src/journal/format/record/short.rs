@@ -1,0 +1,81 @@
+//! The usual entries and exits: a [`ShortHead`] and the low half of the ticks share one word. A
+//! one-word [`Epoch`] record before them, in the same block, has the high half.
+
+use super::{Head, Kind, Nesting};
+use crate::model::{SiteId, ValueId};
+
+/// The head of an annotated call's entry or successful exit, on the real clock and with no flag.
+/// From the lowest bit: a one, whether it is an exit, whether it is an outermost operation, words of
+/// payload (2 bits), call site (14) and value (13).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ShortHead(u64);
+
+impl ShortHead {
+    pub const MAX_PAYLOAD: usize = 3;
+    pub(super) const EXIT: u64 = 1 << 1;
+    const OPERATION: u64 = 1 << 2;
+
+    /// That of a state's entry, unless an id is too high for it.
+    #[inline(always)]
+    pub fn new(site: SiteId, value: ValueId) -> Option<Self> {
+        let [site, value] = [site.0, value.0].map(u64::from);
+        (site < 1 << 14 && value < 1 << 13).then_some(Self(1 | site << 5 | value << 19))
+    }
+
+    #[inline(always)]
+    pub(super) fn in_word(word: u64) -> Self {
+        Self(word & u64::from(u32::MAX))
+    }
+
+    #[inline(always)]
+    pub fn of_operation(self) -> Self {
+        Self(self.0 | Self::OPERATION)
+    }
+
+    #[inline(always)]
+    pub fn is_operation(self) -> bool {
+        self.0 & Self::OPERATION != 0
+    }
+
+    #[inline(always)]
+    pub fn of_exit(self) -> Self {
+        Self(self.0 | Self::EXIT)
+    }
+
+    #[inline(always)]
+    pub(super) fn kind(self) -> Kind {
+        if self.0 & Self::EXIT == 0 { Kind::Enter } else { Kind::Exit }
+    }
+
+    /// The record's first word.
+    #[inline(always)]
+    pub fn word(self, ticks: u64, payload_words: usize) -> u64 {
+        ticks << 32 | self.0 | (payload_words as u64) << 3
+    }
+
+    /// The same in full.
+    #[inline(always)]
+    pub fn widened(self) -> Head {
+        let nesting = if self.is_operation() { Nesting::Outermost } else { Nesting::NoOperation };
+        Head::new(self.kind(), SiteId(self.0 as u32 >> 5 & 0x3fff), self.0 as u32 >> 19)
+            .with_nesting(nesting)
+    }
+}
+
+/// The high half of the ticks of short records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Epoch(u64);
+
+impl Epoch {
+    /// No ticks are in it.
+    pub const NONE: Self = Self(u64::MAX);
+
+    #[inline(always)]
+    pub fn of(ticks: u64) -> Self {
+        Self(ticks >> 32)
+    }
+
+    pub fn word(self) -> u64 {
+        self.0 << 32 | (Kind::Epoch as u64) << 1
+    }
+}

@@ -1,0 +1,19 @@
+//! The records on disk: their format, the writer that threads append to, and the reader.
+
+mod format;
+mod read;
+mod store;
+mod write;
+
+pub use format::birthplace::Birthplace;
+pub use format::entry::{Entry, Output};
+pub use format::fields::Key;
+pub use format::fields::{Field, Payload, Value, extra_in, fields_in};
+pub use format::file_header::FileHeader;
+pub use format::member::{Alignment, ClockId, Member, RunId};
+pub use format::record::{
+    Context, Flag, Head, Kind, Nesting, Record, Run, ShortHead, Stamp, Subject, Visitor,
+};
+pub use read::{Manifest, Reader, Snapshot, Timeline};
+pub use store::Store;
+pub use write::{Journal, Window};

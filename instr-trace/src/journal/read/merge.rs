@@ -1,0 +1,235 @@
+//! Merges the blocks of a journal into one stream in time order, in bounded memory.
+//!
+//! Blocks that don't overlap are strung into chains, and each chain has one block in memory at a
+//! time. Ordered input gives a chain for each thread. Where there are too many chains, groups of
+//! them are first merged into longer ones on disk.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
+use std::io;
+
+use super::decode::{BlockDecoder, Bookmark, Copies, NO_EDGES, Place, Placed};
+use super::reader::{Extent, Reader};
+use crate::journal::Store;
+use crate::journal::format::block::{Header, WINDOW_BYTES};
+use crate::journal::format::record::{Record, Visitor};
+use crate::model::{Catalog, SiteId};
+use crate::report::{Findings, ProblemKind, counted};
+
+/// A block takes 256 KiB, or up to five times that once it is sorted.
+const MAX_CHAINS: usize = 32;
+
+#[derive(Clone, Copy)]
+struct Link {
+    block: Extent,
+    /// Whether its records were written in the order of their places.
+    is_sorted: bool,
+}
+
+type Chain = Vec<Link>;
+
+/// The records of a journal, ready to be read in order any number of times.
+pub struct Timeline<'a> {
+    journal: &'a Store,
+    /// Holds the chains instead of the journal, once they had to be merged.
+    spill: Option<Store>,
+    decoder: BlockDecoder,
+    chains: Vec<Chain>,
+    /// Blocks that failed their checksum.
+    pub damaged_blocks: u64,
+    /// Records that make no sense, or refer to a definition that was lost.
+    pub undefined_records: u64,
+}
+
+impl<'a> Timeline<'a> {
+    /// Reads every record once, in no particular order, and shows it to `survey`.
+    pub fn new(
+        reader: Reader<'a>,
+        catalog: &Catalog,
+        survey: &mut impl Visitor,
+    ) -> io::Result<Self> {
+        let mut timeline = Self {
+            journal: reader.store,
+            spill: None,
+            decoder: BlockDecoder::new(reader.calibration, catalog),
+            chains: Vec::new(),
+            damaged_blocks: 0,
+            undefined_records: 0,
+        };
+        let (mut spans, mut bytes, mut edges) = (Vec::new(), Vec::new(), NO_EDGES);
+        for block in reader.blocks {
+            if !block.read_checked(reader.store, &mut bytes)? {
+                timeline.damaged_blocks += 1;
+                continue;
+            }
+            let mut at = Bookmark::start(&block.header);
+            let (mut first, mut last, mut is_sorted) = (Place::LAST, Place::default(), true);
+            while let Some(placed) = timeline.decoder.next(&mut at, &bytes) {
+                survey.record(&placed.record(&bytes))?;
+                let mut place = placed.place;
+                is_sorted &= !last.is_after(place);
+                first = if first.is_after(place) { place } else { first };
+                while let Some(run) = timeline.decoder.run(
+                    &mut at,
+                    &bytes,
+                    (&mut place, Place::LAST),
+                    &mut edges,
+                    placed.head,
+                ) {
+                    survey.run(run)?;
+                }
+                last = if last.is_after(place) { last } else { place };
+            }
+            timeline.undefined_records += at.unreadable(&bytes);
+            spans.extend((first <= last).then_some((first, last, Link { block, is_sorted })));
+        }
+        timeline.chains = string_together(spans);
+        while timeline.chains.len() > MAX_CHAINS {
+            timeline.merge_groups()?;
+        }
+        Ok(timeline)
+    }
+
+    pub fn visit(&self, visitor: &mut impl Visitor) -> io::Result<()> {
+        let mut edges = NO_EDGES;
+        self.merge(
+            &self.chains,
+            #[inline(always)]
+            |placed, block, at, limit| {
+                visitor.record(&placed.record(block))?;
+                let mut place = placed.place;
+                while let Some(run) =
+                    self.decoder.run(at, block, (&mut place, limit), &mut edges, placed.head)
+                {
+                    visitor.run(run)?;
+                }
+                Ok(())
+            },
+        )
+    }
+
+    pub fn for_each(&self, mut visit: impl FnMut(&Record<'_>) -> io::Result<()>) -> io::Result<()> {
+        self.merge(&self.chains, |placed, block, _, _| visit(&placed.record(block)))
+    }
+
+    pub fn report_damage(&self, findings: &mut Findings) {
+        if self.damaged_blocks > 0 {
+            findings.add(ProblemKind::DamagedJournal, SiteId::UNKNOWN, || {
+                format!("the journal has {}", counted(self.damaged_blocks, "damaged block"))
+            });
+        }
+        if self.undefined_records > 0 {
+            findings.add(ProblemKind::UnreadableRecords, SiteId::UNKNOWN, || {
+                let records = counted(self.undefined_records, "record");
+                format!("the journal has at least {records} that can't be read")
+            });
+        }
+    }
+
+    /// An empty store for what doesn't fit in memory.
+    pub fn scratch(&self) -> io::Result<Store> {
+        self.journal.scratch()
+    }
+
+    /// `visit` gets a record and its block. It may read on from the bookmark, up to the place at
+    /// which another chain has its turn.
+    fn merge(
+        &self,
+        chains: &[Chain],
+        mut visit: impl FnMut(&Placed, &[u8], &mut Bookmark, Place) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let mut cursors: Vec<_> = chains.iter().map(|chain| Cursor::new(chain)).collect();
+        // Every chain gets a first turn, which only finds its first record.
+        let mut heap: BinaryHeap<_> =
+            (0..chains.len()).map(|index| Reverse((None, index))).collect();
+        while let Some(Reverse((_, index))) = heap.pop() {
+            let rival = heap.peek().map_or(Some(Place::LAST), |rival| rival.0.0);
+            let cursor = &mut cursors[index];
+            let mut at = cursor.at;
+            loop {
+                let before = at;
+                match self.decoder.next(&mut at, &cursor.bytes) {
+                    Some(next) if rival.is_none_or(|rival| next.place.is_after(rival)) => {
+                        cursor.at = before;
+                        heap.push(Reverse((Some(next.place), index)));
+                        break;
+                    }
+                    Some(next) => visit(&next, &cursor.bytes, &mut at, rival.unwrap_or_default())?,
+                    None => match cursor.load(self)? {
+                        Some(start) => at = start,
+                        None => break,
+                    },
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn merge_groups(&mut self) -> io::Result<()> {
+        let (spill, mut end) = (self.scratch()?, 0);
+        let mut merged = Vec::new();
+        for group in self.chains.chunks(MAX_CHAINS) {
+            let mut chain = Chain::new();
+            let mut save = |block: Vec<u8>| {
+                let words = (block.len() / 8) as u32;
+                let header = Header { words, ..group[0][0].block.header };
+                chain.push(Link { block: Extent { offset: end, header }, is_sorted: true });
+                end += header.bytes();
+                spill.write_at(&block, end - header.bytes())
+            };
+            let mut copies = Copies::new();
+            self.merge(group, |placed, bytes, _, _| {
+                if copies.block.len() as u64 >= WINDOW_BYTES {
+                    save(std::mem::replace(&mut copies, Copies::new()).block)?;
+                }
+                copies.add(placed, bytes);
+                io::Result::Ok(())
+            })?;
+            save(copies.block)?;
+            merged.push(chain);
+        }
+        (self.chains, self.spill) = (merged, Some(spill));
+        Ok(())
+    }
+}
+
+/// Makes as few chains as the blocks' first and last places allow.
+fn string_together(mut spans: Vec<(Place, Place, Link)>) -> Vec<Chain> {
+    spans.sort_by_key(|&(first, ..)| first);
+    let mut chains: Vec<Chain> = Vec::new();
+    let mut ends: BinaryHeap<Reverse<(Place, usize)>> = BinaryHeap::new();
+    for (first, last, block) in spans {
+        let ended = ends.peek_mut().filter(|earliest| earliest.0.0 <= first);
+        let index = ended.map_or(chains.len(), |ended| PeekMut::pop(ended).0.1);
+        if index == chains.len() {
+            chains.push(Chain::new());
+        }
+        chains[index].push(block);
+        ends.push(Reverse((last, index)));
+    }
+    chains
+}
+
+struct Cursor<'a> {
+    links: std::slice::Iter<'a, Link>,
+    bytes: Vec<u8>,
+    at: Bookmark,
+}
+
+impl<'a> Cursor<'a> {
+    fn new(chain: &'a [Link]) -> Self {
+        Self { links: chain.iter(), bytes: Copies::new().block, at: Bookmark::default() }
+    }
+
+    /// Reads the next block, if there is one, and returns its start.
+    #[inline(never)]
+    fn load(&mut self, timeline: &Timeline<'_>) -> io::Result<Option<Bookmark>> {
+        let Some(Link { block, is_sorted }) = self.links.next() else { return Ok(None) };
+        block.read(timeline.spill.as_ref().unwrap_or(timeline.journal), &mut self.bytes)?;
+        if !is_sorted {
+            self.bytes = timeline.decoder.sorted(&block.header, &self.bytes);
+        }
+        Ok(Some(Bookmark::start(&block.header)))
+    }
+}

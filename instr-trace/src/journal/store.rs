@@ -1,0 +1,130 @@
+//! Bytes at offsets: a file, or memory for a tracer that touches no disk.
+
+use std::fs::{self, File};
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::SystemTime;
+
+use crate::os::{self, files};
+use crate::sync::lock;
+
+#[derive(Debug)]
+pub enum Store {
+    File { file: File, path: PathBuf, is_own: bool },
+    Memory(Mutex<Vec<u8>>),
+}
+
+impl Store {
+    /// Creates `<stem>.<unique>.<extension>`.
+    pub fn create(stem: &Path, extension: &str) -> io::Result<Self> {
+        let (file, path) = files::create_unique(stem, extension, |path| File::create_new(path))?;
+        Ok(Self::File { file, path, is_own: true })
+    }
+
+    /// Opens a file that no process writes to any more, for reading.
+    pub fn open(path: &Path) -> io::Result<Self> {
+        // Opening a pipe would wait for ever.
+        if !fs::metadata(path)?.is_file() {
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
+        }
+        let file = File::open(path)?;
+        if files::is_locked(&file) {
+            let reason = "the process that writes it, or a fork of it, still runs; \
+                          end that first, or recover a copy of the file";
+            return Err(io::Error::new(io::ErrorKind::ResourceBusy, reason));
+        }
+        Ok(Self::File { file, path: path.into(), is_own: false })
+    }
+
+    pub fn in_memory() -> Self {
+        Self::Memory(Mutex::default())
+    }
+
+    /// An empty store of the same kind, that vanishes when dropped. It is on the same disk, unless
+    /// that folder is read-only or gone.
+    pub fn scratch(&self) -> io::Result<Self> {
+        let Some(path) = self.path() else { return Ok(Self::in_memory()) };
+        let scratch = Self::create(&path.with_file_name("instr"), "scratch")
+            .or_else(|_| Self::create(&std::env::temp_dir().join("instr"), "scratch"))?;
+        scratch.path().map(fs::remove_file).transpose()?;
+        Ok(scratch)
+    }
+
+    /// Removes the scratch files that a process was killed in making.
+    pub fn sweep(&self, process: u32) {
+        let stem = self.path().map(|path| path.with_file_name("instr")).unwrap_or_default();
+        let left = files::find_unique(&stem, "scratch").filter(|found| found.1 == process);
+        left.for_each(|(path, _)| _ = fs::remove_file(path));
+    }
+
+    /// Whether this process created it.
+    pub fn is_own(&self) -> bool {
+        !matches!(self, Self::File { is_own: false, .. })
+    }
+
+    pub fn modified(&self) -> Option<SystemTime> {
+        self.file()?.metadata().ok()?.modified().ok()
+    }
+
+    /// Marks the outputs that exist now as this journal's own or older ones, for `recover`.
+    pub fn touch(&self) {
+        _ = self.file().map(|file| file.set_modified(SystemTime::now()));
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File { path, .. } => Some(path),
+            Self::Memory(_) => None,
+        }
+    }
+
+    pub fn len(&self) -> io::Result<u64> {
+        match self {
+            Self::File { file, .. } => Ok(file.metadata()?.len()),
+            Self::Memory(memory) => Ok(lock(memory).len() as u64),
+        }
+    }
+
+    pub(super) fn file(&self) -> Option<&File> {
+        match self {
+            Self::File { file, .. } => Some(file),
+            Self::Memory(_) => None,
+        }
+    }
+
+    pub(super) fn allocate(&self, range: Range<u64>) -> io::Result<()> {
+        self.file().map_or(Ok(()), |file| os::allocate(file, range))
+    }
+
+    /// Bytes of a store in memory that were never written read as zeros.
+    pub fn read_at(&self, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+        match self {
+            Self::File { file, .. } => files::read_at(file, bytes, offset),
+            Self::Memory(memory) => {
+                let memory = lock(memory);
+                let stored = memory.get(offset as usize..).unwrap_or_default();
+                let (known, unwritten) = bytes.split_at_mut(stored.len().min(bytes.len()));
+                known.copy_from_slice(&stored[..known.len()]);
+                unwritten.fill(0);
+                Ok(())
+            }
+        }
+    }
+
+    pub fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
+        match self {
+            Self::File { file, .. } => files::write_at(file, bytes, offset),
+            Self::Memory(memory) => {
+                let mut memory = lock(memory);
+                let range = offset as usize..offset as usize + bytes.len();
+                if memory.len() < range.end {
+                    memory.resize(range.end, 0);
+                }
+                memory[range].copy_from_slice(bytes);
+                Ok(())
+            }
+        }
+    }
+}

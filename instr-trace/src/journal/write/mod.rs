@@ -1,0 +1,7 @@
+//! Threads append to mapped windows, and full windows are sealed as blocks.
+
+mod window;
+mod writer;
+
+pub use window::Window;
+pub use writer::Journal;

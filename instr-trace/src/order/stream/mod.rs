@@ -1,0 +1,242 @@
+//! Reads the records in order, and hands each to the part that knows what it means.
+
+mod calls;
+
+use std::io;
+use std::iter::Peekable;
+use std::vec;
+
+use super::Sink;
+use super::computing::Computing;
+use super::lifetimes::{Milestone, Span, milestones};
+use super::outlet::Outlet;
+use super::placement::{Placement, Relocation};
+use super::selection::Selection;
+use super::states::{Beginning, States};
+use super::variables::Variables;
+use crate::journal::{
+    Context, Flag, Key, Kind, Manifest, Record, Run, Timeline, Visitor, fields_in,
+};
+use crate::model::{Arrow, Change, Event, SiteId, Time, built_in};
+use crate::report::{Counts, Findings};
+use crate::resolve::{Resolved, Survey, Use};
+
+/// Sends all events to `sink`. The catalog gains the lanes, and the namesakes of what migrates.
+pub(crate) fn order(
+    timeline: &Timeline<'_>,
+    survey: &Survey,
+    resolved: Resolved,
+    manifest: &mut Manifest,
+    sink: &mut dyn Sink,
+    findings: &mut Findings,
+) -> io::Result<Counts> {
+    let (placement, spans) = match survey.has_migrations {
+        true => Placement::plan(timeline, &mut manifest.catalog)?,
+        false => {
+            let span = |used: &Use| Span {
+                first: used.first,
+                last: used.last,
+                is_destroyed: used.destroyed.is_some(),
+            };
+            (Placement::default(), survey.uses.map(span))
+        }
+    };
+    let (milestones, end) = milestones(&manifest.catalog, spans, manifest.end);
+    let lane_type = manifest.catalog.built_in_type(built_in::LANE).unwrap_or_default();
+    let selection = Selection::apply(&manifest.options, &mut manifest.catalog, lane_type);
+    let mut stream = Stream {
+        milestones: milestones.into_iter().peekable(),
+        survey,
+        resolved,
+        computing: Computing::new(manifest),
+        states: States::new(&manifest.catalog, lane_type),
+        variables: Variables::default(),
+        placement,
+        migrations: 0,
+        quiet_until: Time::ZERO,
+        out: Outlet {
+            sink,
+            catalog: &mut manifest.catalog,
+            findings,
+            counts: Counts::default(),
+            now: Time::ZERO,
+            selection,
+        },
+    };
+    timeline.visit(&mut stream)?;
+    stream.pass_milestones(|_| true)?;
+    stream.out.now = stream.out.now.max(end);
+    stream.pass_on_moves(None)?;
+    Ok(stream.out.counts)
+}
+
+struct Stream<'a> {
+    milestones: Peekable<vec::IntoIter<Milestone>>,
+    survey: &'a Survey,
+    resolved: Resolved,
+    computing: Computing,
+    states: States,
+    variables: Variables,
+    placement: Placement,
+    /// How many there have been.
+    migrations: u64,
+    /// Before this time, a record has no effect but its own.
+    quiet_until: Time,
+    out: Outlet<'a>,
+}
+
+impl Visitor for Stream<'_> {
+    fn run(&mut self, run: Run<'_>) -> io::Result<()> {
+        let mut rest = run.edges;
+        while let Some(last) = rest.last() {
+            if last.time < self.quiet_until && self.out.selection.is_none() {
+                rest = self.states.nested(&mut self.out, run.context, rest)?;
+            }
+            let Some(next) = rest.split_off_first() else { break };
+            self.record(&run.record(next))?;
+        }
+        Ok(())
+    }
+
+    /// Most records are the entries and exits of plain states, with nothing else due.
+    #[inline(always)]
+    fn record(&mut self, record: &Record<'_>) -> io::Result<()> {
+        let Record { kind, head, time, context, payload } = *record;
+        let (value, site) = (head.value(), head.site());
+        if time < self.quiet_until && self.is_plain(record) {
+            self.out.now = time;
+            if kind == Kind::Enter {
+                let state = Beginning { value, site, operation: None, data: None };
+                return self.states.enter(&mut self.out, context, state);
+            } else if kind == Kind::Exit {
+                return self.states.exit(&mut self.out, context, (value, site), None);
+            }
+        }
+        self.any_record(&Record { kind, head, time, context, payload })
+    }
+}
+
+impl Stream<'_> {
+    #[inline(never)]
+    fn any_record(&mut self, record: &Record<'_>) -> io::Result<()> {
+        let Record { kind, head, time, context, .. } = *record;
+        self.pass_milestones(|next| next.time < time || next.time == time && !next.is_end)?;
+        if !(self.computing.fills_gaps || self.survey.has_migrations || self.resolved.replays()) {
+            self.quiet_until = self.milestones.peek().map_or(Time::MAX, |next| next.time);
+        }
+        self.move_to(time)?;
+        self.pass_on_moves(Some(time))?;
+        let (container, site) = (self.placement.current(context.container), head.site());
+        match kind {
+            Kind::Enter => self.enter(record, Context { container, ..context }),
+            Kind::Exit | Kind::ExitEmpty | Kind::ExitFailed => {
+                self.exit(record, Context { container, ..context })
+            }
+            Kind::PushState | Kind::SetState => {
+                let (set, shown) = (kind == Kind::SetState, !head.has(Flag::Hidden));
+                self.states.push(&mut self.out, container, (head.value(), site), set, shown)
+            }
+            Kind::PopState => self.states.pop(&mut self.out, container, head.type_id(), site),
+            Kind::ResetState => self.states.reset(&mut self.out, container, head.type_id()),
+            Kind::Event => self.out.emit(&Event::Instant { container, value: head.value() }),
+            Kind::SetVariable => {
+                self.variables.change(&mut self.out, container, record, Change::Set)
+            }
+            Kind::AddVariable => {
+                self.variables.change(&mut self.out, container, record, Change::Add)
+            }
+            Kind::SubVariable => {
+                self.variables.change(&mut self.out, container, record, Change::Sub)
+            }
+            Kind::StartLink | Kind::EndLink => self.link(record),
+            Kind::Migrate => self.migrate(record),
+            Kind::Work => {
+                self.resolved.work(record, self.out.catalog);
+                Ok(())
+            }
+            Kind::Create | Kind::Destroy | Kind::Context | Kind::Epoch => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn pass_milestones(&mut self, is_due: impl Fn(&Milestone) -> bool) -> io::Result<()> {
+        while self.milestones.peek().is_some_and(&is_due) {
+            self.pass_milestone()?;
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn pass_milestone(&mut self) -> io::Result<()> {
+        let Some(Milestone { time, is_end, container }) = self.milestones.next() else {
+            return Ok(());
+        };
+        self.move_to(time)?;
+        if is_end {
+            self.variables.forget(container);
+            return self.states.destroy(&mut self.out, container);
+        }
+        self.out.emit(&Event::Create(container))?;
+        if self.survey.uses.get(container).is_some_and(|used| !used.has_init) {
+            self.begin_gap(container);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn move_to(&mut self, time: Time) -> io::Result<()> {
+        while self.computing.fills_gaps
+            && time > self.out.now
+            && let Some(rank) = self.computing.beginning.pop_first()
+        {
+            self.computing.shown.insert(rank);
+            self.states.push(
+                &mut self.out,
+                rank,
+                (self.computing.computing, SiteId::UNKNOWN),
+                false,
+                true,
+            )?;
+        }
+        self.out.now = time;
+        Ok(())
+    }
+
+    #[inline]
+    fn pass_on_moves(&mut self, before: Option<Time>) -> io::Result<()> {
+        let moves = self.resolved.moves_before(before, self.out.findings);
+        moves.iter().try_for_each(|(rank, next)| self.out.emit(&Event::Move(*rank, next)))
+    }
+
+    fn link(&mut self, record: &Record<'_>) -> io::Result<()> {
+        let Some(arrow) = self.resolved.link()? else { return Ok(()) };
+        let volume = fields_in(record.payload)
+            .find(|field| field.key == Key::Bytes)
+            .and_then(|field| field.value.unsigned());
+        let (from, to) = (
+            self.placement.at(arrow.from, arrow.times[0]),
+            self.placement.at(arrow.to, arrow.times[1]),
+        );
+        let end = if record.kind == Kind::StartLink { Event::LinkStart } else { Event::LinkEnd };
+        self.out.emit(&end(Arrow { from, to, volume, ..arrow }))
+    }
+
+    fn migrate(&mut self, record: &Record<'_>) -> io::Result<()> {
+        let relocations = self.placement.migrate();
+        for &Relocation { from, to, .. } in &relocations {
+            self.states.carry(&mut self.out, from, to)?;
+            self.variables.carry(&mut self.out, from, to)?;
+        }
+        let Some(&Relocation { from, to, .. }) =
+            relocations.first().filter(|_| !record.head.has(Flag::Hidden))
+        else {
+            return Ok(());
+        };
+        self.migrations += 1;
+        let (value, times) = (record.head.value(), [record.time; 2]);
+        let arrow =
+            Arrow { value, from, to, number: self.migrations, times, volume: None, message: None };
+        self.out.emit(&Event::LinkStart(arrow))?;
+        self.out.emit(&Event::LinkEnd(arrow))
+    }
+}

@@ -1,0 +1,81 @@
+//! Chooses the outputs of a run, and checks them before it starts.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::Destination;
+use crate::error::{Error, cannot_create};
+use crate::formats::Registered;
+use crate::journal::Output;
+use crate::options::FormatName::{self, Graphviz, Paje, Perfetto, Plugin, Ti};
+use crate::options::Options;
+
+/// Adds an output, in place of an earlier one of its format.
+pub fn set(outputs: &mut Vec<Output>, format: &str, path: &Path) {
+    let format = format.to_ascii_lowercase();
+    outputs.retain(|output| output.format != format);
+    outputs.push(Output { format, path: path.into() });
+}
+
+/// Adds the outputs that options name, or the default one if there would be none.
+pub fn add_from_options(outputs: &mut Vec<Output>, options: &Options) {
+    add_main_output(outputs, options);
+    let others = [(Ti, &options.ti), (Perfetto, &options.perfetto), (Graphviz, &options.graphviz)];
+    for (format, path) in others {
+        path.iter().for_each(|path| set(outputs, format.as_str(), path));
+    }
+}
+
+/// Applies `tracing/filename` and `tracing/smpi/format`, and their defaults.
+fn add_main_output(outputs: &mut Vec<Output>, options: &Options) {
+    let has = |format: &FormatName| {
+        outputs.iter().any(|it| it.format.eq_ignore_ascii_case(format.as_str()))
+    };
+    let extension = options.filename.as_deref().and_then(Path::extension);
+    let format = match &options.format {
+        Some(chosen) => chosen.clone(),
+        None if extension.is_some_and(|extension| extension == "pftrace") => Perfetto,
+        None => [Paje, Ti, Perfetto].into_iter().find(has).unwrap_or(Paje),
+    };
+    let is_added = !outputs.is_empty();
+    let path = match (&options.filename, &format) {
+        (Some(path), _) => path.clone(),
+        _ if has(&format) || is_added && options.format.is_none() => return,
+        (_, Perfetto) => "instr.pftrace".into(),
+        (_, Plugin(name)) => format!("instr.{name}").into(),
+        (_, Ti) if is_added => "instr.ti".into(),
+        _ => "instr.trace".into(),
+    };
+    set(outputs, format.as_str(), &path);
+}
+
+/// Checks that the outputs can be written. Also tells whether any of them is for a replay.
+pub fn checked(outputs: &[Output]) -> Result<(Vec<Destination>, bool), Error> {
+    let (mut destinations, mut replays) = (Vec::new(), false);
+    for output in outputs {
+        let (destination, format) =
+            Destination::check(output, &destinations).map_err(cannot_create(&output.path))?;
+        destinations.push(destination);
+        replays |= format.replays();
+    }
+    Ok((destinations, replays))
+}
+
+/// Like [`checked`], for outputs that another process writes, perhaps on another host.
+pub fn unchecked(outputs: &[Output]) -> Result<(Vec<Destination>, bool), Error> {
+    let destination = |output: &Output| {
+        let path = std::path::absolute(&output.path).map_err(cannot_create(&output.path))?;
+        Ok(Destination { output: Output { path, ..output.clone() }, name: output.path.clone() })
+    };
+    let replays = |output: &Output| Registered::find(&output.format).is_ok_and(Registered::replays);
+    let destinations = outputs.iter().map(destination).collect::<Result<_, Error>>()?;
+    Ok((destinations, outputs.iter().any(replays)))
+}
+
+/// What the name of a journal, or of a folder of journals, starts with.
+pub fn journal_stem(output: &Path, options: &Options) -> io::Result<PathBuf> {
+    Ok(match &options.journal_dir {
+        Some(folder) => std::path::absolute(folder)?.join(output.file_name().unwrap_or_default()),
+        None => output.into(),
+    })
+}

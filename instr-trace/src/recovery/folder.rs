@@ -1,0 +1,53 @@
+//! The folder of a run's journals, and the names of a run's files.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use crate::journal::RunId;
+use crate::model::WorldRank;
+use crate::os::files;
+
+/// `<stem>.<run>.journals`.
+pub fn folder_of_run(stem: &Path, run: RunId) -> PathBuf {
+    files::with_suffix(stem, format!(".{run}.journals"))
+}
+
+/// Creates `folder` unless it exists. A host that lacks the place for it takes its temporary folder.
+pub fn create_here_or_in_temporary(folder: &Path) -> io::Result<PathBuf> {
+    let temporary = || env::temp_dir().join(folder.file_name().unwrap_or_default());
+    create_here(folder).or_else(|error| create_here(&temporary()).map_err(|_| error))
+}
+
+/// Creates `folder` unless it exists: the other ranks of the host try at the same time.
+pub fn create_here(folder: &Path) -> io::Result<PathBuf> {
+    match fs::create_dir(folder) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(folder.into()),
+    }
+}
+
+/// The name of a rank's journal.
+pub fn journal_name(run: RunId, rank: WorldRank) -> String {
+    format!("rank-{rank}.{run}.journal")
+}
+
+/// What the names of a run's journals share, and those of other runs don't.
+pub fn run_in_name(journal: &Path) -> Option<&OsStr> {
+    Path::new(journal.file_stem()?).extension()
+}
+
+/// The journals in `folder`, in no order.
+pub fn journals_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths: Vec<_> =
+        fs::read_dir(folder)?.map(|it| Ok(it?.path())).collect::<io::Result<_>>()?;
+    paths.retain(|path| path.extension().is_some_and(|it| it == "journal"));
+    Ok(paths)
+}
+
+/// `a.<infix>.trace` for `a.trace`.
+pub fn with_infix(path: &Path, infix: impl ToString) -> PathBuf {
+    let mut extension = OsString::from(infix.to_string());
+    path.extension().inspect(|own| extension.extend([".".as_ref(), *own]));
+    path.with_extension(extension)
+}

@@ -1,0 +1,38 @@
+//! Writes the outputs of journals whose processes have ended: one that died, or the ranks of a run.
+
+mod folder;
+mod journal_file;
+pub mod leftovers;
+mod places;
+mod recording;
+mod run;
+mod run_search;
+pub mod watch;
+
+use std::io;
+use std::path::Path;
+
+pub use folder::{
+    create_here, create_here_or_in_temporary, folder_of_run, journal_name, journals_in, with_infix,
+};
+pub use journal_file::JournalFile;
+pub use recording::{Recording, Request};
+pub use run::Run;
+pub use watch::Watch;
+
+use crate::{Error, Report};
+
+/// Writes the outputs of a journal, or of the run whose journals are in a folder. They go into
+/// `folder`, if there is one.
+pub fn recover(journal: &Path, folder: Option<&Path>) -> Result<Report, Error> {
+    if !journal.is_dir() {
+        return JournalFile::open(journal)?.recover(folder);
+    }
+    match Run::find(&[journal.into()])?.as_slice() {
+        [run] => run.recover(folder),
+        runs => {
+            let reason = format!("it is a folder, with the journals of {} runs", runs.len());
+            Err(Error::Read { path: journal.into(), source: io::Error::other(reason) })
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! What `instr record` asks of the processes that it starts: to leave their journals in its folder,
+//! and the outputs to it.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use super::folder::folder_of_run;
+use crate::error::{Error, cannot_create};
+use crate::journal::{Output, RunId};
+use crate::options::Settings;
+use crate::output::plan::{self, journal_stem};
+
+// Programs keep the release that they were built with, so these names never change.
+
+/// The variable that names the folder.
+const FOLDER: &str = "INSTR_RECORD";
+
+/// Followed by a format in capitals, the variable that names its output.
+const OUTPUT: &str = "INSTR_RECORD_OUTPUT_";
+
+/// A file in the folder, by which a process on another host tells that it shares the folder.
+const MARKER: &str = "recording";
+
+/// What a process is asked.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub folder: PathBuf,
+    /// They replace the process's own, unless there is none.
+    pub outputs: Vec<Output>,
+}
+
+impl Request {
+    pub fn from_environment() -> Option<Self> {
+        let folder = env::var_os(FOLDER).filter(|folder| !folder.is_empty())?.into();
+        let output = |(name, path): (OsString, OsString)| {
+            let format = name.to_str()?.strip_prefix(OUTPUT)?.to_lowercase();
+            Some(Output { format, path: path.into() })
+        };
+        Some(Self { folder, outputs: env::vars_os().filter_map(output).collect() })
+    }
+
+    /// Whether this host has the very folder that `instr record` reads.
+    pub fn is_at_hand(&self) -> bool {
+        self.folder.join(MARKER).exists()
+    }
+}
+
+/// The folder that the processes of a command record into. Dropping it removes it if it is empty.
+pub struct Recording(Request);
+
+impl Recording {
+    /// Checks the outputs and the options of the environment, and creates the folder.
+    ///
+    /// # Errors
+    ///
+    /// If an option is wrong, or an output or the folder can't be written.
+    pub fn prepare(outputs: &[(&str, &Path)]) -> Result<Self, Error> {
+        let mut settings = Settings::default();
+        settings.read_environment();
+        let options = settings.to_options()?;
+        let mut all = Vec::new();
+        outputs.iter().for_each(|(format, path)| plan::set(&mut all, format, path));
+        if outputs.is_empty() {
+            plan::add_from_options(&mut all, &options);
+        }
+        let (destinations, _) = plan::checked(&all)?;
+        let create = || {
+            let stem = journal_stem(&destinations[0].output.path, &options)?;
+            let folder = folder_of_run(&stem, RunId::random());
+            fs::create_dir(&folder)?;
+            let outputs = destinations.iter().take(outputs.len()).map(|it| it.output.clone());
+            let recording = Self(Request { folder, outputs: outputs.collect() });
+            fs::write(recording.folder().join(MARKER), "")?;
+            io::Result::Ok(recording)
+        };
+        create()
+            .map_err(cannot_create(options.journal_dir.as_ref().unwrap_or(&destinations[0].name)))
+    }
+
+    /// Where the journals are.
+    pub fn folder(&self) -> &Path {
+        &self.0.folder
+    }
+
+    /// What the command's environment must hold.
+    pub fn variables(&self) -> impl Iterator<Item = (String, &Path)> {
+        let name = |output: &Output| format!("{OUTPUT}{}", output.format.to_uppercase());
+        let outputs = self.0.outputs.iter().map(move |output| (name(output), &*output.path));
+        outputs.chain([(FOLDER.into(), self.folder())])
+    }
+}
+
+impl Drop for Recording {
+    fn drop(&mut self) {
+        _ = fs::remove_file(self.folder().join(MARKER));
+        _ = fs::remove_dir(self.folder());
+    }
+}

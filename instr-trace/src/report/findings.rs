@@ -1,0 +1,104 @@
+//! Gathers problems while a trace is written.
+
+use std::collections::BTreeMap;
+
+use super::gaps::{Gaps, Whose};
+use super::{CallSite, Problem, ProblemKind, Report};
+use crate::model::{Catalog, SiteId};
+
+/// The problems found so far. Each kind is counted by call site, and described by its first case.
+///
+/// A cause must be added before its consequences.
+#[derive(Clone, Debug, Default)]
+pub struct Findings {
+    tallies: BTreeMap<Heading, Tally>,
+    gaps: Gaps,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Heading {
+    kind: ProblemKind,
+    site: SiteId,
+    cause: Option<ProblemKind>,
+}
+
+#[derive(Clone, Debug)]
+struct Tally {
+    count: u64,
+    description: String,
+}
+
+impl Findings {
+    pub fn add(&mut self, kind: ProblemKind, site: SiteId, describe: impl FnOnce() -> String) {
+        self.add_many(kind, site, 1, describe);
+    }
+
+    pub fn add_many(
+        &mut self,
+        kind: ProblemKind,
+        site: SiteId,
+        count: u64,
+        describe: impl FnOnce() -> String,
+    ) {
+        self.add_about(Whose::Anyone, kind, site, count, describe);
+    }
+
+    /// Adds a problem that only some ranks' missing records can explain, or that says whose are.
+    #[cold]
+    pub fn add_about(
+        &mut self,
+        whose: Whose<'_>,
+        kind: ProblemKind,
+        site: SiteId,
+        count: u64,
+        describe: impl FnOnce() -> String,
+    ) {
+        let cause = self.gaps.cause_of(kind, whose);
+        if cause.is_none() {
+            self.gaps.add(kind, whose);
+        }
+        self.count(Heading { kind, site, cause }, count, describe);
+    }
+
+    /// Whether such a problem would be a consequence of one that is known.
+    pub fn explain(&self, whose: Whose<'_>, kind: ProblemKind) -> bool {
+        self.gaps.cause_of(kind, whose).is_some()
+    }
+
+    fn count(&mut self, heading: Heading, count: u64, describe: impl FnOnce() -> String) {
+        let first = || Tally { count: 0, description: describe() };
+        self.tallies.entry(heading).or_insert_with(first).count += count;
+    }
+
+    /// Each kind and call site, with its count and its description.
+    pub fn iter(&self) -> impl Iterator<Item = (ProblemKind, SiteId, u64, &str)> {
+        let tallies = self.tallies.iter();
+        tallies.map(|(it, tally)| (it.kind, it.site, tally.count, tally.description.as_str()))
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.gaps.merge(other.gaps);
+        for (heading, Tally { count, description }) in other.tallies {
+            // What was taken for the cause may now be a consequence itself.
+            let earliest = heading.cause.unwrap_or(heading.kind);
+            let cause = self.gaps.cause_of(earliest, Whose::Anyone).or(heading.cause);
+            self.count(Heading { cause, ..heading }, count, || description);
+        }
+    }
+
+    pub fn add_to(self, report: &mut Report, catalog: &Catalog) {
+        let problem = |(Heading { kind, site, cause }, Tally { count, description })| {
+            let site = catalog.sites.get(site).filter(|_| site != SiteId::UNKNOWN);
+            let site = site.map(|site| CallSite {
+                function: site.function.to_string(),
+                file: site.file.to_string(),
+                line: site.line,
+            });
+            Problem { kind, site, cause, count, description }
+        };
+        let mut all: Vec<_> = self.tallies.into_iter().map(problem).collect();
+        // The ids of handles' call sites depend on which thread came first.
+        all.sort_by(|a, b| (a.cause, a.kind, &a.site).cmp(&(b.cause, b.kind, &b.site)));
+        (report.notes, report.problems) = all.into_iter().partition(|found| found.kind.is_note());
+    }
+}

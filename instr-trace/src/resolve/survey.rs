@@ -1,0 +1,160 @@
+//! What one pass over the records, in any order, tells about the containers.
+
+use std::io;
+
+use crate::journal::{Flag, Key, Kind, Manifest, Nesting, Record, Run, Visitor, fields_in};
+use crate::model::{Behavior, Catalog, ContainerId, IdVec, SiteId, Time, built_in};
+use crate::report::{Findings, ProblemKind};
+
+/// When a container was used.
+#[derive(Clone, Copy)]
+pub(crate) struct Use {
+    pub first: Time,
+    pub last: Time,
+    pub destroyed: Option<Time>,
+    /// When its last operation began.
+    pub last_operation: Time,
+    /// Whether it has an annotated Init.
+    pub has_init: bool,
+    /// The last record that begins something.
+    last_start: (Time, SiteId),
+}
+
+pub(crate) struct Survey {
+    pub uses: IdVec<ContainerId, Use>,
+    /// Whether there is any link end or operation.
+    pub has_steps: bool,
+    pub has_migrations: bool,
+    has_given_times: bool,
+    findings: Findings,
+}
+
+/// Fills a survey in.
+struct Surveyor<'a>(&'a mut Survey, &'a Catalog);
+
+impl Visitor for Surveyor<'_> {
+    #[inline(always)]
+    fn record(&mut self, record: &Record<'_>) -> io::Result<()> {
+        self.0.see(record, self.1);
+        Ok(())
+    }
+
+    fn run(&mut self, run: Run<'_>) -> io::Result<()> {
+        let last_start = run.edges.iter().rfind(|edge| !edge.is_end);
+        let mut telling = [run.edges.first(), last_start, run.edges.last()].into_iter().flatten();
+        telling.try_for_each(|edge| self.record(&run.record(edge)))
+    }
+}
+
+impl Survey {
+    pub fn visitor<'a>(&'a mut self, catalog: &'a Catalog) -> impl Visitor {
+        Surveyor(self, catalog)
+    }
+
+    pub fn new(catalog: &Catalog) -> Self {
+        let unused = Use {
+            first: Time::MAX,
+            last: Time::ZERO,
+            destroyed: None,
+            last_operation: Time::ZERO,
+            has_init: false,
+            last_start: (Time::ZERO, SiteId::UNKNOWN),
+        };
+        let uses = catalog.containers.map(|_| unused);
+        Self {
+            uses,
+            has_steps: false,
+            has_migrations: false,
+            has_given_times: false,
+            findings: Findings::default(),
+        }
+    }
+
+    #[inline(always)]
+    fn see(&mut self, record: &Record<'_>, catalog: &Catalog) {
+        let Record { kind, head, time, context, .. } = *record;
+        let used = &mut self.uses[context.container];
+        used.first = used.first.min(time);
+        if kind != Kind::Work {
+            used.last = used.last.max(time);
+        }
+        match kind {
+            Kind::Destroy => {
+                used.destroyed = Some(used.destroyed.map_or(time, |first| first.min(time)))
+            }
+            Kind::Migrate => self.has_migrations = true,
+            Kind::StartLink | Kind::EndLink => self.has_steps = true,
+            Kind::Enter if head.nesting() != Nesting::NoOperation => {
+                self.has_steps = true;
+                used.last_operation = used.last_operation.max(time);
+                let operation = catalog.sites[head.site()].operation;
+                used.has_init |=
+                    operation.is_some_and(|operation| operation.behavior == Behavior::Init);
+            }
+            Kind::Enter if !record.payload.is_empty() => {
+                check_name(record, catalog, &mut self.findings)
+            }
+            _ => {}
+        }
+        if time > used.last_start.0 && !kind.is_exit() && !head.is_marker() {
+            used.last_start = (time, head.site());
+        }
+        self.has_given_times |= head.has(Flag::Given);
+        if head.has(Flag::Clamped) && kind != Kind::Work {
+            self.note_clamped(head.site(), &catalog.containers[context.container].name, time);
+        }
+    }
+
+    #[cold]
+    fn note_clamped(&mut self, site: SiteId, name: &str, time: Time) {
+        self.findings.add(ProblemKind::BackwardTime, site, || {
+            let time = time.seconds();
+            format!(
+                "the time of `{name}` went back or was no finite number, and was held at {time}"
+            )
+        });
+    }
+
+    /// The time up to which a container is sure to exist, however long the trace is.
+    pub(super) fn last_moment(&self, container: ContainerId, catalog: &Catalog) -> Time {
+        let parent = |&id: &_| (id != ContainerId::ROOT).then(|| catalog.containers[id].parent);
+        let mut ancestors = std::iter::successors(Some(container), parent);
+        match ancestors.any(|id| self.uses[id].destroyed.is_some()) {
+            true => self.uses[container].last,
+            false => Time::MAX,
+        }
+    }
+
+    pub fn take_findings(&mut self, manifest: &Manifest) -> Findings {
+        let mut findings = std::mem::take(&mut self.findings);
+        let row_type = manifest.catalog.built_in_type(built_in::THREAD);
+        for (id, used) in self.uses.iter() {
+            let (time, site) = used.last_start;
+            // A thread's row ends with the thread, though a task that began there may go on.
+            let is_row = Some(manifest.catalog.containers[id].kind) == row_type;
+            if !is_row && used.destroyed.is_some_and(|destroyed| destroyed < time) {
+                findings.add(ProblemKind::DestroyedContainer, site, || {
+                    let name = &manifest.catalog.containers[id].name;
+                    format!("`{name}` was used after `destroy`, so it lives until that use")
+                });
+            }
+        }
+        if self.has_given_times && !manifest.simulated && !manifest.is_combined {
+            findings.add(ProblemKind::MixedClocks, SiteId::UNKNOWN, || {
+                "some times come from the program, and the others from the real clock".into()
+            });
+        }
+        findings
+    }
+}
+
+/// Notes a call that is no operation, though its name is like that of one.
+#[inline(never)]
+fn check_name(call: &Record<'_>, catalog: &Catalog, findings: &mut Findings) {
+    if fields_in(call.payload).any(|field| field.key == Key::LeftOut) {
+        findings.add(ProblemKind::UnknownOperation, call.head.site(), || {
+            let name = &catalog.values[call.head.value()].name;
+            format!("`{name}` is no operation of instr, so it has no arrow and no TI line")
+        });
+    }
+}
