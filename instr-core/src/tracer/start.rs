@@ -90,7 +90,7 @@ impl Builder {
             flushing: Arc::default(),
             is_lent: false,
         };
-        if is_on(&options) {
+        if is_on(options) {
             hooks::start(&tracer);
         }
         tracer

@@ -80,7 +80,7 @@ impl Store {
         }
     }
 
-    pub fn len(&self) -> io::Result<u64> {
+    pub(crate) fn len(&self) -> io::Result<u64> {
         match self {
             Self::File { file, .. } => Ok(file.metadata()?.len()),
             Self::Memory(memory) => Ok(lock(memory).len() as u64),

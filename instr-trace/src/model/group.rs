@@ -21,7 +21,7 @@ impl Group {
             .then_some(Self { members, local_ranks, is_world })
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.members.len()
     }
 
