@@ -256,9 +256,9 @@ fn records_outlive_a_whole_block_of_the_catalog() {
 #[test]
 fn what_is_no_journal_of_this_version_is_refused_by_name() {
     let (scratch, mut newer) = (Scratch::new(), journal(true));
-    newer[12] = 2;
+    newer[12] = 3;
     for (bytes, reason) in [
-        (newer.as_slice(), "it has format version 2, and instr"),
+        (newer.as_slice(), "it has format version 3, and instr"),
         (b"", "the file is empty"),
         (b"instrjournal\x01\0\0\0", "it is cut short"),
         (&[b'%'; 10_000], "it is not a journal of instr"),

@@ -164,6 +164,10 @@ macro_rules! coded {
         }
 
         impl $name {
+            /// How many variants this release knows.
+            #[allow(dead_code, reason = "only some of the enums need it")]
+            pub(in crate::journal) const COUNT: usize = [$($code),*].len();
+
             #[inline]
             pub(in crate::journal) fn from_code(code: u8) -> Option<Self> {
                 match code {

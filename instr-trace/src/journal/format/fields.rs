@@ -1,15 +1,19 @@
 //! The payload of a record: a list of fields, each a key and a value.
 //!
 //! A field starts with a byte that holds its key (low five bits) and the form of its value. A zero
-//! byte is padding, and ends the list.
+//! byte is padding, and ends the list. Keys from 31 up don't fit five bits: those hold 31, and the
+//! key follows in a byte of its own.
 
 use smallvec::SmallVec;
 
 use super::codec::{Decoder, Encoder, coded, zigzag};
 use crate::model::{FieldValue, LayoutId};
 
+/// In a field's first byte, this says that the key is in the next byte.
+const EXTENDED_KEY: u8 = 31;
+
 coded! {
-    /// What a field says.
+    /// What a field says. A new key takes any unused number up to 255.
     #[allow(missing_docs)]
     pub enum Key {
         Dst = 1,
@@ -116,28 +120,49 @@ impl Payload {
 
     #[inline(always)]
     pub fn put(&mut self, key: Key, value: Value<'_>) {
-        let start = |form: Form| key as u8 | (form as u8) << 5;
+        self.put_coded(key as u8, value);
+    }
+
+    #[inline(always)]
+    pub(super) fn put_coded(&mut self, key: u8, value: Value<'_>) {
         match value {
-            Value::Given(FieldValue::Unsigned(number)) => {
-                self.0.byte_and_unsigned(start(Form::Unsigned), number)
-            }
+            Value::Given(FieldValue::Unsigned(number)) => self.integer(key, Form::Unsigned, number),
             Value::Given(FieldValue::Signed(number)) => {
-                self.0.byte_and_unsigned(start(Form::Signed), zigzag(number))
+                self.integer(key, Form::Signed, zigzag(number));
             }
             Value::Given(FieldValue::Single(number)) => {
-                self.0.byte_and_unsigned(start(Form::Single), number.to_bits().into())
+                self.integer(key, Form::Single, number.to_bits().into());
             }
             Value::Given(FieldValue::Double(number)) => {
-                self.0.byte(start(Form::Double));
+                self.start(key, Form::Double);
                 self.0.float(number);
             }
             Value::Given(FieldValue::Text(text)) => {
-                self.0.byte(start(Form::Text));
+                self.start(key, Form::Text);
                 self.0.text(text);
             }
-            Value::Given(FieldValue::None) => self.0.byte(start(Form::None)),
-            Value::Any => self.0.byte(start(Form::Any)),
-            Value::Missing => self.0.byte(start(Form::Missing)),
+            Value::Given(FieldValue::None) => self.start(key, Form::None),
+            Value::Any => self.start(key, Form::Any),
+            Value::Missing => self.start(key, Form::Missing),
+        }
+    }
+
+    /// Writes a field's key and form.
+    #[inline(always)]
+    fn start(&mut self, key: u8, form: Form) {
+        self.0.byte(key.min(EXTENDED_KEY) | (form as u8) << 5);
+        if key >= EXTENDED_KEY {
+            self.0.byte(key);
+        }
+    }
+
+    #[inline(always)]
+    fn integer(&mut self, key: u8, form: Form, number: u64) {
+        if key < EXTENDED_KEY {
+            self.0.byte_and_unsigned(key | (form as u8) << 5, number);
+        } else {
+            self.start(key, form);
+            self.0.unsigned(number);
         }
     }
 
@@ -181,27 +206,47 @@ impl Value<'_> {
     }
 }
 
+/// The fields in `payload`, without those that only a later release knows.
 #[inline(always)]
 pub fn fields_in(payload: &[u8]) -> impl Iterator<Item = Field<'_>> {
     let mut decoder = Decoder(payload);
     std::iter::from_fn(
         #[inline(always)]
-        move || {
-            let start = decoder.byte()?;
-            let key = Key::from_code(start & 0x1f)?;
-            let given = match Form::from_code(start >> 5)? {
-                Form::Unsigned => FieldValue::Unsigned(decoder.unsigned()?),
-                Form::Signed => FieldValue::Signed(decoder.signed()?),
-                Form::Single => FieldValue::Single(f32::from_bits(decoder.small()?)),
-                Form::Double => FieldValue::Double(decoder.float()?),
-                Form::Text => FieldValue::Text(decoder.text()?),
-                Form::None => FieldValue::None,
-                Form::Any => return Some(Field { key, value: Value::Any }),
-                Form::Missing => return Some(Field { key, value: Value::Missing }),
-            };
-            Some(Field { key, value: Value::Given(given) })
+        move || loop {
+            let (key, value) = next_field(&mut decoder)?;
+            if let Some(key) = Key::from_code(key) {
+                return Some(Field { key, value });
+            }
         },
     )
+}
+
+/// How many fields [`fields_in`] skips.
+pub(crate) fn count_unknown_fields(payload: &[u8]) -> u64 {
+    let mut decoder = Decoder(payload);
+    let fields = std::iter::from_fn(|| next_field(&mut decoder));
+    fields.filter(|&(key, _)| Key::from_code(key).is_none()).count() as u64
+}
+
+#[inline(always)]
+fn next_field<'a>(decoder: &mut Decoder<'a>) -> Option<(u8, Value<'a>)> {
+    let start = decoder.byte()?;
+    let key = match start & 0x1f {
+        0 => return None,
+        EXTENDED_KEY => decoder.byte()?,
+        key => key,
+    };
+    let given = match Form::from_code(start >> 5)? {
+        Form::Unsigned => FieldValue::Unsigned(decoder.unsigned()?),
+        Form::Signed => FieldValue::Signed(decoder.signed()?),
+        Form::Single => FieldValue::Single(f32::from_bits(decoder.small()?)),
+        Form::Double => FieldValue::Double(decoder.float()?),
+        Form::Text => FieldValue::Text(decoder.text()?),
+        Form::None => FieldValue::None,
+        Form::Any => return Some((key, Value::Any)),
+        Form::Missing => return Some((key, Value::Missing)),
+    };
+    Some((key, Value::Given(given)))
 }
 
 /// The struct that `payload` holds under the keys `layout` and `data`, if it has one.

@@ -3,11 +3,14 @@
 use std::io;
 
 use super::block::{self, words};
-use crate::journal::Store;
+use crate::journal::{Key, Kind, Store};
 use crate::os::counter::Reading;
 
 const MAGIC: &[u8; 12] = b"instrjournal";
-const VERSION: u32 = 1;
+/// Version 1 is a subset of version 2, so one reader serves both.
+const VERSION: u32 = 2;
+/// Grows with each kind of record and each key that a release adds.
+const REVISION: u16 = (Kind::COUNT + Key::COUNT) as u16;
 
 const STOPPED_GROWING: u64 = 1 << 32;
 const DELIVERED: u64 = 1 << 33;
@@ -24,6 +27,8 @@ pub struct FileHeader {
     pub lost: Option<u64>,
     /// Whether the outputs were written, so that nobody needs to recover them.
     pub is_delivered: bool,
+    /// Whether its writer knows kinds of records or keys that this release doesn't.
+    pub is_newer: bool,
 }
 
 impl FileHeader {
@@ -42,7 +47,7 @@ impl FileHeader {
         let facts = [
             self.start.ticks,
             self.start.nanos,
-            u64::from(self.streams) | flags,
+            u64::from(self.streams) | flags | u64::from(REVISION) << 48,
             self.final_length.unwrap_or(0),
             self.lost.unwrap_or(0),
         ];
@@ -58,13 +63,13 @@ impl FileHeader {
         store.read_at(&mut bytes[..length.min(Self::BYTES as u64) as usize], 0)?;
         let [_, version, ticks, nanos, flags, final_length, lost, checksum] = words(&bytes);
         let version = (version >> 32) as u32;
-        if bytes.starts_with(MAGIC) && length >= 16 && version != VERSION {
+        if bytes.starts_with(MAGIC) && length >= 16 && !(1..=VERSION).contains(&version) {
             let (own, reader) = (env!("CARGO_PKG_VERSION"), "the release that wrote it");
             return Err(io::Error::new(
                 io::ErrorKind::InvalidData,
                 format!(
-                    "it has format version {version}, and instr {own} reads version {VERSION}; \
-                     use {reader}"
+                    "it has format version {version}, and instr {own} reads versions 1 to \
+                     {VERSION}; use {reader}"
                 ),
             ));
         }
@@ -75,6 +80,7 @@ impl FileHeader {
             final_length: (final_length != 0).then_some(final_length),
             lost: (flags & STOPPED_GROWING != 0).then_some(lost),
             is_delivered: flags & DELIVERED != 0,
+            is_newer: (flags >> 48) as u16 > REVISION,
         }))
     }
 }

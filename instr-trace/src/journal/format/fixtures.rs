@@ -47,10 +47,10 @@ impl Words {
     fn of_the_format() -> Self {
         let mut all = Self::default();
         all.add_coded(Role::from_code);
-        all.add_coded(Tag::from_code);
-        all.add_coded(Kind::from_code);
+        all.add((1..=14).filter_map(Tag::from_code));
+        all.add((1..=21).filter_map(Kind::from_code));
         all.add_coded(Nesting::from_code);
-        all.add_coded(Key::from_code);
+        all.add((1..=27).filter_map(Key::from_code));
         all.add_coded(Form::from_code);
         all.add(TYPE_KINDS);
         all.add(ORIGINS);
@@ -139,7 +139,7 @@ fn paths_in(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
 }
 
 #[test]
-fn all_that_the_format_can_hold_is_in_a_committed_journal() {
+fn all_that_version_1_can_hold_is_in_a_committed_journal() {
     let fixtures =
         Path::new(env!("CARGO_MANIFEST_DIR")).join("../instr-cli/tests/survival/version-1");
     let files = paths_in(fixtures).filter(|path| path.is_dir()).flat_map(paths_in);

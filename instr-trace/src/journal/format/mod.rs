@@ -11,5 +11,7 @@ pub(super) mod fields;
 pub(super) mod file_header;
 #[cfg(test)]
 mod fixtures;
+#[cfg(test)]
+mod later_release;
 pub(super) mod member;
 pub(super) mod record;

@@ -218,6 +218,11 @@ impl Bookmark {
         Self { sequence: u64::from(header.index) << 32, ..Self::default() }
     }
 
+    /// How many records were skipped because their kind is unknown.
+    pub fn skipped(&self) -> u64 {
+        self.unframer.skipped.into()
+    }
+
     /// Once `block` is read: how many records were left out. What makes no sense counts as one.
     pub fn unreadable(&self, block: &[u8]) -> u64 {
         self.undefined + u64::from(!self.unframer.is_at_end(&block[Header::BYTES..]))

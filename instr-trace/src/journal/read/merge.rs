@@ -13,6 +13,7 @@ use super::decode::{BlockDecoder, Bookmark, Copies, NO_EDGES, Place, Placed};
 use super::reader::{Extent, Reader};
 use crate::journal::Store;
 use crate::journal::format::block::{Header, WINDOW_BYTES};
+use crate::journal::format::fields::count_unknown_fields;
 use crate::journal::format::record::{Record, Visitor};
 use crate::model::{Catalog, SiteId};
 use crate::report::{Findings, ProblemKind, counted};
@@ -40,6 +41,9 @@ pub struct Timeline<'a> {
     pub damaged_blocks: u64,
     /// Records that make no sense, or refer to a definition that was lost.
     pub undefined_records: u64,
+    /// Records and fields that only a later release knows.
+    skipped_records: u64,
+    skipped_fields: u64,
 }
 
 impl<'a> Timeline<'a> {
@@ -56,6 +60,8 @@ impl<'a> Timeline<'a> {
             chains: Vec::new(),
             damaged_blocks: 0,
             undefined_records: 0,
+            skipped_records: 0,
+            skipped_fields: 0,
         };
         let (mut spans, mut bytes, mut edges) = (Vec::new(), Vec::new(), NO_EDGES);
         for block in reader.blocks {
@@ -66,7 +72,11 @@ impl<'a> Timeline<'a> {
             let mut at = Bookmark::start(&block.header);
             let (mut first, mut last, mut is_sorted) = (Place::LAST, Place::default(), true);
             while let Some(placed) = timeline.decoder.next(&mut at, &bytes) {
-                survey.record(&placed.record(&bytes))?;
+                let record = placed.record(&bytes);
+                survey.record(&record)?;
+                if reader.is_newer {
+                    timeline.skipped_fields += count_unknown_fields(record.payload);
+                }
                 let mut place = placed.place;
                 is_sorted &= !last.is_after(place);
                 first = if first.is_after(place) { place } else { first };
@@ -82,6 +92,10 @@ impl<'a> Timeline<'a> {
                 last = if last.is_after(place) { last } else { place };
             }
             timeline.undefined_records += at.unreadable(&bytes);
+            match reader.is_newer {
+                true => timeline.skipped_records += at.skipped(),
+                false => timeline.undefined_records += at.skipped(),
+            }
             spans.extend((first <= last).then_some((first, last, Link { block, is_sorted })));
         }
         timeline.chains = string_together(spans);
@@ -123,6 +137,13 @@ impl<'a> Timeline<'a> {
             findings.add(ProblemKind::UnreadableRecords, SiteId::UNKNOWN, || {
                 let records = counted(self.undefined_records, "record");
                 format!("the journal has at least {records} that can't be read")
+            });
+        }
+        if self.skipped_records + self.skipped_fields > 0 {
+            findings.add(ProblemKind::NewerJournal, SiteId::UNKNOWN, || {
+                let records = counted(self.skipped_records, "record");
+                let fields = counted(self.skipped_fields, "field");
+                format!("this release skipped {records} and {fields} that it doesn't know")
             });
         }
     }

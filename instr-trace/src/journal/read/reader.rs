@@ -78,6 +78,8 @@ pub struct Reader<'a> {
     pub(super) store: &'a Store,
     pub(in crate::journal) blocks: Vec<Extent>,
     pub(super) calibration: Calibration,
+    /// Whether a later release wrote it.
+    pub(super) is_newer: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -102,7 +104,7 @@ impl<'a> Reader<'a> {
         }
         let has_windows = blocks.iter().any(|block| !block.is_sealed());
         report_damage(header, snapshot, &losses, has_windows, &mut manifest.findings);
-        Ok((Self { store, blocks, calibration }, manifest))
+        Ok((Self { store, blocks, calibration, is_newer: manifest.header.is_newer }, manifest))
     }
 
     /// Puts the records on another time line, whose 0 is at the ticks `start`. Returns the time of

@@ -54,6 +54,8 @@ pub struct Unframer {
     context: Context,
     /// The high half of the ticks, in its place.
     epoch: u64,
+    /// How many records were skipped because their kind is unknown.
+    pub skipped: u32,
 }
 
 impl Unframer {
@@ -70,13 +72,13 @@ impl Unframer {
                 let (kind, head) = (short.kind(), short.widened());
                 return Some(Framed { kind, head, stamp, context: self.context, payload });
             }
-            let (head, kind) = (Head(first), Kind::from_code(((first & Head::KIND) >> 1) as u8)?);
-            if kind == Kind::Epoch {
+            let head = Head(first);
+            if head.is(Kind::Epoch) {
                 self.epoch = first >> 32 << 32;
                 continue;
             }
             let second = self.word(words)?;
-            if kind == Kind::Context {
+            if head.is(Kind::Context) {
                 self.context = Context {
                     container: ContainerId(second as u32),
                     strand: Strand((second >> 32) as u32),
@@ -93,7 +95,14 @@ impl Unframer {
                 length => length,
             };
             let payload = self.payload(length, words)?;
-            return Some(Framed { kind, head, stamp, context: self.context, payload });
+            match Kind::from_code(head.kind_code()) {
+                Some(Kind::Context | Kind::Epoch) => return None,
+                Some(kind) => {
+                    return Some(Framed { kind, head, stamp, context: self.context, payload });
+                }
+                None if head.kind_code() == 0 => return None,
+                None => self.skipped += 1,
+            }
         }
     }
 

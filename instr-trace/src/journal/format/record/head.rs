@@ -4,6 +4,8 @@ use crate::journal::format::codec::coded;
 use crate::model::{SiteId, TypeId, TypeKind, ValueId};
 
 coded! {
+    /// What a record says. A new kind takes any unused number up to 255. Only those below 31 can
+    /// have a [`Subject`].
     pub enum Kind {
         Context = 1,
         Create = 3,
@@ -89,7 +91,8 @@ coded! {
 }
 
 /// A record's first word. From the lowest bit: a zero, kind (5 bits), flags (3), nesting (2), words
-/// of payload (5), call site (24) and subject (24).
+/// of payload (5), call site (24) and subject (24). Kinds from 31 up don't fit five bits: those hold
+/// 31, and the kind takes the place of the subject.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Head(pub(super) u64);
 
@@ -97,14 +100,33 @@ impl Head {
     /// One more than the highest site, value or type that a head can name.
     pub const ID_LIMIT: u32 = 1 << 24;
     pub(super) const LONG_PAYLOAD: usize = 31;
-    pub(super) const KIND: u64 = 0x1f << 1;
+    const KIND: u64 = 0x1f << 1;
+    const EXTENDED_KIND: u8 = 31;
     pub(super) const LENGTH: u64 = 0x1f << 11;
 
+    /// A head with no flags. `subject` is the id that [`Kind::subject`] calls for.
     #[inline]
     pub fn new(kind: Kind, site: SiteId, subject: u32) -> Self {
-        Self((kind as u64) << 1 | u64::from(site.0) << 16 | u64::from(subject) << 40)
+        Self::coded(kind as u8, site, subject)
     }
 
+    #[inline]
+    pub(in crate::journal) fn coded(kind: u8, site: SiteId, subject: u32) -> Self {
+        let subject = if kind < Self::EXTENDED_KIND { subject } else { kind.into() };
+        let kind = kind.min(Self::EXTENDED_KIND);
+        Self(u64::from(kind) << 1 | u64::from(site.0) << 16 | u64::from(subject) << 40)
+    }
+
+    /// The number of the kind, which this release may not know.
+    #[inline(always)]
+    pub(super) fn kind_code(self) -> u8 {
+        match ((self.0 & Self::KIND) >> 1) as u8 {
+            Self::EXTENDED_KIND => (self.0 >> 40) as u8,
+            code => code,
+        }
+    }
+
+    /// The same head with another kind. Both kinds must have a subject.
     #[inline]
     pub fn with_kind(self, kind: Kind) -> Self {
         Self(self.0 & !Self::KIND | (kind as u64) << 1)
@@ -132,7 +154,10 @@ impl Head {
 
     #[inline]
     pub fn is(self, kind: Kind) -> bool {
-        self.0 & Self::KIND == (kind as u64) << 1
+        match kind as u8 {
+            code @ ..Self::EXTENDED_KIND => self.0 & Self::KIND == u64::from(code) << 1,
+            code => self.kind_code() == code,
+        }
     }
 
     #[inline]
