@@ -11,9 +11,8 @@ pub use format::fields::Key;
 pub use format::fields::{Field, Payload, Value, extra_in, fields_in};
 pub use format::file_header::FileHeader;
 pub use format::member::{Alignment, ClockId, Member, RunId};
-pub use format::record::{
-    Context, Flag, Head, Kind, Nesting, Record, Run, ShortHead, Stamp, Subject, Visitor,
-};
-pub use read::{Manifest, Reader, Snapshot, Timeline};
+pub use format::record::{Context, Flag, Head, Kind, Nesting, Record, ShortHead, Stamp, Subject};
+pub(crate) use read::{Batch, Visitor};
+pub use read::{Manifest, Reader, Snapshot, Timeline, Transition};
 pub use store::Store;
 pub use write::{Journal, Window};

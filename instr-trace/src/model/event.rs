@@ -45,28 +45,6 @@ pub enum Event<'a> {
     Move(WorldRank, &'a Move),
 }
 
-/// The beginning or the end of a call's state that has no fields. Most of a trace is runs of these,
-/// which are much cheaper to handle at once than as events.
-#[derive(Clone, Copy, Debug)]
-pub struct Edge {
-    pub time: Time,
-    pub value: ValueId,
-    pub site: SiteId,
-    pub is_end: bool,
-}
-
-impl Edge {
-    pub fn event(&self, container: ContainerId, catalog: &Catalog) -> Event<'static> {
-        let Self { value, site, .. } = *self;
-        match self.is_end {
-            true => {
-                Event::Pop { container, state_type: catalog.values[value].owner, site, data: None }
-            }
-            false => Event::Push { container, value, set: false, operation: None, data: None },
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
     Set,

@@ -15,7 +15,7 @@ pub use catalog::{
 };
 pub use catalog::{FieldKind, TypeKind};
 pub use event::FieldValue;
-pub use event::{Arrow, Change, Data, Edge, Event, Message, OperationFields};
+pub use event::{Arrow, Change, Data, Event, Message, OperationFields};
 pub use group::Group;
 pub use ids::{
     CommunicatorId, ContainerId, Id, IdVec, LayoutId, SiteId, Strand, TypeId, ValueId, WorldRank,

@@ -18,22 +18,28 @@ pub(crate) use stream::order;
 
 use std::io;
 
-use crate::model::{Catalog, ContainerId, Edge, Event, Time};
+use crate::journal::Transition;
+use crate::model::{Catalog, ContainerId, Event, Time};
 
 /// Takes the events.
 pub trait Sink {
     /// Takes the next event. The catalog may have grown since the last.
     fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()>;
 
-    /// Takes a run of events at once.
-    fn edges(
+    /// Takes the events of several plain states at once. Override this only for speed.
+    fn batch(
         &mut self,
         catalog: &Catalog,
         container: ContainerId,
-        edges: &[Edge],
+        batch: &[Transition],
     ) -> io::Result<()> {
-        edges
-            .iter()
-            .try_for_each(|edge| self.event(catalog, edge.time, &edge.event(container, catalog)))
+        batch.iter().try_for_each(|&Transition { time, value, site, is_end }| {
+            let state_type = catalog.values[value].owner;
+            let event = match is_end {
+                true => Event::Pop { container, state_type, site, data: None },
+                false => Event::Push { container, value, set: false, operation: None, data: None },
+            };
+            self.event(catalog, time, &event)
+        })
     }
 }

@@ -4,9 +4,9 @@ use std::io;
 
 use super::lanes::{Call, Frame, Lanes};
 use super::outlet::Outlet;
-use crate::journal::Context;
+use crate::journal::{Context, Transition};
 use crate::model::{
-    Catalog, ContainerDef, ContainerId, Data, Edge, Event, IdVec, OperationFields, SiteId, TypeId,
+    Catalog, ContainerDef, ContainerId, Data, Event, IdVec, OperationFields, SiteId, TypeId,
     ValueId,
 };
 use crate::report::ProblemKind;
@@ -26,7 +26,7 @@ pub(super) struct States {
     spare: Option<Box<Lanes>>,
     lane_type: TypeId,
     serial: u64,
-    /// The calls that are open within a run.
+    /// The calls that are open within a batch.
     begun: Vec<(ValueId, SiteId)>,
 }
 
@@ -105,25 +105,25 @@ impl States {
         Ok(())
     }
 
-    /// Does what `enter` and `exit` would for the first of `edges`: those that simply nest on the
+    /// Does what `enter` and `exit` would for the first of `batch`: those that simply nest on the
     /// container's own row. Returns the rest.
     pub fn nested<'a>(
         &mut self,
         out: &mut Outlet<'_>,
         Context { container, strand, .. }: Context,
-        edges: &'a [Edge],
-    ) -> io::Result<&'a [Edge]> {
+        batch: &'a [Transition],
+    ) -> io::Result<&'a [Transition]> {
         if !self.lanes(container).is_alone(strand) {
-            return Ok(edges);
+            return Ok(batch);
         }
         let mut begun = std::mem::take(&mut self.begun);
-        let nesting = edges.iter().take_while(|edge| {
-            if !edge.is_end {
-                begun.push((edge.value, edge.site));
+        let nesting = batch.iter().take_while(|next| {
+            if !next.is_end {
+                begun.push((next.value, next.site));
             }
-            !edge.is_end || begun.pop_if(|call| *call == (edge.value, edge.site)).is_some()
+            !next.is_end || begun.pop_if(|call| *call == (next.value, next.site)).is_some()
         });
-        let (nested, rest) = edges.split_at(nesting.count());
+        let (nested, rest) = batch.split_at(nesting.count());
         out.counts.states += ((nested.len() + begun.len()) / 2) as u64;
         for (value, site) in begun.drain(..) {
             let (frame, lanes) = (self.frame(value, site, false, true), self.lanes(container));
@@ -133,7 +133,7 @@ impl States {
         self.begun = begun;
         if let Some(last) = nested.last() {
             out.now = last.time;
-            out.sink.edges(out.catalog, container, nested)?;
+            out.sink.batch(out.catalog, container, nested)?;
         }
         Ok(rest)
     }

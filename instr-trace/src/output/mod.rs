@@ -8,8 +8,8 @@ use std::path::PathBuf;
 use crate::Error;
 use crate::captured::Trace;
 use crate::formats::{Collector, Format, Registered, Staged, view};
-use crate::journal::{Manifest, Output, Reader, Snapshot, Store, Timeline};
-use crate::model::{Catalog, ContainerId, Edge, Event, SiteId, Time};
+use crate::journal::{Manifest, Output, Reader, Snapshot, Store, Timeline, Transition};
+use crate::model::{Catalog, ContainerId, Event, SiteId, Time};
 use crate::order::{self, Sink};
 use crate::report::{Counts, Findings, ProblemKind, Report};
 use crate::resolve::{self, Survey};
@@ -120,14 +120,14 @@ impl Sink for Writers {
         Ok(())
     }
 
-    fn edges(
+    fn batch(
         &mut self,
         catalog: &Catalog,
         container: ContainerId,
-        edges: &[Edge],
+        batch: &[Transition],
     ) -> io::Result<()> {
         for (index, format) in self.formats.iter_mut().enumerate() {
-            format.edges(catalog, container, edges).inspect_err(|_| self.current = Some(index))?;
+            format.batch(catalog, container, batch).inspect_err(|_| self.current = Some(index))?;
         }
         Ok(())
     }

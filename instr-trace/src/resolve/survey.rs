@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::journal::{Flag, Key, Kind, Manifest, Nesting, Record, Run, Visitor, fields_in};
+use crate::journal::{Batch, Flag, Key, Kind, Manifest, Nesting, Record, Visitor, fields_in};
 use crate::model::{Behavior, Catalog, ContainerId, IdVec, SiteId, Time, built_in};
 use crate::report::{Findings, ProblemKind};
 
@@ -39,10 +39,11 @@ impl Visitor for Surveyor<'_> {
         Ok(())
     }
 
-    fn run(&mut self, run: Run<'_>) -> io::Result<()> {
-        let last_start = run.edges.iter().rfind(|edge| !edge.is_end);
-        let mut telling = [run.edges.first(), last_start, run.edges.last()].into_iter().flatten();
-        telling.try_for_each(|edge| self.record(&run.record(edge)))
+    fn batch(&mut self, batch: Batch<'_>) -> io::Result<()> {
+        let last_start = batch.transitions.iter().rfind(|transition| !transition.is_end);
+        let mut telling =
+            [batch.transitions.first(), last_start, batch.transitions.last()].into_iter().flatten();
+        telling.try_for_each(|transition| self.record(&batch.record(transition)))
     }
 }
 

@@ -7,7 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::header::Record;
-use super::line::{Lines, Tail, Token};
+use super::line::{Lines, Token};
 use crate::model::{Catalog, ContainerId, IdVec, Origin, TypeId, TypeKind, ValueId, built_in};
 
 /// One of our types in one place.
@@ -218,19 +218,6 @@ impl Aliases {
     #[inline]
     pub fn container(&self, container: ContainerId) -> &Token {
         &self.containers[container].0
-    }
-
-    #[cold]
-    pub fn tail(
-        &mut self,
-        container: ContainerId,
-        value: ValueId,
-        lines: &mut Lines,
-        catalog: &Catalog,
-    ) -> Tail {
-        let placed = self.on(container, catalog.values[value].owner, lines, catalog);
-        self.need_value(placed, value, lines, catalog);
-        Tail::new([self.alias(placed), self.container(container), self.value(placed, value)])
     }
 
     pub fn type_of(&self, container: ContainerId) -> &Token {

@@ -2,7 +2,6 @@
 
 use std::io::Write;
 
-use super::header::Record;
 use super::text::{Room, Text};
 use super::times::{Printed, Times};
 use crate::model::{Color, FieldValue};
@@ -37,27 +36,6 @@ impl Token {
     #[inline(always)]
     fn write(&self, room: &mut Room<'_>) {
         room.put(&self.0, self.0[15]);
-    }
-}
-
-/// What follows the time on the lines that begin and end one state on one container.
-#[derive(Clone, Copy)]
-pub(super) struct Tail {
-    bytes: [u8; 48],
-    /// Of the beginning, and of the end, which has no value.
-    lengths: [u8; 2],
-}
-
-impl Tail {
-    pub fn new([kind, container, value]: [&Token; 3]) -> Self {
-        let mut bytes = [0; 48];
-        let mut free = &mut bytes[..];
-        let mut add = |token: &Token| {
-            _ = free.write(&token.0[..token.0[15].into()]);
-            48 - free.len() as u8
-        };
-        let [_, end, beginning] = [add(kind), add(container), add(value)];
-        Self { bytes, lengths: [beginning, end] }
     }
 }
 
@@ -112,22 +90,6 @@ impl Lines {
             },
         );
         self
-    }
-
-    /// Writes the whole line of a plain push or pop.
-    #[inline(always)]
-    pub fn edge(&mut self, is_end: bool, time: Printed, tail: &Tail) {
-        const IDS: [[u8; 2]; 2] =
-            [two_digits(Record::PushState as u32), two_digits(Record::PopState as u32)];
-        self.text.with_room(
-            #[inline(always)]
-            |room| {
-                room.put(&IDS[usize::from(is_end)], 2);
-                self.times.write(time, room);
-                room.put(&tail.bytes, tail.lengths[usize::from(is_end)]);
-                room.put(b"\n", 1);
-            },
-        );
     }
 
     #[inline(always)]
@@ -233,7 +195,7 @@ impl Lines {
     }
 }
 
-const fn two_digits(number: u32) -> [u8; 2] {
+pub(super) const fn two_digits(number: u32) -> [u8; 2] {
     [b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8]
 }
 

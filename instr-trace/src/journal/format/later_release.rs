@@ -3,8 +3,8 @@
 use super::block::checksum;
 use super::record::Stamp;
 use crate::journal::{
-    Context, Entry, FileHeader, Head, Journal, Key, Kind, Payload, Reader, Record, Run, Store,
-    Timeline, Value, Visitor, fields_in,
+    Context, Entry, FileHeader, Head, Journal, Key, Kind, Payload, Reader, Record, Store, Timeline,
+    Value, Visitor, fields_in,
 };
 use crate::model::{FieldValue, SiteId, Time};
 use crate::os::counter::TickSource;
@@ -14,10 +14,6 @@ struct Ignore;
 
 impl Visitor for Ignore {
     fn record(&mut self, _: &Record<'_>) -> std::io::Result<()> {
-        Ok(())
-    }
-
-    fn run(&mut self, _: Run<'_>) -> std::io::Result<()> {
         Ok(())
     }
 }

@@ -4,26 +4,15 @@ use std::ops::Range;
 
 use super::reader::Calibration;
 use crate::journal::format::block::Header;
-use crate::journal::format::record::{
-    self, Context, Flag, Head, Kind, Record, Run, Stamp, Subject, Unframer,
-};
-use crate::model::{Catalog, ContainerId, Edge, IdVec, SiteId, Time, TypeId, TypeKind, ValueId};
-
-/// So that a run stays in the nearest cache.
-const MAX_RUN: usize = 256;
-
-/// Where a run is decoded to.
-pub(super) type Edges = [Edge; MAX_RUN];
-
-pub(super) const NO_EDGES: Edges =
-    [Edge { time: Time::ZERO, value: ValueId(0), site: SiteId::UNKNOWN, is_end: false }; MAX_RUN];
+use crate::journal::format::record::{self, Context, Head, Kind, Record, Stamp, Subject, Unframer};
+use crate::model::{Catalog, ContainerId, IdVec, SiteId, Time, TypeId, TypeKind, ValueId};
 
 /// A record's place in the trace.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Place {
-    time: Time,
+    pub time: Time,
     path: u32,
-    sequence: u64,
+    pub sequence: u64,
 }
 
 impl Place {
@@ -62,13 +51,13 @@ impl Placed {
 }
 
 pub(super) struct BlockDecoder {
-    calibration: Calibration,
+    pub calibration: Calibration,
     paths: IdVec<ContainerId, u32>,
     /// Whether each site is that of a plain state.
-    is_plain: IdVec<SiteId, bool>,
+    pub is_plain: IdVec<SiteId, bool>,
     types: IdVec<TypeId, TypeKind>,
     /// The kinds of their types.
-    values: IdVec<ValueId, TypeKind>,
+    pub values: IdVec<ValueId, TypeKind>,
 }
 
 impl BlockDecoder {
@@ -112,86 +101,6 @@ impl BlockDecoder {
         }
     }
 
-    /// The run that follows the record at `last`, if there is one, as far as it is in order and
-    /// earlier than `limit`. `last` becomes the place of its last record.
-    #[inline(always)]
-    pub fn run<'a>(
-        &self,
-        at: &mut Bookmark,
-        block: &[u8],
-        (last, limit): (&mut Place, Place),
-        edges: &'a mut Edges,
-        after: Head,
-    ) -> Option<Run<'a>> {
-        // Where threads take turns, or every call is an operation, looking for one is a waste.
-        if !(after.is(Kind::Enter) || after.is(Kind::Exit))
-            || after.nesting() != record::Nesting::NoOperation
-        {
-            return None;
-        }
-        let is_given = after.has(Flag::Given);
-        let length = self.fill(at, &block[Header::BYTES..], (last, limit.time), edges, is_given);
-        (length > 0).then(|| Run {
-            context: at.unframer.context(),
-            is_given,
-            edges: &edges[..length],
-        })
-    }
-
-    #[inline(never)]
-    fn fill(
-        &self,
-        at: &mut Bookmark,
-        records: &[u8],
-        (last, limit): (&mut Place, Time),
-        edges: &mut Edges,
-        is_given: bool,
-    ) -> usize {
-        let (mut length, mut place, mut latest) = (0, *last, at.latest);
-        let mut add = |head: Head, time: Time| {
-            let (value, site) = (head.value(), head.site());
-            let fits = length < MAX_RUN
-                && time < limit
-                && self.is_plain.get(site) == Some(&true)
-                && self.values.get(value) == Some(&TypeKind::State);
-            if fits {
-                edges[length] = Edge { time, value, site, is_end: head.is(Kind::Exit) };
-                length += 1;
-            }
-            fits
-        };
-        if is_given {
-            at.unframer.take_given_states(
-                records,
-                #[inline(always)]
-                |head, time, sequence| {
-                    let is_taken =
-                        time >= place.time && sequence > place.sequence && add(head, time);
-                    if is_taken {
-                        (place.time, place.sequence) = (time, sequence);
-                    }
-                    is_taken
-                },
-            );
-            at.sequence += length as u64;
-        } else {
-            let calibration = self.calibration;
-            at.unframer.take_short_states(
-                records,
-                #[inline(always)]
-                |head, ticks| {
-                    let is_taken = ticks >= latest && add(head, calibration.time(ticks));
-                    latest = if is_taken { ticks } else { latest };
-                    is_taken
-                },
-            );
-            (at.latest, at.sequence) = (latest, at.sequence + length as u64);
-            (place.time, place.sequence) = (calibration.time(latest), at.sequence);
-        }
-        *last = place;
-        length
-    }
-
     /// The block with its records in the order of their places.
     pub fn sorted(&self, header: &Header, block: &[u8]) -> Vec<u8> {
         let mut at = Bookmark::start(header);
@@ -206,9 +115,9 @@ impl BlockDecoder {
 /// How far a block has been read.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Bookmark {
-    unframer: Unframer,
-    latest: u64,
-    sequence: u64,
+    pub unframer: Unframer,
+    pub latest: u64,
+    pub sequence: u64,
     /// How many records were left out because they refer to something that isn't defined.
     undefined: u64,
 }

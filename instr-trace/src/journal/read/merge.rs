@@ -9,12 +9,13 @@ use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::io;
 
-use super::decode::{BlockDecoder, Bookmark, Copies, NO_EDGES, Place, Placed};
+use super::batch::{EMPTY_BUFFER, Visitor};
+use super::decode::{BlockDecoder, Bookmark, Copies, Place, Placed};
 use super::reader::{Extent, Reader};
 use crate::journal::Store;
 use crate::journal::format::block::{Header, WINDOW_BYTES};
 use crate::journal::format::fields::count_unknown_fields;
-use crate::journal::format::record::{Record, Visitor};
+use crate::journal::format::record::Record;
 use crate::model::{Catalog, SiteId};
 use crate::report::{Findings, ProblemKind, counted};
 
@@ -48,7 +49,7 @@ pub struct Timeline<'a> {
 
 impl<'a> Timeline<'a> {
     /// Reads every record once, in no particular order, and shows it to `survey`.
-    pub fn new(
+    pub(crate) fn new(
         reader: Reader<'a>,
         catalog: &Catalog,
         survey: &mut impl Visitor,
@@ -63,7 +64,7 @@ impl<'a> Timeline<'a> {
             skipped_records: 0,
             skipped_fields: 0,
         };
-        let (mut spans, mut bytes, mut edges) = (Vec::new(), Vec::new(), NO_EDGES);
+        let (mut spans, mut bytes, mut buffer) = (Vec::new(), Vec::new(), EMPTY_BUFFER);
         for block in reader.blocks {
             if !block.read_checked(reader.store, &mut bytes)? {
                 timeline.damaged_blocks += 1;
@@ -80,14 +81,14 @@ impl<'a> Timeline<'a> {
                 let mut place = placed.place;
                 is_sorted &= !last.is_after(place);
                 first = if first.is_after(place) { place } else { first };
-                while let Some(run) = timeline.decoder.run(
+                while let Some(batch) = timeline.decoder.batch(
                     &mut at,
                     &bytes,
                     (&mut place, Place::LAST),
-                    &mut edges,
+                    &mut buffer,
                     placed.head,
                 ) {
-                    survey.run(run)?;
+                    survey.batch(batch)?;
                 }
                 last = if last.is_after(place) { last } else { place };
             }
@@ -105,18 +106,19 @@ impl<'a> Timeline<'a> {
         Ok(timeline)
     }
 
-    pub fn visit(&self, visitor: &mut impl Visitor) -> io::Result<()> {
-        let mut edges = NO_EDGES;
+    /// Gives `visitor` every record, in time order.
+    pub(crate) fn visit(&self, visitor: &mut impl Visitor) -> io::Result<()> {
+        let mut buffer = EMPTY_BUFFER;
         self.merge(
             &self.chains,
             #[inline(always)]
             |placed, block, at, limit| {
                 visitor.record(&placed.record(block))?;
                 let mut place = placed.place;
-                while let Some(run) =
-                    self.decoder.run(at, block, (&mut place, limit), &mut edges, placed.head)
+                while let Some(batch) =
+                    self.decoder.batch(at, block, (&mut place, limit), &mut buffer, placed.head)
                 {
-                    visitor.run(run)?;
+                    visitor.batch(batch)?;
                 }
                 Ok(())
             },
@@ -153,38 +155,48 @@ impl<'a> Timeline<'a> {
         self.journal.scratch()
     }
 
-    /// `visit` gets a record and its block. It may read on from the bookmark, up to the place at
-    /// which another chain has its turn.
+    /// Calls `visit` with each record of `chains` and its block, in time order. `visit` may read on
+    /// from the bookmark, up to the place where another chain is next.
     fn merge(
         &self,
         chains: &[Chain],
         mut visit: impl FnMut(&Placed, &[u8], &mut Bookmark, Place) -> io::Result<()>,
     ) -> io::Result<()> {
-        let mut cursors: Vec<_> = chains.iter().map(|chain| Cursor::new(chain)).collect();
-        // Every chain gets a first turn, which only finds its first record.
-        let mut heap: BinaryHeap<_> =
-            (0..chains.len()).map(|index| Reverse((None, index))).collect();
-        while let Some(Reverse((_, index))) = heap.pop() {
-            let rival = heap.peek().map_or(Some(Place::LAST), |rival| rival.0.0);
-            let cursor = &mut cursors[index];
-            let mut at = cursor.at;
-            loop {
-                let before = at;
-                match self.decoder.next(&mut at, &cursor.bytes) {
-                    Some(next) if rival.is_none_or(|rival| next.place.is_after(rival)) => {
-                        cursor.at = before;
-                        heap.push(Reverse((Some(next.place), index)));
-                        break;
-                    }
-                    Some(next) => visit(&next, &cursor.bytes, &mut at, rival.unwrap_or_default())?,
-                    None => match cursor.load(self)? {
-                        Some(start) => at = start,
-                        None => break,
-                    },
-                }
+        let (mut cursors, mut heap) = (Vec::new(), BinaryHeap::new());
+        for chain in chains {
+            let mut cursor = Cursor::new(chain);
+            if let Some(first) = cursor.next_block(self)? {
+                heap.push(Reverse((first.place, cursors.len())));
+                cursors.push((cursor, first));
             }
         }
-        Ok(())
+        let Some(Reverse((_, mut index))) = heap.pop() else { return Ok(()) };
+        loop {
+            // One chain is read until another has an earlier record.
+            let limit = heap.peek().map_or(Place::LAST, |other| other.0.0);
+            let (cursor, waiting) = &mut cursors[index];
+            let (mut next, mut at) = (waiting.clone(), cursor.at);
+            let has_more = loop {
+                visit(&next, &cursor.bytes, &mut at, limit)?;
+                next = match self.decoder.next(&mut at, &cursor.bytes) {
+                    Some(next) => next,
+                    None => {
+                        let Some(next) = cursor.next_block(self)? else { break false };
+                        at = cursor.at;
+                        next
+                    }
+                };
+                if next.place.is_after(limit) {
+                    break true;
+                }
+            };
+            let Some(mut earliest) = heap.peek_mut() else { return Ok(()) };
+            index = match has_more {
+                true => std::mem::replace(&mut earliest.0, (next.place, index)).1,
+                false => PeekMut::pop(earliest).0.1,
+            };
+            (*waiting, cursor.at) = (next, at);
+        }
     }
 
     fn merge_groups(&mut self) -> io::Result<()> {
@@ -240,17 +252,18 @@ struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     fn new(chain: &'a [Link]) -> Self {
-        Self { links: chain.iter(), bytes: Copies::new().block, at: Bookmark::default() }
+        Self { links: chain.iter(), bytes: Vec::new(), at: Bookmark::default() }
     }
 
-    /// Reads the next block, if there is one, and returns its start.
+    /// Reads the next block, if there is one, and returns its first record.
     #[inline(never)]
-    fn load(&mut self, timeline: &Timeline<'_>) -> io::Result<Option<Bookmark>> {
+    fn next_block(&mut self, timeline: &Timeline<'_>) -> io::Result<Option<Placed>> {
         let Some(Link { block, is_sorted }) = self.links.next() else { return Ok(None) };
         block.read(timeline.spill.as_ref().unwrap_or(timeline.journal), &mut self.bytes)?;
         if !is_sorted {
             self.bytes = timeline.decoder.sorted(&block.header, &self.bytes);
         }
-        Ok(Some(Bookmark::start(&block.header)))
+        self.at = Bookmark::start(&block.header);
+        Ok(timeline.decoder.next(&mut self.at, &self.bytes))
     }
 }

@@ -15,7 +15,7 @@ use super::selection::Selection;
 use super::states::{Beginning, States};
 use super::variables::Variables;
 use crate::journal::{
-    Context, Flag, Key, Kind, Manifest, Record, Run, Timeline, Visitor, fields_in,
+    Batch, Context, Flag, Key, Kind, Manifest, Record, Timeline, Visitor, fields_in,
 };
 use crate::model::{Arrow, Change, Event, SiteId, Time, built_in};
 use crate::report::{Counts, Findings};
@@ -86,14 +86,14 @@ struct Stream<'a> {
 }
 
 impl Visitor for Stream<'_> {
-    fn run(&mut self, run: Run<'_>) -> io::Result<()> {
-        let mut rest = run.edges;
+    fn batch(&mut self, batch: Batch<'_>) -> io::Result<()> {
+        let mut rest = batch.transitions;
         while let Some(last) = rest.last() {
             if last.time < self.quiet_until && self.out.selection.is_none() {
-                rest = self.states.nested(&mut self.out, run.context, rest)?;
+                rest = self.states.nested(&mut self.out, batch.context, rest)?;
             }
             let Some(next) = rest.split_off_first() else { break };
-            self.record(&run.record(next))?;
+            self.record(&batch.record(next))?;
         }
         Ok(())
     }

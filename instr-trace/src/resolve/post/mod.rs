@@ -14,7 +14,7 @@ use super::Survey;
 use super::groups::Groups;
 use super::open_calls::OpenCalls;
 use super::step::{Mark, Role, Step, StepId, Steps, operation_of, steps_of};
-use crate::journal::{Flag, Key, Kind, Nesting, Record, Run, Timeline, Visitor, fields_in};
+use crate::journal::{Batch, Flag, Key, Kind, Nesting, Record, Timeline, Visitor, fields_in};
 use crate::model::{Behavior, Catalog, ContainerId, Operation, Peer, SendMode, WorldRank};
 use crate::report::Findings;
 use address::Addresser;
@@ -62,7 +62,7 @@ struct Poster<'a> {
 }
 
 impl Visitor for Poster<'_> {
-    fn run(&mut self, _: Run<'_>) -> io::Result<()> {
+    fn batch(&mut self, _: Batch<'_>) -> io::Result<()> {
         Ok(())
     }
 

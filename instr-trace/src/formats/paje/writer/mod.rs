@@ -1,5 +1,6 @@
 //! Writes each event as a record.
 
+mod batch;
 mod fields;
 mod foreign;
 
@@ -11,12 +12,13 @@ pub(in crate::formats) use foreign::open_foreign;
 
 use super::aliases::Aliases;
 use super::header::{Layouts, Record};
-use super::line::{Lines, TEXT_BYTES, Tail};
+use super::line::{Lines, TEXT_BYTES};
 use super::times::Printed;
 use crate::formats::foreign::Foreign;
 use crate::formats::{Format, Staged};
+use crate::journal::Transition;
 use crate::model::{
-    Catalog, Change, ContainerId, Edge, Event, FieldValue, SiteId, Time, TypeId, ValueId,
+    Catalog, Change, ContainerId, Event, FieldValue, SiteId, Time, TypeId, ValueId,
 };
 use crate::options::Options;
 use crate::order::Sink;
@@ -38,8 +40,7 @@ pub(super) struct Writer {
     now: Printed,
     /// How many states, events and links begin at `now`.
     begun_now: u64,
-    /// Those of the latest states, each in the one place that its ids give it.
-    tails: Box<[Option<(ContainerId, ValueId, Tail)>; 1024]>,
+    suffixes: batch::Suffixes,
 }
 
 impl Writer {
@@ -67,7 +68,7 @@ impl Writer {
             rounds_variables: options.precision.is_some(),
             now: Printed::default(),
             begun_now: 0,
-            tails: Box::new([None; 1024]),
+            suffixes: batch::Suffixes::default(),
         })
     }
 
@@ -125,25 +126,6 @@ impl Writer {
         }
         let tokens = [self.aliases.type_of(container), self.aliases.container(container)];
         self.lines.record(Record::DestroyContainer as u32, self.now, tokens).end();
-    }
-
-    #[inline(always)]
-    fn edge(&mut self, container: ContainerId, value: ValueId, is_end: bool, catalog: &Catalog) {
-        let place = container.0.wrapping_mul(31).wrapping_add(value.0) as usize % self.tails.len();
-        let tail = match &mut self.tails[place] {
-            Some((known, its_value, tail)) if (*known, *its_value) == (container, value) => &*tail,
-            other => {
-                &other
-                    .insert((
-                        container,
-                        value,
-                        self.aliases.tail(container, value, &mut self.lines, catalog),
-                    ))
-                    .2
-            }
-        };
-        self.begun_now += u64::from(!is_end);
-        self.lines.edge(is_end, self.now, tail);
     }
 
     #[inline(always)]
@@ -217,19 +199,13 @@ impl Sink for Writer {
         self.flush_if_full()
     }
 
-    fn edges(
+    fn batch(
         &mut self,
         catalog: &Catalog,
         container: ContainerId,
-        edges: &[Edge],
+        batch: &[Transition],
     ) -> io::Result<()> {
-        for edge in edges {
-            self.move_to(edge.time);
-            match edge.is_end && self.locations {
-                true => self.write(&edge.event(container, catalog), catalog),
-                false => self.edge(container, edge.value, edge.is_end, catalog),
-            }
-        }
+        self.write_batch(catalog, container, batch);
         self.flush_if_full()
     }
 }
