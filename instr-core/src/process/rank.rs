@@ -1,13 +1,13 @@
 //! The tracer of a process that is one rank of a run. It writes only a journal.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use instr_trace::error::cannot_create;
-use instr_trace::journal::{Alignment, Birthplace, Entry, Journal, Member, Output, RunId, Store};
+use instr_trace::journal::{Alignment, Entry, Journal, Member, Output, RunId, Store};
 use instr_trace::options::Options;
 use instr_trace::os::counter::TickSource;
 use instr_trace::output::plan::{self, journal_stem};
@@ -20,6 +20,7 @@ use crate::tracer::{Builder, Tracer};
 use instr_trace::recovery::Request;
 use instr_trace::recovery::{create_here, create_here_or_in_temporary, folder_of_run};
 use instr_trace::recovery::{journal_name, with_infix};
+use instr_trace::report::shell_word;
 
 /// What a rank could do with the journals of all.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -118,7 +119,7 @@ impl RankPlan {
         let tracer = match main_guard::take_over() {
             Some(tracer) => move_journal(tracer, &path),
             None => File::create_new(&path)
-                .map(|file| Store::File { file, path: path.clone(), is_own: true })
+                .and_then(|file| Store::of_file(file, &path, true))
                 .and_then(|store| Journal::start(store, TickSource::best()))
                 .map(|new| {
                     self.builder.clone().record_into(new, &self.options, destinations, replays)
@@ -130,7 +131,8 @@ impl RankPlan {
         journal.define(&Entry::Alignment(alignment));
         let rank = tracer.rank(member.rank.0 as usize);
         give_rows_under(Some(&rank.handle));
-        Ok(RankTracer { tracer: ManuallyDrop::new(tracer), rank, journal: path })
+        let quoted_folder = shell_word(path.parent().unwrap_or(Path::new(".")));
+        Ok(RankTracer { tracer: ManuallyDrop::new(tracer), rank, journal: path, quoted_folder })
     }
 
     fn create_folder(&self, run: RunId) -> io::Result<PathBuf> {
@@ -147,12 +149,8 @@ impl RankPlan {
 
 /// Puts a running tracer's journal among those of the other ranks.
 fn move_journal(tracer: Tracer, to: &Path) -> io::Result<Tracer> {
-    let journal = &tracer.handle().session().journal;
-    let moved = fs::rename(journal.store().path().unwrap_or(to), to).and_then(|()| File::open(to));
     // It must not write this rank's part over the trace of all.
-    let file = moved.inspect_err(|_| tracer.leave_journal())?;
-    let birthplace = Birthplace::of(&Store::File { file, path: to.into(), is_own: true });
-    birthplace.map(Entry::Birthplace).inspect(|entry| journal.define(entry));
+    tracer.handle().session().journal.rename(to).inspect_err(|_| tracer.leave_journal())?;
     Ok(tracer)
 }
 
@@ -162,6 +160,7 @@ pub struct RankTracer {
     tracer: ManuallyDrop<Tracer>,
     rank: Container<Rank>,
     journal: PathBuf,
+    quoted_folder: String,
 }
 
 impl RankTracer {
@@ -175,6 +174,11 @@ impl RankTracer {
         &self.journal
     }
 
+    /// The journal's folder as a word of the shell, for a message from a signal handler.
+    pub fn quoted_folder(&self) -> &str {
+        &self.quoted_folder
+    }
+
     /// False once it is stopped, and in a forked child.
     pub fn is_recording(&self) -> bool {
         self.tracer.handle().session().is_recording()
@@ -185,10 +189,10 @@ impl RankTracer {
         self.tracer.handle().session().set_paused(paused);
     }
 
-    /// Has all that is recorded so far be in the file, with the time.
+    /// Has all that is recorded so far be in the file, with the time. It is async-signal-safe.
     pub fn save(&self) {
         if self.is_recording() {
-            self.tracer.handle().session().snapshot();
+            self.tracer.handle().session().journal.save();
         }
     }
 

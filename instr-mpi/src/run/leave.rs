@@ -70,6 +70,7 @@ impl Joined {
     }
 
     /// Makes sure that the records are on disk, and says where, since no rank may get to combine them.
+    /// It must stay async-signal-safe: it may neither allocate nor wait for a lock.
     pub fn break_off(&self, what_happens: &str) {
         let Some(tracer) = self.tracer.as_ref().filter(|tracer| tracer.is_recording()) else {
             return;
@@ -77,10 +78,10 @@ impl Joined {
         tracer.save();
         if self.plan.as_ref().is_some_and(|plan| !plan.is_for_recording()) {
             let (rank, host) = (self.member.rank, &self.member.host);
-            let folder = shell_word(tracer.journal().parent().unwrap_or(Path::new(".")));
-            say(format_args!(
-                "rank {rank} on {host} {what_happens}. If no trace is written, copy any journals \
-                 of other hosts to its folder, and run `instr recover {folder}`"
+            let folder = tracer.quoted_folder();
+            instr_trace::os::print_line(format_args!(
+                "instr: rank {rank} on {host} {what_happens}. If no trace is written, copy any \
+                 journals of other hosts to its folder, and run `instr recover {folder}`"
             ));
         }
     }

@@ -58,13 +58,16 @@ pub fn finish(finalize: impl FnOnce() -> c_int) -> c_int {
 
 /// The process is about to be killed, with all others.
 pub fn abort() {
-    let run = joined().take();
-    run.inspect(|run| run.break_off("aborts the run"));
+    break_off("aborts the run");
 }
 
 extern "C" fn exit_without_finalize() {
-    // A forked child may have inherited the lock as it was held.
+    break_off("exits without MPI_Finalize");
+}
+
+/// This may run in a signal handler or in a forked child, so it waits for no lock and frees nothing.
+fn break_off(what_happens: &str) {
     if let Some(run) = JOINED.try_lock().ok().and_then(|mut run| run.take()) {
-        run.break_off("exits without MPI_Finalize");
+        std::mem::ManuallyDrop::new(run).break_off(what_happens);
     }
 }

@@ -14,7 +14,7 @@ pub(super) struct Transcript {
 
 impl Transcript {
     pub fn beside(other: &Store) -> io::Result<Self> {
-        let journal = Journal::start(other.scratch()?, TickSource::best())?;
+        let journal = Journal::start_temporary(other.scratch()?, TickSource::best())?;
         Ok(Self { journal, window: None, sequence: 0 })
     }
 

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::SystemTime;
 
-use crate::os::{self, files};
+use crate::os::{self, Descriptor, files};
 use crate::sync::lock;
 
 #[derive(Debug)]
 pub enum Store {
-    File { file: File, path: PathBuf, is_own: bool },
+    File { file: Descriptor, path: PathBuf, is_own: bool },
     Memory(Mutex<Vec<u8>>),
 }
 
@@ -20,7 +20,12 @@ impl Store {
     /// Creates `<stem>.<unique>.<extension>`.
     pub fn create(stem: &Path, extension: &str) -> io::Result<Self> {
         let (file, path) = files::create_unique(stem, extension, |path| File::create_new(path))?;
-        Ok(Self::File { file, path, is_own: true })
+        Self::of_file(file, &path, true)
+    }
+
+    /// Takes over `file`, which was opened at `path`. `is_own` if this process created it.
+    pub fn of_file(file: File, path: &Path, is_own: bool) -> io::Result<Self> {
+        Ok(Self::File { file: Descriptor::new(file, path)?, path: path.into(), is_own })
     }
 
     /// Opens a file that no process writes to any more, for reading.
@@ -35,7 +40,7 @@ impl Store {
                           end that first, or recover a copy of the file";
             return Err(io::Error::new(io::ErrorKind::ResourceBusy, reason));
         }
-        Ok(Self::File { file, path: path.into(), is_own: false })
+        Self::of_file(file, path, false)
     }
 
     pub fn in_memory() -> Self {
@@ -65,12 +70,12 @@ impl Store {
     }
 
     pub fn modified(&self) -> Option<SystemTime> {
-        self.file()?.metadata().ok()?.modified().ok()
+        self.with_file(File::metadata)?.ok()?.modified().ok()
     }
 
     /// Marks the outputs that exist now as this journal's own or older ones, for `recover`.
     pub fn touch(&self) {
-        _ = self.file().map(|file| file.set_modified(SystemTime::now()));
+        self.with_file(|file| file.set_modified(SystemTime::now()));
     }
 
     pub fn path(&self) -> Option<&Path> {
@@ -82,26 +87,47 @@ impl Store {
 
     pub(crate) fn len(&self) -> io::Result<u64> {
         match self {
-            Self::File { file, .. } => Ok(file.metadata()?.len()),
+            Self::File { file, .. } => Ok(file.with(File::metadata)?.len()),
             Self::Memory(memory) => Ok(lock(memory).len() as u64),
         }
     }
 
-    pub(super) fn file(&self) -> Option<&File> {
+    /// Runs `work` on the file. `None` for a store in memory.
+    pub(super) fn with_file<R>(
+        &self,
+        work: impl FnMut(&File) -> io::Result<R>,
+    ) -> Option<io::Result<R>> {
         match self {
-            Self::File { file, .. } => Some(file),
+            Self::File { file, .. } => Some(file.with(work)),
             Self::Memory(_) => None,
         }
     }
 
+    pub(super) fn move_to_high_descriptor(&mut self) {
+        if let Self::File { file, .. } = self {
+            file.move_to_high_number();
+        }
+    }
+
+    pub(super) fn note_rename(&self, path: &Path) {
+        if let Self::File { file, .. } = self {
+            file.note_rename(path);
+        }
+    }
+
     pub(super) fn allocate(&self, range: Range<u64>) -> io::Result<()> {
-        self.file().map_or(Ok(()), |file| os::allocate(file, range))
+        self.with_file(|file| os::allocate(file, range.clone())).unwrap_or(Ok(()))
+    }
+
+    /// The space that is free on its disk, if that is known.
+    pub(super) fn free_bytes(&self) -> Option<u64> {
+        self.with_file(os::free_bytes)?.ok()
     }
 
     /// Bytes of a store in memory that were never written read as zeros.
     pub fn read_at(&self, bytes: &mut [u8], offset: u64) -> io::Result<()> {
         match self {
-            Self::File { file, .. } => files::read_at(file, bytes, offset),
+            Self::File { file, .. } => file.with(|file| files::read_at(file, bytes, offset)),
             Self::Memory(memory) => {
                 let memory = lock(memory);
                 let stored = memory.get(offset as usize..).unwrap_or_default();
@@ -115,7 +141,7 @@ impl Store {
 
     pub fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
         match self {
-            Self::File { file, .. } => files::write_at(file, bytes, offset),
+            Self::File { file, .. } => file.with(|file| files::write_at(file, bytes, offset)),
             Self::Memory(memory) => {
                 let mut memory = lock(memory);
                 let range = offset as usize..offset as usize + bytes.len();

@@ -12,7 +12,7 @@ use std::path::Path;
 use std::time::UNIX_EPOCH;
 
 /// Whether a store to a mapped file outlives the process, and can't fault once allocated.
-pub(super) const MAPS_FILES: bool = true;
+pub(crate) const MAPS_FILES: bool = true;
 
 /// Gives `range` of the file its disk blocks, so that no later write to it can fail.
 pub(crate) fn allocate(file: &File, range: Range<u64>) -> io::Result<()> {
@@ -26,6 +26,21 @@ pub(crate) fn allocate(file: &File, range: Range<u64>) -> io::Result<()> {
             libc::EINTR => {}
             code => return Err(io::Error::from_raw_os_error(code)),
         }
+    }
+}
+
+/// The space that an ordinary user has left on the file's disk.
+pub(crate) fn free_bytes(file: &File) -> io::Result<u64> {
+    // SAFETY: the struct holds only integers, and is a valid place for the call to write to.
+    let (code, disk) = unsafe {
+        let mut disk: libc::statvfs64 = std::mem::zeroed();
+        (libc::fstatvfs64(file.as_raw_fd(), &raw mut disk), disk)
+    };
+    match (code, disk.f_blocks) {
+        // Some file systems have no size, or don't tell it.
+        (0, 0) => Err(io::ErrorKind::Unsupported.into()),
+        (0, _) => Ok(disk.f_bavail.saturating_mul(disk.f_frsize as _)),
+        _ => Err(io::Error::last_os_error()),
     }
 }
 

@@ -23,12 +23,12 @@ pub(super) struct Words(*mut u64);
 unsafe impl Send for Words {}
 
 impl Mapping {
-    /// Maps the words at `offset` of the file, where its blocks must be allocated. With no file, or
-    /// where files aren't mapped, they are plain memory.
+    /// Maps the words at `offset` of the file, where its blocks must be allocated. With no file,
+    /// they are plain memory.
     pub fn new(file: Option<&File>, offset: u64) -> io::Result<Self> {
         let mut options = MmapOptions::new();
         options.len(WORDS * WORD);
-        let mapping = Self(match file.filter(|_| super::system::MAPS_FILES) {
+        let mapping = Self(match file {
             Some(file) => options.offset(offset).map_raw(file)?,
             None => options.map_anon()?.into(),
         });

@@ -1,19 +1,28 @@
 //! All code that depends on the operating system or the CPU, behind safe functions.
 
 pub mod counter;
+#[cfg_attr(not(unix), path = "plain_descriptor.rs")]
+mod descriptor;
 pub(crate) mod files;
 mod mapping;
 pub mod process;
 pub(crate) mod shared_buffer;
+#[cfg_attr(not(target_os = "linux"), path = "no_signals.rs")]
+pub mod signals;
+mod stderr;
+#[cfg(target_arch = "x86_64")]
+mod steady;
 
 // This crate's unit tests run on the fallback, and all other tests on the real thing.
 #[cfg_attr(all(target_os = "linux", not(test)), path = "linux.rs")]
 #[cfg_attr(any(not(target_os = "linux"), test), path = "portable.rs")]
 mod system;
 
+pub(crate) use descriptor::Descriptor;
 pub use process::at_exit;
 pub use process::thread_cpu_time;
-pub(crate) use system::{allocate, exchange, identity_if_own, release};
+pub use stderr::print_line;
+pub(crate) use system::{MAPS_FILES, allocate, exchange, free_bytes, identity_if_own, release};
 
 #[cfg(test)]
 mod tests;

@@ -7,10 +7,14 @@ use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Instant;
 
-pub(super) const MAPS_FILES: bool = false;
+pub(crate) const MAPS_FILES: bool = false;
 
 pub(crate) fn allocate(file: &File, range: Range<u64>) -> io::Result<()> {
     file.set_len(range.end)
+}
+
+pub(crate) fn free_bytes(_file: &File) -> io::Result<u64> {
+    Err(io::ErrorKind::Unsupported.into())
 }
 
 pub(crate) fn release(_file: &File, _range: Range<u64>) {}

@@ -38,18 +38,30 @@ pub(crate) struct Appender {
 }
 
 impl SharedBuffer {
-    /// How often the buffer was emptied, and the published words after the first `skip`, as
-    /// little-endian bytes.
-    pub fn snapshot(&self, skip: usize) -> (u32, Vec<u8>) {
+    /// Lends `work` how often the buffer was emptied, and the published words after the first
+    /// `skip`, as little-endian bytes.
+    pub fn snapshot<R>(&self, skip: usize, work: impl FnOnce(u32, &[u8]) -> R) -> R {
+        let _unchanging = lock(&self.published);
+        self.read_published(skip, work)
+    }
+
+    /// Like `snapshot`, but returns `None` in place of waiting for the lock.
+    pub fn try_snapshot<R>(&self, skip: usize, work: impl FnOnce(u32, &[u8]) -> R) -> Option<R> {
+        let _unchanging = self.published.try_lock().ok()?;
+        Some(self.read_published(skip, work))
+    }
+
+    /// The caller holds the lock `published`.
+    fn read_published<R>(&self, skip: usize, work: impl FnOnce(u32, &[u8]) -> R) -> R {
         assert!((1..=WORDS).contains(&skip), "the mark is skipped");
-        let (_unchanging, words) = (lock(&self.published), self.mapping.words());
+        let words = self.mapping.words();
         // SAFETY: the mapping lives as long as `self`, and the mark is only accessed so.
         let mark = u64::from_le(unsafe { words.first() }.load(Ordering::Acquire));
         self.copied.store(mark, Ordering::Relaxed);
         let published = skip..(mark as u32 as usize).clamp(skip, WORDS);
         // SAFETY: the range is inside the mapping. The acquiring load made its words visible, the
         // appender writes only beyond them, and it needs the lock to change them.
-        ((mark >> 32) as u32, unsafe { words.read(published, <[u8]>::to_vec) })
+        unsafe { words.read(published, |bytes| work((mark >> 32) as u32, bytes)) }
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod mapping;
 #[path = "../../../instr-trace/src/os/shared_buffer.rs"]
+#[expect(dead_code, reason = "`try_snapshot` only takes the lock in another way")]
 mod shared_buffer;
 mod sync;
 
@@ -38,6 +39,10 @@ fn record(number: u8) -> [u8; 16] {
     bytes
 }
 
+fn copy(round: u32, bytes: &[u8]) -> (u32, Vec<u8>) {
+    (round, bytes.to_vec())
+}
+
 /// Appends as the journal does, and returns the blocks that it drained.
 fn write(mut appender: Appender) -> Vec<Vec<u8>> {
     let mut blocks = Vec::new();
@@ -65,11 +70,11 @@ fn check(weakened: Weakened) -> BTreeSet<usize> {
         appender.append(&[0], &[]);
         let buffer = Arc::clone(appender.buffer());
         let writer = loom::thread::spawn(move || write(appender));
-        let [first, second] = [(); 2].map(|()| buffer.snapshot(KEPT));
+        let [first, second] = [(); 2].map(|()| buffer.snapshot(KEPT, copy));
         let blocks = writer.join().unwrap();
 
         let all: Vec<u8> = (0..RECORDS).flat_map(record).collect();
-        let lengths = [first, second, buffer.snapshot(KEPT)].map(|(round, bytes)| {
+        let lengths = [first, second, buffer.snapshot(KEPT, copy)].map(|(round, bytes)| {
             let shown = [blocks[..round as usize].concat(), bytes].concat();
             assert!(all.starts_with(&shown) && shown.len() % 16 == 0, "a record is torn or lost");
             shown.len() / 16
@@ -95,9 +100,9 @@ fn the_last_word_is_replaced_only_while_no_snapshot_has_it() {
         assert!(!appender.replace_last(6, 9));
         let buffer = Arc::clone(appender.buffer());
         let writer = loom::thread::spawn(move || appender.replace_last(7, 8));
-        let first = buffer.snapshot(KEPT);
+        let first = buffer.snapshot(KEPT, copy);
         let is_replaced = writer.join().unwrap();
-        assert_eq!(first, buffer.snapshot(KEPT));
+        assert_eq!(first, buffer.snapshot(KEPT, copy));
         in_model.lock().unwrap().insert((is_replaced, first.1[0]));
     });
     assert_eq!(*outcomes.lock().unwrap(), [(false, 7), (true, 8)].into());

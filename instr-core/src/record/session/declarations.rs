@@ -92,7 +92,7 @@ impl Tables {
 
 /// The tables, locked, and the journal unless the tracer doesn't record.
 pub(crate) struct Declarations<'a> {
-    pub tables: std::sync::MutexGuard<'a, Tables>,
+    pub tables: instr_trace::sync::Guard<'a, Tables>,
     pub journal: Option<&'a Journal>,
 }
 

@@ -1,10 +1,10 @@
 //! The tracers that run in this process, and what a fork does to them.
 
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, Once};
+use std::sync::{Arc, Mutex, Once};
 
 use instr_trace::os;
-use instr_trace::sync::lock;
+use instr_trace::sync::{Guard, lock};
 
 use super::Session;
 use crate::record::thread::{self, Thread};
@@ -21,7 +21,7 @@ pub fn running() -> bool {
 
 /// A forked child has a list of its own, since a thread that didn't come along may hold the lock of
 /// its parent's.
-fn sessions() -> MutexGuard<'static, Vec<Arc<Session>>> {
+fn sessions() -> Guard<'static, Vec<Arc<Session>>> {
     static BY_FORKS: [Mutex<Vec<Arc<Session>>>; 8] = [const { Mutex::new(Vec::new()) }; 8];
     lock(&BY_FORKS[forks() as usize % BY_FORKS.len()])
 }

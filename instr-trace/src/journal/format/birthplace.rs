@@ -20,7 +20,7 @@ impl Birthplace {
         Some(Self {
             process: std::process::id(),
             path: store.path()?.canonicalize().ok()?,
-            identity: os::identity_if_own(store.file()?)?,
+            identity: store.with_file(|file| Ok(os::identity_if_own(file)))?.ok()??,
         })
     }
 

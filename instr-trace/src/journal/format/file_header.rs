@@ -41,7 +41,7 @@ impl FileHeader {
             && bytes.get(12..16).is_none_or(|version| version.contains(&0))
     }
 
-    pub fn to_bytes(self) -> Vec<u8> {
+    pub fn to_bytes(self) -> [u8; Self::BYTES] {
         let flags = self.lost.map_or(0, |_| STOPPED_GROWING)
             | if self.is_delivered { DELIVERED } else { 0 };
         let facts = [
@@ -52,8 +52,12 @@ impl FileHeader {
             self.lost.unwrap_or(0),
         ];
         let facts = facts.map(u64::to_le_bytes);
-        let mut bytes = [MAGIC.as_slice(), &VERSION.to_le_bytes(), facts.as_flattened()].concat();
-        bytes.extend(u64::from(block::checksum(&bytes)).to_le_bytes());
+        let mut bytes = [0; Self::BYTES];
+        bytes[..12].copy_from_slice(MAGIC);
+        bytes[12..16].copy_from_slice(&VERSION.to_le_bytes());
+        bytes[16..56].copy_from_slice(facts.as_flattened());
+        let checksum = block::checksum(&bytes[..56]);
+        bytes[56..60].copy_from_slice(&checksum.to_le_bytes());
         bytes
     }
 

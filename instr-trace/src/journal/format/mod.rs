@@ -11,6 +11,7 @@ pub(super) mod fields;
 pub(super) mod file_header;
 #[cfg(test)]
 mod fixtures;
+pub(super) mod last_seen;
 #[cfg(test)]
 mod later_release;
 pub(super) mod member;

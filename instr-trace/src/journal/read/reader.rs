@@ -4,6 +4,7 @@ use std::io;
 
 use super::scan::{Loss, Scan};
 use crate::journal::format::block::{self, Header, Role, Stream};
+use crate::journal::format::last_seen;
 use crate::journal::{FileHeader, Manifest, Store};
 use crate::model::{SiteId, Time};
 use crate::os::counter::Reading;
@@ -90,6 +91,7 @@ impl<'a> Reader<'a> {
         // Every window has a reading, and the catalog's is that of the start. So a process that
         // has made one record has left two.
         let Some([earliest, last]) = readings else { return Err(why_empty(store, snapshot)) };
+        let last = last_seen::read(store).map_or(last, |seen| seen.max(last));
         let first = header.map_or(earliest, |header| header.start);
         let calibration = Calibration::between(first, last);
 

@@ -1,5 +1,8 @@
 //! Threads append to mapped windows, and full windows are sealed as blocks.
 
+mod closing;
+mod pool;
+mod space;
 mod window;
 mod writer;
 

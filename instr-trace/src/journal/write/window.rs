@@ -16,6 +16,15 @@ pub struct Window {
 }
 
 impl Window {
+    pub(super) fn new(appender: Appender, stream: Stream) -> Self {
+        Self { appender, stream, context: Context::default(), epoch: Epoch::NONE, is_cut: false }
+    }
+
+    /// Forgets what its records have said, now that it is empty: each block is read on its own.
+    pub(super) fn restart(&mut self) {
+        (self.context, self.epoch) = (Context::default(), Epoch::NONE);
+    }
+
     /// Takes no more records, now that one is lost. Smaller ones might fit, but would follow a gap.
     pub(super) fn cut(&mut self) {
         (self.is_cut, self.context) = (true, Context::default());

@@ -1,0 +1,102 @@
+//! The ways in which a journal is made ready for a reader, and its end.
+
+use std::fs;
+use std::io;
+use std::mem;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, PoisonError};
+
+use super::Journal;
+use crate::journal::format::block::{Header, Role, WINDOW_BYTES};
+use crate::journal::format::last_seen;
+use crate::journal::{Snapshot, Store};
+use crate::os;
+use crate::sync::{lock, lock_or_give_up};
+
+impl Journal {
+    /// Seals a copy of all that is published, without waiting for the threads. They carry on in
+    /// their windows, whose later blocks take the place of these.
+    pub fn snapshot(&self) -> Snapshot {
+        let _no_sealing = self.open.write().unwrap_or_else(PoisonError::into_inner);
+        self.seal_windows(Role::Block)
+    }
+
+    /// Like `snapshot`, but takes no more blocks.
+    pub fn close(&self) -> Snapshot {
+        let mut open = self.open.write().unwrap_or_else(PoisonError::into_inner);
+        *open = false;
+        let snapshot = self.seal_windows(Role::LastBlock);
+        // Neither failure harms a record.
+        self.store().with_file(|file| file.set_len(snapshot.length));
+        _ = self.update_header(|header| {
+            header.final_length = (!snapshot.needs_windows).then_some(snapshot.length);
+            header.lost = self.losses().map(|(lost, _)| lost);
+        });
+        snapshot
+    }
+
+    fn seal_windows(&self, role: Role) -> Snapshot {
+        let (pool, store, mut needs_windows) = (lock(&self.pool), self.store(), false);
+        // The catalog is the first window. It goes last, so that it defines all that the others use.
+        for home in pool.homes.iter().rev() {
+            let seal = |index, body: &[u8]| self.seal(role, home.header.stream, index, body);
+            if let Err(error) = home.buffer.snapshot(Header::WORDS, seal) {
+                // The window will be read, so no thread may empty it any more.
+                self.fail(error);
+                home.write_back(&store);
+                _ = last_seen::write(&store, self.ticks.reading());
+                needs_windows = true;
+            }
+        }
+        Snapshot { length: lock(&self.space).used, needs_windows }
+    }
+
+    /// Has the file hold all records so far and the time, for a process that is about to end. It is
+    /// async-signal-safe, and recording goes on.
+    pub fn save(&self) {
+        let Ok(store) = self.store.try_read() else { return };
+        if store.path().is_none() {
+            return;
+        }
+        _ = last_seen::write(&store, self.ticks.reading());
+        if self.has_unmapped_windows.load(SeqCst)
+            && let Some(pool) = lock_or_give_up(&self.pool)
+        {
+            pool.homes.iter().rev().for_each(|home| home.write_back(&store));
+        }
+    }
+
+    /// Does in a signal handler what `close` does elsewhere: no window is emptied any more, so that
+    /// the file can be read like that of a dead process.
+    pub fn freeze(&self) -> io::Result<Snapshot> {
+        self.is_frozen.store(true, SeqCst);
+        self.save();
+        let store = self.store.try_read().map_err(|_| io::ErrorKind::NotFound)?;
+        Snapshot::of_file(&store)
+    }
+
+    /// Leaves the closed file for others to read. `is_delivered` if its outputs were written.
+    pub fn keep(&self, is_delivered: bool) {
+        _ = self.update_header(|header| header.is_delivered = is_delivered);
+        self.store().with_file(fs::File::unlock);
+    }
+
+    /// Removes and closes the file. Threads may keep its windows mapped for long, so all else in it
+    /// is freed at once.
+    pub fn remove(&self) {
+        let empty = Arc::new(Store::in_memory());
+        let store =
+            mem::replace(&mut *self.store.write().unwrap_or_else(PoisonError::into_inner), empty);
+        let homes = mem::take(&mut *lock(&self.pool)).homes;
+        *lock(&self.catalog) = None;
+        let allocated = lock(&self.space).allocated;
+        store.with_file(|file| {
+            _ = store.path().map(fs::remove_file);
+            let ends = homes.iter().skip(1).map(|home| home.offset).chain([allocated]);
+            for (home, end) in homes.iter().zip(ends) {
+                os::release(file, home.offset + WINDOW_BYTES..end);
+            }
+            Ok(())
+        });
+    }
+}
