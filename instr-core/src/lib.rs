@@ -53,6 +53,7 @@
 //!
 //! | Feature | Effect |
 //! |---|---|
+//! | `gzip` | An output whose name ends in `.gz` is compressed. Without it, such a name is refused |
 //! | `perfetto` | [`Builder::perfetto`] works |
 //! | `tracing` | `TracingLayer` shows the spans of `tracing` as states |
 //! | `counters` | [`Builder::counters`] works, on Linux |

@@ -30,7 +30,7 @@ Examples:
 pub struct Arguments {
     #[arg(help = TRACE_HELP)]
     trace: PathBuf,
-    /// Its extension picks the format: .trace or .paje, .pftrace, .csv, .folded, or from a journal .ti
+    /// Its extension picks the format: .trace or .paje, .pftrace, .csv, .folded, or from a journal .ti. A further .gz compresses it
     #[arg(group = "destination")]
     output: Option<PathBuf>,
     /// The same as OUTPUT
@@ -103,7 +103,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     match (arguments.open()?, format.name_in_core().filter(|_| is_whole)) {
         (Source::Journal(journal), Some(format)) => write_directly(journal, format, output),
         (source, _) => {
-            let mut conversion = Conversion::new(output, format, selection)?;
+            let mut conversion = Conversion::new(output, format, format.file_kind(), selection)?;
             let reading = source.read(conversion.consumer()).context(name)?;
             warn_of(&reading.repairs, trace);
             conversion.write(&reading)?.into_iter().for_each(terminal::warn);

@@ -16,6 +16,7 @@ use crate::convert::{Conversion, Selection};
 use crate::input::{self, RepairKind};
 use crate::predict::{
     Bandwidth, Cluster, Latency, Machine, Outcome, Replay, Request, Setting, Speed,
+    kind_of_prediction,
 };
 use crate::terminal::{self, HEADING, Plain};
 use crate::units::Count;
@@ -101,10 +102,11 @@ impl Arguments {
         machines
     }
 
-    fn conversion<'a>(&self, output: &'a Path) -> anyhow::Result<Conversion<'a>> {
+    fn conversion(&self, output: &Path) -> anyhow::Result<Conversion> {
         let mut inputs = self.platform.iter().chain(&self.hostfile).chain([&self.trace]);
         inputs.try_for_each(|input| refuse_to_replace(input, output))?;
-        Conversion::new(output, format_of(output)?, Selection::default())
+        let format = format_of(output)?;
+        Conversion::new(output, format, kind_of_prediction(format), Selection::default())
     }
 }
 
@@ -157,7 +159,7 @@ fn predict(replay: &Replay<'_>, machines: Vec<Machine>) -> anyhow::Result<Vec<Pr
     progress.wrap_iter(machines.into_iter()).map(predict_one).collect()
 }
 
-fn write_run(replay: &Replay<'_>, mut conversion: Conversion<'_>) -> anyhow::Result<()> {
+fn write_run(replay: &Replay<'_>, mut conversion: Conversion) -> anyhow::Result<()> {
     let reading = input::read(&replay.timeline()?, conversion.consumer())?;
     // The other repairs lose nothing, and the user never sees the file that needed them.
     for (_, count) in reading.repairs.counts().filter(|(kind, _)| *kind == RepairKind::HalfLink) {

@@ -1,12 +1,12 @@
 //! `instr record`.
 
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::{env, io};
 
 use anyhow::{Context, bail};
-use instr_trace::recovery::{Recording, with_infix};
+use instr_trace::recovery::Recording;
 use instr_trace::report::shell_word;
 
 use super::shared::misuse::Misuse;
@@ -73,7 +73,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
             return Ok(ExitCode::from(status));
         }
     };
-    let written = write(&recording, &outputs, &preload);
+    let written = write(&recording, &preload);
     drop(recording);
     match written {
         Err(error) if status.success() => return Err(error),
@@ -98,11 +98,7 @@ fn refuse_misuse(outputs: &[(&str, &Path)]) -> Result<(), Misuse> {
     Ok(())
 }
 
-fn write(
-    recording: &Recording,
-    outputs: &[(&str, &Path)],
-    preload: &Preload,
-) -> anyhow::Result<()> {
+fn write(recording: &Recording, preload: &Preload) -> anyhow::Result<()> {
     let kept = || {
         let folder = shell_word(recording.folder());
         format!("the records are kept for `instr recover {folder}`")
@@ -111,21 +107,8 @@ fn write(
     if runs.is_empty() {
         bail!("nothing was recorded: {}", preload.why_nothing());
     }
-    let here = env::current_dir().unwrap_or_default();
-    for (index, run) in runs.iter().enumerate() {
-        let mut own = run.outputs();
-        own.iter_mut().for_each(|(_, path)| *path = path.strip_prefix(&here).unwrap_or(path));
-        let wanted = if outputs.is_empty() { &own[..] } else { outputs };
-        // A command may start several runs. The second gets `a.2.trace` for `a.trace`, and so on.
-        let numbered =
-            |path| if index == 0 { PathBuf::from(path) } else { with_infix(path, index + 1) };
-        let paths: Vec<PathBuf> = wanted.iter().map(|&(_, path)| numbered(path)).collect();
-        let wanted: Vec<_> = wanted
-            .iter()
-            .zip(&paths)
-            .map(|(&(format, _), path)| (format, path.as_path()))
-            .collect();
-        let report = terminal::while_busy("Writing", || run.deliver(&wanted));
+    for (index, run) in (0..).zip(&runs) {
+        let report = terminal::while_busy("Writing", || recording.deliver(run, index));
         let report = report.with_context(kept)?.to_string();
         terminal::note(report.strip_prefix("instr ").unwrap_or(&report));
     }

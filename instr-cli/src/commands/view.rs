@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use instr_trace::formats::foreign::{check_writable, write_whole};
+use instr_trace::formats::Target;
+use instr_trace::formats::foreign::write_whole;
 
 use super::shared::arguments::{TRACE_HELP, has_extension};
 use super::shared::misuse::{Misuse, refuse_to_replace};
 use super::shared::reading::warn_of;
 use crate::convert::Format;
-use crate::page::Page;
+use crate::page::{self, Page};
 use crate::{input, terminal};
 
 const EXAMPLES: &str = "\
@@ -40,6 +41,7 @@ pub fn run(Arguments { trace, output, max_items }: Arguments) -> anyhow::Result<
     let output = output.map_or_else(|| page_beside(&trace), Ok)?;
     let (is_file, shown) = (!input::is_standard_stream(&output), output.display());
     let cannot_write = || format!("cannot write {shown}");
+    let mut target = None;
     if is_file {
         // Before the reading, which may take long.
         refuse_to_replace(&trace, &output)?;
@@ -49,7 +51,7 @@ pub fn run(Arguments { trace, output, max_items }: Arguments) -> anyhow::Result<
                 "{shown} is the name of a trace; end a page's in .html, or use `instr convert`"
             ))
         );
-        check_writable(&output).with_context(cannot_write)?;
+        target = Some(Target::claim(&output, page::FILE_KIND).with_context(cannot_write)?);
     }
     let mut page = Page::new(max_items as usize);
     let reading = input::read(&trace, &mut page)?;
@@ -57,11 +59,14 @@ pub fn run(Arguments { trace, output, max_items }: Arguments) -> anyhow::Result<
     // Pages get passed on, so the folders are left out.
     let name = input::name_of(trace.file_name().map_or(&trace, Path::new));
     let mut losses = Vec::new();
-    if is_file {
-        let write = |file| page.write(&name, &reading, file).map(|lost| losses = lost);
-        terminal::while_busy(format!("Writing {shown}"), || write_whole(&output, write))
-            .with_context(cannot_write)?;
-        terminal::note(format_args!("wrote {shown}"));
+    if let Some(target) = target {
+        let write = || {
+            write_whole(&target, |file| page.write(&name, &reading, file).map(|lost| losses = lost))
+        };
+        let report =
+            terminal::while_busy(format!("Writing {shown}"), write).with_context(cannot_write)?;
+        report.notes().iter().for_each(terminal::warn);
+        terminal::note(format_args!("wrote {}", report.files()[0].display()));
     } else {
         losses = page.write(&name, &reading, terminal::stdout())?;
     }

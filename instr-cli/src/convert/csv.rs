@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
-use std::fs::File;
-use std::io;
+use std::io::{self, BufRead};
 
+use instr_trace::formats::{FileKind, Staged};
 use instr_trace::model::{Catalog, ContainerId, FieldValue, LayoutId, TypeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -33,7 +33,12 @@ const TO: usize = 9;
 const TO_PATH: usize = 10;
 const KEY: usize = 11;
 
-pub(super) fn write(gathered: Gathered, catalog: &Catalog, file: File) -> io::Result<()> {
+pub(super) const FILE_KIND: FileKind = FileKind::new("a trace as CSV", |bytes| {
+    let titles = bytes.lines().next().and_then(Result::ok).unwrap_or_default();
+    titles.starts_with(&COLUMNS.join(","))
+});
+
+pub(super) fn write(gathered: Gathered, catalog: &Catalog, file: &mut Staged) -> io::Result<()> {
     let Gathered { pieces, lifetimes, layouts, decimals, .. } = gathered;
     let (titles, columns) = columns(layouts, catalog);
     let mut table = Table {
@@ -83,7 +88,7 @@ fn columns(
 }
 
 struct Table<'a> {
-    out: csv::Writer<File>,
+    out: csv::Writer<&'a mut Staged>,
     cells: Vec<String>,
     columns: Columns,
     paths: FxHashMap<ContainerId, String>,

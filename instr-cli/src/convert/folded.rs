@@ -2,9 +2,9 @@
 //! in the last frame itself.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufRead, BufWriter, Write};
 
+use instr_trace::formats::{FileKind, Staged};
 use instr_trace::model::{Catalog, ContainerId, TypeId, ValueId};
 
 use super::gather::Gathered;
@@ -26,7 +26,15 @@ struct Tree {
     since: f64,
 }
 
-pub(super) fn write(gathered: Gathered, catalog: &Catalog, file: File) -> io::Result<()> {
+pub(super) const FILE_KIND: FileKind = FileKind::new("a file of folded stacks", |bytes| {
+    let is_stack = |line: String| {
+        line.rsplit_once(' ').is_some_and(|(_, count)| count.bytes().all(|it| it.is_ascii_digit()))
+            && line.contains(';')
+    };
+    bytes.lines().take(100).all(|line| line.is_ok_and(is_stack))
+});
+
+pub(super) fn write(gathered: Gathered, catalog: &Catalog, file: &mut Staged) -> io::Result<()> {
     let mut nodes: Vec<Node> = Vec::new();
     let mut trees: BTreeMap<(ContainerId, TypeId), Tree> = BTreeMap::new();
     gathered.pieces.drain(|edge, Piece { container, times, shape, .. }| {

@@ -16,7 +16,9 @@ mod timeline;
 use std::path::Path;
 
 use anyhow::{Context, bail};
-use instr_trace::formats::foreign::{ForeignOutput, check_writable, write_whole};
+use instr_trace::Report;
+use instr_trace::formats::foreign::{ForeignOutput, write_whole};
+use instr_trace::formats::{FileKind, Registered, Target};
 
 pub use selection::Selection;
 
@@ -32,8 +34,11 @@ pub enum Format {
 }
 
 impl Format {
-    /// The format that a file's extension stands for.
+    /// The format that a file's extension stands for. `.gz` may follow it.
     pub fn of(output: &Path) -> Option<Self> {
+        if output.extension()?.eq_ignore_ascii_case("gz") {
+            return Self::of(&output.with_extension(""));
+        }
         Some(match output.extension()?.to_ascii_lowercase().to_str()? {
             "trace" | "paje" => Self::Paje,
             "pftrace" => Self::Perfetto,
@@ -51,19 +56,35 @@ impl Format {
             Self::Csv | Self::Folded => None,
         }
     }
+
+    /// What its output is, and may replace.
+    pub fn file_kind(self) -> FileKind {
+        let of_library = |name| Registered::find(name).ok().and_then(Registered::kind);
+        match self {
+            Self::Csv => csv::FILE_KIND,
+            Self::Folded => folded::FILE_KIND,
+            _ => self.name_in_core().and_then(of_library).expect("the format is built in"),
+        }
+    }
 }
 
 /// Takes a trace's items as a [`Consumer`](crate::input::Consumer), and then writes them.
-pub struct Conversion<'a> {
-    output: &'a Path,
+pub struct Conversion {
+    output: Target,
     format: Format,
     gather: Gather,
 }
 
-impl<'a> Conversion<'a> {
-    /// Fails at once if `output` can't be written.
-    pub fn new(output: &'a Path, format: Format, selection: Selection) -> anyhow::Result<Self> {
-        check_writable(output).with_context(|| format!("cannot write {}", output.display()))?;
+impl Conversion {
+    /// Fails at once if `output` can't be written, or is a file of another `kind`.
+    pub fn new(
+        output: &Path,
+        format: Format,
+        kind: FileKind,
+        selection: Selection,
+    ) -> anyhow::Result<Self> {
+        let output = Target::claim(output, kind)
+            .with_context(|| format!("cannot write {}", output.display()))?;
         let gather = Gather::new(format, selection);
         Ok(Self { output, format, gather })
     }
@@ -74,7 +95,7 @@ impl<'a> Conversion<'a> {
 
     /// Writes the output, and returns what its user should know about it.
     pub fn write(self, reading: &Reading) -> anyhow::Result<Vec<String>> {
-        let Self { output, format, gather } = self;
+        let Self { ref output, format, gather } = self;
         let (gathered, catalog) = (gather.finish(reading)?, &reading.catalog);
         if format == Format::Folded && !gathered.has_lasting_state {
             bail!("there is no state that lasts, so there are no stacks to fold");
@@ -83,19 +104,23 @@ impl<'a> Conversion<'a> {
         if gathered.is_all_left_out {
             warnings.push("the selection leaves only containers".to_owned());
         }
-        let mut play = |gathered: Gathered, output| {
-            timeline::write(gathered, catalog, output).map(|more| warnings.extend(more))
-        };
+        let play = |gathered: Gathered, output| timeline::write(gathered, catalog, output);
+        let notes = |report: Report| report.notes().iter().map(ToString::to_string).collect();
         let written = match format {
             Format::Paje => ForeignOutput::paje(output, catalog, gathered.decimals)
                 .and_then(|output| play(gathered, output)),
             Format::Perfetto => {
                 ForeignOutput::perfetto(output, catalog).and_then(|output| play(gathered, output))
             }
-            Format::Csv => write_whole(output, |file| csv::write(gathered, catalog, file)),
-            Format::Folded => write_whole(output, |file| folded::write(gathered, catalog, file)),
+            Format::Csv => {
+                write_whole(output, |file| csv::write(gathered, catalog, file)).map(notes)
+            }
+            Format::Folded => {
+                write_whole(output, |file| folded::write(gathered, catalog, file)).map(notes)
+            }
         };
-        written.with_context(|| format!("cannot write {}", output.display()))?;
+        warnings
+            .extend(written.with_context(|| format!("cannot write {}", output.name().display()))?);
         Ok(warnings)
     }
 }

@@ -1,11 +1,12 @@
 //! The page's file. The trace is in it only as Base64, so none of its text needs escaping.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufRead, BufWriter, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use base64::write::EncoderWriter;
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
+use instr_trace::formats::FileKind;
 use sha2::{Digest, Sha256};
 
 use super::document::Document;
@@ -35,6 +36,12 @@ const MODULES: &[&str] = &[
     include_str!("script/matrix.js"),
     include_str!("script/main.js"),
 ];
+
+/// A page replaces only another that instr has written.
+pub const FILE_KIND: FileKind = FileKind::new("a page by instr", |bytes| {
+    let mut head = bytes.lines().map_while(Result::ok).take(10);
+    head.any(|line| line.starts_with(r#"<meta name="generator" content="instr "#))
+});
 
 pub fn write(document: &Document<'_>, mut out: impl Write) -> io::Result<()> {
     // Browsers hash text with its line ends as `\n`, whatever a checkout made of them.

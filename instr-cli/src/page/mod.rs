@@ -14,6 +14,8 @@ use std::io::{self, Write};
 
 use instr_trace::model::Catalog;
 
+pub use html::FILE_KIND;
+
 use crate::analysis::Analysis;
 use crate::input::{Consumer, Item, Reading};
 use document::Document;

@@ -9,6 +9,7 @@ mod index;
 mod lines;
 mod log;
 mod machine;
+mod marker;
 mod quantity;
 mod setting;
 mod simgrid;
@@ -18,6 +19,7 @@ mod workshop;
 
 pub use log::Outcome;
 pub use machine::{Cluster, Machine};
+pub use marker::kind_of_prediction;
 pub use quantity::{Bandwidth, Latency, Speed};
 pub use setting::Setting;
 pub use simgrid::{Replay, Request};

@@ -11,4 +11,5 @@ mod foreign;
 mod memory;
 mod neighbours;
 mod places;
+mod user_files;
 mod version_1;

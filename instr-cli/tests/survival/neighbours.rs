@@ -1,12 +1,15 @@
 //! Other processes: those with the same outputs, and forks.
 
+use std::fs::File;
+use std::time::{Duration, SystemTime};
+
 use instr_tests::{PajeDump, Scratch, TiTrace};
 
 use crate::doomed::*;
 
 #[test]
-fn of_processes_that_finish_at_once_one_gets_all_outputs() {
-    for _ in 0..15 {
+fn processes_that_finish_at_once_keep_all_their_traces() {
+    for _ in 0..5 {
         let scratch = Scratch::new();
         tool(scratch.path(), &[], "finish", 1).succeed();
         scratch.write("run.ti_files/notes.md", "mine");
@@ -18,17 +21,42 @@ fn of_processes_that_finish_at_once_one_gets_all_outputs() {
             running
         });
         all.iter_mut().for_each(Running::release);
-        for (status, printed) in all.map(Running::end) {
+        let mut stems = Vec::new();
+        for (turns, (status, printed)) in (2..).zip(all.map(Running::end)) {
             assert!(status.success() && !printed.contains("journal"), "{printed}");
+            let files = printed.split_once("instr wrote ").unwrap().1;
+            let stem = files.split_once(".trace and ").unwrap().0.to_owned();
+            assert!(files.contains(&format!(" and {stem}.ti: ")), "{printed}");
+            assert_eq!(printed.contains("something else wrote run.trace"), stem != "run");
+            assert_whole(&scratch.join(format!("{stem}.trace")), turns);
+            let index = scratch.join(format!("{stem}.ti"));
+            assert_eq!(TiTrace::read(&index).ranks(), THREADS);
+            assert_eq!(scratch.read(index).lines().count(), [1, THREADS][turns as usize % 2]);
+            stems.push(stem);
         }
-
-        let turns = turns_in(&scratch.join("run.trace"))[0].0.len() as u64;
-        assert_whole(&scratch.join("run.trace"), turns.max(2));
-        assert_eq!(TiTrace::read(scratch.join("run.ti")).ranks(), THREADS);
-        assert_eq!(scratch.read("run.ti").lines().count(), [1, THREADS][turns as usize % 2]);
+        stems.sort();
+        assert_eq!(stems, ["run", "run.2", "run.3", "run.4"]);
         assert_eq!(scratch.read("run.ti_files/notes.md"), "mine");
-        assert_eq!(scratch.entries(), OUTPUTS);
+        assert_eq!(scratch.entries().len(), 1 + 4 * 3);
     }
+}
+
+#[test]
+fn recovery_spares_the_trace_of_a_run_that_overlapped_with_the_dead_one() {
+    let scratch = Scratch::new();
+    let mut doomed = Running::start(scratch.path(), "wait", 2);
+    doomed.line();
+    // File times are too coarse for runs that follow each other at once.
+    std::thread::sleep(Duration::from_millis(20));
+    tool(scratch.path(), &[], "finish", 3).succeed();
+    doomed.kill();
+    let journal = journal_in(scratch.path()).unwrap();
+    // The dead run has gone on recording after the other had finished.
+    File::open(&journal).unwrap().set_modified(SystemTime::now()).unwrap();
+
+    assert!(instr_recover(&journal).stdout.contains("run.recovered.trace"));
+    assert_whole(&scratch.join("run.trace"), 3);
+    assert_whole(&scratch.join("run.recovered.trace"), 2);
 }
 
 #[test]

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use instr_trace::error::cannot_create;
-use instr_trace::journal::{Alignment, Entry, Journal, Member, Output, RunId, Store};
+use instr_trace::journal::{Alignment, Entry, Journal, Member, RunId, Store};
 use instr_trace::options::Options;
 use instr_trace::os::counter::TickSource;
+use instr_trace::output::Destination;
 use instr_trace::output::plan::{self, journal_stem};
 
 use super::main_guard;
@@ -38,8 +39,8 @@ pub struct RankPlan {
     builder: Builder,
     options: Options,
     request: Option<Request>,
-    /// With absolute paths, since the program may change its folder. `start` fills them in.
-    outputs: Vec<Output>,
+    /// `start` claims them.
+    outputs: Vec<Destination>,
     folder: Option<PathBuf>,
 }
 
@@ -87,9 +88,9 @@ impl RankPlan {
         }
     }
 
-    /// Each format, and its path.
-    pub fn outputs(&self) -> Vec<(&str, &Path)> {
-        self.outputs.iter().map(Output::as_pair).collect()
+    /// The outputs, as they were claimed at the start.
+    pub fn outputs(&self) -> Vec<Destination> {
+        self.outputs.clone()
     }
 
     /// Has `a.trace` be `a.<run>.trace`, for a run that another with the same options has started.
@@ -111,9 +112,9 @@ impl RankPlan {
     ///
     /// [`Error::Create`] if the journal can't be written.
     pub fn start(&mut self, member: &Member, alignment: Alignment) -> Result<RankTracer, Error> {
-        let (destinations, replays) = plan::unchecked(&self.builder.outputs)?;
-        self.outputs = destinations.iter().map(|it| it.output.clone()).collect();
-        let named = self.options.journal_dir.as_ref().unwrap_or(&destinations[0].name);
+        let destinations = plan::unchecked(&self.builder.outputs)?;
+        self.outputs = destinations.clone();
+        let named = self.options.journal_dir.as_deref().unwrap_or(destinations[0].name());
         let folder = self.create_folder(member.run).map_err(cannot_create(named))?;
         let path = self.folder.insert(folder).join(journal_name(member.run, member.rank));
         let tracer = match main_guard::take_over() {
@@ -121,9 +122,7 @@ impl RankPlan {
             None => File::create_new(&path)
                 .and_then(|file| Store::of_file(file, &path, true))
                 .and_then(|store| Journal::start(store, TickSource::best()))
-                .map(|new| {
-                    self.builder.clone().record_into(new, &self.options, destinations, replays)
-                }),
+                .map(|new| self.builder.clone().record_into(new, &self.options, destinations)),
         };
         let tracer = tracer.map_err(cannot_create(&path))?;
         let journal = &tracer.handle().session().journal;
@@ -139,7 +138,7 @@ impl RankPlan {
         if let Some(request) = &self.request {
             return create_here_or_in_temporary(&request.folder);
         }
-        let stem = journal_stem(&self.outputs[0].path, &self.options)?;
+        let stem = journal_stem(&self.outputs[0].output.path, &self.options)?;
         match self.options.journal_dir {
             Some(_) => create_here(&folder_of_run(&stem, run)),
             None => create_here_or_in_temporary(&folder_of_run(&stem, run)),

@@ -28,10 +28,14 @@ impl Builder {
             return self.start_in_memory();
         }
         self = self.with_outputs_for(Some(request), &options);
-        let (destinations, replays) = plan::unchecked(&self.outputs)?;
+        // `instr record` has checked the outputs that it names, and can't know the program's own.
+        let destinations = match request.outputs.is_empty() && request.is_at_hand() {
+            true => plan::checked(&self.outputs)?,
+            false => plan::unchecked(&self.outputs)?,
+        };
         let journal = create_here_or_in_temporary(&request.folder)
             .and_then(|folder| create_journal(&folder.join("main")))
             .map_err(cannot_create(&request.folder))?;
-        Ok(self.record_into(journal, &options, destinations, replays))
+        Ok(self.record_into(journal, &options, destinations))
     }
 }

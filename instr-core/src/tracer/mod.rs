@@ -215,8 +215,11 @@ impl Drop for Tracer {
             return;
         }
         let must_tell = |report: &Report| {
-            use ProblemKind::{EmptyTrace, LeftoverJournal};
-            report.notes().iter().any(|note| matches!(note.kind(), EmptyTrace | LeftoverJournal))
+            use ProblemKind::{EmptyTrace, LeftoverJournal, MovedOutput};
+            report
+                .notes()
+                .iter()
+                .any(|note| matches!(note.kind(), EmptyTrace | LeftoverJournal | MovedOutput))
         };
         // A plug-in's format may panic, which would abort a program that is unwinding.
         let Ok(finished) = catch_unwind(AssertUnwindSafe(|| self.finish_once())) else { return };

@@ -31,12 +31,12 @@ impl Builder {
             return self.start_in_memory();
         }
         plan::add_from_options(&mut self.outputs, &options);
-        let (destinations, replays) = plan::checked(&self.outputs)?;
-        let named = options.journal_dir.as_ref().unwrap_or(&destinations[0].name);
+        let destinations = plan::checked(&self.outputs)?;
+        let named = options.journal_dir.as_deref().unwrap_or(destinations[0].name());
         let journal = journal_stem(&destinations[0].output.path, &options)
             .and_then(|stem| create_journal(&stem))
             .map_err(cannot_create(named))?;
-        Ok(self.record_into(journal, &options, destinations, replays))
+        Ok(self.record_into(journal, &options, destinations))
     }
 
     /// Starts a tracer that has no output.
@@ -44,7 +44,7 @@ impl Builder {
         let options = self.checked_options()?;
         let journal = Journal::start(Store::in_memory(), TickSource::best());
         let journal = journal.map_err(cannot_create(Path::new("a journal in memory")))?;
-        Ok(self.record_into(journal, &options, Vec::new(), false))
+        Ok(self.record_into(journal, &options, Vec::new()))
     }
 
     pub(crate) fn checked_options(&self) -> Result<Options, Error> {
@@ -73,14 +73,16 @@ impl Builder {
         journal: Journal,
         options: &Options,
         outputs: Vec<Destination>,
-        replays: bool,
     ) -> Tracer {
         let settings =
             options.settings.iter().cloned().map(|(name, value)| Entry::Setting { name, value });
         let files = outputs.iter().map(|destination| Entry::Output(destination.output.clone()));
         settings.chain(files).for_each(|entry| journal.define(&entry));
-        let compute =
-            if replays { options.compute_for(self.clock.is_some()) } else { Compute::Declared };
+        let compute = if plan::replays(&outputs) {
+            options.compute_for(self.clock.is_some())
+        } else {
+            Compute::Declared
+        };
         let clock = self.clock.map_or(Clock::Real(TickSource::best()), Clock::Simulated);
         let root = Container::new(Handle::root(Session::start(journal, clock, options, compute)));
         let tracer = Tracer {

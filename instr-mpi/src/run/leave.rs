@@ -6,7 +6,7 @@ use std::time::Duration;
 use std::{env, fs, thread};
 
 use instr_core::__private::mpi::{RankPlan, RankTracer, Reach};
-use instr_trace::recovery::{Run, journal_name};
+use instr_trace::recovery::{Run, journal_name, remove_journal};
 use instr_trace::report::shell_word;
 
 use super::join::Joined;
@@ -101,7 +101,8 @@ impl Joined {
             Err(_) if collectors.exists() => return,
             Ok(Fate::Copied) => {
                 // The last rank of the host leaves the folder empty.
-                _ = fs::remove_file(journal).map(|()| journal.parent().map(fs::remove_dir));
+                remove_journal(journal);
+                _ = journal.parent().map(fs::remove_dir);
                 return;
             }
             Ok(Fate::Stranded) => "it could not be copied".into(),

@@ -1,13 +1,11 @@
 //! Lets the command write traces that came from other writers.
 
-use std::fs::File;
 use std::io;
-use std::path::Path;
 
-use super::{Format, Registered, Staged, paje};
+use super::{Format, Registered, Staged, Target, paje};
 use crate::model::{Catalog, ContainerId, Data, Event, Time};
 use crate::options::{FormatName, Options};
-use crate::report::{Findings, Report};
+use crate::report::{Counts, Findings, Report};
 
 /// What another writer's instant or link has beyond its [`Event`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,14 +26,14 @@ pub struct ForeignOutput<'a> {
 
 impl<'a> ForeignOutput<'a> {
     /// Times get `decimals` decimals, up to 18.
-    pub fn paje(path: &Path, catalog: &'a Catalog, decimals: u8) -> io::Result<Self> {
-        Ok(Self { format: paje::open_foreign(path, catalog, decimals)?, catalog })
+    pub fn paje(target: &Target, catalog: &'a Catalog, decimals: u8) -> io::Result<Self> {
+        Ok(Self { format: paje::open_foreign(target, catalog, decimals)?, catalog })
     }
 
     /// Needs the feature `perfetto`.
-    pub fn perfetto(path: &Path, catalog: &'a Catalog) -> io::Result<Self> {
+    pub fn perfetto(target: &Target, catalog: &'a Catalog) -> io::Result<Self> {
         let format = Registered::find(FormatName::Perfetto.as_str())?.open(
-            path,
+            target,
             catalog,
             &Options::default(),
         )?;
@@ -47,24 +45,24 @@ impl<'a> ForeignOutput<'a> {
         self.format.foreign_event(self.catalog, time, event, foreign)
     }
 
-    /// Publishes the file. The report tells only what the format could not hold.
+    /// Publishes the file. The report has its name, and what the format could not hold.
     pub fn finish(self) -> io::Result<Report> {
-        let (mut report, mut findings) = (Report::default(), Findings::default());
-        let parts = self.format.finish(&mut report.counts, &mut findings)?;
-        Staged::publish(parts)?;
+        let mut findings = Findings::default();
+        let staged = self.format.finish(&mut Counts::default(), &mut findings)?;
+        let mut report = staged.publish_alone(&mut findings)?;
         findings.add_to(&mut report, self.catalog);
         Ok(report)
     }
 }
 
-/// Fails, leaving nothing behind, if no file can be written at `path`.
-pub fn check_writable(path: &Path) -> io::Result<()> {
-    Staged::check_file(path)
-}
-
-/// Writes a file that appears whole or not at all.
-pub fn write_whole(path: &Path, write: impl FnOnce(File) -> io::Result<()>) -> io::Result<()> {
-    let (staged, file) = Staged::file(path)?;
-    write(file)?;
-    Staged::publish(vec![staged])
+/// Writes a file that appears whole or not at all. The report has the name that it got.
+pub fn write_whole(
+    target: &Target,
+    write: impl FnOnce(&mut Staged) -> io::Result<()>,
+) -> io::Result<Report> {
+    let (mut staged, mut findings) = (Staged::create(target)?, Findings::default());
+    write(&mut staged)?;
+    let mut report = staged.publish_alone(&mut findings)?;
+    findings.add_to(&mut report, &Catalog::default());
+    Ok(report)
 }

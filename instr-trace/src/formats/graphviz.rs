@@ -6,13 +6,19 @@ use rustc_hash::FxHashMap;
 
 use super::plugin::Submitted;
 use super::plugin::{Format, FormatPlugin};
+use super::staged::{FileKind, starts_with};
 use super::view::{ContainerRef, Event};
 use crate::model::built_in;
 use crate::options::FormatName;
 
-inventory::submit!(Submitted::new(&FormatPlugin::new(FormatName::Graphviz.as_str(), || {
-    Box::<Graph>::default()
-})));
+const FIRST_LINE: &str = "graph platform {\n";
+
+static PLUGIN: FormatPlugin =
+    FormatPlugin::new(FormatName::Graphviz.as_str(), || Box::<Graph>::default()).of_kind(
+        FileKind::new("a platform's graph", |bytes| starts_with(bytes, FIRST_LINE.as_bytes())),
+    );
+
+inventory::submit!(Submitted::new(&PLUGIN));
 
 enum Item {
     Node { number: usize, label: String, shape: &'static str },
@@ -60,7 +66,7 @@ impl Format for Graph {
     }
 
     fn end(&mut self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "graph platform {{")?;
+        out.write_all(FIRST_LINE.as_bytes())?;
         let mut take = |id| self.items.remove(&id).unwrap_or_default().into_iter();
         let mut open = vec![take(0)];
         while let Some(items) = open.last_mut() {

@@ -7,17 +7,16 @@ mod memory;
 mod paje;
 mod perfetto;
 pub mod plugin;
-mod staged;
+pub(crate) mod staged;
 mod ti;
 pub mod view;
 
 use std::io;
-use std::path::{Path, PathBuf};
 
 use foreign::Foreign;
 pub(crate) use memory::Collector;
 use plugin::{FormatPlugin, Submitted};
-pub(crate) use staged::Staged;
+pub use staged::{FileKind, Staged, Target, starts_with};
 
 use crate::model::{Catalog, Event, Time};
 use crate::options::Options;
@@ -37,35 +36,27 @@ pub trait Format: Sink {
         self.event(catalog, time, event)
     }
 
-    /// Completes the output, which appears under its name when the results are published.
-    fn finish(
-        self: Box<Self>,
-        counts: &mut Counts,
-        findings: &mut Findings,
-    ) -> io::Result<Vec<Staged>>;
+    /// Completes the output, which appears under its name when the result is published.
+    fn finish(self: Box<Self>, counts: &mut Counts, findings: &mut Findings) -> io::Result<Staged>;
 }
 
-/// The file and the folder that an output at `path` may be made of.
-pub(crate) fn paths_of(path: &Path) -> [PathBuf; 2] {
-    [path.into(), ti::folder_of(path)]
+/// The check of a format that writes one file.
+fn check_file(target: &Target) -> io::Result<()> {
+    Staged::create(target).map(drop)
 }
 
-/// Removes what a process that was killed had written of the output at `path`.
-pub(crate) fn sweep(path: &Path, process: u32) {
-    Staged::sweep(path, None, process);
-    Staged::sweep(&ti::folder_of(path), Some(ti::is_rank_file), process);
-}
-
-/// Starts the output at a path.
-type Open = fn(&Path, &Catalog, &Options) -> io::Result<Box<dyn Format>>;
+/// Starts an output.
+type Open = fn(&Target, &Catalog, &Options) -> io::Result<Box<dyn Format>>;
 
 /// A format that takes the events as they are.
 pub struct FormatEntry {
     pub name: &'static str,
     /// Whether it wants the ranks' moves, and so the time between operations.
     pub replays: bool,
-    /// Fails, leaving nothing behind, if the output can't be written at the path.
-    pub check: fn(&Path) -> io::Result<()>,
+    /// What its output is, and may replace.
+    pub kind: FileKind,
+    /// Fails, leaving nothing behind, if the output can't be written.
+    pub check: fn(&Target) -> io::Result<()>,
     pub open: Open,
 }
 
@@ -109,22 +100,31 @@ impl Registered {
         matches!(self, Self::Entry(entry) if entry.replays)
     }
 
-    pub fn check(self, path: &Path) -> io::Result<()> {
+    /// What its output may replace. `None` stands for any file.
+    pub fn kind(self) -> Option<FileKind> {
         match self {
-            Self::Entry(entry) => (entry.check)(path),
-            Self::Plugin(_) => Staged::check_file(path),
+            Self::Entry(entry) => Some(entry.kind),
+            Self::Plugin(plugin) => plugin.kind,
+        }
+    }
+
+    /// Fails, leaving nothing behind, if the output can't be written.
+    pub fn check(self, target: &Target) -> io::Result<()> {
+        match self {
+            Self::Entry(entry) => (entry.check)(target),
+            Self::Plugin(_) => check_file(target),
         }
     }
 
     pub fn open(
         self,
-        path: &Path,
+        target: &Target,
         catalog: &Catalog,
         options: &Options,
     ) -> io::Result<Box<dyn Format>> {
         match self {
-            Self::Entry(entry) => (entry.open)(path, catalog, options),
-            Self::Plugin(plugin) => plugin.open(path),
+            Self::Entry(entry) => (entry.open)(target, catalog, options),
+            Self::Plugin(plugin) => plugin.open(target),
         }
     }
 }

@@ -1,15 +1,12 @@
 //! Formats that write one file from the events as plug-ins see them.
 
 use std::any::Any;
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
 
-use super::Staged;
 use super::view::Event;
+use super::{FileKind, Staged, Target};
 use crate::model::{self, Catalog, Time};
 use crate::order::Sink;
-use crate::os::files;
 use crate::report::{Counts, Findings};
 
 /// Writes one output. The file appears under its name once all outputs are complete.
@@ -48,6 +45,8 @@ pub trait Format {
 #[derive(Debug)]
 pub struct FormatPlugin {
     pub(super) name: &'static str,
+    /// Only instr's own formats have one.
+    pub(super) kind: Option<FileKind>,
     new: fn() -> Box<dyn Format>,
 }
 
@@ -81,14 +80,16 @@ impl FormatPlugin {
     /// `ti`, `perfetto` and `graphviz` are taken. A format that instr adds later will give way to a
     /// plug-in of its name.
     pub const fn new(name: &'static str, new: fn() -> Box<dyn Format>) -> Self {
-        Self { name, new }
+        Self { name, kind: None, new }
     }
 
-    pub(super) fn open(&self, path: &Path) -> io::Result<Box<dyn super::Format>> {
-        let (staged, file) = Staged::file(path)?;
+    pub(super) const fn of_kind(self, kind: FileKind) -> Self {
+        Self { kind: Some(kind), ..self }
+    }
+
+    pub(super) fn open(&self, target: &Target) -> io::Result<Box<dyn super::Format>> {
         let mut writer = Writer {
-            staged,
-            out: BufWriter::with_capacity(64 * 1024, Limited(file)),
+            out: BufWriter::with_capacity(64 * 1024, Staged::create(target)?),
             format: (self.new)(),
         };
         writer.format.begin(&mut writer.out)?;
@@ -96,22 +97,8 @@ impl FormatPlugin {
     }
 }
 
-/// A file for which the file-size limit is an error, and not a signal.
-struct Limited(File);
-
-impl Write for Limited {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        files::append(&self.0, bytes).map(|()| bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
 struct Writer {
-    out: BufWriter<Limited>,
-    staged: Staged,
+    out: BufWriter<Staged>,
     format: Box<dyn Format>,
 }
 
@@ -123,9 +110,8 @@ impl Sink for Writer {
 }
 
 impl super::Format for Writer {
-    fn finish(mut self: Box<Self>, _: &mut Counts, _: &mut Findings) -> io::Result<Vec<Staged>> {
+    fn finish(mut self: Box<Self>, _: &mut Counts, _: &mut Findings) -> io::Result<Staged> {
         self.format.end(&mut self.out)?;
-        self.out.flush()?;
-        Ok(vec![self.staged])
+        Ok(self.out.into_inner()?)
     }
 }

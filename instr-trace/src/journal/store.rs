@@ -5,7 +5,6 @@ use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::time::SystemTime;
 
 use crate::os::{self, Descriptor, files};
 use crate::sync::lock;
@@ -69,13 +68,9 @@ impl Store {
         !matches!(self, Self::File { is_own: false, .. })
     }
 
-    pub fn modified(&self) -> Option<SystemTime> {
-        self.with_file(File::metadata)?.ok()?.modified().ok()
-    }
-
-    /// Marks the outputs that exist now as this journal's own or older ones, for `recover`.
-    pub fn touch(&self) {
-        self.with_file(|file| file.set_modified(SystemTime::now()));
+    /// The metadata of its file.
+    pub(crate) fn metadata(&self) -> io::Result<fs::Metadata> {
+        self.with_file(File::metadata).ok_or(io::ErrorKind::Unsupported)?
     }
 
     pub fn path(&self) -> Option<&Path> {

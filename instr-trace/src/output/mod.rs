@@ -1,41 +1,22 @@
 //! From a snapshot of the journal to the outputs and the report.
 
+mod destination;
 pub mod plan;
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+pub use destination::Destination;
 
 use crate::Error;
 use crate::captured::Trace;
-use crate::formats::{Collector, Format, Registered, Staged, view};
-use crate::journal::{Manifest, Output, Reader, Snapshot, Store, Timeline, Transition};
+use crate::formats::staged::{self, JournalTag};
+use crate::formats::{Collector, Format, Registered, view};
+use crate::journal::{Manifest, Reader, Snapshot, Store, Timeline, Transition};
 use crate::model::{Catalog, ContainerId, Event, SiteId, Time};
 use crate::order::{self, Sink};
 use crate::report::{Counts, Findings, ProblemKind, Report};
 use crate::resolve::{self, Survey};
-
-/// An output that `start` found writable.
-#[derive(Clone, Debug)]
-pub struct Destination {
-    /// With an absolute path, since the program may change its folder.
-    pub output: Output,
-    /// As the user named it.
-    pub name: PathBuf,
-}
-
-impl Destination {
-    /// Fails, leaving nothing behind, if `output` can't be written beside the `earlier` ones.
-    pub fn check(output: &Output, earlier: &[Self]) -> io::Result<(Self, Registered)> {
-        let (path, format) =
-            (std::path::absolute(&output.path)?, Registered::find(&output.format)?);
-        if let Some(other) = earlier.iter().find(|other| other.output.path == path) {
-            let format = &other.output.format;
-            return Err(io::Error::other(format!("the {format} output has that name too")));
-        }
-        format.check(&path)?;
-        Ok((Self { output: Output { path, ..output.clone() }, name: output.path.clone() }, format))
-    }
-}
 
 /// Writes a snapshot of a live journal to the destinations.
 pub fn write(
@@ -44,33 +25,33 @@ pub fn write(
     destinations: &[Destination],
 ) -> Result<Report, Error> {
     let (reader, manifest) =
-        Reader::open(store, snapshot).map_err(|source| failure(store, None, source, 0))?;
-    to_files(reader, manifest, findings, destinations)
+        Reader::open(store, snapshot).map_err(|source| failure(store.path(), None, source, 0))?;
+    to_files(store, (reader, manifest, findings), destinations)
 }
 
-/// Writes a journal's trace to the destinations.
+/// Writes a trace to the destinations. It comes from `journal`, which for a run is the lowest rank's.
 pub(crate) fn to_files(
-    reader: Reader<'_>,
-    manifest: Manifest,
-    findings: Findings,
+    journal: &Store,
+    (reader, manifest, findings): (Reader<'_>, Manifest, Findings),
     destinations: &[Destination],
 ) -> Result<Report, Error> {
-    let (store, lost, mut writers) = (reader.store(), manifest.header.lost, Writers::default());
-    let report = write_all(reader, manifest, findings, destinations, &mut writers);
-    let report = report.map_err(|source| {
-        let culprit = writers.current.map(|index| &destinations[index]);
-        failure(store, culprit, source, lost.unwrap_or(0))
-    })?;
-    Ok(Report {
-        files: destinations.iter().map(|destination| destination.name.clone()).collect(),
-        ..report
+    let (lost, mut writers) = (manifest.header.lost.unwrap_or(0), Writers::default());
+    let kept =
+        journal.path().and_then(|it| if manifest.is_combined { it.parent() } else { Some(it) });
+    let tag = journal.metadata().map(|file| JournalTag::of(&file)).unwrap_or_default();
+    write_all(reader, manifest, findings, destinations, tag, &mut writers).map_err(|source| {
+        failure(kept, writers.current.map(|index| &destinations[index]), source, lost)
     })
 }
 
-fn failure(store: &Store, culprit: Option<&Destination>, source: io::Error, lost: u64) -> Error {
-    let journal = store.path().map(PathBuf::from);
-    let path = culprit.map(|output| output.name.clone()).or(journal.clone()).unwrap_or_default();
-    Error::Finish { path, source, journal: journal.filter(|path| path.exists()), lost }
+fn failure(
+    journal: Option<&Path>,
+    culprit: Option<&Destination>,
+    source: io::Error,
+    lost: u64,
+) -> Error {
+    let path = culprit.map(Destination::name).or(journal).map(PathBuf::from).unwrap_or_default();
+    Error::Finish { path, source, journal: journal.filter(|it| it.exists()).map(Into::into), lost }
 }
 
 /// Sends a journal's trace to `sink`.
@@ -138,33 +119,30 @@ fn write_all(
     mut manifest: Manifest,
     mut findings: Findings,
     destinations: &[Destination],
+    tag: JournalTag,
     writers: &mut Writers,
 ) -> io::Result<Report> {
-    let (store, mut report) = (reader.store(), Report::default());
-    for (index, Destination { output, .. }) in destinations.iter().enumerate() {
+    let mut report = Report::default();
+    for (index, Destination { output, target }) in destinations.iter().enumerate() {
         writers.current = Some(index);
         let format = Registered::find(&output.format)?;
-        writers.formats.push(format.open(&output.path, &manifest.catalog, &manifest.options)?);
+        let mut target = target.clone();
+        target.journal = tag;
+        writers.formats.push(format.open(&target, &manifest.catalog, &manifest.options)?);
         report.has_ti |= format.replays();
     }
     writers.current = None;
     report.counts = pass_events(reader, &mut manifest, report.has_ti, writers, &mut findings)?;
 
-    // No output replaces an earlier one before all are complete.
     let mut staged = Vec::new();
     for (index, format) in std::mem::take(&mut writers.formats).into_iter().enumerate() {
         writers.current = Some(index);
         staged.push(format.finish(&mut report.counts, &mut findings)?);
     }
-    if store.is_own() {
-        store.touch();
-    }
-    // Of two processes with the same outputs, one gets all of them.
-    let _turn = staged.iter().flatten().next().and_then(Staged::take_turn);
-    for (index, parts) in staged.into_iter().enumerate() {
+    report.files = staged::publish(staged, &mut findings).map_err(|(index, error)| {
         writers.current = Some(index);
-        Staged::publish(parts)?;
-    }
+        error
+    })?;
     findings.add_to(&mut report, &manifest.catalog);
     Ok(report)
 }

@@ -49,27 +49,25 @@ fn add_main_output(outputs: &mut Vec<Output>, options: &Options) {
     set(outputs, format.as_str(), &path);
 }
 
-/// Checks that the outputs can be written. Also tells whether any of them is for a replay.
-pub fn checked(outputs: &[Output]) -> Result<(Vec<Destination>, bool), Error> {
-    let (mut destinations, mut replays) = (Vec::new(), false);
+/// Claims the outputs' names, and checks that they can be written.
+pub fn checked(outputs: &[Output]) -> Result<Vec<Destination>, Error> {
+    let mut destinations = Vec::new();
     for output in outputs {
-        let (destination, format) =
-            Destination::check(output, &destinations).map_err(cannot_create(&output.path))?;
-        destinations.push(destination);
-        replays |= format.replays();
+        let claimed = Destination::claim(output, &destinations);
+        destinations.push(claimed.map_err(cannot_create(&output.path))?);
     }
-    Ok((destinations, replays))
+    Ok(destinations)
 }
 
-/// Like [`checked`], for outputs that another process writes, perhaps on another host.
-pub fn unchecked(outputs: &[Output]) -> Result<(Vec<Destination>, bool), Error> {
-    let destination = |output: &Output| {
-        let path = std::path::absolute(&output.path).map_err(cannot_create(&output.path))?;
-        Ok(Destination { output: Output { path, ..output.clone() }, name: output.path.clone() })
-    };
-    let replays = |output: &Output| Registered::find(&output.format).is_ok_and(Registered::replays);
-    let destinations = outputs.iter().map(destination).collect::<Result<_, Error>>()?;
-    Ok((destinations, outputs.iter().any(replays)))
+/// Like [`checked`], but refuses nothing, since a process on another host may write the outputs.
+pub fn unchecked(outputs: &[Output]) -> Result<Vec<Destination>, Error> {
+    let claim = |it| Destination::claim_if_possible(it, 1).map_err(cannot_create(&it.path));
+    outputs.iter().map(claim).collect()
+}
+
+/// Whether any of the outputs is for a replay.
+pub fn replays(outputs: &[Destination]) -> bool {
+    outputs.iter().any(|it| Registered::find(&it.output.format).is_ok_and(Registered::replays))
 }
 
 /// What the name of a journal, or of a folder of journals, starts with.

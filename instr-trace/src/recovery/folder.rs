@@ -1,6 +1,6 @@
 //! The folder of a run's journals, and the names of a run's files.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
@@ -45,9 +45,24 @@ pub fn journals_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// `a.<infix>.trace` for `a.trace`.
-pub fn with_infix(path: &Path, infix: impl ToString) -> PathBuf {
-    let mut extension = OsString::from(infix.to_string());
-    path.extension().inspect(|own| extension.extend([".".as_ref(), *own]));
-    path.with_extension(extension)
+/// Removes a journal from a run's folder, so that the folder can be removed too.
+///
+/// NFS and FUSE keep a deleted file under a hidden name in its folder until no process has it open
+/// or mapped. So the journal leaves the folder first.
+pub fn remove_journal(journal: &Path) {
+    let name = journal.file_name().unwrap_or_default();
+    let outside = journal.parent().map(|folder| files::with_suffix(folder, "."));
+    let outside = outside.map(|start| files::with_suffix(&start, name));
+    let moved = outside.filter(|outside| fs::rename(journal, outside).is_ok());
+    _ = fs::remove_file(moved.as_deref().unwrap_or(journal));
+}
+
+/// Removes the copies of other hosts' journals that a killed rank had only partly received.
+pub(super) fn remove_partial_journals(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = entry.file_name().into_string().unwrap_or_default();
+        if name.starts_with("rank-") && name.ends_with(".part") {
+            _ = fs::remove_file(entry.path());
+        }
+    }
 }

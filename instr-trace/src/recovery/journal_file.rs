@@ -48,16 +48,14 @@ impl JournalFile {
 
     /// Writes outputs other than the journal's own, each given as a format and a path.
     pub fn write(self, outputs: &[(&str, &Path)]) -> Result<Report, Error> {
-        let (reader, manifest, findings) = self.contents()?;
-        output::to_files(reader, manifest, findings, &self.destinations(outputs)?)
+        output::to_files(&self.store, self.contents()?, &self.destinations(outputs)?)
     }
 
     /// Does what [`recover`](crate::recover) does, or with a `folder` what
     /// [`recover_into`](crate::recover_into) does.
     pub fn recover(self, folder: Option<&Path>) -> Result<Report, Error> {
         let (reader, manifest, mut findings) = self.contents()?;
-        let (destinations, is_as_meant) =
-            self.places_for_recovery(&manifest, folder, &mut findings)?;
+        let destinations = self.destinations_for_recovery(&manifest, folder, &mut findings)?;
         if !manifest.header.is_delivered {
             findings.add(ProblemKind::RecoveredTrace, SiteId::UNKNOWN, || {
                 format!(
@@ -66,12 +64,7 @@ impl JournalFile {
                 )
             });
         }
-        let report = output::to_files(reader, manifest, findings, &destinations)?;
-        if is_as_meant {
-            // So that recovering it again replaces these files.
-            self.store.touch();
-        }
-        Ok(report)
+        output::to_files(&self.store, (reader, manifest, findings), &destinations)
     }
 
     pub(super) fn destinations(
@@ -131,9 +124,9 @@ impl JournalFile {
             .is_ok_and(|path| self.name.canonicalize().is_ok_and(|journal| journal == path));
         let checked = match is_journal {
             true => Err(io::Error::other("that is the journal itself")),
-            false => Destination::check(output, earlier),
+            false => Destination::claim(output, earlier),
         };
-        Ok(checked.map_err(|source| Error::Create { path: output.path.clone(), source })?.0)
+        checked.map_err(|source| Error::Create { path: output.path.clone(), source })
     }
 
     pub(super) fn unreadable(&self, source: io::Error) -> Error {

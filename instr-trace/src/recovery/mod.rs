@@ -1,9 +1,9 @@
 //! Writes the outputs of journals whose processes have ended: one that died, or the ranks of a run.
 
+mod destinations;
 mod folder;
 mod journal_file;
 pub mod leftovers;
-mod places;
 mod recording;
 mod run;
 mod run_search;
@@ -13,13 +13,15 @@ use std::io;
 use std::path::Path;
 
 pub use folder::{
-    create_here, create_here_or_in_temporary, folder_of_run, journal_name, journals_in, with_infix,
+    create_here, create_here_or_in_temporary, folder_of_run, journal_name, journals_in,
+    remove_journal,
 };
 pub use journal_file::JournalFile;
 pub use recording::{Recording, Request};
 pub use run::Run;
 pub use watch::Watch;
 
+pub use crate::formats::staged::with_infix;
 use crate::{Error, Report};
 
 /// Writes the outputs of a journal, or of the run whose journals are in a folder. They go into

@@ -3,13 +3,17 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 use std::{env, fs, io};
 
+use super::Run;
 use super::folder::folder_of_run;
 use crate::error::{Error, cannot_create};
 use crate::journal::{Output, RunId};
 use crate::options::Settings;
+use crate::output::Destination;
 use crate::output::plan::{self, journal_stem};
+use crate::report::Report;
 
 // Programs keep the release that they were built with, so these names never change.
 
@@ -47,7 +51,11 @@ impl Request {
 }
 
 /// The folder that the processes of a command record into. Dropping it removes it if it is empty.
-pub struct Recording(Request);
+pub struct Recording {
+    request: Request,
+    /// The outputs that were asked for, or else those of the environment.
+    claimed: Vec<Destination>,
+}
 
 impl Recording {
     /// Checks the outputs and the options of the environment, and creates the folder.
@@ -64,29 +72,58 @@ impl Recording {
         if outputs.is_empty() {
             plan::add_from_options(&mut all, &options);
         }
-        let (destinations, _) = plan::checked(&all)?;
+        let destinations = plan::checked(&all)?;
         let create = || {
             let stem = journal_stem(&destinations[0].output.path, &options)?;
             let folder = folder_of_run(&stem, RunId::random());
-            fs::create_dir(&folder)?;
+            Destination::journal_mode(&destinations).create_folder(&folder)?;
             let outputs = destinations.iter().take(outputs.len()).map(|it| it.output.clone());
-            let recording = Self(Request { folder, outputs: outputs.collect() });
+            let request = Request { folder, outputs: outputs.collect() };
+            let recording = Self { request, claimed: destinations.clone() };
             fs::write(recording.folder().join(MARKER), "")?;
             io::Result::Ok(recording)
         };
-        create()
-            .map_err(cannot_create(options.journal_dir.as_ref().unwrap_or(&destinations[0].name)))
+        create().map_err(cannot_create(
+            options.journal_dir.as_deref().unwrap_or(destinations[0].name()),
+        ))
+    }
+
+    /// Writes the outputs of one of the command's runs, as [`Run::deliver`] does. The run with the
+    /// `index` 1 gets `a.2.trace` for `a.trace`, and so on.
+    ///
+    /// # Errors
+    ///
+    /// If a journal can't be read or an output written.
+    pub fn deliver(&self, run: &Run, index: u32) -> Result<Report, Error> {
+        let wanted = match self.request.outputs.as_slice() {
+            [] => run.outputs(),
+            asked => asked,
+        };
+        let here = env::current_dir().unwrap_or_default();
+        let marker = self.folder().join(MARKER).metadata();
+        let start = marker.and_then(|marker| marker.modified()).unwrap_or(UNIX_EPOCH);
+        let destination = |output: &Output| {
+            let claimed = self.claimed.iter().find(|claimed| claimed.output == *output);
+            let name = match claimed {
+                Some(claimed) if index == 0 => return Ok(claimed.clone()),
+                Some(claimed) => claimed.name(),
+                None => output.path.strip_prefix(&here).unwrap_or(&output.path),
+            };
+            let output = Output { path: name.into(), ..output.clone() };
+            Destination::claim_late(&output, index + 1, start).map_err(cannot_create(name))
+        };
+        run.deliver(&wanted.iter().map(destination).collect::<Result<Vec<_>, _>>()?)
     }
 
     /// Where the journals are.
     pub fn folder(&self) -> &Path {
-        &self.0.folder
+        &self.request.folder
     }
 
     /// What the command's environment must hold.
     pub fn variables(&self) -> impl Iterator<Item = (String, &Path)> {
         let name = |output: &Output| format!("{OUTPUT}{}", output.format.to_uppercase());
-        let outputs = self.0.outputs.iter().map(move |output| (name(output), &*output.path));
+        let outputs = self.request.outputs.iter().map(move |output| (name(output), &*output.path));
         outputs.chain([(FOLDER.into(), self.folder())])
     }
 }

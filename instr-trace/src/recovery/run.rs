@@ -4,12 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::JournalFile;
+use super::folder::{remove_journal, remove_partial_journals};
 use super::watch;
 use crate::Error;
 use crate::combine::{Combiner, Part, missing_ranks};
 use crate::journal::{Manifest, Output, Reader};
 use crate::order::Sink;
-use crate::output;
+use crate::output::{self, Destination};
 use crate::report::{Findings, Report};
 
 /// The journals of one run. No process writes to them any more.
@@ -26,9 +27,9 @@ pub struct Run {
 }
 
 impl Run {
-    /// The outputs that the run meant to write, each as a format and a path.
-    pub fn outputs(&self) -> Vec<(&str, &Path)> {
-        self.outputs.iter().map(Output::as_pair).collect()
+    /// The outputs that the run meant to write.
+    pub fn outputs(&self) -> &[Output] {
+        &self.outputs
     }
 
     /// Overrides options that the run had. A bad one is an error once the run is written.
@@ -56,24 +57,25 @@ impl Run {
     ///
     /// If a journal can't be read or an output written.
     pub fn write(&self, outputs: &[(&str, &Path)]) -> Result<Report, Error> {
+        self.write_to(&self.open(&self.lead)?.destinations(outputs)?)
+    }
+
+    fn write_to(&self, destinations: &[Destination]) -> Result<Report, Error> {
         let lead = self.open(&self.lead)?;
-        let destinations = lead.destinations(outputs)?;
         self.with_contents(&lead, |reader, manifest, findings| {
-            output::to_files(reader, manifest, findings, &destinations)
+            output::to_files(&lead.store, (reader, manifest, findings), destinations)
         })
     }
 
-    /// Like `write`, and then removes the journals, unless an option keeps them, or they are still
-    /// to be combined with those of other hosts.
-    pub fn deliver(&self, outputs: &[(&str, &Path)]) -> Result<Report, Error> {
-        let mut report = self.write(outputs)?;
+    /// Writes outputs that were claimed when the run started. It then removes the journals, unless
+    /// an option keeps them, or they are still to be combined with those of other hosts.
+    pub fn deliver(&self, destinations: &[Destination]) -> Result<Report, Error> {
+        let mut report = self.write_to(destinations)?;
         if self.keeps_journals || missing_ranks(&self.parts).next().is_some() {
-            // So that recovering them replaces these outputs.
-            self.open(&self.lead)?.store.touch();
             report.files.push(self.folder().into());
         } else {
             for journal in self.parts.iter().map(|part| &part.path).chain([&self.lead]) {
-                _ = fs::remove_file(journal);
+                remove_journal(journal);
                 watch::forget(journal);
             }
             _ = fs::remove_dir(self.folder());
@@ -92,15 +94,14 @@ impl Run {
             return lead.recover(folder);
         }
         let ((_, own, _), mut moved) = (lead.contents()?, Findings::default());
-        let (destinations, is_as_meant) = lead.places_for_recovery(&own, folder, &mut moved)?;
-        let report = self.with_contents(&lead, |reader, manifest, mut findings| {
-            findings.merge(moved);
-            output::to_files(reader, manifest, findings, &destinations)
-        })?;
-        if is_as_meant {
-            lead.store.touch();
+        let destinations = lead.destinations_for_recovery(&own, folder, &mut moved)?;
+        if lead.is_original(&own) {
+            remove_partial_journals(self.folder());
         }
-        Ok(report)
+        self.with_contents(&lead, |reader, manifest, mut findings| {
+            findings.merge(moved);
+            output::to_files(&lead.store, (reader, manifest, findings), &destinations)
+        })
     }
 
     fn folder(&self) -> &Path {

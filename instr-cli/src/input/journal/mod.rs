@@ -77,10 +77,12 @@ impl Journal {
     }
 }
 
-/// The problems, and the one note that says that the trace is not that of a whole run.
+/// The problems, and the notes that the run was cut short or the output got another name.
 fn worth_telling(report: &Report) -> impl Iterator<Item = &Problem> {
     let notes = report.notes().iter();
-    notes.filter(|note| note.kind() == ProblemKind::UnfinishedProcess).chain(report.problems())
+    notes
+        .filter(|it| matches!(it.kind(), ProblemKind::UnfinishedProcess | ProblemKind::MovedOutput))
+        .chain(report.problems())
 }
 
 /// What a run that meant to write `output` has left beside it: `<output>.<unique>.journal`, or a

@@ -9,14 +9,25 @@ mod writer;
 
 pub(super) use writer::open_foreign;
 
-use super::{FormatEntry, Staged};
+use std::io::BufRead;
+
+use super::{FileKind, FormatEntry};
 use crate::options::FormatName;
 
 inventory::submit! {
     FormatEntry {
         name: FormatName::Paje.as_str(),
         replays: false,
-        check: Staged::check_file,
-        open: |path, catalog, options| Ok(Box::new(writer::Writer::open(path, catalog, options)?)),
+        kind: FileKind::new("a Paje trace", is_paje),
+        check: super::check_file,
+        open: |target, catalog, options| Ok(Box::new(writer::Writer::open(target, catalog, options)?)),
     }
+}
+
+/// Whether the first line that is neither blank nor a comment starts the header.
+fn is_paje(bytes: &mut dyn BufRead) -> bool {
+    let mut lines = bytes.split(b'\n').map_while(Result::ok);
+    let first =
+        lines.find(|line| !matches!(line.trim_ascii(), [] | [b'#', ..])).unwrap_or_default();
+    first.trim_ascii().strip_prefix(b"%").is_some_and(|it| it.trim_ascii().starts_with(b"EventDef"))
 }

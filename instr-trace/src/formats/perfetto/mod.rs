@@ -14,7 +14,7 @@ mod tracks;
 #[cfg(feature = "perfetto")]
 mod writer;
 
-use super::FormatEntry;
+use super::{FileKind, FormatEntry};
 use crate::options::FormatName;
 
 #[cfg(feature = "perfetto")]
@@ -22,9 +22,26 @@ inventory::submit! {
     FormatEntry {
         name: FormatName::Perfetto.as_str(),
         replays: false,
-        check: super::Staged::check_file,
-        open: |path, catalog, options| Ok(Box::new(writer::Writer::open(path, catalog, options)?)),
+        kind: FileKind::new("a Perfetto trace", is_perfetto),
+        check: super::check_file,
+        open: |target, catalog, options| Ok(Box::new(writer::Writer::open(target, catalog, options)?)),
     }
+}
+
+/// Whether the bytes start with a packet of some sequence, which the end or another packet follows.
+#[cfg(feature = "perfetto")]
+fn is_perfetto(bytes: &mut dyn std::io::BufRead) -> bool {
+    use std::io::Read;
+
+    use prost::Message;
+
+    /// The key of the field `Trace.packet`.
+    const PACKET: u8 = 0x0a;
+    let mut head = Vec::new();
+    _ = bytes.take(1 << 20).read_to_end(&mut head);
+    let Some(mut rest) = head.strip_prefix(&[PACKET]) else { return false };
+    let first = messages::TracePacket::decode_length_delimited(&mut rest);
+    first.is_ok_and(|it| it.trusted_packet_sequence_id != 0) && matches!(rest, [] | [PACKET, ..])
 }
 
 #[cfg(not(feature = "perfetto"))]
@@ -32,6 +49,8 @@ inventory::submit! {
     FormatEntry {
         name: FormatName::Perfetto.as_str(),
         replays: false,
+        // The check gives the better reason.
+        kind: FileKind::new("a Perfetto trace", |_| true),
         check: |_| Err(missing_feature()),
         open: |_, _, _| Err(missing_feature()),
     }

@@ -1,8 +1,6 @@
 //! Writes each event as a packet.
 
-use std::fs::File;
-use std::io;
-use std::path::Path;
+use std::io::{self, Write};
 
 use super::arrows::{Arrows, Side};
 use super::limits::{Limits, Nesting};
@@ -10,18 +8,16 @@ use super::messages::{EventType, TrackEvent};
 use super::sequence::{Sequence, Timestamp};
 use super::tracks::Tracks;
 use crate::formats::foreign::Foreign;
-use crate::formats::{Format, Staged};
+use crate::formats::{Format, Staged, Target};
 use crate::model::{Arrow, Catalog, Data, Event, FieldValue, OperationFields, SiteId, Time};
 use crate::options::Options;
 use crate::order::Sink;
-use crate::os::files;
 use crate::report::{Counts, Findings};
 
 const BUFFER_BYTES: usize = 256 * 1024;
 
 pub(super) struct Writer {
     staged: Staged,
-    file: File,
     sequence: Sequence,
     tracks: Tracks,
     arrows: Arrows,
@@ -33,12 +29,11 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub fn open(path: &Path, catalog: &Catalog, options: &Options) -> io::Result<Self> {
-        let (staged, file) = Staged::file(path)?;
+    pub fn open(target: &Target, catalog: &Catalog, options: &Options) -> io::Result<Self> {
+        let staged = Staged::create(target)?;
         let mut sequence = Sequence::default();
         Ok(Self {
             staged,
-            file,
             tracks: Tracks::new(&mut sequence, catalog),
             sequence,
             arrows: Arrows::default(),
@@ -152,7 +147,7 @@ impl Writer {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        files::append(&self.file, &self.sequence.bytes)?;
+        self.staged.write_all(&self.sequence.bytes)?;
         self.sequence.bytes.clear();
         Ok(())
     }
@@ -179,13 +174,9 @@ impl Format for Writer {
         if self.sequence.bytes.len() >= BUFFER_BYTES { self.flush() } else { Ok(()) }
     }
 
-    fn finish(
-        mut self: Box<Self>,
-        _: &mut Counts,
-        findings: &mut Findings,
-    ) -> io::Result<Vec<Staged>> {
+    fn finish(mut self: Box<Self>, _: &mut Counts, findings: &mut Findings) -> io::Result<Staged> {
         self.flush()?;
         self.limits.report(findings);
-        Ok(vec![self.staged])
+        Ok(self.staged)
     }
 }

@@ -1,24 +1,20 @@
 //! The index and the ranks' files. Lines gather in memory, and one file is open at a time.
 
-use std::fs::File;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 
-use crate::formats::Staged;
+use crate::formats::staged::{RankFolder, Staged, Target};
 use crate::model::{FieldValue, SiteId, WorldRank};
-use crate::os::files;
 use crate::report::{Counts, Findings, ProblemKind};
 
 /// With a file for each of more ranks, SimGrid runs out of descriptors.
 const MAX_FILES: u32 = 1000;
 const BUFFERED_BYTES: usize = 2 << 20;
-const SHARED_FILE: &str = "ranks.txt";
 
 pub(super) struct Files {
-    index: (Staged, File),
-    folder: Staged,
-    /// The folder's name, which the index's entries start with.
-    prefix: String,
+    index: Staged,
+    folder: RankFolder,
+    /// Whether `smpirun` would split the index's name.
+    has_awkward_name: bool,
     ranks: u32,
     /// `None` where the number of ranks decides.
     one_file: Option<bool>,
@@ -29,27 +25,23 @@ pub(super) struct Files {
 }
 
 impl Files {
-    pub fn check(index: &Path) -> io::Result<()> {
-        Self::create(index, 0, None).map(drop)
+    pub fn check(target: &Target) -> io::Result<()> {
+        let Self { folder, .. } = Self::create(target, 0, None)?;
+        folder.index(target, 1)?;
+        RankFolder::check_earlier(target)
     }
 
-    pub fn create(index: &Path, ranks: u32, one_file: Option<bool>) -> io::Result<Self> {
-        let folder = folder_of(index);
-        let prefix = folder.file_name().and_then(|name| name.to_str());
-        let prefix =
-            prefix.filter(|name| !name.contains(char::is_control) && name.trim_start() == *name);
-        let refusal =
-            "an index can't list a name with a leading blank, a control character or invalid UTF-8";
-        let prefix =
-            prefix.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidInput, refusal))?.to_owned();
-        let files = if one_file.unwrap_or(ranks > MAX_FILES) { ranks.min(1) } else { ranks };
+    pub fn create(target: &Target, ranks: u32, one_file: Option<bool>) -> io::Result<Self> {
+        let index = Staged::create(target)?;
+        let folder = RankFolder::create(target, ranks, one_file.unwrap_or(ranks > MAX_FILES))?;
+        let name = target.name().file_name().unwrap_or_default().to_string_lossy();
         Ok(Self {
-            index: Staged::file(index)?,
-            folder: Staged::folder(&folder, is_rank_file)?,
-            prefix,
+            index,
+            buffers: vec![Vec::new(); folder.file_count()],
+            folder,
+            has_awkward_name: name.contains([' ', ',']),
             ranks,
             one_file,
-            buffers: vec![Vec::new(); files as usize],
             buffered: 0,
             lines: 0,
         })
@@ -61,10 +53,6 @@ impl Files {
 
     fn is_shared(&self) -> bool {
         self.one_file.unwrap_or(self.ranks > MAX_FILES)
-    }
-
-    fn name(&self, file: usize) -> String {
-        if self.is_shared() { SHARED_FILE.into() } else { format!("rank-{file}.txt") }
     }
 
     /// Starts a line of `rank`, which ends when it is dropped.
@@ -86,22 +74,14 @@ impl Files {
         for file in 0..self.buffers.len() {
             let bytes = std::mem::take(&mut self.buffers[file]);
             if !bytes.is_empty() {
-                let path = self.folder.path().join(self.name(file));
-                files::append(&File::options().create(true).append(true).open(path)?, &bytes)?;
+                self.folder.append(file, &bytes)?;
             }
         }
         Ok(())
     }
 
-    pub fn finish(
-        mut self,
-        counts: &mut Counts,
-        findings: &mut Findings,
-    ) -> io::Result<Vec<Staged>> {
+    pub fn finish(mut self, counts: &mut Counts, findings: &mut Findings) -> io::Result<Staged> {
         self.flush()?;
-        let entries =
-            (0..self.buffers.len()).map(|file| format!("{}/{}\n", self.prefix, self.name(file)));
-        files::append(&self.index.1, entries.collect::<String>().as_bytes())?;
         counts.actions += self.lines;
         if self.ranks == 0 {
             let describe =
@@ -115,23 +95,13 @@ impl Files {
                 )
             });
         }
-        if self.prefix.contains([' ', ',']) {
+        if self.has_awkward_name {
             let describe =
                 || "`smpirun` can't take an index whose name has a blank or a comma".into();
             findings.add(ProblemKind::AwkwardIndex, SiteId::UNKNOWN, describe);
         }
-        // The index comes last, so that it never lists a file that isn't there.
-        Ok(vec![self.folder, self.index.0])
+        Ok(self.index.into_index_of(self.folder))
     }
-}
-
-pub(in crate::formats) fn folder_of(index: &Path) -> PathBuf {
-    files::with_suffix(index, "_files")
-}
-
-pub(in crate::formats) fn is_rank_file(name: &str) -> bool {
-    let rank = name.strip_prefix("rank-").and_then(|rest| rest.strip_suffix(".txt"));
-    name == SHARED_FILE || rank.is_some_and(|rank| rank.parse::<u32>().is_ok())
 }
 
 /// A line that is being written.

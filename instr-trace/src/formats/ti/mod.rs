@@ -9,31 +9,37 @@ mod lower;
 mod of_2017;
 mod patterns;
 
-use std::io;
+use std::io::{self, BufRead};
 
-use super::{Format, FormatEntry, Staged};
+use super::{FileKind, Format, FormatEntry, Staged};
 use crate::model::{Catalog, Collective, Event, Time, WorldRank};
 use crate::options::{FormatName, TiDialect};
 use crate::order::Sink;
 use crate::report::{Counts, Findings};
 use files::{Files, Line};
-pub(super) use files::{folder_of, is_rank_file};
 use lower::{Action, Lowering};
 
 inventory::submit! {
     FormatEntry {
         name: FormatName::Ti.as_str(),
         replays: true,
+        kind: FileKind::new("the index of a TI trace", is_index),
         check: Files::check,
-        open: |path, catalog, options| {
+        open: |target, catalog, options| {
             let dialect: Box<dyn Dialect> = match options.ti_dialect {
                 TiDialect::Current => Box::new(current::Current),
                 TiDialect::Of2017 => Box::<of_2017::Of2017>::default(),
             };
-            let files = Files::create(path, catalog.world_size(), options.ti_one_file)?;
+            let files = Files::create(target, catalog.world_size(), options.ti_one_file)?;
             Ok(Box::new(Writer::open(files, dialect)))
         },
     }
+}
+
+/// Whether each line names a file in a folder of ranks' files, as instr and SimGrid write them.
+fn is_index(bytes: &mut dyn BufRead) -> bool {
+    let names_file = |line: String| line.contains("_files/") && line.trim_end().ends_with(".txt");
+    bytes.lines().all(|line| line.is_ok_and(names_file))
 }
 
 /// How a version of SimGrid spells actions.
@@ -87,7 +93,7 @@ impl Format for Writer {
         mut self: Box<Self>,
         counts: &mut Counts,
         findings: &mut Findings,
-    ) -> io::Result<Vec<Staged>> {
+    ) -> io::Result<Staged> {
         for rank in self.files.ranks() {
             self.dialect.write(rank, &self.lowering.finish(rank), &mut self.files);
             self.files.line(rank).word("finalize");

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use instr_core::{Builder, Error, Tracer};
+use instr_core::{Builder, Error, Report, Tracer};
 use instr_tests::{PajeDump, Scratch, TiTrace};
 
 use crate::types::step;
@@ -85,7 +85,7 @@ fn the_journal_can_be_put_elsewhere_and_kept() {
 #[test]
 fn a_finish_that_fails_keeps_the_journal_and_the_earlier_outputs() {
     let scratch = Scratch::new();
-    scratch.write("run.trace", "earlier");
+    scratch.write("run.trace", "%EventDef");
     let tracer = started(both(&scratch), 1);
     fs::create_dir(scratch.join("run.ti")).unwrap();
 
@@ -93,7 +93,7 @@ fn a_finish_that_fails_keeps_the_journal_and_the_earlier_outputs() {
     let Error::Finish { path, journal: Some(journal), .. } = &error else { panic!("{error}") };
     assert_eq!([path, journal], [&scratch.join("run.ti"), &scratch.join(&journals(&scratch)[0])]);
     assert!(error.to_string().contains(journal.to_str().unwrap()), "{error}");
-    assert_eq!((scratch.read("run.trace"), scratch.entries().len()), ("earlier".into(), 3));
+    assert_eq!((scratch.read("run.trace"), scratch.entries().len()), ("%EventDef".into(), 3));
 }
 
 #[test]
@@ -116,11 +116,17 @@ fn earlier_outputs_are_replaced_whole_and_only_at_the_finish() {
 }
 
 #[test]
-fn of_two_tracers_with_one_output_the_last_to_finish_wins() {
+fn of_two_tracers_with_one_output_the_last_to_finish_takes_another_name() {
     let scratch = Scratch::new();
     let (first, second) = (started(both(&scratch), 2), started(both(&scratch), 1));
-    second.finish().unwrap();
-    first.finish().unwrap();
-    assert_eq!(PajeDump::of(scratch.join("run.trace")).states().len(), 2);
-    assert_eq!(scratch.entries(), ["run.ti", "run.ti_files", "run.trace"]);
+    let states = |report: Report| PajeDump::of(&report.files()[0]).states().len();
+    assert_eq!(states(second.flush().unwrap()), 1);
+    assert_eq!(states(first.flush().unwrap()), 2);
+
+    // Each replaces the files of its own flush.
+    let [second, first] = [second, first].map(|tracer| tracer.finish().unwrap());
+    assert_eq!(second.files(), [scratch.join("run.trace"), scratch.join("run.ti")]);
+    assert_eq!(first.files(), [scratch.join("run.2.trace"), scratch.join("run.2.ti")]);
+    assert_eq!([first, second].map(states), [2, 1]);
+    assert_eq!(scratch.entries().len(), 6);
 }

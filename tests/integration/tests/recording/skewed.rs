@@ -27,7 +27,10 @@ fn combined(starts: &[u64], program: impl Fn(usize)) -> (Report, Scratch) {
         tracer.stop(None);
     }
     let runs = Run::find(&[scratch.entries().remove(0).into()]).unwrap();
-    (runs[0].deliver(&runs[0].outputs()).unwrap(), scratch)
+    (
+        runs[0].deliver(&instr_trace::output::plan::checked(runs[0].outputs()).unwrap()).unwrap(),
+        scratch,
+    )
 }
 
 const RANKS: usize = 4;

@@ -95,7 +95,9 @@ fn a_missing_rank_explains_only_what_waits_for_it() {
             tracer.stop(None);
         }
         let runs = Run::find(&[scratch.entries().remove(0).into()]).unwrap();
-        let report = runs[0].write(&runs[0].outputs()).unwrap();
+        let report = runs[0]
+            .write(&Vec::from_iter(runs[0].outputs().iter().map(|it| it.as_pair())))
+            .unwrap();
         let own = [MissingRank, UnsentReceive, IncompleteRequest].map(|kind| (kind, None));
         let following = [UnreceivedSend, UnsentReceive, IncompleteCollective];
         assert_eq!(causes(&report), [own, following.map(|it| (it, Some(MissingRank)))].concat());

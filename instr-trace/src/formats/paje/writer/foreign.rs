@@ -2,20 +2,23 @@
 //! links with their own owners and keys.
 
 use std::io;
-use std::path::Path;
 
 use super::Writer;
-use crate::formats::Format;
 use crate::formats::foreign::Foreign;
 use crate::formats::paje::header::{Record, Shape};
+use crate::formats::{Format, Target};
 use crate::model::{Catalog, Event, Time};
 use crate::options::Options;
 use crate::order::Sink;
 
-pub fn open_foreign(path: &Path, catalog: &Catalog, decimals: u8) -> io::Result<Box<dyn Format>> {
+pub fn open_foreign(
+    target: &Target,
+    catalog: &Catalog,
+    decimals: u8,
+) -> io::Result<Box<dyn Format>> {
     let mut options = Options::default();
     options.set("tracing/precision", &decimals.to_string()).map_err(io::Error::other)?;
-    let mut writer = Writer::open(path, catalog, &options)?;
+    let mut writer = Writer::open(target, catalog, &options)?;
     (writer.rounds_variables, writer.layouts.is_foreign) = (false, true);
     Ok(Box::new(writer))
 }

@@ -4,9 +4,7 @@ mod batch;
 mod fields;
 mod foreign;
 
-use std::fs::File;
-use std::io;
-use std::path::Path;
+use std::io::{self, Write};
 
 pub(in crate::formats) use foreign::open_foreign;
 
@@ -15,21 +13,19 @@ use super::header::{Layouts, Record};
 use super::line::{Lines, TEXT_BYTES};
 use super::times::Printed;
 use crate::formats::foreign::Foreign;
-use crate::formats::{Format, Staged};
+use crate::formats::{Format, Staged, Target};
 use crate::journal::Transition;
 use crate::model::{
     Catalog, Change, ContainerId, Event, FieldValue, SiteId, Time, TypeId, ValueId,
 };
 use crate::options::Options;
 use crate::order::Sink;
-use crate::os::files;
 use crate::report::{Counts, Findings, ProblemKind};
 
 const BUFFER_BYTES: usize = 256 * 1024;
 
 pub(super) struct Writer {
     staged: Staged,
-    file: File,
     lines: Lines,
     layouts: Layouts,
     aliases: Aliases,
@@ -44,8 +40,8 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub fn open(path: &Path, catalog: &Catalog, options: &Options) -> io::Result<Self> {
-        let (staged, file) = Staged::file(path)?;
+    pub fn open(target: &Target, catalog: &Catalog, options: &Options) -> io::Result<Self> {
+        let staged = Staged::create(target)?;
         let (sizes, locations) = (options.display_sizes, options.call_location);
         let mut lines = Lines::new(options.precision.map_or(9, |precision| precision.0 as u8));
         lines.raw(concat!(
@@ -58,7 +54,6 @@ impl Writer {
         let aliases = Aliases::define(&mut lines, catalog);
         Ok(Self {
             staged,
-            file,
             lines,
             layouts,
             aliases,
@@ -175,7 +170,7 @@ impl Writer {
 
     #[inline(never)]
     fn flush(&mut self) -> io::Result<()> {
-        files::append(&self.file, self.lines.text.as_bytes())?;
+        self.staged.write_all(self.lines.text.as_bytes())?;
         self.lines.text.clear();
         Ok(())
     }
@@ -221,11 +216,7 @@ impl Format for Writer {
         self.write_foreign(catalog, time, event, foreign)
     }
 
-    fn finish(
-        mut self: Box<Self>,
-        _: &mut Counts,
-        findings: &mut Findings,
-    ) -> io::Result<Vec<Staged>> {
+    fn finish(mut self: Box<Self>, _: &mut Counts, findings: &mut Findings) -> io::Result<Staged> {
         // Of what begins at a file's last instant, `pj_dump` lists only the first of each container
         // and type. So the root ends a moment later.
         if self.begun_now > 1 {
@@ -237,6 +228,6 @@ impl Format for Writer {
             let describe = || format!("{first} doesn't fit the Paje format, and was changed");
             findings.add_many(ProblemKind::AlteredOutput, SiteId::UNKNOWN, count, describe);
         }
-        Ok(vec![self.staged])
+        Ok(self.staged)
     }
 }

@@ -1,0 +1,126 @@
+//! An output's file while it is written.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use super::names::{create_temporary, is_gzip};
+use super::target::regular_file;
+use super::{RankFolder, Target, publish};
+use crate::os::access::{self, Mode};
+use crate::os::files;
+use crate::report::{Findings, Report};
+
+/// A file under a temporary name beside its target, which dropping it removes.
+///
+/// It has no buffer. It compresses if the target's name ends in `.gz`, and it reports the
+/// file-size limit as an error and not by a signal.
+pub struct Staged {
+    pub(super) target: Target,
+    /// The files that this one lists, if it is a TI index.
+    pub(super) folder: Option<RankFolder>,
+    temporary: PathBuf,
+    file: File,
+    /// Collects the compressed bytes that are not in the file yet.
+    #[cfg(feature = "gzip")]
+    gzip: Option<flate2::write::GzEncoder<Vec<u8>>>,
+}
+
+impl Staged {
+    pub(crate) fn create(target: &Target) -> io::Result<Self> {
+        regular_file(target.path())?;
+        let compresses = target.kind.is_some() && is_gzip(target.name());
+        if compresses && cfg!(not(feature = "gzip")) {
+            let reason = "a name that ends in .gz needs the feature `gzip` of instr-core; \
+                          turn it on with `cargo add instr-core --features gzip`";
+            return Err(io::Error::new(io::ErrorKind::Unsupported, reason));
+        }
+        let model = target.model();
+        let mode = if model.is_some() { Mode::PRIVATE } else { target.new_mode };
+        let (file, temporary) =
+            create_temporary(&target.location(1), target.journal, |path| mode.create_file(path))?;
+        model.inspect(|model| access::copy(model, &temporary));
+        let mut staged = Self {
+            target: target.clone(),
+            folder: None,
+            temporary,
+            file,
+            #[cfg(feature = "gzip")]
+            gzip: compresses
+                .then(|| flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::new(3))),
+        };
+        staged.write_all(target.kind.map_or(b"", |kind| kind.prefix))?;
+        Ok(staged)
+    }
+
+    /// Makes this the index of `folder`. Its lines are written once the folder has its final name.
+    pub(crate) fn into_index_of(mut self, folder: RankFolder) -> Self {
+        self.folder = Some(folder);
+        self
+    }
+
+    /// Completes the contents for the name with `number`. It may be called again for another.
+    pub(super) fn complete(&mut self, number: u32) -> io::Result<()> {
+        if let Some(folder) = self.folder.take() {
+            *self = Self::create(&self.target)?;
+            self.write_all(folder.index(&self.target, number)?.as_bytes())?;
+            self.folder = Some(folder);
+        }
+        #[cfg(feature = "gzip")]
+        if let Some(gzip) = self.gzip.take() {
+            files::append(&self.file, &gzip.finish()?)?;
+        }
+        // Without the mark, a recovery merely takes another name.
+        _ = self.target.journal.mark(&self.file);
+        Ok(())
+    }
+
+    /// Gives the output the name with `number`. Unless it `replaces`, a file that is there gives
+    /// the error `AlreadyExists`, even one that another host has just made.
+    pub(super) fn rename(&mut self, number: u32, replaces: bool) -> io::Result<()> {
+        let location = self.target.location(number);
+        if let Some(folder) = &mut self.folder {
+            // A kill between the two renames must not leave an index of files that are gone.
+            if replaces && fs::read(&location).ok() != fs::read(&self.temporary).ok() {
+                _ = fs::remove_file(&location);
+            }
+            // Whoever has the folder has the index too.
+            folder.rename(&self.target, number)?;
+        } else if !replaces {
+            match fs::hard_link(&self.temporary, &location) {
+                // Some file systems have no hard links.
+                Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {}
+                linked => return linked,
+            }
+        }
+        fs::rename(&self.temporary, location)
+    }
+
+    /// Publishes an output that is the only one. The report has its name.
+    pub(crate) fn publish_alone(self, findings: &mut Findings) -> io::Result<Report> {
+        let files = publish(vec![self], findings).map_err(|(_, error)| error)?;
+        Ok(Report { files, ..Report::default() })
+    }
+}
+
+impl Write for Staged {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        #[cfg(feature = "gzip")]
+        if let Some(gzip) = &mut self.gzip {
+            gzip.write_all(bytes)?;
+            return files::append(&self.file, &std::mem::take(gzip.get_mut()))
+                .map(|()| bytes.len());
+        }
+        files::append(&self.file, bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        _ = fs::remove_file(&self.temporary);
+    }
+}
