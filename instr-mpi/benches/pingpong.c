@@ -2,6 +2,8 @@
  *
  * Prints the nanoseconds that a message takes between two ranks: first past any tracer, then through
  * it. The two take turns in batches of 1,000 round trips, so that both meet the same machine. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,6 +24,13 @@ static double batch(Send *send, Receive *receive, int rank, char *buffer, int by
   return (PMPI_Wtime() - start) / (2 * ROUND_TRIPS);
 }
 
+/* A function of the MPI library itself, since a tracer may define the PMPI names too. */
+static void *untraced(const char *name) {
+  Dl_info library;
+  dladdr(dlsym(RTLD_NEXT, "PMPI_Wtick"), &library);
+  return dlsym(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name);
+}
+
 int main(int argc, char **argv) {
   if (argc != 3) {
     fputs("usage: pingpong BYTES BATCHES\n", stderr);
@@ -32,9 +41,11 @@ int main(int argc, char **argv) {
   double direct = 0, traced = 0;
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  batch(PMPI_Send, PMPI_Recv, rank, buffer, bytes);
+  Send *send = (Send *)untraced("PMPI_Send");
+  Receive *receive = (Receive *)untraced("PMPI_Recv");
+  batch(send, receive, rank, buffer, bytes);
   for (int i = 0; i < batches; i++) {
-    direct += batch(PMPI_Send, PMPI_Recv, rank, buffer, bytes);
+    direct += batch(send, receive, rank, buffer, bytes);
     traced += batch(MPI_Send, MPI_Recv, rank, buffer, bytes);
   }
   if (rank == 0)

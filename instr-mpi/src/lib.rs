@@ -1,4 +1,4 @@
-//! Traces a real MPI program, under Open MPI or MPICH. Linking it in is the only change:
+//! Traces a real MPI program, whichever MPI it uses. Linking it in is the only change:
 //!
 //! ```no_run
 //! use instr_mpi as _;
@@ -12,17 +12,16 @@
 //! [`instr_core`], which must then be a dependency as well.
 //!
 //! The crate has no Rust items and no features. It defines `MPI_Send` and its like, which record the
-//! call and pass it on to `PMPI_Send`. It is also built as `libinstr_mpi.so`, which `instr record`
-//! preloads into unchanged programs.
+//! call and pass it on to the program's MPI, which must be a shared library: Open MPI, MPICH or one
+//! of its derivatives, or one with the standard ABI of MPI 5. The crate is also built as
+//! `libinstr_mpi.so`, which `instr record` preloads into unchanged programs.
 //!
-//! | Variable | Read | Holds |
-//! |---|---|---|
-//! | `MPICC` | By the build | The compiler of the MPI to build for; `mpicc` by default |
-//! | `INSTR_CFG` | In `MPI_Init` | [Options](instr_core::options), as in `tracing/filename:run.trace tracing/ti:run.ti` |
+//! `MPI_Init` reads [options](instr_core::options) from the variable `INSTR_CFG`, as in
+//! `tracing/filename:run.trace tracing/ti:run.ti`.
 //!
 //! `MPI_Pcontrol(0)` hides a rank's states and arrows until `MPI_Pcontrol(1)`. Every rank of a run
-//! must have this library, or the run may hang. A rank that can't be traced says why on standard
-//! error, and runs on.
+//! must have this library. A run or a rank that can't be traced says why on standard error, and
+//! goes on.
 
 // The program calls `wrappers`, which have `calls` record into the tracer of `run`.
 #[allow(unsafe_code)]
@@ -31,5 +30,9 @@ mod wrappers;
 #[allow(unsafe_code)]
 mod calls;
 
+#[allow(unsafe_code)]
+mod library;
+
+mod messages;
 mod run;
 mod site;

@@ -5,6 +5,13 @@ macro_rules! site {
     ($name:ident as itself) => {
         $crate::site::site!($name as stringify!($name))
     };
+    // It starts what the function `$like` would.
+    ($name:ident like $like:ident as itself) => {
+        $crate::site::site!($name as stringify!($like))
+    };
+    ($name:ident like $like:ident as $operation:tt) => {
+        $crate::site::site!($name as $operation)
+    };
     // Like a probe, it has no part in a replay, and its time is no work.
     ($name:ident as no_action) => {
         $crate::site::site!($name as "MPI_Probe")

@@ -6,17 +6,15 @@ use std::{env, fs};
 
 use anyhow::{Context, bail, ensure};
 
+use super::launcher::is_launcher;
 use crate::terminal;
 
 const NAME: &str = "libinstr_mpi.so";
 const VARIABLE: &str = "LD_PRELOAD";
 
-/// The library brings its MPI into every process, and MPICH brings UCX. Unless it is told so, that
-/// catches SIGHUP and the signals of crashes as soon as it is loaded, in shells too.
-const QUIET_UCX: [(&str, &str); 2] = [("UCX_DEBUG_SIGNO", "0"), ("UCX_ERROR_SIGNALS", "")];
-
-/// The starts of the names of programs that start ranks.
-const LAUNCHERS: [&str; 5] = ["mpirun", "mpiexec", "orterun", "prterun", "srun"];
+/// AddressSanitizer refuses to start if a library is loaded before its own, unless it is told so.
+const ASAN_OPTIONS: &str = "ASAN_OPTIONS";
+const ASAN_ALLOWS_PRELOAD: &str = "verify_asan_link_order=0";
 
 /// Only programs that call MPI without having `instr-mpi` linked in need the library.
 pub enum Preload {
@@ -51,17 +49,18 @@ impl Preload {
         let Self::Found(path) = self else { return Vec::new() };
         // The user's come first: a sanitizer insists on it.
         let all: Vec<OsString> = env::var_os(VARIABLE).into_iter().chain([path.into()]).collect();
-        let quiet = QUIET_UCX.into_iter().filter(|(name, _)| env::var_os(name).is_none());
-        let quiet = quiet.map(|(name, value)| (name.into(), value.into()));
-        quiet.chain([(VARIABLE.into(), all.join(OsStr::new(":")))]).collect()
+        let asan: Vec<OsString> =
+            [ASAN_ALLOWS_PRELOAD.into()].into_iter().chain(env::var_os(ASAN_OPTIONS)).collect();
+        let joined =
+            |(name, parts): (&str, Vec<OsString>)| (name.into(), parts.join(OsStr::new(":")));
+        [(VARIABLE, all), (ASAN_OPTIONS, asan)].map(joined).into()
     }
 
     /// Warns before a run that will record nothing, since it may be long. It isn't refused: a script
     /// may start a program that needs no library.
     pub fn warn_if_missed_by(&self, command: &[OsString]) {
-        let program = Path::new(&command[0]).file_name().unwrap_or_default().to_string_lossy();
         if let Self::Missing(why) = self
-            && LAUNCHERS.iter().any(|launcher| program.starts_with(launcher))
+            && is_launcher(&command[0])
             && !command[1..].iter().any(|word| has_instr_linked_in(word))
         {
             terminal::warn(format_args!("only ranks with instr-mpi linked in are traced: {why}"));

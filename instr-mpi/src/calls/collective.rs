@@ -3,12 +3,12 @@
 use std::ffi::{c_int, c_void};
 
 use instr_core::__private::{Fields, Key};
-use mpi_sys::{MPI_Comm, MPI_Datatype};
 use smallvec::SmallVec;
 
-use super::communicator::{Communicator, Members, Scope};
-use super::handles::{self, list};
-use super::{Call, Elements, Library};
+use super::communicator::{Communicator, Members, Origin, Scope};
+use super::sizes::{Counts, Elements};
+use super::{Call, Form, elements};
+use crate::library::{Comm, Datatype, Handles, abi};
 
 /// Which arguments give what a rank sends.
 #[derive(Clone, Copy)]
@@ -18,37 +18,41 @@ pub enum Sent {
     /// That much for each member, in one buffer.
     PerMember(Elements),
     /// The rank's own among a count for each member.
-    OwnOf(*const c_int, MPI_Datatype),
+    OwnOf(Counts, Datatype),
     /// The same for each member, where others may differ.
     Even(Elements),
     /// A count for each member.
-    Counted(*const c_int, MPI_Datatype),
+    Counted(Counts, Datatype),
     /// A count and a type for each member.
-    Typed(*const c_int, *const MPI_Datatype),
+    Typed(Counts, Handles<Datatype>),
 }
 
 impl Sent {
     /// With `MPI_IN_PLACE` for its `buffer`, the arguments of the send mean nothing.
     pub fn or_in_place(self, buffer: *const c_void, received: Self) -> Self {
-        if handles::is_in_place(buffer) { received } else { self }
+        if buffer.addr() == abi().in_place { received } else { self }
+    }
+
+    /// The bytes for one member.
+    unsafe fn bytes_to(self, member: usize) -> Option<u64> {
+        // SAFETY: The caller's contract: the arrays have an item for each member.
+        unsafe {
+            let data = match self {
+                Self::Nothing => return Some(0),
+                Self::Once(data) | Self::PerMember(data) | Self::Even(data) => data,
+                Self::OwnOf(counts, datatype) | Self::Counted(counts, datatype) => {
+                    elements(counts.get(member)?, datatype)
+                }
+                Self::Typed(counts, types) => elements(counts.get(member)?, types.get(member)?),
+            };
+            Some(data.bytes())
+        }
     }
 
     unsafe fn describe(self, fields: &mut Fields, members: &Members) {
         let size = members.len();
-        // SAFETY: The caller's contract: the lists have an item for each member.
-        let to = |member: usize| unsafe {
-            Some(match self {
-                Self::Nothing => 0,
-                Self::Once(data) | Self::PerMember(data) | Self::Even(data) => data.bytes(),
-                Self::OwnOf(counts, kind) | Self::Counted(counts, kind) => {
-                    Elements(*list(counts, size).get(member)?, kind).bytes()
-                }
-                Self::Typed(counts, kinds) => {
-                    Elements(*list(counts, size).get(member)?, *list(kinds, size).get(member)?)
-                        .bytes()
-                }
-            })
-        };
+        // SAFETY: The caller's contract.
+        let to = |member| unsafe { self.bytes_to(member) };
         match self {
             Self::Nothing => {}
             Self::Once(_) | Self::OwnOf(..) => fields.number(Key::Bytes, to(members.own)),
@@ -62,19 +66,19 @@ impl Sent {
     }
 }
 
-impl<F: Library> Call<F> {
-    pub unsafe fn collective(self, comm: MPI_Comm, sent: Sent) -> c_int {
+impl Call<'_> {
+    pub unsafe fn collective(self, comm: Comm, sent: Sent) -> c_int {
         // SAFETY: The caller's contract.
         unsafe { self.take_part(comm, None, |_| sent) }
     }
 
-    pub unsafe fn rooted(self, comm: MPI_Comm, root: c_int, sent: Sent) -> c_int {
+    pub unsafe fn rooted(self, comm: Comm, root: c_int, sent: Sent) -> c_int {
         // SAFETY: The caller's contract.
         unsafe { self.take_part(comm, Some(root), |_| sent) }
     }
 
     /// A collective in which only the root sends.
-    pub unsafe fn scatter(self, comm: MPI_Comm, root: c_int, sent: Sent) -> c_int {
+    pub unsafe fn scatter(self, comm: Comm, root: c_int, sent: Sent) -> c_int {
         let sent =
             |members: &Members| if members.own == root as usize { sent } else { Sent::Nothing };
         // SAFETY: The caller's contract.
@@ -83,21 +87,33 @@ impl<F: Library> Call<F> {
 
     unsafe fn take_part(
         self,
-        comm: MPI_Comm,
+        comm: Comm,
         root: Option<c_int>,
-        sent: impl FnOnce(&Members) -> Sent,
+        sent: impl Fn(&Members) -> Sent,
     ) -> c_int {
+        let address = |fields: &mut Fields, comm: &Communicator| {
+            if comm.members.scope != Scope::OneGroup {
+                return fields.flag(Key::LeftOut);
+            }
+            comm.name(fields);
+            root.inspect(|&root| fields.peer(Key::Root, comm.peer(root)));
+        };
+        let sizes = |fields: &mut Fields, comm: &Communicator| {
+            if comm.members.scope == Scope::OneGroup {
+                // SAFETY: The caller's contract.
+                unsafe { sent(&comm.members).describe(fields, &comm.members) }
+            }
+        };
         // SAFETY: The caller's contract.
         unsafe {
-            self.record(|fields| {
-                Communicator::with(comm, |comm| {
-                    if comm.members.scope != Scope::OneGroup {
-                        return fields.flag(Key::LeftOut);
-                    }
-                    comm.name(fields);
-                    root.inspect(|&root| fields.peer(Key::Root, comm.peer(root)));
-                    sent(&comm.members).describe(fields, &comm.members);
-                });
+            let Form::Persistent(request, start) = self.form else {
+                return self.communicate(comm, address, sizes, |_, _| ());
+            };
+            // Ranks may start their persistent collectives in different orders.
+            self.prepare(start, comm, request, |fields, comm| {
+                let own = comm.copy(Origin::PersistentCollective);
+                address(fields, &own);
+                sizes(fields, &own);
             })
         }
     }

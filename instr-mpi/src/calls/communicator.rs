@@ -3,24 +3,28 @@
 //! All members of a new communicator made it in the same call on the same parent. So each can name it
 //! by that parent, the members, and how many such it has made before.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::ffi::c_int;
+use std::ffi::{CStr, c_int};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError, RwLock};
 
 use instr_core::__private::{Fields, Key};
 use instr_core::mpi::Peer;
-use mpi_sys::{
-    MPI_Comm, MPI_Group, PMPI_Comm_group, PMPI_Comm_rank, PMPI_Comm_remote_group,
-    PMPI_Comm_test_inter, PMPI_Group_free, PMPI_Group_size, PMPI_Group_translate_ranks,
-};
+use instr_trace::sync::lock;
 
-use super::handles;
+use crate::library::{
+    Comm, Group, PMPI_Comm_group, PMPI_Comm_rank, PMPI_Comm_remote_group, PMPI_Comm_test_inter,
+    PMPI_Group_free, PMPI_Group_size, PMPI_Group_translate_ranks, abi,
+};
+use crate::run;
 
 const WORLD_ID: u64 = 0;
 
-// SAFETY: It is first used in a call that the library has accepted, so the world exists.
-static WORLD: LazyLock<Arc<Communicator>> =
-    LazyLock::new(|| Communicator::new(WORLD_ID, unsafe { Members::of(handles::world()) }));
+static WORLD: LazyLock<Arc<Communicator>> = LazyLock::new(|| {
+    let (own, size) = (run::world().rank.0 as usize, run::world().size as usize);
+    let members = Members { ranks: (0..size).collect(), own, scope: Scope::OneGroup };
+    Arc::new(Communicator::new(WORLD_ID, members))
+});
 /// The others, by handle.
 static KNOWN: RwLock<BTreeMap<u64, Arc<Communicator>>> = RwLock::new(BTreeMap::new());
 
@@ -34,7 +38,7 @@ pub struct Communicator {
 #[derive(Clone)]
 pub struct Members {
     /// World ranks. Those of an inter-communicator's two groups follow each other.
-    ranks: Vec<usize>,
+    ranks: Arc<[usize]>,
     /// This process's rank in its group.
     pub own: usize,
     pub scope: Scope,
@@ -52,8 +56,26 @@ pub enum Scope {
     BeyondWorld,
 }
 
+/// How a communicator comes from its parent. Those of one origin are made in the same order by all
+/// their members.
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    /// A collective call on the parent.
+    Collective,
+    /// A call with a tag. Threads may make such calls at once if their tags differ.
+    Tag(c_int),
+    /// A call with a string for its tag.
+    Name(&'a CStr),
+    /// A call that connects two groups.
+    Connection,
+    /// A persistent collective, which is matched apart from all others.
+    PersistentCollective,
+    /// One side of a partitioned message, which is matched apart from all others.
+    Partitioned { peer: c_int, tag: c_int, is_send: bool },
+}
+
 impl Members {
-    pub unsafe fn of(handle: MPI_Comm) -> Self {
+    pub unsafe fn of(handle: Comm) -> Self {
         let (mut own, mut is_inter) = (0, 0);
         // SAFETY: The handle is valid, and only an inter-communicator is asked for its remote group.
         let (local, remote) = unsafe {
@@ -73,7 +95,7 @@ impl Members {
             }
             _ => (Vec::new(), Scope::BeyondWorld),
         };
-        Self { ranks, own: own as usize, scope }
+        Self { ranks: ranks.into(), own: own as usize, scope }
     }
 
     pub fn len(&self) -> usize {
@@ -87,14 +109,14 @@ impl Members {
 
 /// The world ranks of one of a communicator's groups, if all have one.
 unsafe fn world_ranks(
-    handle: MPI_Comm,
-    group_of: unsafe extern "C" fn(MPI_Comm, *mut MPI_Group) -> c_int,
+    handle: Comm,
+    group_of: unsafe fn(Comm, *mut Group) -> c_int,
 ) -> Option<Vec<usize>> {
     // SAFETY: The handle is valid, each group is set before its use, and both lists have `size` items.
     let ranks = unsafe {
-        let (mut group, mut world, mut size) = (std::mem::zeroed(), std::mem::zeroed(), 0);
+        let (mut group, mut world, mut size) = (Group::UNSET, Group::UNSET, 0);
         group_of(handle, &raw mut group);
-        PMPI_Comm_group(handles::world(), &raw mut world);
+        PMPI_Comm_group(run::world().comm, &raw mut world);
         PMPI_Group_size(group, &raw mut size);
         let local = Vec::from_iter(0..size);
         let mut ranks = local.clone();
@@ -112,54 +134,77 @@ fn mix(hash: u64, number: u64) -> u64 {
 }
 
 impl Communicator {
-    fn new(id: u64, members: Members) -> Arc<Self> {
-        Arc::new(Self { id, members, children: Mutex::default() })
+    fn new(id: u64, members: Members) -> Self {
+        Self { id, members, children: Mutex::default() }
     }
 
     pub fn world() -> &'static Self {
         &WORLD
     }
 
-    /// Lends the communicator of a handle to `work`.
+    /// The communicator of a handle that was seen before. The handle need not be valid.
     #[inline(always)]
-    pub unsafe fn with<R>(handle: MPI_Comm, work: impl FnOnce(&Arc<Self>) -> R) -> R {
-        // SAFETY: The caller's contract.
-        if handle == handles::world() { work(&WORLD) } else { work(&unsafe { Self::find(handle) }) }
+    pub fn known(handle: Comm) -> Option<Cow<'static, Arc<Self>>> {
+        if handle == abi().comm_world {
+            return Some(Cow::Borrowed(&WORLD));
+        }
+        let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
+        known.get(&handle.id()).cloned().map(Cow::Owned)
     }
 
-    unsafe fn find(handle: MPI_Comm) -> Arc<Self> {
-        let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
-        let found = known.get(&handles::of_communicator(handle)).cloned();
-        drop(known);
+    /// The communicator of a handle that the library has accepted.
+    pub unsafe fn find(handle: Comm) -> Cow<'static, Arc<Self>> {
         // One that no traced call has made, such as `MPI_COMM_SELF`, is known by its members alone.
-        found.unwrap_or_else(|| {
+        Self::known(handle).unwrap_or_else(|| {
             // SAFETY: The caller's contract.
             let members = unsafe { Members::of(handle) };
-            Self::keep(handle, members.digest(WORLD_ID), members)
+            let id = members.digest(WORLD_ID).max(WORLD_ID + 1);
+            Cow::Owned(Self::new(id, members).register(handle))
         })
     }
 
-    /// Takes note of a communicator made from this one. Threads may do that at once if each has a
-    /// `tag` of its own.
-    pub fn add_child(&self, handle: MPI_Comm, members: Members, tag: Option<c_int>) -> Arc<Self> {
-        let kind = members.digest(mix(self.id, tag.map_or(u64::MAX, |tag| tag as u64)));
-        let mut children = self.children.lock().unwrap_or_else(PoisonError::into_inner);
-        let made = children.entry(kind).or_default();
+    /// The next communicator that is made from this one.
+    pub fn child(&self, members: Members, origin: Origin<'_>) -> Self {
+        let hash = |numbers: &[i64]| numbers.iter().fold(self.id, |hash, &it| mix(hash, it as u64));
+        let seed = match origin {
+            Origin::Collective => hash(&[0]),
+            Origin::Tag(tag) => hash(&[1, tag.into()]),
+            Origin::Name(name) => {
+                name.to_bytes().iter().fold(hash(&[2]), |hash, &byte| mix(hash, byte.into()))
+            }
+            Origin::Connection => hash(&[3]),
+            Origin::PersistentCollective => hash(&[4]),
+            Origin::Partitioned { peer, tag, is_send } => {
+                let (own, peer) = (self.members.own as i64, i64::from(peer));
+                let (from, to) = if is_send { (own, peer) } else { (peer, own) };
+                hash(&[5, from, to, tag.into()])
+            }
+        };
+        let kind = members.digest(seed);
+        // A rank that sends to itself counts its two sides apart.
+        let side = u64::from(matches!(origin, Origin::Partitioned { is_send: true, .. }));
+        let mut children = lock(&self.children);
+        let made = children.entry(kind ^ side).or_default();
         *made += 1;
-        Self::keep(handle, mix(kind, *made), members)
+        Self::new(mix(kind, *made).max(WORLD_ID + 1), members)
     }
 
-    fn keep(handle: MPI_Comm, hash: u64, members: Members) -> Arc<Self> {
-        let new = Self::new(hash.max(WORLD_ID + 1), members);
+    /// A child with the same members.
+    pub fn copy(&self, origin: Origin<'_>) -> Self {
+        self.child(self.members.clone(), origin)
+    }
+
+    /// Makes this the communicator that `handle` stands for.
+    pub fn register(self, handle: Comm) -> Arc<Self> {
+        let new = Arc::new(self);
         let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
-        known.insert(handles::of_communicator(handle), Arc::clone(&new));
+        known.insert(handle.id(), Arc::clone(&new));
         new
     }
 
     /// The handle is about to be freed, and may then be given to another.
-    pub fn forget(handle: MPI_Comm) {
-        let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
-        known.remove(&handles::of_communicator(handle));
+    pub fn forget(handle: Comm) {
+        KNOWN.write().unwrap_or_else(PoisonError::into_inner).remove(&handle.id());
     }
 
     /// Says that a call is on this communicator, or else that a replay leaves it out.
@@ -176,8 +221,8 @@ impl Communicator {
     #[inline(always)]
     pub fn peer(&self, rank: c_int) -> Peer {
         match self.members.scope {
-            _ if rank == handles::no_process() => Peer::Nobody,
-            _ if rank == handles::any_source() => Peer::Any,
+            _ if rank == abi().proc_null => Peer::Nobody,
+            _ if rank == abi().any_source => Peer::Any,
             Scope::TwoGroups { remote } => Peer::Rank(remote as i64 + i64::from(rank)),
             Scope::OneGroup | Scope::BeyondWorld => Peer::Rank(rank.into()),
         }

@@ -2,16 +2,21 @@
 //!
 //! Requests are recorded by their handles, and matched with their starts when the trace is written.
 
+use std::collections::BTreeMap;
 use std::ffi::c_int;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use instr_core::__private::{Fields, Key, Outcome};
 use instr_core::mpi::Peer;
-use mpi_sys::{MPI_Request, MPI_Status, PMPI_Request_get_status, PMPI_Test_cancelled};
+use instr_trace::sync::lock;
 use smallvec::{SmallVec, smallvec};
 
-use super::handles::{self, list};
-use super::{Call, Library, Patience, name_request, persistent};
+use super::{Blocking, Call, persistent};
+use crate::library::{
+    Handles, PMPI_Request_get_status, PMPI_Test_cancelled, Request, SUCCESS, StatusBuffer,
+    Statuses, abi,
+};
 
 /// As long as this is false, no status tells anything that the start of its request didn't.
 static STATUSES_MATTER: AtomicBool = AtomicBool::new(false);
@@ -19,6 +24,41 @@ static STATUSES_MATTER: AtomicBool = AtomicBool::new(false);
 /// The program has begun a wildcard receive, or is about to cancel a request.
 pub(super) fn mind_statuses() {
     STATUSES_MATTER.store(true, Relaxed);
+}
+
+/// The pending requests that stand for several operations, each with their number. A library may
+/// give one handle to all requests that are complete at once, so a handle has a list.
+static SHARED: Mutex<BTreeMap<u64, Vec<usize>>> = Mutex::new(BTreeMap::new());
+/// Spares other programs the lock.
+static ANY_IS_SHARED: AtomicBool = AtomicBool::new(false);
+
+/// The id of one of the operations that share a request. A handle leaves the upper bits free.
+fn part_id(request: Request, index: usize) -> u64 {
+    request.id() ^ (index as u64).reverse_bits()
+}
+
+/// Gives each of `parts` a request of its own, which ends when `request` does.
+pub(super) fn share_request(request: Request, parts: &mut [&mut Fields]) {
+    for (index, part) in parts.iter_mut().enumerate() {
+        part.number(Key::Request, Some(part_id(request, index)));
+    }
+    ANY_IS_SHARED.store(true, Relaxed);
+    lock(&SHARED).entry(request.id()).or_default().push(parts.len());
+}
+
+/// How many operations end with `request`.
+#[inline(always)]
+fn take_parts(request: Request) -> usize {
+    if !ANY_IS_SHARED.load(Relaxed) {
+        return 1;
+    }
+    let mut shared = lock(&SHARED);
+    let Some(counts) = shared.get_mut(&request.id()) else { return 1 };
+    let count = counts.remove(0);
+    if counts.is_empty() {
+        shared.remove(&request.id());
+    }
+    count
 }
 
 /// How a function says which of its requests are complete.
@@ -41,67 +81,70 @@ impl Completed {
             match self {
                 Self::AllIf(flag) if *flag == 0 => &[],
                 Self::All | Self::AllIf(_) => return (0..count).collect(),
-                Self::One(index) => list(index, 1),
-                Self::Listed(count, indices) => list(indices, *count),
+                Self::One(index) => std::slice::from_ref(&*index),
+                Self::Listed(count, _) if *count <= 0 => &[],
+                Self::Listed(count, indices) => {
+                    std::slice::from_raw_parts(indices, *count as usize)
+                }
             }
         };
         listed.iter().filter_map(|&index| index.try_into().ok()).collect()
     }
 }
 
-impl<F: Library> Call<F> {
-    pub unsafe fn wait(self, count: c_int, requests: *const MPI_Request, done: Completed) -> c_int {
+impl Call<'_> {
+    pub unsafe fn wait(self, count: c_int, requests: Handles<Request>, done: Completed) -> c_int {
         // SAFETY: The caller's contract.
-        unsafe { self.complete(Patience::Blocks, count, requests, done) }
+        unsafe { self.complete(Blocking::Blocks, count, requests, done) }
     }
 
-    pub unsafe fn test(self, count: c_int, requests: *const MPI_Request, done: Completed) -> c_int {
+    pub unsafe fn test(self, count: c_int, requests: Handles<Request>, done: Completed) -> c_int {
         // SAFETY: The caller's contract.
-        unsafe { self.complete(Patience::Polls, count, requests, done) }
+        unsafe { self.complete(Blocking::Polls, count, requests, done) }
     }
 
     unsafe fn complete(
         self,
-        patience: Patience,
+        blocking: Blocking,
         count: c_int,
-        requests: *const MPI_Request,
+        requests: Handles<Request>,
         done: Completed,
     ) -> c_int {
-        let mut begun = self.begin(patience);
-        if begun.recording.is_none() {
-            return (begun.call.library)(begun.call.status);
-        }
         // SAFETY: The caller's contract. They are copied because completion resets them.
-        let before = SmallVec::<[MPI_Request; 16]>::from_slice(unsafe { list(requests, count) });
-        let mut spare: SmallVec<[MPI_Status; 16]>;
-        if handles::is_ignored(begun.call.status) {
+        let before = SmallVec::<[Request; 16]>::from_iter(unsafe { requests.take(count) });
+        let mut begun = self.begin_waiting_for(blocking, |fields| {
+            let active = before.iter().filter(|&&request| request != abi().request_null);
+            active.for_each(|request| fields.number(Key::Request, Some(request.id())));
+        });
+        if begun.recording.is_none() {
+            return begun.call.pass_on();
+        }
+        let mut spare: SmallVec<[StatusBuffer; 16]>;
+        if begun.call.status.is_ignored() {
             let wanted = if matches!(done, Completed::One(_)) { 1 } else { before.len() };
-            spare = smallvec![handles::empty_status(); wanted];
-            begun.call.status = spare.as_mut_ptr();
+            spare = smallvec![StatusBuffer::default(); wanted];
+            begun.call.status = Statuses::within(&mut spare);
         }
         let statuses = begun.call.status;
         begun.record_any(|_, fields, code| {
             // SAFETY: The caller's contract.
-            let after = unsafe { list(requests, count) };
+            let has_changed = |index: usize| unsafe { requests.get(index) } != Some(before[index]);
             // A call that fails may still end requests, and then says which as usual.
-            if code != handles::SUCCESS && *before == *after {
+            if code != SUCCESS && !(0..before.len()).any(has_changed) {
                 return Outcome::Failed;
             }
             let done = match done {
-                Completed::AllIf(_) if code != handles::SUCCESS => Completed::All,
+                Completed::AllIf(_) if code != SUCCESS => Completed::All,
                 done => done,
             };
             let mut outcome =
-                if patience == Patience::Polls { Outcome::Empty } else { Outcome::Done };
+                if blocking == Blocking::Polls { Outcome::Empty } else { Outcome::Done };
             // SAFETY: The library has accepted the arguments.
             for (place, index) in unsafe { done.indices(before.len()) }.into_iter().enumerate() {
-                let request =
-                    before.get(index).filter(|&&request| request != handles::no_request());
-                if let Some(&request) =
-                    request.filter(|&&it| code == handles::SUCCESS || it != after[index])
-                {
+                let request = before.get(index).filter(|&&request| request != abi().request_null);
+                if let Some(&request) = request.filter(|_| code == SUCCESS || has_changed(index)) {
                     // SAFETY: The library has filled in a status for each complete request.
-                    unsafe { describe(fields, request, statuses.add(place)) };
+                    unsafe { describe(fields, request, Some(statuses.skip(place))) };
                     outcome = Outcome::Done;
                 }
             }
@@ -115,37 +158,42 @@ impl<F: Library> Call<F> {
         self.local()
     }
 
-    pub unsafe fn free_request(self, request: *const MPI_Request) -> c_int {
+    pub unsafe fn free_request(self, request: Handles<Request>) -> c_int {
         // SAFETY: The caller's contract.
-        let Some(&request) = (unsafe { request.as_ref() }) else { return self.local() };
+        let Some(request) = (unsafe { request.get(0) }) else { return self.local() };
         persistent::forget(request);
-        let begun = self.begin(Patience::Blocks);
-        let (mut is_complete, mut status) = (0, handles::empty_status());
+        let begun = self.begin(Blocking::Blocks);
+        let (mut is_complete, mut spare) = (0, [StatusBuffer::default()]);
+        let status = Statuses::within(&mut spare);
         if begun.recording.is_some() && STATUSES_MATTER.load(Relaxed) {
             // SAFETY: The handle is valid, and both places outlive the call.
-            unsafe { PMPI_Request_get_status(request, &raw mut is_complete, &raw mut status) };
+            unsafe { PMPI_Request_get_status(request, &raw mut is_complete, status) };
         }
         begun.record(|fields| {
-            match is_complete {
-                0 => name_request(fields, request),
-                // SAFETY: The library has filled the status in.
-                _ => unsafe { describe(fields, request, &raw const status) },
-            }
+            // SAFETY: The library has filled in the status of a complete request.
+            unsafe { describe(fields, request, (is_complete != 0).then_some(status)) };
             Outcome::Done
         })
     }
 }
 
-unsafe fn describe(fields: &mut Fields, request: MPI_Request, status: *const MPI_Status) {
-    name_request(fields, request);
-    if !STATUSES_MATTER.load(Relaxed) {
-        return;
+/// Names the operations that end with `request`, each with what `status` says.
+unsafe fn describe(fields: &mut Fields, request: Request, status: Option<Statuses>) {
+    for index in 0..take_parts(request) {
+        fields.number(Key::Request, Some(part_id(request, index)));
+        if let Some(status) = status.filter(|_| STATUSES_MATTER.load(Relaxed)) {
+            // SAFETY: The caller's contract.
+            unsafe { describe_status(fields, status) };
+        }
     }
+}
+
+unsafe fn describe_status(fields: &mut Fields, status: Statuses) {
     let mut is_cancelled = 0;
     // SAFETY: The caller's contract. The source and tag of a send mean nothing, and are not used.
-    let (source, tag) = unsafe {
+    let [source, tag] = unsafe {
         PMPI_Test_cancelled(status, &raw mut is_cancelled);
-        ((*status).MPI_SOURCE, (*status).MPI_TAG)
+        status.source_and_tag()
     };
     if is_cancelled != 0 {
         return fields.flag(Key::Cancelled);

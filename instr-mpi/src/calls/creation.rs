@@ -1,23 +1,21 @@
 //! The calls that make and free communicators.
 
-use std::ffi::c_int;
+use std::ffi::{CStr, c_char, c_int};
 use std::sync::Arc;
 
-use instr_core::__private::{Fields, Key};
-use mpi_sys::MPI_Comm;
+use instr_core::__private::{Fields, Key, Outcome};
 
-use super::communicator::{Communicator, Members, Scope};
-use super::{Call, Library, handles};
+use super::communicator::{Communicator, Members, Origin, Scope};
+use super::{Blocking, Call};
+use crate::library::{Comm, Handles, abi};
 
-impl<F: Library> Call<F> {
+impl Call<'_> {
     /// All members of `parent` take part, and some may get no communicator.
-    pub unsafe fn derive(self, parent: MPI_Comm, new: *const MPI_Comm) -> c_int {
+    pub unsafe fn derive(self, parent: Comm, new: Handles<Comm>) -> c_int {
         // SAFETY: The caller's contract.
         unsafe {
-            self.record(|fields| {
-                Communicator::with(parent, |parent| {
-                    describe(fields, parent, adopt(parent, *new, None).as_deref());
-                });
+            self.communicate(parent, name_parent, nothing, |fields, parent| {
+                name_new(fields, parent, adopt(parent, new, Origin::Collective).as_deref());
             })
         }
     }
@@ -25,65 +23,87 @@ impl<F: Library> Call<F> {
     /// Only the members of the new communicator take part.
     pub unsafe fn derive_among_members(
         self,
-        parent: MPI_Comm,
+        parent: Comm,
         tag: Option<c_int>,
-        new: *const MPI_Comm,
+        new: Handles<Comm>,
     ) -> c_int {
+        let origin = tag.map_or(Origin::Collective, Origin::Tag);
         // SAFETY: The caller's contract.
         unsafe {
-            self.record(|fields| match Communicator::with(parent, |it| adopt(it, *new, tag)) {
-                Some(new) => describe(fields, &new, Some(&new)),
-                None => fields.when(false),
+            self.communicate(parent, nothing, nothing, |fields, parent| {
+                describe_among_members(fields, adopt(parent, new, origin));
             })
         }
     }
 
+    /// The members of a group make a communicator that has no parent.
+    pub unsafe fn derive_from_group(self, tag: *const c_char, new: Handles<Comm>) -> c_int {
+        // SAFETY: The caller's contract. The library has accepted the tag.
+        self.begin(Blocking::Blocks).record(|fields| unsafe {
+            let origin = Origin::Name(CStr::from_ptr(tag));
+            describe_among_members(fields, adopt(Communicator::world(), new, origin));
+            Outcome::Done
+        })
+    }
+
     /// The copy can't be asked for its members until the request is complete.
-    pub unsafe fn begin_copy(self, parent: MPI_Comm, new: *const MPI_Comm) -> c_int {
-        // SAFETY: The caller's contract. Both libraries set the handle at once.
+    pub unsafe fn begin_copy(self, parent: Comm, new: Handles<Comm>) -> c_int {
+        // SAFETY: The caller's contract. The libraries set the handle at once.
         unsafe {
-            self.record(|fields| {
-                Communicator::with(parent, |it| it.add_child(*new, it.members.clone(), None));
+            self.communicate(parent, nothing, nothing, |fields, parent| {
+                new.get(0).map(|new| parent.copy(Origin::Collective).register(new));
                 fields.flag(Key::LeftOut);
             })
         }
     }
 
     /// Makes an inter-communicator, whose two sides have no parent in common but the world.
-    pub unsafe fn connect(self, new: *const MPI_Comm) -> c_int {
-        /// No program can give this tag, so these are counted apart from the world's other children.
-        const TAG: c_int = c_int::MIN;
-        // SAFETY: The caller's contract.
-        unsafe {
-            self.record(|fields| {
-                adopt(Communicator::world(), *new, Some(TAG));
-                fields.flag(Key::LeftOut);
-            })
-        }
+    pub unsafe fn connect(self, new: Handles<Comm>) -> c_int {
+        self.begin(Blocking::Blocks).record(|fields| {
+            // SAFETY: The caller's contract.
+            unsafe { adopt(Communicator::world(), new, Origin::Connection) };
+            fields.flag(Key::LeftOut);
+            Outcome::Done
+        })
     }
 
-    pub unsafe fn free_communicator(self, comm: *const MPI_Comm) -> c_int {
+    pub unsafe fn free_communicator(self, comm: Handles<Comm>) -> c_int {
         // SAFETY: The caller's contract.
-        unsafe { comm.as_ref() }.inspect(|&&comm| Communicator::forget(comm));
+        unsafe { comm.get(0) }.inspect(|&comm| Communicator::forget(comm));
         self.local()
     }
 }
 
+fn nothing(_: &mut Fields, _: &Communicator) {}
+
 unsafe fn adopt(
     parent: &Communicator,
-    new: MPI_Comm,
-    tag: Option<c_int>,
+    new: Handles<Comm>,
+    origin: Origin<'_>,
 ) -> Option<Arc<Communicator>> {
     // SAFETY: The library has just made the communicator.
-    (new != handles::no_communicator())
-        .then(|| parent.add_child(new, unsafe { Members::of(new) }, tag))
+    unsafe {
+        let new = new.get(0).filter(|&new| new != abi().comm_null)?;
+        Some(parent.child(Members::of(new), origin).register(new))
+    }
 }
 
-/// Describes a collective on `parent` that gives this rank the communicator `new`.
-fn describe(fields: &mut Fields, parent: &Communicator, new: Option<&Communicator>) {
-    if parent.members.scope != Scope::OneGroup {
-        return fields.flag(Key::LeftOut);
+fn name_parent(fields: &mut Fields, parent: &Communicator) {
+    match parent.members.scope {
+        Scope::OneGroup => parent.name(fields),
+        _ => fields.flag(Key::LeftOut),
     }
-    parent.name(fields);
-    fields.communicator(Key::NewComm, new.map(|new| new as _));
+}
+
+fn name_new(fields: &mut Fields, parent: &Communicator, new: Option<&Communicator>) {
+    if parent.members.scope == Scope::OneGroup {
+        fields.communicator(Key::NewComm, new.map(|new| new as _));
+    }
+}
+
+/// Describes a collective on the communicator that it makes.
+fn describe_among_members(fields: &mut Fields, new: Option<Arc<Communicator>>) {
+    let Some(new) = new else { return fields.when(false) };
+    name_parent(fields, &new);
+    name_new(fields, &new, Some(&new));
 }

@@ -2,88 +2,121 @@
 
 use std::ffi::c_int;
 
-use instr_core::__private::mpi::RealCall;
-use instr_core::__private::{Fields, Key, Outcome};
-use mpi_sys::{MPI_Comm, MPI_Message, MPI_Status};
+use instr_core::__private::{Fields, Key, Outcome, Site};
 
-use super::communicator::{Communicator, Scope};
-use super::{
-    Begun, Call, Elements, Library, Patience, completion, handles, name_request, outcome_of_poll,
-};
-use crate::run;
+use super::communicator::{Communicator, Origin, Scope};
+use super::sizes::Elements;
+use super::{Blocking, Call, Form, completion, name_new_request, outcome_of_poll, took_place};
+use crate::library::{Comm, Handles, Message, Request, StatusBuffer, Statuses, abi};
+use crate::site::site;
 
 /// A peer and a tag, either of which may be a wildcard.
 #[derive(Clone, Copy)]
-pub(super) struct Envelope {
-    pub peer: c_int,
-    pub tag: c_int,
+struct Envelope {
+    peer: c_int,
+    tag: c_int,
+}
+
+impl From<[c_int; 2]> for Envelope {
+    #[inline(always)]
+    fn from([peer, tag]: [c_int; 2]) -> Self {
+        Self { peer, tag }
+    }
 }
 
 impl Envelope {
     #[inline(always)]
-    pub fn describe_send(self, fields: &mut Fields, communicator: &Communicator, bytes: u64) {
-        communicator.name(fields);
-        fields.peer(Key::Dst, communicator.peer(self.peer));
+    fn describe_send(self, fields: &mut Fields, comm: &Communicator) {
+        comm.name(fields);
+        fields.peer(Key::Dst, comm.peer(self.peer));
         fields.tag(Key::Tag, Some(self.tag.into()));
-        fields.number(Key::Bytes, Some(bytes));
     }
 
-    /// Describes a receive that has only begun.
-    pub fn describe_posted(self, fields: &mut Fields, communicator: &Communicator) {
-        communicator.name(fields);
-        self.describe_source(fields, communicator, Key::Tag);
-        if self.peer == handles::any_source() || self.tag == handles::any_tag() {
+    /// Describes a receive that a later call completes.
+    fn describe_posted(self, fields: &mut Fields, comm: &Communicator) {
+        comm.name(fields);
+        self.describe_source(fields, comm, Key::Tag);
+        if self.has_wildcard() {
             completion::mind_statuses();
-            communicator.first_peer().inspect(|&first| fields.number(Key::FirstPeer, Some(first)));
+            comm.first_peer().inspect(|&first| fields.number(Key::FirstPeer, Some(first)));
         }
     }
 
     #[inline(always)]
-    fn describe_source(self, fields: &mut Fields, communicator: &Communicator, tag: Key) {
-        fields.peer(Key::Src, communicator.peer(self.peer));
-        fields.tag(tag, (self.tag != handles::any_tag()).then_some(self.tag.into()));
+    fn describe_source(self, fields: &mut Fields, comm: &Communicator, tag: Key) {
+        fields.peer(Key::Src, comm.peer(self.peer));
+        fields.tag(tag, (self.tag != abi().any_tag).then_some(self.tag.into()));
+    }
+
+    #[inline(always)]
+    fn has_wildcard(self) -> bool {
+        self.peer == abi().any_source || self.tag == abi().any_tag
+    }
+
+    /// Describes what has arrived in place of the wildcards, if there are any.
+    #[inline(always)]
+    unsafe fn describe_arrival(
+        self,
+        fields: &mut Fields,
+        comm: &Communicator,
+        tag: Key,
+        status: Statuses,
+    ) {
+        if self.has_wildcard() {
+            // SAFETY: The caller's contract.
+            unsafe { self.settled(status) }.describe_source(fields, comm, tag);
+        }
     }
 
     /// With what has arrived in place of the wildcards.
     #[inline(always)]
-    unsafe fn settled(self, status: *const MPI_Status) -> Self {
+    unsafe fn settled(self, status: Statuses) -> Self {
         // SAFETY: The library has filled the status in.
-        let (source, tag) = unsafe { ((*status).MPI_SOURCE, (*status).MPI_TAG) };
+        let [source, tag] = unsafe { status.source_and_tag() };
         Self {
-            peer: if self.peer == handles::any_source() { source } else { self.peer },
-            tag: if self.tag == handles::any_tag() { tag } else { self.tag },
+            peer: if self.peer == abi().any_source { source } else { self.peer },
+            tag: if self.tag == abi().any_tag { tag } else { self.tag },
         }
     }
 }
 
-impl<F: Library> Call<F> {
-    #[inline(always)]
-    pub unsafe fn send(self, data: Elements, peer: c_int, tag: c_int, comm: MPI_Comm) -> c_int {
+#[inline(always)]
+unsafe fn describe_size(fields: &mut Fields, data: Elements) {
+    // SAFETY: The caller's contract.
+    fields.number(Key::Bytes, Some(unsafe { data.bytes() }));
+}
+
+impl Call<'_> {
+    pub unsafe fn send(self, data: Elements, peer: c_int, tag: c_int, comm: Comm) -> c_int {
         // SAFETY: The caller's contract.
         unsafe {
-            self.record(|fields| {
-                let envelope = Envelope { peer, tag };
-                Communicator::with(comm, |comm| envelope.describe_send(fields, comm, data.bytes()));
-            })
+            self.communicate(
+                comm,
+                |fields, comm| Envelope { peer, tag }.describe_send(fields, comm),
+                |fields, _| describe_size(fields, data),
+                |_, _| (),
+            )
         }
     }
 
-    #[inline(always)]
-    pub unsafe fn receive(mut self, peer: c_int, tag: c_int, comm: MPI_Comm) -> c_int {
-        let (wanted, mut spare) = (Envelope { peer, tag }, handles::empty_status());
-        let (status, has_only_begun) =
-            (self.insist_on_status(&raw mut spare), self.request.is_some());
+    pub unsafe fn receive(mut self, peer: c_int, tag: c_int, comm: Comm) -> c_int {
+        let (wanted, mut spare) = (Envelope { peer, tag }, [StatusBuffer::default()]);
         // SAFETY: The caller's contract. `spare` outlives the call.
         unsafe {
-            self.record(|fields| {
-                Communicator::with(comm, |comm| match has_only_begun {
-                    true => wanted.describe_posted(fields, comm),
-                    false => {
-                        comm.name(fields);
-                        wanted.settled(status).describe_source(fields, comm, Key::Tag);
-                    }
-                });
-            })
+            if !matches!(self.form, Form::Blocking) {
+                let address = |fields: &mut _, comm: &_| wanted.describe_posted(fields, comm);
+                return self.communicate(comm, address, |_, _| (), |_, _| ());
+            }
+            let status = self.insist_on_status(&mut spare);
+            self.communicate(
+                comm,
+                |fields, comm| {
+                    comm.name(fields);
+                    wanted.describe_source(fields, comm, Key::Tag);
+                },
+                |_, _| (),
+                |fields, comm| wanted.describe_arrival(fields, comm, Key::Tag, status),
+            )
         }
     }
 
@@ -93,67 +126,126 @@ impl<F: Library> Call<F> {
         data: Elements,
         sent: [c_int; 2],
         wanted: [c_int; 2],
-        comm: MPI_Comm,
+        comm: Comm,
     ) -> c_int {
-        let [sent, wanted] = [sent, wanted].map(|[peer, tag]| Envelope { peer, tag });
-        let mut spare = handles::empty_status();
-        let status = self.insist_on_status(&raw mut spare);
+        let ([sent, wanted], mut spare) =
+            ([sent, wanted].map(Envelope::from), [StatusBuffer::default()]);
+        let status = self.insist_on_status(&mut spare);
         // SAFETY: The caller's contract. `spare` outlives the call.
         unsafe {
-            self.record(|fields| {
-                Communicator::with(comm, |comm| {
-                    sent.describe_send(fields, comm, data.bytes());
-                    wanted.settled(status).describe_source(fields, comm, Key::RecvTag);
-                });
+            self.communicate(
+                comm,
+                |fields, comm| {
+                    sent.describe_send(fields, comm);
+                    wanted.describe_source(fields, comm, Key::RecvTag);
+                },
+                |fields, _| describe_size(fields, data),
+                |fields, comm| wanted.describe_arrival(fields, comm, Key::RecvTag, status),
+            )
+        }
+    }
+
+    /// Starts a send and a receive that share one request. Each is a part of the call.
+    pub unsafe fn begin_exchange(
+        self,
+        data: Elements,
+        sent: [c_int; 2],
+        wanted: [c_int; 2],
+        comm: Comm,
+        request: Handles<Request>,
+    ) -> c_int {
+        // SAFETY: The caller's contract. The library has set the request.
+        self.begin(Blocking::Blocks).record_any(|call, _, code| unsafe {
+            let Some(request) = took_place(code).then(|| request.get(0)).flatten() else {
+                return Outcome::Failed;
+            };
+            let (comm, mut receive, mut send) =
+                (Communicator::find(comm), call.fields(), call.fields());
+            Envelope::from(wanted).describe_posted(&mut receive, &comm);
+            Envelope::from(sent).describe_send(&mut send, &comm);
+            describe_size(&mut send, data);
+            completion::share_request(request, &mut [&mut receive, &mut send]);
+            call.add_part(site!(MPI_Irecv as itself), &receive);
+            call.add_part(site!(MPI_Isend as itself), &send);
+            Outcome::Done
+        })
+    }
+
+    /// Prepares to send `data` in partitions, or else to receive. Each `start` is one message.
+    pub unsafe fn prepare_partitioned(
+        self,
+        start: &'static Site,
+        data: Option<Elements>,
+        [peer, tag]: [c_int; 2],
+        comm: Comm,
+        request: Handles<Request>,
+    ) -> c_int {
+        // SAFETY: The caller's contract.
+        unsafe {
+            self.prepare(start, comm, request, |fields, comm| {
+                // The two sides are matched once, in the order in which they were prepared.
+                let own = comm.copy(Origin::Partitioned { peer, tag, is_send: data.is_some() });
+                let Some(data) = data else {
+                    return Envelope { peer, tag }.describe_posted(fields, &own);
+                };
+                Envelope { peer, tag }.describe_send(fields, &own);
+                describe_size(fields, data);
             })
         }
     }
 
-    /// A probe that takes the `message` that it finds. It is a poll if it says whether it has `found` one.
-    pub unsafe fn take_message(
+    /// A probe. It is a poll if it says whether it has `found` a message, and it takes the message if
+    /// it has a place for its handle.
+    pub unsafe fn probe(
         mut self,
-        [peer, tag]: [c_int; 2],
-        comm: MPI_Comm,
-        found: Option<*mut c_int>,
-        message: *const MPI_Message,
+        wanted: [c_int; 2],
+        comm: Comm,
+        found: Option<*const c_int>,
+        message: Option<Handles<Message>>,
     ) -> c_int {
-        let mut spare = handles::empty_status();
-        let status = self.insist_on_status(&raw mut spare);
-        let patience = if found.is_some() { Patience::Polls } else { Patience::Blocks };
+        let mut spare = [StatusBuffer::default()];
+        let (status, known) = (self.insist_on_status(&mut spare), Communicator::known(comm));
+        let blocking = if found.is_some() { Blocking::Polls } else { Blocking::Blocks };
+        let begun = self.begin_waiting_for(blocking, |fields| {
+            let Some(comm) = &known else { return };
+            comm.name(fields);
+            Envelope::from(wanted).describe_source(fields, comm, Key::Tag);
+        });
         // SAFETY: The caller's contract. `spare` outlives the call, and a message that is found is set.
-        self.record_outcome(patience, |fields| unsafe {
+        begun.record(|fields| unsafe {
             let outcome = found.map_or(Outcome::Done, |found| outcome_of_poll(found));
             if outcome == Outcome::Done {
-                Communicator::with(comm, |comm| {
-                    comm.name(fields);
-                    Envelope { peer, tag }.settled(status).describe_source(fields, comm, Key::Tag);
-                    if comm.members.scope != Scope::BeyondWorld {
-                        fields.number(Key::Message, Some(handles::of_message(*message)));
-                    }
-                });
+                let comm = known.unwrap_or_else(|| Communicator::find(comm));
+                comm.name(fields);
+                Envelope::from(wanted).settled(status).describe_source(fields, &comm, Key::Tag);
+                if let Some(message) = message.filter(|_| comm.members.scope != Scope::BeyondWorld)
+                {
+                    fields.number(Key::Message, message.get(0).map(Message::id));
+                }
             }
             outcome
         })
     }
 
     /// Receives what a probe has taken. The entry names it, since the call frees the handle.
-    pub unsafe fn receive_message(self, message: *const MPI_Message) -> c_int {
+    pub unsafe fn receive_message(self, message: Handles<Message>) -> c_int {
         // SAFETY: The caller's contract.
-        let named = unsafe { message.as_ref() }.map(|&it| (Key::Message, handles::of_message(it)));
-        let recording = run::rank().and_then(|rank| RealCall::begin_with(rank, self.site, named));
-        let request = self.request;
-        Begun { call: self, recording }.record(|fields| {
-            // SAFETY: The library has set the request.
-            request.inspect(|&request| unsafe { name_request(fields, *request) });
+        let (message, form) = (unsafe { message.get(0) }.map(Message::id), self.form);
+        let name_message = |fields: &mut Fields| fields.number(Key::Message, message);
+        self.begin_waiting_for(Blocking::Blocks, name_message).record(|fields| {
+            if let Form::Nonblocking(request) = form {
+                // SAFETY: The library has set the request.
+                unsafe { name_new_request(fields, request) };
+            }
             Outcome::Done
         })
     }
 
     /// Has the status go to `spare` if the program ignores it. Returns where it goes.
     #[inline(always)]
-    fn insist_on_status(&mut self, spare: *mut MPI_Status) -> *const MPI_Status {
-        if handles::is_ignored(self.status) {
-            self.status = spare;
+    fn insist_on_status(&mut self, spare: &mut [StatusBuffer]) -> Statuses {
+        if self.status.is_ignored() {
+            self.status = Statuses::within(spare);
         }
         self.status
     }

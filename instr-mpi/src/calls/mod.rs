@@ -1,7 +1,8 @@
 //! What each shape of MPI call records.
 //!
-//! A call's arguments are only looked into once the library has accepted them. So a bad one gives
-//! the error that it gives untraced, and a message leaves before anything is worked out about it.
+//! The library is only asked about a call's arguments once it has accepted them, so a bad argument
+//! gives the error that it gives untraced. The exception is a program with `MPI_THREAD_MULTIPLE`,
+//! where another thread may free a datatype while the call runs: there sizes are taken first.
 //!
 //! # Safety
 //!
@@ -12,105 +13,163 @@ mod collective;
 mod communicator;
 mod completion;
 mod creation;
-mod handles;
 mod message;
 mod persistent;
+mod sizes;
 
 use std::ffi::c_int;
 
 pub use collective::Sent;
+use communicator::Communicator;
 pub use completion::Completed;
-pub use handles::Elements;
 use instr_core::__private::mpi::RealCall;
 use instr_core::__private::{Fields, Key, Outcome, Site};
-use mpi_sys::{MPI_Request, MPI_Status};
-pub use persistent::Starts;
+use instr_core::Container;
+use instr_core::mpi::Rank;
+pub use sizes::elements;
 
+use crate::library::{Comm, Handles, PMPI_Error_class, Request, SUCCESS, Statuses, abi};
 use crate::run;
 
-/// The library's own function, with all arguments but the status bound.
-pub trait Library: FnOnce(*mut MPI_Status) -> c_int {}
-
-impl<F: FnOnce(*mut MPI_Status) -> c_int> Library for F {}
-
 /// A call that the program makes, and that has yet to reach the library.
-pub struct Call<F> {
+pub struct Call<'a> {
+    pub rank: &'static Container<Rank>,
     pub site: &'static Site,
-    /// Where the program wants the status, or statuses. It is null if the function gives none.
-    pub status: *mut MPI_Status,
-    /// Where a non-blocking function leaves its request.
-    pub request: Option<*mut MPI_Request>,
-    pub library: F,
+    pub form: Form,
+    /// Where the program wants the status, or statuses.
+    pub status: Statuses,
+    /// The library's own function, with all arguments but the status bound.
+    pub library: &'a mut dyn FnMut(Statuses) -> c_int,
+}
+
+/// When a function does its work.
+#[derive(Clone, Copy)]
+pub enum Form {
+    Blocking,
+    /// It starts the work, and leaves a request here.
+    Nonblocking(Handles<Request>),
+    /// It leaves a request here, each start of which is a call of this site.
+    Persistent(Handles<Request>, &'static Site),
 }
 
 /// How long a function may take.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Patience {
+pub enum Blocking {
     Blocks,
     /// It returns at once, whether it has found something or not.
     Polls,
 }
 
-impl<F: Library> Call<F> {
+impl<'a> Call<'a> {
     /// A call that moves no data.
     pub fn local(self) -> c_int {
-        // SAFETY: No such function has a request.
-        unsafe { Self { request: None, ..self }.record(|_| ()) }
+        self.begin(Blocking::Blocks).record(|_| Outcome::Done)
     }
 
     /// A call that communicates in a way that a replay has no action for.
     pub fn left_out(self) -> c_int {
-        // SAFETY: There is no request to read.
-        unsafe { Self { request: None, ..self }.record(|fields| fields.flag(Key::LeftOut)) }
+        self.begin(Blocking::Blocks).record(|fields| {
+            fields.flag(Key::LeftOut);
+            Outcome::Done
+        })
     }
 
     /// A poll that changes nothing, and sets `found`.
     pub unsafe fn peek(self, found: *const c_int) -> c_int {
         // SAFETY: The library has set `found`.
-        self.record_outcome(Patience::Polls, |_| unsafe { outcome_of_poll(found) })
+        self.begin(Blocking::Polls).record(|_| unsafe { outcome_of_poll(found) })
     }
 
-    /// Makes the call. If it takes place, `describe` gives its fields, besides the request.
+    /// Makes a call that communicates on `comm`. The three functions give its fields, as early as
+    /// each safely can: whom it addresses, how much it sends, and what the library has answered.
     #[inline(always)]
-    unsafe fn record(self, describe: impl FnOnce(&mut Fields)) -> c_int {
-        let request = self.request;
-        self.record_outcome(Patience::Blocks, |fields| {
-            // SAFETY: The library has set the request.
-            request.inspect(|&request| unsafe { name_request(fields, *request) });
-            describe(fields);
-            Outcome::Done
-        })
-    }
-
-    #[inline(always)]
-    fn record_outcome(
+    unsafe fn communicate(
         self,
-        patience: Patience,
-        describe: impl FnOnce(&mut Fields) -> Outcome,
+        comm: Comm,
+        address: impl Fn(&mut Fields, &Communicator),
+        sizes: impl Fn(&mut Fields, &Communicator),
+        results: impl FnOnce(&mut Fields, &Communicator),
     ) -> c_int {
-        self.begin(patience).record(describe)
+        let form = self.form;
+        if let Form::Persistent(request, start) = form {
+            // SAFETY: The caller's contract.
+            return unsafe {
+                self.prepare(start, comm, request, |fields, comm| {
+                    address(fields, comm);
+                    sizes(fields, comm);
+                })
+            };
+        }
+        let known = Communicator::known(comm);
+        let is_sized = known.is_some() && run::has_concurrent_calls();
+        let recording = RealCall::begin_with(self.rank, self.site, |fields| {
+            let Some(known) = &known else { return };
+            address(fields, known);
+            if is_sized {
+                sizes(fields, known);
+            }
+        });
+        let Some(recording) = recording else { return self.pass_on() };
+        let code = self.pass_on();
+        let mut fields = recording.fields();
+        if !took_place(code) {
+            recording.end(Outcome::Failed, &fields);
+            return code;
+        }
+        let comm = known.unwrap_or_else(|| {
+            // SAFETY: The library has accepted the handle.
+            let found = unsafe { Communicator::find(comm) };
+            address(&mut fields, &found);
+            found
+        });
+        if !is_sized {
+            sizes(&mut fields, &comm);
+        }
+        results(&mut fields, &comm);
+        if let Form::Nonblocking(request) = form {
+            // SAFETY: The library has set the request.
+            unsafe { name_new_request(&mut fields, request) };
+        }
+        recording.end(Outcome::Done, &fields);
+        code
     }
 
     #[inline(always)]
-    fn begin(self, patience: Patience) -> Begun<F> {
-        let recording = run::rank().and_then(|rank| match patience {
-            Patience::Blocks => RealCall::begin(rank, self.site),
-            Patience::Polls => RealCall::begin_poll(rank, self.site),
-        });
+    fn pass_on(self) -> c_int {
+        (self.library)(self.status)
+    }
+
+    #[inline(always)]
+    fn begin(self, blocking: Blocking) -> Begun<'a> {
+        self.begin_waiting_for(blocking, |_| ())
+    }
+
+    /// If the call can block, `describe` says what it waits for.
+    #[inline(always)]
+    fn begin_waiting_for(
+        self,
+        blocking: Blocking,
+        describe: impl FnOnce(&mut Fields),
+    ) -> Begun<'a> {
+        let recording = match blocking {
+            Blocking::Blocks => RealCall::begin_with(self.rank, self.site, describe),
+            Blocking::Polls => RealCall::begin_poll(self.rank, self.site),
+        };
         Begun { call: self, recording }
     }
 }
 
 /// A call whose state has begun, if it gets one.
-struct Begun<F> {
-    call: Call<F>,
+struct Begun<'a> {
+    call: Call<'a>,
     recording: Option<RealCall<'static>>,
 }
 
-impl<F: Library> Begun<F> {
+impl Begun<'_> {
+    /// Makes the call. If it takes place, `describe` gives its fields.
     #[inline(always)]
     fn record(self, describe: impl FnOnce(&mut Fields) -> Outcome) -> c_int {
-        self.record_any(|_, fields, code| match handles::took_place(code) {
+        self.record_any(|_, fields, code| match took_place(code) {
             true => describe(fields),
             false => Outcome::Failed,
         })
@@ -122,7 +181,7 @@ impl<F: Library> Begun<F> {
         self,
         describe: impl FnOnce(&RealCall<'_>, &mut Fields, c_int) -> Outcome,
     ) -> c_int {
-        let code = (self.call.library)(self.call.status);
+        let code = self.call.pass_on();
         if let Some(recording) = self.recording {
             let mut fields = recording.fields();
             let outcome = describe(&recording, &mut fields, code);
@@ -132,9 +191,23 @@ impl<F: Library> Begun<F> {
     }
 }
 
+/// Whether a call that returned `code` has communicated. A message that was too long is gone too.
 #[inline(always)]
-fn name_request(fields: &mut Fields, request: MPI_Request) {
-    fields.number(Key::Request, Some(handles::of_request(request)));
+fn took_place(code: c_int) -> bool {
+    #[cold]
+    fn is_truncation(code: c_int) -> bool {
+        let mut class = SUCCESS;
+        // SAFETY: The library has returned this code, and `class` outlives the call.
+        unsafe { PMPI_Error_class(code, &raw mut class) };
+        class == abi().err_truncate
+    }
+    code == SUCCESS || is_truncation(code)
+}
+
+#[inline(always)]
+unsafe fn name_new_request(fields: &mut Fields, request: Handles<Request>) {
+    // SAFETY: The caller's contract.
+    fields.number(Key::Request, unsafe { request.get(0) }.map(Request::id));
 }
 
 unsafe fn outcome_of_poll(found: *const c_int) -> Outcome {

@@ -1,115 +1,81 @@
-//! Persistent requests. Each start is a non-blocking send or receive.
+//! Persistent requests. Each start is the non-blocking form of the operation that was prepared.
 
 use std::collections::BTreeMap;
 use std::ffi::c_int;
 use std::sync::{Arc, PoisonError, RwLock};
 
+use instr_core::__private::mpi::RealCall;
 use instr_core::__private::{Fields, Key, Outcome, Site};
-use mpi_sys::{MPI_Comm, MPI_Request};
 
 use super::communicator::Communicator;
-use super::message::Envelope;
-use super::{Call, Elements, Library, Patience, handles, name_request};
-use crate::site::site;
+use super::{Blocking, Call};
+use crate::library::{Comm, Handles, Request, SUCCESS};
 
 /// By handle.
-static PREPARED: RwLock<BTreeMap<u64, Prepared>> = RwLock::new(BTreeMap::new());
+static PREPARED: RwLock<BTreeMap<u64, Arc<Prepared>>> = RwLock::new(BTreeMap::new());
 
-/// What each start of a request begins.
-#[derive(Clone, Copy)]
-pub enum Starts<Size = Elements> {
-    Send(Size),
-    BufferedSend(Size),
-    Receive,
-}
-
-/// The program may free the datatype and the communicator, and go on using the request.
-#[derive(Clone)]
+/// What each start records. The program may free the datatype and the communicator meanwhile.
 struct Prepared {
-    starts: Starts<u64>,
-    envelope: Envelope,
-    communicator: Arc<Communicator>,
+    site: &'static Site,
+    fields: Fields,
 }
 
 impl Prepared {
-    fn of(request: MPI_Request) -> Option<Self> {
-        let all = PREPARED.read().unwrap_or_else(PoisonError::into_inner);
-        all.get(&handles::of_request(request)).cloned()
-    }
-
-    fn site(&self) -> &'static Site {
-        match self.starts {
-            Starts::Send(_) => site!(MPI_Start as "MPI_Isend"),
-            Starts::BufferedSend(_) => site!(MPI_Start as "MPI_Ibsend"),
-            Starts::Receive => site!(MPI_Start as "MPI_Irecv"),
-        }
-    }
-
-    fn describe(&self, fields: &mut Fields, request: MPI_Request) {
-        name_request(fields, request);
-        match self.starts {
-            Starts::Send(bytes) | Starts::BufferedSend(bytes) => {
-                self.envelope.describe_send(fields, &self.communicator, bytes);
-            }
-            Starts::Receive => self.envelope.describe_posted(fields, &self.communicator),
-        }
+    fn of(request: Request) -> Option<Arc<Self>> {
+        PREPARED.read().unwrap_or_else(PoisonError::into_inner).get(&request.id()).cloned()
     }
 }
 
-pub(super) fn forget(request: MPI_Request) {
-    let mut all = PREPARED.write().unwrap_or_else(PoisonError::into_inner);
-    all.remove(&handles::of_request(request));
+pub(super) fn forget(request: Request) {
+    PREPARED.write().unwrap_or_else(PoisonError::into_inner).remove(&request.id());
 }
 
-impl<F: Library> Call<F> {
-    pub unsafe fn prepare(
+impl Call<'_> {
+    /// Makes a persistent request. Its starts are calls of `site`, with the fields of `describe`.
+    pub(super) unsafe fn prepare(
         self,
-        starts: Starts,
-        [peer, tag]: [c_int; 2],
-        comm: MPI_Comm,
-        request: *const MPI_Request,
+        site: &'static Site,
+        comm: Comm,
+        request: Handles<Request>,
+        describe: impl FnOnce(&mut Fields, &Communicator),
     ) -> c_int {
         // SAFETY: The caller's contract. The library has set the request.
-        unsafe {
-            self.record(|_| {
-                let starts = match starts {
-                    Starts::Send(data) => Starts::Send(data.bytes()),
-                    Starts::BufferedSend(data) => Starts::BufferedSend(data.bytes()),
-                    Starts::Receive => Starts::Receive,
-                };
-                let communicator = Communicator::with(comm, Arc::clone);
-                let prepared = Prepared { starts, envelope: Envelope { peer, tag }, communicator };
-                let mut all = PREPARED.write().unwrap_or_else(PoisonError::into_inner);
-                all.insert(handles::of_request(*request), prepared);
-            })
-        }
+        self.begin(Blocking::Blocks).record_any(|call, _, code| unsafe {
+            let Some(request) = (code == SUCCESS).then(|| request.get(0)).flatten() else {
+                return Outcome::Failed;
+            };
+            let mut fields = call.fields();
+            describe(&mut fields, &Communicator::find(comm));
+            fields.number(Key::Request, Some(request.id()));
+            let mut all = PREPARED.write().unwrap_or_else(PoisonError::into_inner);
+            all.insert(request.id(), Arc::new(Prepared { site, fields }));
+            Outcome::Done
+        })
     }
 
-    pub unsafe fn start(self, request: *const MPI_Request) -> c_int {
+    pub unsafe fn start(self, request: Handles<Request>) -> c_int {
         // SAFETY: The caller's contract.
-        let found = unsafe { request.as_ref() }.and_then(|&request| Prepared::of(request));
-        // The others are collectives and partitioned messages.
-        let Some(prepared) = found else { return self.left_out() };
-        // SAFETY: The caller's contract.
-        unsafe {
-            Self { site: prepared.site(), ..self }
-                .record(|fields| prepared.describe(fields, *request))
+        let Some(prepared) = unsafe { request.get(0) }.and_then(Prepared::of) else {
+            return self.left_out();
+        };
+        let recording = RealCall::begin(self.rank, prepared.site);
+        let code = self.pass_on();
+        if let Some(recording) = recording {
+            let outcome = if code == SUCCESS { Outcome::Done } else { Outcome::Failed };
+            recording.end(outcome, &prepared.fields);
         }
+        code
     }
 
-    pub unsafe fn start_all(self, count: c_int, requests: *const MPI_Request) -> c_int {
-        self.begin(Patience::Blocks).record_any(|call, fields, code| {
-            if code != handles::SUCCESS {
+    pub unsafe fn start_all(self, count: c_int, requests: Handles<Request>) -> c_int {
+        self.begin(Blocking::Blocks).record_any(|call, fields, code| {
+            if code != SUCCESS {
                 return Outcome::Failed;
             }
             // SAFETY: The caller's contract.
-            for &request in unsafe { handles::list(requests, count) } {
+            for request in unsafe { requests.take(count) } {
                 match Prepared::of(request) {
-                    Some(prepared) => {
-                        let mut part = call.fields();
-                        prepared.describe(&mut part, request);
-                        call.add_part(prepared.site(), &part);
-                    }
+                    Some(prepared) => call.add_part(prepared.site, &prepared.fields),
                     None => fields.flag(Key::LeftOut),
                 }
             }

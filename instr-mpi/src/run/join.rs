@@ -10,8 +10,9 @@ use instr_trace::journal::{ClockId, Member, RunId};
 use instr_trace::model::WorldRank;
 
 use super::clock::{self, Clocks};
-use super::messages::say;
-use super::peers::{self, Broken, Peers};
+use super::peers::{Broken, Peers, World};
+use super::roll_call;
+use crate::messages::{leave_reason, say, say_untraced};
 
 /// How long an exchange between ranks may take, unless an option says otherwise.
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -70,6 +71,17 @@ impl Ability {
     }
 }
 
+/// How the ranks came to be a run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Launch {
+    /// A launcher started them, and they called `MPI_Init`.
+    World,
+    /// Another run started them with `MPI_Comm_spawn`.
+    Spawned,
+    /// They use MPI through sessions.
+    Session,
+}
+
 /// This process's part in a traced run.
 pub struct Joined {
     pub peers: Peers,
@@ -82,10 +94,10 @@ pub struct Joined {
 
 impl Joined {
     /// All ranks must call it, even those that can't trace: the others would wait for them.
-    pub fn join() -> Option<Self> {
-        Self::agree().unwrap_or_else(|broken| {
-            let (rank, _) = peers::place_in_world();
-            say(format_args!(
+    pub fn join(world: World, launch: Launch) -> Option<Self> {
+        Self::agree(world, launch).unwrap_or_else(|broken| {
+            let rank = world.rank;
+            say_untraced(format_args!(
                 "rank {rank} is not traced, since it can't reach all ranks: {broken}. {RULE}; \
                  otherwise the next call that makes a communicator may hang"
             ));
@@ -93,19 +105,28 @@ impl Joined {
         })
     }
 
-    fn agree() -> Result<Option<Self>, Broken> {
+    fn agree(world: World, launch: Launch) -> Result<Option<Self>, Broken> {
         let (ability, mut plan, error) = Ability::own();
-        let timeout = plan.as_ref().and_then(RankPlan::timeout).unwrap_or(TIMEOUT);
-        // A rank without the library may take the first exchange for one of its own.
-        let mut peers = Peers::connect(timeout, tell_of_delay)?;
+        let timeout = plan.as_ref().and_then(RankPlan::timeout);
+        // A rank without the library would take the first exchange for one of its own.
+        if launch == Launch::World
+            && let Err(absent) = roll_call::take(world, timeout)
+        {
+            absent.report(RULE);
+            return Ok(None);
+        }
+        let mut peers = Peers::connect(world, timeout.unwrap_or(TIMEOUT), tell_of_delay)?;
         let (rank, clock) = (peers.rank, clock::own_id());
         let offers = peers.share([ability as u64, clock.0, RunId::random().0])?;
         peers.on_delay = None;
         let (best, first) = Ability::best(offers.iter().map(|&[ability, ..]| ability));
         if best <= Ability::Records {
-            if let Some(error) = error.filter(|_| rank == first) {
-                say(format_args!("the run is not traced: {error}"));
+            match error {
+                _ if rank != first => {}
+                Some(error) => say_untraced(format_args!("the run is not traced: {error}")),
+                None => leave_reason("tracing is turned off by an option in INSTR_CFG"),
             }
+            peers.disconnect();
             return Ok(None);
         }
 
@@ -113,7 +134,7 @@ impl Joined {
         let alignment = clocks.align(&peers)?;
         let run = RunId(offers[0][2]);
         let member = Member { run, rank, size: peers.size, host: clock::host_name(), clock };
-        if let Some(plan) = plan.as_mut().filter(|_| peers::is_spawned()) {
+        if let Some(plan) = plan.as_mut().filter(|_| launch == Launch::Spawned) {
             plan.name_outputs_after(run);
         }
         let started = match &mut plan {
@@ -121,7 +142,7 @@ impl Joined {
             None => error.map_or(Ok(None), Err),
         };
         let tracer = started.unwrap_or_else(|error| {
-            say(format_args!("rank {rank} on {} is not traced: {error}", member.host));
+            say_untraced(format_args!("rank {rank} on {} is not traced: {error}", member.host));
             None
         });
         let has_folder = plan.as_ref().and_then(RankPlan::folder).is_some();

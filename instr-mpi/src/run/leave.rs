@@ -1,6 +1,5 @@
 //! The end of a run: the journals are closed, brought together and combined, or left with a message.
 
-use std::ffi::c_int;
 use std::path::Path;
 use std::time::Duration;
 use std::{env, fs, thread};
@@ -10,9 +9,9 @@ use instr_trace::recovery::{Run, journal_name, remove_journal};
 use instr_trace::report::shell_word;
 
 use super::join::Joined;
-use super::messages::{print_line, say};
 use super::peers::Broken;
 use super::travel::{self, Fate};
+use crate::messages::{print_line, say};
 
 /// With one of these, Open MPI's `MPI_Finalize` returns although a rank has died.
 const OUTLIVING: [&str; 4] = [
@@ -30,8 +29,8 @@ const GRACE: Duration = Duration::from_secs(5);
 const PARTING: Duration = Duration::from_millis(100);
 
 impl Joined {
-    /// `finalize` ends MPI.
-    pub fn leave(self, finalize: impl FnOnce() -> c_int) -> c_int {
+    /// Ends the trace while MPI still works. Returns the run if [`Self::deliver_late`] must follow.
+    pub fn leave(mut self) -> Option<Self> {
         // From here on the rank may block for ever, and be killed.
         match std::thread::panicking() {
             true => self.break_off("finalizes in a panic, which may hang the run"),
@@ -47,18 +46,22 @@ impl Joined {
         {
             thread::sleep(PARTING);
         }
+        if fate.is_ok() {
+            self.peers.disconnect();
+        }
         match self.plan.as_ref().filter(|_| self.member.rank == self.collector) {
             // Once MPI has ended, another rank may exit with a failure, and have this one killed.
             Some(plan) if fate.is_ok() => self.deliver(plan),
             // But only then has a rank that is late closed its journal.
-            Some(plan) => {
-                let code = finalize();
-                self.deliver(plan);
-                return code;
-            }
+            Some(_) => return Some(self),
             None => _ = self.tracer.as_ref().inspect(|tracer| self.tidy(tracer.journal(), fate)),
         }
-        finalize()
+        None
+    }
+
+    /// Writes the trace after MPI has ended, where the ranks could not end it together.
+    pub fn deliver_late(&self) {
+        self.plan.as_ref().inspect(|plan| self.deliver(plan));
     }
 
     /// How long to wait for the last rank to finalize. As a rule `MPI_Finalize` waits for it too,

@@ -4,29 +4,39 @@
 mod clock;
 mod join;
 mod leave;
-mod library;
-mod messages;
+mod lifetime;
 mod peers;
+mod roll_call;
 mod travel;
 
-use std::ffi::c_int;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
 
 use instr_core::Container;
 use instr_core::mpi::Rank;
-use join::Joined;
-pub use library::check_library;
+use instr_trace::sync::{Guard, lock};
+use join::{Joined, Launch};
+pub use lifetime::{
+    close_session, open_session, stand_by, start_in_session, world_finalized, world_initialized,
+};
+use peers::World;
 
 static JOINED: Mutex<Option<Joined>> = Mutex::new(None);
 static RANK: OnceLock<Container<Rank>> = OnceLock::new();
+static WORLD: OnceLock<World> = OnceLock::new();
+static HAS_CONCURRENT_CALLS: AtomicBool = AtomicBool::new(false);
+/// The run whose trace must wait until MPI has ended.
+static UNDELIVERED: Mutex<Option<Joined>> = Mutex::new(None);
 
-fn joined() -> MutexGuard<'static, Option<Joined>> {
-    JOINED.lock().unwrap_or_else(PoisonError::into_inner)
+fn joined() -> Guard<'static, Option<Joined>> {
+    lock(&JOINED)
 }
 
 /// Starts this rank's tracer. MPI has just been initialized.
-pub fn start() {
-    if let Some(run) = Joined::join() {
+fn start(world: World, launch: Launch, has_concurrent_calls: bool) {
+    if let Some(run) = Joined::join(world, launch) {
+        WORLD.get_or_init(|| world);
+        HAS_CONCURRENT_CALLS.store(has_concurrent_calls, Relaxed);
         RANK.get_or_init(|| run.container());
         *joined() = Some(run);
         instr_trace::os::at_exit(exit_without_finalize);
@@ -40,6 +50,21 @@ pub fn rank() -> Option<&'static Container<Rank>> {
     RANK.get()
 }
 
+/// All ranks of the run. Only a process that has a [`rank`] may call it.
+pub fn world() -> &'static World {
+    WORLD.get().expect("it is set before the rank")
+}
+
+/// Whether several threads may be in MPI at once.
+#[inline]
+pub fn has_concurrent_calls() -> bool {
+    HAS_CONCURRENT_CALLS.load(Relaxed)
+}
+
+fn is_running() -> bool {
+    joined().is_some()
+}
+
 /// Hides or shows the states and arrows that begin from now on.
 pub fn set_paused(paused: bool) {
     if let Some(tracer) = joined().as_ref().and_then(|run| run.tracer.as_ref()) {
@@ -47,13 +72,16 @@ pub fn set_paused(paused: bool) {
     }
 }
 
-/// Ends the trace, and calls `finalize`, which ends MPI.
-pub fn finish(finalize: impl FnOnce() -> c_int) -> c_int {
+/// Ends the trace. MPI is about to end.
+fn finish() {
     let run = joined().take();
-    match run {
-        Some(run) => run.leave(finalize),
-        None => finalize(),
-    }
+    *lock(&UNDELIVERED) = run.and_then(Joined::leave);
+}
+
+/// MPI has ended.
+fn after_finalize() {
+    let run = lock(&UNDELIVERED).take();
+    run.inspect(Joined::deliver_late);
 }
 
 /// The process is about to be killed, with all others.

@@ -1,12 +1,13 @@
 //! The tracer's own messages, on a communicator that the program never sees.
 #![allow(unsafe_code)]
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
 use instr_trace::model::WorldRank;
-use mpi_sys::{MPI_Comm, MPI_Request, MPI_SUCCESS, RSMPI_COMM_WORLD, RSMPI_UINT8_T};
+
+use crate::library::{self as mpi, Comm, Request, SUCCESS, Statuses, abi};
 
 /// How long a wait polls eagerly before it sleeps, and leaves the core to ranks that still work.
 const EAGER: Duration = Duration::from_millis(2);
@@ -31,34 +32,36 @@ impl fmt::Display for Broken {
     }
 }
 
-fn checked(code: c_int) -> Result<(), Broken> {
-    if code == MPI_SUCCESS as c_int { Ok(()) } else { Err(Broken::Mpi(code)) }
+pub fn checked(code: c_int) -> Result<(), Broken> {
+    if code == SUCCESS { Ok(()) } else { Err(Broken::Mpi(code)) }
 }
 
-/// This process's rank in the world, and the world's size. MPI must be initialized.
-pub fn place_in_world() -> (WorldRank, u32) {
-    let (mut rank, mut size) = (0, 0);
-    // SAFETY: both numbers outlive the calls.
-    unsafe {
-        mpi_sys::PMPI_Comm_rank(RSMPI_COMM_WORLD, &mut rank);
-        mpi_sys::PMPI_Comm_size(RSMPI_COMM_WORLD, &mut size);
-    }
-    (WorldRank(rank as u32), size as u32)
+/// A communicator of all ranks of the run.
+#[derive(Clone, Copy)]
+pub struct World {
+    pub comm: Comm,
+    pub rank: WorldRank,
+    pub size: u32,
 }
 
-/// Whether another run started this one with `MPI_Comm_spawn`.
-pub fn is_spawned() -> bool {
-    // SAFETY: the constant is never written to, and `parent` outlives the call.
-    unsafe {
-        let mut parent = mpi_sys::RSMPI_COMM_NULL;
-        mpi_sys::PMPI_Comm_get_parent(&mut parent);
-        parent != mpi_sys::RSMPI_COMM_NULL
+impl World {
+    /// # Safety
+    ///
+    /// The handle is valid, for as long as the result is used.
+    pub unsafe fn of(comm: Comm) -> Self {
+        let (mut rank, mut size) = (0, 0);
+        // SAFETY: The caller's contract. Both numbers outlive the calls.
+        unsafe {
+            mpi::PMPI_Comm_rank(comm, &raw mut rank);
+            mpi::PMPI_Comm_size(comm, &raw mut size);
+        }
+        Self { comm, rank: WorldRank(rank as u32), size: size as u32 }
     }
 }
 
 /// All ranks of the world.
 pub struct Peers {
-    comm: MPI_Comm,
+    comm: Comm,
     pub rank: WorldRank,
     pub size: u32,
     /// How long an exchange may take.
@@ -67,22 +70,24 @@ pub struct Peers {
     pub on_delay: Option<fn(&Self)>,
 }
 
-// SAFETY: a communicator's handle is the same for all threads of a process.
-unsafe impl Send for Peers {}
-
 impl Peers {
-    /// All ranks must call it, right after MPI is initialized.
-    pub fn connect(timeout: Duration, on_delay: fn(&Self)) -> Result<Self, Broken> {
-        let ((rank, size), on_delay) = (place_in_world(), Some(on_delay));
-        // SAFETY: the constant is never written to.
-        let world = Self { comm: unsafe { RSMPI_COMM_WORLD }, rank, size, timeout, on_delay };
-        let comm = *world.exchange(Box::new(world.comm), timeout, |comm, request| {
+    /// All ranks must call it, before the program uses `world`.
+    pub fn connect(world: World, timeout: Duration, on_delay: fn(&Self)) -> Result<Self, Broken> {
+        let World { comm, rank, size } = world;
+        let world = Self { comm, rank, size, timeout, on_delay: Some(on_delay) };
+        let comm = *world.exchange(Box::new(Comm::UNSET), timeout, |comm, request| {
             // SAFETY: `exchange` keeps the box for as long as the request lives.
-            unsafe { mpi_sys::PMPI_Comm_idup(world.comm, &raw mut **comm, request) }
+            unsafe { mpi::PMPI_Comm_idup(world.comm, &raw mut **comm, request) }
         })?;
-        // SAFETY: both handles are valid.
-        checked(unsafe { mpi_sys::PMPI_Comm_set_errhandler(comm, mpi_sys::RSMPI_ERRORS_RETURN) })?;
+        // SAFETY: Both handles are valid.
+        checked(unsafe { mpi::PMPI_Comm_set_errhandler(comm, abi().errors_return) })?;
         Ok(Self { comm, ..world })
+    }
+
+    /// Frees the communicator, after the last exchange has succeeded.
+    pub fn disconnect(&mut self) {
+        // SAFETY: The communicator is valid.
+        unsafe { mpi::PMPI_Comm_free(&raw mut self.comm) };
     }
 
     pub fn ranks(&self) -> impl Iterator<Item = WorldRank> + Clone + use<> {
@@ -92,9 +97,7 @@ impl Peers {
     /// Waits until all ranks have called it.
     pub fn meet(&self, timeout: Duration) -> Result<(), Broken> {
         // SAFETY: the communicator is valid, and there is no buffer.
-        self.exchange((), timeout, |(), request| unsafe {
-            mpi_sys::PMPI_Ibarrier(self.comm, request)
-        })
+        self.exchange((), timeout, |(), request| unsafe { mpi::PMPI_Ibarrier(self.comm, request) })
     }
 
     /// Every rank's words, by rank.
@@ -106,8 +109,8 @@ impl Peers {
             let (all, own) = (all.as_mut_ptr().cast(), own.as_ptr().cast());
             // SAFETY: there is a row for each rank, which `exchange` keeps as long as the request.
             unsafe {
-                let byte = RSMPI_UINT8_T;
-                mpi_sys::PMPI_Iallgather(own, bytes, byte, all, bytes, byte, self.comm, request)
+                let byte = abi().uint8;
+                mpi::PMPI_Iallgather(own, bytes, byte, all, bytes, byte, self.comm, request)
             }
         })?;
         rows.pop();
@@ -119,7 +122,7 @@ impl Peers {
         self.exchange(bytes, self.timeout, |bytes, request| {
             let ((start, count), root) = (parts(bytes), root.0 as c_int);
             // SAFETY: `exchange` keeps the bytes for as long as the request lives.
-            unsafe { mpi_sys::PMPI_Ibcast(start, count, RSMPI_UINT8_T, root, self.comm, request) }
+            unsafe { mpi::PMPI_Ibcast(start, count, abi().uint8, root, self.comm, request) }
         })
     }
 
@@ -128,7 +131,7 @@ impl Peers {
         self.exchange(bytes, self.timeout, |bytes, request| {
             let ((start, count), to) = (parts(bytes), to.0 as c_int);
             // SAFETY: as in `broadcast`.
-            unsafe { mpi_sys::PMPI_Issend(start, count, RSMPI_UINT8_T, to, 0, self.comm, request) }
+            unsafe { mpi::PMPI_Issend(start, count, abi().uint8, to, 0, self.comm, request) }
         })
     }
 
@@ -137,7 +140,7 @@ impl Peers {
         let sent = self.exchange(word.to_le_bytes().to_vec(), self.timeout, |bytes, request| {
             let ((start, count), to) = (parts(bytes), to.0 as c_int);
             // SAFETY: as in `broadcast`.
-            unsafe { mpi_sys::PMPI_Isend(start, count, RSMPI_UINT8_T, to, 0, self.comm, request) }
+            unsafe { mpi::PMPI_Isend(start, count, abi().uint8, to, 0, self.comm, request) }
         });
         sent.map(drop)
     }
@@ -147,7 +150,7 @@ impl Peers {
         self.exchange(bytes, self.timeout, |bytes, request| {
             let ((start, count), from) = (parts(bytes), from.0 as c_int);
             // SAFETY: as in `broadcast`.
-            unsafe { mpi_sys::PMPI_Irecv(start, count, RSMPI_UINT8_T, from, 0, self.comm, request) }
+            unsafe { mpi::PMPI_Irecv(start, count, abi().uint8, from, 0, self.comm, request) }
         })
     }
 
@@ -169,10 +172,9 @@ impl Peers {
         &self,
         mut buffer: B,
         timeout: Duration,
-        start: impl FnOnce(&mut B, &mut MPI_Request) -> c_int,
+        start: impl FnOnce(&mut B, &mut Request) -> c_int,
     ) -> Result<B, Broken> {
-        // SAFETY: the constant is never written to.
-        let mut request = unsafe { mpi_sys::RSMPI_REQUEST_NULL };
+        let mut request = abi().request_null;
         match checked(start(&mut buffer, &mut request))
             .and_then(|()| self.wait(&mut request, timeout))
         {
@@ -184,14 +186,12 @@ impl Peers {
         }
     }
 
-    fn wait(&self, request: &mut MPI_Request, timeout: Duration) -> Result<(), Broken> {
+    fn wait(&self, request: &mut Request, timeout: Duration) -> Result<(), Broken> {
         let (began, mut on_delay) = (Instant::now(), self.on_delay);
         loop {
             let (mut done, waited) = (0, began.elapsed());
             // SAFETY: the request is active, and `done` outlives the call.
-            checked(unsafe {
-                mpi_sys::PMPI_Test(request, &mut done, mpi_sys::RSMPI_STATUS_IGNORE)
-            })?;
+            checked(unsafe { mpi::PMPI_Test(request, &mut done, Statuses::ignored()) })?;
             match waited {
                 _ if done != 0 => return Ok(()),
                 _ if waited > timeout => return Err(Broken::Silence(timeout)),
@@ -205,6 +205,6 @@ impl Peers {
     }
 }
 
-fn parts(bytes: &mut [u8]) -> (*mut c_void, c_int) {
-    (bytes.as_mut_ptr().cast(), bytes.len().try_into().unwrap_or(c_int::MAX))
+fn parts(bytes: &mut [u8]) -> (*mut u8, c_int) {
+    (bytes.as_mut_ptr(), bytes.len().try_into().unwrap_or(c_int::MAX))
 }

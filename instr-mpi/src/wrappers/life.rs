@@ -1,13 +1,15 @@
 //! The calls that begin and end a process's part in MPI.
 
-use std::ffi::{c_char, c_int};
+use std::ffi::{c_char, c_int, c_void};
 
 use instr_core::__private::mpi::RealCall;
 use instr_core::__private::{Outcome, Site};
-use mpi_sys::{MPI_Comm, MPI_SUCCESS, PMPI_Abort, PMPI_Finalize, PMPI_Init, PMPI_Init_thread};
 
-use crate::run;
+use super::entry::export;
+use crate::library::loader::{self, c_name};
+use crate::library::{Comm, Errhandler, Group, Handles, Info, SUCCESS, Session, Statuses};
 use crate::site::site;
+use crate::{calls, run};
 
 /// Records a call that takes no time: the trace lies between `MPI_Init`'s end and `MPI_Finalize`.
 fn mark(site: &Site) {
@@ -17,54 +19,98 @@ fn mark(site: &Site) {
     }
 }
 
-fn started(site: &Site, code: c_int) -> c_int {
-    if code == MPI_SUCCESS as c_int {
-        run::start();
+fn mark_finalize() {
+    mark(site!(MPI_Finalize as itself));
+}
+
+/// Makes this copy of the crate pass every call on. A program that has the crate linked in calls
+/// it on the copy that `instr record` preloads.
+#[unsafe(no_mangle)]
+extern "C" fn instr_mpi_stand_by() {
+    run::stand_by();
+}
+
+fn idle_later_copy() {
+    if let Some(address) = loader::next_symbol(c_name!("instr_mpi_stand_by")) {
+        // SAFETY: It is the function above.
+        unsafe { address.as_function::<extern "C" fn()>()() };
+    }
+}
+
+fn initialize(site: &Site, init: impl FnOnce() -> c_int) -> c_int {
+    idle_later_copy();
+    let code = init();
+    if code == SUCCESS && run::world_initialized(mark_finalize) {
         mark(site);
     }
     code
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn MPI_Init(argc: *mut c_int, argv: *mut *mut *mut c_char) -> c_int {
-    run::check_library();
-    // SAFETY: The arguments are the caller's, for the same function.
-    started(site!(MPI_Init as itself), unsafe { PMPI_Init(argc, argv) })
-}
+export!("MPI_Init", |next, argc: *mut c_int, argv: *mut c_void| {
+    // SAFETY: The arguments are the program's.
+    initialize(site!(MPI_Init as itself), || unsafe { next(argc, argv) })
+});
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn MPI_Init_thread(
-    argc: *mut c_int,
-    argv: *mut *mut *mut c_char,
-    required: c_int,
-    provided: *mut c_int,
-) -> c_int {
-    run::check_library();
-    // SAFETY: The arguments are the caller's, for the same function.
-    let code = unsafe { PMPI_Init_thread(argc, argv, required, provided) };
-    started(site!(MPI_Init_thread as itself), code)
-}
+export!("MPI_Init_thread", |next,
+                            argc: *mut c_int,
+                            argv: *mut c_void,
+                            level: c_int,
+                            provided: *mut c_int| {
+    // SAFETY: The arguments are the program's.
+    initialize(site!(MPI_Init_thread as itself), || unsafe { next(argc, argv, level, provided) })
+});
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn MPI_Finalize() -> c_int {
-    mark(site!(MPI_Finalize as itself));
-    // SAFETY: The caller asked for this.
-    run::finish(|| unsafe { PMPI_Finalize() })
-}
+export!("MPI_Finalize", |next| {
+    // SAFETY: The program asked for this.
+    let code = unsafe { next() };
+    run::world_finalized();
+    code
+});
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn MPI_Abort(comm: MPI_Comm, code: c_int) -> c_int {
+export!("MPI_Session_init", |next, info: Info, handler: Errhandler, session: *mut Session| {
+    idle_later_copy();
+    // SAFETY: The arguments are the program's.
+    run::open_session(|| unsafe { next(info, handler, session) })
+});
+
+export!("MPI_Session_finalize", |next, session: *mut Session| {
+    let mark_end = || mark(site!(MPI_Session_finalize as "MPI_Finalize"));
+    // SAFETY: The argument is the program's.
+    run::close_session(mark_end, || unsafe { next(session) })
+});
+
+export!("MPI_Comm_create_from_group", |next,
+                                       group: Group,
+                                       tag: *const c_char,
+                                       info: Info,
+                                       handler: Errhandler,
+                                       new: Handles<Comm>| {
+    // SAFETY: The arguments are the program's.
+    unsafe {
+        if run::start_in_session(group) {
+            mark(site!(MPI_Session_init as "MPI_Init"));
+        }
+        let (status, library) = (Statuses::NONE, &mut |_| next(group, tag, info, handler, new));
+        let Some(rank) = run::rank() else { return library(status) };
+        let site = site!(MPI_Comm_create_from_group as "MPI_Comm_create");
+        calls::Call { rank, site, form: calls::Form::Blocking, status, library }
+            .derive_from_group(tag, new)
+    }
+});
+
+export!("MPI_Abort", |next, comm: Comm, code: c_int| {
     mark(site!(MPI_Abort as no_action));
     run::abort();
-    // SAFETY: The arguments are the caller's, for the same function.
-    unsafe { PMPI_Abort(comm, code) }
-}
+    // SAFETY: The arguments are the program's.
+    unsafe { next(comm, code) }
+});
 
-/// The standard gives the levels 0 and 1 this meaning. Any further arguments are ignored.
-#[unsafe(no_mangle)]
-extern "C" fn MPI_Pcontrol(level: c_int) -> c_int {
+// The standard gives the levels 0 and 1 this meaning. Other tools may take further arguments, so
+// the registers that would hold them are passed on.
+export!("MPI_Pcontrol", |next, level: c_int, a: usize, b: usize, c: usize, d: usize, e: usize| {
     if let 0 | 1 = level {
         run::set_paused(level == 0);
     }
-    MPI_SUCCESS as c_int
-}
+    // SAFETY: The arguments are the program's.
+    unsafe { next(level, a, b, c, d, e) }
+});

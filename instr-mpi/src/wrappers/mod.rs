@@ -1,52 +1,81 @@
-//! The `MPI_` functions that the program calls in place of its library's.
+//! The functions that the program calls in place of its library's.
 
+#[cfg(wraps_dlsym)]
+mod dlsym;
+mod entry;
 mod life;
 mod table;
 
 /// Defines the functions of the table's rows, which behave as the operation after `as`.
 ///
-/// A row is `name / non-blocking name (parameters) status => shape(arguments);`. The word `status`
-/// adds that last parameter, and the non-blocking form ends in a request instead. The shape is a
-/// method of [`Call`](crate::calls::Call).
+/// A row is `name / non-blocking name / persistent name (parameters) status => shape(arguments);`.
+///
+/// - The word `status` adds that last parameter. The non-blocking form ends in a request instead,
+///   and the persistent form in the parameters after `init`, and a request.
+/// - A function with a parameter of the type `Count` or `Counts` also gets its large-count form,
+///   such as `MPI_Send_c`, which has the same state.
+/// - The shape is a method of [`Call`](crate::calls::Call).
 macro_rules! wrappers {
-    (as $operation:tt: $($name:ident $(/ $started:ident)? ($($parameters:tt)*) $($status:ident)? => $shape:ident $arguments:tt;)*) => {$(
-        wrappers!(@row $operation $name [$($started)?] ($($parameters)*) [$($status)?] $shape $arguments);
-    )*};
-    (@row $operation:tt $name:ident [$($started:ident)?] $parameters:tt $status:tt $shape:ident $arguments:tt) => {
-        wrappers!(@function $operation $name $parameters $status [] $shape $arguments);
-        $(wrappers!(@function $operation $started $parameters [] [request] $shape $arguments);)?
+    (as $operation:tt: $($rows:tt)*) => {
+        wrappers!(as $operation, init(): $($rows)*);
     };
-    (@function $operation:tt $name:ident ($($parameter:ident: $type:ty),*) [$($status:ident)?] [$($request:ident)?] $shape:ident $arguments:tt) => {
-        #[unsafe(no_mangle)]
-        #[allow(unused_variables, unused_unsafe, reason = "rows differ in what they use")]
-        unsafe extern "C" fn $name(
-            $($parameter: $type,)*
-            $($status: *mut mpi_sys::MPI_Status,)?
-            $($request: *mut mpi_sys::MPI_Request,)?
-        ) -> std::ffi::c_int {
-            unsafe extern "C" {
-                #[link_name = concat!("P", stringify!($name))]
-                fn library(
-                    $($parameter: $type,)*
-                    $($status: *mut mpi_sys::MPI_Status,)?
-                    $($request: *mut mpi_sys::MPI_Request,)?
-                ) -> std::ffi::c_int;
+    (as $operation:tt, init $init:tt: $(
+        $name:ident $(/ $started:ident)* ($($parameters:tt)*) $($status:ident)? => $shape:ident $arguments:tt;
+    )*) => {$(
+        wrappers!(@function $operation $name ($($parameters)*) [$($status)?] [Blocking] $shape $arguments);
+        wrappers!(@started $operation [$($started)*] ($($parameters)*) $init $shape $arguments);
+    )*};
+
+    (@started $operation:tt [] $($rest:tt)*) => {};
+    (@started $operation:tt [$name:ident] ($($parameters:tt)*) $init:tt $shape:ident $arguments:tt) => {
+        wrappers!(@function $operation $name ($($parameters)*, request: Requests) [] [Nonblocking(request)] $shape $arguments);
+    };
+    (@started $operation:tt [$started:ident $name:ident] ($($parameters:tt)*) ($($init:tt)*) $shape:ident $arguments:tt) => {
+        wrappers!(@started $operation [$started] ($($parameters)*) () $shape $arguments);
+        const _: () = {
+            fn start() -> &'static instr_core::__private::Site {
+                $crate::site::site!(MPI_Start like $started as $operation)
             }
-            // This only compiles if the row agrees with the library's header.
-            let _ = [library, mpi_sys::$name];
-            let call = $crate::calls::Call {
-                site: $crate::site::site!($name as $operation),
-                status: None$(.or(Some($status)))?.unwrap_or(std::ptr::null_mut()),
-                request: None$(.or(Some($request)))?,
-                library: move |status: *mut mpi_sys::MPI_Status| {
-                    $(let $status = status;)?
-                    // SAFETY: The arguments are the program's, but for a status that it ignores.
-                    unsafe { library($($parameter,)* $($status,)? $($request,)?) }
-                },
+            wrappers!(@function no_action $name ($($parameters)*, $($init)* request: Requests) [] [Persistent(request, start())] $shape $arguments);
+        };
+    };
+
+    (@function $operation:tt $name:ident ($($parameter:ident: $type:ident),*) $status:tt $form:tt $shape:ident $arguments:tt) => {
+        const _: () = {
+            fn site() -> &'static instr_core::__private::Site {
+                $crate::site::site!($name as $operation)
+            }
+            wrappers!(@export stringify!($name), ($($parameter: $type),*) $status $form $shape $arguments);
+            wrappers!(@if_counted [$($type)*] const _: () = {
+                #[allow(dead_code, reason = "rows differ in what they use")]
+                type Count = i64;
+                #[allow(dead_code, reason = "rows differ in what they use")]
+                type Counts = *const i64;
+                wrappers!(@export concat!(stringify!($name), "_c"), ($($parameter: $type),*) $status $form $shape $arguments);
+            };);
+        };
+    };
+
+    (@if_counted [] $item:item) => {};
+    (@if_counted [Count $($types:ident)*] $item:item) => { $item };
+    (@if_counted [Counts $($types:ident)*] $item:item) => { $item };
+    (@if_counted [$other:ident $($types:ident)*] $item:item) => { wrappers!(@if_counted [$($types)*] $item); };
+
+    (@export $name:expr, ($($parameter:ident: $type:ident),*) [$($status:ident)?] [$($form:tt)*] $shape:ident $arguments:tt) => {
+        export!($name, |next, $($parameter: $type),* $(, $status: Statuses)?| {
+            let status = None$(.or(Some($status)))?.unwrap_or(Statuses::NONE);
+            let library = &mut |_status: Statuses| {
+                $(let $status = _status;)?
+                // SAFETY: The arguments are the program's, apart from a status that it ignores.
+                unsafe { next($($parameter,)* $($status)?) }
             };
+            let Some(rank) = $crate::run::rank() else { return library(status) };
+            let form = $crate::calls::Form::$($form)*;
+            let call = $crate::calls::Call { rank, site: site(), form, status, library };
+            #[allow(unused_unsafe, reason = "some shapes read no argument")]
             // SAFETY: A row gives its shape the arguments of this call.
             unsafe { call.$shape $arguments }
-        }
+        });
     };
 }
 use wrappers;

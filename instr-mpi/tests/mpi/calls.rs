@@ -7,8 +7,7 @@ use crate::rows::{arrows, names, sizes};
 
 /// Traces a program of `tests/programs` under each MPI, and checks that the trace is sound.
 fn under_both(program: &str, ranks: usize, check: impl Fn(Mpi, &Run, &PajeDump)) {
-    for mpi in Mpi::BOTH {
-        println!("under {mpi:?}");
+    for mpi in Mpi::all() {
         let run = mpi.trace(format!("tests/programs/{program}.c"), ranks, &[]);
         run.assert_sound();
         check(mpi, &run, &run.paje());
@@ -57,7 +56,7 @@ fn messages_to_a_spawned_process_are_reported() {
     let program = Mpi::OpenMpi.compile("tests/programs/spawn.c", &folder);
     // Only TCP connects two runs.
     let words = Mpi::OpenMpi.mpirun_words(1).into_iter().map(|word| word.replace("vader", "tcp"));
-    let preload = format!("LD_PRELOAD={}", Mpi::OpenMpi.library().display());
+    let preload = format!("LD_PRELOAD={}", crate::harness::library().display());
     let mpirun = Tool::new("env")
         .args(words)
         .args(["--mca", "btl_tcp_if_include", "lo", "-x", &preload])

@@ -65,7 +65,6 @@ fn check(mpi: Mpi, case: Case) {
 
 /// Checks a few at once, since starting a run is mostly waiting. Returns how many there were.
 fn check_all(mpi: Mpi, cases: impl Iterator<Item = Case> + Send) -> usize {
-    mpi.library();
     let (cases, verdicts) = (Mutex::new(cases), Mutex::new(Vec::new()));
     let next = || cases.lock().unwrap().next();
     std::thread::scope(|scope| {
@@ -102,4 +101,12 @@ fn a_sample_replays_under_mpich() {
 fn the_rest_replays_under_mpich() {
     let rest = cases().filter(|case| !SAMPLE.contains(&case.name));
     assert_eq!(check_all(Mpi::Mpich, rest), cases().count() - SAMPLE.len());
+}
+
+#[test]
+#[ignore = "scripts/check-mpis runs it"]
+fn all_replay_under_the_newer_mpis() {
+    for mpi in Mpi::all().into_iter().filter(|mpi| !Mpi::BOTH.contains(mpi)) {
+        assert_eq!(check_all(mpi, cases()), cases().count());
+    }
 }

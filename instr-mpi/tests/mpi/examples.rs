@@ -30,6 +30,7 @@ fn heat_has_its_phases_on_its_ranks() {
 }
 
 #[test]
+#[ignore = "it builds all anew; scripts/check-mpis runs it"]
 fn heat_is_traced_under_mpich_and_lto() {
     let (folder, program) = (Scratch::new(), built_for_mpich().join("examples/heat"));
     check_heat(&Run::of(Mpi::Mpich.mpirun(3, &folder).arg(program).args(["30", "5"]), folder));
@@ -40,7 +41,7 @@ fn python_is_traced_under_instr_record() {
     let folder = Scratch::new();
     let record = Tool::new(instr())
         .args(["record", "--library"])
-        .arg(Mpi::OpenMpi.library())
+        .arg(crate::harness::library())
         .arg("--")
         .args(Mpi::OpenMpi.mpirun_words(3))
         // Debian's mpi4py is for Debian's Python.

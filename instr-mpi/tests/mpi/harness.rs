@@ -10,40 +10,87 @@ use instr_tests::{PajeDump, Replay, Scratch, TiTrace, Tool, ToolOutput};
 /// The options that give a [`Run`] its outputs.
 pub const OUTPUTS: &str = "tracing/filename:run.trace tracing/ti:run.ti";
 
+/// The variable that names the folder of the newer MPIs.
+const NEWER_MPIS: &str = "INSTR_TEST_MPIS";
+
 pub const IS_RANK: &str = "INSTR_TEST_IS_RANK";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(clippy::enum_variant_names, reason = "Open MPI is its name")]
 pub enum Mpi {
-    /// The one that this binary is built for.
+    /// The one that this binary is linked with.
     OpenMpi,
     Mpich,
+    /// The others are in the folder that `scripts/check-mpis` fills.
+    OpenMpi5,
+    Mpich5,
+    /// MPICH 5, with the standard ABI of MPI 5.
+    StandardAbi,
 }
 
 impl Mpi {
     pub const BOTH: [Self; 2] = [Self::OpenMpi, Self::Mpich];
 
-    /// The name of one of its programs, such as `mpicc`.
-    pub fn program(self, name: &str) -> String {
-        format!("{name}.{}", if self == Self::OpenMpi { "openmpi" } else { "mpich" })
+    /// Debian's two, or else those that `scripts/check-mpis` has installed.
+    pub fn all() -> Vec<Self> {
+        match env::var_os(NEWER_MPIS) {
+            Some(_) => vec![Self::OpenMpi5, Self::Mpich5, Self::StandardAbi],
+            None => Self::BOTH.into(),
+        }
     }
 
-    /// Its `libinstr_mpi.so`.
-    pub fn library(self) -> PathBuf {
+    pub fn is_open_mpi(self) -> bool {
+        matches!(self, Self::OpenMpi | Self::OpenMpi5)
+    }
+
+    /// The name of one of its programs, such as `mpicc`.
+    pub fn program(self, name: &str) -> String {
+        let installed = |mpi| format!("{}/{mpi}/bin/{name}", env::var(NEWER_MPIS).unwrap());
         match self {
-            Self::OpenMpi => env::current_exe().unwrap().with_file_name("libinstr_mpi.so"),
-            Self::Mpich => built_for_mpich().join("libinstr_mpi.so"),
+            Self::OpenMpi => format!("{name}.openmpi"),
+            Self::Mpich => format!("{name}.mpich"),
+            Self::OpenMpi5 => installed("openmpi"),
+            Self::StandardAbi if name == "mpicc" => installed("mpich") + "_abi",
+            Self::Mpich5 | Self::StandardAbi => installed("mpich"),
         }
+    }
+
+    /// One of its compiler wrappers, with the system's compiler behind it.
+    pub fn compiler(self, name: &str) -> Tool {
+        let wrapper = self.program(name);
+        let compilers = [
+            ("OMPI_CC", "cc"),
+            ("MPICH_CC", "cc"),
+            ("OMPI_FC", "gfortran"),
+            ("MPICH_FC", "gfortran"),
+        ];
+        let tool =
+            compilers.iter().fold(Tool::new(&wrapper), |tool, (name, it)| tool.env(name, it));
+        // The newer MPIs are found by rpath alone.
+        let libraries = Path::new(&wrapper).parent().filter(|folder| folder.is_absolute());
+        tool.args(libraries.map(|folder| format!("-Wl,-rpath,{}/../lib", folder.display())))
     }
 
     /// Compiles a C file, whose path is relative to this package, into `folder`.
     pub fn compile(self, source: impl AsRef<Path>, folder: &Scratch) -> PathBuf {
+        self.compile_with(source, &[], folder)
+    }
+
+    /// Like `compile`, with more arguments for the compiler.
+    pub fn compile_with(
+        self,
+        source: impl AsRef<Path>,
+        flags: &[&str],
+        folder: &Scratch,
+    ) -> PathBuf {
         let source = in_package(source);
         let program = folder.join(source.file_stem().unwrap());
-        Tool::new(self.program("mpicc"))
+        self.compiler("mpicc")
             .args(["-O1", "-pthread", "-Wall", "-Wextra", "-Werror"])
             // GCC takes MPICH's `MPI_STATUSES_IGNORE` for an array that is too short.
             .arg("-Wno-stringop-overflow")
             .arg(source)
+            .args(flags)
             .arg("-o")
             .arg(&program)
             .succeed();
@@ -64,6 +111,8 @@ impl Mpi {
                 "btl",
                 "self,vader",
             ],
+            Self::OpenMpi5 => &["--allow-run-as-root", "--oversubscribe", "--mca", "pml", "ob1"],
+            Self::Mpich5 | Self::StandardAbi => &[],
             // Without this, MPICH 4.0.2 crashes in a reduction in place whose root isn't rank 0.
             Self::Mpich => &["-genv", "MPIR_CVAR_REDUCE_DEVICE_COLLECTIVE", "0"],
         };
@@ -82,12 +131,13 @@ impl Mpi {
 
     /// Like `mpirun`, with the library preloaded into the program.
     pub fn preloading(self, ranks: usize, folder: &Scratch) -> Tool {
-        let preload = format!("LD_PRELOAD={}", self.library().display());
+        let preload = format!("LD_PRELOAD={}", library().display());
         self.mpirun(ranks, folder).args(["env", &preload])
     }
 
     /// Compiles a C file and traces it.
     pub fn trace(self, source: impl AsRef<Path>, ranks: usize, arguments: &[&str]) -> Run {
+        println!("{} {arguments:?} under {self:?}", source.as_ref().display());
         let folder = Scratch::new();
         let program = self.compile(source, &folder);
         let mpirun = self.preloading(ranks, &folder).arg(program).args(arguments);
@@ -175,6 +225,11 @@ fn cargo_build(target: impl AsRef<OsStr>) -> Tool {
     Tool::new(env!("CARGO")).args(["build", "--target-dir"]).arg(target).in_folder(in_package(""))
 }
 
+/// The one `libinstr_mpi.so`.
+pub fn library() -> PathBuf {
+    env::current_exe().unwrap().with_file_name("libinstr_mpi.so")
+}
+
 /// The command `instr`.
 pub fn instr() -> &'static Path {
     static BUILT: OnceLock<PathBuf> = OnceLock::new();
@@ -187,14 +242,14 @@ pub fn instr() -> &'static Path {
     })
 }
 
-/// The folder of the library for MPICH. Its `examples` are linked with LTO.
+/// A folder whose `examples` are linked with MPICH, and with LTO.
 pub fn built_for_mpich() -> &'static Path {
     static BUILT: OnceLock<PathBuf> = OnceLock::new();
     BUILT.get_or_init(|| {
         // Cargo doesn't notice a change of MPI.
         let target = target_folder().join("mpich");
         cargo_build(&target)
-            .args(["--lib", "--examples"])
+            .args(["--examples"])
             .env("MPICC", Mpi::Mpich.program("mpicc"))
             .env("CARGO_PROFILE_DEV_DEBUG", "false")
             .env("CARGO_PROFILE_DEV_LTO", "fat")

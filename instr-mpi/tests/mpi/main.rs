@@ -3,10 +3,13 @@
 use instr_mpi as _;
 
 mod annotated;
+mod bindings;
 mod calls;
 mod cases;
+mod corners;
 mod examples;
 mod harness;
+mod mpi_4;
 mod races;
 mod rows;
 mod runs;

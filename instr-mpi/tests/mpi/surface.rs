@@ -9,7 +9,7 @@ use expect_test::expect_file;
 use instr_tests::{Scratch, Tool};
 use serde_json::Value;
 
-use crate::harness::{Mpi, in_package, instr};
+use crate::harness::{in_package, instr};
 
 /// The text of all files under `folder`.
 fn sources(folder: &Path) -> String {
@@ -37,10 +37,17 @@ fn features_and_crate_types() -> [Vec<String>; 2] {
 }
 
 /// The linker adds symbols that bound its sections, which are no functions.
-fn functions(mpi: Mpi) -> Vec<String> {
-    let symbols =
-        Tool::new("nm").args(["--dynamic", "--defined-only"]).arg(mpi.library()).succeed();
-    symbols.stdout.lines().filter_map(|line| Some(line.split_once(" T ")?.1.into())).collect()
+fn functions() -> Vec<String> {
+    let symbols = Tool::new("nm")
+        .args(["--dynamic", "--defined-only"])
+        .arg(crate::harness::library())
+        .succeed();
+    let names = symbols.stdout.lines().filter_map(|line| Some(line.split_once(" T ")?.1.into()));
+    let (profiling, names): (Vec<String>, Vec<_>) =
+        names.partition(|it: &String| it.starts_with("PMPI_"));
+    let standard = names.iter().filter(|name| name.starts_with("MPI_"));
+    assert!(standard.map(|name| format!("P{name}")).eq(profiling), "each has both names");
+    names
 }
 
 /// Those that the code of the library names, and that of `instr-core` in it.
@@ -57,14 +64,13 @@ fn variables_set_by_record() -> Vec<String> {
     let folder = Scratch::new();
     let record = Tool::new("env").arg("-i").arg(instr()).args(["record", "--library"]);
     let outputs = ["--paje", "a", "--ti", "b", "--perfetto", "c"];
-    let record = record.arg(Mpi::OpenMpi.library()).args(outputs).args(["--", "/usr/bin/env"]);
+    let record = record.arg(crate::harness::library()).args(outputs).args(["--", "/usr/bin/env"]);
     let environment = record.in_folder(folder.path()).run().stdout;
     environment.lines().filter_map(|line| Some(line.split_once('=')?.0.into())).collect()
 }
 
 #[test]
 fn the_surface_is_that_listed() {
-    assert_eq!(functions(Mpi::OpenMpi), functions(Mpi::Mpich));
     let [features, crate_types] = features_and_crate_types();
     let lists = [
         ("Rust item", rust_items()),
@@ -72,7 +78,7 @@ fn the_surface_is_that_listed() {
         ("crate type", crate_types),
         ("reads", variables_read()),
         ("instr record sets", variables_set_by_record()),
-        ("function", functions(Mpi::OpenMpi)),
+        ("function", functions()),
     ];
     let lines = lists.into_iter().flat_map(|(what, names)| {
         BTreeSet::from_iter(names).into_iter().map(move |name| format!("{what}: {name}\n"))

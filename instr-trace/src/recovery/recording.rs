@@ -2,6 +2,7 @@
 //! and the outputs to it.
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 use std::{env, fs, io};
@@ -26,6 +27,9 @@ const OUTPUT: &str = "INSTR_RECORD_OUTPUT_";
 /// A file in the folder, by which a process on another host tells that it shares the folder.
 const MARKER: &str = "recording";
 
+/// A file in the folder, in which a process says why it records nothing.
+const REASON: &str = "untraced";
+
 /// What a process is asked.
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -47,6 +51,14 @@ impl Request {
     /// Whether this host has the very folder that `instr record` reads.
     pub fn is_at_hand(&self) -> bool {
         self.folder.join(MARKER).exists()
+    }
+
+    /// Tells `instr record` why this process records nothing, unless another process already has.
+    pub fn leave_reason(&self, reason: &str) {
+        if self.is_at_hand() {
+            let file = fs::File::create_new(self.folder.join(REASON));
+            _ = file.and_then(|mut file| file.write_all(reason.as_bytes()));
+        }
     }
 }
 
@@ -120,6 +132,11 @@ impl Recording {
         &self.request.folder
     }
 
+    /// Why a process has recorded nothing, if one has said so.
+    pub fn reason_left(&self) -> Option<String> {
+        fs::read_to_string(self.folder().join(REASON)).ok()
+    }
+
     /// What the command's environment must hold.
     pub fn variables(&self) -> impl Iterator<Item = (String, &Path)> {
         let name = |output: &Output| format!("{OUTPUT}{}", output.format.to_uppercase());
@@ -131,6 +148,7 @@ impl Recording {
 impl Drop for Recording {
     fn drop(&mut self) {
         _ = fs::remove_file(self.folder().join(MARKER));
+        _ = fs::remove_file(self.folder().join(REASON));
         _ = fs::remove_dir(self.folder());
     }
 }

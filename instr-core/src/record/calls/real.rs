@@ -36,7 +36,7 @@ impl<'a> RealCall<'a> {
     #[inline]
     pub fn begin(rank: &'a Container<Rank>, site: &Site) -> Option<Self> {
         if rank.handle.session().samples_operations() {
-            return Self::begin_with(rank, site, None);
+            return Self::begin_with(rank, site, |_| ());
         }
         // Here the compiler can leave out all that deals with a payload.
         let rank = &*rank.handle.node;
@@ -53,23 +53,31 @@ impl<'a> RealCall<'a> {
         )?
     }
 
-    /// Like `begin`, for a call whose entry says something.
+    /// Like `begin`, for a call whose entry has fields. They say what a call that never returns
+    /// was waiting for, and those of its end are added to them.
+    #[inline]
     pub fn begin_with(
         rank: &'a Container<Rank>,
         site: &Site,
-        field: Option<(Key, u64)>,
+        describe: impl FnOnce(&mut Fields),
     ) -> Option<Self> {
         let rank = &rank.handle.node;
-        let begin = |thread: &mut Thread| {
-            thread.work_for(rank);
-            let mut payload = Payload::default();
-            field.inspect(|&(key, number)| payload.put_unsigned(key, number));
-            sample(thread, rank).inspect(|&work| payload.put_unsigned(Key::CpuTime, work));
-            let call = Self::new(thread, rank, site);
-            thread.write_stamped(rank, call.context, call.head, call.began, payload.bytes());
-            call
-        };
-        thread::with(|thread| is_recorded(thread, rank).then(|| begin(thread)))?
+        let mut fields = Fields::new(rank.session.id);
+        describe(&mut fields);
+        let payload = &mut fields.payload;
+        thread::with(
+            #[inline(always)]
+            |thread| {
+                if !is_recorded(thread, rank) {
+                    return None;
+                }
+                thread.work_for(rank);
+                sample(thread, rank).inspect(|&work| payload.put_unsigned(Key::CpuTime, work));
+                let call = Self::new(thread, rank, site);
+                thread.write_stamped(rank, call.context, call.head, call.began, payload.bytes());
+                Some(call)
+            },
+        )?
     }
 
     /// Like `begin`, for a call that returns at once, and may [find nothing](Outcome::Empty). A run

@@ -32,7 +32,7 @@ fn a_rank_that_aborts_exits_or_is_killed_leaves_a_trace_and_its_status() {
             match (bench.mpi, how) {
                 (Mpi::OpenMpi, "kill") => assert_ended(&output, 137, &[]),
                 (Mpi::OpenMpi, _) => assert_ended(&output, 7, &[]),
-                (Mpi::Mpich, _) => assert!(!output.status.success()),
+                _ => assert!(!output.status.success()),
             }
             assert_only_problem(&output.stderr, "ranks 0-2 never got through MPI_Finalize");
             assert_eq!(bench.folder.entries(), ["instr.trace"]);
@@ -181,13 +181,16 @@ fn a_mistake_of_all_ranks_is_told_once_and_the_program_runs() {
 }
 
 #[test]
-fn a_rank_without_the_library_is_named_as_the_reason_of_the_wait_and_given_up_on() {
-    let bench = Bench::new(Mpi::OpenMpi);
-    let traced = bench.preloaded("tracing/smpi/timeout:3.5", "ring 1");
-    let parts =
-        [bench.mpi.mpirun_words(1), traced, words(&[":", "-n", "1"]), bench.scenario("ring 1")];
-    let mut mpirun = bench.start(&parts.concat());
-    assert!(mpirun.wait_for("waits in MPI_Init").contains("on every host"));
-    let (status, said) = mpirun.end();
-    assert!(status.success() && said.contains("no answer came in 3.5 s"), "{said}");
+fn a_rank_without_the_library_is_named_and_the_program_ends_as_it_would() {
+    for (mpi, absent) in Mpi::all().into_iter().flat_map(|mpi| [(mpi, 0), (mpi, 1)]) {
+        let bench = Bench::new(mpi);
+        let part = |rank| match rank == absent {
+            true => bench.scenario("communicators"),
+            false => bench.preloaded("tracing/smpi/timeout:1", "communicators"),
+        };
+        let output =
+            bench.run(&[mpi.mpirun_words(1), part(0), words(&[":", "-n", "1"]), part(1)].concat());
+        assert_ended(&output, 0, &[&format!("rank {absent} lacks the library"), "on every host"]);
+        assert_eq!((output.stderr.lines().count(), bench.folder.entries().len()), (1, 0));
+    }
 }

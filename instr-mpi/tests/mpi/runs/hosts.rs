@@ -120,11 +120,11 @@ impl Hosts {
         let list: Vec<_> = used.map(|(address, ranks)| format!("{address}:{ranks}")).collect();
         let (list, login) = (list.join(","), text(&self.bench.aside.join("login")));
         let flags = match self.bench.mpi {
-            Mpi::OpenMpi => format!(
+            Mpi::OpenMpi | Mpi::OpenMpi5 => format!(
                 "--allow-run-as-root --bind-to none --mca pml ob1 --mca btl self,tcp \
                  --mca mpi_yield_when_idle 1 --mca plm_rsh_agent {login} --host {list}"
             ),
-            Mpi::Mpich => format!(
+            _ => format!(
                 "-genv UCX_TLS self,tcp -launcher rsh -launcher-exec {login} -iface wire -hosts {list}"
             ),
         };

@@ -28,8 +28,7 @@ fn one_command_installs_all_that_an_unchanged_program_needs() {
         let script = Tool::new(in_package("../scripts/install")).env("CARGO_TARGET_DIR", target);
         script.in_folder(bench.aside.path()).args(["--debug", "--prefix", "local"])
     };
-    assert_ended(&install().args(["--mpi", "/no/mpicc"]).run(), 1, &["there is no /no/mpicc"]);
-    install().args(["--mpi", "mpich"]).succeed();
+    install().succeed();
     let instr = text(&bench.aside.join("local/bin/instr"));
     assert_clean(&bench.run(&record(&instr, bench.mpirun(2, "ring 1"))));
     assert_eq!(bench.paje("instr.trace").messages().len(), 2);
@@ -41,7 +40,7 @@ fn it_is_found_beside_the_command_and_missed_with_a_message() {
     let command = record(&put(&bench, harness::instr(), "bin/instr"), bench.mpirun(2, "ring 1"));
     let phrases = ["warning", "nothing was recorded", "no libinstr_mpi.so in", "scripts/install"];
     assert_ended(&bench.run(&command), 1, &phrases);
-    put(&bench, &bench.mpi.library(), "bin/libinstr_mpi.so");
+    put(&bench, &harness::library(), "bin/libinstr_mpi.so");
     assert_clean(&bench.run(&command));
 }
 
@@ -54,8 +53,7 @@ fn a_program_that_has_it_linked_in_needs_none_and_leaves_any_idle() {
     let bench = Bench::new(Mpi::OpenMpi);
     let mpirun = [bench.mpi.mpirun_words(2), this_test()].concat();
     let without = record(&put(&bench, harness::instr(), "bin/instr"), mpirun.clone());
-    let with = Mpi::BOTH.map(|mpi| Bench::new(mpi).recording(&[], mpirun.clone()));
-    for command in with.into_iter().chain([without]) {
+    for command in [bench.recording(&[], mpirun), without] {
         let output = bench.run(&command);
         assert_clean(&output);
         assert!(!output.stderr.contains("libinstr_mpi"), "{}", output.stderr);
@@ -67,15 +65,9 @@ fn a_program_that_has_it_linked_in_needs_none_and_leaves_any_idle() {
 }
 
 #[test]
-fn one_for_the_other_mpi_is_a_message_and_no_crash() {
-    let [open_mpi, mpich] = Mpi::BOTH.map(Bench::new);
-    for (library, program, phrase) in [
-        (&open_mpi, &mpich, "built for Open MPI, and this program uses MPICH"),
-        (&mpich, &open_mpi, "built for MPICH, and this program uses Open MPI"),
-    ] {
-        let output = program.run(&library.recording(&[], program.mpirun(2, "ring 1")));
-        assert_ended(&output, 2, &[phrase, "scripts/install --mpi"]);
-    }
+fn it_links_no_mpi() {
+    let needed = Tool::new("ldd").arg(harness::library()).succeed().stdout;
+    assert!(needed.contains("libc.so") && !needed.contains("libmpi"), "{needed}");
 }
 
 #[test]
@@ -84,8 +76,8 @@ fn one_that_cannot_be_preloaded_is_refused() {
     for (library, reason) in [
         ("absent.so".into(), "No such file"),
         (bench.program.clone(), "it is not instr's"),
-        (put(&bench, &bench.mpi.library(), "a b/lib.so"), "blank or a colon"),
-        (put(&bench, &bench.mpi.library(), "a:b/lib.so"), "blank or a colon"),
+        (put(&bench, &harness::library(), "a b/lib.so"), "blank or a colon"),
+        (put(&bench, &harness::library(), "a:b/lib.so"), "blank or a colon"),
     ] {
         let output = bench.instr(&["record", "--library", &library, "--", "touch", "ran"]).run();
         assert_ended(&output, 1, &[&library, reason]);
@@ -109,5 +101,5 @@ fn the_users_own_preload_stays() {
     let bench = Bench::new(Mpi::OpenMpi);
     let record = bench.recording(&[], words(&["printenv", "LD_PRELOAD"]));
     let output = bench.run(&[words(&["env", "LD_PRELOAD=libm.so.6"]), record].concat());
-    assert_eq!(output.stdout, format!("libm.so.6:{}\n", bench.mpi.library().display()));
+    assert_eq!(output.stdout, format!("libm.so.6:{}\n", harness::library().display()));
 }

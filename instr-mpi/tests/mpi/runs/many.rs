@@ -61,7 +61,7 @@ fn journals_that_are_damaged_missing_or_named_twice_cost_only_themselves() {
 #[test]
 fn a_spawned_run_has_a_trace_of_its_own() {
     let bench = Bench::new(Mpi::OpenMpi);
-    let preload = words(&["-x", &format!("LD_PRELOAD={}", bench.mpi.library().display())]);
+    let preload = words(&["-x", &format!("LD_PRELOAD={}", crate::harness::library().display())]);
     // The harness allows only shared memory, which doesn't reach from one run to another.
     let mpirun = words(&["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "-n", "1"]);
     assert_ended(&bench.run(&[mpirun, preload, bench.scenario("spawn")].concat()), 0, &["wrote"]);

@@ -38,7 +38,7 @@ impl Bench {
 
     /// `instr record` with `flags` and this MPI's library, in front of `command`.
     pub fn recording(&self, flags: &[&str], command: Vec<String>) -> Vec<String> {
-        let (instr, library) = (text(harness::instr()), text(&self.mpi.library()));
+        let (instr, library) = (text(harness::instr()), text(&harness::library()));
         let record = words(&[&instr, "record", "--library", &library]);
         [record, words(flags), words(&["--"]), command].concat()
     }
@@ -54,7 +54,7 @@ impl Bench {
 
     /// A scenario that has the library without `instr record`, as if it were linked in.
     pub fn preloaded(&self, options: &str, scenario: &str) -> Vec<String> {
-        let library = format!("LD_PRELOAD={}", self.mpi.library().display());
+        let library = format!("LD_PRELOAD={}", harness::library().display());
         [words(&["env", &library, &format!("INSTR_CFG={options}")]), self.scenario(scenario)]
             .concat()
     }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use instr_tests::{PajeDump, Replay, StateRow, ToolOutput};
+use instr_tests::{PajeDump, Replay, Scratch, StateRow, ToolOutput};
 
 use super::hosts::{AHEAD, Folder, Hosts};
 use super::support::{assert_clean, assert_ended, copy_files, journals_in, text, words};
@@ -103,20 +103,28 @@ fn a_host_that_lacks_the_outputs_folder_records_elsewhere() {
 
 #[test]
 fn the_users_own_variables_travel_beside_ours() {
-    let hosts = Hosts::new(Mpi::OpenMpi, Folder::Separate);
-    for (variables, flags) in [
-        ("", "-x OWN"),
-        ("", "--mca mca_base_env_list OWN"),
-        ("OMPI_MCA_mca_base_env_list=OWN", ""),
-    ] {
-        let split = |text: &str| text.split_whitespace().map(String::from).collect::<Vec<_>>();
-        let showing = words(&["sh", "-c", r#"echo "$OWN $INSTR_CFG"; exec "$@""#, "sh"]);
-        let mpirun = [hosts.mpirun([1, 1]), split(flags), showing, hosts.bench.scenario("ring 1")];
-        let environment = split(&format!("env OWN=mine INSTR_CFG=tracing:yes {variables}"));
-        let command = [environment, hosts.bench.recording(&[], mpirun.concat())].concat();
-        let output = hosts.bench.run(&hosts.near(command));
-        assert_clean(&output);
-        assert_eq!(output.stdout, "mine tracing:yes\n".repeat(2));
+    for mpi in Mpi::all().into_iter().filter(|mpi| mpi.is_open_mpi()) {
+        let hosts = Hosts::new(mpi, Folder::Separate);
+        let home = Scratch::new();
+        fs::create_dir(home.join(".openmpi")).unwrap();
+        home.write(".openmpi/mca-params.conf", "# Mine.\nmca_base_env_list = OWN\n");
+        for (variables, flags) in [
+            ("", "-x OWN"),
+            ("", "--mca mca_base_env_list OWN"),
+            ("OMPI_MCA_mca_base_env_list=OWN", ""),
+            (&format!("HOME={}", text(home.path())), ""),
+        ] {
+            println!("{mpi:?}: {variables} {flags}");
+            let split = |text: &str| text.split_whitespace().map(String::from).collect::<Vec<_>>();
+            let showing = words(&["sh", "-c", r#"echo "$OWN $INSTR_CFG"; exec "$@""#, "sh"]);
+            let mpirun =
+                [hosts.mpirun([1, 1]), split(flags), showing, hosts.bench.scenario("ring 1")];
+            let environment = split(&format!("env OWN=mine INSTR_CFG=tracing:yes {variables}"));
+            let command = [environment, hosts.bench.recording(&[], mpirun.concat())].concat();
+            let output = hosts.bench.run(&hosts.near(command));
+            assert_clean(&output);
+            assert_eq!(output.stdout, "mine tracing:yes\n".repeat(2));
+        }
     }
 }
 

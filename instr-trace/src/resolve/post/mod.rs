@@ -129,6 +129,10 @@ impl Poster<'_> {
             return Ok(());
         };
         let mut step = self.out.steps.get(id)?;
+        if arguments.is_real {
+            // The entry names the requests that a wait is given, and the exit those that it ends.
+            arguments.requests = Some(Vec::new());
+        }
         arguments.read(record.payload, step.site, self.out.findings);
         arguments.report_missing(step.site, self.out.findings);
         let makes_communicator =

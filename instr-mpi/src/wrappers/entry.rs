@@ -1,0 +1,69 @@
+//! Exports a function under both of its names, and finds the definition to pass a call on to.
+//!
+//! C programs call `MPI_Send`. Fortran bindings and other tools call `PMPI_Send`. A call is recorded
+//! where it first arrives: if another tool then passes it on to `PMPI_Send`, it is a nested call.
+
+use std::ffi::{CStr, c_int};
+
+use crate::library::NO_SUCH_FUNCTION;
+use crate::library::loader::{self, Address, CachedSymbol};
+use crate::messages::say;
+
+/// The definition of a name that the program would have got without this crate.
+pub struct Next {
+    name: &'static CStr,
+    address: CachedSymbol,
+}
+
+impl Next {
+    pub const fn new(name: &'static CStr) -> Self {
+        Self { name, address: CachedSymbol::new() }
+    }
+
+    #[inline(always)]
+    pub fn address(&self) -> Option<Address> {
+        let in_library = || loader::mpi_library()?.symbol(self.name);
+        self.address.get_or_find(|| loader::next_symbol(self.name).or_else(in_library))
+    }
+
+    #[cold]
+    pub fn report_missing(&self) -> c_int {
+        let name = self.name.to_string_lossy();
+        say(format_args!("the program calls {name}, which no shared library of it defines"));
+        NO_SUCH_FUNCTION
+    }
+}
+
+/// Defines `MPI_X` and `PMPI_X`. In their body, `$next` is the function to pass the call on to.
+macro_rules! export {
+    ($name:expr, |$next:ident $(, $parameter:ident: $type:ty)*| $body:expr) => {
+        const _: () = {
+            use std::ffi::c_int;
+            use $crate::library::loader::c_name;
+            use $crate::wrappers::entry::Next;
+
+            #[allow(clippy::too_many_arguments, reason = "the standard decides")]
+            unsafe extern "C" fn wrapper($($parameter: $type,)* next: &Next) -> c_int {
+                let Some(address) = next.address() else { return next.report_missing() };
+                // SAFETY: The next definition of this name has the same parameters.
+                let $next = unsafe { address.as_function::<unsafe extern "C" fn($($type),*) -> c_int>() };
+                $body
+            }
+
+            export!(@name $name, wrapper($($parameter: $type),*));
+            export!(@name concat!("P", $name), wrapper($($parameter: $type),*));
+        };
+    };
+    (@name $name:expr, $wrapper:ident($($parameter:ident: $type:ty),*)) => {
+        const _: () = {
+            static NEXT: Next = Next::new(c_name!($name));
+
+            #[unsafe(export_name = $name)]
+            unsafe extern "C" fn exported($($parameter: $type),*) -> c_int {
+                // SAFETY: The arguments are the program's, for this function.
+                unsafe { $wrapper($($parameter,)* &NEXT) }
+            }
+        };
+    };
+}
+pub(super) use export;
