@@ -7,7 +7,7 @@
 //! record ---------------------------------+
 //! ```
 //!
-//! `spill`, `terminal` and `units` serve them all, and know none of them.
+//! `terminal` and `units` serve them all, and know none of them.
 #![doc(hidden)]
 
 mod analysis;
@@ -18,7 +18,6 @@ mod input;
 mod page;
 mod predict;
 mod record;
-mod spill;
 mod terminal;
 mod units;
 

@@ -25,6 +25,7 @@ pub mod os;
 pub mod output;
 pub mod recovery;
 pub mod report;
+pub mod spill;
 pub mod sync;
 
 pub use error::Error;

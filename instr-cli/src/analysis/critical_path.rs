@@ -10,7 +10,7 @@ use instr_trace::model::{ContainerId, IdVec, TypeId};
 use super::intake::{Actors, Record, StateId, States, Step};
 use super::summary::STRETCHES_KEPT;
 use super::waits::Crossing;
-use crate::spill::{Cursor, Spilled, Tape, Words, put, time_key};
+use instr_trace::spill::{Cursor, Spilled, Tape, Words, put, time_key};
 
 /// The path that ends on `actor` at `end`, from its last stretch to its first.
 fn walk(

@@ -21,8 +21,8 @@ use std::io;
 
 use instr_trace::model::Catalog;
 
-use crate::spill::Tape;
 use critical_path::Path;
+use instr_trace::spill::Tape;
 use intake::{Actors, Record, StateDef, States, Step};
 pub use intake::{Analysis, operation_named};
 use profile::Profile;

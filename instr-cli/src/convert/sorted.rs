@@ -5,8 +5,8 @@ use std::{io, mem};
 use smallvec::SmallVec;
 
 use super::piece::{Edge, Piece};
-use crate::spill::{Sorter, Spilled, Words, put, put_bytes, time_key};
 use crate::terminal;
+use instr_trace::spill::{Sorter, Spilled, Words, put, put_bytes, time_key};
 
 /// More is slower: most traces are nearly in order, and this much stays in the cache.
 const SORT_BYTES: usize = 2 << 20;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use crate::os::{self, Descriptor, files};
+use crate::spill::Location;
 use crate::sync::lock;
 
 #[derive(Debug)]
@@ -46,14 +47,24 @@ impl Store {
         Self::Memory(Mutex::default())
     }
 
-    /// An empty store of the same kind, that vanishes when dropped. It is on the same disk, unless
-    /// that folder is read-only or gone.
+    /// Where the temporary files go that reading this store needs.
+    pub(crate) fn spill_location(&self) -> Location {
+        match self.path().and_then(Path::parent) {
+            Some(folder) if self.is_own() => Location::Folder(folder.into()),
+            Some(_) => Location::TempDir,
+            None => Location::Memory,
+        }
+    }
+
+    /// An empty store in its [`spill_location`](Self::spill_location), which vanishes when dropped.
     pub fn scratch(&self) -> io::Result<Self> {
-        let Some(path) = self.path() else { return Ok(Self::in_memory()) };
-        let scratch = Self::create(&path.with_file_name("instr"), "scratch")
-            .or_else(|_| Self::create(&std::env::temp_dir().join("instr"), "scratch"))?;
-        scratch.path().map(fs::remove_file).transpose()?;
-        Ok(scratch)
+        match self.spill_location() {
+            Location::Memory => Ok(Self::in_memory()),
+            location => {
+                let (file, path) = location.create_file()?;
+                Self::of_file(file, &path, true)
+            }
+        }
     }
 
     /// Removes the scratch files that a process was killed in making.

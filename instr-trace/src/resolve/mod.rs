@@ -21,7 +21,6 @@ mod groups;
 mod known;
 mod open_calls;
 mod step;
-mod table;
 
 use std::io;
 
@@ -45,7 +44,7 @@ pub(crate) fn resolve(
 ) -> io::Result<Resolved> {
     let catalog = &manifest.catalog;
     let groups = Groups::new(catalog);
-    let mut steps = Steps::new(timeline.scratch()?, timeline.scratch()?);
+    let mut steps = Steps::new(timeline.spill_location(), catalog);
     if survey.has_steps {
         let unsettled = post::post(timeline, survey, catalog, &groups, &mut steps, findings)?;
         pair::pair(&mut steps, &unsettled, catalog, &groups, findings)?;

@@ -3,11 +3,11 @@
 use std::io;
 use std::num::NonZero;
 
-use super::table::Table;
-use crate::journal::{Nesting, Record, Store};
+use crate::journal::{Nesting, Record};
 use crate::model::{
     Behavior, Catalog, CommunicatorId, ContainerId, Operation, SiteId, Time, WorldRank,
 };
+use crate::spill::{Location, Table};
 
 /// Steps are numbered in the order in which their calls began.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -209,8 +209,10 @@ pub(super) struct Steps {
 }
 
 impl Steps {
-    pub fn new(steps: Store, lists: Store) -> Self {
-        Self { steps: Table::new(steps), lists: Table::new(lists) }
+    pub fn new(location: Location, catalog: &Catalog) -> Self {
+        // The steps in flight are used at random, and their number grows with that of containers.
+        let in_flight = catalog.containers.len() * 8 * 1024;
+        Self { steps: Table::new(location.clone(), in_flight), lists: Table::new(location, 0) }
     }
 
     pub fn ids(&self) -> impl Iterator<Item = StepId> + use<> {

@@ -4,7 +4,7 @@ use instr_trace::model::{ContainerId, TypeId, WorldRank};
 
 use super::states::StateId;
 use crate::input::LinkId;
-use crate::spill::{Spilled, Words, pair, put, unpair};
+use instr_trace::spill::{Spilled, Words, pair, put, unpair};
 
 #[derive(Clone, Copy)]
 pub struct Record {

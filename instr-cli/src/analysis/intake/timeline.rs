@@ -5,7 +5,7 @@ use std::io;
 use instr_trace::model::ContainerId;
 
 use super::{Record, Step};
-use crate::spill::{Sorter, Tape, time_key};
+use instr_trace::spill::{Sorter, Tape, time_key};
 
 const SORT_BYTES: usize = 2 << 20;
 

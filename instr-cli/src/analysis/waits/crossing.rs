@@ -2,7 +2,7 @@
 
 use instr_trace::model::ContainerId;
 
-use crate::spill::{Sorter, Spilled, Words, pair, put, time_key, unpair};
+use instr_trace::spill::{Sorter, Spilled, Words, pair, put, time_key, unpair};
 
 const SORT_BYTES: usize = 768 << 10;
 

@@ -14,10 +14,10 @@ use instr_trace::model::{Completes, ContainerId, IdVec};
 
 use super::intake::{Actors, Attendance, Communicator, Group, Pattern, Role, StateId, States};
 use crate::input::LinkId;
-use crate::spill::Tape;
 use calls::{Calls, Hold};
 use collectives::{Collectives, Member};
 pub use crossing::Crossing;
+use instr_trace::spill::Tape;
 use messages::Messages;
 pub use outcome::{Communication, Doubts};
 use requests::Requests;

@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::reader::Calibration;
 use crate::journal::format::block::Header;
 use crate::journal::format::record::{self, Context, Head, Kind, Record, Stamp, Subject, Unframer};
 use crate::model::{Catalog, ContainerId, IdVec, SiteId, Time, TypeId, TypeKind, ValueId};
+use crate::spill::{self, Spilled, Words};
 
 /// A record's place in the trace.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +40,17 @@ pub(super) struct Placed {
 }
 
 impl Placed {
+    pub fn to_owned(&self, block: &[u8]) -> OwnedRecord {
+        let Record { kind, head, context, payload, .. } = self.record(block);
+        OwnedRecord {
+            place: self.place,
+            kind,
+            head,
+            context,
+            payload: SmallVec::from_slice(payload),
+        }
+    }
+
     #[inline(always)]
     pub fn record<'a>(&self, block: &'a [u8]) -> Record<'a> {
         let payload = &block[Header::BYTES..][self.payload.clone()];
@@ -101,14 +115,27 @@ impl BlockDecoder {
         }
     }
 
-    /// The block with its records in the order of their places.
+    /// A copy of the block with its records sorted, and a blank header.
     pub fn sorted(&self, header: &Header, block: &[u8]) -> Vec<u8> {
         let mut at = Bookmark::start(header);
         let mut records: Vec<Placed> = std::iter::from_fn(|| self.next(&mut at, block)).collect();
         records.sort_by_key(|record| record.place);
-        let mut sorted = Copies::new();
-        records.iter().for_each(|record| sorted.add(record, block));
-        sorted.block
+        let (mut sorted, mut last_context) = (vec![0; Header::BYTES], None);
+        for placed in &records {
+            let Record { head, time, context, payload, .. } = placed.record(block);
+            if last_context.replace(context) != Some(context) {
+                record::append_to(&mut sorted, &context.words(), &[]);
+            }
+            record::frame(
+                head,
+                Stamp::Given(time, placed.place.sequence),
+                payload.len(),
+                |words| {
+                    record::append_to(&mut sorted, words, payload);
+                },
+            );
+        }
+        sorted
     }
 }
 
@@ -138,24 +165,51 @@ impl Bookmark {
     }
 }
 
-/// A block of records that keep the places they had in other blocks. Its header is blank.
-pub(super) struct Copies {
-    pub block: Vec<u8>,
-    context: Option<Context>,
+/// A record with its own copy of the payload, for sorting on disk.
+pub(super) struct OwnedRecord {
+    place: Place,
+    kind: Kind,
+    head: Head,
+    context: Context,
+    payload: SmallVec<[u8; 16]>,
 }
 
-impl Copies {
-    pub fn new() -> Self {
-        Self { block: vec![0; Header::BYTES], context: None }
+impl OwnedRecord {
+    pub fn place(&self) -> Place {
+        self.place
     }
 
-    pub fn add(&mut self, placed: &Placed, from: &[u8]) {
-        let Record { head, time, context, payload, .. } = placed.record(from);
-        if self.context.replace(context) != Some(context) {
-            record::append_to(&mut self.block, &context.words(), &[]);
+    pub fn record(&self) -> Record<'_> {
+        let Self { place, kind, head, context, ref payload } = *self;
+        Record { kind, head, time: place.time, context, payload }
+    }
+}
+
+impl Spilled for OwnedRecord {
+    fn write(&self, block: &mut Vec<u8>) {
+        let Place { time, path, sequence } = self.place;
+        spill::put(
+            block,
+            [time.bits(), spill::pair(path, self.kind as u32), sequence, self.head.0],
+        );
+        spill::put(block, self.context.words());
+        spill::put_bytes(block, &self.payload);
+    }
+
+    #[inline]
+    fn read(words: &mut Words<'_>) -> Self {
+        let time = Time::from_bits(words.word()).unwrap_or_default();
+        let (path, kind) = spill::unpair(words.word());
+        Self {
+            place: Place { time, path, sequence: words.word() },
+            kind: Kind::from_code(kind as u8).expect("it was written from a kind"),
+            head: Head(words.word()),
+            context: Context::from_words([words.word(), words.word()]),
+            payload: SmallVec::from_slice(words.bytes()),
         }
-        record::frame(head, Stamp::Given(time, placed.place.sequence), payload.len(), |words| {
-            record::append_to(&mut self.block, words, payload);
-        });
+    }
+
+    fn heap_bytes(&self) -> usize {
+        self.payload.len()
     }
 }

@@ -1,8 +1,8 @@
 //! Merges the blocks of a journal into one stream in time order, in bounded memory.
 //!
-//! Blocks that don't overlap are strung into chains, and each chain has one block in memory at a
-//! time. Ordered input gives a chain for each thread. Where there are too many chains, groups of
-//! them are first merged into longer ones on disk.
+//! Blocks that don't overlap in time are linked into chains, and each chain has one block in memory
+//! at a time. Ordered input gives one chain for each thread. If there are too many chains, the
+//! records are sorted on disk instead.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -10,17 +10,19 @@ use std::collections::binary_heap::PeekMut;
 use std::io;
 
 use super::batch::{EMPTY_BUFFER, Visitor};
-use super::decode::{BlockDecoder, Bookmark, Copies, Place, Placed};
+use super::decode::{BlockDecoder, Bookmark, OwnedRecord, Place, Placed};
 use super::reader::{Extent, Reader};
 use crate::journal::Store;
-use crate::journal::format::block::{Header, WINDOW_BYTES};
 use crate::journal::format::fields::count_unknown_fields;
 use crate::journal::format::record::Record;
 use crate::model::{Catalog, SiteId};
 use crate::report::{Findings, ProblemKind, counted};
+use crate::spill::{Location, Sorter, Tape};
 
 /// A block takes 256 KiB, or up to five times that once it is sorted.
 const MAX_CHAINS: usize = 32;
+/// The sorter gets long sorted runs, so it needs little memory.
+const SORT_BYTES: usize = 256 * 1024;
 
 #[derive(Clone, Copy)]
 struct Link {
@@ -34,8 +36,8 @@ type Chain = Vec<Link>;
 /// The records of a journal, ready to be read in order any number of times.
 pub struct Timeline<'a> {
     journal: &'a Store,
-    /// Holds the chains instead of the journal, once they had to be merged.
-    spill: Option<Store>,
+    /// All the records, if there were too many chains. `chains` is then empty.
+    sorted: Tape<OwnedRecord>,
     decoder: BlockDecoder,
     chains: Vec<Chain>,
     /// Blocks that failed their checksum.
@@ -56,7 +58,7 @@ impl<'a> Timeline<'a> {
     ) -> io::Result<Self> {
         let mut timeline = Self {
             journal: reader.store,
-            spill: None,
+            sorted: Tape::default(),
             decoder: BlockDecoder::new(reader.calibration, catalog),
             chains: Vec::new(),
             damaged_blocks: 0,
@@ -100,14 +102,15 @@ impl<'a> Timeline<'a> {
             spans.extend((first <= last).then_some((first, last, Link { block, is_sorted })));
         }
         timeline.chains = string_together(spans);
-        while timeline.chains.len() > MAX_CHAINS {
-            timeline.merge_groups()?;
+        if timeline.chains.len() > MAX_CHAINS {
+            timeline.sort_on_disk()?;
         }
         Ok(timeline)
     }
 
     /// Gives `visitor` every record, in time order.
     pub(crate) fn visit(&self, visitor: &mut impl Visitor) -> io::Result<()> {
+        self.sorted.for_each(|owned| visitor.record(&owned.record()))?;
         let mut buffer = EMPTY_BUFFER;
         self.merge(
             &self.chains,
@@ -125,7 +128,9 @@ impl<'a> Timeline<'a> {
         )
     }
 
+    /// Calls `visit` with every record, in time order.
     pub fn for_each(&self, mut visit: impl FnMut(&Record<'_>) -> io::Result<()>) -> io::Result<()> {
+        self.sorted.for_each(|owned| visit(&owned.record()))?;
         self.merge(&self.chains, |placed, block, _, _| visit(&placed.record(block)))
     }
 
@@ -150,9 +155,9 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    /// An empty store for what doesn't fit in memory.
-    pub fn scratch(&self) -> io::Result<Store> {
-        self.journal.scratch()
+    /// Where to put what doesn't fit in memory.
+    pub fn spill_location(&self) -> Location {
+        self.journal.spill_location()
     }
 
     /// Calls `visit` with each record of `chains` and its block, in time order. `visit` may read on
@@ -199,30 +204,12 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    fn merge_groups(&mut self) -> io::Result<()> {
-        let (spill, mut end) = (self.scratch()?, 0);
-        let mut merged = Vec::new();
-        for group in self.chains.chunks(MAX_CHAINS) {
-            let mut chain = Chain::new();
-            let mut save = |block: Vec<u8>| {
-                let words = (block.len() / 8) as u32;
-                let header = Header { words, ..group[0][0].block.header };
-                chain.push(Link { block: Extent { offset: end, header }, is_sorted: true });
-                end += header.bytes();
-                spill.write_at(&block, end - header.bytes())
-            };
-            let mut copies = Copies::new();
-            self.merge(group, |placed, bytes, _, _| {
-                if copies.block.len() as u64 >= WINDOW_BYTES {
-                    save(std::mem::replace(&mut copies, Copies::new()).block)?;
-                }
-                copies.add(placed, bytes);
-                io::Result::Ok(())
-            })?;
-            save(copies.block)?;
-            merged.push(chain);
+    fn sort_on_disk(&mut self) -> io::Result<()> {
+        let mut sorter = Sorter::in_location(self.spill_location(), SORT_BYTES, OwnedRecord::place);
+        for group in std::mem::take(&mut self.chains).chunks(MAX_CHAINS) {
+            self.merge(group, |placed, block, _, _| sorter.push(placed.to_owned(block)))?;
         }
-        (self.chains, self.spill) = (merged, Some(spill));
+        self.sorted = sorter.finish()?;
         Ok(())
     }
 }
@@ -259,7 +246,7 @@ impl<'a> Cursor<'a> {
     #[inline(never)]
     fn next_block(&mut self, timeline: &Timeline<'_>) -> io::Result<Option<Placed>> {
         let Some(Link { block, is_sorted }) = self.links.next() else { return Ok(None) };
-        block.read(timeline.spill.as_ref().unwrap_or(timeline.journal), &mut self.bytes)?;
+        block.read(timeline.journal, &mut self.bytes)?;
         if !is_sorted {
             self.bytes = timeline.decoder.sorted(&block.header, &self.bytes);
         }

@@ -12,6 +12,15 @@ impl Context {
         let ids = u64::from(self.strand.0) << 32 | u64::from(self.container.0);
         [(Kind::Context as u64) << 1 | u64::from(self.parent.0) << 32, ids]
     }
+
+    #[inline(always)]
+    pub(in crate::journal) fn from_words([first, ids]: [u64; 2]) -> Self {
+        Self {
+            container: ContainerId(ids as u32),
+            strand: Strand((ids >> 32) as u32),
+            parent: Strand((first >> 32) as u32),
+        }
+    }
 }
 
 /// The most words that come before a payload.
@@ -79,11 +88,7 @@ impl Unframer {
             }
             let second = self.word(words)?;
             if head.is(Kind::Context) {
-                self.context = Context {
-                    container: ContainerId(second as u32),
-                    strand: Strand((second >> 32) as u32),
-                    parent: Strand((first >> 32) as u32),
-                };
+                self.context = Context::from_words([first, second]);
                 continue;
             }
             let stamp = match head.has(Flag::Given) {

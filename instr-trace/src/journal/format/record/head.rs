@@ -94,7 +94,7 @@ coded! {
 /// of payload (5), call site (24) and subject (24). Kinds from 31 up don't fit five bits: those hold
 /// 31, and the kind takes the place of the subject.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Head(pub(super) u64);
+pub struct Head(pub(in crate::journal) u64);
 
 impl Head {
     /// One more than the highest site, value or type that a head can name.

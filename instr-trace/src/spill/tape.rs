@@ -1,20 +1,19 @@
 //! A list that is written once, and then read from either end.
 
-use std::env;
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io;
 use std::marker::PhantomData;
 
-use super::{Spilled, Words};
+use super::location::TempFile;
+use super::{Location, Spilled, Words};
 
 /// A block ends with the item that takes it past this size.
 const BLOCK_BYTES: usize = 63 * 1024;
 /// In the file, a block has its length before it and after it.
 const LENGTH_BYTES: u64 = 8;
 
-/// Only its last block is in memory, so a short tape has no file.
+/// A list that is written once, and then read from either end. Only its last block is in memory.
 pub struct Tape<T> {
-    file: Option<File>,
+    file: TempFile,
     file_bytes: u64,
     last: Vec<u8>,
     items: PhantomData<T>,
@@ -22,57 +21,64 @@ pub struct Tape<T> {
 
 impl<T> Default for Tape<T> {
     fn default() -> Self {
-        Self { file: None, file_bytes: 0, last: Vec::new(), items: PhantomData }
+        Self::new(Location::TempDir)
+    }
+}
+
+impl<T> Tape<T> {
+    /// An empty tape whose file goes to `location`.
+    pub fn new(location: Location) -> Self {
+        Self { file: TempFile::new(location), file_bytes: 0, last: Vec::new(), items: PhantomData }
+    }
+
+    /// Returns the items so far, and leaves an empty tape with the same location.
+    pub(super) fn take(&mut self) -> Self {
+        std::mem::replace(self, self.empty_copy())
+    }
+
+    pub(super) fn empty_copy(&self) -> Self {
+        Self::new(self.file.location.clone())
     }
 }
 
 impl<T: Spilled> Tape<T> {
+    /// Appends an item.
     #[inline(always)]
     pub fn push(&mut self, item: &T) -> io::Result<()> {
         item.write(&mut self.last);
-        if self.last.len() > BLOCK_BYTES {
-            return self.write_block().map_err(name_the_folder);
+        if self.last.len() > BLOCK_BYTES && self.file.is_allowed() {
+            return self.write_block();
         }
         Ok(())
     }
 
     #[inline(never)]
     fn write_block(&mut self) -> io::Result<()> {
-        let file = match &mut self.file {
-            Some(file) => file,
-            none => none.insert(tempfile::tempfile()?),
-        };
         let length = (self.last.len() as u64).to_le_bytes();
         self.last.extend(length);
-        file.write_all(&length)?;
-        file.write_all(&self.last)?;
+        self.file.write_at(&length, self.file_bytes)?;
+        self.file.write_at(&self.last, self.file_bytes + LENGTH_BYTES)?;
         self.file_bytes += LENGTH_BYTES + self.last.len() as u64;
         self.last.clear();
         Ok(())
     }
 
-    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        let mut file = self.file.as_ref().expect("a block has been written");
-        let read = file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(buffer));
-        read.map_err(name_the_folder)
-    }
-
     fn length_at(&self, offset: u64) -> io::Result<u64> {
         let mut length = [0; LENGTH_BYTES as usize];
-        self.read_at(offset, &mut length).map(|()| u64::from_le_bytes(length))
+        self.file.read_at(&mut length, offset).map(|()| u64::from_le_bytes(length))
     }
 
-    /// The block that `place` is at, which moves on to the next in its direction.
-    fn block<'a>(&'a self, place: &'a mut Place) -> io::Result<Option<Block<'a, T>>> {
-        let Some(offset) = place.offset else { return Ok(None) };
+    /// Reads the block at `position`, and moves `position` to the next block in its direction.
+    fn block<'a>(&'a self, position: &'a mut Position) -> io::Result<Option<Block<'a, T>>> {
+        let Some(offset) = position.offset else { return Ok(None) };
         let (mut bytes, mut after) = (&self.last[..], None);
         if offset < self.file_bytes {
-            place.buffer.resize(self.length_at(offset)? as usize, 0);
-            self.read_at(offset + LENGTH_BYTES, &mut place.buffer)?;
-            bytes = &place.buffer;
+            position.buffer.resize(self.length_at(offset)? as usize, 0);
+            self.file.read_at(&mut position.buffer, offset + LENGTH_BYTES)?;
+            bytes = &position.buffer;
             after = Some(offset + bytes.len() as u64 + 2 * LENGTH_BYTES);
         }
-        place.offset = match place.direction {
+        position.offset = match position.direction {
             Direction::Forward => after,
             Direction::Backward if offset == 0 => None,
             Direction::Backward => {
@@ -82,10 +88,12 @@ impl<T: Spilled> Tape<T> {
         Ok(Some(Block(Words::of(bytes), PhantomData)))
     }
 
+    /// Reads the tape forward, a block at a time.
     pub fn blocks(&self) -> Blocks<'_, T> {
-        Blocks { tape: self, place: Place::new(0, Direction::Forward) }
+        Blocks { tape: self, position: Position::new(0, Direction::Forward) }
     }
 
+    /// Calls `take` with each item, from first to last.
     #[inline(always)]
     pub fn for_each(&self, mut take: impl FnMut(T) -> io::Result<()>) -> io::Result<()> {
         let mut blocks = self.blocks();
@@ -97,24 +105,16 @@ impl<T: Spilled> Tape<T> {
         Ok(())
     }
 
+    /// Reads the items from first to last.
     pub fn forward(self) -> Cursor<T> {
-        Cursor { place: Place::new(0, Direction::Forward), tape: self, items: Vec::new() }
+        Cursor { position: Position::new(0, Direction::Forward), tape: self, items: Vec::new() }
     }
 
+    /// Reads the items from last to first.
     pub fn backward(self) -> Cursor<T> {
-        let place = Place::new(self.file_bytes, Direction::Backward);
-        Cursor { place, tape: self, items: Vec::new() }
+        let position = Position::new(self.file_bytes, Direction::Backward);
+        Cursor { position, tape: self, items: Vec::new() }
     }
-}
-
-#[cold]
-fn name_the_folder(error: io::Error) -> io::Error {
-    let folder = env::temp_dir();
-    let cause = format!(
-        "cannot keep a temporary file in {} (TMPDIR chooses the folder): {error}",
-        folder.display()
-    );
-    io::Error::new(error.kind(), cause)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -123,15 +123,15 @@ enum Direction {
     Backward,
 }
 
-/// How far a reader is.
-struct Place {
+/// The position of a reader.
+struct Position {
     /// Where its next block starts. The one in memory is at the end of the file.
     offset: Option<u64>,
     direction: Direction,
     buffer: Vec<u8>,
 }
 
-impl Place {
+impl Position {
     fn new(offset: u64, direction: Direction) -> Self {
         Self { offset: Some(offset), direction, buffer: Vec::new() }
     }
@@ -140,15 +140,18 @@ impl Place {
 /// Reads a tape forward, a block at a time.
 pub struct Blocks<'a, T> {
     tape: &'a Tape<T>,
-    place: Place,
+    position: Position,
 }
 
 impl<T: Spilled> Blocks<'_, T> {
+    /// The next block, or `None` at the end.
+    #[allow(clippy::should_implement_trait, reason = "a block borrows from the reader")]
     pub fn next(&mut self) -> io::Result<Option<Block<'_, T>>> {
-        self.tape.block(&mut self.place)
+        self.tape.block(&mut self.position)
     }
 }
 
+/// An iterator over the items of one block.
 pub struct Block<'a, T>(Words<'a>, PhantomData<T>);
 
 impl<T: Spilled> Iterator for Block<'_, T> {
@@ -163,15 +166,17 @@ impl<T: Spilled> Iterator for Block<'_, T> {
 /// Reads a tape an item at a time.
 pub struct Cursor<T> {
     tape: Tape<T>,
-    place: Place,
-    /// The next is the last.
+    position: Position,
+    /// The unread items of the current block, in reverse order.
     items: Vec<T>,
 }
 
 impl<T: Spilled> Cursor<T> {
+    /// The next item, or `None` at the end.
     #[inline]
+    #[allow(clippy::should_implement_trait, reason = "callers want `?` on each item")]
     pub fn next(&mut self) -> io::Result<Option<T>> {
-        while self.items.is_empty() && self.place.offset.is_some() {
+        while self.items.is_empty() && self.position.offset.is_some() {
             self.read_block()?;
         }
         Ok(self.items.pop())
@@ -179,10 +184,10 @@ impl<T: Spilled> Cursor<T> {
 
     #[inline(never)]
     fn read_block(&mut self) -> io::Result<()> {
-        if let Some(block) = self.tape.block(&mut self.place)? {
+        if let Some(block) = self.tape.block(&mut self.position)? {
             self.items.extend(block);
         }
-        if self.place.direction == Direction::Forward {
+        if self.position.direction == Direction::Forward {
             self.items.reverse();
         }
         Ok(())

@@ -5,11 +5,12 @@ use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::{io, mem};
 
-use super::{Spilled, Tape};
+use super::{Location, Spilled, Tape};
 
 /// How many runs are merged at once.
 const FAN_IN: usize = 16;
-/// How far back a new item is moved into its place, before that is left to a full sort.
+/// A new item is inserted in order if it belongs among this many last ones. Otherwise the batch is
+/// sorted later.
 const REACH: usize = 32;
 
 /// A number that sorts as the finite time does.
@@ -19,7 +20,8 @@ pub fn time_key(seconds: f64) -> i64 {
     bits ^ ((bits >> 63) & i64::MAX)
 }
 
-/// Items that come nearly in order make a single run, which needs no merge.
+/// A stable external merge sort. Items that come nearly in order make a single run, which needs no
+/// merge.
 pub struct Sorter<T, K> {
     key: fn(&T) -> K,
     budget: usize,
@@ -36,10 +38,16 @@ pub struct Sorter<T, K> {
 impl<T: Spilled, K: Ord + Copy> Sorter<T, K> {
     /// Holds about `budget` bytes of items in memory.
     pub fn new(budget: usize, key: fn(&T) -> K) -> Self {
-        let (batch, run, runs) = Default::default();
+        Self::in_location(Location::TempDir, budget, key)
+    }
+
+    /// Like [`new`](Self::new), with its files in `location`.
+    pub fn in_location(location: Location, budget: usize, key: fn(&T) -> K) -> Self {
+        let (batch, run, runs) = (Vec::new(), Tape::new(location), Vec::new());
         Self { key, budget, batch, batch_bytes: 0, batch_is_sorted: true, run, reached: None, runs }
     }
 
+    /// Adds an item.
     #[inline]
     pub fn push(&mut self, item: T) -> io::Result<()> {
         let key = (self.key)(&item);
@@ -77,19 +85,19 @@ impl<T: Spilled, K: Ord + Copy> Sorter<T, K> {
     }
 
     fn end_run(&mut self) -> io::Result<()> {
-        self.runs.push((0, mem::take(&mut self.run)));
+        self.runs.push((0, self.run.take()));
         while let Some(first) = self.runs.len().checked_sub(FAN_IN)
             && let merges = self.runs[first].0
             && self.runs.last().is_some_and(|last| last.0 == merges)
         {
-            let mut merged = Tape::default();
+            let mut merged = self.run.empty_copy();
             self.merge(first, |item| merged.push(&item))?;
             self.runs.push((merges + 1, merged));
         }
         Ok(())
     }
 
-    /// Takes the runs from `first` on.
+    /// Removes the runs from `first` on, and passes their items to `take` in order.
     fn merge(&mut self, first: usize, mut take: impl FnMut(T) -> io::Result<()>) -> io::Result<()> {
         let (mut sources, mut heads) = (Vec::new(), BinaryHeap::new());
         for (_, run) in self.runs.drain(first..) {
@@ -117,7 +125,7 @@ impl<T: Spilled, K: Ord + Copy> Sorter<T, K> {
             return self.batch.into_iter().map(|(_, item)| item).try_for_each(take);
         }
         self.write(self.batch.len())?;
-        self.runs.push((0, mem::take(&mut self.run)));
+        self.runs.push((0, self.run.take()));
         self.merge(0, take)
     }
 
@@ -127,7 +135,7 @@ impl<T: Spilled, K: Ord + Copy> Sorter<T, K> {
         if self.runs.is_empty() {
             return Ok(self.run);
         }
-        let mut sorted = Tape::default();
+        let mut sorted = self.run.empty_copy();
         self.drain(|item| sorted.push(&item)).map(|()| sorted)
     }
 }
