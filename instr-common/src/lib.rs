@@ -6,6 +6,7 @@ mod behavior;
 mod color;
 mod mpi_colors;
 mod operations;
+mod resemblance;
 
 pub use behavior::{Behavior, Collective, Completes, SendMode};
 pub use color::Color;

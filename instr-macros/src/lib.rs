@@ -7,6 +7,7 @@ mod errors;
 mod keys;
 mod krate;
 mod operations_table;
+mod slices;
 
 use instr_common::Color;
 use proc_macro::TokenStream;
@@ -392,4 +393,18 @@ pub fn __mpi_color(name: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn __operations_table(_: TokenStream) -> TokenStream {
     proc_macro::TokenTree::from(proc_macro::Literal::string(&operations_table::markdown())).into()
+}
+
+/// Declares a slice of the registry of `instr-core`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn __slice(input: TokenStream) -> TokenStream {
+    slices::declare(input.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Stands in for `distributed_slice` on the systems that `linkme` doesn't support.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn __unregistered(_: TokenStream, item: TokenStream) -> TokenStream {
+    slices::unregistered(item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }

@@ -19,7 +19,7 @@ pub use core::sync::atomic::AtomicU32;
 pub use deferred::Deferred;
 pub use instr_trace::formats::plugin::Submitted;
 pub use inventory;
-pub use linkme::{self, distributed_slice};
+pub use linkme;
 pub use lists::{Ids, List, Numbers, Sizes, required_list};
 pub use parameters::{Parameter, first};
 pub use results::{Declared, call_once, not_reached};
@@ -35,7 +35,7 @@ pub use crate::record::{
 };
 pub use crate::registry::{
     Described, FieldInfo, INSTR_LAYOUTS, INSTR_SITES, INSTR_TYPES, LayoutInfo, NamedState, Site,
-    Slot, TypeInfo, ValueInfo, Valued,
+    Slot, TypeInfo, ValueInfo, Valued, distributed_slice,
 };
 pub use instr_trace::journal::Key;
 pub use instr_trace::model::{Color, FieldKind, FieldValue, TypeKind};

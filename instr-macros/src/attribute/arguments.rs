@@ -39,6 +39,8 @@ pub struct Arguments {
     pub flavor: Flavor,
     pub state: State,
     pub operation: Option<&'static Operation>,
+    /// Whether it has no operation, though its name or its parameters suggest one.
+    pub resembles_operation: bool,
     pub sources: Vec<(Field, Source)>,
     pub extra: Option<Expr>,
     pub container: Option<Expr>,
@@ -80,10 +82,14 @@ impl Arguments {
         let when = when.or_else(|| completion_flag(operation?, function?, &krate));
         let sources =
             function.map(|function| sources::find(&state, operation, keys, function, errors));
+        let resembles_operation = flavor == Flavor::MpiCall
+            && operation.is_none()
+            && function.is_some_and(|function| resembles_operation(&state, function));
         let arguments = Self {
             flavor,
             state,
             operation,
+            resembles_operation,
             sources: sources.unwrap_or_default(),
             extra,
             container,
@@ -137,6 +143,15 @@ impl Arguments {
             }
         }
     }
+}
+
+fn resembles_operation(state: &State, function: &Function) -> bool {
+    let State::Named { name, .. } = state else { return false };
+    let telling = [Field::Dst, Field::Src, Field::Flops, Field::Seconds];
+    let mut parameters = telling.into_iter().flat_map(Field::parameters);
+    is_mpi_name(name)
+        || Operation::called(name).is_some()
+        || parameters.any(|name| !function.parameters(name).is_empty())
 }
 
 /// The `when` of a Test that returns a `bool`: `false` says that nothing has completed.

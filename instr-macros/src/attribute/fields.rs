@@ -1,11 +1,11 @@
 //! The statements that gather a call's fields, at its entry and at its exit.
 
-use instr_common::{Field, Operation, is_mpi_name};
+use instr_common::{Field, Operation};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::Expr;
 
-use super::arguments::{Arguments, Flavor, State};
+use super::arguments::{Arguments, Flavor};
 use super::routes::{probed, typed};
 use super::sources::Source;
 use super::tokens::{borrowed, local, local_at};
@@ -68,7 +68,7 @@ impl Gathering {
             all.add(arguments.ret_in(when), quote!(#fields.when(#when);));
         }
         let Some(operation) = arguments.operation else {
-            if matches!(&arguments.state, State::Named { name, .. } if is_mpi_name(name)) {
+            if arguments.resembles_operation {
                 all.entry.extend(quote!(#fields.flag(#krate::__private::Key::LeftOut);));
             }
             return all;

@@ -1,6 +1,7 @@
 //! All code that depends on the operating system or the CPU, behind safe functions.
 
 pub mod access;
+pub mod copies;
 pub mod counter;
 #[cfg_attr(not(unix), path = "plain_descriptor.rs")]
 mod descriptor;

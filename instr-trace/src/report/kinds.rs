@@ -154,6 +154,9 @@ problem_kinds! {
         "keep the tracer alive while the program works, and call annotated code inside `run`";
     /// A thread that has no container made an annotated call while this was the only tracer.
     UntracedThread: Note, "if it belongs in the trace, call it inside `run` of a container";
+    /// A library has its own copy of instr-core, whose calls this tracer can't record.
+    UntracedLibrary: Note,
+        "link the annotated crates into one binary, with one version of instr-core (`cargo tree -d` lists them)";
     /// A parameter has a field's name but not its type, so the field has its default.
     IgnoredParameter: Note, "implement the field's trait for that type, or add the key";
     /// Times given by the program are mixed with those of the real clock.
@@ -165,8 +168,8 @@ problem_kinds! {
     AmbiguousWait: Note, "give `request = …` to the calls that start and complete requests";
     /// A call names a request that isn't pending, and so does nothing.
     UnknownRequest: Note, "if it should be pending, give the same `request` as the call that started it";
-    /// An `#[mpi_call]` has a name like MPI's that selects no operation, and so is only a state.
-    UnknownOperation: Note, "if it communicates, correct its name, or give it an operation with `op = …`";
+    /// An `#[mpi_call]` looks like an operation but selects none, and so is only a state.
+    UnknownOperation: Note, "if it communicates, correct its name, or give it an operation with `op = …`; if not, use `#[state]`";
     /// A wildcard receive had several messages to choose from.
     AmbiguousWildcard: Note, "say what arrived, as in `src = ret.source, tag = ret.tag`";
     /// The 2017 dialect can't wait for one request among others, so the wait comes later.

@@ -3,7 +3,7 @@
 use std::io;
 
 use crate::journal::{Batch, Flag, Key, Kind, Manifest, Nesting, Record, Visitor, fields_in};
-use crate::model::{Behavior, Catalog, ContainerId, IdVec, SiteId, Time, built_in};
+use crate::model::{Behavior, Catalog, ContainerId, IdVec, Operation, SiteId, Time, built_in};
 use crate::report::{Findings, ProblemKind};
 
 /// When a container was used.
@@ -155,7 +155,10 @@ fn check_name(call: &Record<'_>, catalog: &Catalog, findings: &mut Findings) {
     if fields_in(call.payload).any(|field| field.key == Key::LeftOut) {
         findings.add(ProblemKind::UnknownOperation, call.head.site(), || {
             let name = &catalog.values[call.head.value()].name;
-            format!("`{name}` is no operation of instr, so it has no arrow and no TI line")
+            let hint = Operation::resembling(name)
+                .map(|meant| format!("; it looks like `op = \"{}\"`", meant.name))
+                .unwrap_or_default();
+            format!("`{name}` is no operation of instr, so it has no arrow and no TI line{hint}")
         });
     }
 }

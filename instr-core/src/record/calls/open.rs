@@ -56,7 +56,10 @@ impl OpenCall {
     ) {
         thread.enter_own_row();
         let fits = |node: &Node| slot.fits(node.kind) || node.kind == id_of::<Captured>();
-        let Some((node, when)) = thread.nearest(fits) else { return thread.count_stray(site.id()) };
+        let found = thread.nearest(fits).or_else(|| {
+            thread.row_after_exit().filter(|row| fits(&row.node)).map(|row| (row.node, row.when))
+        });
+        let Some((node, when)) = found else { return thread.count_stray(site.id()) };
         let (session, container) = (&*node.session, node.id);
         let hidden = session.hides(Some(site.id()), slot.value());
         let enclosing = thread.task.operation.filter(|outer| outer.rank == (session.id, container));

@@ -5,7 +5,8 @@ use std::fmt;
 use instr_trace::model::{ContainerId, WorldRank};
 
 use crate::built_in::Captured;
-use crate::record::{Container, Handle, InContainer, running, thread};
+use crate::record::session::running::any_is_recording;
+use crate::record::{Container, Handle, InContainer, thread};
 use crate::registry::{On, id_of};
 use crate::session_id::SessionId;
 
@@ -25,9 +26,9 @@ use crate::session_id::SessionId;
 pub fn current() -> Current {
     let current = |thread: &mut thread::Thread| {
         thread.enter_own_row();
-        thread.entered.last().cloned()
+        thread.entered.last().cloned().or_else(|| thread.row_after_exit())
     };
-    Current(running().then(|| thread::with(current)).flatten().flatten())
+    Current(any_is_recording().then(|| thread::with(current)).flatten().flatten())
 }
 
 /// A container of any type, or none. [`current`] gives one, and so does `from` a [`Container`].

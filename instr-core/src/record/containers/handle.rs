@@ -10,7 +10,7 @@ use instr_trace::report::ProblemKind;
 use instr_trace::sync::lock;
 
 use super::node::{Node, When};
-use crate::record::session::{Clock, Session};
+use crate::record::session::{Clock, Session, unreachable};
 use crate::record::thread;
 use crate::registry::TypeInfo;
 
@@ -224,6 +224,8 @@ impl Handle {
                     thread.write(&self.node, context, head, self.when, payload);
                 }
             });
+        } else if self.session().is_inherited() {
+            unreachable::check_call(location);
         }
     }
 }

@@ -1,37 +1,47 @@
-//! Under `#[instr_core::main]`, a thread that has no container gets a row of its own.
+//! A thread that has no container gets a row of its own, if it is clear in which trace.
 
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
-use instr_trace::sync::lock;
+use instr_trace::model::ContainerId;
 
+use super::{Node, When};
 use crate::built_in::ThreadRow;
 use crate::record::Handle;
+use crate::record::session::running;
+pub(crate) use crate::record::session::running::{give_rows_under, rows_are_given as are_given};
 use crate::registry::id_of;
-
-static WANTED: AtomicBool = AtomicBool::new(false);
-/// The root of the tracer that gives rows, and how many it has given.
-static GIVER: Mutex<Option<(Handle, u32)>> = Mutex::new(None);
-
-/// Has threads get their rows under `root`, or with `None`, no longer. A rank is the row of all.
-pub(crate) fn give_rows_under(root: Option<&Handle>) {
-    *lock(&GIVER) = root.map(|root| (root.clone(), 0));
-    WANTED.store(root.is_some(), Relaxed);
-}
-
-pub(crate) fn are_given() -> bool {
-    WANTED.load(Relaxed)
-}
+use crate::session_id::SessionId;
 
 /// A container for the calling thread, whose creation is still to be recorded.
 pub(crate) fn new_row() -> Option<Handle> {
-    let mut giver = lock(&GIVER);
-    let (root, given) = giver.as_mut()?;
-    if root.node.is_rank {
-        return Some(root.clone());
+    let parent = running::row_parent()?;
+    if parent.node.is_rank {
+        return Some(parent);
     }
+    let number = parent.session().rows_given.fetch_add(1, Relaxed);
     let name =
-        std::thread::current().name().map_or_else(|| format!("thread-{given}"), String::from);
-    *given += 1;
-    Some(root.child(id_of::<ThreadRow>(), &name, None))
+        std::thread::current().name().map_or_else(|| format!("thread-{number}"), String::from);
+    Some(parent.child(id_of::<ThreadRow>(), &name, None))
+}
+
+/// Names a row without owning anything, for a thread that can no longer free what it holds.
+#[derive(Clone, Copy)]
+pub(crate) struct RowId(SessionId, ContainerId);
+
+impl RowId {
+    pub fn of(row: &Handle) -> Self {
+        Self(row.session().id, row.node.id)
+    }
+
+    /// The row, if its tracer still gives rows.
+    pub fn find(self) -> Option<Handle> {
+        let parent = running::row_parent().filter(|parent| parent.session().id == self.0)?;
+        if parent.node.is_rank {
+            return Some(parent);
+        }
+        let session = Arc::clone(&parent.node.session);
+        let node = Node::new(session, self.1, id_of::<ThreadRow>(), "", Some(parent.node));
+        Some(Handle { node: Arc::new(node), when: When::Now })
+    }
 }

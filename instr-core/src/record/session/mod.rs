@@ -2,8 +2,9 @@
 
 mod clock;
 mod declarations;
-mod running;
+pub(super) mod running;
 mod strays;
+pub(super) mod unreachable;
 mod visibility;
 
 use std::panic::Location;
@@ -25,6 +26,7 @@ use instr_trace::report::{Findings, ProblemKind};
 use instr_trace::sync::lock;
 pub use running::running;
 pub(super) use strays::Strays;
+use unreachable::OtherCopies;
 use visibility::Visibility;
 
 use super::containers::Directory;
@@ -52,6 +54,10 @@ pub(crate) struct Session {
     /// `None` once the tracer is gone.
     directory: Mutex<Option<Directory>>,
     pub(super) strays: Strays,
+    other_copies: OtherCopies,
+    /// Whether threads that have no container get rows, for as long as no other tracer runs.
+    adopts_threads: AtomicBool,
+    pub(super) rows_given: AtomicU32,
     /// What went wrong in calls that leave no record.
     findings: Mutex<Findings>,
 }
@@ -62,6 +68,11 @@ impl Session {
         static NEXT_ID: AtomicU32 = AtomicU32::new(1);
 
         let registry = Registry::get();
+        // A capture, or a tracer of another thread, may be one test's among many that run at once.
+        // A simulation's output must not depend on the order in which threads make their calls.
+        let adopts_threads = journal.store().path().is_some()
+            && matches!(clock, Clock::Real(_))
+            && std::thread::current().name() == Some("main");
         let mut session = Self {
             id: SessionId(NEXT_ID.fetch_add(1, Relaxed)),
             journal,
@@ -77,6 +88,9 @@ impl Session {
             tables: Mutex::new(Tables::new(registry)),
             directory: Mutex::new(Some(Directory::default())),
             strays: Strays::new(),
+            other_copies: OtherCopies::new(),
+            adopts_threads: AtomicBool::new(adopts_threads),
+            rows_given: AtomicU32::new(0),
             findings: Mutex::default(),
         };
         if !is_on(options) {
@@ -149,6 +163,9 @@ impl Session {
         // Another tracer may start right after, and its strays are not ours.
         let findings = running::remove(self.id, || self.findings());
         thread::with(|thread| thread.forget(self.id));
+        if self.journal.store().path().is_some() {
+            self.strays.print_if_shared();
+        }
         for (kind, site, count, description) in findings.iter() {
             let description = description.into();
             self.journal.define(&Entry::Finding { kind, site, count, description });
@@ -181,6 +198,7 @@ impl Session {
     fn findings(&self) -> Findings {
         let mut findings = lock(&self.findings).clone();
         self.strays.add_to(&mut findings);
+        self.other_copies.add_to(&mut findings);
         if let Some((lost, error)) = self.journal.losses() {
             findings.add(ProblemKind::LostRecords, SiteId::UNKNOWN, || {
                 format!("the journal stopped growing, and {lost} records were lost: {error}")
@@ -275,5 +293,5 @@ impl Session {
 
 /// Whether a tracer with these options records anything.
 pub(crate) fn is_on(options: &Options) -> bool {
-    options.enabled && !cfg!(feature = "off")
+    options.enabled && running::CAN_RECORD
 }

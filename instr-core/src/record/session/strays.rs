@@ -1,34 +1,39 @@
 //! Counts the annotated calls that find no container.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use instr_trace::model::{IdVec, SiteId};
+use instr_trace::os;
 use instr_trace::report::{Findings, ProblemKind};
-use instr_trace::sync::lock;
 
 use crate::built_in::MpiState;
 use crate::registry::{Registry, id_of};
 
 type BySite = IdVec<SiteId, AtomicU64>;
 
-/// Those on threads that have no container and started no tracer.
+/// The calls of threads that have no container and started no tracer.
 static UNCLAIMED: LazyLock<BySite> = LazyLock::new(zeros);
 
 fn zeros() -> BySite {
     Registry::get().catalog.sites.map(|_| AtomicU64::new(0))
 }
 
-/// The calls that concern one tracer.
+/// The skipped calls that concern one tracer.
 pub(crate) struct Strays {
     own: BySite,
-    /// `UNCLAIMED` at the start, for as long as no other tracer has run beside this one.
-    unclaimed_before: Mutex<Option<IdVec<SiteId, u64>>>,
+    unclaimed_at_start: IdVec<SiteId, u64>,
+    /// Whether no other tracer has run beside this one, so that the unclaimed calls concern it.
+    is_alone: AtomicBool,
 }
 
 impl Strays {
     pub fn new() -> Self {
-        Self { own: zeros(), unclaimed_before: Mutex::new(None) }
+        Self {
+            own: zeros(),
+            unclaimed_at_start: UNCLAIMED.map(|count| count.load(Relaxed)),
+            is_alone: AtomicBool::new(true),
+        }
     }
 
     /// Counts a call, for the tracer that it concerns if that is known.
@@ -37,9 +42,9 @@ impl Strays {
         counts.get(site).inspect(|count| _ = count.fetch_add(1, Relaxed));
     }
 
-    /// Only the sole tracer of a process hears of the calls that no tracer claims.
-    pub fn set_alone(&self, alone: bool) {
-        *lock(&self.unclaimed_before) = alone.then(|| UNCLAIMED.map(|count| count.load(Relaxed)));
+    /// Notes that another tracer runs beside this one.
+    pub fn note_other_tracer(&self) {
+        self.is_alone.store(false, Relaxed);
     }
 
     pub fn add_to(&self, findings: &mut Findings) {
@@ -48,7 +53,6 @@ impl Strays {
                 findings.add_many(kind, site, count, || format!("a call {what}, and was skipped"));
             }
         };
-        let before = lock(&self.unclaimed_before);
         for (site, count) in self.own.iter() {
             let what = match Registry::get().site_values[site] {
                 Some(value)
@@ -59,10 +63,40 @@ impl Strays {
                 _ => "found no container of the type that its state is on",
             };
             add(ProblemKind::NoContainer, site, count.load(Relaxed), what);
-            let unclaimed =
-                before.as_ref().map(|before| UNCLAIMED[site].load(Relaxed) - before[site]);
-            let what = "was made on a thread that has no container";
-            add(ProblemKind::UntracedThread, site, unclaimed.unwrap_or(0), what);
+            if self.is_alone.load(Relaxed) {
+                let unclaimed = UNCLAIMED[site].load(Relaxed) - self.unclaimed_at_start[site];
+                let what = "was made on a thread that has no container";
+                add(ProblemKind::UntracedThread, site, unclaimed, what);
+            }
+        }
+    }
+
+    /// Prints the unclaimed calls if other tracers ran too: then they are in no tracer's report.
+    /// Each call is printed once, by the first tracer that ends after it.
+    pub fn print_if_shared(&self) {
+        static PRINTED: LazyLock<BySite> = LazyLock::new(zeros);
+
+        if self.is_alone.load(Relaxed) {
+            return;
+        }
+        let mut places = String::new();
+        for (id, site) in Registry::get().catalog.sites.iter() {
+            let total = UNCLAIMED[id].load(Relaxed);
+            let known = PRINTED[id].fetch_max(total, Relaxed).max(self.unclaimed_at_start[id]);
+            if total > known {
+                let (count, function) = (total - known, &site.function);
+                places += &match id {
+                    SiteId::UNKNOWN => format!("\n  {count} in spans of `tracing`"),
+                    _ => format!("\n  {count} at {}:{}, in `{function}`", site.file, site.line),
+                };
+            }
+        }
+        if !places.is_empty() {
+            os::print_line(format_args!(
+                "instr: calls on threads that have no container were skipped, because several \
+                 tracers were running{places}\n  cure: if they belong in a trace, make them \
+                 inside `run` of one of its containers"
+            ));
         }
     }
 }

@@ -12,7 +12,7 @@ use super::cpu_time::CpuTime;
 use super::{Task, Thread, will_exit};
 use crate::record::Handle;
 use crate::record::containers::Suspended;
-use crate::record::containers::rows;
+use crate::record::containers::rows::{self, RowId};
 use crate::record::containers::{Node, When};
 use crate::record::session::Session;
 use crate::record::session::Strays;
@@ -94,6 +94,22 @@ impl Thread {
             self.mark_row(Kind::Create);
         }
         self.entered.extend(self.row.clone());
+    }
+
+    /// The thread's row, for the destructor of a thread-local value that runs after `Exit`.
+    #[cold]
+    pub fn row_after_exit(&mut self) -> Option<Handle> {
+        if !self.entered.is_empty() || will_exit() {
+            return None;
+        }
+        let row = self.ended_row.and_then(RowId::find).or_else(|| {
+            self.row = rows::new_row();
+            self.mark_row(Kind::Create);
+            self.mark_row(Kind::Destroy);
+            self.row.take()
+        })?;
+        self.ended_row = Some(RowId::of(&row));
+        Some(row)
     }
 
     pub(super) fn mark_row(&mut self, kind: Kind) {

@@ -13,6 +13,7 @@ use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use super::containers::rows::RowId;
 use super::session::Session;
 use super::{Charge, Handle};
 use crate::session_id::SessionId;
@@ -75,7 +76,8 @@ impl Drop for Exit {
             thread.mark_row(Kind::Destroy);
             thread.release();
             let task = Task { charge: None, ..thread.task };
-            *thread = Thread { task, ..Thread::new() };
+            let ended_row = thread.row.as_ref().map(RowId::of);
+            *thread = Thread { task, ended_row, ..Thread::new() };
         });
     }
 }
@@ -157,6 +159,8 @@ pub(super) struct Thread {
     pub real: Real,
     /// The container of its own, where threads get one.
     row: Option<Handle>,
+    /// The row that it had when `Exit` ran.
+    ended_row: Option<RowId>,
     /// The tracer of `window` and `lease`.
     session: SessionId,
     window: Option<Window>,
@@ -176,6 +180,7 @@ impl Thread {
             task: Task::OWN,
             real: Real::IDLE,
             row: None,
+            ended_row: None,
             session: SessionId::NONE,
             window: None,
             ready: Ready::NOT,
