@@ -28,7 +28,7 @@ fn scaled(mut number: f64, units: &[&str]) -> String {
     }
 }
 
-/// `1.25 ms`
+/// Displays a time, as in `1.25 ms`.
 pub struct Seconds(pub f64);
 
 impl Display for Seconds {
@@ -40,7 +40,7 @@ impl Display for Seconds {
     }
 }
 
-/// `12.3 kB`
+/// Displays a size, as in `12.3 kB`.
 pub struct Bytes(pub u64);
 
 impl Display for Bytes {
@@ -83,7 +83,7 @@ impl Display for Percent {
     }
 }
 
-/// `1 call`, `1,234 calls`
+/// Displays a count with its noun, as in `1 call` or `1,234 calls`.
 pub struct Count<'a>(pub u64, pub &'a str);
 
 impl Display for Count<'_> {

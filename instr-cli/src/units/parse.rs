@@ -17,7 +17,8 @@ impl Unit {
     }
 }
 
-/// The quantity in the base unit, which a bare number has. `units` names some for a message.
+/// Parses a number with an optional unit, and converts it to the base unit. `units` lists examples
+/// for the error message.
 pub fn quantity(
     text: &str,
     unit_named: impl Fn(&str) -> Option<Unit>,

@@ -101,7 +101,7 @@ impl<'a> Token<'a> {
         Self { block, span }
     }
 
-    /// Lends `take` the tokens of a text that is in no block.
+    /// Splits `text`, which is outside any block, and calls `take` with its tokens.
     pub fn with_all<R>(text: &[u8], take: impl FnOnce(&[Token<'_>]) -> R) -> R {
         let (block, mut split) = ([text, &[b'\n'; WINDOW + 1]].concat(), Split::new());
         split.line(&block, 0);
@@ -114,7 +114,7 @@ impl<'a> Token<'a> {
     }
 
     #[inline(always)]
-    pub fn length(self) -> usize {
+    fn length(self) -> usize {
         (self.span.end - self.span.start) as usize
     }
 
@@ -122,14 +122,14 @@ impl<'a> Token<'a> {
         decode(self.bytes()).into_owned()
     }
 
-    /// Its first bytes, and if it is shorter those that follow it.
+    /// The first `N` bytes from the token's start, which may go past its end.
     #[inline(always)]
-    pub fn head<const N: usize>(self) -> &'a [u8; N] {
+    fn head<const N: usize>(self) -> &'a [u8; N] {
         window_at(self.block, self.span.start as usize)
     }
 
-    /// A token of up to eight bytes as a number that no other has: only a line break, which no token
-    /// holds, could become a zero.
+    /// Packs a token of up to eight bytes into a unique number. XOR with line breaks, which no
+    /// token contains, makes every byte non-zero, so the padding is unambiguous.
     #[inline(always)]
     pub fn packed(self) -> Option<u64> {
         const MASKS: [u64; 9] = {
@@ -158,7 +158,7 @@ pub(super) fn window_at<const N: usize>(block: &[u8], start: usize) -> &[u8; N] 
 
 /// The tokens of one line.
 pub(super) struct Split {
-    /// Always has room for those of another window.
+    /// The spans, with spare capacity for those of one more window.
     room: Vec<Span>,
     count: usize,
     pub has_open_quote: bool,
@@ -166,8 +166,8 @@ pub(super) struct Split {
     pub comment: Option<Span>,
 }
 
-/// A bit for each blank of a window, and the place of its first other byte before `$`, as all are
-/// that can end a token. The last byte counts as one.
+/// Returns a bit mask of the window's blanks, and the index of its first other byte below `$`. Line
+/// breaks, quotes and `#` are all such bytes. Without one, the index is that of the last byte.
 #[inline(always)]
 fn scan(window: &[u8; WINDOW]) -> (u64, u32) {
     let mut blanks = 0;

@@ -6,54 +6,13 @@ use instr_trace::model::{Color, FieldKind, FieldValue};
 
 use super::lines::Token;
 
-const POWERS_OF_TEN: [u64; 10] =
-    [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, 1_000_000_000];
-const ONES: u64 = u64::MAX / 0xff;
-
-/// The same number as `str::parse` gives.
 #[inline(always)]
 pub(super) fn number(token: Token<'_>) -> Option<f64> {
-    plain_decimal(token.head(), token.length()).or_else(|| parsed(token.bytes()))
+    fast_float2::parse(token.bytes()).ok()
 }
 
-#[inline(never)]
-fn parsed<T: FromStr>(bytes: &[u8]) -> Option<T> {
+fn integer<T: FromStr>(bytes: &[u8]) -> Option<T> {
     str::from_utf8(bytes).ok()?.parse().ok()
-}
-
-/// Up to 15 digits, with up to 9 of them after a point. They and their power of ten are exact as
-/// floats, so the division rounds correctly.
-#[inline(always)]
-pub(super) fn plain_decimal(bytes: &[u8; 32], length: usize) -> Option<f64> {
-    let (mut digits, mut point) = (0, 0);
-    while point < 15 && bytes[point].is_ascii_digit() {
-        digits = digits * 10 + u64::from(bytes[point] - b'0');
-        point += 1;
-    }
-    if length > 16 || point == 0 || bytes[point] != b'.' || length <= point + 1 {
-        return (point == length && point > 0).then_some(digits as i64 as f64);
-    }
-    let (decimals, first) = (length - point - 1, *bytes[point + 1..].first_chunk()?);
-    let fraction = match decimals {
-        ..=8 => whole_number(first, decimals)?,
-        9 => whole_number(first, 8)? * 10 + u64::from(char::from(bytes[point + 9]).to_digit(10)?),
-        _ => return None,
-    };
-    let scale = POWERS_OF_TEN[decimals];
-    Some((digits * scale + fraction) as i64 as f64 / scale as i64 as f64)
-}
-
-/// Reads the first one to eight bytes by adding neighbours up, all at once: digits to pairs, pairs
-/// to fours, and fours to the number.
-#[inline(always)]
-fn whole_number(bytes: [u8; 8], length: usize) -> Option<u64> {
-    let digits = (u64::from_le_bytes(bytes) ^ (ONES * u64::from(b'0'))) << (64 - 8 * length);
-    if (digits | digits.wrapping_add(ONES * 6)) & (ONES * 0xf0) != 0 {
-        return None;
-    }
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    Some(fours.wrapping_mul(10_000 << 32 | 1) >> 32)
 }
 
 /// A number as `printf` writes it in many locales.
@@ -84,13 +43,11 @@ pub(super) fn color(text: &str) -> Option<Color> {
 #[inline(always)]
 pub(super) fn field(kind: FieldKind, token: Token<'_>) -> Option<FieldValue<'static>> {
     let (bytes, double) = (token.bytes(), || number(token).map(FieldValue::Double));
-    let short =
-        || (1..=8).contains(&bytes.len()).then(|| whole_number(*token.head(), bytes.len()))?;
     match kind {
         _ if bytes == b"NA" => Some(FieldValue::None),
-        FieldKind::Integer => (short().or_else(|| parsed(bytes)).map(FieldValue::Unsigned))
-            .or_else(|| parsed(bytes).map(FieldValue::Signed))
-            .or_else(|| parsed(bytes).map(FieldValue::Double)),
+        FieldKind::Integer => (integer(bytes).map(FieldValue::Unsigned))
+            .or_else(|| integer(bytes).map(FieldValue::Signed))
+            .or_else(double),
         FieldKind::Float => double(),
         FieldKind::Text => None,
     }
@@ -98,20 +55,7 @@ pub(super) fn field(kind: FieldKind, token: Token<'_>) -> Option<FieldValue<'sta
 
 #[cfg(test)]
 mod tests {
-    use instr_tests::for_random;
-    use proptest::prop_assert_eq;
-
     use super::*;
-
-    #[test]
-    fn the_fast_path_agrees_with_the_standard_library() {
-        for_random(5_000, &"[0-9]{0,9}[.]?[0-9]{0,8}([-+e/:,.é]|[0-9]{0,3})[0-9]{0,3}", |text| {
-            let found =
-                Token::with_all(format!("\"{text}\"5").as_bytes(), |tokens| number(tokens[0]));
-            prop_assert_eq!(found, text.parse().ok());
-            Ok(())
-        });
-    }
 
     #[test]
     fn colours_are_read_in_every_spelling() {

@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 use wide::u8x16;
 
 use super::lines::window_at;
-use super::numbers::plain_decimal;
 use crate::input::tracks::TrackId;
 
 const CAPACITY: usize = 50_000;
@@ -84,5 +83,8 @@ fn take_apart(line: &[u8; 64]) -> Option<(Key, f64, usize)> {
     let word = |bytes: &[u8], start| u64::from_le_bytes(*window_at(bytes, start));
     let kept = |offset| word(line, rest + offset) & word(KEEP.as_flattened(), 32 - length + offset);
     let key = (u16::from_le_bytes([line[0], line[1]]), kept(0), kept(8), kept(16), kept(24));
-    Some((key, plain_decimal(window_at(line, time), digits)?, rest + length))
+    // The slow path checks and repairs any other time.
+    let is_ordinary = |time: &f64| time.is_sign_positive() && *time < 1e15;
+    let time = fast_float2::parse(&line[time..rest]).ok().filter(is_ordinary)?;
+    Some((key, time, rest + length))
 }
