@@ -16,12 +16,12 @@ impl Filter {
         self.rules.is_empty()
     }
 
-    /// The verdict of a rule for this state name, if there is one.
+    /// Whether a state of this name is shown, or `None` if no rule names it.
     pub fn shows_name(&self, name: &str) -> Option<bool> {
         self.rules.iter().rfind(|(target, _)| target == name).map(|&(_, shown)| shown)
     }
 
-    /// The verdict on the function or type at this path.
+    /// Whether the function or type at this path is shown.
     pub fn shows_path(&self, path: &str) -> bool {
         let leads_to_path = |target: &str| {
             let rest = path.strip_prefix(target);

@@ -15,7 +15,7 @@ pub struct OptionInfo {
 }
 
 impl OptionInfo {
-    /// Today's name.
+    /// Its current name.
     pub fn name(&self) -> &'static str {
         self.name
     }
@@ -30,7 +30,7 @@ impl OptionInfo {
         self.values
     }
 
-    /// What holds when it isn't set, in words.
+    /// Its default, in words.
     pub fn when_unset(&self) -> &'static str {
         self.default
     }
@@ -40,7 +40,7 @@ impl OptionInfo {
         self.help[0].trim()
     }
 
-    /// What else there is to know, which may be nothing.
+    /// The rest of its description, which may be empty.
     pub fn details(&self) -> String {
         self.help[1..].concat().trim().into()
     }

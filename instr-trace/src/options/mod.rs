@@ -45,7 +45,7 @@ impl Options {
     }
 }
 
-/// Each name that works, with today's name of its option.
+/// Each accepted name, with the current name of its option.
 fn names() -> impl Iterator<Item = (&'static str, &'static str)> {
     all().iter().flat_map(|option| {
         [&option.name].into_iter().chain(option.earlier_names).map(|&name| (name, option.name))
@@ -65,7 +65,7 @@ fn why_unknown(name: &str) -> String {
     if let Some((name, value)) = name.split_once('=') {
         return format!("a colon comes before the value, as in `{name}:{value}`");
     }
-    // Families are easily left out, and so is the end of a name.
+    // Users often leave out a prefix such as `tracing/smpi/`, or the end of a name.
     let given = name.to_lowercase();
     let short = given.strip_prefix("tracing/").unwrap_or(&given);
     let distance = |known: &str| {

@@ -8,7 +8,8 @@ const VARIABLE: &str = "INSTR_CFG";
 
 type Pairs = Vec<(String, String)>;
 
-/// Arguments win over the environment, and that over code, whichever was added first.
+/// The options from each source. Arguments override the environment, which overrides code, in
+/// whatever order they were added.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub code: Pairs,
@@ -46,7 +47,7 @@ impl Settings {
         let mut options = Options::default();
         self.code.iter().try_for_each(|(name, value)| options.set(name, value))?;
         if let Some(text) = std::env::var_os(VARIABLE).filter(|_| self.reads_environment) {
-            // A name that can't be one of SimGrid's is a slip in one of ours.
+            // A name that doesn't look like one of SimGrid's is probably a typo in one of ours.
             let text = text.to_string_lossy();
             let mut ours = items(&text)
                 .filter(|item| is_about_tracing(item.name) || !may_be_simgrids(item.name));

@@ -1,6 +1,6 @@
 //! Options as text: in `INSTR_CFG`, and in `--cfg=` arguments.
 
-/// `name:value`, as it was written and as it is meant.
+/// One `name:value` item, with its original text.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Item<'a> {
     pub written: &'a str,
@@ -9,7 +9,7 @@ pub(crate) struct Item<'a> {
     pub value: &'a str,
 }
 
-/// SimGrid's options that have no family, as `network/model` has.
+/// SimGrid's options whose names have no prefix such as `network/`.
 const WITHOUT_FAMILY: [&str; 3] = ["help-nostop", "path", "plugin"];
 
 /// Splits text into items, at blanks and commas as SimGrid does. A value may hold both: it lasts
@@ -56,7 +56,7 @@ fn starts_an_option(text: &str) -> bool {
         || has_value && (is_about_tracing(name) || may_be_simgrids(name))
 }
 
-/// Whether a name has the form of those of SimGrid's options.
+/// Whether a name looks like one of SimGrid's options.
 pub(crate) fn may_be_simgrids(name: &str) -> bool {
     name.contains('/') && name.starts_with(|letter: char| letter.is_ascii_lowercase())
         || WITHOUT_FAMILY.contains(&name)
@@ -65,7 +65,7 @@ pub(crate) fn may_be_simgrids(name: &str) -> bool {
 /// Whether a name is meant for instr. SimGrid's other options are the program's.
 pub(crate) fn is_about_tracing(name: &str) -> bool {
     let name = name.split('=').next().unwrap_or(name).to_lowercase();
-    // A slip in the name must be an error, and not an option that silently does nothing.
+    // A typo in the name must cause an error. Otherwise the option would be silently ignored.
     name.starts_with("tracing/")
         || super::why_removed(&name).is_some()
         || super::names().any(|(known, _)| strsim::osa_distance(&name, known) <= 2)

@@ -1,4 +1,4 @@
-//! The types of options' values, and how they are spelled.
+//! The types of options' values, and how they are option_enum.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -7,12 +7,12 @@ use super::CounterKind;
 
 /// The type of an option's value.
 pub(super) trait FromText: Sized {
-    /// What is allowed.
+    /// A short description of the allowed values, for the help.
     const VALUES: &str;
 
     fn parse(text: &str) -> Option<Self>;
 
-    /// What is allowed, in full.
+    /// A full description of the allowed values, for error messages.
     fn allowed() -> String {
         Self::VALUES.into()
     }
@@ -48,7 +48,7 @@ pub enum TiDialect {
 #[derive(Clone, Copy, Debug)]
 pub struct Precision(pub u32);
 
-/// In flop/s.
+/// The speed of a host, in flop/s.
 #[derive(Clone, Copy, Debug)]
 pub struct HostSpeed(pub f64);
 
@@ -62,7 +62,7 @@ pub enum FormatName {
     Ti,
     Perfetto,
     Graphviz,
-    /// It may not be registered.
+    /// A plug-in's format. Whether one has this name is checked later.
     Plugin(String),
 }
 
@@ -82,8 +82,8 @@ impl FormatName {
 #[derive(Clone, Debug, Default)]
 pub struct Counters(pub Vec<CounterKind>);
 
-/// Spells the variants of an option's enum.
-macro_rules! spelled {
+/// Gives each variant of an option's enum its text, for parsing and printing.
+macro_rules! option_enum {
     ($kind:ident: $first:ident = $first_text:literal $(, $variant:ident = $text:literal)*) => {
         impl $kind {
             pub fn text(self) -> &'static str {
@@ -104,8 +104,8 @@ macro_rules! spelled {
     };
 }
 
-spelled!(Compute: CpuTime = "cpu-time", Clock = "clock", Declared = "declared");
-spelled!(TiDialect: Current = "current", Of2017 = "2017");
+option_enum!(Compute: CpuTime = "cpu-time", Clock = "clock", Declared = "declared");
+option_enum!(TiDialect: Current = "current", Of2017 = "2017");
 
 impl FromText for bool {
     const VALUES: &str = "yes or no";

@@ -11,12 +11,12 @@ use crate::model::{Catalog, SiteId};
 /// A cause must be added before its consequences.
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
-    tallies: BTreeMap<Heading, Tally>,
+    tallies: BTreeMap<TallyKey, Tally>,
     gaps: Gaps,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Heading {
+struct TallyKey {
     kind: ProblemKind,
     site: SiteId,
     cause: Option<ProblemKind>,
@@ -43,7 +43,7 @@ impl Findings {
         self.add_about(Whose::Anyone, kind, site, count, describe);
     }
 
-    /// Adds a problem that only some ranks' missing records can explain, or that says whose are.
+    /// Adds a problem that concerns only some ranks. Only their missing records can explain it.
     #[cold]
     pub fn add_about(
         &mut self,
@@ -57,7 +57,7 @@ impl Findings {
         if cause.is_none() {
             self.gaps.add(kind, whose);
         }
-        self.count(Heading { kind, site, cause }, count, describe);
+        self.count(TallyKey { kind, site, cause }, count, describe);
     }
 
     /// Whether such a problem would be a consequence of one that is known.
@@ -65,9 +65,9 @@ impl Findings {
         self.gaps.cause_of(kind, whose).is_some()
     }
 
-    fn count(&mut self, heading: Heading, count: u64, describe: impl FnOnce() -> String) {
+    fn count(&mut self, key: TallyKey, count: u64, describe: impl FnOnce() -> String) {
         let first = || Tally { count: 0, description: describe() };
-        self.tallies.entry(heading).or_insert_with(first).count += count;
+        self.tallies.entry(key).or_insert_with(first).count += count;
     }
 
     /// Each kind and call site, with its count and its description.
@@ -78,16 +78,16 @@ impl Findings {
 
     pub fn merge(&mut self, other: Self) {
         self.gaps.merge(other.gaps);
-        for (heading, Tally { count, description }) in other.tallies {
-            // What was taken for the cause may now be a consequence itself.
-            let earliest = heading.cause.unwrap_or(heading.kind);
-            let cause = self.gaps.cause_of(earliest, Whose::Anyone).or(heading.cause);
-            self.count(Heading { cause, ..heading }, count, || description);
+        for (key, Tally { count, description }) in other.tallies {
+            // The former cause may now be a consequence of another problem.
+            let earliest = key.cause.unwrap_or(key.kind);
+            let cause = self.gaps.cause_of(earliest, Whose::Anyone).or(key.cause);
+            self.count(TallyKey { cause, ..key }, count, || description);
         }
     }
 
     pub fn add_to(self, report: &mut Report, catalog: &Catalog) {
-        let problem = |(Heading { kind, site, cause }, Tally { count, description })| {
+        let problem = |(TallyKey { kind, site, cause }, Tally { count, description })| {
             let site = catalog.sites.get(site).filter(|_| site != SiteId::UNKNOWN);
             let site = site.map(|site| CallSite {
                 function: site.function.to_string(),

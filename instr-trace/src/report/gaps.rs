@@ -1,29 +1,30 @@
-//! Which problems mean that records are missing, and which others then follow from that.
+//! Tells causes from consequences: some problems mean that records are missing, and missing records
+//! make a correct program show other problems.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::ProblemKind::{self, *};
 use crate::model::WorldRank;
 
-/// Whose records a problem is about.
+/// The ranks that a problem concerns.
 #[derive(Clone, Copy)]
 pub enum Whose<'a> {
     Anyone,
     Ranks(&'a [WorldRank]),
 }
 
-/// Which records are missing. The later variant explains all that the earlier does.
+/// Which records are missing. `Any` explains every problem that `Last` explains.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Missing {
-    /// All from some moment on, so that only what was under way is incomplete.
+    /// All records after some moment. Only the calls that were in progress are incomplete.
     Last,
-    /// Any, so that ends may pair which never belonged together.
+    /// Records anywhere in the trace. Unrelated sends and receives may then be paired.
     Any,
 }
 
 impl ProblemKind {
-    /// What this kind shows to be missing.
-    fn shows(self) -> Option<Missing> {
+    /// The records that are missing if this problem occurs.
+    fn implies_missing(self) -> Option<Missing> {
         match self {
             LostRecords | DamagedJournal | LostDefinitions | UnreadableRecords | NewerJournal => {
                 Some(Missing::Any)
@@ -35,8 +36,8 @@ impl ProblemKind {
         }
     }
 
-    /// What must be missing for a correct program to have this kind.
-    fn follows(self) -> Option<Missing> {
+    /// The records that must be missing for a correct program to show this problem.
+    fn needs_missing(self) -> Option<Missing> {
         match self {
             UnfinishedCall | UnreceivedSend | UnsentReceive | IncompleteRequest
             | IncompleteCollective | HalfLink | NoRank | EmptyTrace => Some(Missing::Last),
@@ -50,46 +51,49 @@ impl ProblemKind {
     }
 }
 
-/// The causes that are known so far, each with the ranks that it has hit.
+/// The causes that are known so far, each with the ranks that it affects.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Gaps(BTreeMap<ProblemKind, Hit>);
+pub(super) struct Gaps(BTreeMap<ProblemKind, AffectedRanks>);
 
 #[derive(Clone, Debug, Default)]
-struct Hit {
+struct AffectedRanks {
     all: bool,
     ranks: BTreeSet<WorldRank>,
 }
 
 impl Gaps {
-    /// Takes note of a problem, if it is a cause.
+    /// Remembers a problem, if it can cause others.
     pub fn add(&mut self, kind: ProblemKind, whose: Whose<'_>) {
-        if kind.shows().is_some() {
-            let hit = self.0.entry(kind).or_default();
+        if kind.implies_missing().is_some() {
+            let affected = self.0.entry(kind).or_default();
             match whose {
-                Whose::Anyone => hit.all = true,
-                Whose::Ranks(ranks) => hit.ranks.extend(ranks),
+                Whose::Anyone => affected.all = true,
+                Whose::Ranks(ranks) => affected.ranks.extend(ranks),
             }
         }
     }
 
     pub fn merge(&mut self, other: Self) {
-        for (kind, Hit { all, ranks }) in other.0 {
-            let hit = self.0.entry(kind).or_default();
-            hit.all |= all;
-            hit.ranks.extend(ranks);
+        for (kind, AffectedRanks { all, ranks }) in other.0 {
+            let affected = self.0.entry(kind).or_default();
+            affected.all |= all;
+            affected.ranks.extend(ranks);
         }
     }
 
     /// The first cause that explains a problem.
     pub fn cause_of(&self, kind: ProblemKind, whose: Whose<'_>) -> Option<ProblemKind> {
-        let needed = kind.follows()?;
-        let concerns = |hit: &Hit| match whose {
-            _ if hit.all => true,
-            // It would take the place of a cause that has its own consequences.
-            Whose::Anyone => kind.shows().is_none() && !hit.ranks.is_empty(),
-            Whose::Ranks(ranks) => ranks.iter().any(|rank| hit.ranks.contains(rank)),
+        let needed = kind.needs_missing()?;
+        let concerns = |affected: &AffectedRanks| match whose {
+            _ if affected.all => true,
+            // A problem that is itself a cause stays one, so that its own consequences keep their
+            // cause.
+            Whose::Anyone => kind.implies_missing().is_none() && !affected.ranks.is_empty(),
+            Whose::Ranks(ranks) => ranks.iter().any(|rank| affected.ranks.contains(rank)),
         };
         let mut earlier = self.0.range(..kind);
-        earlier.find(|(cause, hit)| cause.shows() >= Some(needed) && concerns(hit)).map(|it| *it.0)
+        earlier
+            .find(|(cause, affected)| cause.implies_missing() >= Some(needed) && concerns(affected))
+            .map(|it| *it.0)
     }
 }

@@ -9,7 +9,7 @@ pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// As in `rank 3` or `ranks 0-2, 5`.
+/// Lists ranks, as in `rank 3` or `ranks 0-2, 5`.
 pub(crate) fn listed(ranks: &[WorldRank]) -> String {
     const SHOWN: usize = 8;
     let mut ranges: Vec<[u32; 2]> = Vec::new();

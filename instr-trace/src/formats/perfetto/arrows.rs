@@ -1,7 +1,8 @@
 //! Joins the two ends of each arrow by a flow.
 //!
-//! A flow leads from the end that Perfetto reads first, so an arrow's end waits for a start that
-//! has the same timestamp. One that starts later can only be drawn the wrong way round.
+//! Perfetto draws a flow from whichever end it reads first. So an arrow's end is held back until a
+//! start with the same timestamp has been written. An arrow that starts after it ends can only be
+//! drawn backwards.
 
 use rustc_hash::FxHashMap;
 
@@ -35,7 +36,7 @@ fn closing(flow: u64, event: TrackEvent) -> TrackEvent {
 }
 
 impl Arrows {
-    /// What to write, now that `event` has come for one side of an arrow.
+    /// Takes the `event` of one side of an arrow, and returns the events that can be written now.
     pub fn see(&mut self, key: Key, side: Side, event: TrackEvent) -> [Option<TrackEvent>; 2] {
         if let Some(flow) = self.open.remove(&key) {
             return [Some(closing(flow, event)), None];
@@ -52,7 +53,7 @@ impl Arrows {
         [Some(opening(self.flows, event)), None]
     }
 
-    /// Takes the ends that are still waiting when time moves on.
+    /// Removes the ends that still have no start when the timestamp advances.
     pub fn take_backward(&mut self) -> Vec<TrackEvent> {
         if self.waiting.is_empty() {
             return Vec::new();

@@ -4,7 +4,7 @@ use super::sequence::Track;
 use crate::model::{IdVec, SiteId};
 use crate::report::{Findings, ProblemKind};
 
-/// Beyond 512 levels, Perfetto gives the ends of inner slices to outer ones.
+/// Perfetto mismatches the ends of slices that are nested more than 512 deep.
 const MAX_DEPTH: u32 = 500;
 
 /// How many states are open on each track.
@@ -12,21 +12,21 @@ const MAX_DEPTH: u32 = 500;
 pub struct Nesting(IdVec<Track, u32>);
 
 impl Nesting {
-    /// Whether the state that begins is written.
+    /// Counts a state that begins, and returns whether it is shallow enough to be written.
     pub fn enter(&mut self, track: Track) -> bool {
         let depth = self.0.grow_to(track);
         *depth += 1;
         *depth <= MAX_DEPTH
     }
 
-    /// Whether the state that ends was written.
+    /// Counts a state that ends, and returns whether it was written.
     pub fn leave(&mut self, track: Track) -> bool {
         let depth = self.0.grow_to(track);
         (1..=MAX_DEPTH).contains(&std::mem::replace(depth, depth.saturating_sub(1)))
     }
 }
 
-/// How often each limit was met.
+/// How often each limit was exceeded.
 #[derive(Default)]
 pub(super) struct Limits {
     pub too_deep: u64,

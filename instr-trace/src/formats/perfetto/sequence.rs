@@ -1,4 +1,4 @@
-//! Encodes packets, and numbers the names in them in the order of their first use.
+//! Encodes packets, and interns the names in them.
 
 use prost::Message;
 use rustc_hash::FxHashMap;
@@ -33,7 +33,8 @@ impl Timestamp {
 
     /// `None` beyond [`Self::MAX`].
     pub fn of(time: Time) -> Option<Self> {
-        // Apart, since their product with 1e9 would lose digits after a hundred days.
+        // Whole seconds and the fraction are converted separately. Multiplying their sum by 1e9
+        // would lose digits after a hundred days.
         let (whole, fraction) = (time.seconds().trunc(), time.seconds().fract());
         let nanoseconds = (whole as u64).checked_mul(1_000_000_000)?;
         let nanoseconds = nanoseconds.checked_add((fraction * 1e9).round() as u64)?;
@@ -57,7 +58,7 @@ pub(super) struct Sequence {
     categories: IdVec<TypeId, Option<u64>>,
     names: IdVec<ValueId, Option<u64>>,
     annotation_names: FxHashMap<String, u64>,
-    /// What the next packet defines.
+    /// The interned names that the next packet must define.
     new_texts: Option<InternedData>,
 }
 
@@ -109,12 +110,12 @@ impl Sequence {
             FieldValue::None => return,
             FieldValue::Signed(number) => AnnotationValue::Signed(number),
             FieldValue::Unsigned(number) => AnnotationValue::Unsigned(number),
-            // Through its digits, or 0.1 would show as 0.10000000149.
+            // It is converted through text. Otherwise 0.1 would show as 0.10000000149.
             FieldValue::Single(number) => {
                 AnnotationValue::Double(number.to_string().parse().unwrap_or(number.into()))
             }
             FieldValue::Double(number) => AnnotationValue::Double(number),
-            FieldValue::Text(text) => AnnotationValue::Text(storable(text)),
+            FieldValue::Text(text) => AnnotationValue::Text(without_nul(text)),
         };
         let name_iid = self.annotation_names.get(name).copied().unwrap_or_else(|| {
             let new = self.new_texts.get_or_insert_default();
@@ -136,13 +137,13 @@ impl Sequence {
 }
 
 /// Perfetto shows a text only as far as its first NUL.
-pub(super) fn storable(text: &str) -> String {
+pub(super) fn without_nul(text: &str) -> String {
     text.replace('\0', " ")
 }
 
 fn intern(text: &str, last: &mut u64, table: &mut Vec<InternedText>) -> u64 {
     *last += 1;
-    table.push(InternedText { iid: *last, text: storable(text) });
+    table.push(InternedText { iid: *last, text: without_nul(text) });
     *last
 }
 

@@ -8,14 +8,14 @@ use rustc_hash::FxHashMap;
 use super::messages::{
     CounterDescriptor, EXPLICIT_CHILD_ORDER, NEVER_MERGE_SIBLINGS, TrackDescriptor,
 };
-use super::sequence::{Sequence, Track, storable};
+use super::sequence::{Sequence, Track, without_nul};
 use crate::model::{Catalog, ContainerId, IdVec, TypeId, TypeKind};
 
 pub(super) struct Tracks {
     containers: IdVec<ContainerId, Option<Track>>,
-    /// Of the containers that were known at the start.
+    /// The sibling order of the containers that were known at the start.
     path_order: IdVec<ContainerId, u32>,
-    /// How many others have a track.
+    /// How many other containers have a track.
     latecomers: usize,
     /// For each container type, the state type that is on the container's own track.
     main_states: IdVec<TypeId, Option<TypeId>>,
@@ -77,7 +77,7 @@ impl Tracks {
 
 fn descriptor(name: &str, sibling_order_rank: i32) -> TrackDescriptor {
     TrackDescriptor {
-        name: storable(name),
+        name: without_nul(name),
         sibling_order_rank,
         child_ordering: EXPLICIT_CHILD_ORDER,
         sibling_merge_behavior: NEVER_MERGE_SIBLINGS,

@@ -1,4 +1,4 @@
-//! The actions as SimGrid 3.32 and later spell them.
+//! The syntax of actions in SimGrid 3.32 and later.
 
 use super::files::{Files, Line};
 use super::lower::{Action, tag};
@@ -64,7 +64,7 @@ fn collective(call: &CollectiveCall, me: usize, line: Line<'_>) {
     (0..types).fold(line, |line, _| line.number(BYTE));
 }
 
-/// The sizes of a collective, and the work of a reduction. All dialects have them in this order.
+/// Writes the sizes of a collective, and the flops of a reduction. All dialects use this order.
 pub(super) fn counts<'a>(call: &CollectiveCall, me: usize, line: Line<'a>) -> Line<'a> {
     let (all, own) = (call.bytes.iter().copied(), call.bytes[me]);
     match call.kind {

@@ -1,4 +1,4 @@
-//! The index and the ranks' files. Lines gather in memory, and one file is open at a time.
+//! The index file and the ranks' files. Lines are buffered, and only one file is open at a time.
 
 use std::io::{self, Write};
 
@@ -6,7 +6,7 @@ use crate::formats::staged::{RankFolder, Staged, Target};
 use crate::model::{FieldValue, SiteId, WorldRank};
 use crate::report::{Counts, Findings, ProblemKind};
 
-/// With a file for each of more ranks, SimGrid runs out of descriptors.
+/// Above this many ranks, all share one file. Otherwise SimGrid runs out of file descriptors.
 const MAX_FILES: u32 = 1000;
 const BUFFERED_BYTES: usize = 2 << 20;
 
@@ -16,9 +16,9 @@ pub(super) struct Files {
     /// Whether `smpirun` would split the index's name.
     has_awkward_name: bool,
     ranks: u32,
-    /// `None` where the number of ranks decides.
+    /// Whether all ranks share one file, or `None` to decide by the number of ranks.
     one_file: Option<bool>,
-    /// One for each file.
+    /// A buffer for each file.
     buffers: Vec<Vec<u8>>,
     buffered: usize,
     lines: u64,
@@ -118,7 +118,7 @@ impl Line<'_> {
         self
     }
 
-    /// The user's text, as one word.
+    /// Writes the user's text as one word.
     pub fn text(self, text: &str) -> Self {
         let word = text.replace(|letter: char| letter.is_whitespace() || letter.is_control(), "_");
         self.word(if word.is_empty() { "_" } else { &word })

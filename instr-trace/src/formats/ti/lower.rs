@@ -37,7 +37,7 @@ pub(super) enum Action<'a> {
 pub(super) struct Lowering(BTreeMap<(WorldRank, u64, bool), Vec<Transfer>>);
 
 impl Lowering {
-    /// `has_action` tells the collectives that the dialect can spell.
+    /// Lowers one operation. `has_action` says which collectives the dialect has an action for.
     pub fn lower<'a>(
         &mut self,
         rank: WorldRank,
@@ -83,8 +83,8 @@ impl Lowering {
         actions
     }
 
-    /// Waits for what the rank never did: buffered sends, and freed or forgotten requests. SimGrid
-    /// may abort on requests that are left over.
+    /// Waits for the requests that the rank never completed: buffered sends, and freed or forgotten
+    /// requests. SimGrid may abort if any are left.
     pub fn finish(&self, rank: WorldRank) -> Action<'static> {
         let left = self.0.range((rank, 0, false)..=(rank, u64::MAX, true));
         Action::Wait {
@@ -94,7 +94,7 @@ impl Lowering {
     }
 }
 
-/// A tag that the replay takes as it is: not negative, and 32 bits wide.
+/// A tag that SimGrid accepts unchanged: it is not negative, and fits 32 bits.
 pub(super) fn tag(transfer: &Transfer) -> u64 {
     transfer.number % (MAX_COUNT + 1)
 }
@@ -108,7 +108,8 @@ fn key(rank: WorldRank, request: &Request) -> (WorldRank, u64, bool) {
     }
 }
 
-/// Every collective action spans all ranks, and one on a single rank may abort.
+/// Whether a collective can be one action. An action always spans all ranks, and SimGrid may abort
+/// on one with a single rank.
 fn fits_an_action(call: &CollectiveCall) -> bool {
     let size = call.members.len();
     let largest_buffer = match call.kind {
@@ -141,7 +142,8 @@ fn block_on(step: Vec<Transfer>, actions: &mut Vec<Action<'_>>) {
     }
 }
 
-/// The parts of a message share its tag, and so pair up and are waited for in order.
+/// Splits messages that exceed `MAX_COUNT`. The parts share a tag, so they match and complete in
+/// order.
 fn split_large(transfers: Vec<Transfer>) -> Vec<Transfer> {
     let parts = |whole: Transfer| {
         let count = whole.bytes.div_ceil(MAX_COUNT).max(1);
@@ -150,7 +152,7 @@ fn split_large(transfers: Vec<Transfer>) -> Vec<Transfer> {
     transfers.into_iter().flat_map(parts).collect()
 }
 
-/// The work of a reduction that has become messages.
+/// The `compute` action of a reduction that is written as messages.
 fn reduction(rank: WorldRank, request: &Request) -> Option<Action<'static>> {
     let Request::Collective(call) = request else { return None };
     let flops = call.flops[call.members.local_rank(rank)?];

@@ -42,7 +42,7 @@ fn is_index(bytes: &mut dyn BufRead) -> bool {
     bytes.lines().all(|line| line.is_ok_and(names_file))
 }
 
-/// How a version of SimGrid spells actions.
+/// The syntax of actions in one version of SimGrid.
 trait Dialect {
     /// Whether it has an action for this collective.
     fn has(&self, collective: Collective) -> bool;
@@ -53,7 +53,7 @@ trait Dialect {
     fn report(&mut self, _findings: &mut Findings) {}
 }
 
-/// Writes the actions that all dialects spell alike.
+/// Writes the actions that are the same in all dialects.
 fn write_common(action: &Action<'_>, line: Line<'_>) {
     match *action {
         Action::Compute { flops } => _ = line.word("compute").amount(flops),

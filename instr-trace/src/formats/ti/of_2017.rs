@@ -1,4 +1,4 @@
-//! The actions as SimGrid 3.17 spelled them.
+//! The syntax of actions in SimGrid 3.17.
 //!
 //! It has no tags, so the messages between two ranks pair up in order. Its `wait` takes the most
 //! recent request, and `waitAll` all of them. Bytes are its default type, which has no id.
@@ -18,7 +18,7 @@ use crate::report::{Findings, ProblemKind};
 pub(super) struct Of2017 {
     /// Each rank's requests in the order posted, and whether the program has completed them.
     pending: IdVec<WorldRank, Vec<(Transfer, bool)>>,
-    /// By sender and receiver, the ends whose other end is still to be written.
+    /// For each sender and receiver, the sends or receives whose counterpart isn't written yet.
     unpaired: FxHashMap<(WorldRank, WorldRank), VecDeque<Transfer>>,
     findings: Findings,
 }

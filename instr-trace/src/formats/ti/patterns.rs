@@ -101,8 +101,8 @@ pub(super) fn collective(call: &CollectiveCall, rank: WorldRank, blocking: bool)
     }
 }
 
-/// What SimGrid sends to make a communicator: a split gathers the choices and hands out the groups,
-/// and then each new communicator agrees on its id.
+/// The messages that SimGrid sends to create a communicator. A split gathers the colours and keys
+/// and distributes the groups, and then each new communicator agrees on its id.
 pub(super) fn creation(creation: &Creation, rank: WorldRank) -> Steps {
     let member_of = |group| Member::of(group, rank, creation.number, SiteId::UNKNOWN);
     let mut steps = Steps::new();

@@ -1,4 +1,4 @@
-//! The headers of windows and of the blocks that are sealed from them.
+//! The headers of windows, and of the blocks that full windows are copied to.
 
 use super::codec::coded;
 use crate::os::counter::Reading;
@@ -19,43 +19,44 @@ pub(crate) fn checksum(bytes: &[u8]) -> u32 {
     crc32fast::hash(bytes)
 }
 
-/// A fuzzer could not get past a checksum, though a person who forges a journal can.
+/// Fuzzing builds skip the check. A fuzzer can't guess a checksum, but someone who forges a journal
+/// can compute it, so the code behind the check must be fuzzed too.
 pub(crate) fn has_checksum(bytes: &[u8], expected: u32) -> bool {
     cfg!(fuzzing) || checksum(bytes) == expected
 }
 
-/// The window that a block was sealed from. A window's blocks continue each other.
+/// Identifies a window and the sequence of blocks that were copied from it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Stream(pub u32);
 
 impl Stream {
-    /// Holds the entries.
+    /// The stream that holds the catalog's entries.
     pub const CATALOG: Self = Self(0);
 }
 
 coded! {
     /// What follows a header.
-    pub(crate) enum Role {
+    pub(crate) enum BlockKind {
         Window = 1,
         Block = 2,
-        /// A block that ends its stream. What its window gained later is no part of the trace.
+        /// A block that ends its stream. Records that reach its window later are ignored.
         LastBlock = 3,
     }
 }
 
-/// The first six words of a window or a block: the mark (length and index), the magic, the stream
-/// with the role, a reading of both clocks, and the checksums of the body and of the header.
+/// The first six words of a window or a block: its length and index, the magic number, its stream
+/// and kind, a reading of both clocks, and the checksums of the body and of the header.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Header {
     /// The length in words, with the header.
     pub words: u32,
-    /// The block's place in its stream.
+    /// The block's index in its stream.
     pub index: u32,
     pub stream: Stream,
-    pub role: Role,
+    pub kind: BlockKind,
     /// Taken when the window was made, or the block sealed.
     pub reading: Reading,
-    /// That of the body. A window has none.
+    /// The checksum of the body, or 0 in a window.
     pub checksum: u32,
 }
 
@@ -65,7 +66,7 @@ impl Header {
 
     pub fn of_window(stream: Stream, reading: Reading) -> Self {
         let words = Self::WORDS as u32;
-        Self { words, index: 0, stream, role: Role::Window, reading, checksum: 0 }
+        Self { words, index: 0, stream, kind: BlockKind::Window, reading, checksum: 0 }
     }
 
     pub fn to_bytes(self) -> [u8; Self::BYTES] {
@@ -73,36 +74,38 @@ impl Header {
         let words = [
             pair(self.words, self.index),
             MAGIC,
-            pair(self.stream.0, self.role as u32),
+            pair(self.stream.0, self.kind as u32),
             self.reading.ticks,
             self.reading.nanos,
             self.checksum.into(),
         ];
         let mut bytes = [0; Self::BYTES];
         bytes.copy_from_slice(words.map(u64::to_le_bytes).as_flattened());
-        let own = checksum(Self::covered(&bytes, self.role));
+        let own = checksum(Self::covered(&bytes, self.kind));
         bytes[Self::BYTES - 4..].copy_from_slice(&own.to_le_bytes());
         bytes
     }
 
-    /// `None` unless the header is intact. Only a window's length and index may still be wrong.
+    /// Returns `None` unless the header is intact. A window's length and index have no checksum, so
+    /// they may still be wrong.
     pub fn parse(bytes: &[u8; Self::BYTES]) -> Option<Self> {
         let [mark, magic, stream, ticks, nanos, checksums] = words(bytes);
-        let role = Role::from_code((stream >> 32) as u8).filter(|_| magic == MAGIC)?;
-        let is_intact = has_checksum(Self::covered(bytes, role), (checksums >> 32) as u32);
+        let kind = BlockKind::from_code((stream >> 32) as u8).filter(|_| magic == MAGIC)?;
+        let is_intact = has_checksum(Self::covered(bytes, kind), (checksums >> 32) as u32);
         (is_intact && mark as u32 as usize >= Self::WORDS).then_some(Self {
             words: mark as u32,
             index: (mark >> 32) as u32,
             stream: Stream(stream as u32),
-            role,
+            kind,
             reading: Reading { ticks, nanos },
             checksum: checksums as u32,
         })
     }
 
-    /// What the header's own checksum covers. A window's mark changes with every record.
-    fn covered(bytes: &[u8; Self::BYTES], role: Role) -> &[u8] {
-        &bytes[if role == Role::Window { 8 } else { 0 }..Self::BYTES - 4]
+    /// The bytes that the header's checksum covers. A window's first word is left out, because it
+    /// changes with every record.
+    fn covered(bytes: &[u8; Self::BYTES], kind: BlockKind) -> &[u8] {
+        &bytes[if kind == BlockKind::Window { 8 } else { 0 }..Self::BYTES - 4]
     }
 
     pub fn bytes(&self) -> u64 {

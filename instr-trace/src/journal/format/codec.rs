@@ -2,7 +2,7 @@
 
 const INLINE_BYTES: usize = 48;
 
-/// Bytes being written. Those of a usual record stay on the stack.
+/// A buffer of encoded bytes. It allocates only when it outgrows 48 bytes, which few records do.
 pub(crate) struct Encoder {
     inline: [u8; INLINE_BYTES],
     length: usize,
@@ -80,7 +80,7 @@ impl Encoder {
         self.unsigned(number);
     }
 
-    /// Seven bits a byte, lowest first.
+    /// Writes `number` as LEB128: seven bits a byte, lowest first.
     #[inline(always)]
     pub fn unsigned(&mut self, mut number: u64) {
         while number >= 0x80 {
@@ -101,7 +101,7 @@ impl Encoder {
     }
 }
 
-/// Moves the sign to the lowest bit, so that small negative numbers are short too.
+/// Zigzag encoding: moves the sign to the lowest bit, so that small negative numbers are short too.
 #[inline(always)]
 pub(super) fn zigzag(number: i64) -> u64 {
     ((number << 1) ^ (number >> 63)) as u64
@@ -148,7 +148,7 @@ impl<'a> Decoder<'a> {
         str::from_utf8(self.0.split_off(..length)?).ok()
     }
 
-    /// A count, and that many items.
+    /// Reads a count, and then that many items.
     pub fn list<T>(&mut self, item: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
         (0..self.unsigned()?).map(|_| item(self)).collect()
     }

@@ -8,7 +8,7 @@ use crate::model::{
     Origin, SiteDef, TypeDef, TypeId, TypeKind, ValueDef, WorldRank,
 };
 
-// Each is stored as its place in its list, so a list may only grow at its end.
+// Each value is stored as its index in its list, so a list may only grow at its end.
 pub(super) const TYPE_KINDS: [TypeKind; 5] =
     [TypeKind::Container, TypeKind::State, TypeKind::Event, TypeKind::Variable, TypeKind::Link];
 pub(super) const ORIGINS: [Origin; 4] =

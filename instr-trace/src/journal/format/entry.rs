@@ -39,7 +39,7 @@ pub enum Entry {
     /// The process is a rank of a run.
     Member(Member),
     Alignment(Alignment),
-    /// A problem of calls that leave no record, as it stood at the finish.
+    /// A problem with calls that left no record, with its count when the tracer finished.
     Finding {
         kind: ProblemKind,
         site: SiteId,
@@ -48,7 +48,7 @@ pub enum Entry {
     },
 }
 
-/// Why an entry that has its checksum can't be used.
+/// Why an entry can't be used although its checksum is right.
 pub enum Unreadable {
     /// A later release wrote it.
     Unknown(String),
@@ -119,8 +119,8 @@ impl Entry {
         out
     }
 
-    /// Bytes after the known fields are ignored, so that a later release can add some. `unknown`
-    /// hears of parts that the entry does without.
+    /// Decodes an entry. Bytes after the known fields are ignored, so that a later release can add
+    /// fields. `unknown` is called for a part that this release doesn't know and leaves out.
     pub fn decode(bytes: &[u8], unknown: impl FnOnce(String)) -> Result<Self, Unreadable> {
         let input = &mut Decoder(bytes);
         let code = input.byte().ok_or(Unreadable::Malformed)?;
@@ -169,7 +169,8 @@ impl Entry {
     }
 }
 
-/// Notes in `unknown` a name that only a later release has.
+/// Passes `found` on. If it is `None`, describes the name in `unknown`: only a later release has
+/// it.
 pub(super) fn known<T>(
     found: Option<T>,
     what: &str,

@@ -1,5 +1,5 @@
-//! The framing of the catalog's entries. All records depend on them, so damage must cost no entry
-//! but the one that it hits.
+//! The framing of the catalog's entries. All records depend on the catalog, so each entry has its
+//! own checksums, and damage to one doesn't affect the others.
 //!
 //! Two words come before each entry: its length in words and its number among the entries of its
 //! tag; then the checksums of that word and of the entry.
@@ -33,7 +33,8 @@ impl Numbering {
         bytes
     }
 
-    /// How many entries of its tag are missing before this one. `None` if it has come before.
+    /// Returns how many entries of the same tag are missing before this one, or `None` if it is a
+    /// duplicate.
     pub fn gap_before(&mut self, entry: &Numbered<'_>) -> Option<u32> {
         let next = &mut self.0[usize::from(*entry.bytes.first()?)];
         let gap = entry.number.checked_sub(*next)?;
@@ -48,7 +49,7 @@ pub(crate) struct Numbered<'a> {
 }
 
 /// The intact entries in `bytes`, with a `None` for each stretch of damage.
-pub(crate) fn unframe(mut bytes: &[u8]) -> impl Iterator<Item = Option<Numbered<'_>>> {
+pub(crate) fn entries_in(mut bytes: &[u8]) -> impl Iterator<Item = Option<Numbered<'_>>> {
     let has_frame = |bytes: &[u8]| {
         bytes.len() >= FRAME_BYTES
             && !bytes.starts_with(&[0; 4])

@@ -93,14 +93,14 @@ pub struct Field<'a> {
 pub struct Payload(Encoder);
 
 impl Payload {
-    /// That of a variable's change.
+    /// The payload of a change to a variable.
     pub fn of_amount(amount: f64) -> Self {
         let mut payload = Self::default();
         payload.put_float(Key::Amount, amount);
         payload
     }
 
-    /// That of a link's end.
+    /// The payload of the start or the end of a link.
     pub fn of_link(key: u64) -> Self {
         let mut payload = Self::default();
         payload.put_unsigned(Key::LinkKey, key);

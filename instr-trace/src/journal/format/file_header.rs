@@ -1,4 +1,4 @@
-//! The first 64 bytes of a journal. They are written anew whenever one of their facts changes.
+//! The first 64 bytes of a journal. They are rewritten whenever one of their fields changes.
 
 use std::io;
 
@@ -17,7 +17,7 @@ const DELIVERED: u64 = 1 << 33;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct FileHeader {
-    /// When trace time is 0.
+    /// The reading of the clocks at trace time 0.
     pub start: Reading,
     /// How many windows there are.
     pub streams: u32,

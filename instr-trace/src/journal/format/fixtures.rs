@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 
 use flate2::read::GzDecoder;
 
-use super::block::{ALIGNMENT, Header, Role, Stream};
+use super::block::{ALIGNMENT, BlockKind, Header, Stream};
 use super::definition::{FIELD_KINDS, ORIGINS, TYPE_KINDS};
 use super::entry::{Entry, Tag};
-use super::entry_frame::unframe;
+use super::entry_frame::entries_in;
 use super::fields::{Form, Key, Value, fields_in};
 use super::file_header::FileHeader;
-use super::record::{Flag, Kind, Nesting, Unframer};
+use super::record::{Flag, Kind, Nesting, RecordCursor};
 use crate::journal::Store;
 use crate::model::{Definition, FieldValue};
 
@@ -32,9 +32,9 @@ enum Shape {
 }
 
 #[derive(Default)]
-struct Words(BTreeSet<String>);
+struct Vocabulary(BTreeSet<String>);
 
-impl Words {
+impl Vocabulary {
     fn add<T: Debug>(&mut self, words: impl IntoIterator<Item = T>) {
         let name = std::any::type_name::<T>().rsplit("::").next().unwrap();
         self.0.extend(words.into_iter().map(|word| format!("{name}::{word:?}")));
@@ -46,7 +46,7 @@ impl Words {
 
     fn of_the_format() -> Self {
         let mut all = Self::default();
-        all.add_coded(Role::from_code);
+        all.add_coded(BlockKind::from_code);
         all.add((1..=14).filter_map(Tag::from_code));
         all.add((1..=21).filter_map(Kind::from_code));
         all.add_coded(Nesting::from_code);
@@ -69,7 +69,7 @@ impl Words {
         self.add(header.is_delivered.then_some(Shape::Delivered));
         for block in (0..bytes.len()).step_by(ALIGNMENT as usize).map(|start| &bytes[start..]) {
             let Some(header) = block.first_chunk().and_then(Header::parse) else { continue };
-            self.add([header.role]);
+            self.add([header.kind]);
             self.add((header.index > 0).then_some(Shape::LaterBlock));
             let body = &block[Header::BYTES..header.bytes() as usize];
             match header.stream {
@@ -80,7 +80,7 @@ impl Words {
     }
 
     fn add_entries(&mut self, body: &[u8]) {
-        for entry in unframe(body).flatten() {
+        for entry in entries_in(body).flatten() {
             self.add(Tag::from_code(entry.bytes[0]));
             match Entry::decode(entry.bytes, drop) {
                 Ok(Entry::Definition(Definition::Type(kind))) => {
@@ -96,9 +96,9 @@ impl Words {
     }
 
     fn add_records(&mut self, body: &[u8]) {
-        let (mut unframer, mut start) = (Unframer::default(), 0);
-        while let Some(record) = unframer.next(body) {
-            // The unframer passes over contexts and epochs.
+        let (mut cursor, mut start) = (RecordCursor::default(), 0);
+        while let Some(record) = cursor.next(body) {
+            // The cursor passes over contexts and epochs.
             while body[start] & 1 == 0 {
                 let kind = Kind::from_code(body[start] >> 1 & 0x1f).unwrap();
                 self.add([kind]);
@@ -143,13 +143,13 @@ fn all_that_version_1_can_hold_is_in_a_committed_journal() {
     let fixtures =
         Path::new(env!("CARGO_MANIFEST_DIR")).join("../instr-cli/tests/survival/version-1");
     let files = paths_in(fixtures).filter(|path| path.is_dir()).flat_map(paths_in);
-    let mut found = Words::default();
+    let mut found = Vocabulary::default();
     for path in files.filter(|path| path.to_string_lossy().ends_with(".journal.gz")) {
         let mut bytes = Vec::new();
         GzDecoder::new(File::open(path).unwrap()).read_to_end(&mut bytes).unwrap();
         found.add_journal(&bytes);
     }
-    let all = Words::of_the_format();
+    let all = Vocabulary::of_the_format();
     let lacking: Vec<_> = all.0.difference(&found.0).collect();
     assert!(lacking.is_empty(), "add a journal that has {lacking:?}");
 }

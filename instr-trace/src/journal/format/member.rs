@@ -6,12 +6,12 @@ use std::hash::{BuildHasher, RandomState};
 use super::codec::{Decoder, Encoder};
 use crate::model::WorldRank;
 
-/// Tells the journals of one run from those of others.
+/// Identifies the run that a journal belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RunId(pub u64);
 
 impl RunId {
-    /// One that no other run has.
+    /// Makes a new, unique id.
     pub fn random() -> Self {
         // It is part of file names, which should stay short.
         Self(RandomState::new().hash_one(std::process::id()) >> 24)
@@ -28,10 +28,10 @@ impl fmt::Display for RunId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ClockId(pub u64);
 
-/// A process's place in a run.
+/// Says which rank of which run a process is.
 #[derive(Clone, Debug)]
 pub struct Member {
-    /// The same for all ranks.
+    /// The run, which is the same for all ranks.
     pub run: RunId,
     /// Its rank in the world.
     pub rank: WorldRank,
@@ -50,7 +50,7 @@ pub struct Alignment {
     pub ticks: u64,
     /// The nanoseconds of its system clock.
     pub nanos: u64,
-    /// Those of the reference.
+    /// The nanoseconds of the reference clock.
     pub reference: u64,
     /// By how many nanoseconds `reference` may be wrong.
     pub error: u64,
@@ -81,7 +81,7 @@ impl Alignment {
         [self.ticks, self.nanos, self.reference, self.error]
     }
 
-    /// The opposite of `to_words`.
+    /// The inverse of `to_words`.
     pub fn from_words([ticks, nanos, reference, error]: [u64; 4]) -> Self {
         Self { ticks, nanos, reference, error }
     }

@@ -6,7 +6,7 @@
 
 use std::io;
 
-use super::decode::{BlockDecoder, Bookmark, Place};
+use super::decode::{BlockDecoder, ReadPosition, SortKey};
 use crate::journal::format::block::Header;
 use crate::journal::{Context, Flag, Head, Kind, Nesting, Record};
 use crate::model::{SiteId, Time, TypeKind, ValueId};
@@ -61,14 +61,14 @@ pub(crate) trait Visitor {
 }
 
 impl BlockDecoder {
-    /// Decodes the batch that follows the record `after`, whose place is `last`. The batch ends
-    /// before `limit`, and `last` becomes the place of its last record.
+    /// Decodes the batch that follows the record `after`, whose key is `last`. The batch ends
+    /// before `limit`, and `last` becomes the key of its last record.
     #[inline(always)]
     pub fn batch<'a>(
         &self,
-        at: &mut Bookmark,
+        at: &mut ReadPosition,
         block: &[u8],
-        (last, limit): (&mut Place, Place),
+        (last, limit): (&mut SortKey, SortKey),
         buffer: &'a mut Buffer,
         after: Head,
     ) -> Option<Batch<'a>> {
@@ -80,20 +80,20 @@ impl BlockDecoder {
         }
         let is_given = after.has(Flag::Given);
         let length = self.fill(at, &block[Header::BYTES..], (last, limit.time), buffer, is_given);
-        let context = at.unframer.context();
+        let context = at.cursor.context();
         (length > 0).then(|| Batch { context, is_given, transitions: &buffer[..length] })
     }
 
     #[inline(never)]
     fn fill(
         &self,
-        at: &mut Bookmark,
+        at: &mut ReadPosition,
         records: &[u8],
-        (last, limit): (&mut Place, Time),
+        (last, limit): (&mut SortKey, Time),
         buffer: &mut Buffer,
         is_given: bool,
     ) -> usize {
-        let (mut length, mut place, mut latest) = (0, *last, at.latest);
+        let (mut length, mut key, mut latest) = (0, *last, at.latest);
         let mut add = |head: Head, time: Time| {
             let (value, site) = (head.value(), head.site());
             let fits = length < MAX_BATCH
@@ -107,14 +107,13 @@ impl BlockDecoder {
             fits
         };
         if is_given {
-            at.unframer.take_given_states(
+            at.cursor.take_given_states(
                 records,
                 #[inline(always)]
                 |head, time, sequence| {
-                    let is_taken =
-                        time >= place.time && sequence > place.sequence && add(head, time);
+                    let is_taken = time >= key.time && sequence > key.sequence && add(head, time);
                     if is_taken {
-                        (place.time, place.sequence) = (time, sequence);
+                        (key.time, key.sequence) = (time, sequence);
                     }
                     is_taken
                 },
@@ -122,7 +121,7 @@ impl BlockDecoder {
             at.sequence += length as u64;
         } else {
             let calibration = self.calibration;
-            at.unframer.take_short_states(
+            at.cursor.take_short_states(
                 records,
                 #[inline(always)]
                 |head, ticks| {
@@ -132,9 +131,9 @@ impl BlockDecoder {
                 },
             );
             (at.latest, at.sequence) = (latest, at.sequence + length as u64);
-            (place.time, place.sequence) = (calibration.time(latest), at.sequence);
+            (key.time, key.sequence) = (calibration.time(latest), at.sequence);
         }
-        *last = place;
+        *last = key;
         length
     }
 }

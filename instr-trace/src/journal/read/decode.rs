@@ -1,4 +1,4 @@
-//! Turns a block into records that have their places: time, container path and sequence.
+//! Decodes a block into records with their sort keys: time, container path and sequence number.
 
 use std::ops::Range;
 
@@ -6,22 +6,24 @@ use smallvec::SmallVec;
 
 use super::reader::Calibration;
 use crate::journal::format::block::Header;
-use crate::journal::format::record::{self, Context, Head, Kind, Record, Stamp, Subject, Unframer};
+use crate::journal::format::record::{
+    self, Context, Head, Kind, Record, RecordCursor, Stamp, Subject,
+};
 use crate::model::{Catalog, ContainerId, IdVec, SiteId, Time, TypeId, TypeKind, ValueId};
 use crate::spill::{self, Spilled, Words};
 
-/// A record's place in the trace.
+/// Gives the order of records in the trace.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Place {
+pub(super) struct SortKey {
     pub time: Time,
     path: u32,
     pub sequence: u64,
 }
 
-impl Place {
+impl SortKey {
     pub const LAST: Self = Self { time: Time::MAX, path: u32::MAX, sequence: u64::MAX };
 
-    /// As `>`, but the time nearly always decides.
+    /// The same as `>`, but faster where the times differ, as they nearly always do.
     #[inline(always)]
     pub fn is_after(self, other: Self) -> bool {
         self.time > other.time
@@ -31,24 +33,18 @@ impl Place {
 
 /// A record, with its payload still in the block's bytes.
 #[derive(Clone)]
-pub(super) struct Placed {
-    pub place: Place,
+pub(super) struct KeyedRecord {
+    pub key: SortKey,
     kind: Kind,
     pub head: Head,
     context: Context,
     payload: Range<usize>,
 }
 
-impl Placed {
+impl KeyedRecord {
     pub fn to_owned(&self, block: &[u8]) -> OwnedRecord {
         let Record { kind, head, context, payload, .. } = self.record(block);
-        OwnedRecord {
-            place: self.place,
-            kind,
-            head,
-            context,
-            payload: SmallVec::from_slice(payload),
-        }
+        OwnedRecord { key: self.key, kind, head, context, payload: SmallVec::from_slice(payload) }
     }
 
     #[inline(always)]
@@ -57,7 +53,7 @@ impl Placed {
         Record {
             kind: self.kind,
             head: self.head,
-            time: self.place.time,
+            time: self.key.time,
             context: self.context,
             payload,
         }
@@ -70,7 +66,7 @@ pub(super) struct BlockDecoder {
     /// Whether each site is that of a plain state.
     pub is_plain: IdVec<SiteId, bool>,
     types: IdVec<TypeId, TypeKind>,
-    /// The kinds of their types.
+    /// The kind of each value's type.
     pub values: IdVec<ValueId, TypeKind>,
 }
 
@@ -87,53 +83,48 @@ impl BlockDecoder {
 
     /// The block's next record, in the order they were written.
     #[inline(always)]
-    pub fn next(&self, at: &mut Bookmark, block: &[u8]) -> Option<Placed> {
+    pub fn next(&self, at: &mut ReadPosition, block: &[u8]) -> Option<KeyedRecord> {
         loop {
-            let framed = at.unframer.next(&block[Header::BYTES..])?;
-            let is_defined = self.is_plain.contains(framed.head.site())
-                && match framed.kind.subject() {
+            let raw = at.cursor.next(&block[Header::BYTES..])?;
+            let is_defined = self.is_plain.contains(raw.head.site())
+                && match raw.kind.subject() {
                     Subject::None => true,
-                    Subject::Value(kind) => self.values.get(framed.head.value()) == Some(&kind),
-                    Subject::Type(kind) => self.types.get(framed.head.type_id()) == Some(&kind),
+                    Subject::Value(kind) => self.values.get(raw.head.value()) == Some(&kind),
+                    Subject::Type(kind) => self.types.get(raw.head.type_id()) == Some(&kind),
                 };
-            let Some(&path) = self.paths.get(framed.context.container).filter(|_| is_defined)
-            else {
+            let Some(&path) = self.paths.get(raw.context.container).filter(|_| is_defined) else {
                 at.undefined += 1;
                 continue;
             };
             at.sequence += 1;
-            let place = match framed.stamp {
-                Stamp::Given(time, sequence) => Place { time, path, sequence },
+            let key = match raw.stamp {
+                Stamp::Given(time, sequence) => SortKey { time, path, sequence },
                 Stamp::Ticks(ticks) => {
                     // The counters of two cores may differ by a few ticks.
                     at.latest = ticks.max(at.latest);
-                    Place { time: self.calibration.time(at.latest), path, sequence: at.sequence }
+                    SortKey { time: self.calibration.time(at.latest), path, sequence: at.sequence }
                 }
             };
-            let record::Framed { kind, head, context, payload, .. } = framed;
-            return Some(Placed { place, kind, head, context, payload });
+            let record::RawRecord { kind, head, context, payload, .. } = raw;
+            return Some(KeyedRecord { key, kind, head, context, payload });
         }
     }
 
     /// A copy of the block with its records sorted, and a blank header.
     pub fn sorted(&self, header: &Header, block: &[u8]) -> Vec<u8> {
-        let mut at = Bookmark::start(header);
-        let mut records: Vec<Placed> = std::iter::from_fn(|| self.next(&mut at, block)).collect();
-        records.sort_by_key(|record| record.place);
+        let mut at = ReadPosition::start(header);
+        let mut records: Vec<KeyedRecord> =
+            std::iter::from_fn(|| self.next(&mut at, block)).collect();
+        records.sort_by_key(|record| record.key);
         let (mut sorted, mut last_context) = (vec![0; Header::BYTES], None);
-        for placed in &records {
-            let Record { head, time, context, payload, .. } = placed.record(block);
+        for keyed in &records {
+            let Record { head, time, context, payload, .. } = keyed.record(block);
             if last_context.replace(context) != Some(context) {
                 record::append_to(&mut sorted, &context.words(), &[]);
             }
-            record::frame(
-                head,
-                Stamp::Given(time, placed.place.sequence),
-                payload.len(),
-                |words| {
-                    record::append_to(&mut sorted, words, payload);
-                },
-            );
+            record::frame(head, Stamp::Given(time, keyed.key.sequence), payload.len(), |words| {
+                record::append_to(&mut sorted, words, payload);
+            });
         }
         sorted
     }
@@ -141,33 +132,33 @@ impl BlockDecoder {
 
 /// How far a block has been read.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Bookmark {
-    pub unframer: Unframer,
+pub(super) struct ReadPosition {
+    pub cursor: RecordCursor,
     pub latest: u64,
     pub sequence: u64,
     /// How many records were left out because they refer to something that isn't defined.
     undefined: u64,
 }
 
-impl Bookmark {
+impl ReadPosition {
     pub fn start(header: &Header) -> Self {
         Self { sequence: u64::from(header.index) << 32, ..Self::default() }
     }
 
     /// How many records were skipped because their kind is unknown.
     pub fn skipped(&self) -> u64 {
-        self.unframer.skipped.into()
+        self.cursor.skipped.into()
     }
 
-    /// Once `block` is read: how many records were left out. What makes no sense counts as one.
+    /// How many records were left out, once `block` has been read. A malformed rest counts as one.
     pub fn unreadable(&self, block: &[u8]) -> u64 {
-        self.undefined + u64::from(!self.unframer.is_at_end(&block[Header::BYTES..]))
+        self.undefined + u64::from(!self.cursor.is_at_end(&block[Header::BYTES..]))
     }
 }
 
 /// A record with its own copy of the payload, for sorting on disk.
 pub(super) struct OwnedRecord {
-    place: Place,
+    key: SortKey,
     kind: Kind,
     head: Head,
     context: Context,
@@ -175,19 +166,19 @@ pub(super) struct OwnedRecord {
 }
 
 impl OwnedRecord {
-    pub fn place(&self) -> Place {
-        self.place
+    pub fn key(&self) -> SortKey {
+        self.key
     }
 
     pub fn record(&self) -> Record<'_> {
-        let Self { place, kind, head, context, ref payload } = *self;
-        Record { kind, head, time: place.time, context, payload }
+        let Self { key, kind, head, context, ref payload } = *self;
+        Record { kind, head, time: key.time, context, payload }
     }
 }
 
 impl Spilled for OwnedRecord {
     fn write(&self, block: &mut Vec<u8>) {
-        let Place { time, path, sequence } = self.place;
+        let SortKey { time, path, sequence } = self.key;
         spill::put(
             block,
             [time.bits(), spill::pair(path, self.kind as u32), sequence, self.head.0],
@@ -201,7 +192,7 @@ impl Spilled for OwnedRecord {
         let time = Time::from_bits(words.word()).unwrap_or_default();
         let (path, kind) = spill::unpair(words.word());
         Self {
-            place: Place { time, path, sequence: words.word() },
+            key: SortKey { time, path, sequence: words.word() },
             kind: Kind::from_code(kind as u8).expect("it was written from a kind"),
             head: Head(words.word()),
             context: Context::from_words([words.word(), words.word()]),

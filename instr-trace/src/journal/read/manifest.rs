@@ -30,7 +30,8 @@ pub struct Manifest {
     pub readings: [counter::Reading; 2],
     pub member: Option<Member>,
     pub alignments: Vec<Alignment>,
-    /// Whether the records are copies from several journals, and so have their real times given.
+    /// Whether the records were copied from several journals. Their real times are then stored like
+    /// times that the program gave.
     pub is_combined: bool,
     /// What is wrong with the journal itself.
     pub findings: Findings,
@@ -46,7 +47,7 @@ impl Manifest {
         window: Option<Range<u64>>,
         length: u64,
     ) -> io::Result<Self> {
-        let mut reading = Reading {
+        let mut reader = CatalogReader {
             manifest: Self::default(),
             numbering: Numbering::default(),
             stand_ins: StandIns::for_file_of(length),
@@ -57,28 +58,28 @@ impl Manifest {
         let mut bytes = Vec::new();
         for block in blocks {
             block.read(store, &mut bytes)?;
-            for entry in entry_frame::unframe(&bytes[Header::BYTES..]) {
+            for entry in entry_frame::entries_in(&bytes[Header::BYTES..]) {
                 match entry {
-                    Some(entry) => reading.take(&entry),
-                    None => reading.damaged += 1,
+                    Some(entry) => reader.take(&entry),
+                    None => reader.damaged += 1,
                 }
             }
         }
         if let Some(window) = window.filter(|window| !window.is_empty()) {
             bytes.resize((window.end - window.start) as usize, 0);
             store.read_at(&mut bytes, window.start)?;
-            // Beyond its mark lie zeros and the remains of older entries, which are no damage.
-            entry_frame::unframe(&bytes).flatten().for_each(|entry| reading.take(&entry));
+            // After the window's used part come zeros and stale entries, which aren't damage.
+            entry_frame::entries_in(&bytes).flatten().for_each(|entry| reader.take(&entry));
         }
-        Ok(reading.finish())
+        Ok(reader.finish())
     }
 }
 
-struct Reading {
+struct CatalogReader {
     manifest: Manifest,
     numbering: Numbering,
     stand_ins: StandIns,
-    /// Stretches of bytes that hold no intact entry.
+    /// The number of byte ranges that hold no intact entry.
     damaged: u64,
     /// Entries that the numbers of later ones show to be missing.
     missing: u64,
@@ -86,7 +87,7 @@ struct Reading {
     unknown: BTreeSet<String>,
 }
 
-impl Reading {
+impl CatalogReader {
     fn take(&mut self, numbered: &Numbered<'_>) {
         let Some(gap) = self.numbering.gap_before(numbered) else { return };
         self.missing += u64::from(gap);

@@ -10,7 +10,7 @@ use std::collections::binary_heap::PeekMut;
 use std::io;
 
 use super::batch::{EMPTY_BUFFER, Visitor};
-use super::decode::{BlockDecoder, Bookmark, OwnedRecord, Place, Placed};
+use super::decode::{BlockDecoder, KeyedRecord, OwnedRecord, ReadPosition, SortKey};
 use super::reader::{Extent, Reader};
 use crate::journal::Store;
 use crate::journal::format::fields::count_unknown_fields;
@@ -19,19 +19,19 @@ use crate::model::{Catalog, SiteId};
 use crate::report::{Findings, ProblemKind, counted};
 use crate::spill::{Location, Sorter, Tape};
 
-/// A block takes 256 KiB, or up to five times that once it is sorted.
+/// Bounds the memory: each chain holds a block of 256 KiB, or up to five times that once sorted.
 const MAX_CHAINS: usize = 32;
 /// The sorter gets long sorted runs, so it needs little memory.
 const SORT_BYTES: usize = 256 * 1024;
 
 #[derive(Clone, Copy)]
-struct Link {
+struct ChainBlock {
     block: Extent,
-    /// Whether its records were written in the order of their places.
+    /// Whether its records were written in the order of their keys.
     is_sorted: bool,
 }
 
-type Chain = Vec<Link>;
+type Chain = Vec<ChainBlock>;
 
 /// The records of a journal, ready to be read in order any number of times.
 pub struct Timeline<'a> {
@@ -42,7 +42,7 @@ pub struct Timeline<'a> {
     chains: Vec<Chain>,
     /// Blocks that failed their checksum.
     pub damaged_blocks: u64,
-    /// Records that make no sense, or refer to a definition that was lost.
+    /// Records that are malformed, or refer to a definition that was lost.
     pub undefined_records: u64,
     /// Records and fields that only a later release knows.
     skipped_records: u64,
@@ -72,36 +72,36 @@ impl<'a> Timeline<'a> {
                 timeline.damaged_blocks += 1;
                 continue;
             }
-            let mut at = Bookmark::start(&block.header);
-            let (mut first, mut last, mut is_sorted) = (Place::LAST, Place::default(), true);
-            while let Some(placed) = timeline.decoder.next(&mut at, &bytes) {
-                let record = placed.record(&bytes);
+            let mut at = ReadPosition::start(&block.header);
+            let (mut first, mut last, mut is_sorted) = (SortKey::LAST, SortKey::default(), true);
+            while let Some(keyed) = timeline.decoder.next(&mut at, &bytes) {
+                let record = keyed.record(&bytes);
                 survey.record(&record)?;
                 if reader.is_newer {
                     timeline.skipped_fields += count_unknown_fields(record.payload);
                 }
-                let mut place = placed.place;
-                is_sorted &= !last.is_after(place);
-                first = if first.is_after(place) { place } else { first };
+                let mut key = keyed.key;
+                is_sorted &= !last.is_after(key);
+                first = if first.is_after(key) { key } else { first };
                 while let Some(batch) = timeline.decoder.batch(
                     &mut at,
                     &bytes,
-                    (&mut place, Place::LAST),
+                    (&mut key, SortKey::LAST),
                     &mut buffer,
-                    placed.head,
+                    keyed.head,
                 ) {
                     survey.batch(batch)?;
                 }
-                last = if last.is_after(place) { last } else { place };
+                last = if last.is_after(key) { last } else { key };
             }
             timeline.undefined_records += at.unreadable(&bytes);
             match reader.is_newer {
                 true => timeline.skipped_records += at.skipped(),
                 false => timeline.undefined_records += at.skipped(),
             }
-            spans.extend((first <= last).then_some((first, last, Link { block, is_sorted })));
+            spans.extend((first <= last).then_some((first, last, ChainBlock { block, is_sorted })));
         }
-        timeline.chains = string_together(spans);
+        timeline.chains = build_chains(spans);
         if timeline.chains.len() > MAX_CHAINS {
             timeline.sort_on_disk()?;
         }
@@ -115,11 +115,11 @@ impl<'a> Timeline<'a> {
         self.merge(
             &self.chains,
             #[inline(always)]
-            |placed, block, at, limit| {
-                visitor.record(&placed.record(block))?;
-                let mut place = placed.place;
+            |keyed, block, at, limit| {
+                visitor.record(&keyed.record(block))?;
+                let mut key = keyed.key;
                 while let Some(batch) =
-                    self.decoder.batch(at, block, (&mut place, limit), &mut buffer, placed.head)
+                    self.decoder.batch(at, block, (&mut key, limit), &mut buffer, keyed.head)
                 {
                     visitor.batch(batch)?;
                 }
@@ -131,7 +131,7 @@ impl<'a> Timeline<'a> {
     /// Calls `visit` with every record, in time order.
     pub fn for_each(&self, mut visit: impl FnMut(&Record<'_>) -> io::Result<()>) -> io::Result<()> {
         self.sorted.for_each(|owned| visit(&owned.record()))?;
-        self.merge(&self.chains, |placed, block, _, _| visit(&placed.record(block)))
+        self.merge(&self.chains, |keyed, block, _, _| visit(&keyed.record(block)))
     }
 
     pub fn report_damage(&self, findings: &mut Findings) {
@@ -161,24 +161,24 @@ impl<'a> Timeline<'a> {
     }
 
     /// Calls `visit` with each record of `chains` and its block, in time order. `visit` may read on
-    /// from the bookmark, up to the place where another chain is next.
+    /// from the position, up to the key where another chain is next.
     fn merge(
         &self,
         chains: &[Chain],
-        mut visit: impl FnMut(&Placed, &[u8], &mut Bookmark, Place) -> io::Result<()>,
+        mut visit: impl FnMut(&KeyedRecord, &[u8], &mut ReadPosition, SortKey) -> io::Result<()>,
     ) -> io::Result<()> {
         let (mut cursors, mut heap) = (Vec::new(), BinaryHeap::new());
         for chain in chains {
             let mut cursor = Cursor::new(chain);
             if let Some(first) = cursor.next_block(self)? {
-                heap.push(Reverse((first.place, cursors.len())));
+                heap.push(Reverse((first.key, cursors.len())));
                 cursors.push((cursor, first));
             }
         }
         let Some(Reverse((_, mut index))) = heap.pop() else { return Ok(()) };
         loop {
             // One chain is read until another has an earlier record.
-            let limit = heap.peek().map_or(Place::LAST, |other| other.0.0);
+            let limit = heap.peek().map_or(SortKey::LAST, |other| other.0.0);
             let (cursor, waiting) = &mut cursors[index];
             let (mut next, mut at) = (waiting.clone(), cursor.at);
             let has_more = loop {
@@ -191,13 +191,13 @@ impl<'a> Timeline<'a> {
                         next
                     }
                 };
-                if next.place.is_after(limit) {
+                if next.key.is_after(limit) {
                     break true;
                 }
             };
             let Some(mut earliest) = heap.peek_mut() else { return Ok(()) };
             index = match has_more {
-                true => std::mem::replace(&mut earliest.0, (next.place, index)).1,
+                true => std::mem::replace(&mut earliest.0, (next.key, index)).1,
                 false => PeekMut::pop(earliest).0.1,
             };
             (*waiting, cursor.at) = (next, at);
@@ -205,20 +205,20 @@ impl<'a> Timeline<'a> {
     }
 
     fn sort_on_disk(&mut self) -> io::Result<()> {
-        let mut sorter = Sorter::in_location(self.spill_location(), SORT_BYTES, OwnedRecord::place);
+        let mut sorter = Sorter::in_location(self.spill_location(), SORT_BYTES, OwnedRecord::key);
         for group in std::mem::take(&mut self.chains).chunks(MAX_CHAINS) {
-            self.merge(group, |placed, block, _, _| sorter.push(placed.to_owned(block)))?;
+            self.merge(group, |keyed, block, _, _| sorter.push(keyed.to_owned(block)))?;
         }
         self.sorted = sorter.finish()?;
         Ok(())
     }
 }
 
-/// Makes as few chains as the blocks' first and last places allow.
-fn string_together(mut spans: Vec<(Place, Place, Link)>) -> Vec<Chain> {
+/// Partitions the blocks into as few chains as their first and last keys allow.
+fn build_chains(mut spans: Vec<(SortKey, SortKey, ChainBlock)>) -> Vec<Chain> {
     spans.sort_by_key(|&(first, ..)| first);
     let mut chains: Vec<Chain> = Vec::new();
-    let mut ends: BinaryHeap<Reverse<(Place, usize)>> = BinaryHeap::new();
+    let mut ends: BinaryHeap<Reverse<(SortKey, usize)>> = BinaryHeap::new();
     for (first, last, block) in spans {
         let ended = ends.peek_mut().filter(|earliest| earliest.0.0 <= first);
         let index = ended.map_or(chains.len(), |ended| PeekMut::pop(ended).0.1);
@@ -232,25 +232,25 @@ fn string_together(mut spans: Vec<(Place, Place, Link)>) -> Vec<Chain> {
 }
 
 struct Cursor<'a> {
-    links: std::slice::Iter<'a, Link>,
+    blocks: std::slice::Iter<'a, ChainBlock>,
     bytes: Vec<u8>,
-    at: Bookmark,
+    at: ReadPosition,
 }
 
 impl<'a> Cursor<'a> {
-    fn new(chain: &'a [Link]) -> Self {
-        Self { links: chain.iter(), bytes: Vec::new(), at: Bookmark::default() }
+    fn new(chain: &'a [ChainBlock]) -> Self {
+        Self { blocks: chain.iter(), bytes: Vec::new(), at: ReadPosition::default() }
     }
 
     /// Reads the next block, if there is one, and returns its first record.
     #[inline(never)]
-    fn next_block(&mut self, timeline: &Timeline<'_>) -> io::Result<Option<Placed>> {
-        let Some(Link { block, is_sorted }) = self.links.next() else { return Ok(None) };
+    fn next_block(&mut self, timeline: &Timeline<'_>) -> io::Result<Option<KeyedRecord>> {
+        let Some(ChainBlock { block, is_sorted }) = self.blocks.next() else { return Ok(None) };
         block.read(timeline.journal, &mut self.bytes)?;
         if !is_sorted {
             self.bytes = timeline.decoder.sorted(&block.header, &self.bytes);
         }
-        self.at = Bookmark::start(&block.header);
+        self.at = ReadPosition::start(&block.header);
         Ok(timeline.decoder.next(&mut self.at, &self.bytes))
     }
 }

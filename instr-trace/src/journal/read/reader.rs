@@ -3,14 +3,14 @@
 use std::io;
 
 use super::scan::{Loss, Scan};
-use crate::journal::format::block::{self, Header, Role, Stream};
+use crate::journal::format::block::{self, BlockKind, Header, Stream};
 use crate::journal::format::last_seen;
 use crate::journal::{FileHeader, Manifest, Store};
 use crate::model::{SiteId, Time};
 use crate::os::counter::Reading;
 use crate::report::{Findings, ProblemKind};
 
-/// How many losses are named. The others are counted.
+/// The report names this many losses, and only counts the others.
 const NAMED_LOSSES: usize = 12;
 
 /// The part of a journal that is read.
@@ -18,7 +18,7 @@ const NAMED_LOSSES: usize = 12;
 pub struct Snapshot {
     pub length: u64,
     /// Whether some records may be only in windows, as after a crash or on a full disk. Otherwise
-    /// windows are passed over, since threads may still be writing to them.
+    /// windows are skipped, since threads may still be writing to them.
     pub needs_windows: bool,
 }
 
@@ -38,7 +38,7 @@ pub(crate) struct Extent {
 
 impl Extent {
     pub fn is_sealed(&self) -> bool {
-        self.header.role != Role::Window
+        self.header.kind != BlockKind::Window
     }
 
     pub fn read(&self, store: &Store, bytes: &mut Vec<u8>) -> io::Result<()> {
@@ -46,7 +46,7 @@ impl Extent {
         store.read_at(bytes, self.offset)
     }
 
-    /// Reads the block, and tells whether it is as it was written.
+    /// Reads the block, and returns whether its checksum is right.
     pub fn read_checked(&self, store: &Store, bytes: &mut Vec<u8>) -> io::Result<bool> {
         self.read(store, bytes)?;
         Ok(!self.is_sealed() || block::has_checksum(&bytes[Header::BYTES..], self.header.checksum))
@@ -88,8 +88,8 @@ impl<'a> Reader<'a> {
         let header = FileHeader::read(store, snapshot.length)?;
         let Scan { mut blocks, mut salvage, catalog_window, losses, readings } =
             Scan::of(store, snapshot, header.map_or(0, |header| header.streams))?;
-        // Every window has a reading, and the catalog's is that of the start. So a process that
-        // has made one record has left two.
+        // Every window has a reading of the clocks, and the catalog's was taken at the start. So a
+        // journal with any record has the two readings that calibration needs.
         let Some([earliest, last]) = readings else { return Err(why_empty(store, snapshot)) };
         let last = last_seen::read(store).map_or(last, |seen| seen.max(last));
         let first = header.map_or(earliest, |header| header.start);
@@ -109,8 +109,8 @@ impl<'a> Reader<'a> {
         Ok((Self { store, blocks, calibration, is_newer: manifest.header.is_newer }, manifest))
     }
 
-    /// Puts the records on another time line, whose 0 is at the ticks `start`. Returns the time of
-    /// the ticks `last`.
+    /// Changes the conversion from ticks to time, so that the ticks `start` are time 0. Returns the
+    /// time of the ticks `last`.
     pub fn recalibrate(&mut self, start: u64, seconds_per_tick: f64, last: u64) -> Time {
         self.calibration = Calibration { start, seconds_per_tick };
         self.calibration.time(last)

@@ -7,7 +7,7 @@ use std::ops::{Range, RangeInclusive};
 
 use super::reader::{Extent, Snapshot};
 use crate::journal::Store;
-use crate::journal::format::block::{ALIGNMENT, Header, Role, Stream, WINDOW_BYTES};
+use crate::journal::format::block::{ALIGNMENT, BlockKind, Header, Stream, WINDOW_BYTES};
 use crate::os::counter::Reading;
 
 /// A part of a stream that can't be read.
@@ -15,22 +15,22 @@ pub(super) enum Loss {
     Blocks(Stream, RangeInclusive<u32>),
     /// The end of the block at that index.
     Part(Stream, u32),
-    /// Whatever its window held.
+    /// The records that were still in the stream's window.
     End(Stream),
     Streams(RangeInclusive<u32>),
 }
 
 #[derive(Default)]
 pub(super) struct Scan {
-    /// By stream and index.
+    /// The chosen blocks, sorted by stream and index.
     pub blocks: Vec<Extent>,
     /// The catalog's blocks that have no intact copy. Each entry has a checksum of its own.
     pub salvage: Vec<Extent>,
-    /// The catalog's whole window, unless the catalog was closed. Its place is fixed, so its entries
-    /// are found even if its header or its mark is damaged.
+    /// The catalog's whole window, unless the catalog was closed. Its offset is fixed, so its
+    /// entries are found even if its header is damaged.
     pub catalog_window: Option<Range<u64>>,
     pub losses: Vec<Loss>,
-    /// The earliest and the latest of those that have their checksum.
+    /// The earliest and the latest reading of the clocks in any intact header.
     pub readings: Option<[Reading; 2]>,
 }
 
@@ -41,25 +41,26 @@ impl Scan {
         let readings = found.iter().map(|extent| extent.header.reading);
         let readings = readings.clone().min().zip(readings.max()).map(<[_; 2]>::from);
         found.retain(|extent| snapshot.needs_windows || extent.is_sealed());
-        // A flush seals copies that later blocks continue.
+        // A flush writes partial copies of a block, so several may have one index. The longest
+        // comes first.
         found.sort_by_key(|&Extent { header, offset }| {
             (header.stream, header.index, Reverse((header.words, offset)))
         });
         let scan = Self { readings, ..Self::default() };
-        let mut chooser = Chooser { store, snapshot, bytes: Vec::new(), scan };
+        let mut selector = BlockSelector { store, snapshot, bytes: Vec::new(), scan };
         let in_catalog = found.partition_point(|extent| extent.header.stream == Stream::CATALOG);
-        chooser.take_stream(Stream::CATALOG, &found[..in_catalog])?;
+        selector.take_stream(Stream::CATALOG, &found[..in_catalog])?;
         let mut next = 1;
         for extents in found[in_catalog..].chunk_by(|a, b| a.header.stream == b.header.stream) {
             let stream = extents[0].header.stream;
-            chooser.scan.losses.extend(between(next, stream.0).map(Loss::Streams));
-            chooser.take_stream(stream, extents)?;
+            selector.scan.losses.extend(between(next, stream.0).map(Loss::Streams));
+            selector.take_stream(stream, extents)?;
             next = stream.0.saturating_add(1);
         }
         // A tracer that still runs may have made windows since the snapshot.
         let known = if snapshot.needs_windows { streams } else { 0 };
-        chooser.scan.losses.extend(between(next, known).map(Loss::Streams));
-        Ok(chooser.scan)
+        selector.scan.losses.extend(between(next, known).map(Loss::Streams));
+        Ok(selector.scan)
     }
 }
 
@@ -67,7 +68,8 @@ fn between(first: u32, end: u32) -> Option<RangeInclusive<u32>> {
     (first < end).then(|| first..=end - 1)
 }
 
-/// Only a header with its checksum says how far to skip, so damage hides no other block.
+/// Finds every intact header. Only such a header is trusted to say how far to skip, so damage to
+/// one block hides no other.
 fn find_headers(store: &Store, length: u64) -> io::Result<Vec<Extent>> {
     let (mut found, mut offset, mut bytes) = (Vec::new(), ALIGNMENT, [0; Header::BYTES]);
     while offset + Header::BYTES as u64 <= length {
@@ -75,7 +77,7 @@ fn find_headers(store: &Store, length: u64) -> io::Result<Vec<Extent>> {
         let header = Header::parse(&bytes);
         found.extend(header.map(|header| Extent { offset, header }));
         offset += match header {
-            Some(Header { role: Role::Window, .. }) => WINDOW_BYTES,
+            Some(Header { kind: BlockKind::Window, .. }) => WINDOW_BYTES,
             Some(header) => header.bytes().next_multiple_of(ALIGNMENT),
             None => ALIGNMENT,
         };
@@ -83,20 +85,21 @@ fn find_headers(store: &Store, length: u64) -> io::Result<Vec<Extent>> {
     Ok(found)
 }
 
-struct Chooser<'a> {
+struct BlockSelector<'a> {
     store: &'a Store,
     snapshot: Snapshot,
     bytes: Vec<u8>,
     scan: Scan,
 }
 
-impl Chooser<'_> {
+impl BlockSelector<'_> {
     fn take_stream(&mut self, stream: Stream, extents: &[Extent]) -> io::Result<()> {
         let window = extents.iter().find(|extent| !extent.is_sealed());
         let sealed: Vec<Extent> = extents.iter().copied().filter(Extent::is_sealed).collect();
         let last_index = sealed.last().map(|block| block.header.index);
-        let is_closed = sealed.iter().any(|block| block.header.role == Role::LastBlock);
-        // A window is never behind its own blocks, and never longer than it can be.
+        let is_closed = sealed.iter().any(|block| block.header.kind == BlockKind::LastBlock);
+        // The window is ignored if it is older than the stream's blocks, or claims an impossible
+        // length.
         let tail = window.filter(|Extent { header, .. }| {
             !is_closed && Some(header.index) >= last_index && header.bytes() <= WINDOW_BYTES
         });
@@ -125,8 +128,8 @@ impl Chooser<'_> {
         Ok(())
     }
 
-    /// Takes the longest that can be trusted of a block's sealed `copies`, which come longest
-    /// first, and of the `tail` that continues them. The `window` may still hold their bytes.
+    /// Chooses the longest intact version of a block, from its sealed `copies` (longest first) and
+    /// the unsealed `tail`. If a copy is damaged, the `window` may still hold the same bytes.
     fn take_block(
         &mut self,
         stream: Stream,
@@ -148,13 +151,13 @@ impl Chooser<'_> {
         if let Some(tail) = tail.filter(|_| words(tail) > words(best.as_ref())) {
             let start = copies.iter().find(|copy| copy.header.words <= tail.header.words);
             if start.map_or(Ok(true), |start| self.is_intact(in_window(tail, start)))? {
-                best = Some(self.as_far_as_the_file_goes(*tail));
+                best = Some(self.clamp_to_file(*tail));
             }
         }
         let known = words(copies.first()).max(words(tail));
         if stream == Stream::CATALOG && words(best.as_ref()) < known {
             let damaged = tail.or(copies.first());
-            self.scan.salvage.extend(damaged.map(|&extent| self.as_far_as_the_file_goes(extent)));
+            self.scan.salvage.extend(damaged.map(|&extent| self.clamp_to_file(extent)));
         } else if best.is_none() && known as usize > Header::WORDS {
             self.scan.losses.push(Loss::Blocks(stream, index..=index));
         } else if best.is_some() && words(best.as_ref()) < known {
@@ -171,7 +174,7 @@ impl Chooser<'_> {
                 || extent.read_checked(self.store, &mut self.bytes)?))
     }
 
-    fn as_far_as_the_file_goes(&self, mut extent: Extent) -> Extent {
+    fn clamp_to_file(&self, mut extent: Extent) -> Extent {
         let room = (self.snapshot.length - extent.offset) / 8;
         extent.header.words = room.min(extent.header.words.into()) as u32;
         extent

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, PoisonError};
 
 use super::Journal;
-use crate::journal::format::block::{Header, Role, WINDOW_BYTES};
+use crate::journal::format::block::{BlockKind, Header, WINDOW_BYTES};
 use crate::journal::format::last_seen;
 use crate::journal::{Snapshot, Store};
 use crate::os;
@@ -18,14 +18,14 @@ impl Journal {
     /// their windows, whose later blocks take the place of these.
     pub fn snapshot(&self) -> Snapshot {
         let _no_sealing = self.open.write().unwrap_or_else(PoisonError::into_inner);
-        self.seal_windows(Role::Block)
+        self.seal_windows(BlockKind::Block)
     }
 
     /// Like `snapshot`, but takes no more blocks.
     pub fn close(&self) -> Snapshot {
         let mut open = self.open.write().unwrap_or_else(PoisonError::into_inner);
         *open = false;
-        let snapshot = self.seal_windows(Role::LastBlock);
+        let snapshot = self.seal_windows(BlockKind::LastBlock);
         // Neither failure harms a record.
         self.store().with_file(|file| file.set_len(snapshot.length));
         _ = self.update_header(|header| {
@@ -35,11 +35,11 @@ impl Journal {
         snapshot
     }
 
-    fn seal_windows(&self, role: Role) -> Snapshot {
+    fn seal_windows(&self, kind: BlockKind) -> Snapshot {
         let (pool, store, mut needs_windows) = (lock(&self.pool), self.store(), false);
         // The catalog is the first window. It goes last, so that it defines all that the others use.
         for home in pool.homes.iter().rev() {
-            let seal = |index, body: &[u8]| self.seal(role, home.header.stream, index, body);
+            let seal = |index, body: &[u8]| self.seal(kind, home.header.stream, index, body);
             if let Err(error) = home.buffer.snapshot(Header::WORDS, seal) {
                 // The window will be read, so no thread may empty it any more.
                 self.fail(error);

@@ -95,7 +95,7 @@ impl Window {
 mod tests {
     use super::*;
     use crate::journal::format::block::Header;
-    use crate::journal::format::record::{Kind, Unframer};
+    use crate::journal::format::record::{Kind, RecordCursor};
     use crate::journal::{Journal, Reader, Store};
     use crate::model::{ContainerId, SiteId, ValueId};
     use crate::os::counter::TickSource;
@@ -118,9 +118,9 @@ mod tests {
         let (blocks, mut read) = (Reader::open(&store, snapshot).unwrap().0.blocks, Vec::new());
         assert_eq!(blocks.len(), 4, "nearly all records take one word");
         for block in blocks {
-            let (mut bytes, mut unframer) = (Vec::new(), Unframer::default());
+            let (mut bytes, mut cursor) = (Vec::new(), RecordCursor::default());
             assert!(block.read_checked(&store, &mut bytes).unwrap());
-            while let Some(record) = unframer.next(&bytes[Header::BYTES..]) {
+            while let Some(record) = cursor.next(&bytes[Header::BYTES..]) {
                 assert_eq!((record.kind, record.context), (Kind::Enter, context));
                 read.push(record.stamp);
             }

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use super::pool::Pool;
 use super::space::Space;
-use crate::journal::format::block::{self, Header, Role, Stream};
+use crate::journal::format::block::{self, BlockKind, Header, Stream};
 use crate::journal::format::entry_frame::Numbering;
 use crate::journal::format::record::{self, Context, Head, MAX_FRAME, Stamp};
 use crate::journal::{Birthplace, Entry, FileHeader, Store, Window};
@@ -220,8 +220,8 @@ impl Journal {
         let stream = window.stream;
         window.appender.drain(Header::WORDS, |index, body| {
             match more {
-                [] => self.seal(Role::Block, stream, index, body)?,
-                _ => self.seal(Role::Block, stream, index, &[body, more].concat())?,
+                [] => self.seal(BlockKind::Block, stream, index, body)?,
+                _ => self.seal(BlockKind::Block, stream, index, &[body, more].concat())?,
             }
             // The reader of a frozen journal may not have seen this block, and reads the window.
             if self.is_frozen.load(SeqCst) {
@@ -252,14 +252,14 @@ impl Journal {
 
     pub(super) fn seal(
         &self,
-        role: Role,
+        kind: BlockKind,
         stream: Stream,
         index: u32,
         body: &[u8],
     ) -> io::Result<()> {
         let words = u32::try_from(Header::WORDS + body.len() / 8).map_err(io::Error::other)?;
         let (reading, checksum) = (self.ticks.reading(), block::checksum(body));
-        let header = Header { words, index, stream, role, reading, checksum };
+        let header = Header { words, index, stream, kind, reading, checksum };
         let (store, offset) = (self.store(), self.reserve(header.bytes())?);
         // The header goes last, so that a block which a kill has torn is no block.
         store.write_at(body, offset + Header::BYTES as u64)?;

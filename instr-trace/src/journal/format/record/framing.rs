@@ -46,8 +46,8 @@ pub fn frame<R>(
     }
 }
 
-/// A record as it lies in a block.
-pub struct Framed {
+/// A record as it is stored in a block, before its time is converted.
+pub struct RawRecord {
     pub kind: Kind,
     pub head: Head,
     pub stamp: Stamp,
@@ -55,22 +55,23 @@ pub struct Framed {
     pub payload: std::ops::Range<usize>,
 }
 
-/// A place among the records of a block.
+/// Reads the records of a block, one after the other.
 #[derive(Clone, Copy, Default)]
-pub struct Unframer {
-    /// In words.
+pub struct RecordCursor {
+    /// The offset of the next record, in words.
     next: usize,
     context: Context,
-    /// The high half of the ticks, in its place.
+    /// The high half of the ticks of short records, shifted into position.
     epoch: u64,
     /// How many records were skipped because their kind is unknown.
     pub skipped: u32,
 }
 
-impl Unframer {
-    /// The next record in `bytes`, or `None` at their end and at the first that makes no sense.
+impl RecordCursor {
+    /// The next record in `bytes`, or `None` at their end or at a malformed record. Records of
+    /// unknown kinds are skipped.
     #[inline(always)]
-    pub fn next(&mut self, bytes: &[u8]) -> Option<Framed> {
+    pub fn next(&mut self, bytes: &[u8]) -> Option<RawRecord> {
         let (words, _) = bytes.as_chunks::<8>();
         loop {
             let first = self.word(words)?;
@@ -79,7 +80,7 @@ impl Unframer {
                     (ShortHead::in_word(first), Stamp::Ticks(self.epoch | first >> 32));
                 let payload = self.payload(first as usize >> 3 & ShortHead::MAX_PAYLOAD, words)?;
                 let (kind, head) = (short.kind(), short.widened());
-                return Some(Framed { kind, head, stamp, context: self.context, payload });
+                return Some(RawRecord { kind, head, stamp, context: self.context, payload });
             }
             let head = Head(first);
             if head.is(Kind::Epoch) {
@@ -103,7 +104,7 @@ impl Unframer {
             match Kind::from_code(head.kind_code()) {
                 Some(Kind::Context | Kind::Epoch) => return None,
                 Some(kind) => {
-                    return Some(Framed { kind, head, stamp, context: self.context, payload });
+                    return Some(RawRecord { kind, head, stamp, context: self.context, payload });
                 }
                 None if head.kind_code() == 0 => return None,
                 None => self.skipped += 1,
@@ -120,8 +121,8 @@ impl Unframer {
         self.context
     }
 
-    /// Passes over the short entries and exits of states that come next, for as long as `take` takes
-    /// their heads and ticks.
+    /// Consumes the short entries and exits of plain states that come next, while `take` returns
+    /// true for their heads and ticks.
     #[inline(always)]
     pub fn take_short_states(&mut self, bytes: &[u8], mut take: impl FnMut(Head, u64) -> bool) {
         let words =
@@ -136,7 +137,7 @@ impl Unframer {
         self.next += taken.count();
     }
 
-    /// The same for those that have a given time and sequence number, and nothing else.
+    /// Like `take_short_states`, for plain states whose time the program gave.
     #[inline(always)]
     pub fn take_given_states(
         &mut self,
@@ -163,7 +164,7 @@ impl Unframer {
         Some(u64::from_le_bytes(*word))
     }
 
-    /// Passes over `length` words, and returns where their bytes are.
+    /// Skips `length` words, and returns their range in bytes.
     #[inline(always)]
     fn payload(&mut self, length: usize, words: &[[u8; 8]]) -> Option<std::ops::Range<usize>> {
         let start = self.next;
@@ -192,8 +193,8 @@ mod tests {
         let mut bytes = Vec::new();
         append_to(&mut bytes, &[Epoch::of(ticks).word(), state.word(ticks, 0)], &[]);
         append_to(&mut bytes, &[state.of_operation().of_exit().word(ticks + 1, 3)], &[7; 24]);
-        let mut unframer = Unframer::default();
-        let read = std::iter::from_fn(|| unframer.next(&bytes));
+        let mut cursor = RecordCursor::default();
+        let read = std::iter::from_fn(|| cursor.next(&bytes));
         let read: Vec<_> = read.map(|it| (it.head, it.stamp, it.payload)).collect();
         let exit = Head::new(Kind::Exit, site, value.0).with_nesting(Nesting::Outermost);
         let enter = Head::new(Kind::Enter, site, value.0);

@@ -62,7 +62,7 @@ impl Kind {
     }
 }
 
-/// What the last part of a head names.
+/// What the id in the last 24 bits of a head refers to.
 pub enum Subject {
     None,
     /// A value of a type of that kind.
@@ -76,12 +76,12 @@ pub enum Flag {
     Given = 1 << 6,
     /// The filter or a pause hides it. It still counts in pairing and in a TI trace.
     Hidden = 1 << 7,
-    /// Its time would have gone back.
+    /// Its time was earlier than its container's previous one, and was raised to that.
     Clamped = 1 << 8,
 }
 
 coded! {
-    /// Where a call stands among the operations of its rank.
+    /// How a call is nested in the operations of its rank.
     pub enum Nesting {
         NoOperation = 0,
         Outermost = 1,

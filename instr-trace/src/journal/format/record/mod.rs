@@ -4,7 +4,7 @@ mod framing;
 mod head;
 mod short;
 
-pub use framing::{Framed, MAX_FRAME, Unframer, append_to, frame};
+pub use framing::{MAX_FRAME, RawRecord, RecordCursor, append_to, frame};
 pub use head::{Flag, Head, Kind, Nesting, Subject};
 pub use short::Epoch;
 pub use short::ShortHead;
@@ -15,11 +15,11 @@ use crate::model::{ContainerId, Strand, Time};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stamp {
     Ticks(u64),
-    /// A time of the program's, and the record's place among its container's.
+    /// A time that the program gave, and the record's sequence number within its container.
     Given(Time, u64),
 }
 
-/// Whose a record is.
+/// The container and the task that a record belongs to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Context {
     pub container: ContainerId,

@@ -1,5 +1,5 @@
-//! The usual entries and exits: a [`ShortHead`] and the low half of the ticks share one word. A
-//! one-word [`Epoch`] record before them, in the same block, has the high half.
+//! The short form of records, which the fast path writes: a [`ShortHead`] and the low half of the
+//! ticks share one word. An earlier [`Epoch`] record in the same block has the high half.
 
 use super::{Head, Kind, Nesting};
 use crate::model::{SiteId, ValueId};
@@ -15,7 +15,7 @@ impl ShortHead {
     pub(super) const EXIT: u64 = 1 << 1;
     const OPERATION: u64 = 1 << 2;
 
-    /// That of a state's entry, unless an id is too high for it.
+    /// The head of a state's entry, or `None` if an id is too large for the short form.
     #[inline(always)]
     pub fn new(site: SiteId, value: ValueId) -> Option<Self> {
         let [site, value] = [site.0, value.0].map(u64::from);
@@ -53,7 +53,7 @@ impl ShortHead {
         ticks << 32 | self.0 | (payload_words as u64) << 3
     }
 
-    /// The same in full.
+    /// Converts it to the head of a long record.
     #[inline(always)]
     pub fn widened(self) -> Head {
         let nesting = if self.is_operation() { Nesting::Outermost } else { Nesting::NoOperation };
@@ -67,7 +67,7 @@ impl ShortHead {
 pub struct Epoch(u64);
 
 impl Epoch {
-    /// No ticks are in it.
+    /// An epoch that no ticks fall in.
     pub const NONE: Self = Self(u64::MAX);
 
     #[inline(always)]
