@@ -26,15 +26,17 @@ impl Group {
     }
 
     /// Whether the members are all ranks, in the world's order.
-    pub fn is_world(&self) -> bool {
+    pub(crate) fn is_world(&self) -> bool {
         self.is_world
     }
 
+    /// The members, in the order of their local ranks.
     pub fn members(&self) -> &[WorldRank] {
         &self.members
     }
 
-    pub fn local_rank(&self, rank: WorldRank) -> Option<usize> {
+    /// The local rank of `rank`, if it is a member.
+    pub(crate) fn local_rank(&self, rank: WorldRank) -> Option<usize> {
         self.local_ranks.get(&rank).copied()
     }
 }

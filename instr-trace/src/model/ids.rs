@@ -6,7 +6,9 @@ use std::ops::{Index, IndexMut};
 
 /// An index into an [`IdVec`].
 pub trait Id: Copy {
+    /// The id of the item at `index`.
     fn from_index(index: usize) -> Self;
+    /// The index of this id's item.
     fn index(self) -> usize;
 }
 
@@ -39,17 +41,21 @@ ids! {
     SiteId,
     /// The fields of an `Extra` or `Action` struct.
     LayoutId,
+    /// A container.
     ContainerId,
+    /// A communicator.
     CommunicatorId,
     /// A rank of the world communicator.
     WorldRank,
 }
 
 impl TypeId {
+    /// The type of the root container.
     pub const ROOT: Self = Self(0);
 }
 
 impl ContainerId {
+    /// The container that holds all others.
     pub const ROOT: Self = Self(0);
 }
 
@@ -59,6 +65,7 @@ impl SiteId {
 }
 
 impl CommunicatorId {
+    /// The communicator of all ranks.
     pub const WORLD: Self = Self(0);
 }
 
@@ -73,6 +80,7 @@ impl fmt::Display for WorldRank {
 pub struct Strand(pub u32);
 
 impl Strand {
+    /// Stands for no task, such as the parent of a thread.
     pub const NONE: Self = Self(0);
 }
 
@@ -81,24 +89,29 @@ impl Strand {
 pub struct IdVec<I, T>(Vec<T>, PhantomData<I>);
 
 impl<I: Id, T> IdVec<I, T> {
+    /// Appends an item, and returns its id.
     pub fn push(&mut self, item: T) -> I {
         self.0.push(item);
         I::from_index(self.0.len() - 1)
     }
 
+    /// The number of items.
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
+    /// Whether there is no item.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
+    /// The item with this id, if there is one.
     #[inline]
     pub fn get(&self, id: I) -> Option<&T> {
         self.0.get(id.index())
     }
 
+    /// Whether there is an item with this id.
     #[inline]
     pub fn contains(&self, id: I) -> bool {
         id.index() < self.0.len()
@@ -116,14 +129,17 @@ impl<I: Id, T> IdVec<I, T> {
         &mut self[id]
     }
 
+    /// All ids, in order.
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = I> + use<I, T> {
         (0..self.0.len()).map(I::from_index)
     }
 
+    /// All items with their ids, in order.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (I, &T)> {
         self.0.iter().enumerate().map(|(index, item)| (I::from_index(index), item))
     }
 
+    /// A vector with the same ids, whose items are converted.
     pub fn map<U>(&self, convert: impl FnMut(&T) -> U) -> IdVec<I, U> {
         self.0.iter().map(convert).collect()
     }

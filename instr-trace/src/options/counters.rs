@@ -25,10 +25,12 @@ const NAMES: &[&str] = &[
 pub struct CounterKind(&'static str);
 
 impl CounterKind {
+    /// Every counter that instr knows.
     pub fn all() -> impl Iterator<Item = Self> {
         NAMES.iter().copied().map(Self)
     }
 
+    /// Its name, as `perf list` gives it.
     pub fn name(self) -> &'static str {
         self.0
     }

@@ -12,6 +12,7 @@ pub struct Filter {
 }
 
 impl Filter {
+    /// Whether it has no rule, and so shows everything.
     pub fn is_empty(&self) -> bool {
         self.rules.is_empty()
     }

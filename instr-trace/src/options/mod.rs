@@ -20,6 +20,7 @@ pub use values::{Compute, TiDialect};
 use crate::Error;
 
 impl Options {
+    /// Sets an option by any of its names. Fails on an unknown name or a bad value.
     pub fn set(&mut self, name: &str, value: &str) -> Result<(), Error> {
         let outcome = self.assign(name, value).unwrap_or_else(|| Err(why_unknown(name)));
         outcome.map_err(|reason| Error::Option { name: name.into(), reason })?;

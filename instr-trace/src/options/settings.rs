@@ -12,12 +12,14 @@ type Pairs = Vec<(String, String)>;
 /// whatever order they were added.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
+    /// The names and values that the program's code has set.
     pub code: Pairs,
     reads_environment: bool,
     arguments: Pairs,
 }
 
 impl Settings {
+    /// Makes `to_options` read `INSTR_CFG` too.
     pub fn read_environment(&mut self) {
         self.reads_environment = true;
     }
@@ -43,6 +45,7 @@ impl Settings {
         });
     }
 
+    /// Applies all sources to the defaults. Fails on an unknown name or a bad value.
     pub fn to_options(&self) -> Result<Options, Error> {
         let mut options = Options::default();
         self.code.iter().try_for_each(|(name, value)| options.set(name, value))?;

@@ -14,7 +14,10 @@ macro_rules! options {
     ($($(#[doc = $help:literal])+ $name:literal $(| $earlier:literal)* => $field:ident: $kind:ty = $default:expr, $shown:literal;)*) => {
         #[derive(Clone, Debug)]
         pub struct Options {
-            $(pub $field: $kind,)*
+            $(
+                #[doc = concat!("The value of `", $name, "`.")]
+                pub $field: $kind,
+            )*
             /// What was set, in order, so that a journal can hold it.
             pub settings: Vec<(String, String)>,
         }

@@ -8,6 +8,7 @@ use crate::os;
 /// The file that a tracer created.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Birthplace {
+    /// The id of the process that created it.
     pub process: u32,
     /// Without links.
     pub(super) path: PathBuf,

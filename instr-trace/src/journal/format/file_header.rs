@@ -15,8 +15,9 @@ const REVISION: u16 = (Kind::COUNT + Key::COUNT) as u16;
 const STOPPED_GROWING: u64 = 1 << 32;
 const DELIVERED: u64 = 1 << 33;
 
+/// The facts that concern the whole file.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct FileHeader {
+pub(crate) struct FileHeader {
     /// The reading of the clocks at trace time 0.
     pub start: Reading,
     /// How many windows there are.

@@ -17,7 +17,7 @@ use crate::report::{Findings, ProblemKind, counted};
 
 /// What a journal says about its trace as a whole.
 #[derive(Default)]
-pub struct Manifest {
+pub(crate) struct Manifest {
     pub catalog: Catalog,
     pub options: Options,
     pub outputs: Vec<Output>,

@@ -34,7 +34,7 @@ struct ChainBlock {
 type Chain = Vec<ChainBlock>;
 
 /// The records of a journal, ready to be read in order any number of times.
-pub struct Timeline<'a> {
+pub(crate) struct Timeline<'a> {
     journal: &'a Store,
     /// All the records, if there were too many chains. `chains` is then empty.
     sorted: Tape<OwnedRecord>,
@@ -134,6 +134,7 @@ impl<'a> Timeline<'a> {
         self.merge(&self.chains, |keyed, block, _, _| visit(&keyed.record(block)))
     }
 
+    /// Reports the blocks and records that couldn't be read.
     pub fn report_damage(&self, findings: &mut Findings) {
         if self.damaged_blocks > 0 {
             findings.add(ProblemKind::DamagedJournal, SiteId::UNKNOWN, || {

@@ -10,6 +10,7 @@ mod stand_ins;
 
 pub use batch::Transition;
 pub(crate) use batch::{Batch, Visitor};
-pub use manifest::Manifest;
-pub use merge::Timeline;
-pub use reader::{Reader, Snapshot};
+pub(crate) use manifest::Manifest;
+pub(crate) use merge::Timeline;
+pub(crate) use reader::Reader;
+pub use reader::Snapshot;

@@ -16,6 +16,7 @@ const NAMED_LOSSES: usize = 12;
 /// The part of a journal that is read.
 #[derive(Clone, Copy)]
 pub struct Snapshot {
+    /// The number of bytes, from the start of the file.
     pub length: u64,
     /// Whether some records may be only in windows, as after a crash or on a full disk. Otherwise
     /// windows are skipped, since threads may still be writing to them.
@@ -75,7 +76,7 @@ impl Calibration {
 }
 
 /// The blocks of records of a journal.
-pub struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     pub(super) store: &'a Store,
     pub(in crate::journal) blocks: Vec<Extent>,
     pub(super) calibration: Calibration,
@@ -84,6 +85,7 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    /// Finds the blocks, and reads the catalog.
     pub fn open(store: &'a Store, snapshot: Snapshot) -> io::Result<(Self, Manifest)> {
         let header = FileHeader::read(store, snapshot.length)?;
         let Scan { mut blocks, mut salvage, catalog_window, losses, readings } =
@@ -114,10 +116,6 @@ impl<'a> Reader<'a> {
     pub fn recalibrate(&mut self, start: u64, seconds_per_tick: f64, last: u64) -> Time {
         self.calibration = Calibration { start, seconds_per_tick };
         self.calibration.time(last)
-    }
-
-    pub fn store(&self) -> &'a Store {
-        self.store
     }
 }
 

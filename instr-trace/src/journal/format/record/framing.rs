@@ -8,7 +8,8 @@ use super::{Context, Flag, Head, Kind, ShortHead, Stamp};
 use crate::model::{ContainerId, Strand, Time};
 
 impl Context {
-    pub fn words(self) -> [u64; 2] {
+    /// The two words of the record that switches to this context.
+    pub(crate) fn words(self) -> [u64; 2] {
         let ids = u64::from(self.strand.0) << 32 | u64::from(self.container.0);
         [(Kind::Context as u64) << 1 | u64::from(self.parent.0) << 32, ids]
     }
@@ -24,11 +25,11 @@ impl Context {
 }
 
 /// The most words that come before a payload.
-pub const MAX_FRAME: usize = 4;
+pub(crate) const MAX_FRAME: usize = 4;
 
 /// Calls `write` with the words that come before a payload of `payload_bytes`.
 #[inline(always)]
-pub fn frame<R>(
+pub(crate) fn frame<R>(
     head: Head,
     stamp: Stamp,
     payload_bytes: usize,
@@ -47,7 +48,7 @@ pub fn frame<R>(
 }
 
 /// A record as it is stored in a block, before its time is converted.
-pub struct RawRecord {
+pub(crate) struct RawRecord {
     pub kind: Kind,
     pub head: Head,
     pub stamp: Stamp,
@@ -57,7 +58,7 @@ pub struct RawRecord {
 
 /// Reads the records of a block, one after the other.
 #[derive(Clone, Copy, Default)]
-pub struct RecordCursor {
+pub(crate) struct RecordCursor {
     /// The offset of the next record, in words.
     next: usize,
     context: Context,
@@ -174,7 +175,7 @@ impl RecordCursor {
 }
 
 /// Appends `words` and the padded `payload` to `bytes`, as a window would.
-pub fn append_to(bytes: &mut Vec<u8>, words: &[u64], payload: &[u8]) {
+pub(crate) fn append_to(bytes: &mut Vec<u8>, words: &[u64], payload: &[u8]) {
     bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));
     bytes.extend_from_slice(payload);
     bytes.resize(bytes.len().next_multiple_of(8), 0);

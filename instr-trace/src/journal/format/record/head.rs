@@ -5,32 +5,47 @@ use crate::model::{SiteId, TypeId, TypeKind, ValueId};
 
 coded! {
     /// What a record says. A new kind takes any unused number up to 255. Only those below 31 can
-    /// have a [`Subject`].
+    /// name a value or a type.
     pub enum Kind {
+        /// The container and the task of the following records.
         Context = 1,
+        /// A container is created.
         Create = 3,
+        /// A container is destroyed.
         Destroy = 4,
         /// An annotated call begins.
         Enter = 5,
+        /// It returned normally.
         Exit = 6,
         /// It returned `None`.
         ExitEmpty = 7,
         /// It returned `Err`, panicked or was cancelled.
         ExitFailed = 8,
+        /// A handle begins a state, inside any that are open.
         PushState = 9,
+        /// A handle ends the open states of a type, and begins another.
         SetState = 10,
+        /// A handle ends the innermost state of a type.
         PopState = 11,
+        /// A handle ends all open states of a type.
         ResetState = 12,
+        /// Something happens at one instant.
         Event = 13,
+        /// A variable gets a new value.
         SetVariable = 14,
+        /// A variable increases.
         AddVariable = 15,
+        /// A variable decreases.
         SubVariable = 16,
+        /// A link starts.
         StartLink = 17,
+        /// A link ends.
         EndLink = 18,
         /// A rank stops running on a thread.
         Work = 19,
         /// The container moves into another.
         Migrate = 20,
+        /// The high half of the ticks of the short records that follow.
         Epoch = 21,
     }
 }
@@ -38,7 +53,7 @@ coded! {
 impl Kind {
     /// What a record of this kind is about.
     #[inline(always)]
-    pub fn subject(self) -> Subject {
+    pub(crate) fn subject(self) -> Subject {
         match self {
             Self::Enter | Self::Exit | Self::ExitEmpty | Self::ExitFailed => {
                 Subject::Value(TypeKind::State)
@@ -56,20 +71,22 @@ impl Kind {
         }
     }
 
+    /// Whether it ends an annotated call, with any outcome.
     #[inline]
-    pub fn is_exit(self) -> bool {
+    pub(crate) fn is_exit(self) -> bool {
         matches!(self, Self::Exit | Self::ExitEmpty | Self::ExitFailed)
     }
 }
 
 /// What the id in the last 24 bits of a head refers to.
-pub enum Subject {
+pub(crate) enum Subject {
     None,
     /// A value of a type of that kind.
     Value(TypeKind),
     Type(TypeKind),
 }
 
+/// A flag in a record's head.
 #[derive(Clone, Copy, Debug)]
 pub enum Flag {
     /// The stamp is a [`Stamp::Given`].
@@ -83,9 +100,13 @@ pub enum Flag {
 coded! {
     /// How a call is nested in the operations of its rank.
     pub enum Nesting {
+        /// The call is no operation.
         NoOperation = 0,
+        /// It is an operation, inside no other.
         Outermost = 1,
+        /// It is an operation inside a collective.
         InsideCollective = 2,
+        /// It is an operation inside one that is no collective.
         InsideOther = 3,
     }
 }
@@ -104,7 +125,7 @@ impl Head {
     const EXTENDED_KIND: u8 = 31;
     pub(super) const LENGTH: u64 = 0x1f << 11;
 
-    /// A head with no flags. `subject` is the id that [`Kind::subject`] calls for.
+    /// A head with no flags. `subject` is the id of the value or the type, if the kind has one.
     #[inline]
     pub fn new(kind: Kind, site: SiteId, subject: u32) -> Self {
         Self::coded(kind as u8, site, subject)
@@ -132,16 +153,19 @@ impl Head {
         Self(self.0 & !Self::KIND | (kind as u64) << 1)
     }
 
+    /// The same head, with `flag` added if `set` is true.
     #[inline]
     pub fn with(self, flag: Flag, set: bool) -> Self {
         Self(self.0 | if set { flag as u64 } else { 0 })
     }
 
+    /// The same head with another nesting.
     #[inline]
     pub fn with_nesting(self, nesting: Nesting) -> Self {
         Self(self.0 & !(3 << 9) | (nesting as u64) << 9)
     }
 
+    /// Whether `flag` is set.
     #[inline]
     pub fn has(self, flag: Flag) -> bool {
         self.0 & flag as u64 != 0
@@ -152,6 +176,7 @@ impl Head {
         self.is(Kind::Create) || self.is(Kind::Work)
     }
 
+    /// Whether the record is of this kind.
     #[inline]
     pub fn is(self, kind: Kind) -> bool {
         match kind as u8 {
@@ -160,23 +185,27 @@ impl Head {
         }
     }
 
+    /// How the call is nested in other operations.
     #[inline]
     pub fn nesting(self) -> Nesting {
         Nesting::from_code((self.0 >> 9) as u8 & 3).unwrap_or(Nesting::NoOperation)
     }
 
+    /// The call site that made the record.
     #[inline]
     pub fn site(self) -> SiteId {
         SiteId((self.0 >> 16) as u32 % Self::ID_LIMIT)
     }
 
+    /// The subject, for a kind whose subject is a value.
     #[inline]
     pub fn value(self) -> ValueId {
         ValueId((self.0 >> 40) as u32)
     }
 
+    /// The subject, for a kind whose subject is a type.
     #[inline]
-    pub fn type_id(self) -> TypeId {
+    pub(crate) fn type_id(self) -> TypeId {
         TypeId((self.0 >> 40) as u32)
     }
 }

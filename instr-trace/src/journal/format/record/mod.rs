@@ -4,9 +4,10 @@ mod framing;
 mod head;
 mod short;
 
-pub use framing::{MAX_FRAME, RawRecord, RecordCursor, append_to, frame};
-pub use head::{Flag, Head, Kind, Nesting, Subject};
-pub use short::Epoch;
+pub(crate) use framing::{MAX_FRAME, RawRecord, RecordCursor, append_to, frame};
+pub(crate) use head::Subject;
+pub use head::{Flag, Head, Kind, Nesting};
+pub(crate) use short::Epoch;
 pub use short::ShortHead;
 
 use crate::model::{ContainerId, Strand, Time};
@@ -14,6 +15,7 @@ use crate::model::{ContainerId, Strand, Time};
 /// When a record was made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stamp {
+    /// A reading of the tracer's counter.
     Ticks(u64),
     /// A time that the program gave, and the record's sequence number within its container.
     Given(Time, u64),
@@ -22,7 +24,9 @@ pub enum Stamp {
 /// The container and the task that a record belongs to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Context {
+    /// The container.
     pub container: ContainerId,
+    /// The thread or the asynchronous task.
     pub strand: Strand,
     /// For a task, the task that first polled it.
     pub parent: Strand,
@@ -30,7 +34,7 @@ pub struct Context {
 
 /// A record as it is read back.
 #[derive(Clone, Copy, Debug)]
-pub struct Record<'a> {
+pub(crate) struct Record<'a> {
     pub kind: Kind,
     pub head: Head,
     pub time: Time,

@@ -11,6 +11,7 @@ use crate::model::{SiteId, ValueId};
 pub struct ShortHead(u64);
 
 impl ShortHead {
+    /// The most words of fields that a short record can have.
     pub const MAX_PAYLOAD: usize = 3;
     pub(super) const EXIT: u64 = 1 << 1;
     const OPERATION: u64 = 1 << 2;
@@ -27,16 +28,19 @@ impl ShortHead {
         Self(word & u64::from(u32::MAX))
     }
 
+    /// The same head, for an outermost operation.
     #[inline(always)]
     pub fn of_operation(self) -> Self {
         Self(self.0 | Self::OPERATION)
     }
 
+    /// Whether it is the head of an operation.
     #[inline(always)]
     pub fn is_operation(self) -> bool {
         self.0 & Self::OPERATION != 0
     }
 
+    /// The head of the matching exit.
     #[inline(always)]
     pub fn of_exit(self) -> Self {
         Self(self.0 | Self::EXIT)
@@ -64,7 +68,7 @@ impl ShortHead {
 
 /// The high half of the ticks of short records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Epoch(u64);
+pub(crate) struct Epoch(u64);
 
 impl Epoch {
     /// An epoch that no ticks fall in.
