@@ -9,7 +9,8 @@ use instr_trace::model::{
 };
 use rustc_hash::FxHashMap;
 
-use super::{INSTR_LAYOUTS, INSTR_SITES, INSTR_TYPES, Slot, TypeInfo};
+use super::function_names::distinct_names;
+use super::{INSTR_LAYOUTS, INSTR_SITES, INSTR_TYPES, Site, Slot, TypeInfo};
 
 /// What the program declares. The numbering doesn't depend on link order.
 pub(crate) struct Registry {
@@ -66,9 +67,11 @@ impl Registry {
     fn add_sites(&mut self, values: &mut Values) {
         let mut sites: Vec<_> = INSTR_SITES.iter().collect();
         sites.sort_by_key(|site| {
-            (site.function, site.file, site.line, site.state.as_ref().map(|state| state.name))
+            let name = site.state.as_ref().map(|state| state.name);
+            (site.function, site.file, site.line, name, site.inner_path.map(|path| path()))
         });
-        for site in sites {
+        let long_names = long_names(&sites);
+        for (site, long_name) in sites.into_iter().zip(long_names) {
             let state = site.state.as_ref();
             let id = self.catalog.sites.push(SiteDef {
                 function: site.function.into(),
@@ -81,8 +84,13 @@ impl Registry {
             self.site_values.push(state.map(|state| {
                 let owner = (state.owner)().id();
                 let known = self.catalog.values.len();
-                let value =
-                    values.assign(&mut self.catalog, &site.slot, owner, state.name, state.color);
+                let name = long_name.as_deref().unwrap_or(state.name);
+                let value = values.assign(&mut self.catalog, &site.slot, owner, name, state.color);
+                if long_name.is_some() {
+                    let definition = &mut self.catalog.values[value];
+                    (definition.short_name, definition.on_demand) = (Some(state.name.into()), true);
+                    return value;
+                }
                 // A program calls few of MPI's functions, and the others would crowd a legend.
                 let on_demand = &mut self.catalog.values[value].on_demand;
                 *on_demand = (*on_demand || value.0 as usize == known)
@@ -108,9 +116,30 @@ impl Registry {
     }
 }
 
+/// For each site, a longer name if its state is named after a function and another has that name.
+fn long_names(sites: &[&Site]) -> Vec<Option<String>> {
+    let mut by_name: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+    for (index, site) in sites.iter().enumerate() {
+        if let Some(state) = &site.state {
+            by_name.entry(((state.owner)().id(), state.name)).or_default().push(index);
+        }
+    }
+    let mut names = vec![None; sites.len()];
+    for namesakes in by_name.into_values().filter(|namesakes| namesakes.len() > 1) {
+        let function =
+            |index: usize| Some((index, (sites[index].inner_path?(), sites[index].line)));
+        let (indices, functions): (Vec<_>, Vec<_>) =
+            namesakes.into_iter().filter_map(function).unzip();
+        for (index, name) in indices.into_iter().zip(distinct_names(&functions)) {
+            names[index] = Some(name);
+        }
+    }
+    names
+}
+
 /// Gives equal names of one type one value, in the first colour that any of them declares.
 #[derive(Default)]
-struct Values(FxHashMap<(TypeId, &'static str), (ValueId, Option<Color>)>);
+struct Values(FxHashMap<(TypeId, String), (ValueId, Option<Color>)>);
 
 impl Values {
     fn assign(
@@ -118,13 +147,19 @@ impl Values {
         catalog: &mut Catalog,
         slot: &Slot,
         owner: TypeId,
-        name: &'static str,
+        name: &str,
         color: Option<Color>,
     ) -> ValueId {
-        let (id, declared) = self.0.entry((owner, name)).or_insert_with(|| {
+        let (id, declared) = self.0.entry((owner, name.into())).or_insert_with(|| {
             let color = Color::for_name(name);
             (
-                catalog.values.push(ValueDef { owner, name: name.into(), color, on_demand: false }),
+                catalog.values.push(ValueDef {
+                    owner,
+                    name: name.into(),
+                    color,
+                    on_demand: false,
+                    short_name: None,
+                }),
                 None,
             )
         });

@@ -44,6 +44,8 @@ pub struct Site {
     pub(super) file: &'static str,
     pub(super) line: u32,
     pub(super) state: Option<NamedState>,
+    /// Gives a path inside the function, if the state is named after that.
+    pub(super) inner_path: Option<fn() -> &'static str>,
     pub(super) id: AtomicU32,
     /// The value of a named state.
     pub slot: Slot,
@@ -66,6 +68,10 @@ pub struct Slot(AtomicU64);
 impl TypeInfo {
     #[inline]
     pub(crate) fn id(&self) -> TypeId {
+        // Where nothing is registered, handles must still tell types apart, as `Tracer::find` does.
+        if !super::IS_SUPPORTED {
+            return TypeId(std::ptr::from_ref(self).addr() as u32);
+        }
         TypeId(self.id.load(Relaxed))
     }
 }
@@ -84,7 +90,14 @@ impl Site {
         line: u32,
         state: Option<NamedState>,
     ) -> Self {
-        Self { function, file, line, state, id: AtomicU32::new(0), slot: Slot::new() }
+        let (id, slot) = (AtomicU32::new(0), Slot::new());
+        Self { function, file, line, state, inner_path: None, id, slot }
+    }
+
+    /// Says that the state is named after the function that holds `_closure`. Only the compiler
+    /// knows the type and the trait of a method, and it puts them in the closure's type name.
+    pub const fn named_after<F>(self, _closure: &F) -> Self {
+        Self { inner_path: Some(std::any::type_name::<F>), ..self }
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 mod describe;
 mod entries;
+mod function_names;
 mod slices;
 mod traits;
 

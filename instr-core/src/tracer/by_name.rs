@@ -104,7 +104,7 @@ impl Tracer {
             let mut all = names.types.map(|kind| Declaration {
                 kind: kind.kind,
                 name: kind.name.clone(),
-                on: kind.on.map(|on| names.types[on].name.clone()),
+                on: kind.on.and_then(|on| names.types.get(on)).map(|on| on.name.clone()),
                 values: Vec::new(),
             });
             names

@@ -30,6 +30,8 @@ pub enum State {
     Named {
         name: String,
         color: Option<Color>,
+        /// Whether the name is the function's, so that other functions may have it by chance.
+        is_implicit: bool,
     },
     /// A value of a derived type.
     Typed(Box<Expr>),
@@ -210,14 +212,14 @@ fn plain_state(
             errors.at(TokenStream::new(), "a scope needs a state, as in `scope!(\"sort\")`");
             String::new()
         });
-        return State::Named { name, color: keys.color(errors) };
+        return State::Named { name, color: keys.color(errors), is_implicit: true };
     };
     if function.is_some() && is_skip(&leading.to_token_stream()) {
         errors.at(&leading, "`skip` stands alone; remove the other arguments");
     }
     if let Ok(name) = syn::parse2::<LitStr>(leading.to_token_stream()) {
         check_name(&name, errors);
-        return State::Named { name: name.value(), color: keys.color(errors) };
+        return State::Named { name: name.value(), color: keys.color(errors), is_implicit: false };
     }
     if let Some(color) = keys.take("color") {
         errors.at(
@@ -258,11 +260,13 @@ fn mpi_state(
         }
         found
     });
-    let name = given.unwrap_or_else(|| match chosen.map(|operation| operation.name) {
-        Some("compute") => "computing".into(),
-        Some("sleep") => "sleeping".into(),
-        _ => function.name(),
+    let given = given.or_else(|| match chosen?.name {
+        "compute" => Some("computing".into()),
+        "sleep" => Some("sleeping".into()),
+        _ => None,
     });
+    let is_implicit = given.is_none() && !is_mpi_name(&function.name());
+    let name = given.unwrap_or_else(|| function.name());
     let operation = chosen
         .or_else(|| Operation::find("action").filter(|_| keys.has("action")))
         .or_else(|| Operation::find(&name).filter(|operation| operation.is_mpi()));
@@ -272,5 +276,5 @@ fn mpi_state(
     let color = keys
         .color(errors)
         .or_else(|| is_mpi_name(colored_as).then(|| Color::of_mpi_state(colored_as)));
-    (State::Named { name, color }, operation)
+    (State::Named { name, color, is_implicit }, operation)
 }

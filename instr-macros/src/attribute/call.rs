@@ -153,10 +153,10 @@ impl<'a> Call<'a> {
         let site = match (&arguments.state, arguments.flavor) {
             (State::Typed(_), _) => quote!(#private::Site::new(#place, #private::None)),
             // Most are of this kind, and every token costs the user's build some time.
-            (State::Named { name, color: None }, Flavor::State | Flavor::Scope) => {
+            (State::Named { name, color: None, .. }, Flavor::State | Flavor::Scope) => {
                 quote!(#private::plain_site(#place, #name))
             }
-            (State::Named { name, color }, flavor) => {
+            (State::Named { name, color, .. }, flavor) => {
                 let owner =
                     if flavor == Flavor::MpiCall { quote!(MpiState) } else { quote!(NamedStates) };
                 let color = color::expand(*color, krate);
@@ -170,7 +170,9 @@ impl<'a> Call<'a> {
             }
         };
         let register = krate.register("INSTR_SITES");
-        quote!(#register static __INSTR_SITE: #private::Site = #site;)
+        let named = matches!(arguments.state, State::Named { is_implicit: true, .. })
+            .then(|| quote!(.named_after(&|| {})));
+        quote!(#register static __INSTR_SITE: #private::Site = #site #named;)
     }
 
     /// Statements that leave the attribute's container in the local `container`, and enter it.

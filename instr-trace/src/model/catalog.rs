@@ -60,6 +60,9 @@ pub enum Origin {
 pub struct ValueDef {
     pub owner: TypeId,
     pub name: String,
+    /// A function's own name, if other states of the program have it too. `name` then has a part
+    /// of the function's path, which a trace only shows if it uses one of those others.
+    pub short_name: Option<String>,
     pub color: Color,
     /// Whether it is only written to a trace that uses it: the filter hides it, or it is declared
     /// at run time, in an order that may differ from run to run.

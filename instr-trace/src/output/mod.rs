@@ -1,6 +1,7 @@
 //! From a snapshot of the journal to the outputs and the report.
 
 mod destination;
+mod namesakes;
 pub mod plan;
 
 use std::io;
@@ -61,7 +62,8 @@ pub(crate) fn to_sink(
     mut findings: Findings,
     sink: &mut dyn Sink,
 ) -> io::Result<Report> {
-    let counts = pass_events(reader, &mut manifest, false, sink, &mut findings)?;
+    let surveyed = survey(reader, &mut manifest, &mut findings)?;
+    let counts = pass_events(surveyed, &mut manifest, false, sink, &mut findings)?;
     let mut report = Report { counts, ..Report::default() };
     findings.add_to(&mut report, &manifest.catalog);
     Ok(report)
@@ -123,6 +125,7 @@ fn write_all(
     writers: &mut Writers,
 ) -> io::Result<Report> {
     let mut report = Report::default();
+    let surveyed = survey(reader, &mut manifest, &mut findings)?;
     for (index, Destination { output, target }) in destinations.iter().enumerate() {
         writers.current = Some(index);
         let format = Registered::find(&output.format)?;
@@ -132,7 +135,7 @@ fn write_all(
         report.has_ti |= format.replays();
     }
     writers.current = None;
-    report.counts = pass_events(reader, &mut manifest, report.has_ti, writers, &mut findings)?;
+    report.counts = pass_events(surveyed, &mut manifest, report.has_ti, writers, &mut findings)?;
 
     let mut staged = Vec::new();
     for (index, format) in std::mem::take(&mut writers.formats).into_iter().enumerate() {
@@ -147,20 +150,32 @@ fn write_all(
     Ok(report)
 }
 
-/// Takes the records through `resolve` and `order` to `sink`.
-fn pass_events(
-    reader: Reader<'_>,
+/// Reads the records once, which settles the names that the outputs use.
+fn survey<'a>(
+    reader: Reader<'a>,
     manifest: &mut Manifest,
-    replay: bool,
-    sink: &mut dyn Sink,
     findings: &mut Findings,
-) -> io::Result<Counts> {
+) -> io::Result<(Timeline<'a>, Survey)> {
     findings.merge(std::mem::take(&mut manifest.findings));
     let mut survey = Survey::new(&manifest.catalog);
     let timeline =
         Timeline::new(reader, &manifest.catalog, &mut survey.visitor(&manifest.catalog))?;
     findings.merge(survey.take_findings(manifest));
     timeline.report_damage(findings);
+    if let Some(shown) = survey.shown_values.take() {
+        namesakes::shorten_names(&mut manifest.catalog, &shown);
+    }
+    Ok((timeline, survey))
+}
+
+/// Takes the records through `resolve` and `order` to `sink`.
+fn pass_events(
+    (timeline, survey): (Timeline<'_>, Survey),
+    manifest: &mut Manifest,
+    replay: bool,
+    sink: &mut dyn Sink,
+    findings: &mut Findings,
+) -> io::Result<Counts> {
     let resolved = resolve::resolve(&timeline, &survey, manifest, replay, findings)?;
     let counts = order::order(&timeline, &survey, resolved, manifest, sink, findings)?;
     if counts.states + counts.links + counts.variables + counts.events == 0 {

@@ -3,7 +3,9 @@
 use std::io;
 
 use crate::journal::{Batch, Flag, Key, Kind, Manifest, Nesting, Record, Visitor, fields_in};
-use crate::model::{Behavior, Catalog, ContainerId, IdVec, Operation, SiteId, Time, built_in};
+use crate::model::{
+    Behavior, Catalog, ContainerId, IdVec, Operation, SiteId, Time, ValueId, built_in,
+};
 use crate::report::{Findings, ProblemKind};
 
 /// When a container was used.
@@ -25,6 +27,8 @@ pub(crate) struct Survey {
     /// Whether there is any link end or operation.
     pub has_steps: bool,
     pub has_migrations: bool,
+    /// Which values are shown as states. It is only worked out if some function has namesakes.
+    pub shown_values: Option<IdVec<ValueId, bool>>,
     has_given_times: bool,
     findings: Findings,
 }
@@ -40,6 +44,9 @@ impl Visitor for Surveyor<'_> {
     }
 
     fn batch(&mut self, batch: Batch<'_>) -> io::Result<()> {
+        if let Some(shown) = &mut self.0.shown_values {
+            batch.transitions.iter().for_each(|transition| shown[transition.value] = true);
+        }
         let last_start = batch.transitions.iter().rfind(|transition| !transition.is_end);
         let mut telling =
             [batch.transitions.first(), last_start, batch.transitions.last()].into_iter().flatten();
@@ -62,8 +69,10 @@ impl Survey {
             last_start: (Time::ZERO, SiteId::UNKNOWN),
         };
         let uses = catalog.containers.map(|_| unused);
+        let has_namesakes = catalog.values.iter().any(|(_, value)| value.short_name.is_some());
         Self {
             uses,
+            shown_values: has_namesakes.then(|| catalog.values.map(|_| false)),
             has_steps: false,
             has_migrations: false,
             has_given_times: false,
@@ -96,6 +105,12 @@ impl Survey {
                 check_name(record, catalog, &mut self.findings)
             }
             _ => {}
+        }
+        if let Some(shown) = &mut self.shown_values
+            && kind == Kind::Enter
+            && !head.has(Flag::Hidden)
+        {
+            shown[head.value()] = true;
         }
         if time > used.last_start.0 && !kind.is_exit() && !head.is_marker() {
             used.last_start = (time, head.site());

@@ -275,7 +275,8 @@ mod tests {
         let (owner, name) = (catalog.types.push(owner), String::from("x"));
         let container = ContainerDef { kind: owner, parent: root, name: name.clone(), rank: None };
         let container = catalog.containers.push(container);
-        let value = ValueDef { owner, name, color: Color::WHITE, on_demand: true };
+        let value =
+            ValueDef { owner, name, color: Color::WHITE, on_demand: true, short_name: None };
         let (value, times) = (catalog.values.push(value), [Time::ZERO; 2]);
         let arrow =
             Arrow { value, from: root, to: root, number: 0, times, volume: None, message: None };

@@ -182,7 +182,13 @@ impl Records<'_, '_> {
     fn add_value(&mut self, owner: TypeId, name: Token<'_>) -> ValueId {
         let name = name.text();
         let color = Color::for_name(&name);
-        self.tracks.catalog.values.push(ValueDef { owner, name, color, on_demand: true })
+        self.tracks.catalog.values.push(ValueDef {
+            owner,
+            name,
+            color,
+            on_demand: true,
+            short_name: None,
+        })
     }
 
     /// Values need not be defined: a token that is no alias is the value's name.

@@ -177,10 +177,16 @@ impl Declarations<'_> {
         color: impl FnOnce() -> Color,
     ) -> Option<ValueId> {
         let names = self.names();
-        if let Some(&known) = names.values_by_name[owner].get(name) {
+        if let Some(&known) = names.values_by_name.get(owner)?.get(name) {
             return Some(known);
         }
-        let new = ValueDef { owner, name: name.into(), color: color(), on_demand: true };
+        let new = ValueDef {
+            owner,
+            name: name.into(),
+            color: color(),
+            on_demand: true,
+            short_name: None,
+        };
         let id =
             (names.values.len() < Head::ID_LIMIT as usize).then(|| names.add_value(new.clone()))?;
         self.define(Definition::Value(new));

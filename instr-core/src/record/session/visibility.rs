@@ -27,7 +27,9 @@ impl Visibility {
         }
         let sites = registry.catalog.sites.map(|site| filter.shows_path(&site.function));
         let mut values = registry.catalog.values.map(|value| Verdict {
-            by_name: filter.shows_name(&value.name),
+            by_name: filter
+                .shows_name(&value.name)
+                .or_else(|| filter.shows_name(value.short_name.as_ref()?)),
             by_module: filter.shows_path(registry.type_modules[value.owner]),
             unused: false,
         });

@@ -33,6 +33,7 @@ pub(super) fn encode(out: &mut Encoder, definition: &Definition) {
             out.text(&value.name);
             encode_color(out, value.color);
             out.byte(value.on_demand.into());
+            value.short_name.iter().for_each(|name| out.text(name));
         }
         Definition::Site(site) => {
             out.byte(Tag::Site as u8);
@@ -87,6 +88,7 @@ pub(super) fn decode(
             name: input.text()?.into(),
             color: decode_color(input)?,
             on_demand: input.byte()? != 0,
+            short_name: input.text().filter(|name| !name.is_empty()).map(Into::into),
         }),
         Tag::Site => Definition::Site(SiteDef {
             function: input.text()?.to_owned().into(),

@@ -89,7 +89,13 @@ fn kind_of(definition: &Definition, catalog: &Catalog) -> (usize, fn(usize) -> D
         }),
         Definition::Value(_) => (catalog.values.len(), |number| {
             let (name, color) = (format!("lost-value-{number}"), Color::WHITE);
-            Definition::Value(ValueDef { owner: TypeId::ROOT, name, color, on_demand: true })
+            Definition::Value(ValueDef {
+                owner: TypeId::ROOT,
+                name,
+                color,
+                on_demand: true,
+                short_name: None,
+            })
         }),
         Definition::Site(_) => (catalog.sites.len() - 1, |_| {
             let (function, file) = ("".into(), "lost-file".into());

@@ -4,6 +4,7 @@
 mod extra;
 mod impl_blocks;
 mod keys;
+mod namesakes;
 mod operations;
 mod outcomes;
 mod scopes;
