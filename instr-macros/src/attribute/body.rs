@@ -11,7 +11,9 @@ use syn::{Expr, ExprBreak, Item, Lifetime, Token};
 
 use super::block::Block;
 use super::returns::Returns;
-use super::tokens::{has_word, local, may_return_in_macro};
+use super::tokens::{
+    has_word, local, may_return_in_macro, may_succeed_in_macro, passes_return_to_macro,
+};
 use crate::krate::Krate;
 
 /// The ways out after which code must run.
@@ -19,7 +21,7 @@ use crate::krate::Krate;
 pub enum Exits {
     /// The end of the block.
     Tail,
-    /// Those that can be seen. Any other is a failure, if the function can fail.
+    /// Those that may be a success. Any other is a failure, if the function can fail.
     Visible,
     /// All that return a value.
     Successful,
@@ -85,7 +87,10 @@ impl Body<'_> {
     fn misses_an_exit(&self, exits: Exits) -> bool {
         let statements = || self.block.statements.clone();
         match exits {
-            Exits::Tail | Exits::Visible => false,
+            Exits::Tail => false,
+            // An inner block borrows the arguments, which can keep the future from being `Send`.
+            Exits::Visible if self.host.is_async() => passes_return_to_macro(statements()),
+            Exits::Visible => may_succeed_in_macro(statements()),
             Exits::Successful => may_return_in_macro(statements()),
             Exits::All => may_return_in_macro(statements()) || has_word(statements(), "?"),
         }

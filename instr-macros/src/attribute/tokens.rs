@@ -129,6 +129,23 @@ const KEYWORDS: &[&str] = &["break", "if", "in", "match", "return", "while"];
 
 /// Whether the tokens call a macro that may hold a `return`.
 pub fn may_return_in_macro(tokens: TokenStream) -> bool {
+    calls_macro(tokens, &|name| !HARMLESS.contains(&name))
+}
+
+/// Whether the tokens call a macro that may return something other than a failure.
+pub fn may_succeed_in_macro(tokens: TokenStream) -> bool {
+    const FAILING_OR_LOGGING: &[&str] =
+        &["anyhow", "bail", "debug", "ensure", "error", "eyre", "info", "trace", "warn"];
+    calls_macro(tokens, &|name| !HARMLESS.contains(&name) && !FAILING_OR_LOGGING.contains(&name))
+}
+
+/// Whether a `return` is written in the arguments of a macro, as in a branch of `select!`.
+pub fn passes_return_to_macro(tokens: TokenStream) -> bool {
+    calls_macro(tokens, &|_| false)
+}
+
+/// Whether the tokens call a macro that `is_suspect`, or that has a `return` in its arguments.
+fn calls_macro(tokens: TokenStream, is_suspect: &dyn Fn(&str) -> bool) -> bool {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
     let calls = tokens.windows(3).any(|window| match window {
         [TokenTree::Ident(name), TokenTree::Punct(bang), TokenTree::Group(arguments)]
@@ -136,13 +153,13 @@ pub fn may_return_in_macro(tokens: TokenStream) -> bool {
                 && bang.spacing() == Spacing::Alone
                 && !KEYWORDS.iter().any(|word| name == word) =>
         {
-            !HARMLESS.iter().any(|known| name == known) || has_word(arguments.stream(), "return")
+            is_suspect(&name.to_string()) || has_word(arguments.stream(), "return")
         }
         _ => false,
     });
     calls
         || tokens.iter().any(
-            |token| matches!(token, TokenTree::Group(group) if may_return_in_macro(group.stream())),
+            |token| matches!(token, TokenTree::Group(group) if calls_macro(group.stream(), is_suspect)),
         )
 }
 

@@ -64,6 +64,40 @@ only_success_sends! {
 }
 
 #[test]
+fn a_success_that_a_macro_returns_sends() {
+    macro_rules! done {
+        () => {
+            return Ok(())
+        };
+    }
+    macro_rules! choose {
+        ($branch:expr) => {
+            $branch
+        };
+    }
+    #[mpi_call(state = "MPI_SEND", dst = 1, bytes = 8)]
+    fn send(succeeds: bool) -> Fallible<()> {
+        if succeeds {
+            done!();
+        }
+        Err(())
+    }
+    #[mpi_call(state = "MPI_SEND", dst = 1, bytes = 16)]
+    async fn send_later(succeeds: bool) -> Fallible<()> {
+        std::future::ready(()).await;
+        choose!(if succeeds {
+            return Ok(());
+        });
+        Err(())
+    }
+
+    let context = &mut std::task::Context::from_waker(std::task::Waker::noop());
+    let both = |succeeds| (send(succeeds), std::pin::pin!(send_later(succeeds)).poll(context));
+    let trace = exchange(|| [false, true].map(both), &[0, 0]);
+    assert_eq!(sizes(&trace), [Some(8), Some(16)]);
+}
+
+#[test]
 fn a_type_that_is_only_called_result_is_a_plain_value() {
     struct Result(u8);
     #[mpi_call(state = "MPI_SEND", dst = 1, bytes = 1)]
