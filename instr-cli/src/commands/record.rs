@@ -10,7 +10,7 @@ use instr_trace::recovery::Recording;
 use instr_trace::report::shell_word;
 
 use super::shared::misuse::Misuse;
-use crate::record::{Preload, child, command_with, is_one_of_many_ranks, runs_in, watching};
+use crate::record::{Preload, child, command_with, is_one_of_many_ranks, runs_in, watching, why_nothing};
 use crate::terminal;
 
 const EXAMPLES: &str = "\
@@ -19,6 +19,7 @@ Without an output, it writes those that the program or INSTR_CFG names, or else 
 Examples:
   instr record -- mpirun -n 2 ./solver
   instr record --paje run.trace --ti run.ti -- mpirun -n 2 python3 solver.py
+  srun instr record --paje run.trace -- ./solver
   instr record --perfetto run.pftrace -- target/release/app input.txt
 
 Exit status:
@@ -59,7 +60,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     preload.warn_if_missed_by(words);
 
     let signals = child::Signals::catch()?;
-    let recording = Recording::prepare(&outputs)?;
+    let recording = Recording::prepare(&outputs, is_one_of_many_ranks(&words[0]))?;
     let asked = recording.variables().map(|(name, path)| (name.into(), path.into()));
     let mut command = command_with(words, asked.chain(preload.variables()).collect());
     let folder = recording.folder();
@@ -73,7 +74,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
             return Ok(ExitCode::from(status));
         }
     };
-    let written = write(&recording, &preload);
+    let written = write(&recording, status.success(), || why_nothing(words, status, &preload));
     drop(recording);
     match written {
         Err(error) if status.success() => return Err(error),
@@ -84,12 +85,6 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
 }
 
 fn refuse_misuse(outputs: &[(&str, &Path)]) -> Result<(), Misuse> {
-    if is_one_of_many_ranks() {
-        let advice = "put it in front, as in `instr record -- mpirun -n 2 ./solver`";
-        return Err(Misuse(format!(
-            "every rank has started an `instr record` of its own; {advice}"
-        )));
-    }
     for (index, (format, path)) in outputs.iter().enumerate() {
         if let Some((other, _)) = outputs[..index].iter().find(|(_, other)| other == path) {
             return Err(Misuse(format!("--{other} and --{format} both name {}", path.display())));
@@ -98,14 +93,26 @@ fn refuse_misuse(outputs: &[(&str, &Path)]) -> Result<(), Misuse> {
     Ok(())
 }
 
-fn write(recording: &Recording, preload: &Preload) -> anyhow::Result<()> {
+fn write(recording: &Recording, succeeded: bool, why_nothing: impl FnOnce() -> String) -> anyhow::Result<()> {
     let kept = || {
         let folder = shell_word(recording.folder());
         format!("the records are kept for `instr recover {folder}`")
     };
     let runs = runs_in(recording.folder()).with_context(kept)?;
     if runs.is_empty() {
-        bail!("nothing was recorded: {}", preload.why_nothing());
+        match (recording.reason_left(), recording.rank_note()) {
+            (Some(reason), _) => {
+                let cause = reason.strip_prefix("the run is not traced: ").unwrap_or(&reason);
+                bail!("nothing was recorded: {cause}")
+            }
+            (None, None) => bail!("nothing was recorded: {}", why_nothing()),
+            // The ranks write the trace themselves, and then remove their journals.
+            (None, Some(journals)) if !succeeded && journals.exists() => terminal::note(format_args!(
+                "if the run has left no trace, `instr recover {}` writes it",
+                shell_word(&journals)
+            )),
+            (None, Some(_)) => {}
+        }
     }
     for (index, run) in (0..).zip(&runs) {
         let report = terminal::while_busy("Writing", || recording.deliver(run, index));

@@ -16,12 +16,12 @@ const TUNING_LIST: &str = "mca_base_env_list_internal";
 const PATTERNS: &str = "PMIX_MCA_pmdl_ompi_include_envars";
 const DEFAULT_PATTERNS: &str = "OMPI_*,OPAL_*";
 
-/// Whether `mpirun` has started this very process, among others. A shell of `srun` has `PMI_SIZE`
-/// too, and may well run `mpirun`.
-pub fn is_one_of_many_ranks() -> bool {
+/// Whether a launcher has started this very process as one of several ranks, to run `program`. A
+/// shell that `srun` has started has the same variables, and may well run a launcher.
+pub fn is_one_of_many_ranks(program: &OsStr) -> bool {
+    let sizes = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"];
     let is_many = |size| env::var(size).is_ok_and(|size| size != "1");
-    is_many("OMPI_COMM_WORLD_SIZE")
-        || is_many("PMI_SIZE") && env::var_os("MPI_LOCALNRANKS").is_some()
+    sizes.iter().any(is_many) && !is_launcher(program)
 }
 
 /// The command of `words`, with `variables` and `INSTR_CFG` for all its ranks. MPICH and Slurm pass
@@ -84,4 +84,9 @@ fn parameter_files(program: &OsStr) -> Vec<PathBuf> {
 pub fn is_launcher(program: &OsStr) -> bool {
     let name = Path::new(program).file_name().unwrap_or_default().to_string_lossy();
     ["mpirun", "mpiexec", "orterun", "prterun", "srun"].iter().any(|start| name.starts_with(start))
+}
+
+/// The program that a word of a command may name. `mpirun` also looks in the current folder.
+pub fn program_named(word: &OsStr) -> Option<PathBuf> {
+    which::which(word).or_else(|_| which::which(Path::new(".").join(word))).ok()
 }

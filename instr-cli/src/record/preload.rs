@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use anyhow::{Context, bail, ensure};
 
-use super::launcher::is_launcher;
+use super::launcher::{is_launcher, program_named};
 use crate::terminal;
 
 const NAME: &str = "libinstr_mpi.so";
@@ -66,16 +66,6 @@ impl Preload {
             terminal::warn(format_args!("only ranks with instr-mpi linked in are traced: {why}"));
         }
     }
-
-    pub fn why_nothing(&self) -> String {
-        let rule = "no process on this host called MPI_Init from C or Rust, or had \
-                    `#[instr_core::main]`, with tracing on. A program that builds its own `Tracer` \
-                    writes its own files, and needs no `instr record`";
-        match self {
-            Self::Found(_) => rule.into(),
-            Self::Missing(why) => format!("{rule}. If this is an MPI program: {why}"),
-        }
-    }
 }
 
 /// The library's absolute path, if the loader can take it.
@@ -100,9 +90,7 @@ fn usable(path: &Path) -> anyhow::Result<PathBuf> {
 
 /// Whether a word of the command names a program that has instr in it.
 fn has_instr_linked_in(word: &OsStr) -> bool {
-    // `mpirun` also looks in the current folder.
-    let program = which::which(word).or_else(|_| which::which(Path::new(".").join(word))).ok();
-    program.and_then(|path| fs::read(path).ok()).is_some_and(|bytes| has_instr(&bytes))
+    program_named(word).and_then(|path| fs::read(path).ok()).is_some_and(|bytes| has_instr(&bytes))
 }
 
 fn has_instr(program: &[u8]) -> bool {

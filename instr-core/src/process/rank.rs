@@ -61,7 +61,7 @@ impl RankPlan {
         Ok(is_on(&options).then_some(Self {
             builder,
             options,
-            request,
+            request: request.filter(|request| !request.is_for_one_rank),
             outputs: Vec::new(),
             folder: None,
         }))

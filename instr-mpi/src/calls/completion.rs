@@ -17,6 +17,7 @@ use crate::library::{
     Handles, PMPI_Request_get_status, PMPI_Test_cancelled, Request, SUCCESS, StatusBuffer,
     Statuses, abi,
 };
+use crate::run;
 
 /// As long as this is false, no status tells anything that the start of its request didn't.
 static STATUSES_MATTER: AtomicBool = AtomicBool::new(false);
@@ -120,12 +121,14 @@ impl Call<'_> {
             return begun.call.pass_on();
         }
         let mut spare: SmallVec<[StatusBuffer; 16]>;
-        if begun.call.status.is_ignored() {
+        // Another thread may begin to cancel a request meanwhile.
+        let needs_statuses = STATUSES_MATTER.load(Relaxed) || run::has_concurrent_calls();
+        if begun.call.status.is_ignored() && needs_statuses {
             let wanted = if matches!(done, Completed::One(_)) { 1 } else { before.len() };
             spare = smallvec![StatusBuffer::default(); wanted];
             begun.call.status = Statuses::within(&mut spare);
         }
-        let statuses = begun.call.status;
+        let statuses = Some(begun.call.status).filter(|statuses| !statuses.is_ignored());
         begun.record_any(|_, fields, code| {
             // SAFETY: The caller's contract.
             let has_changed = |index: usize| unsafe { requests.get(index) } != Some(before[index]);
@@ -144,7 +147,7 @@ impl Call<'_> {
                 let request = before.get(index).filter(|&&request| request != abi().request_null);
                 if let Some(&request) = request.filter(|_| code == SUCCESS || has_changed(index)) {
                     // SAFETY: The library has filled in a status for each complete request.
-                    unsafe { describe(fields, request, Some(statuses.skip(place))) };
+                    unsafe { describe(fields, request, statuses.map(|all| all.skip(place))) };
                     outcome = Outcome::Done;
                 }
             }

@@ -1,6 +1,7 @@
 //! The ranks agree on whether the run is traced, and on who collects the journals.
 
 use std::cmp::Reverse;
+use std::path::Path;
 use std::time::Duration;
 
 use instr_core::__private::mpi::{RankPlan, RankTracer, Reach};
@@ -149,6 +150,11 @@ impl Joined {
         let ability = if has_folder { ability } else { Ability::Nothing };
         let (_, collector) = Ability::best(peers.share([ability as u64])?.into_flattened());
         Ok(Some(Self { peers, clocks, member, collector, plan, tracer }))
+    }
+
+    /// The folder of all journals, if this rank collects them.
+    pub fn collected_journals(&self) -> Option<&Path> {
+        self.plan.as_ref().filter(|_| self.member.rank == self.collector)?.folder()
     }
 
     pub fn container(&self) -> Container<Rank> {

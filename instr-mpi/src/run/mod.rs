@@ -14,6 +14,7 @@ use std::sync::{Mutex, OnceLock};
 
 use instr_core::Container;
 use instr_core::mpi::Rank;
+use instr_trace::recovery::Request;
 use instr_trace::sync::{Guard, lock};
 use join::{Joined, Launch};
 pub use lifetime::{
@@ -34,7 +35,10 @@ fn joined() -> Guard<'static, Option<Joined>> {
 
 /// Starts this rank's tracer. MPI has just been initialized.
 fn start(world: World, launch: Launch, has_concurrent_calls: bool) {
-    if let Some(run) = Joined::join(world, launch) {
+    let run = Joined::join(world, launch);
+    let journals = run.as_ref().and_then(Joined::collected_journals);
+    Request::from_environment().inspect(|request| request.leave_rank_note(journals));
+    if let Some(run) = run {
         WORLD.get_or_init(|| world);
         HAS_CONCURRENT_CALLS.store(has_concurrent_calls, Relaxed);
         RANK.get_or_init(|| run.container());

@@ -58,11 +58,14 @@ impl Mpi {
     /// One of its compiler wrappers, with the system's compiler behind it.
     pub fn compiler(self, name: &str) -> Tool {
         let wrapper = self.program(name);
+        // Fortran modules need the compiler that built them.
+        let is_newer_mpich = matches!(self, Self::Mpich5 | Self::StandardAbi);
+        let fortran = if is_newer_mpich { &self.program("gfortran") } else { "gfortran" };
         let compilers = [
             ("OMPI_CC", "cc"),
             ("MPICH_CC", "cc"),
             ("OMPI_FC", "gfortran"),
-            ("MPICH_FC", "gfortran"),
+            ("MPICH_FC", fortran),
         ];
         let tool =
             compilers.iter().fold(Tool::new(&wrapper), |tool, (name, it)| tool.env(name, it));
@@ -111,7 +114,7 @@ impl Mpi {
                 "btl",
                 "self,vader",
             ],
-            Self::OpenMpi5 => &["--allow-run-as-root", "--oversubscribe", "--mca", "pml", "ob1"],
+            Self::OpenMpi5 => &["--allow-run-as-root", "--oversubscribe", "--mca", "pml", "ob1", "--mca", "btl", "self,sm"],
             Self::Mpich5 | Self::StandardAbi => &[],
             // Without this, MPICH 4.0.2 crashes in a reduction in place whose root isn't rank 0.
             Self::Mpich => &["-genv", "MPIR_CVAR_REDUCE_DEVICE_COLLECTIVE", "0"],
@@ -153,7 +156,14 @@ pub struct Run {
 
 impl Run {
     pub fn of(command: Tool, folder: Scratch) -> Self {
-        Self { output: command.env("INSTR_CFG", OUTPUTS).succeed(), folder }
+        Self::with_options(command, folder, "")
+    }
+
+    pub fn with_options(command: Tool, folder: Scratch, options: &str) -> Self {
+        let output = command.env("INSTR_CFG", format!("{OUTPUTS} {options}")).succeed();
+        // A test that fails then shows what the ranks said.
+        print!("{}", output.stderr);
+        Self { output, folder }
     }
 
     /// Runs the calling test again on each of `ranks` processes of Open MPI, with `instr-mpi` linked

@@ -12,6 +12,7 @@ use super::folder::folder_of_run;
 use crate::error::{Error, cannot_create};
 use crate::journal::{Output, RunId};
 use crate::options::Settings;
+use crate::os::files;
 use crate::output::Destination;
 use crate::output::plan::{self, journal_stem};
 use crate::report::Report;
@@ -24,11 +25,18 @@ const FOLDER: &str = "INSTR_RECORD";
 /// Followed by a format in capitals, the variable that names its output.
 const OUTPUT: &str = "INSTR_RECORD_OUTPUT_";
 
+/// Set if `instr record` stands behind the launcher, and so starts only one of the ranks.
+const ONE_RANK: &str = "INSTR_RECORD_ONE_RANK";
+
 /// A file in the folder, by which a process on another host tells that it shares the folder.
 const MARKER: &str = "recording";
 
 /// A file in the folder, in which a process says why it records nothing.
 const REASON: &str = "untraced";
+
+/// A file in the folder, by which a process says that it has become a rank. That of the rank which
+/// collects the journals holds the path of their folder.
+const RANK_NOTE: &str = "rank";
 
 /// What a process is asked.
 #[derive(Clone, Debug)]
@@ -36,6 +44,8 @@ pub struct Request {
     pub folder: PathBuf,
     /// They replace the process's own, unless there is none.
     pub outputs: Vec<Output>,
+    /// Whether each rank has an `instr record` of its own. The ranks then write the outputs.
+    pub is_for_one_rank: bool,
 }
 
 impl Request {
@@ -45,7 +55,8 @@ impl Request {
             let format = name.to_str()?.strip_prefix(OUTPUT)?.to_lowercase();
             Some(Output { format, path: path.into() })
         };
-        Some(Self { folder, outputs: env::vars_os().filter_map(output).collect() })
+        let outputs = env::vars_os().filter_map(output).collect();
+        Some(Self { folder, outputs, is_for_one_rank: env::var_os(ONE_RANK).is_some() })
     }
 
     /// Whether this host has the very folder that `instr record` reads.
@@ -55,9 +66,20 @@ impl Request {
 
     /// Tells `instr record` why this process records nothing, unless another process already has.
     pub fn leave_reason(&self, reason: &str) {
+        self.leave_note(REASON, reason.as_bytes());
+    }
+
+    /// Tells a rank's own `instr record` that the process has become a rank, and where the
+    /// `journals` of all are, if it collects them.
+    pub fn leave_rank_note(&self, journals: Option<&Path>) {
+        if self.is_for_one_rank {
+            self.leave_note(RANK_NOTE, journals.map_or(&[], |it| it.as_os_str().as_encoded_bytes()));
+        }
+    }
+
+    fn leave_note(&self, name: &str, text: &[u8]) {
         if self.is_at_hand() {
-            let file = fs::File::create_new(self.folder.join(REASON));
-            _ = file.and_then(|mut file| file.write_all(reason.as_bytes()));
+            _ = fs::File::create_new(self.folder.join(name)).and_then(|mut it| it.write_all(text));
         }
     }
 }
@@ -75,7 +97,7 @@ impl Recording {
     /// # Errors
     ///
     /// If an option is wrong, or an output or the folder can't be written.
-    pub fn prepare(outputs: &[(&str, &Path)]) -> Result<Self, Error> {
+    pub fn prepare(outputs: &[(&str, &Path)], is_for_one_rank: bool) -> Result<Self, Error> {
         let mut settings = Settings::default();
         settings.read_environment();
         let options = settings.to_options()?;
@@ -84,13 +106,19 @@ impl Recording {
         if outputs.is_empty() {
             plan::add_from_options(&mut all, &options);
         }
-        let destinations = plan::checked(&all)?;
+        // One host that has the outputs' folder is enough for all ranks.
+        let lacks_folder = |it: &Output| {
+            it.path.parent().is_some_and(|it| !it.as_os_str().is_empty() && !it.exists())
+        };
+        let is_elsewhere = is_for_one_rank && all.iter().any(lacks_folder);
+        let destinations = if is_elsewhere { plan::unchecked(&all)? } else { plan::checked(&all)? };
         let create = || {
             let stem = journal_stem(&destinations[0].output.path, &options)?;
+            let stem = if is_elsewhere { env::temp_dir().join("instr") } else { stem };
             let folder = folder_of_run(&stem, RunId::random());
             Destination::journal_mode(&destinations).create_folder(&folder)?;
             let outputs = destinations.iter().take(outputs.len()).map(|it| it.output.clone());
-            let request = Request { folder, outputs: outputs.collect() };
+            let request = Request { folder, outputs: outputs.collect(), is_for_one_rank };
             let recording = Self { request, claimed: destinations.clone() };
             fs::write(recording.folder().join(MARKER), "")?;
             io::Result::Ok(recording)
@@ -137,18 +165,25 @@ impl Recording {
         fs::read_to_string(self.folder().join(REASON)).ok()
     }
 
+    /// What [`Request::leave_rank_note`] has left: the folder of the journals, or an empty path.
+    pub fn rank_note(&self) -> Option<PathBuf> {
+        fs::read(self.folder().join(RANK_NOTE)).ok().map(files::path_from_bytes)
+    }
+
     /// What the command's environment must hold.
     pub fn variables(&self) -> impl Iterator<Item = (String, &Path)> {
         let name = |output: &Output| format!("{OUTPUT}{}", output.format.to_uppercase());
         let outputs = self.request.outputs.iter().map(move |output| (name(output), &*output.path));
-        outputs.chain([(FOLDER.into(), self.folder())])
+        let one_rank = self.request.is_for_one_rank.then(|| (ONE_RANK.into(), Path::new("yes")));
+        outputs.chain([(FOLDER.into(), self.folder())]).chain(one_rank)
     }
 }
 
 impl Drop for Recording {
     fn drop(&mut self) {
-        _ = fs::remove_file(self.folder().join(MARKER));
-        _ = fs::remove_file(self.folder().join(REASON));
+        for name in [MARKER, REASON, RANK_NOTE] {
+            _ = fs::remove_file(self.folder().join(name));
+        }
         _ = fs::remove_dir(self.folder());
     }
 }

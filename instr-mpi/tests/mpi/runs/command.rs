@@ -194,12 +194,41 @@ fn mistakes_stop_it_before_the_command_runs() {
 }
 
 #[test]
-fn behind_mpirun_it_says_where_it_belongs() {
-    for bench in Mpi::BOTH.map(Bench::new) {
-        let command = [bench.mpi.mpirun_words(2), bench.recording(&[], bench.scenario("ring 1"))];
-        assert_ended(&bench.run(&command.concat()), 2, &["put it in front"]);
-        assert_eq!(bench.folder.entries(), [""; 0]);
+fn behind_the_launcher_it_leaves_one_trace() {
+    for bench in Mpi::all().into_iter().map(Bench::new) {
+        let behind = |scenario| {
+            let record = bench.recording(&["--paje", "a b.trace"], bench.scenario(scenario));
+            bench.run(&[bench.mpi.mpirun_words(2), record].concat())
+        };
+        let output = behind("ring 3");
+        assert_clean(&output);
+        assert_eq!(output.stderr.lines().count(), 1, "{}", output.stderr);
+        assert_eq!(bench.folder.entries(), ["a b.trace"]);
+        assert_eq!(bench.paje("a b.trace").messages().len(), 6);
+        assert!(behind("fail exit").stderr.contains("instr recover"));
     }
+}
+
+#[test]
+fn a_run_that_records_nothing_is_given_its_true_cause() {
+    let bench = Bench::new(Mpi::OpenMpi);
+    let behind = |words_before: &[&str]| [bench.mpi.mpirun_words(2), words(words_before), bench.scenario("ring 1")].concat();
+    let source = bench.aside.write("static.c", "int PMPI_Comm_rank(void) { return 0; }\nint main(void) { return PMPI_Comm_rank(); }\n");
+    let whole = text(&bench.aside.join("static"));
+    bench.tool("cc").arg(source).args(["-o", &whole]).succeed();
+    for (command, status, cause) in [
+        (behind(&["env", "INSTR_CFG=tracing:no"]), 1, "tracing is turned off"),
+        (behind(&["env", "INSTR_CFG=tracing/precison:3"]), 1, "`tracing/precision`"),
+        (behind(&["env", "-u", "LD_PRELOAD"]), 1, "LD_PRELOAD did not reach it"),
+        (words(&[&whole]), 1, "linked in statically"),
+        (shell("exit 3"), 3, "before any process had finished MPI_Init"),
+    ] {
+        let output = bench.run(&bench.recording(&[], command));
+        assert_ended(&output, status, &["nothing was recorded"]);
+        let (_, said) = output.stderr.split_once("nothing was recorded").unwrap();
+        assert!(said.contains(cause), "{}", output.stderr);
+    }
+    assert_eq!(bench.folder.entries(), [""; 0]);
 }
 
 #[test]
