@@ -31,6 +31,9 @@ mod wrappers;
 mod calls;
 
 #[allow(unsafe_code)]
+mod caller;
+
+#[allow(unsafe_code)]
 mod library;
 
 mod messages;

@@ -26,6 +26,7 @@ pub mod output;
 pub mod recovery;
 pub mod report;
 pub mod spill;
+pub mod symbols;
 pub mod sync;
 
 pub use error::Error;

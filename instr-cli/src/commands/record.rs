@@ -10,7 +10,9 @@ use instr_trace::recovery::Recording;
 use instr_trace::report::shell_word;
 
 use super::shared::misuse::Misuse;
-use crate::record::{Preload, child, command_with, is_one_of_many_ranks, runs_in, watching, why_nothing};
+use crate::record::{
+    Preload, child, command_with, is_one_of_many_ranks, runs_in, watching, why_nothing,
+};
 use crate::terminal;
 
 const EXAMPLES: &str = "\
@@ -93,7 +95,11 @@ fn refuse_misuse(outputs: &[(&str, &Path)]) -> Result<(), Misuse> {
     Ok(())
 }
 
-fn write(recording: &Recording, succeeded: bool, why_nothing: impl FnOnce() -> String) -> anyhow::Result<()> {
+fn write(
+    recording: &Recording,
+    succeeded: bool,
+    why_nothing: impl FnOnce() -> String,
+) -> anyhow::Result<()> {
     let kept = || {
         let folder = shell_word(recording.folder());
         format!("the records are kept for `instr recover {folder}`")
@@ -107,10 +113,12 @@ fn write(recording: &Recording, succeeded: bool, why_nothing: impl FnOnce() -> S
             }
             (None, None) => bail!("nothing was recorded: {}", why_nothing()),
             // The ranks write the trace themselves, and then remove their journals.
-            (None, Some(journals)) if !succeeded && journals.exists() => terminal::note(format_args!(
-                "if the run has left no trace, `instr recover {}` writes it",
-                shell_word(&journals)
-            )),
+            (None, Some(journals)) if !succeeded && journals.exists() => {
+                terminal::note(format_args!(
+                    "if the run has left no trace, `instr recover {}` writes it",
+                    shell_word(&journals)
+                ))
+            }
             (None, Some(_)) => {}
         }
     }

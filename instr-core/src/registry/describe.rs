@@ -79,6 +79,7 @@ impl Registry {
                 line: site.line,
                 operation: state
                     .and_then(|state| instr_trace::model::Operation::find(state.operation?)),
+                ..SiteDef::default()
             });
             site.id.store(id.0, Relaxed);
             self.site_values.push(state.map(|state| {

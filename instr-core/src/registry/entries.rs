@@ -100,6 +100,13 @@ impl Site {
         Self { inner_path: Some(std::any::type_name::<F>), ..self }
     }
 
+    /// A site with the same state, which one tracer has declared while it runs.
+    #[cfg(feature = "__mpi")]
+    pub(crate) fn with_id(&self, id: SiteId) -> Self {
+        let (id, slot) = (AtomicU32::new(id.0), Slot(AtomicU64::new(self.slot.0.load(Relaxed))));
+        Self { id, slot, ..Self::new(self.function, self.file, self.line, None) }
+    }
+
     #[inline]
     pub(crate) fn id(&self) -> SiteId {
         SiteId(self.id.load(Relaxed))

@@ -28,13 +28,16 @@ use instr_core::Container;
 use instr_core::mpi::Rank;
 pub use sizes::elements;
 
+use crate::caller::Caller;
 use crate::library::{Comm, Handles, PMPI_Error_class, Request, SUCCESS, Statuses, abi};
 use crate::run;
 
 /// A call that the program makes, and that has yet to reach the library.
 pub struct Call<'a> {
     pub rank: &'static Container<Rank>,
-    pub site: &'static Site,
+    pub caller: &'a Caller,
+    /// The site that stands for the function, wherever it is called from.
+    pub function: &'static Site,
     pub form: Form,
     /// Where the program wants the status, or statuses.
     pub status: Statuses,
@@ -102,7 +105,7 @@ impl<'a> Call<'a> {
         }
         let known = Communicator::known(comm);
         let is_sized = known.is_some() && run::has_concurrent_calls();
-        let recording = RealCall::begin_with(self.rank, self.site, |fields| {
+        let recording = RealCall::begin_with(self.rank, self.site(), |fields| {
             let Some(known) = &known else { return };
             address(fields, known);
             if is_sized {
@@ -135,6 +138,11 @@ impl<'a> Call<'a> {
     }
 
     #[inline(always)]
+    fn site(&self) -> &'static Site {
+        self.caller.site(self.rank, self.function)
+    }
+
+    #[inline(always)]
     fn pass_on(self) -> c_int {
         (self.library)(self.status)
     }
@@ -152,8 +160,8 @@ impl<'a> Call<'a> {
         describe: impl FnOnce(&mut Fields),
     ) -> Begun<'a> {
         let recording = match blocking {
-            Blocking::Blocks => RealCall::begin_with(self.rank, self.site, describe),
-            Blocking::Polls => RealCall::begin_poll(self.rank, self.site),
+            Blocking::Blocks => RealCall::begin_with(self.rank, self.site(), describe),
+            Blocking::Polls => RealCall::begin_poll(self.rank, self.site()),
         };
         Begun { call: self, recording }
     }

@@ -58,7 +58,7 @@ impl Call<'_> {
         let Some(prepared) = unsafe { request.get(0) }.and_then(Prepared::of) else {
             return self.left_out();
         };
-        let recording = RealCall::begin(self.rank, prepared.site);
+        let recording = RealCall::begin(self.rank, self.caller.site(self.rank, prepared.site));
         let code = self.pass_on();
         if let Some(recording) = recording {
             let outcome = if code == SUCCESS { Outcome::Done } else { Outcome::Failed };

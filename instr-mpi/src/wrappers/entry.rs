@@ -34,16 +34,18 @@ impl Next {
     }
 }
 
-/// Defines `MPI_X` and `PMPI_X`. In their body, `$next` is the function to pass the call on to.
+/// Defines `MPI_X` and `PMPI_X`. In their body, `$next` is the function to pass the call on to, and
+/// `$caller` says where it comes from.
 macro_rules! export {
-    ($name:expr, |$next:ident $(, $parameter:ident: $type:ty)*| $body:expr) => {
+    ($name:expr, |$next:ident, $caller:pat_param $(, $parameter:ident: $type:ty)*| $body:expr) => {
         const _: () = {
             use std::ffi::c_int;
+            use $crate::caller::Caller;
             use $crate::library::loader::c_name;
             use $crate::wrappers::entry::Next;
 
             #[allow(clippy::too_many_arguments, reason = "the standard decides")]
-            unsafe extern "C" fn wrapper($($parameter: $type,)* next: &Next) -> c_int {
+            unsafe fn wrapper($($parameter: $type,)* next: &Next, $caller: &Caller) -> c_int {
                 let Some(address) = next.address() else { return next.report_missing() };
                 // SAFETY: The next definition of this name has the same parameters.
                 let $next = unsafe { address.as_function::<unsafe extern "C" fn($($type),*) -> c_int>() };
@@ -58,10 +60,34 @@ macro_rules! export {
         const _: () = {
             static NEXT: Next = Next::new(c_name!($name));
 
+            #[allow(clippy::too_many_arguments, reason = "the standard decides")]
+            unsafe extern "C" fn with_caller($($parameter: $type,)* ip: f64, sp: f64, fp: f64) -> c_int {
+                let [return_address, stack_pointer, frame_pointer] = [ip.to_bits() as usize, sp.to_bits() as usize, fp.to_bits() as usize];
+                // SAFETY: The arguments are the program's, for this function.
+                unsafe { $wrapper($($parameter,)* &NEXT, &Caller { return_address, stack_pointer, frame_pointer }) }
+            }
+
+            // Rust can't name a function's return address. This trampoline passes the caller's
+            // registers as floating-point arguments, which no function of MPI has, and so leaves
+            // the other arguments where they are.
+            #[cfg(has_trampolines)]
+            #[unsafe(naked)]
+            #[unsafe(export_name = $name)]
+            unsafe extern "C" fn exported($($parameter: $type),*) -> c_int {
+                #[cfg(target_arch = "x86_64")]
+                std::arch::naked_asm!(
+                    "movq xmm0, qword ptr [rsp]; lea r11, [rsp + 8]; movq xmm1, r11; movq xmm2, rbp; jmp {}",
+                    sym with_caller,
+                );
+                #[cfg(target_arch = "aarch64")]
+                std::arch::naked_asm!("fmov d0, x30; mov x16, sp; fmov d1, x16; fmov d2, x29; b {}", sym with_caller);
+            }
+
+            #[cfg(not(has_trampolines))]
             #[unsafe(export_name = $name)]
             unsafe extern "C" fn exported($($parameter: $type),*) -> c_int {
                 // SAFETY: The arguments are the program's, for this function.
-                unsafe { $wrapper($($parameter,)* &NEXT) }
+                unsafe { with_caller($($parameter,)* 0.0, 0.0, 0.0) }
             }
         };
     };

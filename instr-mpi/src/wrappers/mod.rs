@@ -62,7 +62,7 @@ macro_rules! wrappers {
     (@if_counted [$other:ident $($types:ident)*] $item:item) => { wrappers!(@if_counted [$($types)*] $item); };
 
     (@export $name:expr, ($($parameter:ident: $type:ident),*) [$($status:ident)?] [$($form:tt)*] $shape:ident $arguments:tt) => {
-        export!($name, |next, $($parameter: $type),* $(, $status: Statuses)?| {
+        export!($name, |next, caller, $($parameter: $type),* $(, $status: Statuses)?| {
             let status = None$(.or(Some($status)))?.unwrap_or(Statuses::NONE);
             let library = &mut |_status: Statuses| {
                 $(let $status = _status;)?
@@ -71,7 +71,7 @@ macro_rules! wrappers {
             };
             let Some(rank) = $crate::run::rank() else { return library(status) };
             let form = $crate::calls::Form::$($form)*;
-            let call = $crate::calls::Call { rank, site: site(), form, status, library };
+            let call = $crate::calls::Call { rank, caller, function: site(), form, status, library };
             #[allow(unused_unsafe, reason = "some shapes read no argument")]
             // SAFETY: A row gives its shape the arguments of this call.
             unsafe { call.$shape $arguments }

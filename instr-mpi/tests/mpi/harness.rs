@@ -61,12 +61,8 @@ impl Mpi {
         // Fortran modules need the compiler that built them.
         let is_newer_mpich = matches!(self, Self::Mpich5 | Self::StandardAbi);
         let fortran = if is_newer_mpich { &self.program("gfortran") } else { "gfortran" };
-        let compilers = [
-            ("OMPI_CC", "cc"),
-            ("MPICH_CC", "cc"),
-            ("OMPI_FC", "gfortran"),
-            ("MPICH_FC", fortran),
-        ];
+        let compilers =
+            [("OMPI_CC", "cc"), ("MPICH_CC", "cc"), ("OMPI_FC", "gfortran"), ("MPICH_FC", fortran)];
         let tool =
             compilers.iter().fold(Tool::new(&wrapper), |tool, (name, it)| tool.env(name, it));
         // The newer MPIs are found by rpath alone.
@@ -114,7 +110,16 @@ impl Mpi {
                 "btl",
                 "self,vader",
             ],
-            Self::OpenMpi5 => &["--allow-run-as-root", "--oversubscribe", "--mca", "pml", "ob1", "--mca", "btl", "self,sm"],
+            Self::OpenMpi5 => &[
+                "--allow-run-as-root",
+                "--oversubscribe",
+                "--mca",
+                "pml",
+                "ob1",
+                "--mca",
+                "btl",
+                "self,sm",
+            ],
             Self::Mpich5 | Self::StandardAbi => &[],
             // Without this, MPICH 4.0.2 crashes in a reduction in place whose root isn't rank 0.
             Self::Mpich => &["-genv", "MPIR_CVAR_REDUCE_DEVICE_COLLECTIVE", "0"],

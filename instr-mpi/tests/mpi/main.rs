@@ -9,6 +9,7 @@ mod cases;
 mod corners;
 mod examples;
 mod harness;
+mod lines;
 mod mpi_4;
 mod races;
 mod rows;

@@ -66,7 +66,7 @@ impl<'a> Combiner<'a> {
         let [first, last] = readings.map(|it| reader.recalibrate(zero, seconds_per_tick, it.ticks));
         let death = Time::from_seconds(first.seconds() + lifetime.seconds()).unwrap_or(last);
         self.end = self.end.max(last).max(death);
-        let renumbering = self.union.add(&own.catalog, member.rank);
+        let renumbering = self.union.add(&own.catalog, member.rank, own.options.call_depth.0);
         let timeline = Timeline::new(
             reader,
             &own.catalog,

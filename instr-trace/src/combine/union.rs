@@ -5,9 +5,13 @@ use rustc_hash::FxHashMap;
 use crate::journal::{Context, Field, Flag, Head, Key, Kind, Payload, Record};
 use crate::journal::{Subject, Value, fields_in};
 use crate::model::{
-    Catalog, CommunicatorId, ContainerDef, ContainerId, FieldValue, Id, IdVec, LayoutId, Origin,
-    SiteId, TypeDef, TypeId, ValueDef, ValueId, WorldRank, built_in,
+    Caller, Catalog, CommunicatorId, ContainerDef, ContainerId, FieldValue, Id, IdVec, LayoutId,
+    Origin, SiteId, TypeDef, TypeId, ValueDef, ValueId, WorldRank, built_in,
 };
+use crate::symbols::{Location, Resolver};
+
+/// A site's function, file, line, operation and caller.
+type SiteKey = (String, String, u32, Option<&'static str>, Caller);
 
 /// What the ranks so far define, with equal definitions made one.
 #[derive(Default)]
@@ -15,7 +19,8 @@ pub(super) struct Union {
     catalog: Catalog,
     types: FxHashMap<String, Vec<TypeId>>,
     values: FxHashMap<(TypeId, String), ValueId>,
-    sites: FxHashMap<(String, String, u32, Option<&'static str>), SiteId>,
+    sites: FxHashMap<SiteKey, SiteId>,
+    resolver: Resolver,
     communicators: FxHashMap<u64, Vec<CommunicatorId>>,
     ranks: FxHashMap<WorldRank, ContainerId>,
     /// The rank whose process records each container.
@@ -37,8 +42,8 @@ pub(super) struct Renumbering {
 }
 
 impl Union {
-    /// Adds the catalog of the process that is `rank`.
-    pub fn add(&mut self, own: &Catalog, rank: WorldRank) -> Renumbering {
+    /// Adds the catalog of the process that is `rank`, whose call sites are `call_depth` frames deep.
+    pub fn add(&mut self, own: &Catalog, rank: WorldRank, call_depth: usize) -> Renumbering {
         let mut types = IdVec::from_iter([TypeId::ROOT]);
         for (_, kind) in own.types.iter().skip(1) {
             let [on, to] = [kind.on, kind.to].map(|end| end.map(|end| types[end]));
@@ -64,7 +69,7 @@ impl Union {
             values: (own.values).map(|value| {
                 self.add_value(ValueDef { owner: types[value.owner], ..value.clone() })
             }),
-            sites: own.sites.ids().map(|site| self.add_site(own, site)).collect(),
+            sites: own.sites.ids().map(|site| self.add_site(own, site, call_depth)).collect(),
             keeps_fields: layouts.iter().all(|(own, &new)| own == new)
                 && communicators.iter().all(|(own, &new)| own == new),
             layouts,
@@ -121,14 +126,27 @@ impl Union {
         id
     }
 
-    fn add_site(&mut self, own: &Catalog, id: SiteId) -> SiteId {
+    fn add_site(&mut self, own: &Catalog, id: SiteId, call_depth: usize) -> SiteId {
         if id == SiteId::UNKNOWN {
             return id;
         }
-        let site = &own.sites[id];
+        let mut site = own.sites[id].clone();
+        if let Caller::Addresses(addresses) = &site.caller {
+            let Location { function, file, line } = self.resolver.resolve(addresses, call_depth);
+            (site.caller, site.file, site.line) = (Caller::Function(function), file.into(), line);
+        } else if site.is_real_mpi() {
+            // These are a place in `instr-mpi`.
+            (site.file, site.line) = ("".into(), 0);
+        }
         let operation = site.operation.map(|operation| operation.name);
-        let key = (site.function.to_string(), site.file.to_string(), site.line, operation);
-        *self.sites.entry(key).or_insert_with(|| self.catalog.sites.push(site.clone()))
+        let key = (
+            site.function.to_string(),
+            site.file.to_string(),
+            site.line,
+            operation,
+            site.caller.clone(),
+        );
+        *self.sites.entry(key).or_insert_with(|| self.catalog.sites.push(site))
     }
 
     fn add_layout(&mut self, own: &Catalog, id: LayoutId) -> LayoutId {

@@ -69,13 +69,14 @@ pub struct ValueDef {
     pub on_demand: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct SiteDef {
     /// The annotated function's path; empty for a call on a handle.
     pub function: Cow<'static, str>,
     pub file: Cow<'static, str>,
     pub line: u32,
     pub operation: Option<&'static Operation>,
+    pub caller: super::Caller,
 }
 
 impl SiteDef {
@@ -164,7 +165,7 @@ impl Catalog {
             name: "root".into(),
             rank: None,
         };
-        let unknown = SiteDef { function: "".into(), file: "".into(), line: 0, operation: None };
+        let unknown = SiteDef::default();
         Self {
             types: IdVec::from_iter([root_type]),
             values: IdVec::default(),

@@ -1,6 +1,7 @@
 //! The vocabulary that all steps share: ids, definitions, and the events that formats consume.
 
 pub mod built_in;
+mod caller;
 mod catalog;
 mod event;
 mod group;
@@ -9,6 +10,7 @@ mod peer;
 mod replay;
 mod time;
 
+pub use caller::{Caller, CodeAddress};
 pub use catalog::{
     Catalog, CommunicatorDef, ContainerDef, Definition, FieldDef, LayoutDef, Origin, SiteDef,
     TypeDef, ValueDef,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::Filter;
 use super::help::OptionInfo;
 use super::values::{
-    Compute, Counters, FormatName, FromText, HostSpeed, Precision, TiDialect, Timeout,
+    CallDepth, Compute, Counters, FormatName, FromText, HostSpeed, Precision, TiDialect, Timeout,
 };
 
 /// Each row has the help (a first line, then details), the names (today's first), the field, and
@@ -95,6 +95,9 @@ options! {
     /// Write each state's source file and line.
     /// They are its last two extra fields, `Fname` and `Lnumber`.
     "tracing/call-location" | "smpi/trace-call-location" => call_location: bool = false, "no";
+    /// How many of the program's functions make up the place of a real MPI call.
+    /// With more than one, the file and line are those of the outermost.
+    "tracing/call-depth" => call_depth: CallDepth = CallDepth(1), "1";
     /// The folder of the journal.
     "tracing/journal-dir" => journal_dir: Option<PathBuf> = None, "beside the output";
     /// Keep the journal after a clean finish.

@@ -82,6 +82,10 @@ impl FormatName {
 #[derive(Clone, Debug, Default)]
 pub struct Counters(pub Vec<CounterKind>);
 
+/// A number of stack frames.
+#[derive(Clone, Copy, Debug)]
+pub struct CallDepth(pub usize);
+
 /// Gives each variant of an option's enum its text, for parsing and printing.
 macro_rules! option_enum {
     ($kind:ident: $first:ident = $first_text:literal $(, $variant:ident = $text:literal)*) => {
@@ -128,6 +132,14 @@ impl FromText for Precision {
 
     fn parse(text: &str) -> Option<Self> {
         text.parse().ok().filter(|&decimals| decimals <= 18).map(Self)
+    }
+}
+
+impl FromText for CallDepth {
+    const VALUES: &str = "a whole number from 1 to 64";
+
+    fn parse(text: &str) -> Option<Self> {
+        text.parse().ok().filter(|depth| (1..=64).contains(depth)).map(Self)
     }
 }
 

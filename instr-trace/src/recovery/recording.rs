@@ -73,7 +73,10 @@ impl Request {
     /// `journals` of all are, if it collects them.
     pub fn leave_rank_note(&self, journals: Option<&Path>) {
         if self.is_for_one_rank {
-            self.leave_note(RANK_NOTE, journals.map_or(&[], |it| it.as_os_str().as_encoded_bytes()));
+            self.leave_note(
+                RANK_NOTE,
+                journals.map_or(&[], |it| it.as_os_str().as_encoded_bytes()),
+            );
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::gaps::{Gaps, Whose};
 use super::{CallSite, Problem, ProblemKind, Report};
-use crate::model::{Catalog, SiteId};
+use crate::model::{Caller, Catalog, SiteId};
 
 /// The problems found so far. Each kind is counted by call site, and described by its first case.
 ///
@@ -93,6 +93,10 @@ impl Findings {
                 function: site.function.to_string(),
                 file: site.file.to_string(),
                 line: site.line,
+                caller: match &site.caller {
+                    Caller::Function(name) => Some(name.clone()),
+                    _ => None,
+                },
             });
             Problem { kind, site, cause, count, description }
         };

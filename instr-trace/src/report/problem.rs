@@ -15,12 +15,15 @@ pub struct Problem {
     pub(super) description: String,
 }
 
-/// A place in the traced program. For a call of a real MPI library, it is a place in `instr-mpi`.
+/// A place in the traced program. For a call of a real MPI library, the file and line are those of
+/// the call, and are empty without debug information.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct CallSite {
     pub(super) file: String,
     pub(super) line: u32,
     pub(super) function: String,
+    /// The function that has called a real MPI library.
+    pub(super) caller: Option<String>,
 }
 
 impl Problem {
@@ -91,7 +94,13 @@ impl fmt::Display for Problem {
 impl fmt::Display for CallSite {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(name) = self.function.strip_prefix(SiteDef::REAL_MPI) {
-            return write!(formatter, "a call of `{name}`");
+            write!(formatter, "a call of `{name}`")?;
+            let Some(caller) = &self.caller else { return Ok(()) };
+            write!(formatter, " in `{caller}`")?;
+            return match self.file.as_str() {
+                "" => Ok(()),
+                file => write!(formatter, ", {file}:{}", self.line),
+            };
         }
         write!(formatter, "{}:{}", self.file, self.line)?;
         self.function().map_or(Ok(()), |function| write!(formatter, ", in `{function}`"))

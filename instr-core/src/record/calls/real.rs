@@ -3,13 +3,14 @@
 //! It is an outermost operation wherever it is made: an annotated one around it keeps just its state.
 
 use instr_trace::journal::{Context, Flag, Head, Key, Kind, Nesting, Payload, Stamp};
+use instr_trace::model::{Caller, CodeAddress, SiteDef, SiteId};
 use instr_trace::options::Compute;
 
 use crate::built_in::Rank;
 use crate::record::containers::{Node, When};
 use crate::record::thread::{self, Enclosing, Thread};
 use crate::record::{Container, Fields, Outcome};
-use crate::registry::Site;
+use crate::registry::{Registry, Site};
 
 /// An MPI call that is under way on this thread. It must be ended.
 #[must_use]
@@ -31,6 +32,30 @@ struct Withheld {
 }
 
 impl<'a> RealCall<'a> {
+    /// Whether a call that began now would be recorded.
+    pub fn would_be_recorded(rank: &Container<Rank>) -> bool {
+        thread::with_polls(|thread| is_recorded(thread, &rank.handle.node)).unwrap_or(false)
+    }
+
+    /// How many of the program's stack frames make up a call's place.
+    pub fn call_depth(rank: &Container<Rank>) -> usize {
+        rank.handle.session().call_depth
+    }
+
+    /// Declares the site of the calls to `function` that have these return `addresses`.
+    pub fn site_called_from(
+        rank: &Container<Rank>,
+        function: &'static Site,
+        addresses: Vec<CodeAddress>,
+    ) -> &'static Site {
+        let registered = Registry::get().catalog.sites[function.id()].clone();
+        let new = SiteDef { caller: Caller::Addresses(addresses), ..registered };
+        match rank.handle.session().declare(|declared| declared.define_site(new)) {
+            None | Some(SiteId::UNKNOWN) => function,
+            Some(id) => Box::leak(Box::new(function.with_id(id))),
+        }
+    }
+
     /// Begins a call, whose fields come at its end. Returns `None` if the tracer doesn't record, and
     /// inside another such call: libraries build some of their functions from the others.
     #[inline]

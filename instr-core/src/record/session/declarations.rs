@@ -108,11 +108,15 @@ impl Declarations<'_> {
     }
 
     pub fn site(&mut self, function: &'static str, file: &'static str, line: u32) -> SiteId {
+        let (function, file) = (function.into(), file.into());
+        self.define_site(SiteDef { function, file, line, ..SiteDef::default() })
+    }
+
+    pub fn define_site(&mut self, site: SiteDef) -> SiteId {
         if self.tables.sites == Head::ID_LIMIT {
             return SiteId::UNKNOWN;
         }
-        let (function, file) = (function.into(), file.into());
-        self.define(Definition::Site(SiteDef { function, file, line, operation: None }));
+        self.define(Definition::Site(site));
         self.tables.sites += 1;
         SiteId(self.tables.sites - 1)
     }

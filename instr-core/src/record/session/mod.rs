@@ -41,6 +41,8 @@ pub(crate) struct Session {
     pub(super) clock: Clock,
     /// How the time between operations is measured, if a TI trace needs it.
     pub(super) compute: Compute,
+    #[cfg(feature = "__mpi")]
+    pub(super) call_depth: usize,
     pub(super) internals: bool,
     /// The performance counters, and their variables on ranks.
     pub(super) counters: Vec<(CounterKind, TypeId)>,
@@ -78,6 +80,8 @@ impl Session {
             journal,
             clock,
             compute,
+            #[cfg(feature = "__mpi")]
+            call_depth: options.call_depth.0,
             internals: options.internals,
             counters: Vec::new(),
             visibility: Visibility::new(&options.filter, registry),

@@ -45,9 +45,9 @@ impl Visibility {
     /// Whether `value` is shown at an annotated call site, or with `None`, in a call on a handle.
     pub fn shows(&self, site: Option<SiteId>, value: ValueId) -> bool {
         self.values.get(value).is_none_or(|verdict| {
-            verdict
-                .by_name
-                .unwrap_or_else(|| site.map_or(verdict.by_module, |site| self.sites[site]))
+            // A site that is declared at run time goes by the registered ones of its value.
+            let by_site = |site| self.sites.get(site).copied().unwrap_or(!verdict.unused);
+            verdict.by_name.unwrap_or_else(|| site.map_or(verdict.by_module, by_site))
         })
     }
 

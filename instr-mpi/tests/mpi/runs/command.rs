@@ -212,8 +212,13 @@ fn behind_the_launcher_it_leaves_one_trace() {
 #[test]
 fn a_run_that_records_nothing_is_given_its_true_cause() {
     let bench = Bench::new(Mpi::OpenMpi);
-    let behind = |words_before: &[&str]| [bench.mpi.mpirun_words(2), words(words_before), bench.scenario("ring 1")].concat();
-    let source = bench.aside.write("static.c", "int PMPI_Comm_rank(void) { return 0; }\nint main(void) { return PMPI_Comm_rank(); }\n");
+    let behind = |words_before: &[&str]| {
+        [bench.mpi.mpirun_words(2), words(words_before), bench.scenario("ring 1")].concat()
+    };
+    let source = bench.aside.write(
+        "static.c",
+        "int PMPI_Comm_rank(void) { return 0; }\nint main(void) { return PMPI_Comm_rank(); }\n",
+    );
     let whole = text(&bench.aside.join("static"));
     bench.tool("cc").arg(source).args(["-o", &whole]).succeed();
     for (command, status, cause) in [

@@ -1,8 +1,8 @@
 //! The entries that define types, values, call sites, layouts, containers and communicators.
 
 use super::codec::{Decoder, Encoder};
-use super::entry::{Tag, known};
-use crate::model::Operation;
+use super::entry::{Tag, decode_path, encode_path, known};
+use crate::model::{Caller, CodeAddress, Operation};
 use crate::model::{
     Color, CommunicatorDef, ContainerDef, ContainerId, Definition, FieldDef, FieldKind, LayoutDef,
     Origin, SiteDef, TypeDef, TypeId, TypeKind, ValueDef, WorldRank,
@@ -41,6 +41,10 @@ pub(super) fn encode(out: &mut Encoder, definition: &Definition) {
             out.text(&site.file);
             out.unsigned(site.line.into());
             out.text(site.operation.map_or("", |operation| operation.name));
+            if let Caller::Addresses(addresses) = &site.caller {
+                out.unsigned(addresses.len() as u64);
+                addresses.iter().for_each(|address| encode_address(out, address));
+            }
         }
         Definition::Layout(layout) => {
             out.byte(Tag::Layout as u8);
@@ -98,6 +102,9 @@ pub(super) fn decode(
                 "" => None,
                 name => known(Operation::find(name), "operation", name, unknown),
             },
+            // An entry without the list ends here, or goes on with zeros.
+            caller: (input.list(decode_address).filter(|addresses| !addresses.is_empty()))
+                .map_or(Caller::Unknown, Caller::Addresses),
         }),
         Tag::Layout => Definition::Layout(LayoutDef {
             name: input.text()?.into(),
@@ -119,6 +126,18 @@ pub(super) fn decode(
         }),
         _ => return None,
     })
+}
+
+fn encode_address(out: &mut Encoder, address: &CodeAddress) {
+    encode_path(out, &address.module);
+    out.unsigned(address.build_id.len() as u64);
+    address.build_id.iter().for_each(|&byte| out.byte(byte));
+    out.unsigned(address.offset);
+}
+
+fn decode_address(input: &mut Decoder<'_>) -> Option<CodeAddress> {
+    let (module, build_id) = (decode_path(input)?, input.list(Decoder::byte)?);
+    Some(CodeAddress { module, build_id, offset: input.unsigned()? })
 }
 
 fn place_in<T: PartialEq>(list: &[T], item: T) -> u8 {

@@ -181,12 +181,12 @@ pub(super) fn known<T>(
     found
 }
 
-fn encode_path(out: &mut Encoder, path: &Path) {
+pub(super) fn encode_path(out: &mut Encoder, path: &Path) {
     let bytes = path.as_os_str().as_encoded_bytes();
     out.unsigned(bytes.len() as u64);
     bytes.iter().for_each(|&byte| out.byte(byte));
 }
 
-fn decode_path(input: &mut Decoder<'_>) -> Option<PathBuf> {
+pub(super) fn decode_path(input: &mut Decoder<'_>) -> Option<PathBuf> {
     input.list(Decoder::byte).map(files::path_from_bytes)
 }

@@ -99,7 +99,7 @@ fn kind_of(definition: &Definition, catalog: &Catalog) -> (usize, fn(usize) -> D
         }),
         Definition::Site(_) => (catalog.sites.len() - 1, |_| {
             let (function, file) = ("".into(), "lost-file".into());
-            Definition::Site(SiteDef { function, file, line: 0, operation: None })
+            Definition::Site(SiteDef { function, file, ..SiteDef::default() })
         }),
         Definition::Layout(_) => (catalog.layouts.len(), |number| {
             let name = format!("lost-layout-{number}");

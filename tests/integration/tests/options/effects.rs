@@ -57,6 +57,7 @@ pub const EFFECTS: &[(&str, &str, Effect)] = &[
         "$/spool",
         GivesBeside(("tracing/keep-journal", "yes"), |run| journals_in(run, "spool") == 1),
     ),
+    ("tracing/call-depth", "2", ConcernsMpi),
     ("tracing/keep-journal", "yes", Gives(|run| journals_in(run, "") == 1)),
     (
         "tracing/platform",
