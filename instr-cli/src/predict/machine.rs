@@ -13,7 +13,7 @@ use serde::{Serialize, Serializer};
 
 use super::lines::for_each_line;
 use super::quantity::{Bandwidth, Latency, Speed};
-use super::workshop::Workshop;
+use super::work_dir::WorkDir;
 use crate::input::excerpt;
 
 #[derive(Clone, Debug, Serialize)]
@@ -46,10 +46,10 @@ fn as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error>
 
 impl Machine {
     /// Writes what SimGrid needs for `ranks` ranks, and returns the arguments of `smpirun`.
-    pub(super) fn set_up(&self, ranks: u32, workshop: &Workshop) -> anyhow::Result<Vec<OsString>> {
+    pub(super) fn set_up(&self, ranks: u32, work_dir: &WorkDir) -> anyhow::Result<Vec<OsString>> {
         let (platform, hosts) = match self {
             Self::Cluster(cluster) => {
-                workshop.write("cluster.xml", &cluster.platform(ranks))?;
+                work_dir.write("cluster.xml", &cluster.platform(ranks))?;
                 ("cluster.xml".into(), Some((0..ranks).map(|rank| format!("node{rank}")).collect()))
             }
             // It stays where it is, beside the files that it names. `smpirun` quotes this path.
@@ -61,7 +61,7 @@ impl Machine {
         };
         let mut arguments = vec!["-platform".into(), platform.into()];
         if let Some(hosts) = hosts {
-            workshop.write("hosts", &(hosts.join("\n") + "\n"))?;
+            work_dir.write("hosts", &(hosts.join("\n") + "\n"))?;
             arguments.extend(["-hostfile".into(), "hosts".into()]);
         }
         Ok(arguments)

@@ -15,7 +15,7 @@ mod setting;
 mod simgrid;
 mod timeline;
 mod trace;
-mod workshop;
+mod work_dir;
 
 pub use log::Outcome;
 pub use machine::{Cluster, Machine};

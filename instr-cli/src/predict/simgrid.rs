@@ -12,7 +12,7 @@ use super::machine::Machine;
 use super::setting::Setting;
 use super::timeline;
 use super::trace::{self, Copying};
-use super::workshop::Workshop;
+use super::work_dir::WorkDir;
 
 const LOG: &str = "log";
 
@@ -29,7 +29,7 @@ pub struct Request<'a> {
 /// A trace that is ready to be replayed.
 pub struct Replay<'a> {
     request: Request<'a>,
-    workshop: Workshop,
+    work_dir: WorkDir,
     ranks: u32,
 }
 
@@ -38,13 +38,13 @@ impl<'a> Replay<'a> {
         if let Some(replayer) = request.replayer {
             ensure!(replayer.is_file(), "there is no replayer {}", replayer.display());
         }
-        let workshop = Workshop::new()?;
+        let work_dir = WorkDir::new()?;
         let how = Copying {
             own_actions: request.replayer.is_some(),
             names_states: request.keeps_timeline,
         };
-        let ranks = trace::copy(request.trace, how, &workshop)?;
-        Ok(Self { request, workshop, ranks })
+        let ranks = trace::copy(request.trace, how, &work_dir)?;
+        Ok(Self { request, work_dir, ranks })
     }
 
     pub fn ranks(&self) -> u32 {
@@ -52,29 +52,29 @@ impl<'a> Replay<'a> {
     }
 
     pub fn run(&self, machine: &Machine) -> anyhow::Result<Outcome> {
-        let child = match self.command(machine)?.spawn() {
+        let child = match self.work_dir.spawn(&mut self.command(machine)?) {
             Ok(child) => child,
             Err(error) if error.kind() == ErrorKind::NotFound => bail!(
                 "SimGrid's `smpirun` is not in PATH; on Debian and Ubuntu, install libsimgrid-dev"
             ),
             Err(error) => return Err(error).context("cannot run SimGrid's `smpirun`"),
         };
-        let status = self.workshop.wait(child)?;
-        let log = fs::read(self.workshop.path().join(LOG))?;
+        let status = self.work_dir.wait(child)?;
+        let log = fs::read(self.work_dir.path().join(LOG))?;
         log::judge(&String::from_utf8_lossy(&log), status)
             .with_context(|| format!("cannot replay {} on {machine}", self.request.trace.display()))
     }
 
     /// The last run as a Paje file, which lasts as long as this does.
     pub fn timeline(&self) -> anyhow::Result<PathBuf> {
-        timeline::rewrite(&self.workshop)
+        timeline::rewrite(&self.work_dir)
     }
 
     fn command(&self, machine: &Machine) -> anyhow::Result<Command> {
         let Request { settings, replayer, keeps_timeline, .. } = self.request;
         let mut command = Command::new("smpirun");
         command.args(["-quiet", "-np", &self.ranks.to_string(), "-replay", trace::INDEX]);
-        command.args(machine.set_up(self.ranks, &self.workshop)?);
+        command.args(machine.set_up(self.ranks, &self.work_dir)?);
         command.args(log::ARGUMENTS).arg("--cfg=smpi/display-timing:yes");
         if keeps_timeline {
             command.args(timeline::settings().map(|setting| format!("--cfg={setting}")));
@@ -85,9 +85,8 @@ impl<'a> Replay<'a> {
             // SimGrid's own has no globals, so it needn't be copied for each rank.
             None => command.arg("-no-privatize"),
         };
-        let log = self.workshop.create(LOG)?;
+        let log = self.work_dir.create(LOG)?;
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
-        command.current_dir(self.workshop.path()).env("TMPDIR", ".");
         Ok(command)
     }
 }

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 
 use super::lines::for_each_line;
-use super::workshop::Workshop;
+use super::work_dir::WorkDir;
 
 const RAW: &str = "simgrid.trace";
 const RENAMED: &str = "predicted.trace";
@@ -37,16 +37,16 @@ pub fn settings() -> impl Iterator<Item = String> {
     switches.chain(others).chain([format!("tracing/filename:{RAW}")])
 }
 
-pub fn rewrite(workshop: &Workshop) -> anyhow::Result<PathBuf> {
+pub fn rewrite(work_dir: &WorkDir) -> anyhow::Result<PathBuf> {
     let mut renamer =
-        Renamer { out: BufWriter::new(workshop.create(RENAMED)?), values: HashMap::new() };
-    for_each_line(&workshop.path().join(RAW), |line| {
-        workshop.check_interrupt()?;
-        renamer.line(line).with_context(|| workshop.failure())?;
+        Renamer { out: BufWriter::new(work_dir.create(RENAMED)?), values: HashMap::new() };
+    for_each_line(&work_dir.path().join(RAW), |line| {
+        work_dir.check_interrupt()?;
+        renamer.line(line).with_context(|| work_dir.failure())?;
         Ok(ControlFlow::Continue(()))
     })?;
-    renamer.out.flush().with_context(|| workshop.failure())?;
-    Ok(workshop.path().join(RENAMED))
+    renamer.out.flush().with_context(|| work_dir.failure())?;
+    Ok(work_dir.path().join(RENAMED))
 }
 
 /// How the states of one of SimGrid's values are written.

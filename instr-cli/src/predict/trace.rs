@@ -1,4 +1,4 @@
-//! Copies a trace into the workshop, in the one form that SimGrid reads without surprises.
+//! Copies a trace into the temporary folder, in the one form that SimGrid reads without surprises.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -11,7 +11,7 @@ use anyhow::{Context, bail, ensure};
 use super::action::Action;
 use super::index::files_of;
 use super::lines::for_each_line;
-use super::workshop::Workshop;
+use super::work_dir::WorkDir;
 use crate::input::excerpt;
 use crate::terminal;
 
@@ -37,13 +37,13 @@ struct Seen {
 }
 
 /// Writes [`INDEX`] and the files that it lists, and returns the number of ranks.
-pub fn copy(trace: &Path, how: Copying, workshop: &Workshop) -> anyhow::Result<u32> {
+pub fn copy(trace: &Path, how: Copying, work_dir: &WorkDir) -> anyhow::Result<u32> {
     let files = files_of(trace)?;
     let progress = terminal::progress("Reading the trace", Some(files.len() as u64));
     let (mut copies, mut seen) = (Vec::new(), Seen::default());
     for (number, file) in progress.wrap_iter(files.iter().enumerate()) {
         let name = number.to_string();
-        let ranks = copy_file(file, workshop.create(&name)?, how, &mut seen, workshop)?;
+        let ranks = copy_file(file, work_dir.create(&name)?, how, &mut seen, work_dir)?;
         ensure!(!ranks.is_empty(), "{} holds no action", file.display());
         copies.push((ranks, name));
     }
@@ -63,10 +63,10 @@ pub fn copy(trace: &Path, how: Copying, workshop: &Workshop) -> anyhow::Result<u
         copies.sort();
         copies.iter().map(|(_, name)| format!("{name}\n")).collect()
     } else {
-        join(copies.iter().map(|(_, name)| name), workshop).with_context(|| workshop.failure())?;
+        join(copies.iter().map(|(_, name)| name), work_dir).with_context(|| work_dir.failure())?;
         format!("{SHARED_FILE}\n")
     };
-    workshop.write(INDEX, &index)?;
+    work_dir.write(INDEX, &index)?;
     Ok(count)
 }
 
@@ -76,11 +76,11 @@ fn copy_file(
     copy: File,
     how: Copying,
     Seen { highest, finalized }: &mut Seen,
-    workshop: &Workshop,
+    work_dir: &WorkDir,
 ) -> anyhow::Result<BTreeSet<u32>> {
     let (mut copy, mut ranks) = (BufWriter::new(copy), BTreeSet::new());
     for_each_line(file, |line| {
-        workshop.check_interrupt()?;
+        work_dir.check_interrupt()?;
         if line.starts_with('#') {
             return Ok(ControlFlow::Continue(()));
         }
@@ -93,10 +93,10 @@ fn copy_file(
         }
         ranks.insert(action.rank);
         finalized.extend((action.name == "finalize").then_some(action.rank));
-        write(&mut copy, &action, how).with_context(|| workshop.failure())?;
+        write(&mut copy, &action, how).with_context(|| work_dir.failure())?;
         Ok(ControlFlow::Continue(()))
     })?;
-    copy.flush().with_context(|| workshop.failure())?;
+    copy.flush().with_context(|| work_dir.failure())?;
     Ok(ranks)
 }
 
@@ -108,9 +108,9 @@ fn write(copy: &mut impl Write, action: &Action<'_>, how: Copying) -> io::Result
     writeln!(copy, "{} {}", action.rank, action.text)
 }
 
-fn join<'a>(names: impl Iterator<Item = &'a String>, workshop: &Workshop) -> io::Result<()> {
-    let mut shared = File::create(workshop.path().join(SHARED_FILE))?;
-    for path in names.map(|name| workshop.path().join(name)) {
+fn join<'a>(names: impl Iterator<Item = &'a String>, work_dir: &WorkDir) -> io::Result<()> {
+    let mut shared = File::create(work_dir.path().join(SHARED_FILE))?;
+    for path in names.map(|name| work_dir.path().join(name)) {
         io::copy(&mut File::open(&path)?, &mut shared)?;
         fs::remove_file(path)?;
     }

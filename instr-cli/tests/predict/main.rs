@@ -5,6 +5,7 @@ mod failures;
 mod files;
 mod machines;
 mod timeline;
+mod user_files;
 
 use std::fs;
 use std::path::PathBuf;

@@ -7,6 +7,7 @@ mod damage;
 mod deaths;
 mod disks;
 mod doomed;
+mod extremes;
 mod foreign;
 mod memory;
 mod neighbours;

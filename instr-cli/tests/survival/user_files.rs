@@ -152,6 +152,30 @@ fn modes_stay() {
 }
 
 #[test]
+fn all_files_of_a_private_trace_are_private_from_the_start() {
+    let (scratch, elsewhere) = (Scratch::new(), Scratch::new());
+    ["run.trace", "run.ti"].iter().for_each(|name| set_mode(&scratch.write(name, ""), 0o600));
+    let log = elsewhere.join("calls");
+    let calls = "trace=open,openat,creat,mkdir,mkdirat";
+    let strace = ["strace", "-f", "-e", calls, "-o", log.to_str().unwrap()];
+    tool(scratch.path(), &strace, "finish", 1).succeed();
+    let log = elsewhere.read(log);
+    let created = log.lines().filter(|it| it.contains("O_CREAT") || it.contains("mkdir"));
+    let created: Vec<_> = created.filter(|line| !line.contains("\"progress\"")).collect();
+    assert!(
+        created.iter().all(|it| it.contains(", 0600") || it.contains(", 0700")),
+        "{created:#?}"
+    );
+    assert!(created.iter().any(|line| line.contains(".journal")), "{created:#?}");
+    assert_eq!(mode_of(&scratch.join("run.ti_files")), 0o700);
+
+    let journal = killed(scratch.path(), 2, "");
+    instr(&elsewhere, &["recover", journal.to_str().unwrap(), "--into", "."]).succeed();
+    let copies = ["run.trace", "run.ti_files/rank-0.txt"].map(|name| elsewhere.join(name));
+    assert_eq!(copies.map(|path| mode_of(&path)), [0o600; 2]);
+}
+
+#[test]
 fn a_write_protected_trace_is_refused() {
     // In a namespace that maps no user, root has no more rights than an owner.
     in_own_process(r#"set -- unshare --user "$@""#, || {

@@ -1,6 +1,5 @@
 //! The tracer of a process that is one rank of a run. It writes only a journal.
 
-use std::fs::File;
 use std::io;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
@@ -119,7 +118,8 @@ impl RankPlan {
         let path = self.folder.insert(folder).join(journal_name(member.run, member.rank));
         let tracer = match main_guard::take_over() {
             Some(tracer) => move_journal(tracer, &path),
-            None => File::create_new(&path)
+            None => Destination::journal_mode(&destinations)
+                .create_file(&path)
                 .and_then(|file| Store::of_file(file, &path, true))
                 .and_then(|store| Journal::start(store, TickSource::best()))
                 .map(|new| self.builder.clone().record_into(new, &self.options, destinations)),
@@ -135,13 +135,14 @@ impl RankPlan {
     }
 
     fn create_folder(&self, run: RunId) -> io::Result<PathBuf> {
+        let mode = Destination::journal_mode(&self.outputs);
         if let Some(request) = &self.request {
-            return create_here_or_in_temporary(&request.folder);
+            return create_here_or_in_temporary(&request.folder, mode);
         }
         let stem = journal_stem(&self.outputs[0].output.path, &self.options)?;
         match self.options.journal_dir {
-            Some(_) => create_here(&folder_of_run(&stem, run)),
-            None => create_here_or_in_temporary(&folder_of_run(&stem, run)),
+            Some(_) => create_here(&folder_of_run(&stem, run), mode),
+            None => create_here_or_in_temporary(&folder_of_run(&stem, run), mode),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use instr_trace::error::cannot_create;
 use instr_trace::options::Options;
-use instr_trace::output::plan;
+use instr_trace::output::{Destination, plan};
 use instr_trace::recovery::{Request, create_here_or_in_temporary};
 
 use crate::Error;
@@ -33,9 +33,10 @@ impl Builder {
             true => plan::checked(&self.outputs)?,
             false => plan::unchecked(&self.outputs)?,
         };
-        let journal = create_here_or_in_temporary(&request.folder)
-            .and_then(|folder| create_journal(&folder.join("main")))
-            .map_err(cannot_create(&request.folder))?;
+        let journal =
+            create_here_or_in_temporary(&request.folder, Destination::journal_mode(&destinations))
+                .and_then(|folder| create_journal(&folder.join("main"), &destinations))
+                .map_err(cannot_create(&request.folder))?;
         Ok(self.record_into(journal, &options, destinations))
     }
 }

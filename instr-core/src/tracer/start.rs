@@ -34,7 +34,7 @@ impl Builder {
         let destinations = plan::checked(&self.outputs)?;
         let named = options.journal_dir.as_deref().unwrap_or(destinations[0].name());
         let journal = journal_stem(&destinations[0].output.path, &options)
-            .and_then(|stem| create_journal(&stem))
+            .and_then(|stem| create_journal(&stem, &destinations))
             .map_err(cannot_create(named))?;
         Ok(self.record_into(journal, &options, destinations))
     }
@@ -99,6 +99,10 @@ impl Builder {
     }
 }
 
-pub(crate) fn create_journal(stem: &Path) -> io::Result<Journal> {
-    Journal::start(Store::create(stem, "journal")?, TickSource::best())
+/// Starts a journal that is as private as `outputs` are.
+pub(crate) fn create_journal(stem: &Path, outputs: &[Destination]) -> io::Result<Journal> {
+    Journal::start(
+        Store::create(stem, "journal", Destination::journal_mode(outputs))?,
+        TickSource::best(),
+    )
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use crate::os::access::Mode;
 use crate::os::{self, Descriptor, files};
 use crate::spill::Location;
 use crate::sync::lock;
@@ -18,8 +19,8 @@ pub enum Store {
 
 impl Store {
     /// Creates `<stem>.<unique>.<extension>`.
-    pub fn create(stem: &Path, extension: &str) -> io::Result<Self> {
-        let (file, path) = files::create_unique(stem, extension, |path| File::create_new(path))?;
+    pub fn create(stem: &Path, extension: &str, mode: Mode) -> io::Result<Self> {
+        let (file, path) = files::create_unique(stem, extension, |path| mode.create_file(path))?;
         Self::of_file(file, &path, true)
     }
 

@@ -16,6 +16,13 @@ impl Time {
         Self::from_bits((seconds + 0.0).to_bits())
     }
 
+    /// A time that the program gives. Beyond 1e29 s it is a mistake in any unit, and sums of
+    /// durations could overflow.
+    #[inline]
+    pub fn from_program(seconds: f64) -> Option<Self> {
+        Self::from_seconds(seconds).filter(|_| seconds <= 1e29)
+    }
+
     #[inline]
     pub fn from_bits(bits: u64) -> Option<Self> {
         (bits <= Self::MAX.0).then_some(Self(bits))

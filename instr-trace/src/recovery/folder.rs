@@ -6,6 +6,7 @@ use std::{env, fs, io};
 
 use crate::journal::RunId;
 use crate::model::WorldRank;
+use crate::os::access::Mode;
 use crate::os::files;
 
 /// `<stem>.<run>.journals`.
@@ -13,15 +14,17 @@ pub fn folder_of_run(stem: &Path, run: RunId) -> PathBuf {
     files::with_suffix(stem, format!(".{run}.journals"))
 }
 
-/// Creates `folder` unless it exists. A host that lacks the place for it takes its temporary folder.
-pub fn create_here_or_in_temporary(folder: &Path) -> io::Result<PathBuf> {
+/// Creates `folder` unless it exists. A host that lacks the place for it takes a private folder
+/// among its temporary files.
+pub fn create_here_or_in_temporary(folder: &Path, mode: Mode) -> io::Result<PathBuf> {
     let temporary = || env::temp_dir().join(folder.file_name().unwrap_or_default());
-    create_here(folder).or_else(|error| create_here(&temporary()).map_err(|_| error))
+    create_here(folder, mode)
+        .or_else(|error| create_here(&temporary(), Mode::PRIVATE).map_err(|_| error))
 }
 
 /// Creates `folder` unless it exists: the other ranks of the host try at the same time.
-pub fn create_here(folder: &Path) -> io::Result<PathBuf> {
-    match fs::create_dir(folder) {
+pub fn create_here(folder: &Path, mode: Mode) -> io::Result<PathBuf> {
+    match mode.create_folder(folder) {
         Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
         _ => Ok(folder.into()),
     }

@@ -113,8 +113,8 @@ problem_kinds! {
     EmptyStack: Problem, "call it once for each `push_state` or `set_state`";
     /// A state ended before one that began inside it, which is cut in two.
     OverlappingStates: Problem, "end the inner state first, or give it a state type of its own";
-    /// A container's time went back or wasn't a number, and is clamped.
-    BackwardTime: Problem, "give each container finite times that start at 0 and never decrease";
+    /// A container's time went back, wasn't a number or was beyond 1e29 s, and is clamped.
+    BackwardTime: Problem, "give each container finite times, from 0 to 1e29 s, that never decrease";
     /// A variable's value wasn't a finite number, and is left out.
     NonFiniteValue: Problem, "check the expression that gives it";
     /// A container was used after `destroy`, and lives until that use.

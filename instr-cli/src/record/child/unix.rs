@@ -30,6 +30,8 @@ impl Signals {
     /// Runs `command` to its end. From then on it takes two signals to stop this process, since
     /// the trace is still to be written from `journals`.
     pub fn run(mut self, command: &mut Command, journals: &Path) -> io::Result<ExitStatus> {
+        #[cfg(target_os = "linux")]
+        end_with_this_thread(command);
         let mut child = command.spawn()?;
         let status = loop {
             if let Some(status) = child.try_wait()? {
@@ -54,6 +56,17 @@ impl Signals {
         });
         Ok(status)
     }
+}
+
+/// Has the command get SIGTERM if this process is killed. A launcher then ends its ranks.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn end_with_this_thread(command: &mut Command) {
+    use std::os::unix::process::CommandExt;
+
+    let ask = || Ok(rustix::process::set_parent_process_death_signal(Some(Signal::TERM))?);
+    // SAFETY: the closure makes one system call, which is allowed between `fork` and `exec`.
+    unsafe { command.pre_exec(ask) };
 }
 
 #[allow(unsafe_code)]

@@ -87,11 +87,11 @@ impl Node {
         let latest = || Time::from_bits(self.latest.load(Relaxed)).unwrap_or(Time::ZERO);
         let wanted = match (when, &self.session.clock) {
             (When::Now, Clock::Real(source)) => return (Stamp::Ticks(source.ticks()), false),
-            (When::Now, Clock::Simulated(clock)) => Time::from_seconds(clock.now()),
-            (When::At(seconds), _) => Time::from_seconds(seconds),
+            (When::Now, Clock::Simulated(clock)) => Time::from_program(clock.now()),
+            (When::At(seconds), _) => Time::from_program(seconds),
             (When::Latest, _) => Some(latest()),
             (When::Unordered(seconds), _) => {
-                let time = Time::from_seconds(seconds);
+                let time = Time::from_program(seconds);
                 let sequence = self.sequence.fetch_add(1, Relaxed);
                 return (Stamp::Given(time.unwrap_or_else(latest), sequence), time.is_none());
             }

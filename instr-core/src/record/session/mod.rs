@@ -193,7 +193,7 @@ impl Session {
 
     fn note_the_time(&self) {
         let end = match &self.clock {
-            Clock::Simulated(clock) => Time::from_seconds(clock.at_finish()),
+            Clock::Simulated(clock) => Time::from_program(clock.at_finish()),
             Clock::Real(_) => None,
         };
         self.journal.define(&Entry::End(end.unwrap_or(Time::ZERO)));

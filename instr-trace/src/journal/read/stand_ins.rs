@@ -5,24 +5,18 @@
 
 use crate::model::{
     Catalog, Color, CommunicatorDef, ContainerDef, ContainerId, Definition, LayoutDef, Origin,
-    SiteDef, TypeDef, TypeId, TypeKind, ValueDef,
+    SiteDef, TypeDef, TypeId, TypeKind, ValueDef, WorldRank,
 };
 
 pub(super) struct StandIns {
     /// How many more gaps are filled. Ids that are far beyond what the file could use are forged.
     budget: u64,
-    /// Likewise for ranks, each of which takes memory even if it has no container.
-    rank_limit: u64,
     made: u64,
 }
 
 impl StandIns {
     pub fn for_file_of(bytes: u64) -> Self {
-        Self {
-            budget: (bytes / 16).max(1 << 17),
-            rank_limit: bytes.clamp(1 << 19, 1 << 24),
-            made: 0,
-        }
+        Self { budget: (bytes / 16).max(1 << 17), made: 0 }
     }
 
     /// Adds the definition that has that `number` among the journal's of its kind.
@@ -60,8 +54,11 @@ impl StandIns {
                 let kind = self.type_of(TypeKind::Container, &mut container, catalog);
                 catalog.containers[id].kind = kind;
             }
-            let rank = &mut catalog.containers[id].rank;
-            self.made += rank.take_if(|rank| u64::from(rank.0) >= self.rank_limit).map_or(0, |_| 1);
+            // Each lower rank takes memory too, so only a rank that a tracer could have made counts.
+            let ContainerDef { rank, name, .. } = &mut catalog.containers[id];
+            let is_forged =
+                |rank: &mut WorldRank| rank.0 >= 1 << 24 || *name != format!("rank-{rank}");
+            self.made += u64::from(rank.take_if(is_forged).is_some());
         }
         self.made
     }
