@@ -120,7 +120,7 @@ impl RankPlan {
             Some(tracer) => move_journal(tracer, &path),
             None => Destination::journal_mode(&destinations)
                 .create_file(&path)
-                .and_then(|file| Store::of_file(file, &path, true))
+                .and_then(|file| Store::of_file(file, &path))
                 .and_then(|store| Journal::start(store, TickSource::best()))
                 .map(|new| self.builder.clone().record_into(new, &self.options, destinations)),
         };

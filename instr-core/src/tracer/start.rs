@@ -23,8 +23,9 @@ impl Builder {
     /// # Errors
     ///
     /// [`Error::Option`] for an unknown option or a bad value, and [`Error::Create`] if an output
-    /// or the journal can't be written. [`Error::Counter`] if the machine lacks a counter, and
-    /// [`Error::RepeatedHooks`] if two plug-ins clash. Nothing is left behind, and no file is replaced yet.
+    /// or the journal can't be written, or an output would replace a file of another kind.
+    /// [`Error::Counter`] if the machine lacks a counter, and [`Error::RepeatedHooks`] if two
+    /// plug-ins clash. Nothing is left behind, and no file is replaced yet.
     pub fn start(mut self) -> Result<Tracer, Error> {
         let options = self.checked_options()?;
         if !is_on(&options) {

@@ -1,4 +1,7 @@
 /* The runs that the tests of `instr record` make. The first argument names one. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <execinfo.h>
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
@@ -113,6 +116,35 @@ static void spawn(char *program) {
                  MPI_ERRCODES_IGNORE);
 }
 
+/* Says whose hang this is. It is the MPI's if the rank is in the MPI's library, and that library
+   has not called back into instr. */
+static void tell_whose_hang(int signal) {
+  void *frames[128];
+  int is_in_mpi = 0, is_in_instr = 0;
+  for (int outer = backtrace(frames, 128) - 1; outer >= 0; outer--) {
+    Dl_info frame;
+    if (!dladdr(frames[outer], &frame)) continue;
+    is_in_mpi |= strstr(frame.dli_fname, "/libmpi") != NULL;
+    is_in_instr |= is_in_mpi && strstr(frame.dli_fname, "/libinstr_mpi") != NULL;
+  }
+  dprintf(STDOUT_FILENO, is_in_mpi && !is_in_instr ? "hung in the MPI\n" : "hung in instr\n");
+  /* The launcher may kill the other ranks once this one has ended. */
+  sleep(5);
+  _exit(128 + signal);
+}
+
+/* Prints one line, which says how MPI_Finalize went. */
+static void watch_finalize(void) {
+  void *frame;
+  /* The first call loads a library, which a signal handler must not do. */
+  backtrace(&frame, 1);
+  signal(SIGALRM, tell_whose_hang);
+  alarm(20);
+  MPI_Finalize();
+  alarm(0);
+  puts("finalized");
+}
+
 int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -141,6 +173,16 @@ int main(int argc, char **argv) {
     MPI_Barrier(MPI_COMM_SELF);
   }
 
-  MPI_Finalize();
+  if (!strcmp(name, "until")) {
+    ring(MPI_COMM_WORLD, 2);
+    dprintf(STDOUT_FILENO, "waiting\n");
+    while (access(argv[2], F_OK) != 0) usleep(10000);
+  }
+
+  if (!strcmp(argv[argc - 1], "watched")) {
+    watch_finalize();
+  } else {
+    MPI_Finalize();
+  }
   return 0;
 }

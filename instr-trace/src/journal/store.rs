@@ -13,7 +13,7 @@ use crate::sync::lock;
 
 #[derive(Debug)]
 pub enum Store {
-    File { file: Descriptor, path: PathBuf, is_own: bool },
+    File { file: Descriptor, path: PathBuf, spill: Location },
     Memory(Mutex<Vec<u8>>),
 }
 
@@ -21,15 +21,16 @@ impl Store {
     /// Creates `<stem>.<unique>.<extension>`.
     pub fn create(stem: &Path, extension: &str, mode: Mode) -> io::Result<Self> {
         let (file, path) = files::create_unique(stem, extension, |path| mode.create_file(path))?;
-        Self::of_file(file, &path, true)
+        Self::of_file(file, &path)
     }
 
-    /// Takes over `file`, which was opened at `path`. `is_own` if this process created it.
-    pub fn of_file(file: File, path: &Path, is_own: bool) -> io::Result<Self> {
-        Ok(Self::File { file: Descriptor::new(file, path)?, path: path.into(), is_own })
+    /// Takes over `file`, which this process has created at `path`. Temporary files go beside it.
+    pub fn of_file(file: File, path: &Path) -> io::Result<Self> {
+        let spill = path.parent().map_or(Location::TempDir, |it| Location::Folder(it.into()));
+        Ok(Self::File { file: Descriptor::new(file, path)?, path: path.into(), spill })
     }
 
-    /// Opens a file that no process writes to any more, for reading.
+    /// Opens a file that no process writes to any more, for reading. Nothing is written beside it.
     pub fn open(path: &Path) -> io::Result<Self> {
         // Opening a pipe would wait for ever.
         if !fs::metadata(path)?.is_file() {
@@ -41,7 +42,15 @@ impl Store {
                           end that first, or recover a copy of the file";
             return Err(io::Error::new(io::ErrorKind::ResourceBusy, reason));
         }
-        Self::of_file(file, path, false)
+        Ok(Self::of_file(file, path)?.spilling_to(Location::TempDir))
+    }
+
+    /// Chooses where the temporary files go that reading this store needs.
+    pub(crate) fn spilling_to(mut self, location: Location) -> Self {
+        if let Self::File { spill, .. } = &mut self {
+            *spill = location;
+        }
+        self
     }
 
     pub fn in_memory() -> Self {
@@ -50,10 +59,9 @@ impl Store {
 
     /// Where the temporary files go that reading this store needs.
     pub(crate) fn spill_location(&self) -> Location {
-        match self.path().and_then(Path::parent) {
-            Some(folder) if self.is_own() => Location::Folder(folder.into()),
-            Some(_) => Location::TempDir,
-            None => Location::Memory,
+        match self {
+            Self::File { spill, .. } => spill.clone(),
+            Self::Memory(_) => Location::Memory,
         }
     }
 
@@ -63,7 +71,7 @@ impl Store {
             Location::Memory => Ok(Self::in_memory()),
             location => {
                 let (file, path) = location.create_file()?;
-                Self::of_file(file, &path, true)
+                Self::of_file(file, &path)
             }
         }
     }
@@ -73,11 +81,6 @@ impl Store {
         let stem = self.path().map(|path| path.with_file_name("instr")).unwrap_or_default();
         let left = files::find_unique(&stem, "scratch").filter(|found| found.1 == process);
         left.for_each(|(path, _)| _ = fs::remove_file(path));
-    }
-
-    /// Whether this process created it.
-    pub fn is_own(&self) -> bool {
-        !matches!(self, Self::File { is_own: false, .. })
     }
 
     /// The metadata of its file.

@@ -10,6 +10,7 @@ use crate::model::{SiteId, Time};
 use crate::order::Sink;
 use crate::output::{self, Destination};
 use crate::report::{Findings, ProblemKind, Report};
+use crate::spill::Location;
 
 /// The journal of a process that died, or one that was kept. It is only read.
 #[derive(Debug)]
@@ -48,23 +49,37 @@ impl JournalFile {
 
     /// Writes outputs other than the journal's own, each given as a format and a path.
     pub fn write(self, outputs: &[(&str, &Path)]) -> Result<Report, Error> {
-        output::to_files(&self.store, self.contents()?, &self.destinations(outputs)?)
+        let destinations = self.destinations(outputs)?;
+        let journal = self.for_writing(&destinations);
+        output::to_files(&journal.store, journal.contents()?, &destinations)
+    }
+
+    /// Has the temporary files go to the first output's disk, which must have room for the trace.
+    pub(super) fn for_writing(self, destinations: &[Destination]) -> Self {
+        let Some(first) = destinations.first() else { return self };
+        Self {
+            store: self.store.spilling_to(Location::Folder(first.target.folder().into())),
+            ..self
+        }
     }
 
     /// Does what [`recover`](crate::recover) does, or with a `folder` what
     /// [`recover_into`](crate::recover_into) does.
     pub fn recover(self, folder: Option<&Path>) -> Result<Report, Error> {
-        let (reader, manifest, mut findings) = self.contents()?;
-        let destinations = self.destinations_for_recovery(&manifest, folder, &mut findings)?;
+        let ((_, manifest, _), mut notes) = (self.contents()?, Findings::default());
+        let destinations = self.destinations_for_recovery(&manifest, folder, &mut notes)?;
         if !manifest.header.is_delivered {
-            findings.add(ProblemKind::RecoveredTrace, SiteId::UNKNOWN, || {
+            notes.add(ProblemKind::RecoveredTrace, SiteId::UNKNOWN, || {
                 format!(
                     "the trace comes from {}, whose process didn't write it",
                     self.name.display()
                 )
             });
         }
-        output::to_files(&self.store, (reader, manifest, findings), &destinations)
+        let journal = self.for_writing(&destinations);
+        let (reader, manifest, mut findings) = journal.contents()?;
+        findings.merge(notes);
+        output::to_files(&journal.store, (reader, manifest, findings), &destinations)
     }
 
     pub(super) fn destinations(

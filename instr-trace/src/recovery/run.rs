@@ -57,12 +57,13 @@ impl Run {
     ///
     /// If a journal can't be read or an output written.
     pub fn write(&self, outputs: &[(&str, &Path)]) -> Result<Report, Error> {
-        self.write_to(&self.open(&self.lead)?.destinations(outputs)?)
+        self.write_to(&self.open(&self.lead)?.destinations(outputs)?, Findings::default())
     }
 
-    fn write_to(&self, destinations: &[Destination]) -> Result<Report, Error> {
-        let lead = self.open(&self.lead)?;
-        self.with_contents(&lead, |reader, manifest, findings| {
+    fn write_to(&self, destinations: &[Destination], notes: Findings) -> Result<Report, Error> {
+        let lead = self.open(&self.lead)?.for_writing(destinations);
+        self.with_contents(&lead, |reader, manifest, mut findings| {
+            findings.merge(notes);
             output::to_files(&lead.store, (reader, manifest, findings), destinations)
         })
     }
@@ -70,7 +71,7 @@ impl Run {
     /// Writes outputs that were claimed when the run started. It then removes the journals, unless
     /// an option keeps them, or they are still to be combined with those of other hosts.
     pub fn deliver(&self, destinations: &[Destination]) -> Result<Report, Error> {
-        let mut report = self.write_to(destinations)?;
+        let mut report = self.write_to(destinations, Findings::default())?;
         if self.keeps_journals || missing_ranks(&self.parts).next().is_some() {
             report.files.push(self.folder().into());
         } else {
@@ -98,10 +99,7 @@ impl Run {
         if lead.is_original(&own) {
             remove_partial_journals(self.folder());
         }
-        self.with_contents(&lead, |reader, manifest, mut findings| {
-            findings.merge(moved);
-            output::to_files(&lead.store, (reader, manifest, findings), &destinations)
-        })
+        self.write_to(&destinations, moved)
     }
 
     fn folder(&self) -> &Path {
@@ -119,10 +117,12 @@ impl Run {
             findings.merge(self.findings.clone());
             return work(reader, manifest, findings);
         }
-        let no_room = |source| Error::Create { path: self.folder().into(), source };
+        let spill = lead.store.spill_location();
+        let no_room = |source| Error::Create { path: spill.folder(), source };
         let mut combiner = Combiner::new(&self.parts, &lead.store).map_err(no_room)?;
         for part in &self.parts {
-            let journal = self.open(&part.path)?;
+            let mut journal = self.open(&part.path)?;
+            journal.store = journal.store.spilling_to(spill.clone());
             combiner.add(part, journal.contents()?).map_err(|error| journal.unreadable(error))?;
         }
         let combined = combiner.finish().map_err(no_room)?;

@@ -135,7 +135,7 @@ problem_kinds! {
     RecoveredTrace: Note, "delete the journal when you are content with the trace";
     /// The journal is damaged, in parts that hold no record or have a copy.
     MendedJournal: Note;
-    /// An output was written elsewhere than the journal asks, or its folder had to be made again.
+    /// An output got another name because its own was taken, or its folder had to be made again.
     MovedOutput: Note;
     /// An earlier run with this output has left a journal, and no trace.
     LeftoverJournal: Note,

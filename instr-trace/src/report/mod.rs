@@ -72,8 +72,8 @@ pub fn add_file(report: &mut Report, path: PathBuf) {
 }
 
 impl Report {
-    /// The files written, named as they were given. A TI trace is named by its index. A
-    /// journal that is kept comes last.
+    /// The files written, named as they were given unless another file has taken a name. A TI
+    /// trace is named by its index. A journal that is kept comes last.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
     }

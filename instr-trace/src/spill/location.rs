@@ -40,6 +40,14 @@ impl Location {
         Ok((file, path))
     }
 
+    /// The folder that is tried first.
+    pub(crate) fn folder(&self) -> PathBuf {
+        match self {
+            Self::Folder(folder) => folder.to_path_buf(),
+            Self::TempDir | Self::Memory => env::temp_dir(),
+        }
+    }
+
     fn explain(&self, error: io::Error) -> io::Error {
         let folder = match self {
             Self::Folder(folder) => folder.display().to_string(),

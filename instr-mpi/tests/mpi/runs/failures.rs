@@ -8,7 +8,7 @@ use mpi::traits::{Communicator, Destination, Source};
 
 use super::support::{
     Bench, assert_clean, assert_ended, assert_only_problem, copy_files, signal, text, this_test,
-    words,
+    until_the_mpi_finalizes, words,
 };
 use crate::harness::{Mpi, is_rank};
 use crate::rows::names;
@@ -123,14 +123,12 @@ fn a_panic_that_nobody_waits_on_ends_the_run_with_its_trace() {
 #[test]
 fn ranks_that_are_to_outlive_a_dead_one_do() {
     // Untraced too, Open MPI 4.1 then hangs in its own `MPI_Finalize` in about one run of six.
-    let attempt = |_| {
+    let (bench, output) = until_the_mpi_finalizes(2, || {
         let bench = Bench::new(Mpi::OpenMpi);
-        let limited = words(&["timeout", "--foreground", "--signal=KILL", "20"]);
-        let mpirun = [limited, bench.mpi.mpirun_words(3), words(&["--enable-recovery"])].concat();
-        let output = bench.run(&[mpirun, bench.preloaded("", "die-last")].concat());
-        output.status.success().then_some((bench, output))
-    };
-    let (bench, output) = (0..8).find_map(attempt).expect("every run hung or failed");
+        let mpirun = [bench.mpi.mpirun_words(3), words(&["--enable-recovery"])].concat();
+        let output = bench.run(&[mpirun, bench.preloaded("", "die-last watched")].concat());
+        (bench, output)
+    });
     assert_ended(&output, 0, &["rank 1 never got through MPI_Finalize"]);
     assert_has_the_ring(&bench.paje("instr.trace"));
 }

@@ -9,3 +9,4 @@ mod library;
 mod many;
 mod support;
 mod two_hosts;
+mod user_files;

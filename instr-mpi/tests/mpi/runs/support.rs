@@ -122,6 +122,26 @@ pub fn assert_ended(output: &ToolOutput, status: i32, phrases: &[&str]) {
     }
 }
 
+/// Repeats a `watched` scenario while the MPI hangs in its own `MPI_Finalize`. Any other way in
+/// which one of the `ranks` fails to get through it is a failure.
+#[track_caller]
+pub fn until_the_mpi_finalizes<T>(
+    ranks: usize,
+    run: impl Fn() -> (T, ToolOutput),
+) -> (T, ToolOutput) {
+    for _ in 0..8 {
+        let (kept, output) = run();
+        let count = |line| output.stdout.lines().filter(|it| *it == line).count();
+        let (finalized, hung) = (count("finalized"), count("hung in the MPI"));
+        assert_eq!(finalized + hung, ranks, "{}{}", output.stdout, output.stderr);
+        if hung == 0 {
+            return (kept, output);
+        }
+        println!("{hung} of {ranks} ranks hung in the MPI");
+    }
+    panic!("the MPI hung in every run");
+}
+
 /// Checks that a command succeeded and that the report names no problem.
 #[track_caller]
 pub fn assert_clean(output: &ToolOutput) {

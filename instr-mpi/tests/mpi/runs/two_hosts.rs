@@ -5,7 +5,9 @@ use std::fs;
 use instr_tests::{PajeDump, Replay, Scratch, StateRow, ToolOutput};
 
 use super::hosts::{AHEAD, Folder, Hosts};
-use super::support::{assert_clean, assert_ended, copy_files, journals_in, text, words};
+use super::support::{
+    assert_clean, assert_ended, copy_files, journals_in, text, until_the_mpi_finalizes, words,
+};
 use crate::harness::Mpi;
 use crate::rows::names;
 
@@ -50,16 +52,12 @@ fn assert_nothing_is_left_far(hosts: &Hosts) {
 fn journals_travel_from_a_host_with_its_own_folder_and_clock() {
     for mpi in Mpi::BOTH {
         // Over TCP, MPICH 4.0 sometimes hangs in its own `MPI_Finalize`, and untraced more often.
-        let attempt = |_| {
+        let (hosts, output) = until_the_mpi_finalizes(4, || {
             let hosts = Hosts::new(mpi, Folder::Separate);
-            let limited = words(&["timeout", "--foreground", "30"]);
-            let mpirun = [limited, hosts.mpirun([2, 2]), hosts.bench.scenario("ring 5")].concat();
             let flags = ["--paje", "a b,c:d.trace", "--ti", "a.ti"];
-            let output = hosts.bench.run(&hosts.near(hosts.bench.recording(&flags, mpirun)));
-            let hung = mpi == Mpi::Mpich && output.status.code() == Some(124);
-            (!hung).then_some((hosts, output))
-        };
-        let (hosts, output) = (0..4).find_map(attempt).expect("every run hung");
+            let output = record(&hosts, &flags, [2, 2], "ring 5 watched");
+            (hosts, output)
+        });
         assert_clean(&output);
         assert_ended(&output, 0, &["aligned 1 clock", "ranks 2-3 on far", "shift"]);
         assert_offset(&output.stderr, AHEAD);

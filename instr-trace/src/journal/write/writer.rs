@@ -104,7 +104,7 @@ impl Journal {
         let store = self.store();
         fs::rename(store.path().unwrap_or(to), to)?;
         store.note_rename(to);
-        let moved = Store::of_file(fs::File::open(to)?, to, true)?;
+        let moved = Store::of_file(fs::File::open(to)?, to)?;
         Birthplace::of(&moved).map(Entry::Birthplace).inspect(|entry| self.define(entry));
         Ok(())
     }
