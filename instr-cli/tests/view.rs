@@ -104,18 +104,20 @@ fn standard_input_needs_a_name_for_the_page() {
     assert_eq!(scratch.entries(), ["page.html", "run.trace"]);
 }
 
+const EARLIER_PAGE: &str = r#"<meta name="generator" content="instr 0.1.0">"#;
+
 #[test]
 fn what_is_no_trace_gives_an_error_and_no_page() {
     let scratch = Scratch::new();
     scratch.write("empty.trace", "");
     scratch.write("notes.trace", "Dear diary\n");
-    scratch.write("earlier.html", "earlier");
+    scratch.write("earlier.html", EARLIER_PAGE);
     for name in ["empty.trace", "notes.trace", "missing.trace"] {
         assert_refused(&shell(&scratch, &format!("instr view {name}")), name);
         assert_refused(&shell(&scratch, &format!("instr view {name} -o earlier.html")), name);
     }
     assert_eq!(scratch.entries(), ["earlier.html", "empty.trace", "notes.trace"]);
-    assert_eq!(scratch.read("earlier.html"), "earlier");
+    assert_eq!(scratch.read("earlier.html"), EARLIER_PAGE);
 }
 
 #[test]
@@ -131,11 +133,11 @@ fn the_input_is_never_replaced() {
 #[test]
 fn a_page_that_cannot_be_finished_leaves_the_earlier_one() {
     let scratch = with_trace();
-    scratch.write("run.html", "earlier");
+    scratch.write("run.html", EARLIER_PAGE);
     assert_refused(&shell(&scratch, "trap '' XFSZ; ulimit -f 8; instr view run.trace"), "run.html");
     assert_refused(&shell(&scratch, "instr view run.trace -o nowhere/page.html"), "nowhere");
     assert_eq!(scratch.entries(), ["run.html", "run.trace"]);
-    assert_eq!(scratch.read("run.html"), "earlier");
+    assert_eq!(scratch.read("run.html"), EARLIER_PAGE);
 }
 
 #[test]

@@ -95,7 +95,7 @@ alpha;thread;work 1000
 fn a_failed_conversion_loses_nothing() {
     let (text, scratch) = (trace("17 1 E a mark"), Scratch::new());
     scratch.write("t.trace", &text);
-    scratch.write("old.folded", "precious");
+    scratch.write("old.folded", "precious;work 1");
     let misuses = [
         ("$INSTR convert t.trace t.trace", "is an input"),
         ("ln -s t.trace link.trace; $INSTR convert t.trace link.trace --to 0", "is an input"),
@@ -117,5 +117,8 @@ fn a_failed_conversion_loses_nothing() {
         assert_fails(&shell(&scratch, line), cause);
     }
     assert_eq!(scratch.entries(), ["link.trace", "old.folded", "t.trace"]);
-    assert_eq!((scratch.read("t.trace"), scratch.read("old.folded")), (text, "precious".into()));
+    assert_eq!(
+        (scratch.read("t.trace"), scratch.read("old.folded")),
+        (text, "precious;work 1".into())
+    );
 }

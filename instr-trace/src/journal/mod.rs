@@ -5,11 +5,11 @@ mod read;
 mod store;
 mod write;
 
-pub use format::birthplace::Birthplace;
 pub use format::entry::{Entry, Output};
 pub use format::fields::Key;
 pub use format::fields::{Field, Payload, Value, extra_in, fields_in};
 pub(crate) use format::file_header::FileHeader;
+pub use format::file_identity::FileIdentity;
 pub use format::member::{Alignment, ClockId, Member, RunId};
 pub use format::record::{Context, Flag, Head, Kind, Nesting, ShortHead, Stamp};
 pub(crate) use format::record::{Record, Subject};

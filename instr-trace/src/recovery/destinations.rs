@@ -18,7 +18,7 @@ use crate::report::{Findings, ProblemKind};
 impl JournalFile {
     /// Whether this is the very file that its process created, in the same folder.
     pub(super) fn is_original(&self, manifest: &Manifest) -> bool {
-        manifest.birthplace.as_ref().is_some_and(|birthplace| birthplace.holds(&self.store))
+        manifest.file_identity.as_ref().is_some_and(|identity| identity.matches(&self.store))
     }
 
     /// Chooses the outputs' paths, and removes the temporary files of a finish that was killed.
@@ -33,7 +33,10 @@ impl JournalFile {
         if is_original {
             let tag = JournalTag::of(&journal);
             manifest.outputs.iter().for_each(|output| staged::sweep(&output.path, tag));
-            manifest.birthplace.iter().for_each(|birthplace| self.store.sweep(birthplace.process));
+            manifest
+                .file_identity
+                .iter()
+                .for_each(|file_identity| self.store.sweep(file_identity.process));
         }
         let mut destinations = Vec::new();
         for output in self.writable_outputs(manifest, findings)? {

@@ -44,7 +44,7 @@ impl Found {
             alignments: manifest.alignments,
             readings: manifest.readings,
             is_finished: !is_abandoned(&manifest.header),
-            process: manifest.birthplace.map(|birthplace| birthplace.process),
+            process: manifest.file_identity.map(|identity| identity.process),
         })
     }
 

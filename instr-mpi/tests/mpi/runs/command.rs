@@ -239,13 +239,13 @@ fn a_run_that_records_nothing_is_given_its_true_cause() {
 #[test]
 fn a_run_that_records_nothing_says_so_and_leaves_an_earlier_trace() {
     let bench = Bench::new(Mpi::OpenMpi);
-    bench.folder.write("instr.trace", "earlier");
+    bench.folder.write("instr.trace", "%EventDef");
     let off = [words(&["env", "INSTR_CFG=tracing:no"]), bench.mpirun(2, "ring 1")].concat();
     for (command, status) in [(words(&["true"]), 1), (shell("exit 3"), 3), (off, 1)] {
         assert_ended(&bench.run(&bench.recording(&[], command)), status, &["nothing was recorded"]);
     }
     assert_eq!(bench.folder.entries(), ["instr.trace"]);
-    assert_eq!(bench.folder.read("instr.trace"), "earlier");
+    assert_eq!(bench.folder.read("instr.trace"), "%EventDef");
 }
 
 #[test]

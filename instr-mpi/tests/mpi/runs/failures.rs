@@ -122,7 +122,8 @@ fn a_panic_that_nobody_waits_on_ends_the_run_with_its_trace() {
 
 #[test]
 fn ranks_that_are_to_outlive_a_dead_one_do() {
-    // Untraced too, Open MPI 4.1 then hangs in its own `MPI_Finalize` in about one run of six.
+    // Untraced too, Open MPI 4.1 hangs in about one run of eight if the ranks call `MPI_Finalize`
+    // some time after the death.
     let (bench, output) = until_the_mpi_finalizes(2, || {
         let bench = Bench::new(Mpi::OpenMpi);
         let mpirun = [bench.mpi.mpirun_words(3), words(&["--enable-recovery"])].concat();

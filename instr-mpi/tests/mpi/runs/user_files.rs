@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use instr_tests::{PajeDump, Scratch, Tool, in_own_process};
 
-use super::support::{Bench, assert_clean, assert_ended, signal, text};
-use crate::harness::Mpi;
+use super::support::{Bench, assert_clean, assert_ended, signal, text, this_test};
+use crate::harness::{Mpi, is_rank};
 
 /// A scenario on two ranks that writes `name`: under `instr record`, and with a plain `mpirun`.
 fn both_ways(bench: &Bench, name: &str, scenario: &str) -> [Vec<String>; 2] {
@@ -90,6 +90,30 @@ fn recovery_removes_the_temporary_files_of_a_killed_finish() {
         bench.instr(&["recover", &bench.journals()]).succeed();
         assert_eq!(bench.folder.entries(), ["a.trace".into(), bench.journals()]);
         assert_eq!(bench.paje("a.trace").messages().len(), 2);
+    }
+}
+
+#[test]
+fn a_programs_own_output_is_checked_and_the_file_of_its_flush_is_replaced() {
+    #[instr_core::main(paje = "own.trace")]
+    fn program(tracer: &instr_core::Tracer) {
+        tracer.flush().unwrap();
+        drop(instr_core::scope!("late"));
+    }
+    if is_rank() {
+        return program();
+    }
+    let bench = Bench::new(Mpi::Mpich);
+    let record = || bench.run(&bench.recording(&[], this_test()));
+    bench.folder.write("own.trace", "mine");
+    assert_ended(&record(), 2, &["own.trace: it exists and is not a Paje trace"]);
+    assert_eq!(bench.folder.read("own.trace"), "mine");
+
+    bench.folder.write("own.trace", "");
+    for _ in 0..2 {
+        assert_clean(&record());
+        assert_eq!(bench.folder.entries(), ["own.trace"]);
+        assert!(bench.paje("own.trace").states().iter().any(|state| state.value == "late"));
     }
 }
 

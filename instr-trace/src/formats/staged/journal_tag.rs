@@ -33,8 +33,9 @@ impl JournalTag {
         output.set_modified(modified - Duration::from_nanos(back.into()))
     }
 
+    /// Whether `output` was written from this journal, and has not changed since.
     pub fn has_marked(self, output: &Metadata) -> bool {
-        output.modified().is_ok_and(|modified| nanos_in_milli(modified) == self.0)
+        self != Self::default() && output.modified().is_ok_and(|it| nanos_in_milli(it) == self.0)
     }
 }
 

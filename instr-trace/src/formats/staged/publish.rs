@@ -22,6 +22,7 @@ pub(crate) fn publish(
     findings: &mut Findings,
 ) -> Result<Vec<PathBuf>, (usize, io::Error)> {
     let _lock = outputs.first().and_then(|first| FolderLock::take(&first.target.folder()));
+    outputs.iter().for_each(|output| output.target.claim_own_file());
     let keeps_name: Vec<bool> = outputs.iter().map(may_keep_name).collect();
     let displaced = outputs.iter().zip(&keeps_name).filter(|(_, keeps)| !**keeps).map(|it| it.0);
     let spare = free_number(&Vec::from_iter(displaced), 1);

@@ -145,6 +145,15 @@ impl Target {
         (self.number() != self.first_number).then(|| self.name_with(self.first_number))
     }
 
+    /// Claims a file that another process has written from the same journal, as a program does that
+    /// flushes under `instr record`.
+    pub(super) fn claim_own_file(&self) {
+        let found = fs::symlink_metadata(self.location(self.number()));
+        if let Some(own) = found.ok().filter(|file| self.journal.has_marked(file)) {
+            lock(&self.claim).earlier = Some(own);
+        }
+    }
+
     /// Whether the name is free, or still has the claimed file.
     pub(super) fn is_still_claimed(&self) -> bool {
         let version = |file: &Metadata| (access::inode(file), file.len(), file.modified().ok());

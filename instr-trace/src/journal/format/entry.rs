@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::codec::{Decoder, Encoder, coded};
 use super::definition;
-use crate::journal::{Alignment, Birthplace, Member};
+use crate::journal::{Alignment, FileIdentity, Member};
 use crate::model::{Definition, SiteId, Time};
 use crate::os::files;
 use crate::report::ProblemKind;
@@ -35,7 +35,7 @@ pub enum Entry {
     /// The tracer was flushed or finished: at this simulated time, or at the last reading of the
     /// real clock.
     End(Time),
-    Birthplace(Birthplace),
+    FileIdentity(FileIdentity),
     /// The process is a rank of a run.
     Member(Member),
     Alignment(Alignment),
@@ -67,7 +67,7 @@ coded! {
         Output = 8,
         Simulated = 9,
         End = 10,
-        Birthplace = 11,
+        FileIdentity = 11,
         Finding = 12,
         Member = 13,
         Alignment = 14,
@@ -94,11 +94,11 @@ impl Entry {
                 out.byte(Tag::End as u8);
                 out.float(time.seconds());
             }
-            Self::Birthplace(birthplace) => {
-                out.byte(Tag::Birthplace as u8);
-                out.unsigned(birthplace.process.into());
-                encode_path(&mut out, &birthplace.path);
-                birthplace.identity.iter().for_each(|&part| out.unsigned(part));
+            Self::FileIdentity(file_identity) => {
+                out.byte(Tag::FileIdentity as u8);
+                out.unsigned(file_identity.process.into());
+                encode_path(&mut out, &file_identity.path);
+                file_identity.identity.iter().for_each(|&part| out.unsigned(part));
             }
             Self::Member(member) => {
                 out.byte(Tag::Member as u8);
@@ -147,7 +147,7 @@ impl Entry {
             }
             Tag::Simulated => Self::Simulated,
             Tag::End => Self::End(Time::from_seconds(input.float()?)?),
-            Tag::Birthplace => Self::Birthplace(Birthplace {
+            Tag::FileIdentity => Self::FileIdentity(FileIdentity {
                 process: input.small()?,
                 path: decode_path(input)?,
                 identity: [input.unsigned()?, input.unsigned()?],

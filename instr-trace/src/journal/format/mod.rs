@@ -1,7 +1,6 @@
 //! What the bytes of a journal mean, to the writer and the reader alike. Every later release must
 //! read them. `docs/journal-format.md` describes them.
 
-pub(super) mod birthplace;
 pub(super) mod block;
 mod codec;
 mod definition;
@@ -9,6 +8,7 @@ pub(super) mod entry;
 pub(super) mod entry_frame;
 pub(super) mod fields;
 pub(super) mod file_header;
+pub(super) mod file_identity;
 #[cfg(test)]
 mod fixtures;
 pub(super) mod last_seen;

@@ -9,7 +9,7 @@ use super::stand_ins::StandIns;
 use crate::journal::format::block::Header;
 use crate::journal::format::entry::Unreadable;
 use crate::journal::format::entry_frame::{self, Numbered, Numbering};
-use crate::journal::{Alignment, Birthplace, Entry, FileHeader, Member, Output, Store};
+use crate::journal::{Alignment, Entry, FileHeader, FileIdentity, Member, Output, Store};
 use crate::model::{Catalog, SiteId, Time};
 use crate::options::Options;
 use crate::os::counter;
@@ -25,7 +25,7 @@ pub(crate) struct Manifest {
     /// The tracer's time at `finish`, or the last that is known. Records may be later.
     pub end: Time,
     pub header: FileHeader,
-    pub birthplace: Option<Birthplace>,
+    pub file_identity: Option<FileIdentity>,
     /// The first and the last reading of the clocks.
     pub readings: [counter::Reading; 2],
     pub member: Option<Member>,
@@ -104,7 +104,7 @@ impl CatalogReader {
             Ok(Entry::Output(output)) => manifest.outputs.push(output),
             Ok(Entry::Simulated) => manifest.simulated = true,
             Ok(Entry::End(time)) => manifest.end = time,
-            Ok(Entry::Birthplace(birthplace)) => manifest.birthplace = Some(birthplace),
+            Ok(Entry::FileIdentity(file_identity)) => manifest.file_identity = Some(file_identity),
             Ok(Entry::Member(member)) => manifest.member = Some(member),
             Ok(Entry::Alignment(alignment)) => manifest.alignments.push(alignment),
             Ok(Entry::Finding { kind, site, count, description }) => {

@@ -13,7 +13,7 @@ use super::space::Space;
 use crate::journal::format::block::{self, BlockKind, Header, Stream};
 use crate::journal::format::entry_frame::Numbering;
 use crate::journal::format::record::{self, Context, Head, MAX_FRAME, Stamp};
-use crate::journal::{Birthplace, Entry, FileHeader, Store, Window};
+use crate::journal::{Entry, FileHeader, FileIdentity, Store, Window};
 use crate::os::counter::{Reading, TickSource};
 use crate::os::{self, shared_buffer};
 use crate::sync::lock;
@@ -81,7 +81,7 @@ impl Journal {
     pub(crate) fn start_temporary(store: Store, ticks: TickSource) -> io::Result<Self> {
         // For as long as the lock is held, nobody takes the journal for a dead process's.
         store.with_file(|file| Ok(os::files::try_lock(file)));
-        let (birthplace, start) = (Birthplace::of(&store), ticks.reading());
+        let (file_identity, start) = (FileIdentity::of(&store), ticks.reading());
         let journal = Self::new(store, ticks, start);
         match journal.reserve(FileHeader::BYTES as u64).and_then(|_| journal.new_window(start)) {
             Ok(window) => *lock(&journal.catalog) = Some((window, Numbering::default())),
@@ -90,7 +90,7 @@ impl Journal {
                 return Err(error);
             }
         }
-        birthplace.map(Entry::Birthplace).inspect(|entry| journal.define(entry));
+        file_identity.map(Entry::FileIdentity).inspect(|entry| journal.define(entry));
         Ok(journal)
     }
 
@@ -105,7 +105,7 @@ impl Journal {
         fs::rename(store.path().unwrap_or(to), to)?;
         store.note_rename(to);
         let moved = Store::of_file(fs::File::open(to)?, to)?;
-        Birthplace::of(&moved).map(Entry::Birthplace).inspect(|entry| self.define(entry));
+        FileIdentity::of(&moved).map(Entry::FileIdentity).inspect(|entry| self.define(entry));
         Ok(())
     }
 

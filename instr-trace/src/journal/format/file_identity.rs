@@ -7,15 +7,16 @@ use crate::os;
 
 /// The file that a tracer created.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Birthplace {
+pub struct FileIdentity {
     /// The id of the process that created it.
     pub process: u32,
     /// Without links.
     pub(super) path: PathBuf,
+    /// Its inode and its time of birth.
     pub(super) identity: [u64; 2],
 }
 
-impl Birthplace {
+impl FileIdentity {
     /// `None` for a journal in memory, and where the system doesn't tell files apart.
     pub fn of(store: &Store) -> Option<Self> {
         Some(Self {
@@ -26,7 +27,7 @@ impl Birthplace {
     }
 
     /// Whether `store` is that very file, still in its folder, and this user's.
-    pub fn holds(&self, store: &Store) -> bool {
+    pub fn matches(&self, store: &Store) -> bool {
         Self::of(store).is_some_and(|now| {
             now.identity == self.identity && now.path.parent() == self.path.parent()
         })
