@@ -112,10 +112,13 @@ fn a_panic_that_aborts_leaves_all_records() {
 }
 
 #[test]
-fn an_exit_leaves_all_records() {
+fn an_exit_writes_the_outputs_while_other_threads_record() {
     let scratch = Scratch::new();
     assert_eq!(tool(scratch.path(), &[], "exit", ENDLESS).run().status.code(), Some(3));
-    assert_recovers(&scratch);
+    let turns = turns_in(&scratch.join("run.trace")).map(|(numbers, _)| numbers);
+    assert!(turns.iter().all(|numbers| numbers.iter().copied().eq(0..numbers.len() as u64)));
+    assert!(turns.iter().map(Vec::len).sum::<usize>() >= 1000);
+    assert_eq!(scratch.entries(), OUTPUTS);
 }
 
 #[test]

@@ -69,6 +69,29 @@ fn a_full_disk_under_the_journal_ends_the_recording_and_not_the_program() {
 }
 
 #[test]
+fn journals_leave_the_program_a_tenth_of_the_disk_and_say_so_at_once() {
+    Disk::with("8m", |disk, elsewhere| {
+        // Two start together, and two more once the others have taken all that they may.
+        let start = |number: usize| {
+            let log = fs::File::create(elsewhere.join(format!("{number}.log"))).unwrap();
+            let mut command = std::process::Command::new(&*UNRULY);
+            Running::spawn(&disk.0, command.args(["steps", "500000"]).stderr(log))
+        };
+        let mut all = Vec::new();
+        for numbers in [[0, 1], [2, 3]] {
+            let mut pair = numbers.map(start);
+            pair.iter_mut().for_each(|running| _ = running.line());
+            all.push(pair);
+        }
+        for number in 0..4 {
+            let printed = elsewhere.read(format!("{number}.log"));
+            assert_eq!(printed.matches("instr: recording stops").count(), 1, "{printed}");
+        }
+        fs::write(disk.0.join("result"), vec![b'x'; (8 << 20) / 10]).unwrap();
+    });
+}
+
+#[test]
 fn a_full_disk_under_the_outputs_keeps_the_earlier_ones_and_the_journal() {
     Disk::with("2m", |disk, elsewhere| {
         tool(&disk.0, &[], "finish", 5).succeed();

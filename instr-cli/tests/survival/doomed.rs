@@ -16,6 +16,8 @@ pub const OUTPUTS: [&str; 4] = ["progress", "run.ti", "run.ti_files", "run.trace
 
 pub static DOOMED: LazyLock<PathBuf> = LazyLock::new(|| build("doomed", &[]));
 
+pub static UNRULY: LazyLock<PathBuf> = LazyLock::new(|| build("unruly", &[]));
+
 pub fn build(name: &str, flags: &[&str]) -> PathBuf {
     // The folder in which this test was built, so that little has to be built again.
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
@@ -34,6 +36,17 @@ pub fn tool(folder: &Path, wrapper: &[&str], end: &str, turns: u64) -> Tool {
     Tool::new("env").args(wrapper).arg(&*DOOMED).args([end, &turns.to_string()]).in_folder(folder)
 }
 
+/// The program `unruly`, about to run in `folder`. A hang soon ends it.
+pub fn unruly(folder: &Path, arguments: &[&str]) -> Tool {
+    Tool::new("timeout").args(["-sKILL", "60"]).arg(&*UNRULY).args(arguments).in_folder(folder)
+}
+
+/// How many states of that name `run.trace` has.
+pub fn count_states(scratch: &Scratch, name: &str) -> usize {
+    let states = PajeDump::of(scratch.join("run.trace")).states();
+    states.iter().filter(|state| state.value == name).count()
+}
+
 /// The program while it runs.
 pub struct Running {
     child: Child,
@@ -48,9 +61,21 @@ impl Running {
     pub fn with_options(folder: &Path, end: &str, turns: u64, options: &str) -> Self {
         _ = fs::remove_file(folder.join("progress"));
         let mut command = Command::new(&*DOOMED);
-        command.args([end, &turns.to_string()]).current_dir(folder).env("INSTR_CFG", options);
-        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        Self { child, folder: folder.into() }
+        command.args([end, &turns.to_string()]).env("INSTR_CFG", options);
+        Self::spawn(folder, &mut command)
+    }
+
+    pub fn unruly(folder: &Path, arguments: &[&str]) -> Self {
+        // A shell ignores SIGINT in the jobs that it starts in the background, as these tests may be.
+        Self::spawn(
+            folder,
+            Command::new("env").arg("--default-signal").arg(&*UNRULY).args(arguments),
+        )
+    }
+
+    pub fn spawn(folder: &Path, command: &mut Command) -> Self {
+        command.current_dir(folder).stdin(Stdio::piped()).stdout(Stdio::piped());
+        Self { child: command.spawn().unwrap(), folder: folder.into() }
     }
 
     /// Waits for the program's first line, and returns it.

@@ -3,12 +3,15 @@
 //! The processes are those of `tests/doomed`.
 #![cfg(target_os = "linux")]
 
+mod clocks;
 mod damage;
 mod deaths;
+mod descriptors;
 mod disks;
 mod doomed;
 mod extremes;
 mod foreign;
+mod handlers;
 mod memory;
 mod neighbours;
 mod places;

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::path::Path;
-use std::sync::{Arc, Mutex, Once};
+use std::sync::{Arc, Mutex};
 
 #[cfg(feature = "__mpi")]
 use instr_trace::journal::Output;
@@ -20,8 +20,8 @@ struct Running {
 
 type Slot = Arc<Mutex<Option<Running>>>;
 
-/// The tracers that are finished if the process exits first, each with the id of its process.
-static UNFINISHED: Mutex<Vec<(u32, Slot)>> = Mutex::new(Vec::new());
+/// The tracers that a rank may take over, the innermost last.
+static RUNNING: Mutex<Vec<Slot>> = Mutex::new(Vec::new());
 
 /// Traces the whole process until it is dropped, or the process exits.
 pub struct MainGuard {
@@ -51,12 +51,10 @@ impl MainGuard {
             std::process::exit(2)
         });
         give_rows_under(Some(tracer.handle()).filter(|root| root.session().is_recording()));
-        static AT_EXIT: Once = Once::new();
-        AT_EXIT.call_once(|| instr_trace::os::at_exit(finish_all));
         let lent = tracer.lend();
         let slot =
             Arc::new(Mutex::new(Some(Running { tracer, is_for_recording: request.is_some() })));
-        lock(&UNFINISHED).push((std::process::id(), Arc::clone(&slot)));
+        lock(&RUNNING).push(Arc::clone(&slot));
         Self { slot, lent }
     }
 
@@ -73,20 +71,14 @@ impl MainGuard {
 
 impl Drop for MainGuard {
     fn drop(&mut self) {
-        finish(&self.slot);
-        lock(&UNFINISHED).retain(|(_, slot)| !Arc::ptr_eq(slot, &self.slot));
-    }
-}
-
-/// The slot stays locked meanwhile, so that an exit on another thread waits for the files.
-fn finish(slot: &Slot) {
-    let mut slot = lock(slot);
-    let Some(Running { tracer, is_for_recording }) = slot.take() else { return };
-    if !tracer.handle().session().is_inherited() {
-        give_rows_under(None);
-    }
-    if is_for_recording {
-        tracer.leave_journal();
+        lock(&RUNNING).retain(|slot| !Arc::ptr_eq(slot, &self.slot));
+        let Some(Running { tracer, is_for_recording }) = lock(&self.slot).take() else { return };
+        if !tracer.handle().session().is_inherited() {
+            give_rows_under(None);
+        }
+        if is_for_recording {
+            tracer.leave_journal();
+        }
     }
 }
 
@@ -94,7 +86,7 @@ fn finish(slot: &Slot) {
 #[cfg(feature = "__mpi")]
 fn recording() -> Option<Slot> {
     let records = |it: &Running| it.tracer.handle().session().is_recording();
-    let slots: Vec<Slot> = lock(&UNFINISHED).iter().map(|(_, slot)| Arc::clone(slot)).collect();
+    let slots: Vec<Slot> = lock(&RUNNING).clone();
     slots.into_iter().rfind(|slot| lock(slot).as_ref().is_some_and(records))
 }
 
@@ -114,10 +106,4 @@ pub(super) fn take_over() -> Option<Tracer> {
     let running = lock(&slot).take()?;
     give_rows_under(None);
     Some(running.tracer)
-}
-
-extern "C" fn finish_all() {
-    let unfinished = lock(&UNFINISHED).clone();
-    let own = unfinished.iter().rev().filter(|(process, _)| *process == std::process::id());
-    own.for_each(|(_, slot)| finish(slot));
 }

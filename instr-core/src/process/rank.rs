@@ -16,7 +16,7 @@ use super::main_guard;
 use crate::Error;
 use crate::mpi::Rank;
 use crate::record::{Container, give_rows_under, is_on};
-use crate::tracer::{Builder, Tracer};
+use crate::tracer::{AtExit, Builder, Tracer};
 use instr_trace::recovery::Request;
 use instr_trace::recovery::{create_here, create_here_or_in_temporary, folder_of_run};
 use instr_trace::recovery::{journal_name, with_infix};
@@ -124,7 +124,7 @@ impl RankPlan {
                 .and_then(|store| Journal::start(store, TickSource::best()))
                 .map(|new| self.builder.clone().record_into(new, &self.options, destinations)),
         };
-        let tracer = tracer.map_err(cannot_create(&path))?;
+        let tracer = tracer.map_err(cannot_create(&path))?.on_exit(AtExit::Save);
         let journal = &tracer.handle().session().journal;
         journal.define(&Entry::Member(member.clone()));
         journal.define(&Entry::Alignment(alignment));
@@ -198,7 +198,10 @@ impl RankTracer {
 
     /// Closes the journal, with a last alignment if there is one.
     pub fn stop(&self, alignment: Option<Alignment>) {
-        if self.is_recording() {
+        if crate::record::is_inside_instr() {
+            // A signal handler has interrupted this thread, which may hold the journal's locks.
+            self.tracer.handle().session().freeze();
+        } else if self.is_recording() {
             let journal = &self.tracer.handle().session().journal;
             alignment.inspect(|&alignment| journal.define(&Entry::Alignment(alignment)));
             give_rows_under(None);

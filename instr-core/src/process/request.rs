@@ -7,7 +7,7 @@ use instr_trace::recovery::{Request, create_here_or_in_temporary};
 
 use crate::Error;
 use crate::record::is_on;
-use crate::tracer::{Builder, Tracer, create_journal};
+use crate::tracer::{AtExit, Builder, Tracer, create_journal};
 
 impl Builder {
     /// Has the outputs that `request` names, or else the process's own.
@@ -37,6 +37,6 @@ impl Builder {
             create_here_or_in_temporary(&request.folder, Destination::journal_mode(&destinations))
                 .and_then(|folder| create_journal(&folder.join("main"), &destinations))
                 .map_err(cannot_create(&request.folder))?;
-        Ok(self.record_into(journal, &options, destinations))
+        Ok(self.record_into(journal, &options, destinations).on_exit(AtExit::LeaveJournal))
     }
 }

@@ -19,4 +19,4 @@ pub use containers::{
 };
 pub(crate) use session::{Clock, Session, SimTime, Wanted, is_on};
 pub use session::{SimClock, running};
-pub(crate) use thread::Counter;
+pub(crate) use thread::{Counter, is_inside_instr};

@@ -3,28 +3,31 @@
 mod builder;
 mod by_name;
 mod capture;
+mod exit;
 mod hooks;
 mod start;
+mod turn;
 
 use std::fmt;
 use std::fs;
-use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 pub use builder::Builder;
 pub use by_name::Declaration;
 pub use capture::capture;
+pub(crate) use exit::AtExit;
 pub use hooks::Hooks;
 pub(crate) use start::create_journal;
 
 use instr_trace::journal::Snapshot;
 use instr_trace::model::SiteId;
+use instr_trace::os;
 use instr_trace::output::{self, Destination};
 use instr_trace::recovery::leftovers;
 use instr_trace::report::{self, Findings, ProblemKind, Report};
-use instr_trace::sync::lock;
+use turn::Turn;
 
 use crate::Error;
 use crate::mpi::Rank;
@@ -37,7 +40,8 @@ use crate::registry::{ChildOf, Root, id_of};
 /// starts no thread.
 ///
 /// Dropping a tracer finishes it, and prints to standard error if something was wrong. Call
-/// [`finish`](Self::finish) to get the report instead.
+/// [`finish`](Self::finish) to get the report instead. On Unix, an exit of the process finishes it
+/// too, also if it is kept in a `static`.
 ///
 /// ```
 /// # let folder = tempfile::tempdir().unwrap();
@@ -57,10 +61,17 @@ pub struct Tracer {
     root: Container<Root>,
     pub(crate) outputs: Vec<Destination>,
     keeps_journal: bool,
-    /// Keeps an older flush from replacing the files of a newer one.
-    flushing: Arc<Mutex<()>>,
+    turns: Arc<Turns>,
     /// Whether it only stands for another, which finishes the trace.
     is_lent: bool,
+}
+
+#[derive(Default)]
+struct Turns {
+    /// Has an exit of the process wait for a finish on another thread.
+    finishing: Turn,
+    /// Keeps an older flush from replacing the files of a newer one.
+    writing: Turn,
 }
 
 impl Tracer {
@@ -105,7 +116,7 @@ impl Tracer {
     pub fn flush(&self) -> Result<Report, Error> {
         let session = self.handle().session();
         // A forked child takes no lock, and the trace may end while this waits for its turn.
-        let in_turn = session.is_recording().then(|| lock(&self.flushing));
+        let in_turn = session.is_recording().then(|| self.turns.writing.take()).flatten();
         if in_turn.is_none() || !session.is_recording() {
             return Ok(idle_report());
         }
@@ -125,7 +136,7 @@ impl Tracer {
     ///
     /// [`Error::Finish`] if an output can't be written. The journal is then kept, for
     /// [`recover`](crate::recover).
-    pub fn finish(mut self) -> Result<Report, Error> {
+    pub fn finish(self) -> Result<Report, Error> {
         self.finish_once()
     }
 
@@ -139,16 +150,39 @@ impl Tracer {
             root: self.root.clone(),
             outputs: self.outputs.clone(),
             keeps_journal: self.keeps_journal,
-            flushing: Arc::clone(&self.flushing),
+            turns: Arc::clone(&self.turns),
             is_lent: true,
         }
     }
 
-    fn finish_once(&mut self) -> Result<Report, Error> {
+    fn finish_once(&self) -> Result<Report, Error> {
+        self.end_with(|| self.stop_and_write()).unwrap_or_else(|| Ok(idle_report()))
+    }
+
+    /// Runs `end` while no other thread can end the tracer. `None` in a forked child, which takes
+    /// no lock.
+    fn end_with<R>(&self, end: impl FnOnce() -> R) -> Option<R> {
+        let _in_turn =
+            (!self.handle().session().is_inherited()).then(|| self.turns.finishing.take())?;
+        let ended = end();
+        self.forget_exit();
+        Some(ended)
+    }
+
+    /// Finishes for a caller that can't take the report, and prints it if something was wrong.
+    fn finish_and_tell(&self) {
+        // A plug-in's format may panic, which would abort a program that is unwinding.
+        match catch_unwind(AssertUnwindSafe(|| self.finish_once())) {
+            Ok(finished) => tell(finished),
+            Err(_) => self.forget_exit(),
+        }
+    }
+
+    fn stop_and_write(&self) -> Result<Report, Error> {
         let Some((snapshot, mut findings)) = self.stop() else {
             return Ok(idle_report());
         };
-        let (session, _in_turn) = (self.handle().session(), lock(&self.flushing));
+        let (session, _in_turn) = (self.handle().session(), self.turns.writing.take());
         let journal = session.journal.store().path().map(PathBuf::from);
         journal.iter().for_each(|journal| leftovers::note(journal, &mut findings));
         self.restore_folders(&mut findings);
@@ -167,9 +201,7 @@ impl Tracer {
 
     /// Stops recording, and leaves the outputs to another process.
     pub(crate) fn leave_journal(&self) {
-        if self.stop().is_some() {
-            self.handle().session().journal.keep(false);
-        }
+        self.end_with(|| self.stop().map(|_| self.handle().session().journal.keep(false)));
     }
 
     /// A folder that was deleted in mid-run took the journal's name with it, but not its records.
@@ -214,22 +246,22 @@ impl Drop for Tracer {
             self.handle().session().discard_journal();
             return;
         }
-        let must_tell = |report: &Report| {
-            use ProblemKind::{EmptyTrace, LeftoverJournal, MovedOutput};
-            report
-                .notes()
-                .iter()
-                .any(|note| matches!(note.kind(), EmptyTrace | LeftoverJournal | MovedOutput))
-        };
-        // A plug-in's format may panic, which would abort a program that is unwinding.
-        let Ok(finished) = catch_unwind(AssertUnwindSafe(|| self.finish_once())) else { return };
-        let warning = match finished {
-            Ok(report) if report.problems().is_empty() && !must_tell(&report) => return,
-            Ok(report) => report.to_string(),
-            Err(error) => format!("instr: {error}"),
-        };
-        // `eprintln!` would panic on a closed pipe.
-        _ = writeln!(std::io::stderr(), "{warning}");
+        self.finish_and_tell();
+    }
+}
+
+/// Prints an error, or a report that the user must see, to standard error.
+fn tell(finished: Result<Report, Error>) {
+    let must_tell = |report: &Report| {
+        use ProblemKind::{EmptyTrace, LeftoverJournal, MovedOutput, ReentrantCall};
+        let matters =
+            |kind| matches!(kind, EmptyTrace | LeftoverJournal | MovedOutput | ReentrantCall);
+        report.notes().iter().any(|note| matters(note.kind()))
+    };
+    match finished {
+        Ok(report) if report.problems().is_empty() && !must_tell(&report) => {}
+        Ok(report) => os::print_line(report),
+        Err(error) => os::print_line(format_args!("instr: {error}")),
     }
 }
 

@@ -13,7 +13,7 @@ use instr_trace::os::counter::TickSource;
 use instr_trace::output::Destination;
 use instr_trace::output::plan::{self, journal_stem};
 
-use super::{Builder, Tracer, hooks};
+use super::{AtExit, Builder, Tracer, hooks};
 use crate::Error;
 use crate::record::{Clock, Container, Counter, Handle, Session, is_on};
 
@@ -37,7 +37,7 @@ impl Builder {
         let journal = journal_stem(&destinations[0].output.path, &options)
             .and_then(|stem| create_journal(&stem, &destinations))
             .map_err(cannot_create(named))?;
-        Ok(self.record_into(journal, &options, destinations))
+        Ok(self.record_into(journal, &options, destinations).on_exit(AtExit::Finish))
     }
 
     /// Starts a tracer that has no output.
@@ -90,7 +90,7 @@ impl Builder {
             root,
             outputs,
             keeps_journal: options.keep_journal,
-            flushing: Arc::default(),
+            turns: Arc::default(),
             is_lent: false,
         };
         if is_on(options) {

@@ -22,6 +22,8 @@ mod system;
 
 pub(crate) use descriptor::Descriptor;
 pub use process::at_exit;
+#[cfg(target_os = "linux")]
+pub use process::perf_event_id;
 pub use process::thread_cpu_time;
 pub use stderr::print_line;
 pub(crate) use system::{MAPS_FILES, allocate, exchange, free_bytes, identity_if_own, release};

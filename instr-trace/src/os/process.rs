@@ -44,3 +44,12 @@ pub(super) fn read_clock(clock: libc::clockid_t) -> Duration {
     };
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
+
+/// The id of the performance counter that `descriptor` stands for, if it stands for one.
+#[cfg(target_os = "linux")]
+pub fn perf_event_id(descriptor: std::os::fd::RawFd) -> Option<u64> {
+    const PERF_EVENT_IOC_ID: libc::Ioctl = libc::_IOR::<*mut u64>(b'$' as u32, 7);
+    let mut id = 0u64;
+    // SAFETY: a counter writes its id there, and every other file refuses the request.
+    (unsafe { libc::ioctl(descriptor, PERF_EVENT_IOC_ID, &raw mut id) } == 0).then_some(id)
+}

@@ -157,6 +157,8 @@ problem_kinds! {
     /// A library has its own copy of instr-core, whose calls this tracer can't record.
     UntracedLibrary: Note,
         "link the annotated crates into one binary, with one version of instr-core (`cargo tree -d` lists them)";
+    /// A signal handler, an allocator or a clock function made a call that could not be recorded.
+    ReentrantCall: Note, "make the call from ordinary code, or take its attribute off";
     /// A parameter has a field's name but not its type, so the field has its default.
     IgnoredParameter: Note, "implement the field's trait for that type, or add the key";
     /// Times given by the program are mixed with those of the real clock.

@@ -103,3 +103,34 @@ fn an_unknown_counter_is_refused_with_the_known_ones() {
     let error = Tracer::builder().counters("PAPI_TOT_INS").capture(|_| ()).unwrap_err().to_string();
     assert!(error.contains("PAPI_TOT_INS") && error.contains("instructions"), "{error}");
 }
+
+#[test]
+#[allow(unsafe_code)]
+fn a_file_that_takes_a_counters_descriptor_is_neither_read_nor_closed() {
+    use std::io::Read;
+    use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+
+    instr_tests::in_own_process("", || {
+        let scratch = Scratch::new();
+        scratch.write("own.txt", "all of the program's input");
+        let builder = Tracer::builder().paje(scratch.join("a.trace")).counters("page-faults");
+        let tracer = builder.start().unwrap();
+        tracer.rank(0).run(barrier);
+        let is_counter = |number: &i32| {
+            let target = std::fs::read_link(format!("/proc/self/fd/{number}"));
+            target.is_ok_and(|target| target.to_string_lossy().contains("perf_event"))
+        };
+        let number = (3..64).find(is_counter).unwrap();
+        // SAFETY: closing a descriptor that the tracer owns is what is tested.
+        drop(unsafe { OwnedFd::from_raw_fd(number) });
+        let mut own = std::fs::File::open(scratch.join("own.txt")).unwrap();
+        assert_eq!(own.as_raw_fd(), number);
+
+        tracer.rank(0).run(barrier);
+        let report = tracer.finish().unwrap();
+        assert_eq!(report.problems()[0].kind(), instr_core::ProblemKind::FailedCounter);
+        let mut text = String::new();
+        own.read_to_string(&mut text).unwrap();
+        assert_eq!(text, "all of the program's input");
+    });
+}

@@ -142,3 +142,37 @@ fn filters_go_by_target_and_name_and_a_pause_hides_spans() {
         .unwrap();
     assert_eq!(trace.state_names(), ["commit", "serve"]);
 }
+
+/// Reads the current span's extensions, as a `SpanTrace` of `tracing-error` does when it is shown.
+fn look_at_current_span() {
+    tracing::Span::with_subscriber(&tracing::Span::current(), |(id, dispatch)| {
+        let registry = dispatch.downcast_ref::<tracing_subscriber::Registry>().unwrap();
+        drop(tracing_subscriber::registry::LookupSpan::span(registry, id).unwrap().extensions());
+    });
+}
+
+#[test]
+fn a_value_and_a_clock_may_look_at_the_span_that_is_being_recorded() {
+    struct Curious;
+
+    impl std::fmt::Debug for Curious {
+        fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            look_at_current_span();
+            formatter.write_str("curious")
+        }
+    }
+
+    let clock = || {
+        look_at_current_span();
+        0.0
+    };
+    let load = || {
+        let span = info_span!("load", rows = 3, why = field::Empty);
+        span.in_scope(|| _ = span.record("why", field::debug(Curious)));
+    };
+    let scratch = Scratch::new();
+    let tracer = Tracer::builder().paje(scratch.join("a.trace")).clock_fn(clock).start().unwrap();
+    tracer.create::<Server>("server").run(|| with_layer(load));
+    tracer.finish().unwrap();
+    assert_eq!(PajeDump::of(scratch.join("a.trace")).states()[0].extra, ["3", "curious"]);
+}

@@ -7,6 +7,7 @@ use instr_trace::journal::Kind;
 use super::open::OpenCall;
 use crate::record::Fields;
 use crate::record::containers::When;
+use crate::record::session::ReentrantCalls;
 use crate::record::thread::{self, UsualCall};
 use crate::registry::{Site, Slot};
 use crate::session_id::SessionId;
@@ -233,14 +234,16 @@ impl StateGuard {
             if let Call::Any(call) = &mut self.call {
                 call.begin_state(thread);
             }
-        });
+        })
+        .unwrap_or_else(|| ReentrantCalls::count(site.id()));
     }
 
     #[inline(never)]
     fn locate_any(&mut self, site: &Site, slot: &Slot, role: Role) -> Option<SessionId> {
         thread::with(|thread| {
             OpenCall::locate(thread, site, slot, role, |call| self.call = Call::Any(call));
-        });
+        })
+        .unwrap_or_else(|| ReentrantCalls::count(site.id()));
         self.as_any().map(|call| call.session)
     }
 

@@ -7,6 +7,7 @@ use instr_trace::journal::{Context, Flag, Head, Key, Kind, Nesting};
 
 use crate::built_in::Captured;
 use crate::record::containers::{Node, When};
+use crate::record::session::ReentrantCalls;
 use crate::record::thread::{self, Enclosing, Thread, UsualCall};
 use crate::record::{Fields, Outcome, Role};
 use crate::registry::{Site, Slot, id_of};
@@ -71,6 +72,9 @@ impl OpenCall {
             (_, Some(outer)) if session.internals => outer.nesting,
             (_, Some(_)) => return,
         };
+        if !thread.may_begin_in(session.id) {
+            return ReentrantCalls::count(site.id());
+        }
         let head = Head::new(Kind::Exit, site.id(), slot.value().0)
             .with(Flag::Hidden, hidden)
             .with_nesting(nesting);

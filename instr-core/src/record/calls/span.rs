@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::fmt;
-use std::mem::ManuallyDrop;
+use std::mem::{self, ManuallyDrop};
 
 use instr_trace::journal::{Key, Payload, Value};
 use instr_trace::model::{
@@ -65,10 +65,22 @@ pub(crate) struct Callsites {
 
 /// What is kept with a span that began under a tracer.
 struct SpanState {
-    values: Vec<Option<String>>,
+    values: Values,
     /// From its first entry on, if it is recorded.
     open: Option<Open>,
     was_entered: bool,
+}
+
+/// A span's fields as text, by index. Formatting runs the user's code, which may look at the span,
+/// so it must be done before the span's extensions are locked.
+struct Values(Vec<Option<String>>);
+
+impl Values {
+    fn format(metadata: &Metadata<'_>, record: impl FnOnce(&mut dyn Visit)) -> Self {
+        let mut values = Self(vec![None; metadata.fields().len()]);
+        record(&mut values);
+        values
+    }
 }
 
 struct Open {
@@ -83,13 +95,18 @@ thread_local! {
     static ENTERED: RefCell<Vec<(Id, Lineage)>> = const { RefCell::new(Vec::new()) };
 }
 
-impl Visit for SpanState {
+/// Does nothing when the thread ends, or in an allocator that `work` itself has called.
+fn with_entered(work: impl FnOnce(&mut Vec<(Id, Lineage)>)) {
+    _ = ENTERED.try_with(|entered| entered.try_borrow_mut().map(|mut entered| work(&mut entered)));
+}
+
+impl Visit for Values {
     fn record_str(&mut self, field: &Field, value: &str) {
         self.record_debug(field, &format_args!("{value}"));
     }
 
     fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
-        if let Some(slot) = self.values.get_mut(field.index()) {
+        if let Some(slot) = self.0.get_mut(field.index()) {
             _ = fmt::write(slot.insert(String::new()), format_args!("{value:?}"));
         }
     }
@@ -98,52 +115,52 @@ impl Visit for SpanState {
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
         if let Some(span) = running().then(|| context.span(id)).flatten() {
-            let mut state = SpanState {
-                values: vec![None; attributes.fields().len()],
-                open: None,
-                was_entered: false,
-            };
-            attributes.record(&mut state);
-            span.extensions_mut().replace(state);
+            let values = Values::format(span.metadata(), |visitor| attributes.record(visitor));
+            span.extensions_mut().replace(SpanState { values, open: None, was_entered: false });
         }
     }
 
-    fn on_record(&self, id: &Id, values: &Record<'_>, context: Context<'_, S>) {
-        let Some(span) = context.span(id) else { return };
+    fn on_record(&self, id: &Id, record: &Record<'_>, context: Context<'_, S>) {
+        let span = context.span(id).filter(|span| span.extensions().get::<SpanState>().is_some());
+        let Some(span) = span else { return };
+        let Values(new) = Values::format(span.metadata(), |visitor| record.record(visitor));
         if let Some(state) = span.extensions_mut().get_mut::<SpanState>() {
-            values.record(state);
+            let changed = state.values.0.iter_mut().zip(new).filter(|(_, new)| new.is_some());
+            changed.for_each(|(value, new)| *value = new);
         }
     }
 
     fn on_enter(&self, id: &Id, context: Context<'_, S>) {
         let Some(span) = context.span(id) else { return };
-        // A task that was spawned inside a span runs on a thread that may have no container.
-        let inherited = || {
-            span.scope().skip(1).find_map(|outer| {
-                Some(outer.extensions().get::<SpanState>()?.open.as_ref()?.container.clone())
-            })
-        };
-        let mut extensions = span.extensions_mut();
-        let Some(state) = extensions.get_mut::<SpanState>() else { return };
-        if !std::mem::replace(&mut state.was_entered, true) {
-            state.open = crate::current()
-                .into_handle()
-                .or_else(inherited)
-                .and_then(|container| open(container, span.metadata()));
+        let entry = span.extensions_mut().get_mut::<SpanState>().map(|state| {
+            (mem::replace(&mut state.was_entered, true), state.open.as_ref().map(|it| it.lineage))
+        });
+        let Some((was_entered, mut lineage)) = entry else { return };
+        if !was_entered {
+            // A task that was spawned inside a span runs on a thread that may have no container.
+            let inherited = || {
+                span.scope().skip(1).find_map(|outer| {
+                    Some(outer.extensions().get::<SpanState>()?.open.as_ref()?.container.clone())
+                })
+            };
+            // This may ask the user's clock function, so the extensions are not locked.
+            let container = crate::current().into_handle().or_else(inherited);
+            let opened = container.and_then(|container| open(container, span.metadata()));
+            lineage = opened.as_ref().map(|open| open.lineage);
+            if let Some(state) = span.extensions_mut().get_mut::<SpanState>() {
+                state.open = opened;
+            }
         }
-        if let Some(open) = &state.open {
-            _ = ENTERED.try_with(|entered| {
-                let interrupted = thread::with(|thread| {
-                    std::mem::replace(&mut thread.task.lineage, open.lineage)
-                });
-                entered.borrow_mut().extend(interrupted.map(|lineage| (id.clone(), lineage)));
-            });
-        }
+        let Some(lineage) = lineage else { return };
+        with_entered(|entered| {
+            let interrupted =
+                thread::with(|thread| mem::replace(&mut thread.task.lineage, lineage));
+            entered.extend(interrupted.map(|lineage| (id.clone(), lineage)));
+        });
     }
 
     fn on_exit(&self, id: &Id, _: Context<'_, S>) {
-        _ = ENTERED.try_with(|entered| {
-            let mut entered = entered.borrow_mut();
+        with_entered(|entered| {
             let Some(index) = entered.iter().rposition(|(other, _)| other == id) else { return };
             let (_, interrupted) = entered.remove(index);
             // Spans may be left in any order.
@@ -160,7 +177,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
         let mut payload = Payload::default();
         if let Some(layout) = open.layout {
             payload.put_unsigned(Key::Layout, layout.0.into());
-            for value in &values {
+            for value in &values.0 {
                 payload.put(
                     Key::Data,
                     Value::Given(value.as_deref().map_or(FieldValue::None, FieldValue::Text)),
@@ -178,9 +195,9 @@ fn open(container: Handle, metadata: &'static Metadata<'static>) -> Option<Open>
         .then(|| callsite(&container, metadata))??;
     thread::with(|thread| {
         let inside = thread.task.lineage.child(true);
-        let outside = std::mem::replace(&mut thread.task.lineage, inside);
+        let outside = mem::replace(&mut thread.task.lineage, inside);
         let call = OpenCall::begin_on(thread, &container, site, value);
-        let lineage = std::mem::replace(&mut thread.task.lineage, outside);
+        let lineage = mem::replace(&mut thread.task.lineage, outside);
         Open { call, container, lineage, layout }
     })
 }

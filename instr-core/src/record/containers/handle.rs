@@ -10,8 +10,8 @@ use instr_trace::report::ProblemKind;
 use instr_trace::sync::lock;
 
 use super::node::{Node, When};
-use crate::record::session::{Clock, Session, unreachable};
-use crate::record::thread;
+use crate::record::session::{ReentrantCalls, Session, unreachable};
+use crate::record::thread::{self, Thread};
 use crate::registry::TypeInfo;
 
 /// Ranks from here on are refused: a TI trace has lines for every rank below the highest.
@@ -197,16 +197,17 @@ impl Handle {
     /// a simulator often knows a use's end before the next one begins.
     pub(super) fn write_unordered(
         mut self,
+        thread: &mut Thread,
         location: &'static Location<'static>,
         head: impl FnOnce(SiteId) -> Head,
         payload: &[u8],
     ) {
-        self.when = match (self.when, &self.session().clock) {
-            (When::At(seconds), _) => When::Unordered(seconds),
-            (When::Now, Clock::Simulated(clock)) => When::Unordered(clock.now()),
-            (when, _) => when,
-        };
-        self.write(location, head, payload);
+        if let When::At(seconds) = self.when {
+            self.when = When::Unordered(seconds);
+        }
+        if self.session().is_recording() {
+            self.write_on(thread, location, head, payload);
+        }
     }
 
     fn write(
@@ -216,16 +217,28 @@ impl Handle {
         payload: &[u8],
     ) {
         if self.session().is_recording() {
-            thread::with(|thread| {
-                let head = head(thread.site_at(&self.node.session, location));
-                let context = thread.context(self.node.id);
-                // The tracer may have stopped meanwhile, and left the call site undefined.
-                if self.session().is_recording() {
-                    thread.write(&self.node, context, head, self.when, payload);
-                }
-            });
+            let write = |thread: &mut Thread| {
+                let is_safe = thread.may_begin_in(self.session().id);
+                is_safe.then(|| self.write_on(thread, location, head, payload))
+            };
+            thread::with(write).flatten().unwrap_or_else(|| ReentrantCalls::count(SiteId::UNKNOWN));
         } else if self.session().is_inherited() {
             unreachable::check_call(location);
+        }
+    }
+
+    fn write_on(
+        &self,
+        thread: &mut Thread,
+        location: &'static Location<'static>,
+        head: impl FnOnce(SiteId) -> Head,
+        payload: &[u8],
+    ) {
+        let head = head(thread.site_at(&self.node.session, location));
+        let context = thread.context(self.node.id);
+        // The tracer may have stopped meanwhile, and left the call site undefined.
+        if self.session().is_recording() {
+            thread.write(&self.node, context, head, self.when, payload);
         }
     }
 }

@@ -9,9 +9,11 @@ use instr_trace::model::{ContainerId, Strand, TypeId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::Directory;
 use super::node::{Node, When};
+use crate::record::Handle;
 use crate::record::session::Clock;
-use crate::record::{Handle, thread};
+use crate::record::thread::{self, Thread};
 
 /// A rate, and the variables that it counts in.
 pub(crate) struct Load {
@@ -25,12 +27,15 @@ pub(crate) struct Load {
 impl Load {
     /// Adds the rate at the time of the last change, or at first at that of each target's handle.
     pub fn add(&mut self) {
-        self.apply(Kind::AddVariable, None);
+        self.targets.iter_mut().for_each(|(target, _)| target.when = target.pinned(target.when));
+        thread::with(|thread| self.apply(thread, Kind::AddVariable, None));
     }
 
     /// Subtracts the rate at `seconds`, or else on the tracer's clock.
     pub fn subtract(&mut self, seconds: Option<f64>) {
-        self.apply(Kind::SubVariable, Some(seconds.map_or(When::Now, When::At)));
+        let Some((target, _)) = self.targets.first() else { return };
+        let when = target.pinned(seconds.map_or(When::Now, When::At));
+        thread::with(|thread| self.apply(thread, Kind::SubVariable, Some(when)));
     }
 
     /// That of a charge, all of whose targets are one host.
@@ -39,10 +44,11 @@ impl Load {
     }
 
     /// Loads may come in any order, but one that ended before it began would be a negative use.
-    fn apply(&mut self, kind: Kind, when: Option<When>) {
+    /// All times must be pinned, since a lock may be held.
+    fn apply(&mut self, thread: &mut Thread, kind: Kind, when: Option<When>) {
         let payload = Payload::of_amount(self.rate);
         for (target, variable) in &mut self.targets {
-            let next = Handle { when: when.unwrap_or(target.when), ..target.clone() }.pinned();
+            let next = Handle { when: when.unwrap_or(target.when), ..target.clone() };
             let goes_back = matches!(
                 (target.when, next.when),
                 (When::At(last), When::At(next)) if next < last || !next.is_finite()
@@ -51,18 +57,31 @@ impl Load {
                 *target = next;
             }
             let head = |site| Head::new(kind, site, variable.0).with(Flag::Clamped, goes_back);
-            target.clone().write_unordered(self.location, head, payload.bytes());
+            target.clone().write_unordered(thread, self.location, head, payload.bytes());
         }
     }
 }
 
 impl Handle {
-    /// The same container, at the time that a simulated clock shows now unless it has its own.
-    fn pinned(self) -> Self {
-        match (self.when, &self.session().clock) {
-            (When::Now, Clock::Simulated(clock)) => self.at(clock.now()),
-            _ => self,
+    /// `when`, with the time that a simulated clock shows in place of "now". That clock may be the
+    /// user's function, so no lock may be held.
+    fn pinned(&self, when: When) -> When {
+        match (when, &self.session().clock) {
+            (When::Now, Clock::Simulated(clock)) => When::At(clock.now()),
+            _ => when,
         }
+    }
+
+    /// Runs `work` on the tracer's charges, with this handle at the pinned time `when`.
+    fn with_charges<R>(
+        &self,
+        when: When,
+        work: impl FnOnce(&mut Charges, &mut Thread, &Self) -> R,
+    ) -> Option<R> {
+        let pinned = Self { when: self.pinned(when), ..self.clone() };
+        thread::with(|thread| {
+            self.session().directory(|directory| work(&mut directory.charges, thread, &pinned))
+        })?
     }
 
     /// This container or the nearest around it that has the type `kind`, at this one's time.
@@ -78,7 +97,12 @@ impl Handle {
 
     /// Has the charges on this host follow a change of its speed, or a migration away from it.
     pub(crate) fn update_charges(&self) {
-        self.session().directory(|directory| directory.charges.update(self));
+        // A clock function may only work inside the simulation, so it isn't asked without need.
+        let is_charged =
+            |directory: &mut Directory| directory.charges.on_host.contains_key(&self.node.id);
+        if self.session().directory(is_charged) == Some(true) {
+            self.with_charges(self.when, Charges::update);
+        }
     }
 }
 
@@ -109,14 +133,17 @@ impl Charge {
             let around = thread.task.charge.iter().flat_map(|last| &last.tasks).copied();
             around.filter(|&task| task != own).chain([own]).collect()
         })?;
-        let session = worker.session();
-        let charge = session.directory(|directory| directory.charges.begin(worker, tasks, load))?;
+        let charge = worker.with_charges(worker.when, |charges, thread, worker| {
+            charges.begin(thread, worker, tasks, load)
+        })?;
         thread::with(|thread| thread.task.charge = Some(Arc::clone(&charge)));
         Some(charge)
     }
 
     pub fn end(&self, worker: &Handle) {
-        worker.session().directory(|directory| directory.charges.end(self.key));
+        worker.with_charges(When::Now, |charges, thread, worker| {
+            charges.end(thread, self.key, worker.when)
+        });
     }
 }
 
@@ -141,6 +168,7 @@ struct OpenCharge {
 impl Charges {
     fn begin(
         &mut self,
+        thread: &mut Thread,
         worker: &Handle,
         tasks: SmallVec<[Strand; 2]>,
         mut load: Load,
@@ -148,11 +176,12 @@ impl Charges {
         let outer = self.innermost(worker, &tasks);
         if let Some(outer) = outer.and_then(|key| self.open.get_mut(&key)) {
             if outer.inner == 0 {
-                outer.load.apply(Kind::SubVariable, Some(worker.when));
+                outer.load.apply(thread, Kind::SubVariable, Some(worker.when));
             }
             outer.inner += 1;
         }
-        load.add();
+        load.targets.iter_mut().for_each(|(target, _)| target.when = worker.when);
+        load.apply(thread, Kind::AddVariable, None);
         self.begun += 1;
         let (key, task) = ((worker.node.id, self.begun), tasks.last().copied());
         self.on_host.entry(load.host()).or_default().insert(key);
@@ -171,23 +200,23 @@ impl Charges {
         last_on(&*Node::nearest(&worker.node, |node| last_on(node).is_some())?)
     }
 
-    fn end(&mut self, key: Key) {
+    fn end(&mut self, thread: &mut Thread, key: Key, now: When) {
         let Some(mut ended) = self.open.remove(&key) else { return };
         self.on_host.entry(ended.load.host()).or_default().remove(&key);
         if ended.inner == 0 {
-            ended.load.subtract(None);
+            ended.load.apply(thread, Kind::SubVariable, Some(now));
         }
         let inside = self.open.values_mut().filter(|open| open.outer == Some(key));
         inside.take(ended.inner).for_each(|open| open.outer = ended.outer);
         if let Some(outer) = ended.outer.and_then(|key| self.open.get_mut(&key)) {
             outer.inner = outer.inner + ended.inner - 1;
             if outer.inner == 0 {
-                outer.load.apply(Kind::AddVariable, Some(When::Now));
+                outer.load.apply(thread, Kind::AddVariable, Some(now));
             }
         }
     }
 
-    fn update(&mut self, host: &Handle) {
+    fn update(&mut self, thread: &mut Thread, host: &Handle) {
         for key in self.on_host.get(&host.node.id).cloned().unwrap_or_default() {
             let Some(open) = self.open.get_mut(&key) else { continue };
             let Some(new_host) = open.worker.enclosing(host.node.kind) else { continue };
@@ -198,14 +227,14 @@ impl Charges {
             self.on_host.entry(new_host.node.id).or_default().insert(key);
             let counts = open.inner == 0;
             if counts {
-                open.load.apply(Kind::SubVariable, Some(host.when));
+                open.load.apply(thread, Kind::SubVariable, Some(host.when));
             }
             open.load.rate = new_host.rate();
             for (target, _) in &mut open.load.targets {
                 *target = new_host.at_time_of(target);
             }
             if counts {
-                open.load.add();
+                open.load.apply(thread, Kind::AddVariable, None);
             }
         }
     }

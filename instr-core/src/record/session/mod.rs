@@ -2,6 +2,7 @@
 
 mod clock;
 mod declarations;
+mod reentrant;
 pub(super) mod running;
 mod strays;
 pub(super) mod unreachable;
@@ -24,6 +25,7 @@ use instr_trace::options::{Compute, Options};
 use instr_trace::os::counter::TickSource;
 use instr_trace::report::{Findings, ProblemKind};
 use instr_trace::sync::lock;
+pub(super) use reentrant::ReentrantCalls;
 pub use running::running;
 pub(super) use strays::Strays;
 use unreachable::OtherCopies;
@@ -60,6 +62,7 @@ pub(crate) struct Session {
     /// Whether threads that have no container get rows, for as long as no other tracer runs.
     adopts_threads: AtomicBool,
     pub(super) rows_given: AtomicU32,
+    reentrant: ReentrantCalls,
     /// What went wrong in calls that leave no record.
     findings: Mutex<Findings>,
 }
@@ -95,6 +98,7 @@ impl Session {
             other_copies: OtherCopies::new(),
             adopts_threads: AtomicBool::new(adopts_threads),
             rows_given: AtomicU32::new(0),
+            reentrant: ReentrantCalls::from_now_on(),
             findings: Mutex::default(),
         };
         if !is_on(options) {
@@ -178,6 +182,14 @@ impl Session {
         (self.journal.close(), findings)
     }
 
+    /// Stops recording without a lock or an allocation, as a signal handler must. `None` if the
+    /// journal is gone.
+    pub fn freeze(&self) -> Option<Snapshot> {
+        self.stopped.store(true, Relaxed);
+        self.plain.store(false, Relaxed);
+        self.journal.freeze()
+    }
+
     pub fn discard_journal(&self) {
         if !self.is_inherited() {
             self.journal.remove();
@@ -199,10 +211,11 @@ impl Session {
         self.journal.define(&Entry::End(end.unwrap_or(Time::ZERO)));
     }
 
-    fn findings(&self) -> Findings {
+    pub fn findings(&self) -> Findings {
         let mut findings = lock(&self.findings).clone();
         self.strays.add_to(&mut findings);
         self.other_copies.add_to(&mut findings);
+        self.reentrant.add_to(&mut findings);
         if let Some((lost, error)) = self.journal.losses() {
             findings.add(ProblemKind::LostRecords, SiteId::UNKNOWN, || {
                 format!("the journal stopped growing, and {lost} records were lost: {error}")

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use instr_trace::journal::{Head, Key, Kind, Payload};
 use instr_trace::model::{ContainerId, SiteId};
 use instr_trace::options::Compute;
+use instr_trace::os::signals;
 
 use super::counters::Counters;
 use super::cpu_time::CpuTime;
@@ -15,7 +16,7 @@ use crate::record::containers::Suspended;
 use crate::record::containers::rows::{self, RowId};
 use crate::record::containers::{Node, When};
 use crate::record::session::Session;
-use crate::record::session::Strays;
+use crate::record::session::{ReentrantCalls, Strays};
 use crate::session_id::SessionId;
 
 impl Thread {
@@ -37,12 +38,19 @@ impl Thread {
 
     #[cold]
     pub fn count_stray(&self, site: SiteId) {
+        if self.entered.is_empty() && rows::are_given() && signals::in_handler() {
+            return ReentrantCalls::count(site);
+        }
         let current = self.entered.last().map(|handle| &handle.node.session);
         let started = || self.started.iter().rfind(|session| session.is_recording());
         Strays::count(current.or_else(started).map(|session| &session.strays), site);
     }
 
     pub fn enter(&mut self, handle: Handle) {
+        // A signal handler must not allocate.
+        if self.entered.capacity() == 0 && signals::in_handler() {
+            return;
+        }
         // This registers `Exit`, which frees the list.
         will_exit();
         self.before_running(Some(&handle));
@@ -86,7 +94,7 @@ impl Thread {
         if let Some(stale) = self.row.take_if(|row| !row.session().is_recording()) {
             self.entered.retain(|handle| !Arc::ptr_eq(&handle.node, &stale.node));
         }
-        if !self.entered.is_empty() || !rows::are_given() || !will_exit() {
+        if !self.entered.is_empty() || !rows::are_given() || signals::in_handler() || !will_exit() {
             return;
         }
         if self.row.is_none() {

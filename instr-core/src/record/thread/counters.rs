@@ -3,6 +3,8 @@
 use instr_trace::model::TypeId;
 use instr_trace::options::CounterKind;
 
+use smallvec::SmallVec;
+
 use super::perf::Counter;
 use instr_trace::report::ProblemKind;
 
@@ -13,12 +15,19 @@ use crate::session_id::SessionId;
 pub(super) struct Counters {
     session: SessionId,
     open: Vec<(TypeId, Counter, u64)>,
+    /// Whether one could not be read, since the program has closed its descriptor.
+    is_broken: bool,
 }
 
 impl Counters {
     /// The thread's counters for `session`, which are opened if they aren't yet.
     pub fn of<'a>(slot: &'a mut Option<Box<Self>>, session: &Session) -> &'a mut Self {
         slot.take_if(|counters| counters.session != session.id);
+        if slot.take_if(|counters| counters.is_broken).is_some() {
+            session.report_unplaced(ProblemKind::FailedCounter, || {
+                "the program closed a counter's descriptor, and a stretch was not counted".into()
+            });
+        }
         slot.get_or_insert_with(|| {
             let open = |&(kind, variable): &(CounterKind, TypeId)| match Counter::open(kind) {
                 Ok(counter) => Some((variable, counter, 0)),
@@ -32,14 +41,15 @@ impl Counters {
             Box::new(Self {
                 session: session.id,
                 open: session.counters.iter().filter_map(open).collect(),
+                is_broken: false,
             })
         })
     }
 
     /// By how much each variable has grown since this was last asked.
-    pub fn take(&mut self) -> Vec<(TypeId, u64)> {
+    pub fn take(&mut self) -> SmallVec<[(TypeId, u64); 8]> {
         let grown = self.open.iter_mut().filter_map(|(variable, counter, last)| {
-            let reading = counter.read().ok()?;
+            let reading = counter.read().inspect_err(|_| self.is_broken = true).ok()?;
             Some((*variable, reading.saturating_sub(std::mem::replace(last, reading))))
         });
         grown.collect()

@@ -108,6 +108,13 @@ impl Thread {
         }
     }
 
+    /// Whether a call may be recorded for `session`. A thread's first one allocates, which a signal
+    /// handler must not: it may have interrupted the allocator.
+    #[inline]
+    pub fn may_begin_in(&self, session: SessionId) -> bool {
+        self.session == session && self.lease.is_some() || !os::signals::in_handler()
+    }
+
     fn lease(&mut self, session: &Arc<Session>) -> &mut Lease {
         if self.session != session.id {
             self.release();

@@ -11,7 +11,8 @@ mod usual;
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU32, compiler_fence};
 
 use super::containers::rows::RowId;
 use super::session::Session;
@@ -21,6 +22,8 @@ use counters::Counters;
 use cpu_time::CpuTime;
 use instr_trace::journal::{Context, Kind, Nesting, Window};
 use instr_trace::model::{ContainerId, Strand};
+use instr_trace::os::signals;
+use instr_trace::sync::holds_lock;
 use lease::Lease;
 pub(crate) use perf::Counter;
 use polls::Real;
@@ -33,8 +36,8 @@ thread_local! {
     static EXIT: Exit = const { Exit };
 }
 
-/// Runs `work` on this thread's state. Does nothing if the thread is inside instr already, as in
-/// an annotated allocator or signal handler. `work` must not run the user's code.
+/// Runs `work` on this thread's state. Does nothing if the thread is inside instr already, or holds
+/// one of its locks, as in an annotated allocator or signal handler.
 #[inline(always)]
 pub(super) fn with<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
     with_polls(
@@ -49,6 +52,9 @@ pub(super) fn with<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
 /// Like `with`, but lets a run of failed polls go on.
 #[inline(always)]
 pub(super) fn with_polls<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
+    if holds_lock() {
+        return None;
+    }
     with_as_is(
         #[inline(always)]
         |thread| {
@@ -58,12 +64,23 @@ pub(super) fn with_polls<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
     )
 }
 
-/// Like `with`, for work that changes nothing that the usual call relies on.
+/// Like `with`, for the fast path: `work` takes no lock, and changes nothing that `Ready` caches.
 #[inline(always)]
 pub(super) fn with_as_is<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
-    let borrow =
-        |thread: &RefCell<ManuallyDrop<Thread>>| Some(work(&mut *thread.try_borrow_mut().ok()?));
+    let borrow = |thread: &RefCell<ManuallyDrop<Thread>>| {
+        let mut thread = thread.try_borrow_mut().ok()?;
+        // A signal handler must find the borrow for as long as the work lasts.
+        compiler_fence(SeqCst);
+        let result = work(&mut thread);
+        compiler_fence(SeqCst);
+        Some(result)
+    };
     THREAD.try_with(borrow).ok().flatten()
+}
+
+/// Whether the caller has interrupted instr on this thread, or is called by it.
+pub(crate) fn is_inside_instr() -> bool {
+    holds_lock() || with_as_is(|_| ()).is_none()
 }
 
 /// Ends the thread's row and returns its window to the pool when the thread ends.
@@ -71,6 +88,10 @@ struct Exit;
 
 impl Drop for Exit {
     fn drop(&mut self) {
+        // `exit` runs this too, and in a signal handler nothing may be freed.
+        if signals::in_handler() {
+            return;
+        }
         with(|thread| {
             thread.end_work();
             thread.mark_row(Kind::Destroy);

@@ -46,12 +46,12 @@ counters! {
 
 /// A running counter of the thread that opened it.
 #[cfg(all(feature = "counters", target_os = "linux"))]
-pub(crate) struct Counter(perf_event::Counter);
+pub(crate) struct Counter(Option<perf_event::Counter>);
 
 #[cfg(all(feature = "counters", target_os = "linux"))]
 impl Counter {
     pub fn open(kind: CounterKind) -> io::Result<Self> {
-        open(kind.name()).map(Self).map_err(|error| {
+        open(kind.name()).map(Some).map(Self).map_err(|error| {
             let cause = match error.kind() {
                 io::ErrorKind::NotFound | io::ErrorKind::Unsupported => {
                     "this machine doesn't have it"
@@ -63,8 +63,26 @@ impl Counter {
         })
     }
 
+    /// Fails if the program has closed the descriptor.
     pub fn read(&mut self) -> io::Result<u64> {
-        self.0.read()
+        self.let_go_if_closed();
+        self.0.as_mut().ok_or(io::ErrorKind::NotFound)?.read()
+    }
+
+    /// The number may belong to a file of the program's by now, which must not be read or closed.
+    fn let_go_if_closed(&mut self) {
+        use std::os::fd::{AsRawFd, IntoRawFd};
+        let is_closed = |it: &mut perf_event::Counter| {
+            instr_trace::os::perf_event_id(it.as_raw_fd()) != Some(it.id())
+        };
+        self.0.take_if(is_closed).map(IntoRawFd::into_raw_fd);
+    }
+}
+
+#[cfg(all(feature = "counters", target_os = "linux"))]
+impl Drop for Counter {
+    fn drop(&mut self) {
+        self.let_go_if_closed();
     }
 }
 

@@ -7,6 +7,7 @@
 use instr_trace::journal::{Context, Nesting, ShortHead};
 use instr_trace::model::{ContainerId, Strand, TypeId};
 use instr_trace::os;
+use instr_trace::sync::holds_lock;
 
 use super::{Enclosing, Thread};
 use crate::record::Role;
@@ -71,7 +72,9 @@ impl Thread {
             self.get_ready()?;
         }
         let is_operation = role != Role::State;
+        // The exit may need the slow path, which a thread that holds a lock can't take.
         let is_usual = slot.fits(self.ready.container_type)
+            && !holds_lock()
             && self.lease.as_ref()?.session.is_plain()
             && (!is_operation || self.ready.takes_operations && self.task.operation.is_none());
         let head = ShortHead::new(site.id(), slot.value()).filter(|_| is_usual)?;

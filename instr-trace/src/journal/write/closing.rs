@@ -1,7 +1,6 @@
 //! The ways in which a journal is made ready for a reader, and its end.
 
 use std::fs;
-use std::io;
 use std::mem;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, PoisonError};
@@ -67,12 +66,12 @@ impl Journal {
     }
 
     /// Does in a signal handler what `close` does elsewhere: no window is emptied any more, so that
-    /// the file can be read like that of a dead process.
-    pub fn freeze(&self) -> io::Result<Snapshot> {
+    /// the file can be read like that of a dead process. `None` if there is no file.
+    pub fn freeze(&self) -> Option<Snapshot> {
         self.is_frozen.store(true, SeqCst);
         self.save();
-        let store = self.store.try_read().map_err(|_| io::ErrorKind::NotFound)?;
-        Snapshot::of_file(&store)
+        let store = self.store.try_read().ok()?;
+        store.path().and(Snapshot::of_file(&store).ok())
     }
 
     /// Leaves the closed file for others to read. `is_delivered` if its outputs were written.

@@ -1,0 +1,57 @@
+//! `unruly CASE ARGUMENTS` does what a program may do and a tracer doesn't expect. It traces to
+//! `run.trace` in the working directory, with a tracer that only the exit of the process finishes.
+#![allow(unsafe_code)]
+
+#[cfg(target_os = "linux")]
+mod clocks;
+#[cfg(target_os = "linux")]
+mod files;
+#[cfg(target_os = "linux")]
+mod handlers;
+
+use std::sync::LazyLock;
+
+use instr_core::{Tracer, state};
+
+static TRACER: LazyLock<Tracer> =
+    LazyLock::new(|| Tracer::builder().paje("run.trace").env().start().unwrap());
+
+#[state]
+fn step() {}
+
+fn steps(count: u64) {
+    (0..count).for_each(|_| step());
+}
+
+/// Says so, and waits until the test closes the input or sends a signal.
+#[state]
+fn wait() {
+    println!("waiting");
+    _ = std::io::stdin().read_line(&mut String::new());
+}
+
+#[cfg(target_os = "linux")]
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    let number = |text: &str| text.parse::<u64>().unwrap();
+    if arguments[0] == "unmapped" {
+        files::refuse_shared_mappings();
+    }
+    TRACER.rank(0).run(|| match arguments[..] {
+        ["exit-in-handler", work, micros] => handlers::exit_in_handler(work, number(micros)),
+        ["calls-in-handler", work] => handlers::calls_in_handler(work),
+        ["calls-in-allocator"] => handlers::calls_in_allocator(),
+        ["chained-handler"] => handlers::chained_handler(),
+        ["close-descriptors"] => files::close_descriptors(),
+        ["clock", fault] => clocks::sleep_around(fault),
+        ["steps" | "unmapped", count] => {
+            steps(number(count));
+            wait();
+        }
+        _ => panic!("there is no case {arguments:?}"),
+    });
+}
+
+#[cfg(not(target_os = "linux"))]
+fn main() {}
