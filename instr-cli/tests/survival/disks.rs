@@ -62,7 +62,7 @@ fn a_full_disk_under_the_journal_ends_the_recording_and_not_the_program() {
     Disk::with("2m", |disk, scratch| {
         let running = Running::with_options(scratch.path(), "finish", 1000, &journal_dir(&disk.0));
         let (status, printed) = running.finish();
-        assert!(status.success() && printed.contains("the disk is nearly full"), "{printed}");
+        assert!(status.success() && printed.contains("No space left"), "{printed}");
         assert_lost_as_told(&scratch.join("run.trace"), 1000, &printed, " records were lost");
         assert_eq!(fs::read_dir(&disk.0).unwrap().count(), 0);
     });
@@ -95,11 +95,7 @@ fn journals_leave_the_program_a_tenth_of_the_disk_and_say_so_at_once() {
 fn a_full_disk_under_the_outputs_keeps_the_earlier_ones_and_the_journal() {
     Disk::with("2m", |disk, elsewhere| {
         tool(&disk.0, &[], "finish", 5).succeed();
-        let mut running = Running::start(&disk.0, "wait", 1000);
-        running.line();
-        fs::write(disk.0.join("filler"), vec![0; 2 << 20]).unwrap_err();
-        let (status, printed) = running.finish();
-        fs::remove_file(disk.0.join("filler")).unwrap();
+        let (status, printed) = Running::start(&disk.0, "finish", 1000).finish();
         let journal = journal_in(&disk.0).unwrap();
         assert_eq!(status.code(), Some(1));
         assert!(printed.contains("cannot write run.trace: No space left"), "{printed}");

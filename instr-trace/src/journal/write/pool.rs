@@ -30,10 +30,15 @@ pub(super) struct Home {
 }
 
 impl Pool {
-    /// Makes a window whose home is at `offset`, where the file's blocks must be allocated.
-    pub fn add(&mut self, store: &Store, offset: u64, reading: Reading) -> io::Result<Window> {
+    /// Makes a window whose home is at `offset`. It is only mapped if the file `has_blocks` there.
+    pub fn add(
+        &mut self,
+        store: &Store,
+        (offset, has_blocks): (u64, bool),
+        reading: Reading,
+    ) -> io::Result<Window> {
         let map = || store.with_file(|file| Appender::new(Some(file), offset))?.ok();
-        let mapped = os::MAPS_FILES.then(map).flatten();
+        let mapped = (os::MAPS_FILES && has_blocks).then(map).flatten();
         let is_mapped = mapped.is_some();
         let mut appender = mapped.map_or_else(|| Appender::new(None, 0), Ok)?;
         let header = Header::of_window(Stream(self.homes.len() as u32), reading);

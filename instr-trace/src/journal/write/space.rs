@@ -9,8 +9,9 @@ use crate::journal::format::block::ALIGNMENT;
 /// The file doubles, but by no more than this. Allocating ahead makes writes cheaper.
 const MAX_GROWTH: u64 = 16 << 20;
 
-/// One part in this many of the space that is free at the start is left to the program.
-const RESERVED_PART: u64 = 5;
+/// One part in this many of the space that is free at the start is left to the program. That is
+/// a little more than the tenth that is promised, for the first pages of journals that start late.
+const RESERVED_PART: u64 = 9;
 
 /// The journal allocates ahead at most one part in this many of the space that it may still take,
 /// since other processes may be doing the same.
@@ -34,25 +35,39 @@ impl Space {
     pub fn reserve_for_program(&mut self, store: &Store) {
         let Some(free) = store.free_bytes() else { return };
         // A process that starts late must not take what the earlier ones have left.
-        self.reserved = (free + self.allocated + bytes_of_running_neighbors(store)) / RESERVED_PART;
+        self.reserved = (free + bytes_of_running_neighbors(store)) / RESERVED_PART;
         let reason = format!(
-            "the disk is nearly full, and its last {:.1} MB are left to the program",
+            "No space left on the disk but the {:.1} MB that are kept for the program",
             self.reserved as f64 / 1e6
         );
         self.refusal = Some(io::Error::new(io::ErrorKind::StorageFull, reason));
     }
 
+    /// Takes the file's first `bytes`. Returns false if they had to stay without disk blocks: a disk
+    /// that is nearly full must not keep the program from starting.
+    pub fn take_first(&mut self, store: &Store, bytes: u64) -> io::Result<bool> {
+        let has_blocks = self.grow_ahead(store, bytes)?;
+        if !has_blocks {
+            store.with_file(|file| file.set_len(bytes)).transpose()?;
+        }
+        (self.used, self.allocated) = (bytes, self.allocated.max(bytes));
+        Ok(has_blocks)
+    }
+
     /// Returns the offset of `bytes` that have their disk blocks.
     pub fn take(&mut self, store: &Store, bytes: u64) -> io::Result<u64> {
         let (start, end) = (self.used, self.used + bytes.next_multiple_of(ALIGNMENT));
-        if end > self.allocated {
-            let ahead = end.min(MAX_GROWTH).min(self.room(store).unwrap_or(0) / AHEAD_PART);
-            if !self.grow(store, end + ahead).unwrap_or(false) && !self.grow(store, end)? {
-                return Err(self.refusal.take().unwrap_or(io::ErrorKind::StorageFull.into()));
-            }
+        if end > self.allocated && !self.grow_ahead(store, end)? {
+            return Err(self.refusal.take().unwrap_or(io::ErrorKind::StorageFull.into()));
         }
         self.used = end;
         Ok(start)
+    }
+
+    /// Like `grow`, and further where there is room.
+    fn grow_ahead(&mut self, store: &Store, size: u64) -> io::Result<bool> {
+        let ahead = size.min(MAX_GROWTH).min(self.room(store).unwrap_or(0) / AHEAD_PART);
+        Ok(self.grow(store, size + ahead).unwrap_or(false) || self.grow(store, size)?)
     }
 
     /// Returns false, having taken nothing, if that would leave less than what is reserved.

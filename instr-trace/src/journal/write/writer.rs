@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use super::pool::Pool;
 use super::space::Space;
-use crate::journal::format::block::{self, BlockKind, Header, Stream};
+use crate::journal::format::block::{self, ALIGNMENT, BlockKind, Header, Stream};
 use crate::journal::format::entry_frame::Numbering;
 use crate::journal::format::record::{self, Context, Head, MAX_FRAME, Stamp};
 use crate::journal::{Entry, FileHeader, FileIdentity, Store, Window};
@@ -72,26 +72,31 @@ impl Journal {
     /// Starts the journal of a running program. It leaves the program part of the disk.
     pub fn start(mut store: Store, ticks: TickSource) -> io::Result<Self> {
         store.move_to_high_descriptor();
-        let journal = Self { is_live: true, ..Self::start_temporary(store, ticks)? };
+        let journal = Self { is_live: true, ..Self::new(store, ticks, ticks.reading()) };
         lock(&journal.space).reserve_for_program(&journal.store());
-        Ok(journal)
+        journal.with_catalog()
     }
 
     /// Starts a journal for copies of records, which may take all of the disk.
     pub(crate) fn start_temporary(store: Store, ticks: TickSource) -> io::Result<Self> {
+        Self::new(store, ticks, ticks.reading()).with_catalog()
+    }
+
+    fn with_catalog(self) -> io::Result<Self> {
+        let (store, start) = (self.store(), lock(&self.header).start);
         // For as long as the lock is held, nobody takes the journal for a dead process's.
         store.with_file(|file| Ok(os::files::try_lock(file)));
-        let (file_identity, start) = (FileIdentity::of(&store), ticks.reading());
-        let journal = Self::new(store, ticks, start);
-        match journal.reserve(FileHeader::BYTES as u64).and_then(|_| journal.new_window(start)) {
-            Ok(window) => *lock(&journal.catalog) = Some((window, Numbering::default())),
+        let has_blocks = lock(&self.space).take_first(&store, ALIGNMENT + window_bytes(&store));
+        let add = |it| self.add_window(&mut lock(&self.pool), (ALIGNMENT, it), start);
+        match has_blocks.and_then(add) {
+            Ok(window) => *lock(&self.catalog) = Some((window, Numbering::default())),
             Err(error) => {
-                journal.remove();
+                self.remove();
                 return Err(error);
             }
         }
-        file_identity.map(Entry::FileIdentity).inspect(|entry| journal.define(entry));
-        Ok(journal)
+        FileIdentity::of(&store).map(Entry::FileIdentity).inspect(|entry| self.define(entry));
+        Ok(self)
     }
 
     /// Where its bytes are.
@@ -206,8 +211,7 @@ impl Journal {
         if self.has_new_entries.swap(false, SeqCst) {
             lock(&self.pool).homes.first().inspect(|catalog| catalog.write_back(&self.store()));
         }
-        let (free, new) =
-            (|| lock(&self.pool).free.pop(), || self.new_window(self.ticks.reading()));
+        let (free, new) = (|| lock(&self.pool).free.pop(), || self.new_window());
         let window = match slot {
             Some(window) => window,
             None => slot.insert(free().map_or_else(new, Ok)?),
@@ -239,11 +243,14 @@ impl Journal {
         lock(&self.pool).free.push(window);
     }
 
-    fn new_window(&self, reading: Reading) -> io::Result<Window> {
-        let (mut pool, store) = (lock(&self.pool), self.store());
-        // A window in memory takes no room in the store.
-        let offset = self.reserve(store.path().map_or(0, |_| block::WINDOW_BYTES))?;
-        let window = pool.add(&store, offset, reading)?;
+    fn new_window(&self) -> io::Result<Window> {
+        let mut pool = lock(&self.pool);
+        let offset = self.reserve(window_bytes(&self.store()))?;
+        self.add_window(&mut pool, (offset, true), self.ticks.reading())
+    }
+
+    fn add_window(&self, pool: &mut Pool, home: (u64, bool), now: Reading) -> io::Result<Window> {
+        let window = pool.add(&self.store(), home, now)?;
         self.has_unmapped_windows
             .fetch_or(pool.homes.last().is_some_and(|it| !it.is_mapped), SeqCst);
         self.update_header(|header| header.streams = window.stream.0 + 1)?;
@@ -275,4 +282,9 @@ impl Journal {
     fn reserve(&self, bytes: u64) -> io::Result<u64> {
         lock(&self.space).take(&self.store(), bytes)
     }
+}
+
+/// The room that a window takes in the store: none if that is memory too.
+fn window_bytes(store: &Store) -> u64 {
+    store.path().map_or(0, |_| block::WINDOW_BYTES)
 }
