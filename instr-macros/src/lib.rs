@@ -153,7 +153,7 @@ pub fn state(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// that is pending, and a Wait the oldest.
 ///
 /// [`mpi::operations`](mpi/fn.operations.html) lists all operations and their keys. Any other name
-/// is only a state, with a note in the report if it starts with `MPI_`. A later release may know it.
+/// is only a state, and is reported if it looks like an operation. A later release may know it.
 #[proc_macro_attribute]
 pub fn mpi_call(arguments: TokenStream, item: TokenStream) -> TokenStream {
     attribute::annotate(Flavor::MpiCall, arguments.into(), item.into()).into()

@@ -45,7 +45,7 @@ pub enum NamedStates {}
 #[instr(name = "LANE")]
 pub(crate) struct Lane;
 
-/// The row of a thread that has no container, under `#[instr_core::main]`.
+/// The row of a thread that has no container.
 #[derive(ContainerType)]
 #[instr(name = "THREAD")]
 pub(crate) struct ThreadRow;

@@ -1,19 +1,20 @@
 //! The guards of scopes that have more to end than a state. Any other gives a bare `StateGuard`.
 
 use super::{Entered, Fields, Outcome, StateGuard};
+use crate::record::EnteredByScope;
 
 /// A state, and the container that its scope names.
 #[must_use = "the state ends when this is dropped; bind it, as in `let _guard = scope!(…)`"]
 pub struct ScopeGuard {
     // The state ends before its container is left.
     state: StateGuard,
-    _container: Entered,
+    _container: EnteredByScope,
 }
 
 impl ScopeGuard {
     #[inline]
     pub fn new(state: StateGuard, container: Entered) -> Self {
-        Self { state, _container: container }
+        Self { state, _container: container.into() }
     }
 
     #[inline]

@@ -12,7 +12,9 @@ pub use calls::TracingLayer;
 pub use calls::{
     Action, DataWriter, Extra, ExtraField, Fields, Outcome, Role, StateGuard, Structured,
 };
-pub(crate) use containers::{Charge, Handle, Load, give_rows_under, run_fitting_all};
+pub(crate) use containers::{
+    Charge, EnteredByScope, Handle, Load, give_rows_under, run_fitting_all,
+};
 pub use containers::{
     Container, Current, Enterable, Entered, Holds, InContainer, NamedStateType, NamedVariable,
     current, in_task,

@@ -7,6 +7,7 @@ mod exit;
 mod hooks;
 mod start;
 mod turn;
+mod warnings;
 
 use std::fmt;
 use std::fs;
@@ -23,16 +24,16 @@ pub(crate) use start::create_journal;
 
 use instr_trace::journal::Snapshot;
 use instr_trace::model::SiteId;
-use instr_trace::os;
 use instr_trace::output::{self, Destination};
 use instr_trace::recovery::leftovers;
 use instr_trace::report::{self, Findings, ProblemKind, Report};
 use turn::Turn;
+use warnings::{tell, tell_of_skipped_calls};
 
 use crate::Error;
 use crate::mpi::Rank;
 use crate::record::{Container, Handle};
-use crate::registry::{ChildOf, Root, id_of};
+use crate::registry::{ChildOf, IS_SUPPORTED, Root, id_of};
 
 /// Records a trace, and writes it when it is finished.
 ///
@@ -130,14 +131,14 @@ impl Tracer {
     /// Stops recording and writes the outputs, each whole or not at all.
     ///
     /// It takes every record made so far, and waits for no thread. States that are still open end
-    /// with the trace.
+    /// with the trace. Calls that were skipped are also named on standard error.
     ///
     /// # Errors
     ///
     /// [`Error::Finish`] if an output can't be written. The journal is then kept, for
     /// [`recover`](crate::recover).
     pub fn finish(self) -> Result<Report, Error> {
-        self.finish_once()
+        self.finish_once().inspect(tell_of_skipped_calls)
     }
 
     pub(crate) fn handle(&self) -> &Handle {
@@ -229,7 +230,7 @@ impl Tracer {
 
 /// The report of a tracer that records nothing.
 fn idle_report() -> Report {
-    match cfg!(feature = "off") {
+    match cfg!(feature = "off") || !IS_SUPPORTED {
         true => report::with_note(ProblemKind::CompiledOut, "tracing was compiled out"),
         false => report::with_note(ProblemKind::TracingOff, "tracing is off in this process"),
     }
@@ -247,21 +248,6 @@ impl Drop for Tracer {
             return;
         }
         self.finish_and_tell();
-    }
-}
-
-/// Prints an error, or a report that the user must see, to standard error.
-fn tell(finished: Result<Report, Error>) {
-    let must_tell = |report: &Report| {
-        use ProblemKind::{EmptyTrace, LeftoverJournal, MovedOutput, ReentrantCall};
-        let matters =
-            |kind| matches!(kind, EmptyTrace | LeftoverJournal | MovedOutput | ReentrantCall);
-        report.notes().iter().any(|note| matters(note.kind()))
-    };
-    match finished {
-        Ok(report) if report.problems().is_empty() && !must_tell(&report) => {}
-        Ok(report) => os::print_line(report),
-        Err(error) => os::print_line(format_args!("instr: {error}")),
     }
 }
 

@@ -43,7 +43,11 @@ impl Builder {
     /// Starts a tracer that has no output.
     pub(crate) fn start_in_memory(self) -> Result<Tracer, Error> {
         let options = self.checked_options()?;
-        let journal = Journal::start(Store::in_memory(), TickSource::best());
+        // One that is off reads no clock: WebAssembly has none.
+        let journal = match is_on(&options) {
+            true => Journal::start(Store::in_memory(), TickSource::best()),
+            false => Ok(Journal::closed()),
+        };
         let journal = journal.map_err(cannot_create(Path::new("a journal in memory")))?;
         Ok(self.record_into(journal, &options, Vec::new()))
     }

@@ -89,3 +89,13 @@ pub(crate) fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()>
     let written = std::os::windows::fs::FileExt::seek_write(file, bytes, offset)?;
     if written < bytes.len() { Err(io::ErrorKind::WriteZero.into()) } else { Ok(()) }
 }
+
+#[cfg(not(any(unix, windows)))]
+pub(crate) fn read_at(_file: &File, _bytes: &mut [u8], _offset: u64) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+#[cfg(not(any(unix, windows)))]
+pub(crate) fn write_at(_file: &File, _bytes: &[u8], _offset: u64) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}

@@ -16,12 +16,12 @@ pub fn at_exit(handler: extern "C" fn()) {
 
 /// Has `handler` called in the child of every later `fork`.
 pub fn on_fork_in_child(handler: extern "C" fn()) {
-    #[cfg(unix)]
+    #[cfg(all(unix, not(target_family = "wasm")))]
     // SAFETY: as in `at_exit`.
     unsafe {
         libc::pthread_atfork(None, None, Some(handler))
     };
-    #[cfg(not(unix))]
+    #[cfg(any(not(unix), target_family = "wasm"))]
     let _ = handler;
 }
 

@@ -147,8 +147,8 @@ problem_kinds! {
     ShiftedTimes: Note;
     /// The option `tracing` is off.
     TracingOff: Note, "set the option `tracing:yes`";
-    /// The program was built with the feature `off`.
-    CompiledOut: Note, "build without the feature `off` of instr-core";
+    /// The program was built with the feature `off`, or for a system that can't be traced.
+    CompiledOut: Note, "build without the feature `off` of instr-core, and for a system that `linkme` supports";
     /// Nothing was recorded.
     EmptyTrace: Note,
         "keep the tracer alive while the program works, and call annotated code inside `run`";

@@ -176,3 +176,11 @@ fn a_value_and_a_clock_may_look_at_the_span_that_is_being_recorded() {
     tracer.finish().unwrap();
     assert_eq!(PajeDump::of(scratch.join("a.trace")).states()[0].extra, ["3", "curious"]);
 }
+
+#[test]
+fn a_span_outside_any_container_is_noted() {
+    let outside = |_: &Tracer| with_layer(|| info_span!("load").in_scope(|| {}));
+    let ((), trace) = Tracer::builder().capture(outside).unwrap();
+    let report = trace.report().to_string();
+    assert!(report.contains("note: a span of `tracing` was entered outside any"), "{report}");
+}

@@ -82,3 +82,23 @@ fn off_keeps_every_shape() {
     let output = cargo("test -p off --test shapes").succeed();
     assert!(output.stdout.contains("closure::drops::an_early_return ... ok"), "{}", output.stdout);
 }
+
+#[test]
+fn an_annotated_library_runs_as_webassembly_and_traces_nothing() {
+    // `scripts/test` puts a Rust there if it can't add the target to the usual one.
+    let tools = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/wasm-rust/bin");
+    let module = target().join("wasm32-unknown-unknown/debug/portable.wasm");
+    let script = "const bytes = fs.readFileSync(process.argv[1]);
+        console.log(new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports.run())";
+    for features in ["", "--features off"] {
+        let mut build =
+            cargo(&format!("build -p portable --target wasm32-unknown-unknown {features}"));
+        if tools.exists() {
+            let path = format!("{}:{}", tools.display(), std::env::var("PATH").unwrap());
+            build = build.env("PATH", path).env("RUSTC", tools.join("rustc"));
+        }
+        let warnings = build.succeed().stderr;
+        assert!(!warnings.contains("warning"), "{warnings}");
+        assert_eq!(Tool::new("node").args(["-e", script]).arg(&module).succeed().stdout, "42\n");
+    }
+}

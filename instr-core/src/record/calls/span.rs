@@ -145,6 +145,9 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
             };
             // This may ask the user's clock function, so the extensions are not locked.
             let container = crate::current().into_handle().or_else(inherited);
+            if container.is_none() {
+                thread::with(|thread| thread.count_stray(SiteId::UNKNOWN));
+            }
             let opened = container.and_then(|container| open(container, span.metadata()));
             lineage = opened.as_ref().map(|open| open.lineage);
             if let Some(state) = span.extensions_mut().get_mut::<SpanState>() {

@@ -1,6 +1,7 @@
 //! The current container, and how it follows the code.
 
 use std::fmt;
+use std::sync::Arc;
 
 use instr_trace::model::{ContainerId, WorldRank};
 
@@ -138,6 +139,31 @@ impl Drop for Entered {
     fn drop(&mut self) {
         if let Some(container) = self.0 {
             thread::with(|thread| thread.leave(container));
+        }
+    }
+}
+
+/// Like [`Entered`], for a guard that the program may move to another thread or task.
+pub(crate) struct EnteredByScope {
+    entered: Entered,
+    scopes: Option<Arc<thread::Scopes>>,
+}
+
+impl From<Entered> for EnteredByScope {
+    #[inline]
+    fn from(entered: Entered) -> Self {
+        let scopes = entered.0.and_then(|_| thread::with(thread::Thread::share_scopes)?);
+        Self { entered, scopes }
+    }
+}
+
+impl Drop for EnteredByScope {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(scopes) = &self.scopes
+            && let Some(container) = self.entered.0.take()
+        {
+            thread::with(|thread| thread.end_scope(scopes, container));
         }
     }
 }

@@ -10,8 +10,8 @@ mod node;
 pub(super) mod rows;
 mod typed;
 
-pub(crate) use current::run_fitting_all;
 pub use current::{Current, Enterable, Entered, Holds, current};
+pub(crate) use current::{EnteredByScope, run_fitting_all};
 pub(super) use directory::Directory;
 pub(super) use future::Suspended;
 pub use future::{InContainer, in_task};

@@ -2,13 +2,14 @@
 
 mod clock;
 mod declarations;
+mod problems;
 mod reentrant;
 pub(super) mod running;
 mod strays;
 pub(super) mod unreachable;
 mod visibility;
 
-use std::panic::Location;
+use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Mutex};
@@ -65,6 +66,8 @@ pub(crate) struct Session {
     reentrant: ReentrantCalls,
     /// What went wrong in calls that leave no record.
     findings: Mutex<Findings>,
+    /// The problems whose first case is in the journal already.
+    journaled: Mutex<BTreeSet<(ProblemKind, SiteId)>>,
 }
 
 impl Session {
@@ -100,6 +103,7 @@ impl Session {
             rows_given: AtomicU32::new(0),
             reentrant: ReentrantCalls::from_now_on(),
             findings: Mutex::default(),
+            journaled: Mutex::default(),
         };
         if !is_on(options) {
             return Arc::new(session);
@@ -174,10 +178,7 @@ impl Session {
         if self.journal.store().path().is_some() {
             self.strays.print_if_shared();
         }
-        for (kind, site, count, description) in findings.iter() {
-            let description = description.into();
-            self.journal.define(&Entry::Finding { kind, site, count, description });
-        }
+        self.write_findings(&findings);
         self.note_the_time();
         (self.journal.close(), findings)
     }
@@ -209,19 +210,6 @@ impl Session {
             Clock::Real(_) => None,
         };
         self.journal.define(&Entry::End(end.unwrap_or(Time::ZERO)));
-    }
-
-    pub fn findings(&self) -> Findings {
-        let mut findings = lock(&self.findings).clone();
-        self.strays.add_to(&mut findings);
-        self.other_copies.add_to(&mut findings);
-        self.reentrant.add_to(&mut findings);
-        if let Some((lost, error)) = self.journal.losses() {
-            findings.add(ProblemKind::LostRecords, SiteId::UNKNOWN, || {
-                format!("the journal stopped growing, and {lost} records were lost: {error}")
-            });
-        }
-        findings
     }
 
     /// Whether this is a forked child's copy, which records, finishes and removes nothing.
@@ -279,32 +267,6 @@ impl Session {
     /// `None` in a forked child, and once the tracer is gone.
     pub fn directory<R>(&self, work: impl FnOnce(&mut Directory) -> R) -> Option<R> {
         (!self.is_inherited()).then(|| lock(&self.directory).as_mut().map(work))?
-    }
-
-    /// Reports a problem of the call on a handle that leads here.
-    #[cold]
-    #[track_caller]
-    pub fn report(&self, kind: ProblemKind, describe: impl FnOnce() -> String) {
-        let location = Location::caller();
-        if let Some(site) = self.declare(|declared| declared.site_at(location)) {
-            lock(&self.findings).add(kind, site, describe);
-        }
-    }
-
-    /// Reports a problem that has no call site.
-    pub fn report_unplaced(&self, kind: ProblemKind, describe: impl FnOnce() -> String) {
-        lock(&self.findings).add(kind, SiteId::UNKNOWN, describe);
-    }
-
-    /// Whether something of the tracer `owner` may be used here. If not, that is reported.
-    #[track_caller]
-    pub(super) fn accepts(&self, owner: SessionId) -> bool {
-        if owner != self.id {
-            self.report(ProblemKind::ForeignHandle, || {
-                "a call was given something of another tracer, which is left out".into()
-            });
-        }
-        owner == self.id
     }
 }
 

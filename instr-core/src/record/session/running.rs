@@ -114,6 +114,12 @@ pub(in crate::record) fn row_parent() -> Option<Handle> {
 }
 
 impl Session {
+    /// The only tracer that runs.
+    pub(super) fn sole() -> Option<Arc<Self>> {
+        let running = Running::lock();
+        running.sessions.first().filter(|_| running.sessions.len() == 1).cloned()
+    }
+
     pub(in crate::record) fn find(id: SessionId) -> Option<Arc<Self>> {
         let running = any_is_recording().then(Running::lock)?;
         running.sessions.iter().find(|session| session.id == id).cloned()

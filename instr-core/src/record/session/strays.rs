@@ -4,9 +4,10 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use instr_trace::model::{IdVec, SiteId};
-use instr_trace::os;
+use instr_trace::os::{self, signals};
 use instr_trace::report::{Findings, ProblemKind};
 
+use super::Session;
 use crate::built_in::MpiState;
 use crate::registry::{Registry, id_of};
 
@@ -14,6 +15,7 @@ type BySite = IdVec<SiteId, AtomicU64>;
 
 /// The calls of threads that have no container and started no tracer.
 static UNCLAIMED: LazyLock<BySite> = LazyLock::new(zeros);
+static UNCLAIMED_AT_LAST_START: LazyLock<BySite> = LazyLock::new(zeros);
 
 fn zeros() -> BySite {
     Registry::get().catalog.sites.map(|_| AtomicU64::new(0))
@@ -29,17 +31,28 @@ pub(crate) struct Strays {
 
 impl Strays {
     pub fn new() -> Self {
-        Self {
-            own: zeros(),
-            unclaimed_at_start: UNCLAIMED.map(|count| count.load(Relaxed)),
-            is_alone: AtomicBool::new(true),
+        let unclaimed_at_start = UNCLAIMED.map(|count| count.load(Relaxed));
+        for (site, &count) in unclaimed_at_start.iter() {
+            UNCLAIMED_AT_LAST_START[site].store(count, Relaxed);
         }
+        Self { own: zeros(), unclaimed_at_start, is_alone: AtomicBool::new(true) }
     }
 
     /// Counts a call, for the tracer that it concerns if that is known.
-    pub fn count(concerned: Option<&Self>, site: SiteId) {
-        let counts = concerned.map_or_else(|| &*UNCLAIMED, |strays| &strays.own);
-        counts.get(site).inspect(|count| _ = count.fetch_add(1, Relaxed));
+    pub fn count(concerned: Option<&Session>, site: SiteId) {
+        let counts = concerned.map_or_else(|| &*UNCLAIMED, |session| &session.strays.own);
+        let Some(before) = counts.get(site).map(|count| count.fetch_add(1, Relaxed)) else {
+            return;
+        };
+        let first = concerned.map_or_else(|| UNCLAIMED_AT_LAST_START[site].load(Relaxed), |_| 0);
+        if before != first || signals::in_handler() {
+            return;
+        }
+        let (kind, description) = describe(site, concerned.is_some());
+        let sole = concerned.is_none().then(Session::sole).flatten();
+        if let Some(session) = concerned.or(sole.as_deref()) {
+            session.write_first_case(kind, site, description);
+        }
     }
 
     /// Notes that another tracer runs beside this one.
@@ -48,25 +61,16 @@ impl Strays {
     }
 
     pub fn add_to(&self, findings: &mut Findings) {
-        let mut add = |kind, site, count, what: &str| {
-            if count > 0 {
-                findings.add_many(kind, site, count, || format!("a call {what}, and was skipped"));
-            }
-        };
-        for (site, count) in self.own.iter() {
-            let what = match Registry::get().site_values[site] {
-                Some(value)
-                    if Registry::get().catalog.values[value].owner == id_of::<MpiState>() =>
-                {
-                    "ran outside any rank"
-                }
-                _ => "found no container of the type that its state is on",
+        for (site, own) in self.own.iter() {
+            let unclaimed = match self.is_alone.load(Relaxed) {
+                true => UNCLAIMED[site].load(Relaxed) - self.unclaimed_at_start[site],
+                false => 0,
             };
-            add(ProblemKind::NoContainer, site, count.load(Relaxed), what);
-            if self.is_alone.load(Relaxed) {
-                let unclaimed = UNCLAIMED[site].load(Relaxed) - self.unclaimed_at_start[site];
-                let what = "was made on a thread that has no container";
-                add(ProblemKind::UntracedThread, site, unclaimed, what);
+            for (count, is_claimed) in [(own.load(Relaxed), true), (unclaimed, false)] {
+                if count > 0 {
+                    let (kind, description) = describe(site, is_claimed);
+                    findings.add_many(kind, site, count, || description);
+                }
             }
         }
     }
@@ -99,4 +103,21 @@ impl Strays {
             ));
         }
     }
+}
+
+/// `is_claimed` says that the thread was in a container of the tracer, or had started it.
+fn describe(site: SiteId, is_claimed: bool) -> (ProblemKind, String) {
+    let registry = Registry::get();
+    let is_on_ranks = registry.site_values[site]
+        .is_some_and(|value| registry.catalog.values[value].owner == id_of::<MpiState>());
+    let (kind, what) = if site == SiteId::UNKNOWN {
+        (ProblemKind::UntracedThread, "a span of `tracing` was entered outside any container")
+    } else if !is_claimed {
+        (ProblemKind::UntracedThread, "a call was made on a thread that has no container")
+    } else if is_on_ranks {
+        (ProblemKind::NoContainer, "a call ran outside any rank")
+    } else {
+        (ProblemKind::NoContainer, "a call found no container of the type that its state is on")
+    };
+    (kind, format!("{what}, and was skipped"))
 }

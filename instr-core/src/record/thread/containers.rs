@@ -43,7 +43,7 @@ impl Thread {
         }
         let current = self.entered.last().map(|handle| &handle.node.session);
         let started = || self.started.iter().rfind(|session| session.is_recording());
-        Strays::count(current.or_else(started).map(|session| &session.strays), site);
+        Strays::count(current.or_else(started).map(Arc::as_ref), site);
     }
 
     pub fn enter(&mut self, handle: Handle) {
@@ -77,6 +77,7 @@ impl Thread {
             operation: self.task.operation,
             charge: self.task.charge.clone(),
             cancelled: false,
+            scopes: None,
         });
         mem::swap(&mut self.task, task);
         mem::swap(&mut self.entered, &mut suspended.entered);

@@ -6,6 +6,7 @@ mod cpu_time;
 mod lease;
 mod perf;
 mod polls;
+mod scopes;
 mod usual;
 
 use std::cell::RefCell;
@@ -27,6 +28,7 @@ use instr_trace::sync::holds_lock;
 use lease::Lease;
 pub(crate) use perf::Counter;
 use polls::Real;
+pub(super) use scopes::Scopes;
 use usual::Ready;
 pub(super) use usual::UsualCall;
 
@@ -44,6 +46,7 @@ pub(super) fn with<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
         #[inline(always)]
         |thread| {
             thread.end_polls();
+            thread.leave_ended_scopes();
             work(thread)
         },
     )
@@ -96,7 +99,7 @@ impl Drop for Exit {
             thread.end_work();
             thread.mark_row(Kind::Destroy);
             thread.release();
-            let task = Task { charge: None, ..thread.task };
+            let task = Task { charge: None, scopes: None, ..thread.task };
             let ended_row = thread.row.as_ref().map(RowId::of);
             *thread = Thread { task, ended_row, ..Thread::new() };
         });
@@ -116,6 +119,8 @@ pub(super) struct Task {
     pub charge: Option<Arc<Charge>>,
     /// Whether it is being dropped before its end.
     pub cancelled: bool,
+    /// `None` until it makes a `scope!` that has a container.
+    pub scopes: Option<Arc<Scopes>>,
 }
 
 /// Which calls a task's own nest in.
@@ -151,6 +156,7 @@ impl Task {
         operation: None,
         charge: None,
         cancelled: false,
+        scopes: None,
     };
 
     /// Whether the guards that are dropped now belong to calls that never return.

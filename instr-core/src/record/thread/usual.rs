@@ -90,7 +90,7 @@ impl Thread {
         let handle = self.entered.last().filter(|handle| handle.when == When::Now)?;
         let (session, container, container_type) =
             (&handle.node.session, handle.node.id, handle.node.kind);
-        let is_busy = self.task.cancelled || self.real.polls.is_some();
+        let is_busy = self.task.cancelled || self.real.polls.is_some() || self.has_open_scopes();
         if session.id != self.session || !session.is_plain() || is_busy {
             return None;
         }

@@ -1,4 +1,5 @@
 //! Functions that have the same name are different states.
+#![allow(clippy::unused_self, reason = "only the names of the methods matter")]
 
 use instr_core::{SimClock, Tracer, capture, mpi_call, scope, state};
 use instr_tests::{PajeDump, Scratch};
