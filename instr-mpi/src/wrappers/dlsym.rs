@@ -7,6 +7,7 @@
 use std::arch::naked_asm;
 use std::ffi::{CStr, c_char, c_void};
 
+use super::weak::is_only_a_wrapper;
 use crate::library::loader::{self, Address, Dlsym, system_dlsym};
 
 #[unsafe(naked)]
@@ -34,10 +35,26 @@ unsafe extern "C" fn dlsym(handle: *mut c_void, name: *const c_char) -> *mut c_v
 /// A sanitizer calls `dlsym` before it is ready, so this must not use what it intercepts, such as
 /// `malloc` or `strlen`.
 unsafe extern "C" fn choose(handle: *mut c_void, name: *const c_char) -> Dlsym {
-    let is_library = handle != libc::RTLD_NEXT && handle != libc::RTLD_DEFAULT;
     // SAFETY: The name ends in NUL, where the comparison stops at the latest.
     let matches = |index: usize| unsafe { *name.add(index) } as u8 == b"MPI_"[index];
-    if is_library && (0..4).all(matches) { prefer_wrapper } else { system_dlsym() }
+    if handle == libc::RTLD_NEXT || !(0..4).all(matches) {
+        system_dlsym()
+    } else if handle != libc::RTLD_DEFAULT {
+        prefer_wrapper
+    // SAFETY: The name ends in NUL.
+    } else if is_only_a_wrapper(unsafe { CStr::from_ptr(name) }) {
+        find_nothing
+    } else {
+        system_dlsym()
+    }
+}
+
+/// Fails, and leaves the error for `dlerror`.
+unsafe extern "C" fn find_nothing(_: *mut c_void, name: *const c_char) -> *mut c_void {
+    // SAFETY: The name is that of a call to `dlsym`.
+    let missing = unsafe { system_dlsym()(libc::RTLD_NEXT, name) };
+    // As a tail call, it would search from the program's place.
+    std::hint::black_box(missing)
 }
 
 /// Gives this crate's wrapper if that leads to the function asked for. A tool or an ABI adapter

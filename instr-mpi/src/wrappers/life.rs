@@ -39,7 +39,10 @@ extern "C" fn instr_mpi_stand_by() {
     run::stand_by();
 }
 
-fn idle_later_copy() {
+/// Runs before each call that starts MPI.
+fn prepare() {
+    #[cfg(target_pointer_width = "64")]
+    super::weak::unbind_missing_functions();
     if let Some(address) = loader::next_symbol(c_name!("instr_mpi_stand_by")) {
         // SAFETY: It is the function above.
         unsafe { address.as_function::<extern "C" fn()>()() };
@@ -47,7 +50,7 @@ fn idle_later_copy() {
 }
 
 fn initialize(caller: &Caller, site: &'static Site, init: impl FnOnce() -> c_int) -> c_int {
-    idle_later_copy();
+    prepare();
     let code = init();
     if code == SUCCESS && run::world_initialized(mark_finalize) {
         mark(located(caller, site));
@@ -81,7 +84,7 @@ export!("MPI_Finalize", |next, caller| {
 });
 
 export!("MPI_Session_init", |next, _, info: Info, handler: Errhandler, session: *mut Session| {
-    idle_later_copy();
+    prepare();
     // SAFETY: The arguments are the program's.
     run::open_session(|| unsafe { next(info, handler, session) })
 });

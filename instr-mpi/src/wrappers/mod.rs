@@ -5,6 +5,8 @@ mod dlsym;
 mod entry;
 mod life;
 mod table;
+#[cfg(target_pointer_width = "64")]
+mod weak;
 
 /// Defines the functions of the table's rows, which behave as the operation after `as`.
 ///

@@ -96,6 +96,17 @@ fn an_mpi_that_is_loaded_with_local_scope_is_found() {
 }
 
 #[test]
+fn a_program_that_asks_for_a_function_learns_whether_its_mpi_has_it() {
+    for mpi in Mpi::all() {
+        let folder = Scratch::new();
+        let program =
+            mpi.compile_with("tests/programs/any_version.c", &["-Wl,-z,now", "-ldl"], &folder);
+        let run = Run::of(mpi.preloading(1, &folder).arg(program), folder);
+        assert_eq!(run.output.stdout, if mpi.is_open_mpi() { "0 0\n" } else { "1 1\n" });
+    }
+}
+
+#[test]
 fn a_program_with_the_address_sanitizer_is_traced() {
     let (mpi, folder) = (Mpi::OpenMpi, Scratch::new());
     let program = mpi.compile_with(EXCHANGE, &["-fsanitize=address"], &folder);
