@@ -108,7 +108,7 @@ impl Thread {
     /// The thread's row, for the destructor of a thread-local value that runs after `Exit`.
     #[cold]
     pub fn row_after_exit(&mut self) -> Option<Handle> {
-        if !self.entered.is_empty() || will_exit() {
+        if !self.entered.is_empty() || !rows::are_given() || signals::in_handler() || will_exit() {
             return None;
         }
         let row = self.ended_row.and_then(RowId::find).or_else(|| {

@@ -5,6 +5,7 @@ mod command;
 mod failures;
 mod hangs;
 mod hosts;
+mod interruptions;
 mod library;
 mod many;
 mod support;
