@@ -59,7 +59,7 @@ fn assert_lost_as_told(trace: &Path, turns: u64, printed: &str, phrase: &str) {
 
 #[test]
 fn a_full_disk_under_the_journal_ends_the_recording_and_not_the_program() {
-    Disk::with("2m", |disk, scratch| {
+    Disk::with("3m", |disk, scratch| {
         let running = Running::with_options(scratch.path(), "finish", 1000, &journal_dir(&disk.0));
         let (status, printed) = running.finish();
         assert!(status.success() && printed.contains("No space left"), "{printed}");
@@ -93,9 +93,14 @@ fn journals_leave_the_program_a_tenth_of_the_disk_and_say_so_at_once() {
 
 #[test]
 fn a_full_disk_under_the_outputs_keeps_the_earlier_ones_and_the_journal() {
-    Disk::with("2m", |disk, elsewhere| {
+    Disk::with("3m", |disk, elsewhere| {
         tool(&disk.0, &[], "finish", 5).succeed();
-        let (status, printed) = Running::start(&disk.0, "finish", 1000).finish();
+        let mut running = Running::start(&disk.0, "wait", 1000);
+        running.line();
+        // The program's own output takes what the journal has left.
+        fs::write(disk.0.join("result"), vec![0; 3 << 20]).unwrap_err();
+        let (status, printed) = running.finish();
+        fs::remove_file(disk.0.join("result")).unwrap();
         let journal = journal_in(&disk.0).unwrap();
         assert_eq!(status.code(), Some(1));
         assert!(printed.contains("cannot write run.trace: No space left"), "{printed}");
@@ -111,7 +116,7 @@ fn a_full_disk_under_the_outputs_keeps_the_earlier_ones_and_the_journal() {
 
 #[test]
 fn a_journal_knows_that_it_was_full_when_its_process_is_killed() {
-    Disk::with("2m", |disk, elsewhere| {
+    Disk::with("3m", |disk, elsewhere| {
         let report = recover_into(killed(&disk.0, 1000, ""), elsewhere.path()).unwrap();
         assert_eq!(report.problems()[0].kind(), ProblemKind::LostRecords, "{report}");
         assert!(report.counts().states > 400, "{report}");
