@@ -13,7 +13,8 @@ fn valgrind_finds_no_fault_in_runs_that_use_every_system_call() {
     let valgrind = ["valgrind", "--quiet", "--error-exitcode=9", "--fair-sched=yes"];
     for (end, turns) in [("flush", 300), ("fork", 1)] {
         let stderr = tool(scratch.path(), &valgrind, end, turns).succeed().stderr;
-        assert_eq!(stderr, "");
+        // Each line of valgrind starts so. The forked child has messages of its own.
+        assert!(!stderr.lines().any(|line| line.starts_with("==")), "{stderr}");
         assert_whole(&scratch.join("run.trace"), turns);
     }
 
