@@ -85,6 +85,30 @@ fn with_main_the_rank_takes_over_its_records_and_its_outputs() {
     }
 }
 
+#[test]
+fn ranks_agree_on_the_names_of_functions_that_only_one_of_them_calls() {
+    struct Disk;
+    struct Cache;
+
+    #[state]
+    impl Disk {
+        fn fetch() {}
+    }
+    #[state]
+    impl Cache {
+        fn fetch() {}
+    }
+    if is_rank() {
+        let universe = mpi::initialize().unwrap();
+        return [Disk::fetch, Cache::fetch][universe.world().rank() as usize]();
+    }
+    let bench = Bench::new(Mpi::OpenMpi);
+    assert_clean(&bench.run(&[bench.mpi.mpirun_words(2), this_test()].concat()));
+    let dump = bench.paje("instr.trace");
+    assert_eq!(names(&dump, "rank-0")[1], "Disk::fetch");
+    assert_eq!(names(&dump, "rank-1")[1], "Cache::fetch");
+}
+
 #[derive(ContainerType)]
 struct Device;
 
