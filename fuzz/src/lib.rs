@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, fs, io, process};
 
-use instr_cli::__private::{Analysis, Consumer, Conversion, Format, Item, Page, Selection, Source, inspect};
-use instr_trace::model::{Catalog};
+use instr_cli::__private::{Analysis, Conversion, Format, Page, ReadOptions, Selection, Source, Window, inspect};
+use instr_trace::model::{Catalog, Event, Time};
+use instr_trace::order::Sink;
 
 use promises::Promises;
 
@@ -21,11 +22,11 @@ pub static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
     folder
 });
 
-struct All<'a>([&'a mut dyn Consumer; 4]);
+struct All<'a>([&'a mut dyn Sink; 4]);
 
-impl Consumer for All<'_> {
-    fn take(&mut self, catalog: &Catalog, time: f64, item: &Item<'_>) -> io::Result<()> {
-        self.0.iter_mut().try_for_each(|consumer| consumer.take(catalog, time, item))
+impl Sink for All<'_> {
+    fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
+        self.0.iter_mut().try_for_each(|sink| sink.event(catalog, time, event))
     }
 }
 
@@ -33,7 +34,7 @@ impl Consumer for All<'_> {
 pub fn exercise(source: Source<'_>, choice: u8) {
     let format = [Format::Paje, Format::Perfetto, Format::Csv, Format::Folded][choice as usize % 4];
     let selection = match choice / 4 % 4 {
-        0 => Selection { from: 0.001, to: 2.0, ..Selection::default() },
+        0 => Selection { window: Window { from: 0.001, to: 2.0 }, ..Selection::default() },
         1 => {
             Selection { containers: vec!["*a*".into()], min_duration: 1e-3, ..Selection::default() }
         }
@@ -45,12 +46,12 @@ pub fn exercise(source: Source<'_>, choice: u8) {
     // So few marks that even short inputs are aggregated.
     let mut page = Page::new(100);
     let Ok(reading) =
-        source.read(&mut All([&mut promises, &mut analysis, &mut page, conversion.consumer()]))
+        source.read(ReadOptions::for_analysis(), &mut All([&mut promises, &mut analysis, &mut page, conversion.sink()]))
     else {
         return;
     };
     promises.are_kept();
-    analysis.finish(&reading.catalog).unwrap();
+    analysis.finish(&reading).unwrap();
     page.write("fuzz", &reading, io::sink()).unwrap();
     if conversion.write(&reading).is_ok() && format == Format::Paje {
         assert_valid(&output);

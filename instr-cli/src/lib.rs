@@ -23,11 +23,13 @@ mod units;
 
 /// What `main`, the tests and the fuzz targets use.
 pub mod __private {
-    pub use crate::analysis::{Analysis, FindingKind, NoteKind, STRETCHES_KEPT, Summary, WaitKind};
+    pub use crate::analysis::{
+        Analysis, FindingKind, NoteKind, STRETCHES_KEPT, Summary, TrafficKind, WaitName,
+    };
     pub use crate::commands::{command_line, run};
     pub use crate::convert::{Conversion, Format, Selection};
     pub use crate::input::{
-        Consumer, Item, LinkId, Reading, Refusal, RepairKind, Source, inspect, read_from,
+        ReadOptions, Reading, Refusal, RepairKind, Source, Window, inspect, read_from,
     };
     pub use crate::page::Page;
 }

@@ -7,8 +7,13 @@ pub enum Behavior {
     Init,
     /// Ends MPI.
     Finalize,
-    /// Moves no data, and takes no time in a replay.
-    Probe,
+    /// Looks for a message. It moves no data, and takes no time in a replay.
+    Probe {
+        /// Whether it waits for one.
+        blocks: bool,
+        /// Whether it claims the message for a matched receive.
+        claims: bool,
+    },
     /// Sends a message.
     Send(SendMode),
     /// Receives a message.

@@ -88,10 +88,10 @@ operations! {
     "MPI_Mrecv" / "MPI_Imrecv": [Src] [Tag] => Behavior::Recv;
     "MPI_Sendrecv": [Dst, Src, Size] [Tag, RecvTag] => Behavior::Sendrecv;
     "MPI_Sendrecv_replace": [Dst, Src, Size] [Tag, RecvTag] => Behavior::Sendrecv;
-    "MPI_Probe": [] [] => Behavior::Probe;
-    "MPI_Iprobe": [] [] => Behavior::Probe;
-    "MPI_Mprobe": [] [] => Behavior::Probe;
-    "MPI_Improbe": [] [] => Behavior::Probe;
+    "MPI_Probe": [] [] => Behavior::Probe { blocks: true, claims: false };
+    "MPI_Iprobe": [] [] => Behavior::Probe { blocks: false, claims: false };
+    "MPI_Mprobe": [] [] => Behavior::Probe { blocks: true, claims: true };
+    "MPI_Improbe": [] [] => Behavior::Probe { blocks: false, claims: true };
     "MPI_Wait": [] [Request, Src, Tag] => Behavior::Wait(Completes::Oldest);
     "MPI_Waitany": [] [Request, Src, Tag] => Behavior::Wait(Completes::Oldest);
     "MPI_Waitall": [] [Requests] => Behavior::Wait(Completes::All);
@@ -173,6 +173,16 @@ impl Operation {
     /// Whether it is one of the `MPI_Test` family.
     pub fn is_test(&self) -> bool {
         matches!(self.behavior, Behavior::Test(_))
+    }
+
+    /// Whether it returns at once, and may have found nothing.
+    pub fn is_poll(&self) -> bool {
+        matches!(self.behavior, Behavior::Test(_) | Behavior::Probe { blocks: false, .. })
+    }
+
+    /// Whether it receives a message that a probe has claimed.
+    pub fn is_matched_receive(&self) -> bool {
+        matches!(self.name, "MPI_Mrecv" | "MPI_Imrecv")
     }
 
     /// Whether all members of a communicator take part.

@@ -1,29 +1,35 @@
 //! Says what the analysis had to guess or leave out.
 
-use instr_trace::model::{Catalog, TypeId};
+use instr_trace::model::TypeId;
 
 use super::profile::MOST_PATHS;
 use super::summary::{Note, NoteKind};
-use super::waits::Doubts;
+use crate::input::Reading;
 use crate::units::Count;
 
 /// The state types that are `apart` don't nest with the others.
-pub fn of(doubts: &Doubts, apart: &[TypeId], has_whole_tree: bool, catalog: &Catalog) -> Vec<Note> {
+pub fn of(
+    reading: &Reading,
+    backward_messages: u64,
+    apart: &[TypeId],
+    has_whole_tree: bool,
+) -> Vec<Note> {
+    let Reading { catalog, guesses, .. } = reading;
     let counted = [
         (
             NoteKind::BackwardMessages,
             "Clocks disagree, so waits are uncertain. Received before being sent",
-            Count(doubts.backward_messages, "message"),
+            Count(backward_messages, "message"),
         ),
         (
             NoteKind::UnmatchedCollectives,
             "Waits are left out of collectives whose members don't make the same calls",
-            Count(doubts.unmatched_collectives, "call"),
+            Count(guesses.unmatched_collectives, "call"),
         ),
         (
             NoteKind::InferredCollectives,
             "Where a collective names no communicator, its members and root are inferred",
-            Count(doubts.guessed_collectives, "call"),
+            Count(guesses.inferred_collectives, "call"),
         ),
     ];
     let counted = counted.into_iter().filter(|(.., count)| count.0 > 0);
@@ -40,6 +46,12 @@ pub fn of(doubts: &Doubts, apart: &[TypeId], has_whole_tree: bool, catalog: &Cat
         let paths = Count(MOST_PATHS as u64, "path");
         (NoteKind::PartialCallTree, format!("The call tree has only the first {paths}."))
     });
-    let all = counted.chain(overlapping).chain(partial);
+    let unit = guesses.unit_of.map(|writer| {
+        let sentence = format!(
+            "Times are read as milliseconds, as {writer} writes them. `--time-unit` overrides that."
+        );
+        (NoteKind::TimeUnit, sentence)
+    });
+    let all = counted.chain(overlapping).chain(partial).chain(unit);
     all.map(|(kind, sentence)| Note { kind, sentence }).collect()
 }

@@ -4,10 +4,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use instr_trace::model::Catalog;
+use instr_trace::model::{Catalog, Event, Time};
+use instr_trace::order::Sink;
 
 use super::shared::arguments::TRACE_HELP;
-use crate::input::{self, Consumer, Item, Reading, Repair, Severity};
+use crate::input::{self, Reading, Repair, Severity};
 use crate::terminal::{self, BAD, DOUBTFUL, FAINT, GOOD, Plain};
 use crate::units::Count;
 
@@ -33,17 +34,18 @@ pub struct Arguments {
 /// Stops the reading when nobody listens any more.
 struct Discard;
 
-impl Consumer for Discard {
-    fn take(&mut self, _: &Catalog, _: f64, _: &Item<'_>) -> io::Result<()> {
+impl Sink for Discard {
+    fn event(&mut self, _: &Catalog, _: Time, _: &Event<'_>) -> io::Result<()> {
         if terminal::pipe_is_closed() { Err(io::ErrorKind::BrokenPipe.into()) } else { Ok(()) }
     }
 }
 
 pub fn run(Arguments { trace, brief }: Arguments) -> anyhow::Result<ExitCode> {
     let (mut out, name) = (terminal::stdout(), Plain(input::name_of(&trace)).to_string());
-    let (mut is_valid, mut written) = (true, Ok(()));
+    let (mut is_valid, mut is_portable, mut written) = (true, true, Ok(()));
     let reading = input::inspect(&trace, &mut Discard, &mut |repair| {
         is_valid &= repair.kind.severity() != Severity::Fault;
+        is_portable &= repair.kind.severity() != Severity::Remark;
         if written.is_ok() && (!brief || repair.kind.severity() == Severity::Remark) {
             written = list(&mut out, &name, repair);
         }
@@ -54,7 +56,7 @@ pub fn run(Arguments { trace, brief }: Arguments) -> anyhow::Result<ExitCode> {
         for repair in reading.repairs.iter().filter(|_| brief) {
             list(&mut out, &name, repair)?;
         }
-        conclude(&mut out, &name, &reading)?;
+        conclude(&mut out, &name, &reading, is_portable)?;
         Ok(out.flush()?)
     });
     // A closed pipe must not make a file pass.
@@ -70,12 +72,18 @@ fn list(out: &mut impl Write, name: &str, repair: &Repair) -> io::Result<()> {
     writeln!(out, "{style}{name}:{style:#} {repair}")
 }
 
-fn conclude(out: &mut impl Write, name: &str, reading: &Reading) -> io::Result<()> {
+fn conclude(
+    out: &mut impl Write,
+    name: &str,
+    reading: &Reading,
+    is_portable: bool,
+) -> io::Result<()> {
     let counts = reading.counts;
     let faults = reading.repairs.counts().filter(|(kind, _)| kind.severity() == Severity::Fault);
     let faults: Vec<_> = faults.collect();
     if faults.is_empty() {
-        return writeln!(out, "{name} is {GOOD}valid{GOOD:#}: {counts}");
+        let but = if is_portable { "" } else { ", but not for every reader" };
+        return writeln!(out, "{name} is {GOOD}valid{GOOD:#}{but}: {counts}");
     }
     let total = Count(faults.iter().map(|(_, count)| count).sum(), "fault");
     writeln!(out, "{name} is {BAD}invalid{BAD:#}: {total}")?;

@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use anyhow::{Context, bail, ensure};
 use clap::ArgGroup;
 
-use super::shared::arguments::{JournalOptions, TRACE_HELP, has_extension};
+use super::shared::arguments::{JournalOptions, TRACE_HELP, Times, has_extension};
 use super::shared::misuse::{Misuse, format_of, refuse_to_replace};
 use super::shared::reading::warn_of;
 use crate::convert::{Conversion, Selection};
-use crate::input::{self, Journal, Source};
+use crate::input::{self, Journal, ReadOptions, Source};
 use crate::terminal;
 use crate::units::parse;
 
@@ -36,12 +36,8 @@ pub struct Arguments {
     /// The same as OUTPUT
     #[arg(short = 'o', long = "output", value_name = "FILE", group = "destination")]
     named_output: Option<PathBuf>,
-    /// Cut off what comes before this time, in seconds or as in `200ms`
-    #[arg(long, value_name = "TIME", value_parser = parse::time, allow_hyphen_values = true)]
-    from: Option<f64>,
-    /// Cut off what comes after this time
-    #[arg(long, value_name = "TIME", value_parser = parse::time, allow_hyphen_values = true)]
-    to: Option<f64>,
+    #[command(flatten)]
+    times: Times,
     /// Keep only containers with this name or path, and what is in them; takes `*` and `?`, and may
     /// be repeated
     #[arg(long = "container", value_name = "PATTERN")]
@@ -55,13 +51,9 @@ pub struct Arguments {
 
 impl Arguments {
     fn selection(&self) -> Result<Selection, Misuse> {
-        let all = Selection::default();
-        let (from, to) = (self.from.unwrap_or(all.from), self.to.unwrap_or(all.to));
-        if from > to {
-            return Err(Misuse("the window ends before it starts".into()));
-        }
-        let min_duration = self.min_duration.unwrap_or(all.min_duration);
-        Ok(Selection { from, to, containers: self.containers.clone(), min_duration })
+        let (window, min_duration) =
+            (self.times.options()?.window, self.min_duration.unwrap_or(0.0));
+        Ok(Selection { window, containers: self.containers.clone(), min_duration })
     }
 
     fn open(&self) -> anyhow::Result<Source<'static>> {
@@ -83,7 +75,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let output = output.as_ref().or(named_output.as_ref()).expect("their group is required");
     refuse_to_replace(trace, output)?;
     let (selection, name) = (arguments.selection()?, input::name_of(trace));
-    let is_whole = selection == Selection::default();
+    let options =
+        ReadOptions { time_unit: arguments.times.options()?.time_unit, ..Default::default() };
+    let is_whole = selection == Selection::default() && options.time_unit.is_none();
 
     if has_extension(output, "ti") {
         ensure!(
@@ -104,7 +98,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         (Source::Journal(journal), Some(format)) => write_directly(journal, format, output),
         (source, _) => {
             let mut conversion = Conversion::new(output, format, format.file_kind(), selection)?;
-            let reading = source.read(conversion.consumer()).context(name)?;
+            let reading = source.read(options, conversion.sink()).context(name)?;
             warn_of(&reading.repairs, trace);
             conversion.write(&reading)?.into_iter().for_each(terminal::warn);
             Ok(ExitCode::SUCCESS)

@@ -160,7 +160,7 @@ fn predict(replay: &Replay<'_>, machines: Vec<Machine>) -> anyhow::Result<Vec<Pr
 }
 
 fn write_run(replay: &Replay<'_>, mut conversion: Conversion) -> anyhow::Result<()> {
-    let reading = input::read(&replay.timeline()?, conversion.consumer())?;
+    let reading = input::read(&replay.timeline()?, Default::default(), conversion.sink())?;
     // The other repairs lose nothing, and the user never sees the file that needed them.
     for (_, count) in reading.repairs.counts().filter(|(kind, _)| *kind == RepairKind::HalfLink) {
         terminal::warn(format_args!(

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
 use instr_trace::formats::Target;
-use instr_trace::formats::foreign::write_whole;
+use instr_trace::formats::conversion::write_whole;
 
-use super::shared::arguments::{TRACE_HELP, has_extension};
+use super::shared::arguments::{TRACE_HELP, Times, has_extension};
 use super::shared::misuse::{Misuse, refuse_to_replace};
 use super::shared::reading::warn_of;
 use crate::convert::Format;
@@ -19,7 +19,7 @@ Examples:
   instr view run.trace                       Writes run.html, to open in a browser
   instr view run.trace.gz -o page.html
   instr view run.trace --max-items 200000    A smaller page, to send by mail
-  instr convert run.trace part.trace --from 1.5 --to 1.7 && instr view part.trace";
+  instr view run.trace --from 1.5 --to 1.7";
 
 /// Draw a trace as one web page that works offline: timeline, findings and communication
 #[derive(clap::Args)]
@@ -35,9 +35,11 @@ pub struct Arguments {
     #[arg(long, value_name = "COUNT", default_value_t = 2_000_000)]
     #[arg(value_parser = clap::value_parser!(u32).range(100..=4_000_000))]
     max_items: u32,
+    #[command(flatten)]
+    times: Times,
 }
 
-pub fn run(Arguments { trace, output, max_items }: Arguments) -> anyhow::Result<ExitCode> {
+pub fn run(Arguments { trace, output, max_items, times }: Arguments) -> anyhow::Result<ExitCode> {
     let output = output.map_or_else(|| page_beside(&trace), Ok)?;
     let (is_file, shown) = (!input::is_standard_stream(&output), output.display());
     let cannot_write = || format!("cannot write {shown}");
@@ -54,7 +56,7 @@ pub fn run(Arguments { trace, output, max_items }: Arguments) -> anyhow::Result<
         target = Some(Target::claim(&output, page::FILE_KIND).with_context(cannot_write)?);
     }
     let mut page = Page::new(max_items as usize);
-    let reading = input::read(&trace, &mut page)?;
+    let reading = input::read(&trace, times.options()?, &mut page)?;
     warn_of(&reading.repairs, &trace);
     // Pages get passed on, so the folders are left out.
     let name = input::name_of(trace.file_name().map_or(&trace, Path::new));

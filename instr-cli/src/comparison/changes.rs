@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::analysis::{Container, Finding, State, WaitKind, state_keys};
+use crate::analysis::{Container, Finding, State, TrafficKind, WaitName, state_keys};
 
 /// A figure in both runs. It is 0 in a run that lacks the row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -107,8 +107,9 @@ impl ContainerChange {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct TrafficChange {
+    pub kind: TrafficKind,
     pub from: Container,
-    pub to: Container,
+    pub to: Option<Container>,
     pub messages: Both<u64>,
     /// `None` for messages that have no size.
     pub bytes: Both<Option<u64>>,
@@ -127,7 +128,7 @@ impl TrafficChange {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct WaitChange {
-    pub kind: WaitKind,
+    pub kind: WaitName,
     pub container: Container,
     pub cause: Container,
     pub seconds: Both<f64>,

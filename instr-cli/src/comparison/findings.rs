@@ -3,7 +3,7 @@
 use indicatif::HumanCount;
 
 use super::changes::{Both, Comparison};
-use crate::analysis::{Finding, FindingKind, Summary, within};
+use crate::analysis::{Finding, FindingKind, Summary, TrafficKind, within};
 use crate::units::{Amount, Bytes, Count, Percent, Seconds};
 
 /// The share of the longer run from which a change of time is worth a sentence.
@@ -118,8 +118,10 @@ fn members(runs: Both<&Summary>) -> Option<String> {
 }
 
 fn traffic(runs: Both<&Summary>) -> Option<String> {
-    let ((before, bytes_before), (after, bytes_after)) =
-        (runs.before.all_traffic(), runs.after.all_traffic());
+    let ((before, bytes_before), (after, bytes_after)) = (
+        runs.before.all_traffic(TrafficKind::Message),
+        runs.after.all_traffic(TrafficKind::Message),
+    );
     let messages = format!("Messages go from {} to {}", HumanCount(before), HumanCount(after));
     match bytes_before.zip(bytes_after).filter(|(before, after)| before != after) {
         Some((bytes_before, bytes_after)) => {

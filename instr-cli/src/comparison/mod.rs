@@ -7,7 +7,8 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{PathState, State, Summary, operation_named};
+use crate::analysis::{PathState, State, Summary};
+use crate::input::operation_named;
 pub use changes::*;
 
 /// Pairs the rows that have equal keys, and sorts what `compare` makes of them by `size`.
@@ -80,8 +81,9 @@ impl Comparison {
             ),
             traffic: join(
                 (&before.traffic, &after.traffic),
-                |row| (&row.from.name, &row.to.name),
+                |row| (&row.from.name, row.to.as_ref().map(|to| &to.name)),
                 |row, both| TrafficChange {
+                    kind: row.kind,
                     from: row.from.clone(),
                     to: row.to.clone(),
                     messages: both.figure(|row| row.messages),

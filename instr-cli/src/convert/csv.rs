@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::extra::Extra;
 use super::gather::Gathered;
 use super::piece::{Edge, Piece, Shape};
-use crate::input::path_of;
+use crate::input::Paths;
 
 const COLUMNS: [&str; 12] = [
     "kind",
@@ -45,6 +45,7 @@ pub(super) fn write(gathered: Gathered, catalog: &Catalog, file: &mut Staged) ->
         out: csv::WriterBuilder::new().buffer_capacity(1 << 18).from_writer(file),
         cells: vec![String::new(); titles.len()],
         columns,
+        names: Paths::of(catalog),
         paths: FxHashMap::default(),
         decimals: decimals.into(),
         catalog,
@@ -91,6 +92,7 @@ struct Table<'a> {
     out: csv::Writer<&'a mut Staged>,
     cells: Vec<String>,
     columns: Columns,
+    names: Paths,
     paths: FxHashMap<ContainerId, String>,
     decimals: usize,
     catalog: &'a Catalog,
@@ -113,7 +115,10 @@ impl Table<'_> {
         [start, end]: [f64; 2],
     ) {
         let (catalog, decimals) = (self.catalog, self.decimals);
-        let path = self.paths.entry(container).or_insert_with(|| path_of(container, catalog));
+        let path = self
+            .paths
+            .entry(container)
+            .or_insert_with(|| self.names.exact_path(container, catalog));
         let texts = [kind, &catalog.containers[container].name, path, &catalog.types[of].name];
         self.cells.iter_mut().zip(texts).for_each(|(cell, text)| put_text(cell, text));
         for (cell, time) in self.cells[VALUE + 1..].iter_mut().zip([start, end, end - start]) {
@@ -135,7 +140,7 @@ impl Table<'_> {
             self.text(VALUE, &value.name);
         };
         match shape {
-            Shape::State { value, depth } => {
+            Shape::State { value, depth, .. } => {
                 valued("state", value);
                 self.number(DEPTH, depth);
             }
@@ -143,11 +148,12 @@ impl Table<'_> {
             Shape::Link { value, to, key, .. } => {
                 valued("link", value);
                 self.text(TO, &catalog.containers[to].name);
-                let path = self.paths.entry(to).or_insert_with(|| path_of(to, catalog));
+                let path =
+                    self.paths.entry(to).or_insert_with(|| self.names.exact_path(to, catalog));
                 put_text(&mut self.cells[TO_PATH], path);
                 self.text(KEY, key);
             }
-            Shape::Variable { variable, value } => {
+            Shape::Variable { variable, value, .. } => {
                 self.start_row("variable", container, variable, times);
                 self.number(VALUE, FieldValue::Double(value));
             }

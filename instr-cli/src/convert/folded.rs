@@ -11,6 +11,9 @@ use super::gather::Gathered;
 use super::piece::{Edge, Piece, Shape};
 use crate::input::lineage;
 
+/// Deeper frames count for the one at this depth, as each line repeats all frames above it.
+const MAX_DEPTH: u32 = 1000;
+
 /// One stack. Its number is its place in the list of all.
 #[derive(Default)]
 struct Node {
@@ -38,7 +41,7 @@ pub(super) fn write(gathered: Gathered, catalog: &Catalog, file: &mut Staged) ->
     let mut nodes: Vec<Node> = Vec::new();
     let mut trees: BTreeMap<(ContainerId, TypeId), Tree> = BTreeMap::new();
     gathered.pieces.drain(|edge, Piece { container, times, shape, .. }| {
-        let Shape::State { value, .. } = shape else { return Ok(()) };
+        let Shape::State { value, depth: ..MAX_DEPTH, .. } = shape else { return Ok(()) };
         let now = times[edge as usize];
         let tree = trees.entry((container, catalog.values[value].owner)).or_insert_with(|| {
             nodes.push(Node::default());
@@ -59,7 +62,8 @@ pub(super) fn write(gathered: Gathered, catalog: &Catalog, file: &mut Staged) ->
 
     let mut out = BufWriter::new(file);
     for (&(container, kind), tree) in &trees {
-        let mut frames = lineage(container, catalog);
+        let names = lineage(container, catalog).map(|id| catalog.containers[id].name.as_str());
+        let mut frames: Vec<_> = names.collect();
         // Several state types of one container run side by side, so each gets a frame.
         let mut siblings = trees.range((container, TypeId(0))..=(container, TypeId(u32::MAX)));
         frames.extend(siblings.nth(1).map(|_| catalog.types[kind].name.as_str()));

@@ -1,19 +1,23 @@
-//! Joins items into whole pieces, and keeps those that are selected.
+//! Joins events into whole pieces, and keeps those that are selected.
 
 use std::collections::BTreeSet;
 use std::io;
 
-use instr_trace::model::{Catalog, ContainerId, Data, IdVec, LayoutId, TypeId, ValueId};
+use instr_trace::model::{
+    Arrow, CallEnd, Catalog, Change, ContainerId, Data, Event, IdVec, LayoutId, LinkRecords, Time,
+    TypeId, ValueId,
+};
+use instr_trace::order::Sink;
 use instr_trace::report::Counts;
 use rustc_hash::FxHashMap;
 
 use super::extra::{Extra, pack};
 use super::lifetimes::Lifetimes;
-use super::piece::{Edge, Piece, Shape};
+use super::piece::{Edge, Piece, Shape, Wait};
 use super::selection::Selector;
 use super::sorted::SortedPieces;
 use super::{Format, Selection};
-use crate::input::{Consumer, Item, LinkEnd, LinkId, Reading, UsedKeys, decode};
+use crate::input::{Reading, UsedKeys};
 
 /// Longer keys might be cut by the Paje writer, and then no longer differ.
 const KEY_BYTES: usize = 200;
@@ -31,7 +35,7 @@ pub(super) struct Gathered {
     pub is_all_left_out: bool,
 }
 
-/// An item that waits for the one that completes it.
+/// An event that waits for the one that completes it.
 struct Half<T> {
     what: T,
     time: f64,
@@ -39,16 +43,24 @@ struct Half<T> {
     extra: Vec<u8>,
 }
 
+/// The value of a variable.
+#[derive(Clone, Copy)]
+struct Level {
+    value: f64,
+    /// Whether it has had no other value for any time.
+    is_first: bool,
+    starts_from_zero: bool,
+}
+
 pub(super) struct Gather {
     format: Format,
     selector: Selector,
     gathered: Gathered,
-    /// How many items have come.
+    /// Twice the number of events that have come, so that the ends of links fit between them.
     place: u64,
     lives: IdVec<ContainerId, [f64; 2]>,
     stacks: FxHashMap<(ContainerId, TypeId), Vec<Half<ValueId>>>,
-    variables: FxHashMap<(ContainerId, TypeId), Half<f64>>,
-    links: FxHashMap<LinkId, Half<ContainerId>>,
+    variables: FxHashMap<(ContainerId, TypeId), Half<Level>>,
     keys: UsedKeys,
 }
 
@@ -62,9 +74,9 @@ impl Gather {
             has_lasting_state: false,
             is_all_left_out: true,
         };
-        let (lives, stacks, variables, links, keys) = Default::default();
+        let (lives, stacks, variables, keys) = Default::default();
         let selector = Selector::new(selection);
-        Self { format, selector, gathered, place: 0, lives, stacks, variables, links, keys }
+        Self { format, selector, gathered, place: 0, lives, stacks, variables, keys }
     }
 
     fn half<T>(&self, what: T, time: f64, extra: Option<Data<'_>>) -> Half<T> {
@@ -101,10 +113,17 @@ impl Gather {
         edges.iter().try_for_each(|&edge| gathered.pieces.add(edge, places[edge as usize], &piece))
     }
 
-    fn pop(&mut self, track: (ContainerId, TypeId), end: Half<()>) -> io::Result<()> {
+    fn pop(&mut self, track: (ContainerId, TypeId), end: Half<Option<&CallEnd>>) -> io::Result<()> {
         let Some(stack) = self.stacks.get_mut(&track) else { return Ok(()) };
         let Some(start) = stack.pop() else { return Ok(()) };
-        let shape = Shape::State { value: start.what, depth: stack.len() as u32 };
+        let wait =
+            end.what.and_then(|call| call.dependency).filter(|it| self.selector.has(it.cause));
+        let wait = wait.and_then(|it| {
+            let times = self.selector.clip([it.since, it.until].map(Time::seconds))?;
+            Some(Wait { kind: it.kind as usize, cause: it.cause, times })
+        });
+        let calls = end.what.map_or(1, |call| call.calls);
+        let shape = Shape::State { value: start.what, depth: stack.len() as u32, calls, wait };
         let whole = [start.time, end.time];
         match self.selector.clip(whole).filter(|_| self.selector.is_long_enough(whole)) {
             Some(times) => {
@@ -121,40 +140,35 @@ impl Gather {
     fn end_stretch(
         &mut self,
         (container, variable): (ContainerId, TypeId),
-        start: Half<f64>,
+        start: Half<Level>,
         end: f64,
     ) -> io::Result<()> {
         let Some(times) = self.selector.clip([start.time, end]) else { return Ok(()) };
-        let shape = Shape::Variable { variable, value: start.what };
+        let Level { value, starts_from_zero, .. } = start.what;
+        let shape = Shape::Variable { variable, value, starts_from_zero };
         self.keep(Piece { container, times, shape, extras: [&[], &[]] }, [start.place; 2])
     }
 
-    fn link(&mut self, time: f64, edge: Edge, end: &LinkEnd<'_>, kind: TypeId) -> io::Result<()> {
-        let LinkEnd { link: id, owner, container, value, key, extra } = *end;
-        let this = self.half(container, time, extra);
-        let Some(other) = self.links.remove(&id) else {
-            self.links.insert(id, this);
-            return Ok(());
-        };
-        let ends = if edge == Edge::Start { [&this, &other] } else { [&other, &this] };
-        if !ends.iter().all(|end| self.selector.has(end.what) && self.selector.covers(end.time)) {
+    fn link(&mut self, arrow: &Arrow, records: &LinkRecords<'_>, kind: TypeId) -> io::Result<()> {
+        let (Arrow { value, from, to, number, .. }, times) =
+            (*arrow, arrow.times.map(Time::seconds));
+        let selector = &self.selector;
+        if !(selector.has(from) && selector.has(to) && times.iter().all(|&it| selector.covers(it)))
+        {
             return Ok(());
         }
-        let key = decode(key);
         let fresh =
-            (self.format == Format::Paje).then(|| self.fresh_key(&key, end, kind)).flatten();
-        let key = fresh.as_deref().unwrap_or(&key);
-        let piece = Piece {
-            container: ends[0].what,
-            times: ends.map(|end| end.time),
-            shape: Shape::Link { value, to: ends[1].what, owner, id, key },
-            extras: ends.map(|end| &end.extra[..]),
-        };
-        self.keep(piece, ends.map(|end| end.place))
+            (self.format == Format::Paje).then(|| self.fresh_key(records, number, kind)).flatten();
+        let (key, extras) = (fresh.as_deref().unwrap_or(records.key), records.data.map(pack));
+        let shape =
+            Shape::Link { value, to, owner: records.owner, number, bytes: arrow.bytes(), key };
+        let piece = Piece { container: from, times, shape, extras: [&extras[0], &extras[1]] };
+        self.keep(piece, records.positions.map(|position| 2 * position + 1))
     }
 
     /// Another key for a link whose own may not be unique in a Paje file.
-    fn fresh_key(&mut self, own: &str, end: &LinkEnd<'_>, kind: TypeId) -> Option<String> {
+    fn fresh_key(&mut self, end: &LinkRecords<'_>, number: u64, kind: TypeId) -> Option<String> {
+        let own = end.key;
         let fits = (1..=KEY_BYTES).contains(&own.len())
             && !own.contains(|letter: char| letter == '"' || letter.is_control());
         if fits && !self.keys.is_full() && !self.keys.repeats((end.owner, kind, own)) {
@@ -162,7 +176,7 @@ impl Gather {
         }
         let mut key = String::from(if fits { own } else { "link" });
         loop {
-            key = format!("{key}_{}", end.link.0);
+            key = format!("{key}_{number}");
             if !self.keys.repeats((end.owner, kind, key.as_str())) {
                 return Some(key);
             }
@@ -206,39 +220,52 @@ impl Gathered {
     }
 }
 
-impl Consumer for Gather {
-    fn take(&mut self, catalog: &Catalog, time: f64, item: &Item<'_>) -> io::Result<()> {
-        self.place += 1;
-        let kind_of = |value: ValueId| catalog.values[value].owner;
-        match *item {
-            Item::Create(container) => {
+impl Sink for Gather {
+    fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
+        self.place += 2;
+        let (time, kind_of) = (time.seconds(), |value: ValueId| catalog.values[value].owner);
+        match *event {
+            Event::Create(container) => {
                 self.selector.meet(container, catalog);
                 *self.lives.grow_to(container) = [time; 2];
             }
-            Item::Destroy(container) => self.lives[container][1] = time,
-            Item::Push { container, value, extra } if self.selector.has(container) => {
-                let start = self.half(value, time, extra);
+            Event::Destroy(container) => self.lives[container][1] = time,
+            Event::Push { container, value, data, .. } if self.selector.has(container) => {
+                let start = self.half(value, time, data);
                 self.stacks.entry((container, kind_of(value))).or_default().push(start);
             }
-            Item::Pop { container, state_type, extra } => {
-                self.pop((container, state_type), self.half((), time, extra))?;
+            Event::Pop { container, state_type, data, call, .. } => {
+                self.pop((container, state_type), self.half(call, time, data))?;
             }
-            Item::Instant { container, value, extra }
+            Event::Instant { container, value, data }
                 if self.selector.has(container) && self.selector.covers(time) =>
             {
-                let (shape, extras) = (Shape::Instant { value }, [&pack(extra)[..], &[]]);
+                let (shape, extras) = (Shape::Instant { value }, [&pack(data)[..], &[]]);
                 self.keep(Piece { container, times: [time; 2], shape, extras }, [self.place; 2])?;
             }
-            Item::Variable { container, variable, value } if self.selector.has(container) => {
-                let earlier =
-                    self.variables.insert((container, variable), self.half(value, time, None));
+            Event::Variable { container, variable, change, value, .. }
+                if self.selector.has(container) =>
+            {
+                let earlier = self.variables.remove(&(container, variable));
+                let is_first =
+                    earlier.as_ref().is_none_or(|it| it.what.is_first && it.time == time);
+                let was_zero = earlier
+                    .as_ref()
+                    .is_none_or(|it| it.what.value == 0.0 || it.what.starts_from_zero);
+                let level = Level {
+                    value,
+                    is_first,
+                    starts_from_zero: is_first && was_zero && change != Change::Set,
+                };
+                self.variables.insert((container, variable), self.half(level, time, None));
                 if let Some(start) = earlier.filter(|start| start.time < time) {
                     self.end_stretch((container, variable), start, time)?;
                 }
             }
-            Item::LinkStart(ref end) => self.link(time, Edge::Start, end, kind_of(end.value))?,
-            Item::LinkEnd(ref end) => self.link(time, Edge::End, end, kind_of(end.value))?,
-            Item::Push { .. } | Item::Instant { .. } | Item::Variable { .. } => {}
+            Event::LinkEnd(arrow, Some(records)) => {
+                self.link(arrow, records, kind_of(arrow.value))?
+            }
+            _ => {}
         }
         Ok(())
     }

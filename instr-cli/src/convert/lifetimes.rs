@@ -31,6 +31,11 @@ impl Lifetimes {
         }
     }
 
+    /// The latest time of the output.
+    pub fn end(&self) -> f64 {
+        self.0.get(ContainerId::ROOT).copied().flatten().map_or(0.0, |[_, end]| end)
+    }
+
     /// The earliest time of the output.
     pub fn start(&self) -> f64 {
         self.0.get(ContainerId::ROOT).copied().flatten().map_or(0.0, |[start, _]| start)

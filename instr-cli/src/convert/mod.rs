@@ -1,6 +1,6 @@
 //! Writes a trace, or a part of it, in another format.
 //!
-//! `gather` turns items into whole `piece`s and keeps those of the `selection`. `sorted` puts them
+//! `gather` turns events into whole `piece`s and keeps those of the `selection`. `sorted` puts them
 //! in time order, and `timeline`, `csv` or `folded` writes them.
 
 mod csv;
@@ -17,8 +17,9 @@ use std::path::Path;
 
 use anyhow::{Context, bail};
 use instr_trace::Report;
-use instr_trace::formats::foreign::{ForeignOutput, write_whole};
+use instr_trace::formats::conversion::{TraceWriter, write_whole};
 use instr_trace::formats::{FileKind, Registered, Target};
+use instr_trace::order::Sink;
 
 pub use selection::Selection;
 
@@ -68,7 +69,7 @@ impl Format {
     }
 }
 
-/// Takes a trace's items as a [`Consumer`](crate::input::Consumer), and then writes them.
+/// Takes a trace's events, and then writes them.
 pub struct Conversion {
     output: Target,
     format: Format,
@@ -89,7 +90,7 @@ impl Conversion {
         Ok(Self { output, format, gather })
     }
 
-    pub fn consumer(&mut self) -> &mut impl crate::input::Consumer {
+    pub fn sink(&mut self) -> &mut impl Sink {
         &mut self.gather
     }
 
@@ -104,13 +105,13 @@ impl Conversion {
         if gathered.is_all_left_out {
             warnings.push("the selection leaves only containers".to_owned());
         }
-        let play = |gathered: Gathered, output| timeline::write(gathered, catalog, output);
+        let play = |gathered: Gathered, output| timeline::write(gathered, reading, output);
         let notes = |report: Report| report.notes().iter().map(ToString::to_string).collect();
         let written = match format {
-            Format::Paje => ForeignOutput::paje(output, catalog, gathered.decimals)
+            Format::Paje => TraceWriter::paje(output, catalog, gathered.decimals)
                 .and_then(|output| play(gathered, output)),
             Format::Perfetto => {
-                ForeignOutput::perfetto(output, catalog).and_then(|output| play(gathered, output))
+                TraceWriter::perfetto(output, catalog).and_then(|output| play(gathered, output))
             }
             Format::Csv => {
                 write_whole(output, |file| csv::write(gathered, catalog, file)).map(notes)

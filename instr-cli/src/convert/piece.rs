@@ -3,8 +3,6 @@
 use instr_trace::model::{ContainerId, TypeId, ValueId};
 use serde::{Deserialize, Serialize};
 
-use crate::input::LinkId;
-
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Piece<'a> {
     /// For a link, where it starts.
@@ -23,6 +21,9 @@ pub(super) enum Shape<'a> {
         #[serde(with = "number")]
         value: ValueId,
         depth: u32,
+        /// How many calls it stands for.
+        calls: u64,
+        wait: Option<Wait>,
     },
     Instant {
         #[serde(with = "number")]
@@ -32,6 +33,8 @@ pub(super) enum Shape<'a> {
         #[serde(with = "number")]
         variable: TypeId,
         value: f64,
+        /// Whether it is the first, and the variable was 0 until then.
+        starts_from_zero: bool,
     },
     Link {
         #[serde(with = "number")]
@@ -40,9 +43,20 @@ pub(super) enum Shape<'a> {
         to: ContainerId,
         #[serde(with = "number")]
         owner: ContainerId,
-        id: LinkId,
+        number: u64,
+        bytes: Option<u64>,
         key: &'a str,
     },
+}
+
+/// The dependency of a state.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Wait {
+    /// An index into `WaitKind::ALL`.
+    pub kind: usize,
+    #[serde(with = "number")]
+    pub cause: ContainerId,
+    pub times: [f64; 2],
 }
 
 /// Indexes what a piece has two of.
@@ -52,7 +66,7 @@ pub(super) enum Edge {
     End,
 }
 
-/// instr-core doesn't depend on serde, so its ids are serialised as their numbers.
+/// instr-trace doesn't depend on serde, so its ids are serialised as their numbers.
 mod number {
     use instr_trace::model::Id;
     use serde::{Deserialize, Deserializer, Serialize, Serializer};

@@ -1,25 +1,31 @@
-//! Plays the pieces as events to one of instr-core's formats: Paje or Perfetto.
+//! Plays the pieces as events to one of instr-trace's formats: Paje or Perfetto.
 
 use std::cmp::Reverse;
 use std::io;
 
-use instr_trace::formats::foreign::{Foreign, ForeignOutput};
-use instr_trace::model::{Arrow, Catalog, Change, Event, FieldValue, SiteId, Time};
+use instr_trace::formats::conversion::TraceWriter;
+use instr_trace::model::{
+    Arrow, CallEnd, Catalog, Change, Dependency, Event, FieldValue, LinkRecords, Note, SiteId,
+    Time, WaitKind,
+};
 
 use super::extra::Extra;
 use super::gather::Gathered;
 use super::lifetimes::Turn;
 use super::piece::{Edge, Piece, Shape};
-use crate::input::MAX_TIME;
+use crate::input::{MAX_TIME, Reading};
 
 /// Returns warnings about what had to change.
 pub(super) fn write(
     Gathered { pieces, lifetimes, .. }: Gathered,
-    catalog: &Catalog,
-    output: ForeignOutput<'_>,
+    Reading { catalog, omissions, stuck, end, .. }: &Reading,
+    output: TraceWriter<'_>,
 ) -> io::Result<Vec<String>> {
     let shift = (-lifetimes.start()).max(0.0);
     let mut player = Player { output, catalog, shift };
+    for (value, &role) in catalog.roles.iter() {
+        player.note(&Note::Role(value, role))?;
+    }
     let mut turns = lifetimes.turns().into_iter().peekable();
     pieces.drain(|edge, piece| {
         let now = piece.times[edge as usize];
@@ -32,6 +38,14 @@ pub(super) fn write(
         player.piece(edge, piece)
     })?;
     turns.try_for_each(|turn| player.turn(turn))?;
+    // A part of a trace lacks what the whole does, but only its end has the calls that were stuck.
+    let stuck = stuck.iter().filter(|_| lifetimes.end() >= *end).cloned().map(Note::Stuck);
+    omissions
+        .iter()
+        .cloned()
+        .map(Note::Omission)
+        .chain(stuck)
+        .try_for_each(|it| player.note(&it))?;
     let report = player.output.finish()?;
     let shifted = (shift > 0.0).then(|| format!("times are negative, so {shift} is added to all"));
     let changes = report.problems().iter().chain(report.notes()).map(ToString::to_string);
@@ -39,7 +53,7 @@ pub(super) fn write(
 }
 
 struct Player<'a> {
-    output: ForeignOutput<'a>,
+    output: TraceWriter<'a>,
     catalog: &'a Catalog,
     /// What keeps times from being negative.
     shift: f64,
@@ -50,12 +64,16 @@ impl Player<'_> {
         Time::from_seconds((seconds + self.shift).min(MAX_TIME)).unwrap_or_default()
     }
 
+    fn note(&mut self, note: &Note) -> io::Result<()> {
+        self.output.event(Time::ZERO, &Event::Note(note))
+    }
+
     fn turn(&mut self, (time, turn): (f64, Turn)) -> io::Result<()> {
         let event = match turn {
             Turn::Create(container) => Event::Create(container),
             Turn::Destroy(Reverse(container)) => Event::Destroy(container),
         };
-        self.output.event(self.time(time), &event, Foreign::default())
+        self.output.event(self.time(time), &event)
     }
 
     fn piece(&mut self, edge: Edge, piece: Piece<'_>) -> io::Result<()> {
@@ -67,37 +85,52 @@ impl Player<'_> {
         {
             *posted += self.shift;
         }
-        let data = extra.data();
-        let mut foreign = Foreign { data, ..Foreign::default() };
-        let event = match shape {
-            Shape::State { value, .. } if edge == Edge::Start => {
-                Event::Push { container, value, set: false, operation: None, data }
+        let (data, now) = (extra.data(), times[edge as usize]);
+        match shape {
+            Shape::State { value, .. } if edge == Edge::Start => self
+                .output
+                .event(now, &Event::Push { container, value, set: false, operation: None, data }),
+            Shape::State { value, calls, wait, .. } => {
+                let dependency = wait.map(|wait| {
+                    let [since, until] = wait.times.map(|time| self.time(time));
+                    Dependency { kind: WaitKind::ALL[wait.kind], cause: wait.cause, since, until }
+                });
+                let call = CallEnd { value, entered: times[0], calls, dependency };
+                let call = (calls != 1 || wait.is_some()).then_some(&call);
+                let (state_type, site) = (self.catalog.values[value].owner, SiteId::UNKNOWN);
+                self.output.event(now, &Event::Pop { container, state_type, site, data, call })
             }
-            Shape::State { value, .. } => {
-                let state_type = self.catalog.values[value].owner;
-                Event::Pop { container, state_type, site: SiteId::UNKNOWN, data }
+            Shape::Instant { value } => {
+                self.output.event(now, &Event::Instant { container, value, data })
             }
-            Shape::Instant { value } => Event::Instant { container, value },
-            Shape::Variable { variable, value } => {
-                Event::Variable { container, variable, change: Change::Set, amount: value, value }
+            Shape::Variable { variable, value, starts_from_zero } => {
+                let mut change = |change, value| {
+                    self.output.event(
+                        now,
+                        &Event::Variable { container, variable, change, amount: value, value },
+                    )
+                };
+                match starts_from_zero {
+                    true => change(Change::Set, 0.0).and_then(|()| change(Change::Add, value)),
+                    false => change(Change::Set, value),
+                }
             }
-            Shape::Link { value, to, owner, id, key } => {
-                (foreign.owner, foreign.key) = (owner, key);
-                let volume = extras.iter().find_map(|extra| self.size_in(extra));
-                let (from, number) = (container, id.0);
-                let arrow = Arrow { value, from, to, number, times, volume, message: None };
-                if edge == Edge::Start { Event::LinkStart(arrow) } else { Event::LinkEnd(arrow) }
+            Shape::Link { value, to, owner, number, bytes, key } => {
+                let arrow = Arrow {
+                    value,
+                    from: container,
+                    to,
+                    number,
+                    key: None,
+                    times,
+                    volume: bytes,
+                    message: None,
+                };
+                // A writer looks at the data of the end that it is given.
+                let records = LinkRecords { owner, key, data: [data; 2], positions: [0; 2] };
+                let end = if edge == Edge::Start { Event::LinkStart } else { Event::LinkEnd };
+                self.output.event(now, &end(&arrow, Some(&records)))
             }
-        };
-        self.output.event(times[edge as usize], &event, foreign)
-    }
-
-    fn size_in(&self, extra: &[u8]) -> Option<u64> {
-        match *Extra::unpack(extra).field("Size", self.catalog)? {
-            FieldValue::Unsigned(bytes) => Some(bytes),
-            FieldValue::Double(bytes) if bytes >= 0.0 => Some(bytes as u64),
-            FieldValue::Text(bytes) => bytes.parse().ok(),
-            _ => None,
         }
     }
 }

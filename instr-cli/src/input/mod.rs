@@ -1,47 +1,94 @@
-//! Reads a trace in one pass, repairs it, and hands its items to a [`Consumer`].
+//! Reads a trace in one pass, repairs it, and hands its events to a [`Sink`].
 //!
 //! `source` opens the file and tells what it is. `paje` or `journal` turns it into calls on
-//! `tracks`, which keeps the promises of [`Consumer`] and counts.
+//! `tracks`. All guessing is here too: `dialect` knows other writers' names, and `infer` finds the
+//! waits that their files don't state.
+//!
+//! A sink gets the events in the order of the file, which need not be that of time.
+//!
+//! - A container is created before its states and destroyed after them and after its children, even
+//!   if the file never says so. The root is neither.
+//! - States nest, and each is popped. Time never goes back within one container and state or
+//!   variable type.
+//! - A link comes once both its ends are read, as a start and then an end. Its containers may be
+//!   destroyed by then.
+//! - A variable's last few values are held back, to be sorted, until its container is destroyed.
+//! - Notes are no events. They are in the [`Reading`], and roles in the catalog.
 
+mod dialect;
 mod gzip;
-mod item;
+mod infer;
 mod journal;
 mod keys;
+mod owned;
 mod paje;
 mod paths;
 mod refusal;
 mod repair;
 mod source;
 mod text;
+mod timeline;
 mod tracks;
+mod window;
 
 use std::io::Read;
 use std::path::Path;
 
 use anyhow::Context;
-use instr_trace::model::Catalog;
+use instr_trace::model::{Catalog, ContainerId, IdVec, Omission, Stuck};
+use instr_trace::order::Sink;
 use instr_trace::report::Counts;
 
+pub use dialect::operation_named;
 pub use gzip::{Gunzip, MAGIC as GZIP_MAGIC};
-pub use item::{Consumer, Item, LinkEnd, LinkId, MAX_TIME};
+pub use infer::Guesses;
 pub use journal::Journal;
 pub use keys::UsedKeys;
-pub use paths::{lineage, path_of};
+pub use paths::{Paths, lineage};
 pub use refusal::{Limit, Refusal};
 pub use repair::{Repair, RepairKind, Repairs, Severity};
 pub use source::{Source, head_of, is_standard_stream, name_of};
 pub use text::{decode, excerpt};
+pub use timeline::Timeline;
+pub use window::Window;
 
 use repair::Log;
+use tracks::Tracks;
+
+/// Beyond this, a time is a mistake in any unit, and sums of durations could overflow.
+pub const MAX_TIME: f64 = 1e30;
+
+/// How to read a trace.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReadOptions {
+    /// The seconds in one unit of the file's times. `None` is the unit of the file's writer.
+    pub time_unit: Option<f64>,
+    pub window: Window,
+    /// Whether to infer the waits that the file doesn't state, which takes a temporary file.
+    pub infers_waits: bool,
+}
+
+impl ReadOptions {
+    /// The whole trace, with all its waits.
+    pub fn for_analysis() -> Self {
+        Self { infers_waits: true, ..Self::default() }
+    }
+}
 
 /// What is known of a trace once it has been read.
 #[derive(Debug)]
 pub struct Reading {
     pub catalog: Catalog,
+    /// For each container, the one that it counts for: a rank with all that is under it, or another
+    /// container with its lanes.
+    pub actors: IdVec<ContainerId, ContainerId>,
     /// As many as `pj_dump` has rows, but for the root's. Links have both ends, the updates of a
     /// variable at one time are one, and `tracks/last_instant.rs` says what else is left out.
     pub counts: Counts,
     pub repairs: Repairs,
+    pub omissions: Vec<Omission>,
+    pub stuck: Vec<Stuck>,
+    pub guesses: Guesses,
     /// The earliest time, in seconds.
     pub start: f64,
     /// The latest time.
@@ -49,44 +96,44 @@ pub struct Reading {
 }
 
 /// Reads the trace at `path`, or standard input for `-`, and shows its progress on a terminal.
-pub fn read(path: &Path, consumer: &mut impl Consumer) -> anyhow::Result<Reading> {
-    read_path(path, consumer, Log::default())
+pub fn read(path: &Path, options: ReadOptions, sink: &mut impl Sink) -> anyhow::Result<Reading> {
+    Source::open(path).and_then(|source| source.read(options, sink)).with_context(|| name_of(path))
 }
 
 /// Like [`read`], but hands over every repair as it is made, and also looks for link keys that are
 /// used twice, which takes memory.
 pub fn inspect(
     path: &Path,
-    consumer: &mut impl Consumer,
+    sink: &mut impl Sink,
     listener: &mut dyn FnMut(&Repair),
 ) -> anyhow::Result<Reading> {
-    read_path(path, consumer, Log::telling(listener))
+    let tracks = Tracks::new(sink, Log::telling(listener), ReadOptions::default());
+    Source::open(path).and_then(|source| source.fill(tracks)).with_context(|| name_of(path))
 }
 
-/// Like [`read`], for a trace that is not in a file.
-pub fn read_from(bytes: impl Read, consumer: &mut impl Consumer) -> Result<Reading, Refusal> {
-    Source::of(bytes)?.read(consumer)
+/// Like [`read`], for a whole trace that is not in a file.
+pub fn read_from(bytes: impl Read, sink: &mut impl Sink) -> Result<Reading, Refusal> {
+    Source::of(bytes)?.read(ReadOptions::for_analysis(), sink)
 }
 
 impl Source<'_> {
     /// Like [`read`], for those who first look at what the input is.
-    pub fn read(self, consumer: &mut impl Consumer) -> Result<Reading, Refusal> {
-        read_source(self, consumer, Log::default())
+    pub fn read(self, options: ReadOptions, sink: &mut impl Sink) -> Result<Reading, Refusal> {
+        if options.window == Window::default() {
+            return self.fill(Tracks::new(sink, Log::default(), options));
+        }
+        let mut clipped = options.window.in_front_of(sink);
+        options.window.clip_reading(self.fill(Tracks::new(
+            &mut clipped,
+            Log::default(),
+            options,
+        ))?)
     }
-}
 
-fn read_path(path: &Path, consumer: &mut dyn Consumer, log: Log<'_>) -> anyhow::Result<Reading> {
-    let reading = Source::open(path).and_then(|source| read_source(source, consumer, log));
-    reading.with_context(|| name_of(path))
-}
-
-fn read_source(
-    source: Source<'_>,
-    consumer: &mut dyn Consumer,
-    log: Log<'_>,
-) -> Result<Reading, Refusal> {
-    match source {
-        Source::Text(text) => paje::read(text, consumer, log),
-        Source::Journal(journal) => journal::read(journal, consumer, log),
+    fn fill(self, tracks: Tracks<'_, '_>) -> Result<Reading, Refusal> {
+        match self {
+            Source::Text(text) => paje::read(text, tracks),
+            Source::Journal(journal) => journal::read(journal, tracks),
+        }
     }
 }

@@ -7,7 +7,7 @@ use instr_trace::report::shell_word;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
-    /// Reading failed, or the consumer did.
+    /// Reading failed, or the sink did.
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error(transparent)]
@@ -30,6 +30,8 @@ pub enum Refusal {
     NoRecords,
     #[error("none of the trace's records can be read; the first fault is on {0}")]
     NoReadableRecords(String),
+    #[error("the window misses the trace, which runs from {start} to {end}")]
+    WindowMisses { start: f64, end: f64 },
     #[error("{}{limit}", Place(*line))]
     PastLimit { line: u64, limit: Limit },
 }
@@ -39,7 +41,6 @@ pub enum Refusal {
 pub enum Limit {
     LineBytes,
     Fields,
-    StateDepth,
     ContainerDepth,
 }
 
@@ -48,7 +49,6 @@ impl Limit {
         match self {
             Self::LineBytes => 1 << 20,
             Self::Fields | Self::ContainerDepth => 256,
-            Self::StateDepth => 10_000,
         }
     }
 }
@@ -58,7 +58,6 @@ impl fmt::Display for Limit {
         let (what, unit) = match self {
             Self::LineBytes => ("the line is longer", "bytes"),
             Self::Fields => ("the %EventDef is longer", "fields"),
-            Self::StateDepth => ("states nest deeper", "levels; are pops missing?"),
             Self::ContainerDepth => ("containers or their types nest deeper", "levels"),
         };
         write!(formatter, "{what} than the limit of {} {unit}", self.most())

@@ -3,11 +3,12 @@
 use instr_trace::model::{ContainerId, IdVec, TypeId};
 use serde::Serialize;
 
-use super::drawing::{Drawing, Lane, Lifetime};
+use super::drawing::{Drawing, Lane, Lifetime, MAX_DEPTH};
 use super::marks::{Extra, Mark, Span, State};
 use super::table::{MOST_EXTRA_BYTES, Packer, Row, Table, TicksPerSecond, Value};
 use crate::analysis::{self, Summary};
-use crate::input::Reading;
+use crate::input::{Paths, Reading};
+use crate::units::Count;
 
 const HOW_TO_CUT: &str = "For all the detail, cut out a part and view that: \
     instr convert TRACE part.trace --from START --to END [--container NAME]";
@@ -74,12 +75,12 @@ impl<'a> Document<'a> {
     /// Also returns what it lacks, in sentences.
     pub fn new(
         name: &'a str,
-        reading: &'a Reading,
+        (reading, paths): (&'a Reading, &'a Paths),
         drawing: Drawing,
         summary: &Summary,
     ) -> (Self, Vec<String>) {
         let rows = reading.catalog.path_order().map(|&place| Row(place));
-        let containers = containers(reading, &rows, &drawing.lifetimes);
+        let containers = containers((reading, paths), &rows, &drawing.lifetimes);
         let (marks, losses) = pack(reading, drawing, &rows, &containers);
         let place = |place: &analysis::Place| Place {
             container: rows[place.container.id],
@@ -97,21 +98,24 @@ impl<'a> Document<'a> {
                 format!("Of the critical path's {all} stretches, the {kept} longest are drawn.")
             });
         let notes = summary.notes.iter().map(|note| note.sentence.clone()).chain(partial_path);
-        let traffic = summary.traffic.iter().map(|cell| Traffic {
-            from: rows[cell.from.id],
-            to: rows[cell.to.id],
-            messages: cell.messages,
-            bytes: cell.bytes,
+        let traffic = summary.traffic.iter().filter_map(|cell| {
+            Some(Traffic {
+                from: rows[cell.from.id],
+                to: rows[cell.to.as_ref()?.id],
+                messages: cell.messages,
+                bytes: cell.bytes,
+            })
         });
         let repairs = reading.repairs.iter().next().map(|first| {
             let total = reading.repairs.total();
             format!("Repairs to the trace: {total}, which `instr check` lists. The first: {first}")
         });
+        let omissions = summary.omissions.iter().map(|omission| omission.sentence.clone());
         let document = Self {
             name,
             start: reading.start,
             end: reading.end,
-            notices: losses.iter().cloned().chain(repairs).collect(),
+            notices: omissions.chain(losses.iter().cloned()).chain(repairs).collect(),
             containers,
             findings: findings.chain(notes.map(|text| Finding { text, place: None })).collect(),
             traffic: traffic.collect(),
@@ -124,7 +128,7 @@ impl<'a> Document<'a> {
 
 /// In the order of the rows.
 fn containers<'a>(
-    reading: &'a Reading,
+    (reading, paths): (&'a Reading, &'a Paths),
     rows: &IdVec<ContainerId, Row>,
     lifetimes: &IdVec<ContainerId, Lifetime>,
 ) -> Vec<Container<'a>> {
@@ -133,7 +137,7 @@ fn containers<'a>(
     let containers = definitions.into_iter().map(|(id, container)| {
         let lifetime = lifetimes.get(id).copied().unwrap_or_default();
         Container {
-            name: &container.name,
+            name: paths.label(id),
             type_name: &reading.catalog.types[container.kind].name,
             parent: rows[container.parent],
             start: lifetime.start.unwrap_or(reading.start),
@@ -194,7 +198,11 @@ fn pack<'a>(
         ("events", event_grain),
         ("values of variables", variable_grain),
     ];
-    let losses = losses(grains, packer.has_all_extras());
+    let mut losses = losses(grains, packer.has_all_extras());
+    if drawing.too_deep > 0 {
+        let states = Count(drawing.too_deep, "state");
+        losses.push(format!("The page leaves out {states} nested more than {MAX_DEPTH} deep."));
+    }
     let (values, extras) = packer.finish();
     let marks = Marks {
         ticks_per_second,

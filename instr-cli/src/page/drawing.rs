@@ -1,11 +1,13 @@
-//! Pairs pushes with pops and the ends of links, and sorts the marks into tracks.
+//! Pairs pushes with pops, and sorts the marks into tracks.
 
-use instr_trace::model::{Catalog, ContainerId, IdVec, TypeId, ValueId};
+use instr_trace::model::{Catalog, ContainerId, Event, IdVec, TypeId, ValueId};
 use rustc_hash::FxHashMap;
 
 use super::marks::{Extra, Level, Span, State};
 use super::tracks::Tracks;
-use crate::input::{Item, LinkEnd, LinkId};
+
+/// Deeper states aren't drawn, as each level takes a line.
+pub const MAX_DEPTH: usize = 256;
 
 /// A line of the timeline.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,7 +38,8 @@ pub struct Drawing {
     pub variables: Tracks<Lane, Level>,
     pub lifetimes: IdVec<ContainerId, Lifetime>,
     open_states: FxHashMap<(ContainerId, TypeId), Vec<Span>>,
-    half_links: FxHashMap<LinkId, (ContainerId, Span)>,
+    /// How many states were deeper than [`MAX_DEPTH`].
+    pub too_deep: u64,
 }
 
 impl Drawing {
@@ -48,52 +51,48 @@ impl Drawing {
             variables: Tracks::new(limit),
             lifetimes: IdVec::default(),
             open_states: FxHashMap::default(),
-            half_links: FxHashMap::default(),
+            too_deep: 0,
         }
     }
 
-    pub fn take(&mut self, catalog: &Catalog, seconds: f64, item: &Item<'_>) {
+    pub fn take(&mut self, catalog: &Catalog, seconds: f64, event: &Event<'_>) {
         let span = |value, data| {
             let extra = Extra::default().with(data, catalog);
             Span { start: seconds, end: seconds, value, extra, merged: 0 }
         };
-        match *item {
-            Item::Create(container) => self.lifetimes.grow_to(container).start = Some(seconds),
-            Item::Destroy(container) => self.lifetimes.grow_to(container).end = Some(seconds),
-            Item::Push { container, value, extra } => {
+        match *event {
+            Event::Create(container) => self.lifetimes.grow_to(container).start = Some(seconds),
+            Event::Destroy(container) => self.lifetimes.grow_to(container).end = Some(seconds),
+            Event::Push { container, value, data: extra, .. } => {
                 let stack = (container, catalog.values[value].owner);
                 self.open_states.entry(stack).or_default().push(span(value, extra));
             }
-            Item::Pop { container, state_type, extra } => {
+            Event::Pop { container, state_type, data: extra, .. } => {
                 let stack = self.open_states.entry((container, state_type)).or_default();
                 let Some(open) = stack.pop() else { return };
                 let state = Span { end: seconds, extra: open.extra.with(extra, catalog), ..open };
                 let lane = Lane { container, kind: state_type, depth: stack.len() };
-                self.states.push(lane, State(state));
+                match lane.depth {
+                    ..MAX_DEPTH => self.states.push(lane, State(state)),
+                    _ => self.too_deep += 1,
+                }
             }
-            Item::Instant { container, value, extra } => {
+            Event::Instant { container, value, data: extra, .. } => {
                 let lane = Lane { container, kind: catalog.values[value].owner, depth: 0 };
                 self.events.push(lane, span(value, extra));
             }
-            Item::Variable { container, variable, value } => {
+            Event::Variable { container, variable, value, .. } => {
                 let lane = Lane { container, kind: variable, depth: 0 };
                 self.variables.push(lane, Level { start: seconds, level: value, merged: 0 });
             }
-            Item::LinkStart(end) | Item::LinkEnd(end) => {
-                let LinkEnd { link, container, value, extra, .. } = end;
-                let Some((other, half)) = self.half_links.remove(&link) else {
-                    self.half_links.insert(link, (container, span(value, extra)));
-                    return;
-                };
-                let half = Span { extra: half.extra.with(extra, catalog), ..half };
-                let (from, to, link) = match item {
-                    Item::LinkStart(_) => {
-                        (container, other, Span { start: seconds, value, ..half })
-                    }
-                    _ => (other, container, Span { end: seconds, ..half }),
-                };
-                self.links.push(Channel { from, to, value: link.value }, link);
+            Event::LinkEnd(arrow, Some(records)) => {
+                let link = span(arrow.value, records.data[0]);
+                let (start, extra) =
+                    (arrow.times[0].seconds(), link.extra.with(records.data[1], catalog));
+                let channel = Channel { from: arrow.from, to: arrow.to, value: arrow.value };
+                self.links.push(channel, Span { start, extra, ..link });
             }
+            _ => {}
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Writes a trace as one web page.
 //!
-//! `drawing` turns items into `marks`, which `tracks` keeps within a limit. `document` packs them
+//! `drawing` turns events into `marks`, which `tracks` keeps within a limit. `document` packs them
 //! with the findings into what `script/trace.js` reads, and `html` wraps that and the script.
 
 mod document;
@@ -12,16 +12,17 @@ mod tracks;
 
 use std::io::{self, Write};
 
-use instr_trace::model::Catalog;
+use instr_trace::model::{Catalog, Event, Time};
+use instr_trace::order::Sink;
 
 pub use html::FILE_KIND;
 
 use crate::analysis::Analysis;
-use crate::input::{Consumer, Item, Reading};
+use crate::input::{Paths, Reading};
 use document::Document;
 use drawing::Drawing;
 
-/// Takes a trace's items, and writes its page.
+/// Takes a trace's events, and writes its page.
 pub struct Page {
     drawing: Drawing,
     analysis: Analysis,
@@ -35,16 +36,17 @@ impl Page {
 
     /// Returns what the page lacks, in the sentences that it shows itself.
     pub fn write(self, name: &str, reading: &Reading, out: impl Write) -> io::Result<Vec<String>> {
-        let summary = self.analysis.finish(&reading.catalog)?;
-        let (document, losses) = Document::new(name, reading, self.drawing, &summary);
+        let summary = self.analysis.finish(reading)?;
+        let paths = Paths::of(&reading.catalog);
+        let (document, losses) = Document::new(name, (reading, &paths), self.drawing, &summary);
         html::write(&document, out)?;
         Ok(losses)
     }
 }
 
-impl Consumer for Page {
-    fn take(&mut self, catalog: &Catalog, seconds: f64, item: &Item<'_>) -> io::Result<()> {
-        self.drawing.take(catalog, seconds, item);
-        self.analysis.take(catalog, seconds, item)
+impl Sink for Page {
+    fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
+        self.drawing.take(catalog, time.seconds(), event);
+        self.analysis.event(catalog, time, event)
     }
 }

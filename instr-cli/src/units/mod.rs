@@ -77,7 +77,7 @@ impl Display for Percent {
         formatter.pad(&match percent {
             0.0 => "0%".to_owned(),
             ..0.05 => "<0.1%".to_owned(),
-            ..9.95 => format!("{percent:.1}%"),
+            ..9.95 | 99.0..99.95 => format!("{percent:.1}%"),
             _ => format!("{percent:.0}%"),
         })
     }

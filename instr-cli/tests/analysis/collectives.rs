@@ -1,6 +1,7 @@
 //! Waits in collectives.
 #![allow(unused_variables, reason = "only the attribute reads the parameters")]
 
+use instr_cli::__private::TrafficKind;
 use instr_core::{Tracer, mpi_call};
 
 use crate::program::*;
@@ -165,6 +166,51 @@ fn the_messages_inside_a_collective_add_no_wait() {
         _ => made_of_messages(c.at(0, 5), || recv(c.at(1, 5), 0)),
     }));
     assert_eq!(waits(&summary), ["late broadcast: rank-1 <- rank-0 3"]);
-    assert_eq!(summary.traffic.len(), 1);
+    let traffic = summary.traffic.iter().map(|row| (row.kind, row.messages, row.bytes));
+    let expected = [TrafficKind::Collective, TrafficKind::Message].map(|kind| (kind, 1, Some(100)));
+    assert_eq!(traffic.collect::<Vec<_>>(), expected);
     assert_eq!(summary.containers[1].communication_seconds, 5.0);
+}
+
+#[test]
+fn a_scan_goes_by_the_ranks_of_its_communicator() {
+    let reversed = Group(1, vec![2, 1, 0]);
+    let summary = run(3, |rank, c| scan(c.at([1, 4, 2][rank], 5), &reversed));
+    assert_eq!(waits(&summary), ["early scan: rank-0 <- rank-1 3"]);
+}
+
+#[test]
+fn making_a_communicator_waits_for_the_last() {
+    let summary = run(2, |rank, c| split(c.at([3, 0][rank], 4), &Group(1, vec![0, 1])));
+    assert_eq!(waits(&summary), ["wait at N-to-N: rank-1 <- rank-0 3"]);
+}
+
+#[test]
+fn a_sparse_exchange_waits_for_a_stranger_only_if_it_is_held_up() {
+    // Ranks 0 and 1 exchange, and rank 2 has nothing to do with them.
+    let exchange = |exit: f64| {
+        let summary = run(3, |rank, c| {
+            let sizes = [[0, 8, 0], [8, 0, 0], [0; 3]][rank];
+            alltoallv(c.at([0, 1, 5][rank], if rank == 2 { 5.0 } else { exit }), &sizes);
+        });
+        waits(&summary)
+    };
+    for exit in [2.0, 8.0] {
+        assert_eq!(exchange(exit), ["wait at N-to-N: rank-0 <- rank-1 1"]);
+    }
+    assert_eq!(
+        exchange(5.0),
+        ["wait at N-to-N: rank-0 <- rank-2 5", "wait at N-to-N: rank-1 <- rank-2 4"]
+    );
+}
+
+#[test]
+fn the_bytes_of_collectives_are_traffic() {
+    let summary = run(3, |_, c| {
+        allreduce(c.at(0, 1), &Group::world(3));
+        bcast(c.at(1, 2), &Group::world(3), 1);
+        barrier(c.at(2, 3), &Group::world(3));
+    });
+    assert_eq!(summary.all_traffic(TrafficKind::Collective), (4, Some(32)));
+    assert_eq!((&*summary.traffic[0].from.name, &summary.traffic[0].to), ("rank-1", &None));
 }

@@ -23,7 +23,9 @@ fn the_text_leads_with_who_waits_for_whom() {
     scratch.write("run.trace", &late_sender(0.1));
     let output = instr(scratch.path(), &["summary", "run.trace"]).succeed();
     let lead = "run.trace: 200 ms; 2 containers, 4 states, 1 link\n\n\
-                * rank-1 waits 100 ms for rank-0 to send (late sender): 25% of the ranks' time.\n";
+                * rank-1 waits 100 ms for rank-0 to send (late sender), which is 25% of the ranks' time. \
+                Try sending earlier, or doing other work before the receive.\n\
+                * The main root cause is the time that rank-0 spends in `work`";
     assert!(output.stdout.starts_with(lead), "{}", output.stdout);
     assert!(words(&output.stdout).contains("late sender rank-1 rank-0 100 ms 1 100 ms"));
     assert_eq!(output.stderr, "");
@@ -45,24 +47,27 @@ fn the_json_keeps_its_keys() {
         "/notes": [], "/resources": [], "/variables": [], "/events": [],
         "/states/0": {
             "state": "MPI_Recv", "type": "MPI_STATE", "calls": 1, "total_seconds": 2.0,
-            "self_seconds": 2.0, "wait_seconds": 1.0, "longest": place("rank-1", 0.0, 2.0),
+            "self_seconds": 2.0, "share": 0.5, "wait_seconds": 1.0, "longest": place("rank-1", 0.0, 2.0),
         },
         "/call_tree/3": {
             "state": "work", "type": "STATE", "depth": 1, "calls": 1, "total_seconds": 1.0, "self_seconds": 1.0,
         },
         "/containers/1": {
             "container": "rank-1", "type": "MPI", "rank": 1, "seconds": 2.0,
-            "communication_seconds": 2.0, "wait_seconds": 1.0, "caused_wait_seconds": 0.0,
+            "communication_seconds": 2.0, "idle_seconds": 0.0, "wait_seconds": 1.0,
+            "caused_wait_seconds": 0.0,
         },
         "/imbalance/0": {
             "state": "MPI_Recv", "type": "MPI_STATE", "among": "ranks", "members": 2,
             "min_seconds": 0.0, "mean_seconds": 1.0, "max_seconds": 2.0, "container": "rank-1",
         },
-        "/traffic": [{"from": "rank-0", "to": "rank-1", "messages": 1, "bytes": 100}],
+        "/traffic": [{"kind": "message", "from": "rank-0", "to": "rank-1", "messages": 1, "bytes": 100}],
         "/waits": [{
             "kind": "late_sender", "container": "rank-1", "cause": "rank-0", "seconds": 1.0,
-            "calls": 1, "longest": place("rank-1", 0.0, 1.0),
+            "calls": 1, "inferred": false, "longest": place("rank-1", 0.0, 1.0),
         }],
+        "/delays": [{"container": "rank-0", "state": "work", "type": "STATE", "seconds": 1.0, "direct_seconds": 1.0}],
+        "/complete": true, "/omissions": [], "/stuck": [],
         "/critical_path": {
             "start": 0.0, "end": 2.0, "seconds": 2.0,
             "states": [

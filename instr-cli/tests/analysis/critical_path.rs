@@ -51,7 +51,7 @@ fn it_shows_an_imbalance_that_moves_from_rank_to_rank() {
     });
     assert!(summary.imbalance.iter().all(|row| row.excess() == 0.0));
     assert_eq!(states(&summary), [("work", 8.0, 2.0)]);
-    let advice = "Spreading the time in `work` evenly could save up to 2.00 s.";
+    let advice = "Try spreading the time in `work` evenly, which could save up to 2.00 s.";
     assert!(summary.findings.iter().any(|finding| finding.sentence.ends_with(advice)));
 }
 

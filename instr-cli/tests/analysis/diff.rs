@@ -62,7 +62,7 @@ fn the_json_has_both_figures_of_every_row() {
     let wait = json!({"kind": "late_sender", "container": "rank-1", "cause": "rank-0", "seconds": both(3.0, 9.0)});
     assert_eq!(diff["waits"], json!([wait]));
     let traffic = json!({
-        "from": "rank-0", "to": "rank-1",
+        "kind": "message", "from": "rank-0", "to": "rank-1",
         "messages": {"before": 1, "after": 3}, "bytes": {"before": 100, "after": 300},
     });
     assert_eq!(diff["traffic"], json!([traffic]));

@@ -1,5 +1,6 @@
 //! Traces of SimGrid and other writers.
 
+use instr_cli::__private::TrafficKind;
 use std::path::Path;
 use std::{env, fs};
 
@@ -48,13 +49,22 @@ fn simgrid_s_waits_are_found_without_posted_comm_or_root() {
         assert_eq!(waits_in_microseconds(sample(name)), expected, "{name}");
     }
     // The links have bytes, where the states count elements.
-    assert_eq!(sample("mpi-sizes.trace").all_traffic(), (8, Some(4 * 1024 + 4 * 64)));
+    assert_eq!(
+        sample("mpi-sizes.trace").all_traffic(TrafficKind::Message),
+        (8, Some(4 * 1024 + 4 * 64))
+    );
 }
 
 #[test]
 fn topology_is_no_traffic_and_internal_messages_are_no_waits() {
     let (grouped, internals) = (sample("mpi-grouped.trace"), sample("mpi-internals.trace"));
-    assert_eq!((grouped.all_traffic().0, internals.all_traffic().0), (0, 15));
+    assert_eq!(
+        (
+            grouped.all_traffic(TrafficKind::Message).0,
+            internals.all_traffic(TrafficKind::Message).0
+        ),
+        (0, 15)
+    );
     assert_eq!(waits(&grouped).len(), 4);
     assert_eq!(waits(&grouped), waits(&internals));
 }
@@ -107,8 +117,10 @@ fn a_variable_is_weighted_by_time_and_a_value_that_lasts_none_is_no_peak() {
     assert_eq!([row.min, row.mean, row.max], [1.0, 2.0, 5.0]);
     let sentences: Vec<_> = summary.findings.iter().map(|finding| &finding.sentence).collect();
     let expected = [
-        "`length` peaks at 5 on inbox, 5.00 s into the run. Its mean there is 2.",
-        "The event `full` occurs 2 times, first on inbox, 7.00 s into the run.",
+        "`length` peaks at 5 on inbox, 5.00 s into the run. Its mean there is 2. \
+         Try `instr view` to see what leads to the peak.",
+        "The event `full` occurs 2 times, first on inbox, 7.00 s into the run. \
+         Try `instr view` to see what leads to it.",
     ];
     assert_eq!(sentences, expected);
     let first = json!({"container": "inbox", "start": 7.0, "end": 7.0});
@@ -135,7 +147,7 @@ fn an_arrow_into_an_ordinary_state_is_no_wait() {
          12 1 S b Solve; 15 3 L 0 m a 1; 16 4 L 0 m b 1; 13 4 S b",
     );
     assert_eq!(
-        (summary.all_traffic(), waits(&summary)),
+        (summary.all_traffic(TrafficKind::Message), waits(&summary)),
         ((1, None), NONE.map(String::from).into())
     );
     assert!(summary.critical_path.is_none());

@@ -4,12 +4,17 @@
 mod collectives;
 mod command;
 mod critical_path;
+mod delays;
 mod diff;
+mod event_driven;
 mod foreign;
+mod hangs;
 mod messages;
 mod model;
 mod profile;
 mod program;
+mod window;
+mod writers;
 
 use std::path::Path;
 
@@ -20,7 +25,7 @@ use serde_json::Value;
 fn summary_of(text: &str) -> Summary {
     let mut analysis = Analysis::default();
     let reading = read_from(text.as_bytes(), &mut analysis).unwrap();
-    analysis.finish(&reading.catalog).unwrap()
+    analysis.finish(&reading).unwrap()
 }
 
 /// Each as `late sender: rank-1 <- rank-0 2.5`, sorted.

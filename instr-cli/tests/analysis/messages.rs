@@ -221,7 +221,10 @@ fn traffic_is_summed_for_each_pair() {
     };
     let rows = |summary: instr_cli::__private::Summary| -> Vec<_> {
         let rows = summary.traffic.iter();
-        rows.map(|row| (format!("{} {}", row.from, row.to), row.messages, row.bytes)).collect()
+        rows.map(|row| {
+            (format!("{} {}", row.from, row.to.as_ref().unwrap()), row.messages, row.bytes)
+        })
+        .collect()
     };
     let (there, back) = ("rank-0 rank-1".to_owned(), "rank-1 rank-0".to_owned());
     assert_eq!(
@@ -229,4 +232,31 @@ fn traffic_is_summed_for_each_pair() {
         [(there.clone(), 2, Some(200)), (back.clone(), 1, Some(100))]
     );
     assert_eq!(rows(run_bare(2, program)), [(there, 2, None), (back, 1, None)]);
+}
+
+#[test]
+fn a_call_is_what_its_operation_says_whatever_its_name() {
+    let summary = run(2, |rank, c| match rank {
+        0 => await_turn(c.at(0, 3), 1),
+        _ => recv(c.at(2, 3), 0),
+    });
+    assert_eq!(waits(&summary), ["late receiver: rank-0 <- rank-1 2"]);
+    assert!(!summary.waits[0].inferred);
+}
+
+#[test]
+fn a_loop_of_polls_waits_from_its_last_work_on() {
+    let summary = run(2, |rank, c| match rank {
+        0 => send(c.at(6, 6), 1),
+        _ => {
+            irecv(c.at(0, 0), 0, 1);
+            poll(c.at(0, 1), 1, false);
+            work(c.at(1, 3));
+            poll(c.at(3, 4), 1, false);
+            nap(c.at(4, 6));
+            poll(c.at(6, 7), 1, true);
+        }
+    });
+    assert_eq!(waits(&summary), ["late sender: rank-1 <- rank-0 3"]);
+    assert_eq!(summary.containers[1].communication_seconds, 5.0);
 }

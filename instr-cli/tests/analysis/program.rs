@@ -44,10 +44,15 @@ pub fn run(ranks: usize, program: impl Fn(usize, &Clock<'_>)) -> Summary {
     crate::summary_of(&trace(ranks, program))
 }
 
-/// Without `Size`, `Posted`, `Comm` and `Root`, as SimGrid writes.
+/// A trace as another writer would have it, with no operations and no waits.
+pub fn without_model(text: &str) -> String {
+    text.replace("INSTR_", "OTHER_")
+}
+
+/// Also without `Size`, `Posted`, `Comm` and `Root`, as SimGrid writes.
 pub fn run_bare(ranks: usize, program: impl Fn(usize, &Clock<'_>)) -> Summary {
     let builder = Tracer::builder().option("tracing/smpi/display-sizes", "no");
-    crate::summary_of(&trace_with(builder, ranks, program))
+    crate::summary_of(&without_model(&trace_with(builder, ranks, program)))
 }
 
 macro_rules! calls {
@@ -94,7 +99,25 @@ calls! {
     agree(comm: &Group): (state = "agree", op = "MPI_Allreduce", bytes = 8);
     spread(comm: &Group, root: usize): (state = "spread", op = "MPI_Bcast", bytes = 8);
     collect(comm: &Group, root: usize): (state = "collect", op = "MPI_Reduce", bytes = 8);
+    nap(): (state = "sleeping", op = "sleep");
+    await_turn(dst: usize): (state = "await_turn", op = "MPI_Send", bytes = 100);
     crunch(): (state = "crunch", op = "compute");
+}
+
+#[mpi_call(state = "MPI_Test", when = *ret)]
+pub fn poll(until: Until<'_>, request: u64, is_complete: bool) -> bool {
+    until.pass();
+    is_complete
+}
+
+#[mpi_call(state = "MPI_Alltoallv")]
+pub fn alltoallv(until: Until<'_>, bytes_to: &[u64]) {
+    until.pass();
+}
+
+#[mpi_call(state = "MPI_Comm_split", new_comm = new)]
+pub fn split(until: Until<'_>, new: &Group) {
+    until.pass();
 }
 
 #[state]

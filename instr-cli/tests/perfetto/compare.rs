@@ -49,7 +49,11 @@ pub fn assert_same(perfetto: &Tables, paje: &PajeDump) {
 
 fn slices(perfetto: &Tables, paje: &PajeDump, surplus: &mut Surplus) {
     let anchors: BTreeSet<_> = perfetto.flows.iter().flatten().collect();
-    for (_, slice) in perfetto.slices.iter().filter(|(id, _)| !anchors.contains(id)) {
+    // A Paje file has its omissions among its definitions.
+    let is_row = |(id, slice): &(&i64, &Slice)| {
+        !anchors.contains(id) && !slice.name.starts_with("INSTR_OMISSION")
+    };
+    for (_, slice) in perfetto.slices.iter().filter(is_row) {
         let Slice { track, category, name, start, end, depth, arguments } = slice;
         let names = [perfetto.container(*track), category, name].map(plain);
         surplus.add(1, (names, [start, end], depth, values(arguments.values())));

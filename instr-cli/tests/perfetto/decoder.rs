@@ -117,7 +117,10 @@ impl Decoder {
         let text = |table, id: Option<u64>| self.texts[&(table, id.unwrap())].clone();
         let id = match event.number(9).unwrap() {
             1 => {
-                let (category, name) = (text(1, event.number(3)), text(2, event.number(10)));
+                let (category, name) = match event.text(23) {
+                    Some(name) => (String::new(), name),
+                    None => (text(1, event.number(3)), text(2, event.number(10))),
+                };
                 let (id, depth, arguments) =
                     (self.tables.slices.len() as i64, stack.len(), [].into());
                 let slice = Slice { track, category, name, start: time, end: -1, depth, arguments };

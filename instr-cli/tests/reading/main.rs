@@ -2,6 +2,7 @@
 
 mod dialects;
 mod formats;
+mod identities;
 mod journals;
 mod manners;
 mod promises;

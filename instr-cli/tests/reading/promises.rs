@@ -1,10 +1,10 @@
-//! A consumer that panics unless the reader keeps its promises. The fuzz targets use it too.
+//! A sink that panics unless the reader keeps its promises. The fuzz targets use it too.
 
 use std::collections::{HashMap, HashSet};
 use std::io;
 
-use instr_cli::__private::{Consumer, Item, LinkId};
-use instr_trace::model::{Catalog, ContainerId, Data, TypeId, TypeKind};
+use instr_trace::model::{Catalog, ContainerId, Data, Event, Time, TypeId, TypeKind};
+use instr_trace::order::Sink;
 
 #[derive(Default)]
 pub struct Promises {
@@ -12,14 +12,15 @@ pub struct Promises {
     /// The depth and the latest time of each container and type.
     tracks: HashMap<(ContainerId, TypeId), (usize, f64)>,
     /// Whether the start and the end have come.
-    links: HashMap<LinkId, [bool; 2]>,
+    links: HashMap<u64, [bool; 2]>,
 }
 
 impl Promises {
-    /// To be called after the last item.
+    /// To be called after the last event.
     pub fn are_kept(&self) {
         assert!(self.alive.is_empty(), "never destroyed: {:?}", self.alive);
         assert!(self.tracks.values().all(|&(depth, _)| depth == 0), "a state is never popped");
+        assert!(self.links.values().all(|ends| *ends == [true; 2]), "a link has only one end");
     }
 
     fn assert_alive(&self, container: ContainerId) {
@@ -35,8 +36,9 @@ impl Promises {
     }
 }
 
-impl Consumer for Promises {
-    fn take(&mut self, catalog: &Catalog, time: f64, item: &Item<'_>) -> io::Result<()> {
+impl Sink for Promises {
+    fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
+        let time = time.seconds();
         assert!(time.is_finite());
         let checked = |id: TypeId, kind, extra: Option<Data<'_>>| {
             assert_eq!(catalog.types[id].kind, kind);
@@ -46,39 +48,47 @@ impl Consumer for Promises {
             id
         };
         let owner = |value| catalog.values[value].owner;
-        match *item {
-            Item::Create(container) => {
+        match *event {
+            Event::Create(container) => {
                 self.assert_alive(catalog.containers[container].parent);
                 assert!(self.alive.insert(container));
             }
-            Item::Destroy(container) => {
+            Event::Destroy(container) => {
                 assert!(self.alive.remove(&container));
                 self.assert_alive(catalog.containers[container].parent);
             }
-            Item::Push { container, value, extra } => {
+            Event::Push { container, value, data: extra, .. } => {
                 *self.advance(container, checked(owner(value), TypeKind::State, extra), time) += 1;
             }
-            Item::Pop { container, state_type, extra } => {
+            Event::Pop { container, state_type, data: extra, .. } => {
                 let depth =
                     self.advance(container, checked(state_type, TypeKind::State, extra), time);
                 *depth = depth.checked_sub(1).expect("a pop has its push");
             }
-            Item::Variable { container, variable, .. } => {
+            Event::Variable { container, variable, .. } => {
                 self.advance(container, checked(variable, TypeKind::Variable, None), time);
             }
-            Item::Instant { container, value, extra } => {
+            Event::Instant { container, value, data: extra, .. } => {
                 checked(owner(value), TypeKind::Event, extra);
                 self.assert_alive(container);
             }
-            Item::LinkStart(end) | Item::LinkEnd(end) => {
-                checked(owner(end.value), TypeKind::Link, end.extra);
-                assert!(catalog.containers.contains(end.container));
-                let side = usize::from(matches!(item, Item::LinkEnd(_)));
+            Event::LinkStart(arrow, records) | Event::LinkEnd(arrow, records) => {
+                let side = usize::from(matches!(event, Event::LinkEnd(..)));
+                checked(owner(arrow.value), TypeKind::Link, records.unwrap().data[side]);
+                assert!(
+                    catalog.containers.contains(arrow.from)
+                        && catalog.containers.contains(arrow.to)
+                );
                 assert!(!std::mem::replace(
-                    &mut self.links.entry(end.link).or_default()[side],
+                    &mut self.links.entry(arrow.number).or_default()[side],
                     true
                 ));
             }
+            Event::Wait { call, .. } => {
+                let dependency = call.dependency.unwrap();
+                assert!(dependency.since <= dependency.until && dependency.since <= call.entered);
+            }
+            Event::Note(_) | Event::Replay(..) => panic!("a reader gave {event:?}"),
         }
         Ok(())
     }

@@ -56,7 +56,6 @@ fn endless_input_is_refused_without_reading_it_all() {
         ("yes", "not a Paje trace"),
         ("cat /dev/zero", "binary"),
         ("cat header /dev/zero", "longer than the limit of 1048576 bytes"),
-        ("cat header; yes 12 1 S a x", "states nest deeper than the limit of 10000"),
         ("cat header; yes 6 1 a P a child", "nest deeper than the limit of 256"),
         ("cat header; yes 0 P P child", "nest deeper than the limit of 256"),
         ("echo %EventDef PajePopState 1; yes % more int", "longer than the limit of 256 fields"),
@@ -68,7 +67,6 @@ fn endless_input_is_refused_without_reading_it_all() {
 
 #[test]
 fn the_limits_themselves_are_allowed() {
-    assert_eq!(read(trace(&["12 1 S a x"; 10_000].join("; "))).unwrap().repairs.total(), 0);
     let line = |bytes: usize| trace(&format!("12 1 S a {}", "x".repeat(bytes - 9)));
     assert_eq!(read(line(1 << 20)).unwrap().counts.states, 1);
     let refusal = read(line((1 << 20) + 1)).unwrap_err().to_string();

@@ -1,12 +1,14 @@
 //! What the command writes for other programs: JSON, CSV and folded stacks.
 
 use std::collections::BTreeSet;
+use std::task::{Context, Waker};
 
 use expect_test::expect_file;
-use instr_cli::__private::{FindingKind, NoteKind, WaitKind};
+use instr_cli::__private::{FindingKind, NoteKind, TrafficKind, WaitName};
 use instr_core::platform::Host;
 use instr_core::{SimClock, Tracer, mpi_call, state};
 use instr_tests::{Scratch, Tool, Traced, calls};
+use instr_trace::model::WaitKind;
 use serde_json::{Value, json};
 
 #[mpi_call(state = "MPI_Recv")]
@@ -34,6 +36,22 @@ fn run(delay: f64) -> Traced {
         tracer.mark("phase", "done");
         busy.end();
     })
+}
+
+/// A run that ends while a rank waits for a message.
+fn hung_run() -> Traced {
+    Traced::simulation(Tracer::builder(), |tracer, _| {
+        let [sender, receiver] = [0, 1].map(|rank| tracer.rank(rank));
+        sender.run(|| calls::send(1, 5, 8));
+        let mut call = Box::pin(receiver.run_async(receive_for_ever(0)));
+        assert!(call.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending());
+        std::mem::forget(call);
+    })
+}
+
+#[mpi_call(state = "MPI_Recv")]
+async fn receive_for_ever(src: usize) {
+    std::future::pending::<()>().await;
 }
 
 /// The header of the readers' tests followed by `records`, with `;` for a line break.
@@ -67,22 +85,22 @@ fn add_keys(path: &str, value: &Value, keys: &mut BTreeSet<String>) {
     keys.insert(format!("{path}: {kind}\n"));
 }
 
-fn kinds() -> [(&'static str, Value); 3] {
-    use {FindingKind as F, NoteKind as N, WaitKind as W};
+fn kinds() -> [(&'static str, Value); 4] {
+    use {FindingKind as F, NoteKind as N};
     #[rustfmt::skip]
     let kinds = [
         ("findings", json!([
             F::Wait, F::Communication, F::Imbalance, F::CriticalPath, F::State, F::Traffic,
             F::Resource, F::Variable, F::Event, F::Contents, F::Duration, F::Container,
+            F::Incomplete, F::TagMismatch, F::CommunicatorMismatch, F::CollectiveMismatch,
+            F::Deadlock, F::OutsideMpi, F::Delay, F::Idle,
         ])),
         ("notes", json!([
             N::BackwardMessages, N::UnmatchedCollectives, N::InferredCollectives,
-            N::OverlappingStates, N::PartialCallTree,
+            N::OverlappingStates, N::PartialCallTree, N::TimeUnit,
         ])),
-        ("waits", json!([
-            W::LateSender, W::LateReceiver, W::WaitAtBarrier, W::WaitAtNxn, W::LateBroadcast,
-            W::EarlyReduce, W::EarlyScan,
-        ])),
+        ("waits", json!(WaitKind::ALL.map(WaitName))),
+        ("traffic", json!([TrafficKind::Message, TrafficKind::Collective])),
     ];
     kinds
 }
@@ -91,6 +109,7 @@ fn kinds() -> [(&'static str, Value); 3] {
 fn the_json_keys_are_those_listed() {
     let [Traced { scratch, .. }, second] = [1.0, 2.0].map(run);
     scratch.write("second.trace", &second.paje_text());
+    scratch.write("hung.trace", &hung_run().paje_text());
     scratch.write("no-sizes.trace", include_str!("../samples/mpi-ring.trace"));
     scratch.write("no-ranks.trace", include_str!("../samples/actors.trace"));
     scratch.write("no-calls.trace", include_str!("../samples/platform.trace"));
@@ -101,6 +120,8 @@ fn the_json_keys_are_those_listed() {
     let mut keys = BTreeSet::new();
     for (name, arguments) in [
         ("summary", "run.trace"),
+        ("summary", "hung.trace"),
+        ("diff", "hung.trace hung.trace"),
         ("summary", "categories.trace"),
         ("summary", "no-sizes.trace"),
         ("summary", "no-ranks.trace"),

@@ -14,7 +14,7 @@ use crate::journal::{Journal, Manifest, Reader, Snapshot, Store, Timeline};
 use crate::model::{ContainerId, IdVec, SiteId, Time, WorldRank};
 use crate::options::Options;
 use crate::report::{Findings, ProblemKind, Whose, counted};
-use crate::resolve::{self, Causes, Survey};
+use crate::resolve::{self, Orderings, Survey};
 use clocks::Clocks;
 pub(crate) use parts::{Part, missing_ranks};
 use shift::Shifts;
@@ -136,7 +136,7 @@ impl Combined {
         let resolved =
             resolve::resolve(&timeline, &survey, &self.manifest, false, &mut Findings::default())?;
         let mut copy = Transcript::beside(&store)?;
-        let causes = Causes::new(resolved);
+        let causes = Orderings::new(resolved);
         let shifts = shift::shift(&timeline, catalog, causes, owners, |record| copy.add(record))?;
         (self.journal, self.snapshot) = copy.close()?;
         Ok(shifts)

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use super::gathering::Gathering;
 use crate::journal::{Record, Timeline};
 use crate::model::{Catalog, ContainerId, IdVec, Time, WorldRank};
-use crate::resolve::{Bond, Causes};
+use crate::resolve::{OrderingPoint, Orderings};
 
 /// The part of each later interval by which a jump fades.
 const FADING: f64 = 1e-4;
@@ -35,7 +35,7 @@ struct Held {
     /// Without its payload.
     record: Record<'static>,
     payload: SmallVec<[u8; 24]>,
-    bonds: SmallVec<[Bond; 1]>,
+    points: SmallVec<[OrderingPoint; 1]>,
 }
 
 /// All threads and containers of a rank's process read one clock, and move together.
@@ -73,7 +73,7 @@ struct Shifter<'a, W> {
 pub(super) fn shift(
     timeline: &Timeline<'_>,
     catalog: &Catalog,
-    mut causes: Causes,
+    mut causes: Orderings,
     owners: &IdVec<ContainerId, WorldRank>,
     write: impl FnMut(&Record<'_>),
 ) -> io::Result<Shifts> {
@@ -88,7 +88,7 @@ pub(super) fn shift(
         write,
     };
     timeline.for_each(|record| {
-        shifter.take(record, causes.bonds_of(record, catalog)?);
+        shifter.take(record, causes.points_of(record, catalog)?);
         io::Result::Ok(())
     })?;
     while shifter.held > 0 {
@@ -98,12 +98,12 @@ pub(super) fn shift(
 }
 
 impl<W: FnMut(&Record<'_>)> Shifter<'_, W> {
-    fn take(&mut self, record: &Record<'_>, bonds: SmallVec<[Bond; 1]>) {
+    fn take(&mut self, record: &Record<'_>, points: SmallVec<[OrderingPoint; 1]>) {
         let Record { kind, head, time, context, payload } = *record;
         let rank = self.owners[context.container];
         let process = &mut self.processes[rank];
         let record = Record { kind, head, time, context, payload: &[] };
-        process.held.push_back(Held { record, payload: SmallVec::from_slice(payload), bonds });
+        process.held.push_back(Held { record, payload: SmallVec::from_slice(payload), points });
         self.held += 1;
         if process.awaits.is_none() {
             self.awake.push(rank);
@@ -119,7 +119,7 @@ impl<W: FnMut(&Record<'_>)> Shifter<'_, W> {
         while let Some(rank) = self.awake.pop() {
             self.processes[rank].awaits = None;
             while let Some(next) = self.processes[rank].held.front() {
-                let mut causes = next.bonds.iter().map(|bond| self.cause(bond));
+                let mut causes = next.points.iter().map(|point| self.cause(point));
                 match causes.try_fold(Time::ZERO, |latest, cause| Ok(latest.max(cause?))) {
                     Ok(earliest) => self.release(rank, earliest),
                     Err(other) => {
@@ -132,25 +132,25 @@ impl<W: FnMut(&Record<'_>)> Shifter<'_, W> {
         }
     }
 
-    /// The time before which a bond's record can't be, or the process that has yet to give it.
-    fn cause(&self, bond: &Bond) -> Result<Time, WorldRank> {
-        match bond {
-            Bond::End { number, from, .. } => {
+    /// The time before which a point's record can't be, or the process that has yet to give it.
+    fn cause(&self, point: &OrderingPoint) -> Result<Time, WorldRank> {
+        match point {
+            OrderingPoint::End { number, from, .. } => {
                 self.starts.get(number).copied().ok_or(self.owners[*from])
             }
-            Bond::Leave { call, local } => match self.gatherings.get(&call.number) {
+            OrderingPoint::Leave { call, local } => match self.gatherings.get(&call.number) {
                 Some(gathering) => (gathering.earliest_exit(call, *local))
                     .map_err(|missing| call.members.members()[missing]),
                 None => Ok(Time::ZERO),
             },
-            Bond::Start { .. } | Bond::Enter { .. } => Ok(Time::ZERO),
+            OrderingPoint::Start { .. } | OrderingPoint::Enter { .. } => Ok(Time::ZERO),
         }
     }
 
     /// Writes the first held record of a process, no earlier than `earliest`.
     fn release(&mut self, rank: WorldRank, earliest: Time) {
         let process = &mut self.processes[rank];
-        let Some(Held { record, payload, bonds }) = process.held.pop_front() else { return };
+        let Some(Held { record, payload, points }) = process.held.pop_front() else { return };
         self.held -= 1;
         let mut time = process.shifted(record.time);
         if time < earliest {
@@ -160,21 +160,24 @@ impl<W: FnMut(&Record<'_>)> Shifter<'_, W> {
         }
         process.last = (record.time, time);
         (self.write)(&Record { time, payload: &payload, ..record });
-        if bonds.iter().any(|bond| matches!(bond, Bond::Start { .. } | Bond::Enter { .. })) {
+        if points
+            .iter()
+            .any(|point| matches!(point, OrderingPoint::Start { .. } | OrderingPoint::Enter { .. }))
+        {
             self.awake.append(&mut process.waiters);
         }
-        bonds.iter().for_each(|bond| self.settle(bond, time));
+        points.iter().for_each(|point| self.settle(point, time));
     }
 
-    fn settle(&mut self, bond: &Bond, time: Time) {
-        match bond {
-            Bond::Start { number } => _ = self.starts.insert(*number, time),
-            Bond::End { number, .. } => _ = self.starts.remove(number),
-            Bond::Enter { call, local } => {
+    fn settle(&mut self, point: &OrderingPoint, time: Time) {
+        match point {
+            OrderingPoint::Start { number } => _ = self.starts.insert(*number, time),
+            OrderingPoint::End { number, .. } => _ = self.starts.remove(number),
+            OrderingPoint::Enter { call, local } => {
                 let new = || Gathering::new(call.members.len());
                 self.gatherings.entry(call.number).or_insert_with(new).enter(*local, time);
             }
-            Bond::Leave { call, .. } => {
+            OrderingPoint::Leave { call, .. } => {
                 if let Some(gathering) = self.gatherings.get_mut(&call.number) {
                     gathering.remaining -= 1;
                     if gathering.remaining == 0 {
@@ -198,14 +201,14 @@ impl<W: FnMut(&Record<'_>)> Shifter<'_, W> {
             rank = other;
         }
         let is_circle = self.processes[rank].awaits.filter(is_held).is_some();
-        let estimate = |bond: &Bond| match (self.cause(bond), bond) {
-            (Err(other), Bond::End { started, .. }) if !is_circle => {
+        let estimate = |point: &OrderingPoint| match (self.cause(point), point) {
+            (Err(other), OrderingPoint::End { started, .. }) if !is_circle => {
                 self.processes[other].shifted(*started)
             }
             (cause, _) => cause.unwrap_or_default(),
         };
-        let bonds = self.processes[rank].held.front().into_iter().flat_map(|next| &next.bonds);
-        let earliest = bonds.map(estimate).max().unwrap_or_default();
+        let points = self.processes[rank].held.front().into_iter().flat_map(|next| &next.points);
+        let earliest = points.map(estimate).max().unwrap_or_default();
         self.shifts.are_estimated |= !is_circle;
         if let Some(other) = self.processes[rank].awaits {
             self.processes[other].waiters.retain(|&waiter| waiter != rank);

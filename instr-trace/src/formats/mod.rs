@@ -1,10 +1,10 @@
 //! The output formats. Each consumes complete events, and knows nothing of threads, clocks or the
 //! other formats.
 
-pub mod foreign;
+pub mod conversion;
 mod graphviz;
 mod memory;
-mod paje;
+pub mod paje;
 mod perfetto;
 pub mod plugin;
 pub(crate) mod staged;
@@ -13,29 +13,17 @@ pub mod view;
 
 use std::io;
 
-use foreign::Foreign;
 pub(crate) use memory::Collector;
 use plugin::{FormatPlugin, Submitted};
 pub use staged::{FileKind, Staged, Target, starts_with};
 
-use crate::model::{Catalog, Event, Time};
+use crate::model::Catalog;
 use crate::options::Options;
 use crate::order::Sink;
 use crate::report::{Counts, Findings};
 
 /// Writes one output.
 pub trait Format: Sink {
-    /// Takes an event of another writer's trace.
-    fn foreign_event(
-        &mut self,
-        catalog: &Catalog,
-        time: Time,
-        event: &Event<'_>,
-        _: Foreign<'_>,
-    ) -> io::Result<()> {
-        self.event(catalog, time, event)
-    }
-
     /// Completes the output, which appears under its name when the result is published.
     fn finish(self: Box<Self>, counts: &mut Counts, findings: &mut Findings) -> io::Result<Staged>;
 }

@@ -166,7 +166,7 @@ impl<'a> Event<'a> {
                 type_name: &catalog.types[state_type].name,
                 extra: ExtraData(catalog, data),
             },
-            model::Event::Instant { container, value } => {
+            model::Event::Instant { container, value, .. } => {
                 Self::Instant { container: place(container), value: named(value) }
             }
             model::Event::Variable { container, variable, value, .. } => Self::Variable {
@@ -174,9 +174,11 @@ impl<'a> Event<'a> {
                 name: &catalog.types[variable].name,
                 value,
             },
-            model::Event::LinkStart(ref arrow) => Self::LinkStart(link(arrow)),
-            model::Event::LinkEnd(ref arrow) => Self::LinkEnd(link(arrow)),
-            model::Event::Move(..) => return None,
+            model::Event::LinkStart(arrow, _) => Self::LinkStart(link(arrow)),
+            model::Event::LinkEnd(arrow, _) => Self::LinkEnd(link(arrow)),
+            model::Event::Replay(..) | model::Event::Note(_) | model::Event::Wait { .. } => {
+                return None;
+            }
         })
     }
 }

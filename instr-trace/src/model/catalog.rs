@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use super::{
-    Color, CommunicatorId, ContainerId, IdVec, LayoutId, Operation, SiteId, TypeId, ValueId,
+    Color, CommunicatorId, ContainerId, IdVec, LayoutId, Operation, Role, SiteId, TypeId, ValueId,
     WorldRank,
 };
 
@@ -140,6 +140,8 @@ pub struct Catalog {
     pub layouts: IdVec<LayoutId, LayoutDef>,
     pub containers: IdVec<ContainerId, ContainerDef>,
     pub communicators: IdVec<CommunicatorId, CommunicatorDef>,
+    /// The roles that a reader has found. Values beyond its end are ordinary.
+    pub roles: IdVec<ValueId, Role>,
 }
 
 impl Default for Catalog {
@@ -173,6 +175,7 @@ impl Catalog {
             layouts: IdVec::default(),
             containers: IdVec::from_iter([root]),
             communicators: IdVec::from_iter([CommunicatorDef { id: 0, members: Vec::new() }]),
+            roles: IdVec::default(),
         }
     }
 
@@ -193,6 +196,12 @@ impl Catalog {
             _ => return None,
         }
         Some(())
+    }
+
+    /// The part that a state or a link plays.
+    #[inline]
+    pub fn role(&self, value: ValueId) -> Role {
+        self.roles.get(value).copied().unwrap_or_default()
     }
 
     /// The highest rank plus one.

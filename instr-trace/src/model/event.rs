@@ -2,11 +2,14 @@
 
 use std::fmt;
 
-use super::{Catalog, ContainerId, LayoutId, Move, SiteId, Time, TypeId, ValueId, WorldRank};
+use super::{
+    CallEnd, Catalog, ContainerId, LayoutId, Note, ReplayOp, SiteId, Time, TypeId, ValueId,
+    WorldRank,
+};
 
-/// Something that happens at one time. Events come in time order, states nest, every arrow has
-/// both ends, and a container lives from before its first event until after its last.
-#[derive(Debug)]
+/// Something that happens at one time. States nest, every arrow has both ends, and a container
+/// lives from before its first event until after its last. A writer gets events in time order.
+#[derive(Clone, Copy, Debug)]
 pub enum Event<'a> {
     Create(ContainerId),
     Destroy(ContainerId),
@@ -25,10 +28,22 @@ pub enum Event<'a> {
         site: SiteId,
         /// Extra data that was only known at the end.
         data: Option<Data<'a>>,
+        /// Given if the call waited, or stands for several.
+        call: Option<&'a CallEnd>,
+    },
+    /// A wait that a reader gives apart from its call's end, at any point of the stream.
+    Wait {
+        /// Where the call is.
+        container: ContainerId,
+        /// The call.
+        call: &'a CallEnd,
+        /// Whether the reader has inferred it from another writer's states and links.
+        is_inferred: bool,
     },
     Instant {
         container: ContainerId,
         value: ValueId,
+        data: Option<Data<'a>>,
     },
     /// A variable's first change is a [`Change::Set`].
     Variable {
@@ -39,10 +54,22 @@ pub enum Event<'a> {
         /// What it is after the change.
         value: f64,
     },
-    LinkStart(Arrow),
-    LinkEnd(Arrow),
+    /// The start of an arrow, with its records if it was read from a file.
+    LinkStart(&'a Arrow, Option<&'a LinkRecords<'a>>),
+    /// The end of an arrow.
+    LinkEnd(&'a Arrow, Option<&'a LinkRecords<'a>>),
+    /// A fact about the trace. Its time means nothing.
+    Note(&'a Note),
     /// A rank's next move in a replay.
-    Move(WorldRank, &'a Move),
+    Replay(WorldRank, &'a ReplayOp),
+}
+
+impl Event<'_> {
+    /// Whether it has a place on the timeline.
+    #[inline]
+    pub fn is_timed(&self) -> bool {
+        !matches!(self, Self::Replay(..) | Self::Note(_) | Self::Wait { .. })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,11 +86,26 @@ pub struct Arrow {
     pub to: ContainerId,
     /// Unique among the arrows of its type.
     pub number: u64,
-    /// When the calls at its two ends began.
+    /// The key that the program gave it.
+    pub key: Option<u64>,
+    /// When the calls at its two ends began. From a reader, the times of its two ends.
     pub times: [Time; 2],
     /// The bytes that go between two actors, known at its start.
     pub volume: Option<u64>,
     pub message: Option<Message>,
+}
+
+/// What the two records of a link in a file say, beyond its [`Arrow`].
+#[derive(Clone, Copy, Debug)]
+pub struct LinkRecords<'a> {
+    /// The container that the link is listed under.
+    pub owner: ContainerId,
+    /// Its key.
+    pub key: &'a str,
+    /// The extra fields of its start and of its end.
+    pub data: [Option<Data<'a>>; 2],
+    /// How many events came before its start, and before its end.
+    pub positions: [u64; 2],
 }
 
 impl Arrow {

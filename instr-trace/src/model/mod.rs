@@ -3,9 +3,11 @@
 pub mod built_in;
 mod caller;
 mod catalog;
+mod dependency;
 mod event;
 mod group;
 mod ids;
+mod note;
 mod peer;
 mod replay;
 mod time;
@@ -16,13 +18,17 @@ pub use catalog::{
     TypeDef, ValueDef,
 };
 pub use catalog::{FieldKind, TypeKind};
-pub use event::FieldValue;
+pub use dependency::{CallEnd, Dependency, SHORT_POLL_GAP, WaitKind, is_work_between_polls};
 pub use event::{Arrow, Change, Data, Event, Message, OperationFields};
+pub use event::{FieldValue, LinkRecords};
 pub use group::Group;
 pub use ids::{
     CommunicatorId, ContainerId, Id, IdVec, LayoutId, SiteId, Strand, TypeId, ValueId, WorldRank,
 };
 pub use instr_common::{Behavior, Collective, Color, Completes, Field, Operation, SendMode};
+pub use note::{Mismatch, Need, Note, Omission, OmissionKind, Role, Stuck};
 pub use peer::Peer;
-pub use replay::{BLOCKING_BYTES, CollectiveCall, Creation, Direction, Move, Request, Transfer};
+pub use replay::{
+    BLOCKING_BYTES, CollectiveCall, Creation, Direction, ReplayOp, Request, Transfer,
+};
 pub use time::Time;

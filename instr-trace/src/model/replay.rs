@@ -9,7 +9,7 @@ pub const BLOCKING_BYTES: u64 = 64 * 1024;
 
 /// What a rank does next, as far as a replay cares.
 #[derive(Clone, Debug)]
-pub enum Move {
+pub enum ReplayOp {
     Compute {
         flops: f64,
     },

@@ -1,15 +1,24 @@
 //! Trace time.
 
-/// Seconds since the start of the trace: finite and not negative.
+/// A finite number of seconds on the trace's clock. Only another writer's times can be negative.
 ///
-/// It holds the bits of the float, which then sort as the numbers do.
+/// It holds an integer that sorts as the seconds do: the bits of the float, if that isn't negative.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Time(u64);
+pub struct Time(i64);
+
+/// Reverses the order of the bit patterns of negative floats. It is its own inverse.
+#[inline]
+fn reverse_negative(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) as u64 >> 1) as i64
+}
 
 impl Time {
+    /// The start of the trace.
     pub const ZERO: Self = Self(0);
-    pub const MAX: Self = Self(f64::MAX.to_bits());
+    /// The latest time.
+    pub const MAX: Self = Self(f64::MAX.to_bits() as i64);
 
+    /// `None` unless the number is finite and not negative.
     #[inline]
     pub fn from_seconds(seconds: f64) -> Option<Self> {
         // Adding zero turns -0.0 into 0.0.
@@ -23,19 +32,28 @@ impl Time {
         Self::from_seconds(seconds).filter(|_| seconds <= 1e29)
     }
 
+    /// A time that a reader has found to be finite. It may be negative.
+    #[inline]
+    pub fn from_finite(seconds: f64) -> Self {
+        Self(reverse_negative((seconds + 0.0).to_bits() as i64))
+    }
+
+    /// `None` unless they are the [`bits`](Self::bits) of a time that isn't negative.
     #[inline]
     pub fn from_bits(bits: u64) -> Option<Self> {
-        (bits <= Self::MAX.0).then_some(Self(bits))
+        (bits <= Self::MAX.bits()).then_some(Self(bits as i64))
     }
 
+    /// The time as a number.
     #[inline]
     pub fn seconds(self) -> f64 {
-        f64::from_bits(self.0)
+        f64::from_bits(reverse_negative(self.0) as u64)
     }
 
+    /// The form in which a journal stores it.
     #[inline]
     pub fn bits(self) -> u64 {
-        self.0
+        self.0 as u64
     }
 
     /// The seconds from `earlier` to this time, or 0 if it isn't earlier.
@@ -55,5 +73,13 @@ mod tests {
             assert_eq!(Time::from_seconds(bad), None);
         }
         assert!(Time::from_seconds(0.5) < Time::from_seconds(2.0));
+    }
+
+    #[test]
+    fn a_readers_negative_times_keep_their_value_and_order() {
+        let seconds = [-2.0, -0.5, -1e-300, 0.0, 1e-300, 3.0];
+        let times = seconds.map(Time::from_finite);
+        assert!(times.is_sorted_by(|a, b| a < b));
+        assert_eq!(times.map(Time::seconds), seconds);
     }
 }

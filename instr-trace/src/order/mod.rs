@@ -4,6 +4,7 @@
 //! path and sequence; then destructions, children first. `pj_dump` drops or refuses other orders.
 
 mod computing;
+mod idle;
 mod lanes;
 mod lifetimes;
 mod outlet;
@@ -36,7 +37,7 @@ pub trait Sink {
         batch.iter().try_for_each(|&Transition { time, value, site, is_end }| {
             let state_type = catalog.values[value].owner;
             let event = match is_end {
-                true => Event::Pop { container, state_type, site, data: None },
+                true => Event::Pop { container, state_type, site, data: None, call: None },
                 false => Event::Push { container, value, set: false, operation: None, data: None },
             };
             self.event(catalog, time, &event)

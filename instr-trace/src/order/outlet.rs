@@ -28,7 +28,7 @@ impl Outlet<'_> {
             Event::Push { .. } => self.counts.states += 1,
             Event::Instant { .. } => self.counts.events += 1,
             Event::Variable { .. } => self.counts.variables += 1,
-            Event::LinkStart(_) => self.counts.links += 1,
+            Event::LinkStart(..) => self.counts.links += 1,
             _ => {}
         }
         self.sink.event(self.catalog, self.now, event)

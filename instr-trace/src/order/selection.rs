@@ -1,6 +1,6 @@
 //! Leaves out the parts of a trace that options switch off.
 
-use crate::model::{Catalog, ContainerId, Event, IdVec, Origin, TypeId, built_in};
+use crate::model::{Catalog, ContainerId, Event, IdVec, Note, Origin, TypeId, built_in};
 use crate::options::Options;
 
 pub(super) struct Selection {
@@ -48,12 +48,15 @@ impl Selection {
             Event::Variable { container, variable, .. } => {
                 shows(container) && !self.hidden[variable]
             }
-            Event::LinkStart(ref arrow) | Event::LinkEnd(ref arrow) => {
+            Event::LinkStart(arrow, _) | Event::LinkEnd(arrow, _) => {
                 shows(arrow.from)
                     && shows(arrow.to)
                     && !self.hidden[catalog.values[arrow.value].owner]
             }
-            Event::Move(..) => true,
+            Event::Note(Note::Stuck(stuck)) => {
+                shows(stuck.container) && stuck.peer.is_none_or(shows)
+            }
+            Event::Replay(..) | Event::Note(_) | Event::Wait { .. } => true,
         }
     }
 }

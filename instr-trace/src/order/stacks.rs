@@ -4,7 +4,8 @@ use std::io;
 
 use super::lanes::Frame;
 use super::outlet::Outlet;
-use crate::model::{ContainerId, Data, Event, TypeId};
+use super::states::Ending;
+use crate::model::{ContainerId, Event, TypeId};
 use crate::report::ProblemKind;
 
 impl Outlet<'_> {
@@ -14,12 +15,18 @@ impl Outlet<'_> {
         container: ContainerId,
         state_type: TypeId,
         frame: &Frame,
-        data: Option<Data<'_>>,
+        ending: Ending<'_>,
     ) -> io::Result<()> {
         if !frame.shown {
             return Ok(());
         }
-        self.emit(&Event::Pop { container, state_type, site: frame.site, data })
+        self.emit(&Event::Pop {
+            container,
+            state_type,
+            site: frame.site,
+            data: ending.data,
+            call: ending.call,
+        })
     }
 
     /// Ends the state at `index` of a stack. Those above it end too, and begin again.
@@ -29,14 +36,14 @@ impl Outlet<'_> {
         (container, state_type): (ContainerId, TypeId),
         stack: &mut Vec<Frame>,
         index: usize,
-        data: Option<Data<'_>>,
+        ending: Ending<'_>,
     ) -> io::Result<()> {
         if index + 1 == stack.len()
             && let Some(frame) = stack.pop()
         {
-            return self.pop(container, state_type, &frame, data);
+            return self.pop(container, state_type, &frame, ending);
         }
-        self.remove_buried((container, state_type), stack, index, data)
+        self.remove_buried((container, state_type), stack, index, ending)
     }
 
     #[cold]
@@ -45,7 +52,7 @@ impl Outlet<'_> {
         (container, state_type): (ContainerId, TypeId),
         stack: &mut Vec<Frame>,
         index: usize,
-        data: Option<Data<'_>>,
+        ending: Ending<'_>,
     ) -> io::Result<()> {
         let frame = stack.remove(index);
         let above = stack[index..].iter().filter(|above| above.shown && frame.shown);
@@ -58,9 +65,9 @@ impl Outlet<'_> {
                     name(&frame)
                 )
             });
-            self.pop(container, state_type, above, None)?;
+            self.pop(container, state_type, above, Ending::default())?;
         }
-        self.pop(container, state_type, &frame, data)?;
+        self.pop(container, state_type, &frame, ending)?;
         above.into_iter().try_for_each(|above| self.resume(container, above))
     }
 
@@ -81,6 +88,9 @@ impl Outlet<'_> {
         state_type: TypeId,
         stack: &mut Vec<Frame>,
     ) -> io::Result<()> {
-        stack.drain(..).rev().try_for_each(|frame| self.pop(container, state_type, &frame, None))
+        stack
+            .drain(..)
+            .rev()
+            .try_for_each(|frame| self.pop(container, state_type, &frame, Ending::default()))
     }
 }

@@ -6,8 +6,8 @@ use super::lanes::{Call, Frame, Lanes};
 use super::outlet::Outlet;
 use crate::journal::{Context, Transition};
 use crate::model::{
-    Catalog, ContainerDef, ContainerId, Data, Event, IdVec, OperationFields, SiteId, TypeId,
-    ValueId,
+    CallEnd, Catalog, ContainerDef, ContainerId, Data, Event, IdVec, OperationFields, SiteId,
+    TypeId, ValueId,
 };
 use crate::report::ProblemKind;
 
@@ -17,6 +17,13 @@ pub(super) struct Beginning<'a> {
     pub site: SiteId,
     pub operation: Option<OperationFields>,
     pub data: Option<Data<'a>>,
+}
+
+/// What the end of a state carries.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Ending<'a> {
+    pub data: Option<Data<'a>>,
+    pub call: Option<&'a CallEnd>,
 }
 
 /// The open states of all containers.
@@ -91,7 +98,7 @@ impl States {
         out: &mut Outlet<'_>,
         context: Context,
         (value, site): (ValueId, SiteId),
-        data: Option<Data<'_>>,
+        ending: Ending<'_>,
     ) -> io::Result<()> {
         let lanes = self.lanes(context.container);
         let Some((index, serial)) = lanes.end(context.strand, site) else { return Ok(()) };
@@ -99,7 +106,7 @@ impl States {
         let (container, stack) = (lane.container, lane.stack(state_type));
         let index = stack.iter().rposition(|frame| frame.serial <= serial);
         if let Some(index) = index.filter(|&index| stack[index].serial == serial) {
-            out.remove((container, state_type), stack, index, data)?;
+            out.remove((container, state_type), stack, index, ending)?;
         }
         self.rest_if_idle(context.container);
         Ok(())
@@ -176,7 +183,7 @@ impl States {
             });
             return Ok(());
         };
-        out.remove((container, state_type), stack, index, None)?;
+        out.remove((container, state_type), stack, index, Ending::default())?;
         self.rest_if_idle(container);
         Ok(())
     }
@@ -188,6 +195,12 @@ impl States {
         state_type: TypeId,
     ) -> io::Result<()> {
         out.clear(container, state_type, self.lanes(container).lanes[0].stack(state_type))
+    }
+
+    /// How many states are open on the container and its lanes.
+    pub fn depth(&self, container: ContainerId) -> usize {
+        let lanes = self.open[container].iter().flat_map(|open| &open.lanes);
+        lanes.flat_map(|lane| &lane.stacks).map(|(_, stack)| stack.len()).sum()
     }
 
     /// Whether a state of this type is open on any of the container's lanes.

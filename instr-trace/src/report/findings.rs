@@ -76,6 +76,12 @@ impl Findings {
         tallies.map(|(it, tally)| (it.kind, it.site, tally.count, tally.description.as_str()))
     }
 
+    /// The kinds and descriptions of the problems that follow from no other.
+    pub(super) fn causes(&self) -> impl Iterator<Item = (ProblemKind, &str)> {
+        let causes = self.tallies.iter().filter(|(heading, _)| heading.cause.is_none());
+        causes.map(|(heading, tally)| (heading.kind, tally.description.as_str()))
+    }
+
     pub fn merge(&mut self, other: Self) {
         self.gaps.merge(other.gaps);
         for (key, Tally { count, description }) in other.tallies {

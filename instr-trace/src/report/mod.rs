@@ -3,6 +3,7 @@
 mod findings;
 mod gaps;
 mod kinds;
+mod omissions;
 mod problem;
 mod shell;
 mod words;

@@ -5,49 +5,88 @@ use std::io;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::Survey;
-use super::known::Known;
+use super::match_table::MatchTable;
 use super::open_calls::OpenCalls;
-use super::replay::Moves;
-use super::step::{Mark, Role, Step, StepId, operation_of, steps_of};
+use super::pair::Unmatched;
+use super::post::Posted;
+use super::replay::ReplayOps;
+use super::step::{Detail, Mark, Step, StepId, StepKind, operation_of, steps_of};
+use super::{Survey, stuck, waits};
 use crate::journal::{Manifest, Record};
 use crate::model::{
-    Arrow, Behavior, Catalog, Collective, Message, Move, OperationFields, Time, ValueId, WorldRank,
+    Arrow, Behavior, Catalog, Collective, Dependency, Message, Operation, OperationFields,
+    ReplayOp, Stuck, Time, ValueId, WorldRank,
 };
 use crate::report::Findings;
 
 /// It must be shown every link end, and every entry and exit of an operation, in order.
 pub(crate) struct Resolved {
-    known: Known,
+    table: MatchTable,
     next: StepId,
     /// `None` is a call that keeps just its state.
-    open: OpenCalls<Option<OpenCall>>,
+    open: OpenCalls<Option<EnteredCall>>,
     /// The messages to freed receives of which either the send or the freeing has returned.
     half_freed: FxHashSet<u64>,
     message: ValueId,
-    moves: Option<Moves>,
+    moves: Option<ReplayOps>,
+    posted: Posted,
+    unmatched: Unmatched,
+}
+
+/// What comes with the exit of a call.
+#[derive(Default)]
+pub(crate) struct Exited {
+    /// The arrows that end there.
+    pub arrows: SmallVec<[Arrow; 2]>,
+    pub entered: Time,
+    /// How many failed polls it stands for.
+    pub polls: Option<u64>,
+    pub dependency: Option<Dependency>,
+    /// Whether it communicates in a way that has no dependencies in the trace.
+    pub is_left_out: bool,
 }
 
 #[derive(Clone, Copy)]
-struct OpenCall {
+struct EnteredCall {
     first: StepId,
     sends_to_freed: bool,
+    /// Given if the rank was idle until this call.
+    idle: Option<Dependency>,
 }
 
 impl Resolved {
-    pub(super) fn new(known: Known, manifest: &Manifest, survey: &Survey, replay: bool) -> Self {
+    pub(super) fn new(
+        table: MatchTable,
+        (posted, unmatched): (Posted, Unmatched),
+        manifest: &Manifest,
+        survey: &Survey,
+        replay: bool,
+    ) -> Self {
         Self {
-            known,
+            table,
             next: StepId::FIRST,
             open: OpenCalls::new(),
             half_freed: FxHashSet::default(),
             message: manifest.catalog.built_in_value("MPI_LINK", "PTP").unwrap_or_default(),
-            moves: replay.then(|| Moves::new(manifest, survey)),
+            moves: replay.then(|| ReplayOps::new(manifest, survey)),
+            posted,
+            unmatched,
         }
     }
 
-    pub(super) fn into_known(self) -> Known {
-        self.known
+    pub(super) fn into_table(self) -> MatchTable {
+        self.table
+    }
+
+    /// Whether any receive or completion call takes time.
+    pub fn has_blocking_calls(&self) -> bool {
+        self.posted.has_blocking_calls
+    }
+
+    /// What the calls that never returned were waiting for.
+    pub fn stuck(&mut self, catalog: &Catalog) -> io::Result<Vec<Stuck>> {
+        let MatchTable { steps, groups, .. } = &mut self.table;
+        stuck::find(&self.posted.unfinished, &self.unmatched, steps, (catalog, groups))
     }
 
     fn take_steps(&mut self, count: u64) -> StepId {
@@ -59,28 +98,43 @@ impl Resolved {
     /// The arrow that the next link end belongs to, if it is shown.
     pub fn link(&mut self) -> io::Result<Option<Arrow>> {
         let id = self.take_steps(1);
-        let step = self.known.steps.get(id)?;
+        let step = self.table.steps.get(id)?;
         self.arrow(&step)
     }
 
     /// The fields of the operation that `record` begins, and the arrow that starts with it.
+    ///
+    /// `idle_since` says that the rank may have been idle up to now. It is taken if the call
+    /// receives a message, which shows that it was.
     pub fn enter(
         &mut self,
         record: &Record<'_>,
+        idle_since: &mut Option<Time>,
         catalog: &Catalog,
     ) -> io::Result<(Option<OperationFields>, Option<Arrow>)> {
         let Some(operation) = operation_of(record, catalog) else { return Ok((None, None)) };
         let id = self.take_steps(steps_of(operation));
-        let step = self.known.steps.get(id)?;
-        let sends_to_freed = step.role == Role::Send && step.is(Mark::Freed);
-        let call = OpenCall { first: id, sends_to_freed };
+        let step = self.table.steps.get(id)?;
+        let sends_to_freed = step.kind == StepKind::Send && step.is(Mark::Freed);
+        let mut idle = None;
+        if let Some(since) = idle_since.filter(|_| !step.is(Mark::Inner)) {
+            // A request may be started and completed at this very instant.
+            let completed = match operation.nonblocking && step.ended == record.time {
+                true => SmallVec::from_iter([step]),
+                false => self.completed_by(id, operation)?,
+            };
+            idle = waits::idle_dependency(&completed, (since, record.time), &mut self.table.steps)?;
+            idle_since.take_if(|_| idle.is_some());
+        }
+        let call = EnteredCall { first: id, sends_to_freed, idle };
         self.open.begin(record, (!step.is(Mark::Superseded)).then_some(call));
         if step.is(Mark::Superseded) {
             self.work(record, catalog);
             return Ok((None, None));
         }
         if let Some(moves) = &mut self.moves {
-            moves.enter(record, operation, id, &mut self.known, catalog)?;
+            idle.inspect(|idle| moves.discount(record, idle.since, catalog));
+            moves.enter(record, operation, id, &mut self.table, catalog)?;
         }
         let fields = match operation.behavior {
             Behavior::Send(_) | Behavior::Sendrecv | Behavior::Recv => {
@@ -89,7 +143,7 @@ impl Resolved {
             Behavior::Collective(kind) => Some(self.collective_fields(kind, &step, catalog)?),
             _ => None,
         };
-        Ok((fields, if step.role == Role::Send { self.arrow(&step)? } else { None }))
+        Ok((fields, if step.kind == StepKind::Send { self.arrow(&step)? } else { None }))
     }
 
     fn collective_fields(
@@ -101,63 +155,73 @@ impl Resolved {
         let mut bytes = if kind == Collective::Barrier { Some(0) } else { step.bytes };
         if kind.is_sized_by_root()
             && step.rank != step.peer
-            && let Some(call) = self.known.collective(step, catalog)?
+            && let Some(call) = self.table.collective(step, catalog)?
         {
             bytes = call.members.local_rank(step.rank).map(|local| call.bytes[local]);
         }
-        let took_place = step.role == Role::Collective;
+        let took_place = step.kind == StepKind::Collective;
         Ok(OperationFields {
             bytes,
-            communicator: took_place.then(|| self.known.groups.number(step.communicator)),
+            communicator: took_place.then(|| self.table.groups.number(step.communicator)),
             root: (took_place && kind.has_root()).then_some(step.peer),
         })
     }
 
-    /// The arrows that end with the operation that `record` ends.
-    pub fn exit(
+    /// The steps that end with a call: its own, or the requests that it completes.
+    fn completed_by(
         &mut self,
-        record: &Record<'_>,
-        catalog: &Catalog,
-    ) -> io::Result<SmallVec<[Arrow; 2]>> {
-        let mut arrows = SmallVec::new();
-        let Some(operation) = operation_of(record, catalog) else { return Ok(arrows) };
-        let Some(Some(OpenCall { first: id, sends_to_freed })) = self.open.end(record) else {
-            return Ok(arrows);
-        };
-        let steps = &mut self.known.steps;
-        let completed: SmallVec<[Step; 2]> = match operation.behavior {
+        id: StepId,
+        operation: &Operation,
+    ) -> io::Result<SmallVec<[Step; 2]>> {
+        let steps = &mut self.table.steps;
+        match operation.behavior {
             Behavior::Wait(_) | Behavior::Test(_) => {
                 let first = steps.get(id)?.completed;
-                steps
-                    .chain(first, |step| step.completed)?
-                    .into_iter()
-                    .map(|(_, step)| step)
-                    .collect()
+                let requests = steps.chain(first, |step| step.completed)?;
+                Ok(requests.into_iter().map(|(_, step)| step).collect())
             }
-            _ if operation.nonblocking => SmallVec::new(),
-            _ => (0..steps_of(operation))
-                .map(|part| steps.get(id.plus(part)))
-                .collect::<io::Result<_>>()?,
-        };
-        if let Some(moves) = &mut self.moves {
-            moves.exit(record, operation, &completed, &mut self.known, catalog)?;
+            _ if operation.nonblocking => Ok(SmallVec::new()),
+            _ => (0..steps_of(operation)).map(|part| steps.get(id.plus(part))).collect(),
         }
-        for receive in completed.iter().filter(|step| step.role == Role::Receive) {
+    }
+
+    /// What comes with the exit of the call that `record` ends.
+    pub fn exit(&mut self, record: &Record<'_>, catalog: &Catalog) -> io::Result<Exited> {
+        let Some(operation) = operation_of(record, catalog) else { return Ok(Exited::default()) };
+        let Some(Some(EnteredCall { first: id, sends_to_freed, idle })) = self.open.end(record)
+        else {
+            return Ok(Exited::default());
+        };
+        let (call, completed) = (self.table.steps.get(id)?, self.completed_by(id, operation)?);
+        if let Some(moves) = &mut self.moves {
+            moves.exit(record, operation, &completed, &mut self.table, catalog)?;
+        }
+        let mut arrows = SmallVec::new();
+        for receive in completed.iter().filter(|step| step.kind == StepKind::Receive) {
             arrows.extend(self.arrow(receive)?);
         }
         if sends_to_freed || operation.behavior == Behavior::FreeRequest {
             self.end_freed(id, &mut arrows)?;
         }
-        Ok(arrows)
+        let steps = &mut self.table.steps;
+        let waited =
+            waits::last_dependency((&call, operation), &completed, record.time, steps, catalog)?;
+        Ok(Exited {
+            arrows,
+            entered: call.began,
+            polls: if let Detail::Polls(count) = call.detail { Some(count) } else { None },
+            dependency: idle.or(waited),
+            is_left_out: call.is(Mark::LeftOut),
+        })
     }
 
     /// No call completes a receive whose request is freed. Its arrow ends with the call that frees
     /// it or with the send, whichever returns last.
     #[cold]
     fn end_freed(&mut self, call: StepId, arrows: &mut SmallVec<[Arrow; 2]>) -> io::Result<()> {
-        let ends = match self.known.steps.get(call)? {
-            send @ Step { role: Role::Send, .. } => vec![(call, send)],
-            free => self.known.steps.chain(free.completed, |step| step.completed)?,
+        let ends = match self.table.steps.get(call)? {
+            send @ Step { kind: StepKind::Send, .. } => vec![(call, send)],
+            free => self.table.steps.chain(free.completed, |step| step.completed)?,
         };
         for (_, end) in ends.iter().filter(|(_, end)| end.is(Mark::Matched)) {
             if self.half_freed.remove(&end.number) {
@@ -171,21 +235,22 @@ impl Resolved {
 
     fn arrow(&mut self, step: &Step) -> io::Result<Option<Arrow>> {
         let Some(partner) = step.partner else { return Ok(None) };
-        let other = self.known.steps.get(partner)?;
-        let (start, end) = match step.role {
-            Role::Send | Role::LinkStart => (step, &other),
+        let other = self.table.steps.get(partner)?;
+        let (start, end) = match step.kind {
+            StepKind::Send | StepKind::LinkStart => (step, &other),
             _ => (&other, step),
         };
-        let is_message = start.role == Role::Send;
+        let is_message = start.kind == StepKind::Send;
         let is_shown = !start.is(Mark::Hidden) && !end.is(Mark::Hidden);
         let has_end = !is_message
             || end.is(Mark::Completed)
             || end.is(Mark::Freed) && start.ended <= end.ended;
         Ok((is_shown && has_end).then(|| Arrow {
-            value: start.detail.map_or(self.message, |value| ValueId(value as u32)),
+            value: start.detail.link().unwrap_or(self.message),
             from: start.container,
             to: end.container,
             number: start.number,
+            key: (!is_message).then_some(start.tag as u64),
             times: [start.began, end.began],
             volume: None,
             message: is_message.then_some(Message {
@@ -215,7 +280,7 @@ impl Resolved {
         &mut self,
         time: Option<Time>,
         findings: &mut Findings,
-    ) -> Vec<(WorldRank, Move)> {
+    ) -> Vec<(WorldRank, ReplayOp)> {
         self.moves.as_mut().map(|moves| moves.before(time, findings)).unwrap_or_default()
     }
 }

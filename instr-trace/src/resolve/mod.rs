@@ -11,27 +11,29 @@ mod post;
 
 mod pair;
 
-mod causes;
 mod lookup;
+mod ordering;
+mod stuck;
+mod waits;
 
 mod replay;
 
 // What they share.
 mod groups;
-mod known;
+mod match_table;
 mod open_calls;
 mod step;
 
 use std::io;
 
-pub(crate) use causes::{Bond, Causes};
-pub(crate) use lookup::Resolved;
-pub(crate) use survey::{Survey, Use};
+pub(crate) use lookup::{Exited, Resolved};
+pub(crate) use ordering::{OrderingPoint, Orderings};
+pub(crate) use survey::{ContainerUse, Survey};
 
 use crate::journal::{Manifest, Timeline};
 use crate::report::Findings;
 use groups::Groups;
-use known::Known;
+use match_table::MatchTable;
 use step::Steps;
 
 /// `replay` says whether a format wants the ranks' moves.
@@ -45,9 +47,10 @@ pub(crate) fn resolve(
     let catalog = &manifest.catalog;
     let groups = Groups::new(catalog);
     let mut steps = Steps::new(timeline.spill_location(), catalog);
+    let (mut posted, mut unmatched) = Default::default();
     if survey.has_steps {
-        let unsettled = post::post(timeline, survey, catalog, &groups, &mut steps, findings)?;
-        pair::pair(&mut steps, &unsettled, catalog, &groups, findings)?;
+        posted = post::post(timeline, survey, manifest, &groups, &mut steps, findings)?;
+        unmatched = pair::pair(&mut steps, &posted, catalog, &groups, findings)?;
     }
-    Ok(Resolved::new(Known::new(steps, groups), manifest, survey, replay))
+    Ok(Resolved::new(MatchTable::new(steps, groups), (posted, unmatched), manifest, survey, replay))
 }

@@ -5,12 +5,12 @@ use std::num::NonZero;
 
 use crate::journal::{Nesting, Record};
 use crate::model::{
-    Behavior, Catalog, CommunicatorId, ContainerId, Operation, SiteId, Time, WorldRank,
+    Behavior, Catalog, CommunicatorId, ContainerId, Operation, SiteId, Time, ValueId, WorldRank,
 };
 use crate::spill::{Location, Table};
 
 /// Steps are numbered in the order in which their calls began.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct StepId(NonZero<u64>);
 
 impl StepId {
@@ -38,7 +38,7 @@ pub(super) fn steps_of(operation: &Operation) -> u64 {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum StepKind {
     /// Failed, cancelled, or with nobody at the other end.
     #[default]
     Void,
@@ -52,7 +52,7 @@ pub(super) enum Role {
     LinkEnd,
 }
 
-impl Role {
+impl StepKind {
     const ALL: [Self; 7] = [
         Self::Void,
         Self::Send,
@@ -92,12 +92,68 @@ pub(super) enum Mark {
     LeftOut,
     /// A receive whose request was freed, or the send that it is paired with.
     Freed,
+    /// A probe that found a message.
+    Found,
+}
+
+/// What only one kind of step has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Detail {
+    #[default]
+    None,
+    /// The value of a link.
+    Link(ValueId),
+    /// The communicator that a call has made, as the journal numbers it.
+    NewCommunicator(u64),
+    /// Where a collective's list of sizes is.
+    Sizes(u64),
+    /// The member that a wildcard receive's status calls rank 0.
+    FirstPeer(u64),
+    /// How many failed polls the state stands for.
+    Polls(u64),
+}
+
+impl Detail {
+    const TAG_BITS: u32 = 3;
+
+    fn to_word(self) -> u64 {
+        let (tag, number) = match self {
+            Self::None => (0, 0),
+            Self::Link(value) => (1, value.0.into()),
+            Self::NewCommunicator(number) => (2, number),
+            Self::Sizes(start) => (3, start),
+            Self::FirstPeer(member) => (4, member),
+            Self::Polls(count) => (5, count),
+        };
+        number.min(u64::MAX >> Self::TAG_BITS) << Self::TAG_BITS | tag
+    }
+
+    #[inline]
+    fn from_word(word: u64) -> Self {
+        let number = word >> Self::TAG_BITS;
+        match word & ((1 << Self::TAG_BITS) - 1) {
+            1 => Self::Link(ValueId(number as u32)),
+            2 => Self::NewCommunicator(number),
+            3 => Self::Sizes(number),
+            4 => Self::FirstPeer(number),
+            5 => Self::Polls(number),
+            _ => Self::None,
+        }
+    }
+
+    pub fn link(self) -> Option<ValueId> {
+        if let Self::Link(value) = self { Some(value) } else { None }
+    }
+
+    pub fn new_communicator(self) -> Option<u64> {
+        if let Self::NewCommunicator(number) = self { Some(number) } else { None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Step {
-    pub role: Role,
-    marks: u16,
+    pub kind: StepKind,
+    marks: u32,
     pub site: SiteId,
     pub container: ContainerId,
     pub rank: WorldRank,
@@ -109,9 +165,10 @@ pub(super) struct Step {
     pub bytes: Option<u64>,
     /// Flops or seconds.
     pub amount: f64,
-    /// A link's value, a new communicator, the place of a list of sizes, or a receive's first peer.
-    pub detail: Option<u64>,
+    pub detail: Detail,
     pub began: Time,
+    /// When the loop of polls that this call ends began; for any other call, `began`.
+    pub polled_since: Time,
     /// For a freed receive, the latest that it can have ended.
     pub ended: Time,
     /// Shared with its other end, or with the other members.
@@ -123,9 +180,11 @@ pub(super) struct Step {
     /// Of a call that completes or frees requests, the first; of a request, the next such;
     /// of a matched probe, its receive.
     pub completed: Option<StepId>,
+    /// For a collective, the member that it needed last. For a probe, the send that it found.
+    pub awaited: Option<StepId>,
 }
 
-const WORDS: usize = 13;
+const WORDS: usize = 15;
 
 impl Step {
     pub fn is(&self, mark: Mark) -> bool {
@@ -137,7 +196,7 @@ impl Step {
     }
 
     pub fn mark(&mut self, mark: Mark, set: bool) {
-        self.marks = self.marks & !(1 << mark as u8) | u16::from(set) << mark as u8;
+        self.marks = self.marks & !(1 << mark as u8) | u32::from(set) << mark as u8;
     }
 
     fn to_words(self) -> [u64; WORDS] {
@@ -145,19 +204,21 @@ impl Step {
         let id = |id: Option<StepId>| id.map_or(0, |id| id.0.get());
         let optional = |number: Option<u64>| number.map_or(0, |number| number.saturating_add(1));
         [
-            pair(self.role as u32 | u32::from(self.marks) << 8, self.site.0),
+            pair(self.kind as u32 | self.marks << 8, self.site.0),
             pair(self.container.0, self.rank.0),
             pair(self.communicator.0, self.peer.0),
             self.tag as u64,
             optional(self.bytes),
             self.amount.to_bits(),
-            optional(self.detail),
+            self.detail.to_word(),
             self.began.bits(),
             self.ended.bits(),
             self.number,
             id(self.partner),
             id(self.next),
             id(self.completed),
+            id(self.awaited),
+            self.polled_since.bits(),
         ]
     }
 
@@ -177,12 +238,14 @@ impl Step {
             partner,
             next,
             completed,
+            awaited,
+            polled_since,
         ] = words;
         let high = |word: u64| (word >> 32) as u32;
         let id = |word| NonZero::new(word).map(StepId);
         Self {
-            role: Role::ALL.get(usize::from(head as u8)).copied().unwrap_or_default(),
-            marks: (head >> 8) as u16,
+            kind: StepKind::ALL.get(usize::from(head as u8)).copied().unwrap_or_default(),
+            marks: head as u32 >> 8,
             site: SiteId(high(head)),
             container: ContainerId(place as u32),
             rank: WorldRank(high(place)),
@@ -191,13 +254,15 @@ impl Step {
             tag: tag as i64,
             bytes: bytes.checked_sub(1),
             amount: f64::from_bits(amount),
-            detail: detail.checked_sub(1),
+            detail: Detail::from_word(detail),
             began: Time::from_bits(began).unwrap_or_default(),
             ended: Time::from_bits(ended).unwrap_or_default(),
             number,
             partner: id(partner),
             next: id(next),
             completed: id(completed),
+            awaited: id(awaited),
+            polled_since: Time::from_bits(polled_since).unwrap_or_default(),
         }
     }
 }
@@ -255,16 +320,16 @@ impl Steps {
         Ok(chain)
     }
 
-    /// Stores sizes, and returns their place.
-    pub fn push_list(&mut self, sizes: &[u64]) -> io::Result<u64> {
+    /// Stores sizes, and returns where they are.
+    pub fn push_list(&mut self, sizes: &[u64]) -> io::Result<Detail> {
         let place = self.lists.len();
         sizes.iter().try_for_each(|&size| self.lists.push([size]).map(drop))?;
-        Ok(place)
+        Ok(Detail::Sizes(place))
     }
 
-    /// The `length` sizes at `place`, or zeros if there is none.
-    pub fn list(&mut self, place: Option<u64>, length: usize) -> io::Result<Vec<u64>> {
-        let Some(place) = place else { return Ok(vec![0; length]) };
+    /// The `length` sizes of a step, or zeros if it has none.
+    pub fn list(&mut self, detail: Detail, length: usize) -> io::Result<Vec<u64>> {
+        let Detail::Sizes(place) = detail else { return Ok(vec![0; length]) };
         (place..).take(length).map(|index| Ok(self.lists.get(index)?[0])).collect()
     }
 }

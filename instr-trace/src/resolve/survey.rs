@@ -10,7 +10,7 @@ use crate::report::{Findings, ProblemKind};
 
 /// When a container was used.
 #[derive(Clone, Copy)]
-pub(crate) struct Use {
+pub(crate) struct ContainerUse {
     pub first: Time,
     pub last: Time,
     pub destroyed: Option<Time>,
@@ -18,12 +18,14 @@ pub(crate) struct Use {
     pub last_operation: Time,
     /// Whether it has an annotated Init.
     pub has_init: bool,
+    /// Whether the journal says when its `run`s begin and end.
+    pub has_runs: bool,
     /// The last record that begins something.
     last_start: (Time, SiteId),
 }
 
 pub(crate) struct Survey {
-    pub uses: IdVec<ContainerId, Use>,
+    pub uses: IdVec<ContainerId, ContainerUse>,
     /// Whether there is any link end or operation.
     pub has_steps: bool,
     pub has_migrations: bool,
@@ -60,12 +62,13 @@ impl Survey {
     }
 
     pub fn new(catalog: &Catalog) -> Self {
-        let unused = Use {
+        let unused = ContainerUse {
             first: Time::MAX,
             last: Time::ZERO,
             destroyed: None,
             last_operation: Time::ZERO,
             has_init: false,
+            has_runs: false,
             last_start: (Time::ZERO, SiteId::UNKNOWN),
         };
         let uses = catalog.containers.map(|_| unused);
@@ -91,6 +94,9 @@ impl Survey {
         match kind {
             Kind::Destroy => {
                 used.destroyed = Some(used.destroyed.map_or(time, |first| first.min(time)))
+            }
+            Kind::Work => {
+                used.has_runs |= fields_in(record.payload).any(|it| it.key == Key::RunBegins)
             }
             Kind::Migrate => self.has_migrations = true,
             Kind::StartLink | Kind::EndLink => self.has_steps = true,
@@ -129,6 +135,11 @@ impl Survey {
                 "the time of `{name}` went back or was no finite number, and was held at {time}"
             )
         });
+    }
+
+    /// The time at which the trace ends.
+    pub(super) fn end(&self, manifest: &Manifest) -> Time {
+        self.uses.iter().map(|(_, used)| used.last).fold(manifest.end, Time::max)
     }
 
     /// The time up to which a container is sure to exist, however long the trace is.

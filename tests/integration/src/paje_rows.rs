@@ -2,6 +2,9 @@
 
 use std::str::Split;
 
+use instr_trace::formats::paje::model::parse_wait;
+use instr_trace::model::ContainerId;
+
 /// The lifetime of a container. Its times have only six significant digits.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ContainerRow {
@@ -34,6 +37,8 @@ pub struct StateRow {
     pub value: String,
     /// The extra fields of its push, then those of its pop.
     pub extra: Vec<String>,
+    /// The field that follows those where the call waited, as in `send/2/0.5`.
+    pub wait: Option<String>,
 }
 
 /// An arrow.
@@ -105,7 +110,7 @@ impl ContainerRow {
 
 impl StateRow {
     pub(crate) fn parse(mut cells: Cells<'_>) -> Self {
-        Self {
+        let mut row = Self {
             container: cells.text(),
             type_name: cells.text(),
             start: cells.number(),
@@ -113,7 +118,10 @@ impl StateRow {
             depth: cells.number() as usize,
             value: cells.text(),
             extra: cells.rest(),
-        }
+            wait: None,
+        };
+        row.wait = row.extra.pop_if(|cell| parse_wait(cell, |_| Some(ContainerId::ROOT)).is_some());
+        row
     }
 }
 

@@ -6,7 +6,7 @@ use instr_trace::model::{Catalog, ContainerId, IdVec, WorldRank};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::summary::{Container, Place};
-use crate::input::path_of;
+use crate::input::{Paths, Reading};
 
 /// What is known of a container's times once the file is read.
 #[derive(Clone, Copy)]
@@ -34,40 +34,25 @@ pub struct Span {
 
 pub struct Actors<'a> {
     pub catalog: &'a Catalog,
-    of_row: IdVec<ContainerId, ContainerId>,
+    pub end: f64,
+    of_row: &'a IdVec<ContainerId, ContainerId>,
     names: IdVec<ContainerId, Arc<str>>,
     pub spans: IdVec<ContainerId, Span>,
 }
 
 impl<'a> Actors<'a> {
-    /// `start` stands for the creation of the root.
-    pub fn new(catalog: &'a Catalog, lives: &IdVec<ContainerId, Life>, start: f64) -> Self {
-        let mut of_row: IdVec<ContainerId, ContainerId> = IdVec::default();
-        // A rank that migrates is a new container on each host.
-        let mut ranks: FxHashMap<WorldRank, (ContainerId, f64)> = FxHashMap::default();
+    pub fn new(reading: &'a Reading, lives: &IdVec<ContainerId, Life>) -> Self {
+        let &Reading { ref catalog, actors: ref of_row, start, end, .. } = reading;
         let mut spans: IdVec<ContainerId, Span> = IdVec::default();
-        for (id, container) in catalog.containers.iter() {
+        for (id, &actor) in of_row.iter() {
             let life = lives.get(id).copied().unwrap_or_default();
-            let above = of_row.get(container.parent).copied().unwrap_or(id);
-            let actor = match container.rank {
-                Some(rank) => {
-                    let (first, ended) = ranks.entry(rank).or_insert((id, f64::NEG_INFINITY));
-                    let goes_on = *ended <= life.created;
-                    *ended = ended.max(life.destroyed);
-                    if goes_on { *first } else { id }
-                }
-                None if catalog.containers[above].rank.is_some() => above,
-                None if catalog.types[container.kind].name == "LANE" => above,
-                None => id,
-            };
-            of_row.push(actor);
             let start = if life.created.is_finite() { life.created } else { start };
             spans.push(Span { start, end: start, has_states: false });
             let span = &mut spans[actor];
             span.end = span.end.max(life.last_state).max(life.last_link);
             span.has_states |= life.last_state.is_finite();
         }
-        Self { catalog, names: distinct_names(catalog, &of_row), of_row, spans }
+        Self { catalog, names: distinct_names(catalog, of_row), end, of_row, spans }
     }
 
     #[inline]
@@ -89,6 +74,14 @@ impl<'a> Actors<'a> {
         self.of_row.ids().filter(|&id| self.of(id) == id).filter(is_active)
     }
 
+    /// How many actors with states it is inside. Their time overlaps its own.
+    pub fn level(&self, actor: ContainerId) -> usize {
+        let parent =
+            |&id: &_| (id != ContainerId::ROOT).then(|| self.catalog.containers[id].parent);
+        let above = std::iter::successors(parent(&actor), parent);
+        above.filter(|&id| self.of(id) == id && self.spans[id].has_states).count()
+    }
+
     pub fn named(&self, id: ContainerId) -> Container {
         Container { id, name: self.names[id].clone() }
     }
@@ -98,7 +91,7 @@ impl<'a> Actors<'a> {
     }
 }
 
-/// Namesakes get their paths, and a number if those are equal too.
+/// Containers that share a name get their paths.
 fn distinct_names(
     catalog: &Catalog,
     actors: &IdVec<ContainerId, ContainerId>,
@@ -108,16 +101,13 @@ fn distinct_names(
         let is_later_life = container.rank.is_some() && actors[id] != id;
         *bearers.entry(&container.name).or_default() += u32::from(!is_later_life);
     }
-    let mut taken: FxHashMap<String, u32> = FxHashMap::default();
+    let paths = Paths::of(catalog);
     let name_of = |id: ContainerId| {
         let container = &catalog.containers[id];
         if id == ContainerId::ROOT || bearers[container.name.as_str()] < 2 {
             return container.name.as_str().into();
         }
-        let path = path_of(id, catalog);
-        let count = taken.entry(path.clone()).or_default();
-        *count += 1;
-        if *count == 1 { path.into() } else { format!("{path}#{count}").into() }
+        paths.path(id, catalog).into()
     };
     catalog.containers.ids().map(name_of).collect()
 }

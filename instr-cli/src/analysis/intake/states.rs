@@ -3,10 +3,9 @@
 
 use std::sync::Arc;
 
-use instr_trace::model::{Catalog, Id, IdVec, TypeId, ValueId};
+use instr_trace::model::{Catalog, Id, IdVec, Role, TypeId, ValueId};
 use rustc_hash::FxHashMap;
 
-use super::role::Role;
 use crate::analysis::summary::State;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,14 +26,13 @@ pub struct StateDef {
     pub state: State,
     /// The first type of its name.
     pub kind: TypeId,
-    pub role: Option<Role>,
+    pub role: Role,
 }
 
 #[derive(Default)]
 pub struct States {
     pub defs: IdVec<StateId, StateDef>,
-    /// Each with whether it may be a collective.
-    of_value: IdVec<ValueId, Option<(StateId, bool)>>,
+    of_value: IdVec<ValueId, Option<StateId>>,
     by_name: FxHashMap<State, StateId>,
     kinds: IdVec<TypeId, TypeId>,
     kinds_by_name: FxHashMap<Arc<str>, TypeId>,
@@ -44,16 +42,18 @@ impl States {
     #[inline]
     pub fn id(&mut self, value: ValueId, catalog: &Catalog) -> StateId {
         match self.of_value.get(value) {
-            Some(&Some((id, _))) => id,
+            Some(&Some(id)) => id,
             _ => self.learn(value, catalog),
         }
     }
 
-    /// `None` too for a value that is yet to be met.
-    #[inline]
-    pub fn if_no_collective(&self, value: ValueId) -> Option<StateId> {
-        let (id, may_be_collective) = (*self.of_value.get(value)?)?;
-        (!may_be_collective).then_some(id)
+    /// Gives the states their roles, of which a reader learns some only at the end.
+    pub fn take_roles(&mut self, catalog: &Catalog) {
+        for (value, state) in self.of_value.iter() {
+            if let Some(state) = state.filter(|_| !matches!(catalog.role(value), Role::Ordinary)) {
+                self.defs[state].role = catalog.role(value);
+            }
+        }
     }
 
     /// Stands for all types that have this one's name. One of its states must have been met.
@@ -68,11 +68,11 @@ impl States {
         let state_type: Arc<str> = catalog.types[owner].name.as_str().into();
         let kind = *self.kinds_by_name.entry(state_type.clone()).or_insert(owner);
         *self.kinds.grow_to(owner) = kind;
-        let role = Role::of(name, &state_type);
+        let role = Role::Ordinary;
         let state = State { name: name.as_str().into(), state_type };
         let entry = self.by_name.entry(state.clone());
         let id = *entry.or_insert_with(|| self.defs.push(StateDef { state, kind, role }));
-        *self.of_value.grow_to(value) = Some((id, role.is_some_and(Role::may_be_collective)));
+        *self.of_value.grow_to(value) = Some(id);
         id
     }
 }

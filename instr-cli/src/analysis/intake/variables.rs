@@ -51,9 +51,19 @@ impl Series {
 pub struct Variables(FxHashMap<(ContainerId, TypeId), Series>);
 
 impl Variables {
-    pub fn set(&mut self, container: ContainerId, variable: TypeId, time: f64, value: f64) {
-        let series =
-            self.0.entry((container, variable)).or_insert_with(|| Series::new(time, value));
+    /// `zero_since` is given for a change that adds or subtracts: the container's creation.
+    pub fn set(
+        &mut self,
+        key: (ContainerId, TypeId),
+        time: f64,
+        value: f64,
+        zero_since: Option<f64>,
+    ) {
+        let series = self.0.entry(key).or_insert_with(|| Series::new(time, 0.0));
+        // A writer sets a variable to 0 just before the first such change, as Paje demands.
+        if series.seconds == 0.0 && series.value == 0.0 && series.since == time {
+            series.since = zero_since.map_or(time, |created| created.min(time));
+        }
         if time > series.since {
             series.hold_until(time);
         }

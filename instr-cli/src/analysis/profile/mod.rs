@@ -82,24 +82,30 @@ impl<'a> Profile<'a> {
         self.sums.push(self.stacks_apart.entry((row, kind)).or_default(), (time, row), state, kind);
     }
 
-    /// Returns the state that ends.
+    /// Counts more calls for the innermost state of a type.
+    #[cold]
+    pub fn repeat(&mut self, row: ContainerId, kind: TypeId, calls: u64) {
+        let stack = self.stacks_apart.get(&(row, kind)).unwrap_or(&self.stacks[row]);
+        self.sums.repeat(stack, kind, calls);
+    }
+
     #[inline(always)]
-    pub fn pop(&mut self, time: f64, row: ContainerId, kind: TypeId) -> Option<StateId> {
+    pub fn pop(&mut self, time: f64, row: ContainerId, kind: TypeId) {
         if self.is_apart(kind) {
             return self.pop_apart(time, row, kind);
         }
         let stack = &mut self.stacks[row];
-        let state = self.sums.pop(stack, time, kind)?;
-        if stack.is_empty() {
+        if self.sums.pop(stack, time, kind).is_some() && stack.is_empty() {
             let outside = &mut self.outside[self.actors.of(row)];
             (outside.busy_rows, outside.since) = (outside.busy_rows - 1, time);
         }
-        Some(state)
     }
 
     #[inline(never)]
-    fn pop_apart(&mut self, time: f64, row: ContainerId, kind: TypeId) -> Option<StateId> {
-        self.sums.pop(self.stacks_apart.get_mut(&(row, kind))?, time, kind)
+    fn pop_apart(&mut self, time: f64, row: ContainerId, kind: TypeId) {
+        if let Some(stack) = self.stacks_apart.get_mut(&(row, kind)) {
+            self.sums.pop(stack, time, kind);
+        }
     }
 
     /// The types to set apart so that all others nest. Functions stay if they can, then MPI calls.

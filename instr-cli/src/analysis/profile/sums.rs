@@ -116,6 +116,17 @@ impl Sums {
         index
     }
 
+    pub fn repeat(&mut self, stack: &Stack, kind: TypeId, calls: u64) {
+        if let Some(frame) = stack.frames.iter().rfind(|frame| frame.kind == kind) {
+            for count in [
+                &mut self.tallies[frame.tally as usize].calls,
+                &mut self.tree.node(frame.node).calls,
+            ] {
+                *count += calls.min(u32::MAX.into());
+            }
+        }
+    }
+
     /// Takes the innermost state off its node, and counts `calls` there.
     #[inline(always)]
     fn leave_top(&mut self, stack: &mut Stack, time: f64, calls: u64) -> Option<Frame> {

@@ -1,7 +1,8 @@
-//! The rows of traffic, wait states and the critical path.
+//! The rows of traffic, wait states, root causes and the critical path.
 
 use std::fmt;
 
+use instr_trace::model;
 use serde::Serialize;
 
 use super::names::{Container, Place, State, state_keys};
@@ -11,62 +12,101 @@ pub const STRETCHES_KEPT: usize = 10_000;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Traffic {
+    pub kind: TrafficKind,
     pub from: Container,
-    pub to: Container,
+    /// `None` for collectives.
+    pub to: Option<Container>,
     pub messages: u64,
     /// Of the messages that have a size; `None` if none has.
     pub bytes: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum WaitKind {
-    LateSender,
-    LateReceiver,
-    WaitAtBarrier,
-    WaitAtNxn,
-    LateBroadcast,
-    EarlyReduce,
-    EarlyScan,
+pub enum TrafficKind {
+    Message,
+    Collective,
 }
 
-impl WaitKind {
+/// What a table calls the receiver of some traffic.
+pub fn receiver_name(to: Option<&Container>) -> &str {
+    to.map_or("(collectives)", |to| &to.name)
+}
+
+/// A kind of wait, as the summary names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct WaitName(pub model::WaitKind);
+
+impl WaitName {
     /// What the one who is waited for has yet to do.
     pub fn awaited(self) -> &'static str {
-        match self {
-            Self::LateSender => "to send",
-            Self::LateReceiver => "to receive",
-            Self::WaitAtBarrier => "to reach a barrier",
-            Self::WaitAtNxn => "to join a collective",
-            Self::LateBroadcast => "to broadcast",
-            Self::EarlyReduce => "to join a reduction",
-            Self::EarlyScan => "to join a scan",
+        use model::WaitKind::*;
+        match self.0 {
+            LateSender => "to send",
+            LateReceiver => "to receive",
+            WaitAtBarrier => "to reach a barrier",
+            WaitAtNxn => "to join a collective",
+            LateBroadcast => "to broadcast",
+            EarlyReduce => "to join a reduction",
+            EarlyScan => "to join a scan",
+        }
+    }
+
+    /// Its key in JSON, and its name in text.
+    fn names(self) -> (&'static str, &'static str) {
+        use model::WaitKind::*;
+        match self.0 {
+            LateSender => ("late_sender", "late sender"),
+            LateReceiver => ("late_receiver", "late receiver"),
+            WaitAtBarrier => ("wait_at_barrier", "wait at barrier"),
+            WaitAtNxn => ("wait_at_nxn", "wait at N-to-N"),
+            LateBroadcast => ("late_broadcast", "late broadcast"),
+            EarlyReduce => ("early_reduce", "early reduce"),
+            EarlyScan => ("early_scan", "early scan"),
         }
     }
 }
 
-impl fmt::Display for WaitKind {
+impl fmt::Display for WaitName {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::LateSender => "late sender",
-            Self::LateReceiver => "late receiver",
-            Self::WaitAtBarrier => "wait at barrier",
-            Self::WaitAtNxn => "wait at N-to-N",
-            Self::LateBroadcast => "late broadcast",
-            Self::EarlyReduce => "early reduce",
-            Self::EarlyScan => "early scan",
-        })
+        formatter.pad(self.names().1)
     }
+}
+
+impl Serialize for WaitName {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.names().0)
+    }
+}
+
+/// The waiting that one state of one container has caused, by taking longer than elsewhere.
+#[derive(Clone, Debug, Serialize)]
+pub struct Delay {
+    pub container: Container,
+    /// `None` is the time outside all states.
+    #[serde(flatten, serialize_with = "state_keys")]
+    pub state: Option<State>,
+    /// Directly, and through chains of waits.
+    pub seconds: f64,
+    /// The part of that which is waiting for this container itself.
+    pub direct_seconds: f64,
+    /// Its longest time in the state.
+    #[serde(skip)]
+    pub place: Place,
+    #[serde(skip)]
+    pub is_work: bool,
 }
 
 /// All waits of one kind that one container owes to one other.
 #[derive(Clone, Debug, Serialize)]
 pub struct Wait {
-    pub kind: WaitKind,
+    pub kind: WaitName,
     pub container: Container,
     pub cause: Container,
     pub seconds: f64,
     pub calls: u64,
+    /// Whether a reader has inferred any of them from another writer's file.
+    pub inferred: bool,
     pub longest: Place,
 }
 
@@ -92,6 +132,8 @@ pub struct PathState {
     pub seconds: f64,
     /// `seconds` less the state's mean self time per rank, or 0.
     pub imbalance_seconds: f64,
+    #[serde(skip)]
+    pub is_work: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]

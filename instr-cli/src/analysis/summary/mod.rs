@@ -3,11 +3,13 @@
 
 mod communication;
 mod names;
+mod omissions;
 
 use serde::Serialize;
 
 pub use communication::*;
 pub use names::*;
+pub use omissions::*;
 
 /// What [`Imbalance::among`] calls the ranks.
 pub const RANKS: &str = "ranks";
@@ -17,9 +19,14 @@ pub struct Summary {
     pub start: f64,
     pub end: f64,
     pub seconds: f64,
+    /// False if the run hung or died, or if records are lost.
+    pub complete: bool,
     /// The most important first.
     pub findings: Vec<Finding>,
+    pub omissions: Vec<Omission>,
     pub notes: Vec<Note>,
+    /// By rank.
+    pub stuck: Vec<Stuck>,
     /// The most self time first.
     pub states: Vec<StateTimes>,
     /// Depth first, and siblings with the most total time first.
@@ -32,6 +39,8 @@ pub struct Summary {
     pub traffic: Vec<Traffic>,
     /// The most time first.
     pub waits: Vec<Wait>,
+    /// The root causes of the waits, the greatest first.
+    pub delays: Vec<Delay>,
     /// `None` unless calls exchange messages or take part in collectives.
     pub critical_path: Option<CriticalPath>,
     /// The most used first.
@@ -42,10 +51,11 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// All messages, and the bytes of those that have a size.
-    pub fn all_traffic(&self) -> (u64, Option<u64>) {
-        let bytes = self.traffic.iter().filter_map(|row| row.bytes).reduce(u64::saturating_add);
-        (self.traffic.iter().map(|row| row.messages).sum(), bytes)
+    /// All messages or collectives, and the bytes of those that have a size.
+    pub fn all_traffic(&self, kind: TrafficKind) -> (u64, Option<u64>) {
+        let rows = || self.traffic.iter().filter(|row| row.kind == kind);
+        let bytes = rows().filter_map(|row| row.bytes).reduce(u64::saturating_add);
+        (rows().map(|row| row.messages).sum(), bytes)
     }
 }
 
@@ -61,7 +71,15 @@ pub struct Finding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FindingKind {
+    Incomplete,
+    TagMismatch,
+    CommunicatorMismatch,
+    CollectiveMismatch,
+    Deadlock,
+    OutsideMpi,
     Wait,
+    Delay,
+    Idle,
     Communication,
     Imbalance,
     CriticalPath,
@@ -90,6 +108,7 @@ pub enum NoteKind {
     InferredCollectives,
     OverlappingStates,
     PartialCallTree,
+    TimeUnit,
 }
 
 /// A state's time in all containers.
@@ -101,9 +120,16 @@ pub struct StateTimes {
     /// Recursive calls count once.
     pub total_seconds: f64,
     pub self_seconds: f64,
+    /// Its part of all self time, from 0 to 1. Containers inside others count apart from those.
+    pub share: f64,
     /// The part of its self time that is spent in wait states.
     pub wait_seconds: f64,
     pub longest: Place,
+    #[serde(skip)]
+    pub is_work: bool,
+    /// Whether it starts or ends MPI.
+    #[serde(skip)]
+    pub is_setup: bool,
 }
 
 /// A node of the call tree. Its parent is the last node before it with a lesser depth.
@@ -125,11 +151,28 @@ pub struct ContainerTimes {
     pub rank: Option<u32>,
     /// From its creation to the end of its last state or message.
     pub seconds: f64,
-    /// The part of that in calls that communicate.
+    /// The part of that in calls that communicate, and in polling or idling until one.
     pub communication_seconds: f64,
+    /// The part of that in states in which it has nothing to do.
+    pub idle_seconds: f64,
     pub wait_seconds: f64,
     /// How long others wait for it.
     pub caused_wait_seconds: f64,
+    /// How many containers with states it is inside.
+    #[serde(skip)]
+    pub level: usize,
+    /// When its last call that communicates ended, and that call's state.
+    #[serde(skip)]
+    pub last_call: Option<(f64, State)>,
+    /// The state that it works in at the end of the trace.
+    #[serde(skip)]
+    pub final_state: Option<State>,
+}
+
+impl ContainerTimes {
+    pub fn work_seconds(&self) -> f64 {
+        (self.seconds - self.communication_seconds - self.idle_seconds).max(0.0)
+    }
 }
 
 /// How a state's self time differs between like containers.
@@ -153,9 +196,9 @@ pub struct Imbalance {
     /// Its longest time in the state.
     #[serde(skip)]
     pub place: Place,
-    /// Whether the state is a call that communicates, so that its time is others' doing.
+    /// False for a state that communicates or is idle, whose time is others' doing.
     #[serde(skip)]
-    pub communicates: bool,
+    pub is_work: bool,
 }
 
 impl Imbalance {

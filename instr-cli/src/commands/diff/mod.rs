@@ -9,12 +9,12 @@ use std::process::ExitCode;
 use anyhow::ensure;
 use serde::Serialize;
 
-use super::shared::arguments::Top;
+use super::shared::arguments::{Times, Top};
 use super::shared::json;
 use super::shared::misuse::Misuse;
 use super::shared::reading::{Input, analyse};
 use super::shared::report::Report;
-use crate::analysis::Note;
+use crate::analysis::{Note, Omission, Summary};
 use crate::comparison::{Both, Comparison};
 
 const EXAMPLES: &str = "\
@@ -35,6 +35,8 @@ pub struct Arguments {
     after: PathBuf,
     #[command(flatten)]
     top: Top,
+    #[command(flatten)]
+    times: Times,
     /// Print JSON, which has all rows, changed or not
     #[arg(long)]
     json: bool,
@@ -45,18 +47,26 @@ struct Run {
     #[serde(flatten)]
     input: Input,
     notes: Vec<Note>,
+    complete: bool,
+    omissions: Vec<Omission>,
 }
 
-pub fn run(Arguments { before, after, top, json }: Arguments) -> anyhow::Result<ExitCode> {
+pub fn run(Arguments { before, after, top, times, json }: Arguments) -> anyhow::Result<ExitCode> {
     let from_input = [&before, &after].map(|path| path.as_os_str() == "-");
     ensure!(
         from_input != [true; 2],
         Misuse("only one of the two traces can come from standard input".into())
     );
-    let ((before, first), (after, second)) = (analyse(&before)?, analyse(&after)?);
+    let ((before, first), (after, second)) =
+        (analyse(&before, times.options()?)?, analyse(&after, times.options()?)?);
     let comparison = Comparison::of(&first, &second);
-    let before = Run { input: before, notes: first.notes };
-    let runs = Both { before, after: Run { input: after, notes: second.notes } };
+    let run = |input, Summary { notes, complete, omissions, .. }| Run {
+        input,
+        notes,
+        complete,
+        omissions,
+    };
+    let runs = Both { before: run(before, first), after: run(after, second) };
     if json {
         json::print(runs, comparison)?;
     } else {

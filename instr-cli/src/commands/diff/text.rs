@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use indicatif::HumanCount;
 
 use super::Run;
+use crate::analysis::receiver_name;
 use crate::commands::shared::labels::Labels;
 use crate::commands::shared::report::{Report, cells};
 use crate::comparison::{Both, Comparison};
@@ -37,7 +38,13 @@ pub(super) fn write(
 ) -> io::Result<()> {
     let (before, after) = (Plain(&runs.before.input.file), Plain(&runs.after.input.file));
     writeln!(report.out, "{HEADING}{before}{HEADING:#} -> {HEADING}{after}{HEADING:#}\n")?;
-    report.bullets(comparison.findings.iter().map(|finding| &finding.sentence))?;
+    let named = [("first", &runs.before), ("second", &runs.after)];
+    let incomplete = named.iter().filter(|(_, run)| !run.complete);
+    let warnings = incomplete.map(|(which, _)| {
+        format!("The {which} run is incomplete, so the two may not be comparable.")
+    });
+    let warnings: Vec<_> = warnings.collect();
+    report.bullets(warnings.iter().chain(comparison.findings.iter().map(|it| &it.sentence)))?;
     let labels = Labels::of(comparison.states.iter().map(|row| &row.state));
 
     let rows = comparison.states.iter().filter(|row| row.differs()).map(|row| {
@@ -64,7 +71,7 @@ pub(super) fn write(
 
     let rows = comparison.traffic.iter().filter(|row| row.differs()).map(|row| {
         let bytes = row.known_bytes().map(|bytes| step(bytes, Bytes)).unwrap_or_default();
-        cells![row.from, row.to, step(row.messages, HumanCount), bytes]
+        cells![row.from, receiver_name(row.to.as_ref()), step(row.messages, HumanCount), bytes]
     });
     report.table((&["Sender", "receiver", "messages", "size"], 2), rows)?;
 
@@ -80,7 +87,9 @@ pub(super) fn write(
     let mut notes = Vec::new();
     for (which, run) in [("First", &runs.before), ("Second", &runs.after)] {
         notes.extend(run.input.repairs_note());
-        notes.extend(run.notes.iter().map(|note| format!("{which} run: {}", note.sentence)));
+        let omissions = run.omissions.iter().map(|omission| &omission.sentence);
+        let sentences = omissions.chain(run.notes.iter().map(|note| &note.sentence));
+        notes.extend(sentences.map(|sentence| format!("{which} run: {sentence}")));
     }
     report.notes(&notes)
 }

@@ -4,6 +4,10 @@ use std::path::Path;
 
 use instr_trace::options::Options;
 
+use super::misuse::Misuse;
+use crate::input::{ReadOptions, Window};
+use crate::units::parse;
+
 pub const TRACE_HELP: &str = "A Paje file or a kept journal, plain or gzipped; a folder of journals; or `-` for standard input";
 
 #[derive(Clone, Copy, clap::Args)]
@@ -17,6 +21,37 @@ impl Top {
     pub fn rows(self) -> usize {
         if self.top == 0 { usize::MAX } else { self.top }
     }
+}
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct Times {
+    /// Cut off what comes before this time, in seconds or as in `200ms`
+    #[arg(long, value_name = "TIME", value_parser = parse::time, allow_hyphen_values = true)]
+    from: Option<f64>,
+    /// Cut off what comes after this time
+    #[arg(long, value_name = "TIME", value_parser = parse::time, allow_hyphen_values = true)]
+    to: Option<f64>,
+    /// The unit of the file's times, such as `ms` or `ns` [default: that of its writer, or else `s`]
+    #[arg(long, value_name = "UNIT", value_parser = time_unit)]
+    time_unit: Option<f64>,
+}
+
+impl Times {
+    /// The options of a reading for an analysis.
+    pub fn options(self) -> Result<ReadOptions, Misuse> {
+        let all = Window::default();
+        let window = Window { from: self.from.unwrap_or(all.from), to: self.to.unwrap_or(all.to) };
+        if window.from > window.to {
+            return Err(Misuse("the window ends before it starts".into()));
+        }
+        Ok(ReadOptions { time_unit: self.time_unit, window, infers_waits: true })
+    }
+}
+
+fn time_unit(name: &str) -> Result<f64, String> {
+    let is_name = !name.is_empty() && name.chars().all(char::is_alphabetic);
+    let seconds = parse::time(&format!("1{name}")).ok().filter(|_| is_name);
+    seconds.ok_or_else(|| "expected a unit, such as s, ms, us or ns".into())
 }
 
 #[derive(clap::Args)]

@@ -7,7 +7,7 @@ use instr_trace::report::Counts;
 use serde::{Serialize, Serializer};
 
 use crate::analysis::{Analysis, Summary};
-use crate::input::{self, Repairs};
+use crate::input::{self, ReadOptions, Repairs};
 use crate::terminal;
 use crate::units::Count;
 
@@ -41,11 +41,11 @@ impl Input {
     }
 }
 
-pub fn analyse(path: &Path) -> anyhow::Result<(Input, Summary)> {
+pub fn analyse(path: &Path, options: ReadOptions) -> anyhow::Result<(Input, Summary)> {
     let (mut analysis, file) = (Analysis::default(), input::name_of(path));
-    let reading = input::read(path, &mut analysis)?;
+    let reading = input::read(path, options, &mut analysis)?;
     warn_of(&reading.repairs, path);
-    let finish = || analysis.finish(&reading.catalog);
+    let finish = || analysis.finish(&reading);
     let summary =
         terminal::while_busy(format_args!("Analysing {file}"), finish).context(file.clone())?;
     Ok((Input { file, counts: reading.counts, repairs: reading.repairs.total() }, summary))

@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::shared::arguments::{TRACE_HELP, Top};
+use super::shared::arguments::{TRACE_HELP, Times, Top};
 use super::shared::json;
 use super::shared::reading::analyse;
 use super::shared::report::Report;
@@ -15,11 +15,12 @@ const EXAMPLES: &str = "\
 Examples:
   instr summary run.trace
   instr summary run.trace.gz --top 20 --depth 3
+  instr summary run.trace --from 2s --to 5s
   instr summary run.trace --json | jq '.waits[0]'
 
 A large trace needs temporary files of about its own size. TMPDIR chooses their folder.";
 
-/// Tell where a trace's time goes: call tree, imbalance, traffic, wait states and critical path
+/// Tell where a trace's time goes: call tree, imbalance, traffic, waits, root causes and critical path
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
@@ -27,6 +28,8 @@ pub struct Arguments {
     trace: PathBuf,
     #[command(flatten)]
     top: Top,
+    #[command(flatten)]
+    times: Times,
     /// Show at most this many levels of the call tree; 0 shows all
     #[arg(long, value_name = "LEVELS", default_value_t = 6)]
     depth: usize,
@@ -35,8 +38,8 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(Arguments { trace, top, depth, json }: Arguments) -> anyhow::Result<ExitCode> {
-    let (input, summary) = analyse(&trace)?;
+pub fn run(Arguments { trace, top, times, depth, json }: Arguments) -> anyhow::Result<ExitCode> {
+    let (input, summary) = analyse(&trace, times.options()?)?;
     if json {
         json::print(input, summary)?;
     } else {

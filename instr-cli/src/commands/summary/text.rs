@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use indicatif::HumanCount;
 
-use crate::analysis::{ContainerTimes, CriticalPath, Summary, Variable};
+use crate::analysis::{ContainerTimes, CriticalPath, Summary, Variable, receiver_name};
 use crate::commands::shared::labels::Labels;
 use crate::commands::shared::reading::Input;
 use crate::commands::shared::report::{Report, cells};
@@ -27,11 +27,13 @@ pub(super) fn write(
     writeln!(report.out, "{HEADING}{file}{HEADING:#}: {seconds}; {}\n", input.counts)?;
     report.bullets(summary.findings.iter().map(|finding| &finding.sentence))?;
     let labels = Labels::of(summary.states.iter().map(|row| &row.state));
+    stuck(report, summary)?;
     call_tree(report, summary, &labels, depth)?;
     states(report, summary, &labels)?;
     imbalance(report, summary, &labels)?;
     containers(report, summary)?;
     waits(report, summary)?;
+    delays(report, summary, &labels)?;
     if let Some(path) = &summary.critical_path {
         critical_path(report, path, &labels)?;
     }
@@ -41,7 +43,8 @@ pub(super) fn write(
     let events =
         summary.events.iter().map(|row| cells![row.event, row.event_type, HumanCount(row.count)]);
     report.table((&["Event", "type", "count"], 2), events)?;
-    let notes = summary.notes.iter().map(|note| note.sentence.clone());
+    let omissions = summary.omissions.iter().map(|omission| omission.sentence.clone());
+    let notes = omissions.chain(summary.notes.iter().map(|note| note.sentence.clone()));
     let notes: Vec<_> = input.repairs_note().into_iter().chain(notes).collect();
     report.notes(&notes)
 }
@@ -49,6 +52,25 @@ pub(super) fn write(
 /// Blank for no time, so that a column without any is left out.
 fn if_any(seconds: f64) -> String {
     if seconds > 0.0 { Seconds(seconds).to_string() } else { String::new() }
+}
+
+fn stuck(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()> {
+    let rows = summary.stuck.iter().map(|row| {
+        let mut peers: Vec<_> = row.waits_for.iter().take(3).map(ToString::to_string).collect();
+        peers.extend((row.waits_for.len() > 3).then(|| "...".into()));
+        let tag = row.tag.map(|tag| tag.to_string()).unwrap_or_default();
+        let communicator =
+            row.communicator.map(|it| if it == 0 { "world".into() } else { it.to_string() });
+        cells![
+            row.container,
+            row.state,
+            peers.join(", "),
+            tag,
+            communicator.unwrap_or_default(),
+            Seconds(row.seconds)
+        ]
+    });
+    report.table((&["Stuck", "in", "waits for", "tag", "communicator", "time"], 3), rows)
 }
 
 /// Keeps the paths with the most total time. No child has more than its parent.
@@ -90,14 +112,13 @@ fn call_tree(
 }
 
 fn states(report: &mut Report<impl Write>, summary: &Summary, labels: &Labels) -> io::Result<()> {
-    let all: f64 = summary.states.iter().map(|row| row.self_seconds).sum();
     let rows = summary.states.iter().map(|row| {
         cells![
             labels.get(Some(&row.state)),
             HumanCount(row.calls),
             Seconds(row.total_seconds),
             Seconds(row.self_seconds),
-            Percent(row.self_seconds, all),
+            Percent(row.share, 1.0),
             if_any(row.wait_seconds),
             Seconds(row.longest.end - row.longest.start),
         ]
@@ -112,7 +133,7 @@ fn imbalance(
     labels: &Labels,
 ) -> io::Result<()> {
     let least = LEAST_IMBALANCE * summary.seconds;
-    let rows = summary.imbalance.iter().filter(|row| !row.communicates && row.excess() > least);
+    let rows = summary.imbalance.iter().filter(|row| row.is_work && row.excess() > least);
     let rows = rows.map(|row| {
         let [min, mean, max] = [row.min_seconds, row.mean_seconds, row.max_seconds].map(Seconds);
         let ratio = format!("{:.2}", row.max_seconds / row.mean_seconds);
@@ -137,7 +158,7 @@ fn containers(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<
         let on_path = on_path.get(&row.container.id).copied().unwrap_or(0.0);
         cells![
             row.container,
-            Seconds((row.seconds - row.communication_seconds).max(0.0)),
+            Seconds(row.work_seconds()),
             Seconds(row.communication_seconds),
             Seconds(row.wait_seconds),
             Seconds(row.caused_wait_seconds),
@@ -156,6 +177,15 @@ fn waits(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()> {
     report.table((&["Wait state", "in", "caused by", "time", "calls", "longest"], 3), rows)
 }
 
+fn delays(report: &mut Report<impl Write>, summary: &Summary, labels: &Labels) -> io::Result<()> {
+    let all: f64 = summary.delays.iter().map(|row| row.seconds).sum();
+    let rows = summary.delays.iter().map(|row| {
+        let (name, share) = (labels.get(row.state.as_ref()), Percent(row.seconds, all));
+        cells![name, row.container, Seconds(row.seconds), share, Seconds(row.direct_seconds)]
+    });
+    report.table((&["Root cause", "on", "waiting caused", "share", "directly"], 2), rows)
+}
+
 fn critical_path(
     report: &mut Report<impl Write>,
     path: &CriticalPath,
@@ -171,7 +201,7 @@ fn critical_path(
 fn traffic(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()> {
     let rows = summary.traffic.iter().map(|row| {
         let bytes = row.bytes.map(|bytes| Bytes(bytes).to_string()).unwrap_or_default();
-        cells![row.from, row.to, HumanCount(row.messages), bytes]
+        cells![row.from, receiver_name(row.to.as_ref()), HumanCount(row.messages), bytes]
     });
     report.table((&["Sender", "receiver", "messages", "size"], 2), rows)
 }

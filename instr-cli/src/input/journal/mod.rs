@@ -1,6 +1,6 @@
 //! Opens a kept journal, or the folder with those of a run's ranks.
 
-mod items;
+mod events;
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use tempfile::{NamedTempFile, TempPath};
 
 use super::Refusal;
 use crate::terminal;
-pub(super) use items::read;
+pub(super) use events::read;
 
 pub enum Journal {
     /// A journal is read in several passes, so one from a stream has a copy on disk.

@@ -11,7 +11,7 @@ use crate::input::text::Quoted;
 use crate::input::{Refusal, RepairKind};
 
 /// Higher numbers in names such as `rank-7` are not taken for ranks, which index tables.
-const MAX_RANK: u32 = 1 << 20;
+const MAX_RANK: u32 = 1 << 24;
 
 impl Records<'_, '_> {
     #[inline(always)]

@@ -1,7 +1,8 @@
 //! The records that define types and values, and how later ones refer to them.
 
+use instr_trace::formats::paje::model::NOTE_TYPE;
 use instr_trace::model::{
-    Color, ContainerId, IdVec, Origin, TypeDef, TypeId, TypeKind, ValueDef, ValueId,
+    Color, ContainerId, IdVec, Note, Origin, Role, TypeDef, TypeId, TypeKind, ValueDef, ValueId,
 };
 
 use super::fields::Fields;
@@ -10,6 +11,7 @@ use super::lines::Token;
 use super::names::Names;
 use super::numbers;
 use super::records::Records;
+use crate::input::dialect::{Writer, operation_named};
 use crate::input::text::Quoted;
 use crate::input::{Limit, Refusal, RepairKind};
 
@@ -112,6 +114,9 @@ impl Records<'_, '_> {
 
     pub fn define_type(&mut self, kind: TypeKind, fields: &Fields<'_>) -> Result<(), Refusal> {
         let (name, alias) = fields.name_and_alias(&mut self.tracks.log);
+        if name.bytes() == NOTE_TYPE.as_bytes() {
+            return Ok(());
+        }
         let parent = self.container_type(fields.get(Field::Type), None)?;
         let mut definition = new_type(kind, name, parent);
         definition.color = self.color(fields).unwrap_or(definition.color);
@@ -134,6 +139,11 @@ impl Records<'_, '_> {
         self.known.types.insert((), alias, id);
         self.known.types_under.insert(parent, alias, id);
         self.known.type_names.insert((), name, id);
+        if Writer::may_define(&name.text())
+            && let Some(writer) = Writer::of_types(&self.tracks.catalog)
+        {
+            self.tracks.recognise(writer);
+        }
         Ok(())
     }
 
@@ -171,12 +181,26 @@ impl Records<'_, '_> {
             );
             self.forget_lookups();
         }
+        if earlier.is_none() && self.known.values.get(owner, name).is_some() {
+            self.tracks.log.remark("pj_dump refuses a value whose name is the alias of another");
+        } else if earlier.is_none() && self.known.value_names.get(owner, name).is_some() {
+            self.tracks
+                .log
+                .remark("pj_dump refuses two values of one type that have the same name");
+        }
         let is_same = |&value: &ValueId| self.tracks.catalog.values[value].name == name.text();
         let value = earlier.filter(is_same).unwrap_or_else(|| self.add_value(owner, name));
         let definition = &mut self.tracks.catalog.values[value];
         (definition.color, definition.on_demand) = (color.unwrap_or(definition.color), false);
         self.known.values.insert(owner, alias, value);
         self.known.value_names.insert(owner, name, value);
+        if let Some(writer) = Writer::of_alias(&alias.text()) {
+            self.tracks.recognise(writer);
+            // Its names are words such as `Receiving`, and its aliases name the calls.
+            if let Some(operation) = operation_named(&alias.text()) {
+                self.tracks.note(Note::Role(value, Role::InferredOperation(operation)));
+            }
+        }
     }
 
     fn add_value(&mut self, owner: TypeId, name: Token<'_>) -> ValueId {

@@ -31,7 +31,7 @@ impl<'a> Fields<'a> {
         self.at(Some(self.layout.place(field)).filter(|&place| place > 0)?)
     }
 
-    fn at(&self, place: usize) -> Option<Token<'a>> {
+    pub fn at(&self, place: usize) -> Option<Token<'a>> {
         Some(Token::at(self.block, *self.spans.get(place)?))
     }
 

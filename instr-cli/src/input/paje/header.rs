@@ -1,5 +1,6 @@
 //! The `%EventDef` blocks, which say where each kind of record has its fields.
 
+use instr_trace::formats::paje::model::{CALLS_FIELD, WAIT_FIELD};
 use instr_trace::model::{Change, FieldDef, FieldKind, LayoutDef, LayoutId, TypeKind};
 use rustc_hash::FxHashMap;
 
@@ -57,7 +58,7 @@ impl Field {
         match (self, record) {
             (Type, Record::DefineType(_)) => &["Type", "ContainerType"],
             (Type, Record::DefineValue) => &["Type", "EntityType"],
-            (Type, _) => &["Type"],
+            (Type, _) => &["Type", "EntityType"],
             (From, _) => &["StartContainerType", "SourceContainerType"],
             (To, _) => &["EndContainerType", "DestContainerType"],
             (Peer, Record::Link(Side::Start)) => &["StartContainer", "SourceContainer"],
@@ -112,6 +113,8 @@ pub(super) struct Layout {
     pub needed: usize,
     pub extra: Option<LayoutId>,
     pub extra_places: Vec<(usize, FieldKind)>,
+    /// The fields in which instr carries its model, which are no extra data.
+    pub model_places: Vec<(String, usize)>,
 }
 
 impl Layout {
@@ -194,7 +197,18 @@ impl Header {
         }
         let known = record_named(name.bytes()).map(|(record, fields)| {
             let (places, extra_places) = ([0; Field::COUNT], Vec::new());
-            (Layout { record, places, tokens: 1, needed: 1, extra: None, extra_places }, fields)
+            (
+                Layout {
+                    record,
+                    places,
+                    tokens: 1,
+                    needed: 1,
+                    extra: None,
+                    extra_places,
+                    model_places: Vec::new(),
+                },
+                fields,
+            )
         });
         if known.is_none() {
             log.add(
@@ -245,12 +259,21 @@ impl Header {
             layout.place(**field) == 0 && field.names(layout.record).contains(&name.as_str())
         };
         let Some(&field) = fields.iter().find(is_it) else {
+            if [WAIT_FIELD, CALLS_FIELD].contains(&name.as_str())
+                || layout.record == Record::DefineValue && name.starts_with("INSTR_")
+            {
+                layout.model_places.push((name, place));
+                return Ok(());
+            }
             layout.extra_places.push((place, kind));
             extra.push(FieldDef { name, kind });
             return Ok(());
         };
         if field.names(layout.record)[0] != name {
-            log.remark("pj_dump only knows the old field names with `-n`");
+            log.remark(match field == Type && fields.contains(&Time) {
+                true => "pj_dump refuses `EntityType` in a record that has a time",
+                false => "pj_dump only knows the old field names with `-n`",
+            });
         }
         layout.places[field as usize] = place as u16;
         if field != Color {

@@ -8,6 +8,7 @@ mod definitions;
 mod fields;
 mod header;
 mod lines;
+mod model;
 mod names;
 mod numbers;
 mod preamble;
@@ -19,7 +20,7 @@ use std::io::Read;
 use super::repair::Log;
 use super::text::Quoted;
 use super::tracks::Tracks;
-use super::{Consumer, Limit, Reading, Refusal, RepairKind, Severity};
+use super::{Limit, Reading, Refusal, RepairKind, Severity};
 use fields::Fields;
 use header::{Field, Header, Layout, Record};
 use lines::{Block, Blocks, Span, Split, Token};
@@ -29,16 +30,12 @@ use records::Records;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 const VITE_LINE_BYTES: usize = 4095;
 
-pub(super) fn read(
-    text: impl Read,
-    consumer: &mut dyn Consumer,
-    log: Log<'_>,
-) -> Result<Reading, Refusal> {
+pub(super) fn read(text: impl Read, tracks: Tracks<'_, '_>) -> Result<Reading, Refusal> {
     let mut reader = Reader {
         split: Split::new(),
         preamble: Preamble::default(),
         header: Header::default(),
-        records: Records::new(Tracks::new(consumer, log)),
+        records: Records::new(tracks),
     };
     let mut blocks = Blocks::new(text);
     loop {
@@ -151,6 +148,10 @@ impl<'log> Reader<'_, 'log> {
             self.log().remark("ViTE refuses a comment with an unpaired quote");
         }
         if !self.header.has_started() {
+            // A trace that instr has converted keeps another writer's names, and is in seconds.
+            if memchr::memmem::find(text, b"generated using instr-").is_some() {
+                self.records.tracks.fix_unit();
+            }
             self.preamble.note_comment(text, self.records.tracks.log.line);
         }
     }

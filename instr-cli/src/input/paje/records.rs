@@ -11,7 +11,7 @@ use super::header::{Field, Record};
 use super::lines::Token;
 use super::numbers;
 use super::shortcuts::{Shortcut, Shortcuts};
-use crate::input::item::MAX_TIME;
+use crate::input::MAX_TIME;
 use crate::input::text::Quoted;
 use crate::input::tracks::{Half, Side, TrackId, Tracks};
 use crate::input::{Refusal, RepairKind};
@@ -67,6 +67,7 @@ impl<'a, 'log> Records<'a, 'log> {
             && let Some((shortcut, time, next)) = self.shortcuts.find(block, start)
         {
             (start, self.previous_time) = (next, time);
+            let time = self.tracks.seconds(time);
             self.tracks.log.line += 1;
             match shortcut {
                 Shortcut::Push(track, _) | Shortcut::Pop(track) if !self.tracks.accepts(track) => {}
@@ -108,6 +109,10 @@ impl<'a, 'log> Records<'a, 'log> {
         };
         let mut time = self.time(fields);
         match record {
+            Record::Pop if !fields.layout.model_places.is_empty() => {
+                let call = self.call_of(fields);
+                fields.with_extra(|extra| self.tracks.pop_call(time, track, extra, call))
+            }
             Record::Pop => {
                 self.learn(fields, target, Shortcut::Pop(track));
                 fields.with_extra(|extra| self.tracks.pop(time, track, extra))
@@ -139,6 +144,7 @@ impl<'a, 'log> Records<'a, 'log> {
     fn take_structure(&mut self, fields: &Fields<'_>) -> Result<(), Refusal> {
         match fields.layout.record {
             Record::DefineType(kind) => self.define_type(kind, fields)?,
+            Record::DefineValue if !fields.layout.model_places.is_empty() => self.note(fields),
             Record::DefineValue => self.define_value(fields),
             Record::Create => {
                 let time = self.time(fields);
@@ -162,7 +168,7 @@ impl<'a, 'log> Records<'a, 'log> {
         let time = numbers::number(token).filter(|time| time.abs() <= MAX_TIME);
         // Adding zero turns -0.0 into 0.0.
         self.previous_time = time.unwrap_or_else(|| self.repair_time(token)) + 0.0;
-        self.previous_time
+        self.tracks.seconds(self.previous_time)
     }
 
     #[cold]

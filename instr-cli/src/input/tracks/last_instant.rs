@@ -1,5 +1,5 @@
 //! Of what begins at a file's last instant, `pj_dump` lists only the first of each track. Our counts
-//! are those of its rows, so they leave the others out. Consumers get them all.
+//! are those of its rows, so they leave the others out. Sinks get them all.
 
 use instr_trace::model::TypeKind;
 

@@ -3,13 +3,17 @@
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 
-use instr_trace::model::{ContainerId, Data, ValueId};
+use instr_trace::model::{
+    Arrow, ContainerId, Data, Event, LinkRecords, Role, Time, ValueId, built_in,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{TrackId, Tracks};
+use crate::input::infer::LinkId;
+use crate::input::owned::OwnedData;
 use crate::input::text::Quoted;
-use crate::input::{Item, LinkEnd, LinkId, Refusal, RepairKind, UsedKeys};
+use crate::input::{Refusal, RepairKind, UsedKeys, decode};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Side {
@@ -28,13 +32,17 @@ pub struct Half<'a> {
 }
 
 /// An end that waits for the other.
-#[derive(Clone, Copy)]
 struct Waiting {
     link: LinkId,
     side: Side,
     value: ValueId,
     time: f64,
     line: u64,
+    container: ContainerId,
+    /// How many events came before it.
+    position: u64,
+    bytes: Option<u64>,
+    data: OwnedData,
 }
 
 type Key = (TrackId, SmallVec<[u8; 32]>);
@@ -62,16 +70,29 @@ impl Tracks<'_, '_> {
     /// Takes an end of a link, in the track of its owner and type.
     pub fn link(&mut self, time: f64, id: TrackId, half: Half<'_>) -> Result<(), Refusal> {
         let Half { side, container, value, key, extra } = half;
+        self.cover(time);
+        let (bytes, posted) = self.meanings.message(extra, &self.catalog);
         let Links { waiting, queued, used, next } = &mut self.links;
-        let this = Waiting { link: *next, side, value, time, line: self.log.line };
+        let (link, line, position) = (*next, self.log.line, self.emitted);
+        let end = |data| Waiting {
+            link,
+            side,
+            value,
+            time,
+            line,
+            container,
+            position,
+            bytes,
+            data: OwnedData::new(data),
+        };
         let (mut other, mut is_reused) = (None, false);
         match waiting.entry((id, SmallVec::from_slice(key))) {
             Entry::Vacant(entry) => {
-                entry.insert(this);
+                entry.insert(end(extra));
                 is_reused = used.as_mut().is_some_and(|used| used.repeats((id, key)));
             }
             Entry::Occupied(entry) if entry.get().side == side => {
-                queued.entry(entry.key().clone()).or_default().push_back(this);
+                queued.entry(entry.key().clone()).or_default().push_back(end(extra));
                 is_reused = true;
             }
             Entry::Occupied(entry) if queued.is_empty() => other = Some(entry.remove()),
@@ -92,19 +113,60 @@ impl Tracks<'_, '_> {
                 format_args!("{}; its starts and ends are paired in order", Quoted(key)),
             );
         }
-        if let Some(other) = other {
-            self.complete(id, other, this);
+        let (link, value) = other.as_ref().map_or((link, value), |first| (first.link, first.value));
+        if self.may_explain_waits(value) {
+            let posted = posted.map(|posted| self.seconds(posted));
+            if let Some(inference) = &mut self.inference {
+                inference.link_end((time, container), (link, side == Side::Start), posted)?;
+            }
         }
-        let Waiting { link, value, .. } = other.unwrap_or(this);
-        let owner = self.track(id).container;
-        let end = LinkEnd { link, owner, container, value, key, extra };
-        self.emit(
-            time,
-            &if side == Side::Start { Item::LinkStart(end) } else { Item::LinkEnd(end) },
-        )
+        let Some(first) = other else { return Ok(()) };
+        self.check_pair(id, &first, &end(None));
+        self.emit_link(id, key, [&first, &end(None)], extra)
     }
 
-    fn complete(&mut self, id: TrackId, first: Waiting, second: Waiting) {
+    /// Whether a link may be a message whose waits the file doesn't state.
+    fn may_explain_waits(&mut self, value: ValueId) -> bool {
+        let role = self.meanings.of(value, &mut self.catalog).role;
+        let kind = &self.catalog.types[self.catalog.values[value].owner];
+        !(matches!(role, Role::Structure)
+            || self.meanings.has_own_waits && kind.name == built_in::MPI_LINK)
+    }
+
+    /// `ends` are in the order of the file, and `data` is that of the second.
+    fn emit_link(
+        &mut self,
+        id: TrackId,
+        key: &[u8],
+        mut ends: [&Waiting; 2],
+        data: Option<Data<'_>>,
+    ) -> Result<(), Refusal> {
+        let (first, owner) = (ends[0], self.track(id).container);
+        first.data.with(|first_data| {
+            let mut data = [first_data, data];
+            if first.side == Side::End {
+                ends.reverse();
+                data.reverse();
+            }
+            let [start, end] = ends;
+            let arrow = Arrow {
+                value: first.value,
+                from: start.container,
+                to: end.container,
+                number: first.link.0,
+                key: None,
+                times: ends.map(|end| Time::from_finite(end.time)),
+                volume: start.bytes.or(end.bytes),
+                message: None,
+            };
+            let positions = ends.map(|end| end.position);
+            let records = LinkRecords { owner, key: &decode(key), data, positions };
+            self.emit(start.time, &Event::LinkStart(&arrow, Some(&records)))?;
+            self.emit(end.time, &Event::LinkEnd(&arrow, Some(&records)))
+        })
+    }
+
+    fn check_pair(&mut self, id: TrackId, first: &Waiting, second: &Waiting) {
         self.counts.links += 1;
         self.track(id).begun.add(if first.side == Side::Start { first.time } else { second.time });
         if first.value != second.value {

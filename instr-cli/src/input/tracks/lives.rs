@@ -1,16 +1,18 @@
 //! Containers, each of which outlives all that is in it.
 
-use instr_trace::model::ContainerId;
+use instr_trace::model::{ContainerId, Event, IdVec, WorldRank, built_in};
+use rustc_hash::FxHashMap;
 
 use super::{TrackId, Tracks};
 use crate::input::text::Quoted;
-use crate::input::{Item, Limit, Refusal, RepairKind};
+use crate::input::{Limit, Refusal, RepairKind};
 
 #[derive(Default)]
 pub(super) struct Life {
     pub is_alive: bool,
     depth: usize,
     created: f64,
+    destroyed: f64,
     /// When the last of its children ended.
     childless: Option<f64>,
     children: Vec<ContainerId>,
@@ -39,7 +41,7 @@ impl Tracks<'_, '_> {
         *self.lives.grow_to(container) =
             Life { is_alive: true, depth, created: time, ..Life::default() };
         self.counts.containers += 1;
-        self.emit(time, &Item::Create(container))
+        self.emit(time, &Event::Create(container))
     }
 
     /// Ends a container with all that is open in it, and not before the last of that.
@@ -59,6 +61,29 @@ impl Tracks<'_, '_> {
             );
         }
         Ok(())
+    }
+
+    /// For each container, the one that it counts for. All must be destroyed.
+    pub(super) fn actors(&mut self) -> IdVec<ContainerId, ContainerId> {
+        let mut actors: IdVec<ContainerId, ContainerId> = IdVec::default();
+        // A rank that migrates is a new container on each host.
+        let mut ranks: FxHashMap<WorldRank, (ContainerId, f64)> = FxHashMap::default();
+        for (id, container) in self.catalog.containers.iter() {
+            let above = actors.get(container.parent).copied().unwrap_or(id);
+            actors.push(match container.rank {
+                Some(rank) => {
+                    let life = self.lives.grow_to(id);
+                    let (first, ended) = ranks.entry(rank).or_insert((id, f64::NEG_INFINITY));
+                    let goes_on = *ended <= life.created;
+                    *ended = ended.max(life.destroyed);
+                    if goes_on { *first } else { id }
+                }
+                None if self.catalog.containers[above].rank.is_some() => above,
+                None if self.catalog.types[container.kind].name == built_in::LANE => above,
+                None => id,
+            });
+        }
+        actors
     }
 
     /// Returns the time of the last record of the container and of what lived on in it.
@@ -85,7 +110,8 @@ impl Tracks<'_, '_> {
         if container != ContainerId::ROOT {
             let parent = &mut self.lives[self.catalog.containers[container].parent];
             parent.childless = Some(parent.childless.map_or(end, |earlier| earlier.max(end)));
-            self.emit(end, &Item::Destroy(container))?;
+            self.lives[container].destroyed = end;
+            self.emit(end, &Event::Destroy(container))?;
         }
         Ok(last)
     }

@@ -1,4 +1,4 @@
-//! Keeps the promises of [`Consumer`], whatever the file says, and counts.
+//! Keeps the promises that [`input`](super) makes to a sink, whatever the file says, and counts.
 //!
 //! A track is what one container has of one type: a stack of states, a variable, or the times of
 //! its events or links.
@@ -6,21 +6,29 @@
 mod last_instant;
 mod links;
 mod lives;
+mod meaning;
 mod states;
 mod variables;
 
-use instr_trace::model::{Catalog, ContainerId, Data, IdVec, TypeId, ValueId};
+use instr_trace::model::{
+    Catalog, ContainerId, Data, Event, IdVec, Note, Omission, OmissionKind, Role, Stuck, Time,
+    TypeId, ValueId,
+};
+use instr_trace::order::Sink;
 use instr_trace::report::Counts;
 use rustc_hash::FxHashMap;
 
 pub(super) use links::{Half, Side};
 
+use super::dialect::Writer;
+use super::infer::{Guesses, Inference};
 use super::repair::Log;
 use super::text::Quoted;
-use super::{Consumer, Item, Reading, Refusal, RepairKind};
+use super::{ReadOptions, Reading, Refusal, RepairKind};
 use last_instant::Begun;
 use links::Links;
 use lives::Life;
+use meaning::Meanings;
 use variables::Variable;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,7 +39,8 @@ struct Track {
     kind: TypeId,
     /// Whether its container is alive.
     is_open: bool,
-    depth: u32,
+    /// The open states, each with the time of its push.
+    stack: Vec<(ValueId, f64)>,
     latest: f64,
     begun: Begun,
     variable: Option<Box<Variable>>,
@@ -40,7 +49,16 @@ struct Track {
 pub(super) struct Tracks<'a, 'log> {
     pub catalog: Catalog,
     pub log: Log<'log>,
-    consumer: &'a mut dyn Consumer,
+    sink: &'a mut dyn Sink,
+    /// How many events it has been given.
+    emitted: u64,
+    meanings: Meanings,
+    inference: Option<Inference>,
+    /// `None` until the user or the file's writer says otherwise than seconds.
+    units_per_second: Option<f64>,
+    guesses: Guesses,
+    omissions: Vec<Omission>,
+    stuck: Vec<Stuck>,
     counts: Counts,
     lives: IdVec<ContainerId, Life>,
     tracks: Vec<Track>,
@@ -48,28 +66,86 @@ pub(super) struct Tracks<'a, 'log> {
     links: Links,
     start: f64,
     end: f64,
+    /// The latest time of an event. A record that only destroys the root may be later.
+    last_event: f64,
 }
 
 impl<'a, 'log> Tracks<'a, 'log> {
-    pub fn new(consumer: &'a mut dyn Consumer, log: Log<'log>) -> Self {
+    pub fn new(sink: &'a mut dyn Sink, log: Log<'log>, options: ReadOptions) -> Self {
         Self {
             catalog: Catalog::new(),
             links: Links::new(log.is_thorough()),
             log,
-            consumer,
+            sink,
+            emitted: 0,
+            meanings: Meanings::default(),
+            inference: options.infers_waits.then(Inference::default),
+            // Dividing by 1000 is exact where multiplying by 0.001 isn't.
+            units_per_second: options
+                .time_unit
+                .map(|unit| if unit < 1.0 { (1.0 / unit).round() } else { 1.0 / unit }),
+            guesses: Guesses::default(),
+            omissions: Vec::new(),
+            stuck: Vec::new(),
             counts: Counts::default(),
             lives: IdVec::from_iter([Life::of_root()]),
             tracks: Vec::new(),
             index: FxHashMap::default(),
             start: f64::INFINITY,
             end: f64::NEG_INFINITY,
+            last_event: f64::NEG_INFINITY,
+        }
+    }
+
+    /// A time of the file, in seconds.
+    #[inline(always)]
+    pub fn seconds(&self, time: f64) -> f64 {
+        self.units_per_second.map_or(time, |units| time / units)
+    }
+
+    /// Takes the unit of a writer that the file has given away, unless it has one already.
+    pub fn recognise(&mut self, writer: Writer) {
+        if self.units_per_second.is_none() {
+            self.units_per_second = Some(writer.units_per_second());
+            self.guesses.unit_of = Some(writer.name());
+        }
+    }
+
+    /// Keeps [`recognise`](Self::recognise) from changing the unit.
+    pub fn fix_unit(&mut self) {
+        self.units_per_second.get_or_insert(1.0);
+    }
+
+    /// Gives a role to the states of these names that are yet to be pushed.
+    pub fn state_role(&mut self, state_type: String, state: String, role: Role) {
+        self.meanings.state(state_type, state, role);
+    }
+
+    /// Takes a note that names containers and values of this catalog.
+    pub fn note(&mut self, note: Note) {
+        match note {
+            Note::Role(value, role) => {
+                let value = &self.catalog.values[value];
+                self.state_role(
+                    self.catalog.types[value.owner].name.clone(),
+                    value.name.clone(),
+                    role,
+                );
+            }
+            Note::Omission(omission) => self.omissions.push(omission),
+            Note::Stuck(stuck) => {
+                let since = Time::from_finite(self.seconds(stuck.since.seconds()));
+                self.stuck.push(Stuck { since, ..stuck });
+            }
         }
     }
 
     #[inline]
-    fn emit(&mut self, time: f64, item: &Item<'_>) -> Result<(), Refusal> {
+    fn emit(&mut self, time: f64, event: &Event<'_>) -> Result<(), Refusal> {
         self.cover(time);
-        Ok(self.consumer.take(&self.catalog, time, item)?)
+        self.emitted += 1;
+        self.last_event = self.last_event.max(time);
+        Ok(self.sink.event(&self.catalog, Time::from_finite(time), event)?)
     }
 
     #[inline]
@@ -95,7 +171,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
                 container,
                 kind,
                 is_open: life.is_alive,
-                depth: 0,
+                stack: Vec::new(),
                 latest: f64::MIN,
                 begun: Begun::default(),
                 variable: None,
@@ -166,7 +242,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
         self.track(id).latest = latest.max(time);
         self.track(id).begun.add(time);
         self.counts.events += 1;
-        self.emit(time, &Item::Instant { container, value, extra })
+        self.emit(time, &Event::Instant { container, value, data: extra })
     }
 
     /// Ends what is still open at the latest time of the trace.
@@ -174,9 +250,33 @@ impl<'a, 'log> Tracks<'a, 'log> {
         if self.is_empty() {
             self.cover(0.0);
         }
+        if !self.is_alive(ContainerId::ROOT) {
+            self.end = self.last_event.max(self.start);
+        }
         self.close(self.end, ContainerId::ROOT)?;
         self.report_half_links();
-        let Self { catalog, counts, log, start, end, .. } = self;
-        Ok(Reading { catalog, counts, repairs: log.repairs, start, end })
+        if self.log.repairs.counts().any(|(kind, _)| kind == RepairKind::CutShort) {
+            let sentence =
+                "The run was cut short, or its file was: it ends in the middle of a record.".into();
+            self.omissions.insert(0, Omission { kind: OmissionKind::CutShort, sentence });
+        }
+        let (actors, kinds) = (self.actors(), self.meanings.call_kinds(&mut self.catalog));
+        let Self {
+            mut catalog, sink, mut guesses, counts, log, omissions, stuck, start, end, ..
+        } = self;
+        if let Some(inference) = self.inference {
+            inference.run(&kinds, &actors, &mut catalog, sink, &mut guesses)?;
+        }
+        Ok(Reading {
+            catalog,
+            actors,
+            counts,
+            repairs: log.repairs,
+            omissions,
+            stuck,
+            guesses,
+            start,
+            end,
+        })
     }
 }

@@ -1,9 +1,9 @@
 //! States, which nest and never go back in time.
 
-use instr_trace::model::{Data, ValueId};
+use instr_trace::model::{CallEnd, Data, Dependency, Event, SiteId, Time, ValueId};
 
 use super::{Track, TrackId, Tracks};
-use crate::input::{Item, Limit, Refusal, RepairKind};
+use crate::input::{Refusal, RepairKind};
 
 impl Tracks<'_, '_> {
     #[inline]
@@ -16,37 +16,73 @@ impl Tracks<'_, '_> {
     ) -> Result<(), Refusal> {
         let time = self.advance(time, id);
         let track = self.track(id);
-        track.depth += 1;
+        track.stack.push((value, time));
         track.begun.add(time);
         let container = track.container;
-        if track.depth as usize > Limit::StateDepth.most() {
-            return Err(self.log.past(Limit::StateDepth));
-        }
         self.counts.states += 1;
-        self.emit(time, &Item::Push { container, value, extra })
+        let meaning = self.meanings.of(value, &mut self.catalog);
+        let is_call = meaning.call_kind.is_some() || meaning.role.communicates();
+        let operation = self.meanings.collective(extra.filter(|_| is_call), &self.catalog);
+        if let Some((kind, inference)) = meaning.call_kind.zip(self.inference.as_mut()) {
+            inference.enter((time, container), (value, kind), operation, &self.catalog)?;
+        }
+        self.emit(time, &Event::Push { container, value, set: false, operation, data: extra })
     }
 
     #[inline]
     pub fn pop(&mut self, time: f64, id: TrackId, extra: Option<Data<'_>>) -> Result<(), Refusal> {
-        let Track { container, kind: state_type, depth, .. } = *self.track(id);
-        if depth == 0 {
+        self.pop_call(time, id, extra, (1, None))
+    }
+
+    /// Pops a state that stands for a number of calls, and may have waited. The times of the
+    /// dependency are as the file has them, and its `since` may be any time after the push.
+    #[inline]
+    pub fn pop_call(
+        &mut self,
+        time: f64,
+        id: TrackId,
+        data: Option<Data<'_>>,
+        (calls, dependency): (u64, Option<Dependency>),
+    ) -> Result<(), Refusal> {
+        let Track { container, kind: state_type, .. } = *self.track(id);
+        let Some((value, entered)) = self.track(id).stack.pop() else {
             let name = self.describe(id);
             self.log.add(
                 RepairKind::PopWithoutPush,
                 format_args!("no state is open in {name}; the record is skipped"),
             );
             return Ok(());
-        }
-        self.track(id).depth -= 1;
+        };
         let time = self.advance(time, id);
-        self.emit(time, &Item::Pop { container, state_type, extra })
+        if let Some(inference) = &mut self.inference
+            && self.meanings.of(value, &mut self.catalog).call_kind.is_some()
+        {
+            inference.exit((time, container), value)?;
+        }
+        let dependency = dependency.map(|dependency| {
+            let since = self.seconds(dependency.since.seconds()).max(self.start).min(entered);
+            let until = self.seconds(dependency.until.seconds()).clamp(since, time);
+            Dependency {
+                since: Time::from_finite(since),
+                until: Time::from_finite(until),
+                ..dependency
+            }
+        });
+        let call = (calls != 1 || dependency.is_some()).then(|| CallEnd {
+            value,
+            entered: Time::from_finite(entered),
+            calls,
+            dependency,
+        });
+        let site = SiteId::UNKNOWN;
+        self.emit(time, &Event::Pop { container, state_type, site, data, call: call.as_ref() })
     }
 
     /// Pops every state, and returns the time at which it did.
     pub fn reset(&mut self, time: f64, id: TrackId) -> Result<f64, Refusal> {
         let time = self.advance(time, id);
         self.cover(time);
-        while self.track(id).depth > 0 {
+        while !self.track(id).stack.is_empty() {
             self.pop(time, id, None)?;
         }
         Ok(time)

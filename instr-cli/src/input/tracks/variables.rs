@@ -3,10 +3,10 @@
 
 use std::collections::VecDeque;
 
-use instr_trace::model::Change;
+use instr_trace::model::{Change, Event};
 
 use super::{Track, TrackId, Tracks};
-use crate::input::{Item, Refusal, RepairKind};
+use crate::input::{Refusal, RepairKind};
 
 const HELD: usize = 16;
 
@@ -65,7 +65,8 @@ impl Tracks<'_, '_> {
                 Change::Sub => before.unwrap_or(0.0) - amount,
             };
             state.value = Some(value);
-            let item = Item::Variable { container: *container, variable: *kind, value };
+            let event =
+                Event::Variable { container: *container, variable: *kind, change, amount, value };
             let starts_stretch = std::mem::replace(latest, time) != time;
             self.counts.variables += u64::from(starts_stretch);
             if before.is_none() && change != Change::Set {
@@ -76,7 +77,7 @@ impl Tracks<'_, '_> {
                     format_args!("{name} has no value yet; it starts from 0"),
                 );
             }
-            self.emit(time, &item)?;
+            self.emit(time, &event)?;
         }
         Ok(())
     }

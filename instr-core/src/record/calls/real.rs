@@ -111,7 +111,7 @@ impl<'a> RealCall<'a> {
         let rank = &rank.handle.node;
         let begin = |thread: &mut Thread| {
             thread.work_for(rank);
-            let work = measures_work(rank).then(|| thread.take_work_before_poll());
+            let work = thread.begin_poll(measures_work(rank));
             Self { withheld: Some(Withheld { work }), ..Self::new(thread, rank, site) }
         };
         thread::with_polls(|thread| is_recorded(thread, rank).then(|| begin(thread)))?
@@ -162,8 +162,8 @@ impl<'a> RealCall<'a> {
 
     #[inline(always)]
     fn write_end(&self, thread: &mut Thread, outcome: Outcome, ended: Stamp, fields: &Fields) {
-        thread.end_polls();
         if let Some(Withheld { work }) = self.withheld {
+            thread.end_polls_at(Some(self.began));
             let mut payload = Payload::default();
             work.inspect(|&work| payload.put_unsigned(Key::CpuTime, work));
             thread.write_stamped(self.rank, self.context, self.head, self.began, payload.bytes());

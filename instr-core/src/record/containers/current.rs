@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use instr_trace::journal::Key;
 use instr_trace::model::{ContainerId, WorldRank};
 
 use crate::built_in::Captured;
@@ -46,9 +47,7 @@ impl Current {
 
     /// Runs `work` with this as the current container. Returns its value.
     pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
-        let mut entered = Entered::IDLE;
-        entered.enter(self);
-        work()
+        Entered::run(self, work)
     }
 
     /// Has this be the current container whenever `future` is polled, on whichever thread.
@@ -124,6 +123,24 @@ pub struct Entered(Option<(SessionId, ContainerId)>);
 impl Entered {
     /// Has entered nothing.
     pub const IDLE: Self = Self(None);
+
+    pub(super) fn run<R>(container: &impl Enterable, work: impl FnOnce() -> R) -> R {
+        struct Running;
+
+        impl Drop for Running {
+            fn drop(&mut self) {
+                thread::with(|thread| thread.mark_run(Key::RunEnds));
+            }
+        }
+
+        let mut entered = Self::IDLE;
+        entered.enter(container);
+        let _running = entered.0.map(|_| {
+            thread::with(|thread| thread.mark_run(Key::RunBegins));
+            Running
+        });
+        work()
+    }
 
     /// Makes `container` the current one.
     pub fn enter(&mut self, container: &impl Enterable) {

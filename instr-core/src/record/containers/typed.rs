@@ -71,9 +71,7 @@ impl<C: ContainerType> Container<C> {
     /// Runs `work` with this as the current container, so that the annotated functions it calls
     /// are recorded here. Returns its value.
     pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
-        let mut entered = Entered::IDLE;
-        entered.enter(self);
-        work()
+        Entered::run(self, work)
     }
 
     /// Has this be the current container whenever `future` is polled, on whichever thread.

@@ -15,8 +15,7 @@ use crate::record::Handle;
 use crate::record::containers::Suspended;
 use crate::record::containers::rows::{self, RowId};
 use crate::record::containers::{Node, When};
-use crate::record::session::Session;
-use crate::record::session::{ReentrantCalls, Strays};
+use crate::record::session::{Clock, ReentrantCalls, Session, Strays};
 use crate::session_id::SessionId;
 
 impl Thread {
@@ -63,6 +62,22 @@ impl Thread {
         if let Some(index) = self.entered.iter().rposition(is_it) {
             self.after_running();
             self.entered.remove(index);
+        }
+    }
+
+    /// Marks where a `run` of a simulated rank begins or ends. Outside them, the rank may be idle.
+    pub fn mark_run(&mut self, edge: Key) {
+        let is_marked = |it: &&Handle| {
+            it.node.is_rank
+                && matches!(it.session().clock, Clock::Simulated(_))
+                && it.session().is_recording()
+        };
+        if let Some(rank) = self.entered.last().filter(is_marked).cloned() {
+            let mut payload = Payload::default();
+            payload.put_unsigned(edge, 0);
+            let (context, head) =
+                (self.context(rank.node.id), Head::new(Kind::Work, SiteId::UNKNOWN, 0));
+            self.write(&rank.node, context, head, rank.when, payload.bytes());
         }
     }
 

@@ -1,14 +1,18 @@
 //! What a thread keeps of its real MPI calls, above all a run of failed polls.
 //!
-//! The first of them is recorded as a state, and each later one postpones its end. So the journal is
-//! right at any moment, even if the thread never records again.
+//! The run is one state. The first poll is recorded, and each later one postpones the state's end, so
+//! the journal is right at any moment, even if the thread never records again. Work between two polls
+//! ends the run. If no poll succeeds, the gaps were work after all, and the state shrinks to the time
+//! inside the polls.
 #![cfg_attr(not(feature = "__mpi"), expect(dead_code, reason = "only a real MPI polls"))]
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use instr_trace::journal::{Context, Flag, Head, Key, Kind, Payload, Stamp};
-use instr_trace::model::SiteId;
+use instr_trace::model::{SHORT_POLL_GAP, SiteId, is_work_between_polls};
+use instr_trace::os;
+use smallvec::SmallVec;
 
 use super::Thread;
 use crate::record::containers::Node;
@@ -31,30 +35,54 @@ impl Real {
         Self { is_in_call: false, has_superseded: false, polls: None, rank: None };
 }
 
+/// A run of failed polls.
 pub(super) struct Polls {
     session: Arc<Session>,
     context: Context,
-    is_hidden: bool,
+    /// The entry of each function that has polled, and how often it did. The first has the state.
+    counts: SmallVec<[(Head, u64); 2]>,
+    /// The end that the state has in the journal.
     ended: Stamp,
-    work: Option<Work>,
+    /// The end that it would have without the gaps.
+    ended_without_gaps: Stamp,
+    /// When the last poll began or ended.
+    last_edge: Instant,
+    /// The thread's CPU time at an instant since which it has had no time to pause.
+    cpu_time: (Duration, Instant),
+    /// The nanoseconds of work between the polls, where a TI trace needs to know.
+    work: Option<u64>,
 }
 
-/// What is done between the polls, where a TI trace needs to know.
-struct Work {
-    nanos: u64,
-    resumed: Instant,
+impl Polls {
+    /// The time since the last poll began or ended, and how much of that the thread ran. The kernel
+    /// is only asked after a long time, which keeps a tight loop of polls fast.
+    fn lap(&mut self) -> (Duration, Duration) {
+        let now = Instant::now();
+        let before = std::mem::replace(&mut self.last_edge, now);
+        let elapsed = now - before;
+        if elapsed < SHORT_POLL_GAP {
+            return (elapsed, elapsed);
+        }
+        let (used, at) = std::mem::replace(&mut self.cpu_time, (os::thread_cpu_time(), now));
+        (elapsed, self.cpu_time.0.saturating_sub(used + (before - at)))
+    }
 }
 
 impl Thread {
-    /// The nanoseconds of work since the last operation or poll.
-    pub fn take_work_before_poll(&mut self) -> u64 {
-        let work = self.real.polls.as_ref().and_then(|polls| polls.work.as_ref());
-        // Reading the CPU time is slow, and lies outside this gap.
-        match work.map(|work| work.resumed.elapsed()) {
-            Some(gap) if gap < LEAST_WORK => 0,
-            Some(gap) => self.take_cpu_time().min(gap.as_nanos() as u64),
+    /// Ends the run of failed polls if the thread has worked since the last of them. Returns the
+    /// nanoseconds of work since the last operation or poll, if they are to be measured.
+    pub fn begin_poll(&mut self, measures_work: bool) -> Option<u64> {
+        let gap = self.real.polls.as_deref_mut().map(Polls::lap);
+        let work = measures_work.then(|| match gap {
+            // Reading the CPU time is slow, and lies outside this gap.
+            Some((gap, _)) if gap < LEAST_WORK => 0,
+            Some((gap, _)) => self.take_cpu_time().min(gap.as_nanos() as u64),
             None => self.take_cpu_time(),
+        });
+        if gap.is_some_and(|(gap, running)| is_work_between_polls(gap, running)) {
+            self.end_polls();
         }
+        work
     }
 
     /// `work` came before the poll, if that is measured.
@@ -66,40 +94,82 @@ impl Thread {
         [began, ended]: [Stamp; 2],
         work: Option<u64>,
     ) {
-        let is_hidden = head.has(Flag::Hidden);
-        let goes_on = self.real.polls.as_deref().is_some_and(|polls| {
-            (polls.context, polls.is_hidden) == (context, is_hidden)
-                && self.window.as_mut().is_some_and(|it| it.try_postpone(polls.ended, ended))
-        });
-        if !goes_on {
-            self.end_polls();
-            self.write_stamped(rank, context, head, began, &[]);
-            self.write_stamped(rank, context, head.with_kind(Kind::ExitEmpty), ended, &[]);
-        }
         work.inspect(|_| _ = self.take_cpu_time());
-        let polls = self.real.polls.get_or_insert_with(|| {
-            let session = Arc::clone(&rank.session);
-            Box::new(Polls { session, context, is_hidden, ended, work: None })
+        let fits = |polls: &&mut Polls| {
+            (polls.context, polls.counts[0].0.has(Flag::Hidden))
+                == (context, head.has(Flag::Hidden))
+        };
+        if let Some(polls) = self.real.polls.as_deref_mut().filter(fits)
+            && self.window.as_mut().is_some_and(|it| it.try_postpone(polls.ended, ended))
+        {
+            if let (Stamp::Ticks(end), Stamp::Ticks(began), Stamp::Ticks(ended)) =
+                (&mut polls.ended_without_gaps, began, ended)
+            {
+                *end += ended.saturating_sub(began);
+            }
+            match polls.counts.iter_mut().find(|(known, _)| known.site() == head.site()) {
+                Some((_, count)) => *count += 1,
+                None => polls.counts.push((head, 1)),
+            }
+            (polls.ended, polls.work) = (ended, polls.work.zip(work).map(|(sum, more)| sum + more));
+            polls.lap();
+            return;
+        }
+        // The state can't be changed after a flush, and the loop goes on in a new one.
+        let began = self.real.polls.take().map_or(began, |earlier| {
+            let ended = earlier.ended;
+            self.write_counts(*earlier, ended);
+            ended
         });
-        let before = polls.work.as_ref().map_or(0, |work| work.nanos);
-        polls.ended = ended;
-        polls.work = work.map(|nanos| Work { nanos: before + nanos, resumed: Instant::now() });
+        self.write_stamped(rank, context, head, began, &[]);
+        self.write_stamped(rank, context, head.with_kind(Kind::ExitEmpty), ended, &[]);
+        let (used, now) = (os::thread_cpu_time(), Instant::now());
+        self.real.polls = Some(Box::new(Polls {
+            session: Arc::clone(&rank.session),
+            context,
+            counts: SmallVec::from_iter([(head, 1)]),
+            ended,
+            ended_without_gaps: ended,
+            last_edge: now,
+            cpu_time: (used, now),
+            work,
+        }));
     }
 
-    /// Ends the run of failed polls, if there is one.
+    /// Ends the run of failed polls, if there is one, as one that never succeeded.
     #[inline(always)]
     pub fn end_polls(&mut self) {
         if self.real.polls.is_some() {
-            self.write_work_of_polls();
+            self.end_polls_at(None);
         }
     }
 
+    /// Ends the run of failed polls. It lasts until the poll that succeeded, if `success` says when
+    /// that began.
     #[cold]
-    fn write_work_of_polls(&mut self) {
+    pub fn end_polls_at(&mut self, success: Option<Stamp>) {
         let Some(polls) = self.real.polls.take() else { return };
-        let Some(work) = polls.work else { return };
-        let (head, mut payload) = (Head::new(Kind::Work, SiteId::UNKNOWN, 0), Payload::default());
-        payload.put_unsigned(Key::CpuTime, work.nanos);
-        self.append(&polls.session, polls.context, head, polls.ended, payload.bytes());
+        let end = success.unwrap_or(polls.ended_without_gaps);
+        let has_moved = self.window.as_mut().is_some_and(|it| it.try_postpone(polls.ended, end));
+        let end = if has_moved { end } else { polls.ended };
+        self.write_counts(*polls, end);
+    }
+
+    /// Writes how often each function has polled. Those but the first get a state that takes no time.
+    fn write_counts(&mut self, polls: Polls, end: Stamp) {
+        let Polls { session, context, counts, mut work, .. } = polls;
+        for (index, (head, count)) in counts.into_iter().enumerate() {
+            if index > 0 {
+                self.append(&session, context, head, end, &[]);
+                self.append(&session, context, head.with_kind(Kind::ExitEmpty), end, &[]);
+            }
+            let mut payload = Payload::default();
+            work.take().inspect(|&nanos| payload.put_unsigned(Key::CpuTime, nanos));
+            (count > 1).then(|| payload.put_unsigned(Key::Calls, count));
+            if !payload.bytes().is_empty() {
+                let marker = Head::new(Kind::Work, SiteId::UNKNOWN, 0);
+                self.append(&session, context, marker, end, payload.bytes());
+            }
+        }
     }
 }

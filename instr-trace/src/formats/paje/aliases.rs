@@ -215,6 +215,11 @@ impl Aliases {
         &self.types[owner.0].values[value]
     }
 
+    /// Whether a container has been created.
+    pub fn has(&self, container: ContainerId) -> bool {
+        self.containers.get(container).is_some_and(|(alias, _)| !alias.is_unset())
+    }
+
     #[inline]
     pub fn container(&self, container: ContainerId) -> &Token {
         &self.containers[container].0
@@ -258,7 +263,7 @@ impl Aliases {
     /// A container's type, also if it is still to be created.
     fn place_of(&mut self, container: ContainerId, lines: &mut Lines, catalog: &Catalog) -> Placed {
         let (mut ancestor, mut kinds) = (container, Vec::new());
-        while self.containers.get(ancestor).is_none_or(|(alias, _)| alias.is_unset()) {
+        while !self.has(ancestor) {
             kinds.push(catalog.containers[ancestor].kind);
             ancestor = catalog.containers[ancestor].parent;
         }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::line::Lines;
+use super::model::{CALLS_FIELD, WAIT_FIELD};
 use crate::model::{Catalog, FieldKind, LayoutId};
 use crate::options::Options;
 
@@ -87,6 +88,10 @@ pub(super) struct Shape {
     pub root: bool,
     pub posted: bool,
     pub location: bool,
+    pub wait: bool,
+    pub calls: bool,
+    /// The fields of a note.
+    pub note: &'static [&'static str],
 }
 
 impl Shape {
@@ -99,6 +104,9 @@ impl Shape {
             root: false,
             posted: false,
             location: false,
+            wait: false,
+            calls: false,
+            note: &[],
         }
     }
 
@@ -134,16 +142,21 @@ impl Shape {
             (self.posted, "Posted", "double"),
             (self.location, "Fname", "string"),
             (self.location, "Lnumber", "int"),
+            (self.wait, WAIT_FIELD, "string"),
+            (self.calls, CALLS_FIELD, "int"),
         ];
         fields.extend(
             added.iter().filter(|(wanted, ..)| *wanted).map(|&(_, name, kind)| (name.into(), kind)),
         );
+        fields.extend(self.note.iter().map(|&name| (name.into(), "string")));
         fields
     }
 }
 
 fn is_reserved(name: &str) -> bool {
-    RESERVED.contains(&name) || RECORDS.iter().any(|(_, fields)| fields.contains(&name))
+    RESERVED.contains(&name)
+        || [WAIT_FIELD, CALLS_FIELD].contains(&name)
+        || RECORDS.iter().any(|(_, fields)| fields.contains(&name))
 }
 
 /// What a field was called in the first versions of the format.

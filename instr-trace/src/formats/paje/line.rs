@@ -4,7 +4,7 @@ use std::io::Write;
 
 use super::text::{Room, Text};
 use super::times::{Printed, Times};
-use crate::model::{Color, FieldValue};
+use crate::model::{Color, FieldValue, Time};
 
 /// ViTE refuses lines of more than 4,095 bytes. This leaves room for all numbers on a line.
 pub(super) const TEXT_BYTES: usize = 3000;
@@ -108,6 +108,13 @@ impl Lines {
 
     pub fn time(&mut self, time: Printed) -> &mut Self {
         self.text.with_room(|room| self.times.write(time, room));
+        self
+    }
+
+    /// Writes a slash and a time, as part of the last token.
+    pub fn slash_time(&mut self, time: Time) -> &mut Self {
+        let blank = self.text.len();
+        self.time(self.times.round(time)).text.set(blank, b'/');
         self
     }
 

@@ -2,12 +2,15 @@
 
 mod aliases;
 mod header;
+mod keys;
 mod line;
+pub mod model;
 mod text;
 mod times;
 mod writer;
 
-pub(super) use writer::open_foreign;
+pub use keys::LinkKeys;
+pub(super) use writer::open_for_conversion;
 
 use std::io::BufRead;
 

@@ -68,6 +68,10 @@ impl Text {
         self.length
     }
 
+    pub fn set(&mut self, index: usize, byte: u8) {
+        self.bytes[index] = byte;
+    }
+
     pub fn clear(&mut self) {
         self.length = 0;
     }

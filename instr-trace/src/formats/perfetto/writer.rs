@@ -7,9 +7,11 @@ use super::limits::{Limits, Nesting};
 use super::messages::{EventType, TrackEvent};
 use super::sequence::{Sequence, Timestamp};
 use super::tracks::Tracks;
-use crate::formats::foreign::Foreign;
 use crate::formats::{Format, Staged, Target};
-use crate::model::{Arrow, Catalog, Data, Event, FieldValue, OperationFields, SiteId, Time};
+use crate::model::{
+    Arrow, Catalog, ContainerId, Data, Event, FieldValue, LinkRecords, Note, OperationFields,
+    SiteId, Time,
+};
 use crate::options::Options;
 use crate::order::Sink;
 use crate::report::{Counts, Findings};
@@ -72,7 +74,14 @@ impl Writer {
     }
 
     /// Flows join slices and not times, so each end of an arrow is an instant.
-    fn link(&mut self, arrow: &Arrow, side: Side, data: Option<Data<'_>>, catalog: &Catalog) {
+    fn link(
+        &mut self,
+        arrow: &Arrow,
+        side: Side,
+        records: Option<&LinkRecords<'_>>,
+        catalog: &Catalog,
+    ) {
+        let data = records.and_then(|records| records.data[usize::from(matches!(side, Side::End))]);
         let (own, role, peer) = match side {
             Side::Start => (arrow.from, "To", arrow.to),
             Side::End => (arrow.to, "From", arrow.from),
@@ -94,8 +103,7 @@ impl Writer {
         }
     }
 
-    /// `extra` is what another writer's instant or link carries.
-    fn write(&mut self, event: &Event<'_>, extra: Option<Data<'_>>, catalog: &Catalog) {
+    fn write(&mut self, event: &Event<'_>, catalog: &Catalog) {
         let (tracks, sequence) = (&mut self.tracks, &mut self.sequence);
         match *event {
             Event::Push { container, value, operation, data, .. } => {
@@ -113,7 +121,7 @@ impl Writer {
                 self.add_number(&mut begin, "Root", root.map(|root| root.0));
                 self.sequence.event(self.now, begin);
             }
-            Event::Pop { container, state_type, site, data } => {
+            Event::Pop { container, state_type, site, data, .. } => {
                 let track = tracks.row((container, state_type), sequence, catalog);
                 if !self.nesting.leave(track) {
                     return;
@@ -127,10 +135,10 @@ impl Writer {
                 }
                 self.sequence.event(self.now, end);
             }
-            Event::Instant { container, value } => {
+            Event::Instant { container, value, data } => {
                 let track = tracks.row((container, catalog.values[value].owner), sequence, catalog);
                 let mut begin = sequence.begin(track, value, catalog);
-                self.add_data(&mut begin, extra, catalog);
+                self.add_data(&mut begin, data, catalog);
                 self.sequence.instant(self.now, begin);
             }
             Event::Variable { container, variable, value, .. } => {
@@ -139,10 +147,17 @@ impl Writer {
                 sequence
                     .event(self.now, TrackEvent { double_counter_value: Some(value), ..sample });
             }
-            Event::LinkStart(ref arrow) => self.link(arrow, Side::Start, extra, catalog),
-            Event::LinkEnd(ref arrow) => self.link(arrow, Side::End, extra, catalog),
+            Event::LinkStart(arrow, records) => self.link(arrow, Side::Start, records, catalog),
+            Event::LinkEnd(arrow, records) => self.link(arrow, Side::End, records, catalog),
             Event::Create(container) => _ = tracks.of(container, sequence, catalog),
-            Event::Destroy(_) | Event::Move(..) => {}
+            Event::Note(Note::Omission(omission)) => {
+                let track = tracks.of(ContainerId::ROOT, sequence, catalog);
+                let mut begin = TrackEvent::new(EventType::SliceBegin, track);
+                begin.name = Some(format!("INSTR_OMISSION {}", omission.kind.name()));
+                sequence.annotate(&mut begin, "Sentence", FieldValue::Text(&omission.sentence));
+                sequence.instant(self.now, begin);
+            }
+            Event::Destroy(_) | Event::Replay(..) | Event::Note(_) | Event::Wait { .. } => {}
         }
     }
 
@@ -155,25 +170,15 @@ impl Writer {
 
 impl Sink for Writer {
     fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
-        self.foreign_event(catalog, time, event, Foreign::default())
+        if event.is_timed() && !matches!(event, Event::Destroy(_)) {
+            self.advance(time);
+        }
+        self.write(event, catalog);
+        if self.sequence.bytes.len() >= BUFFER_BYTES { self.flush() } else { Ok(()) }
     }
 }
 
 impl Format for Writer {
-    fn foreign_event(
-        &mut self,
-        catalog: &Catalog,
-        time: Time,
-        event: &Event<'_>,
-        foreign: Foreign<'_>,
-    ) -> io::Result<()> {
-        if !matches!(event, Event::Destroy(_) | Event::Move(..)) {
-            self.advance(time);
-            self.write(event, foreign.data, catalog);
-        }
-        if self.sequence.bytes.len() >= BUFFER_BYTES { self.flush() } else { Ok(()) }
-    }
-
     fn finish(mut self: Box<Self>, _: &mut Counts, findings: &mut Findings) -> io::Result<Staged> {
         self.flush()?;
         self.limits.report(findings);

@@ -65,6 +65,13 @@ impl Files {
         Line { bytes, start, buffered: &mut self.buffered }
     }
 
+    /// Adds a line to the first file that a replay skips.
+    pub fn comment(&mut self, text: &str) {
+        if let Some(bytes) = self.buffers.first_mut() {
+            _ = writeln!(bytes, "# {}", text.replace(char::is_control, " "));
+        }
+    }
+
     pub fn flush_if_full(&mut self) -> io::Result<()> {
         if self.buffered >= BUFFERED_BYTES { self.flush() } else { Ok(()) }
     }

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::patterns;
-use crate::model::{Collective, CollectiveCall, Direction, Move, Request, Transfer, WorldRank};
+use crate::model::{Collective, CollectiveCall, Direction, ReplayOp, Request, Transfer, WorldRank};
 
 /// SimGrid reads counts as 32-bit integers, and a larger one wraps silently.
 const MAX_COUNT: u64 = i32::MAX as u64;
@@ -41,40 +41,40 @@ impl Lowering {
     pub fn lower<'a>(
         &mut self,
         rank: WorldRank,
-        next: &'a Move,
+        next: &'a ReplayOp,
         has_action: impl Fn(Collective) -> bool,
     ) -> Vec<Action<'a>> {
         let mut actions = Vec::new();
         match next {
-            Move::Compute { flops } => actions.push(Action::Compute { flops: *flops }),
-            Move::Sleep { seconds } => actions.push(Action::Sleep { seconds: *seconds }),
-            Move::Custom(words) => actions.push(Action::Custom(words)),
-            Move::Start { request: Request::Collective(call), blocking: true }
+            ReplayOp::Compute { flops } => actions.push(Action::Compute { flops: *flops }),
+            ReplayOp::Sleep { seconds } => actions.push(Action::Sleep { seconds: *seconds }),
+            ReplayOp::Custom(words) => actions.push(Action::Custom(words)),
+            ReplayOp::Start { request: Request::Collective(call), blocking: true }
                 if fits_an_action(call) && has_action(call.kind) =>
             {
                 actions.push(Action::Collective(call));
             }
-            Move::Start { request, blocking: true } => {
+            ReplayOp::Start { request, blocking: true } => {
                 steps(rank, request, true)
                     .into_iter()
                     .for_each(|step| block_on(step, &mut actions));
                 actions.extend(reduction(rank, request));
             }
-            Move::Start { request, blocking: false } => {
+            ReplayOp::Start { request, blocking: false } => {
                 let transfers = split_large(steps(rank, request, false).concat());
                 actions.extend(
                     transfers.iter().map(|&transfer| Action::Post { transfer, blocking: false }),
                 );
                 self.0.insert(key(rank, request), transfers);
             }
-            Move::Complete { requests, polled } => {
+            ReplayOp::Complete { requests, polled } => {
                 let started =
                     requests.iter().filter_map(|request| self.0.remove(&key(rank, request)));
                 actions
                     .push(Action::Wait { transfers: started.flatten().collect(), polled: *polled });
                 actions.extend(requests.iter().filter_map(|request| reduction(rank, request)));
             }
-            Move::CreateCommunicator(creation) => {
+            ReplayOp::CreateCommunicator(creation) => {
                 patterns::creation(creation, rank)
                     .into_iter()
                     .for_each(|step| block_on(step, &mut actions));

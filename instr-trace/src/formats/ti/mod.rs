@@ -12,7 +12,7 @@ mod patterns;
 use std::io::{self, BufRead};
 
 use super::{FileKind, Format, FormatEntry, Staged};
-use crate::model::{Catalog, Collective, Event, Time, WorldRank};
+use crate::model::{Catalog, Collective, Event, Note, Time, WorldRank};
 use crate::options::{FormatName, TiDialect};
 use crate::order::Sink;
 use crate::report::{Counts, Findings};
@@ -80,7 +80,14 @@ impl Writer {
 
 impl Sink for Writer {
     fn event(&mut self, _: &Catalog, _: Time, event: &Event<'_>) -> io::Result<()> {
-        let Event::Move(rank, next) = *event else { return Ok(()) };
+        if let Event::Note(Note::Omission(omission)) = event {
+            self.files.comment(&format!(
+                "INSTR_OMISSION {} {}",
+                omission.kind.name(),
+                omission.sentence
+            ));
+        }
+        let Event::Replay(rank, next) = *event else { return Ok(()) };
         for action in self.lowering.lower(rank, next, |collective| self.dialect.has(collective)) {
             self.dialect.write(rank, &action, &mut self.files);
         }

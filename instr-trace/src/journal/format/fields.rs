@@ -57,6 +57,12 @@ coded! {
         LeftOut = 26,
         /// The member that a wildcard receive's status calls rank 0, on an inter-communicator.
         FirstPeer = 27,
+        /// How many failed polls the thread's last state stands for.
+        Calls = 40,
+        /// A `run` of a simulated rank begins.
+        RunBegins = 41,
+        /// That `run` ends.
+        RunEnds = 42,
     }
 }
 

@@ -4,8 +4,9 @@ use std::io;
 
 use super::Stream;
 use crate::journal::{Context, Flag, Key, Record, extra_in};
-use crate::model::{Behavior, ContainerId, Data, Event, SiteId, ValueId};
-use crate::order::states::Beginning;
+use crate::model::{Behavior, CallEnd, ContainerId, Data, Dependency, Event, SiteId, ValueId};
+use crate::order::states::{Beginning, Ending};
+use crate::resolve::Exited;
 
 impl Stream<'_> {
     /// Has `computing` shown from now on, if the rank is in no call and another is to come.
@@ -62,7 +63,16 @@ impl Stream<'_> {
             let state = Beginning { value: record.head.value(), site, operation: None, data: None };
             return self.states.enter(&mut self.out, context, state);
         }
-        let (mut operation, arrow) = self.resolved.enter(record, self.out.catalog)?;
+        let gap = self.idle.gap_since(record.context.container);
+        let mut unclaimed = gap;
+        let (mut operation, arrow) =
+            self.resolved.enter(record, &mut unclaimed, self.out.catalog)?;
+        if unclaimed != gap {
+            self.idle.clear(record.context.container);
+        }
+        if !record.head.has(Flag::Hidden) {
+            self.note_role(record)?;
+        }
         let extra = extra_in(record.payload, Key::Layout, Key::Data);
         let mut data = extra
             .as_ref()
@@ -71,26 +81,52 @@ impl Stream<'_> {
             let state = Beginning { value, site, operation: operation.take(), data: data.take() };
             self.states.enter(&mut self.out, context, state)?;
         }
-        arrow.map_or(Ok(()), |arrow| self.out.emit(&Event::LinkStart(arrow)))
+        arrow.map_or(Ok(()), |arrow| self.out.emit(&Event::LinkStart(&arrow, None)))
+    }
+
+    /// What the state's end says about the call, if there is anything to say.
+    fn call_end(&mut self, exit: &Record<'_>, exited: &Exited) -> Option<CallEnd> {
+        let (value, &Exited { entered, polls, dependency, .. }) = (exit.head.value(), exited);
+        if exited.is_left_out {
+            self.notes.left_out.insert(value);
+        }
+        if exit.head.has(Flag::Hidden) {
+            self.notes.hidden_waits += u64::from(dependency.is_some());
+            return None;
+        }
+        // With clocks that disagree, the cause may be yet to be created.
+        let dependency = dependency.filter(|it| self.survey.uses[it.cause].first <= exit.time);
+        let dependency =
+            dependency.map(|it| Dependency { cause: self.placement.at(it.cause, it.until), ..it });
+        let call = CallEnd { value, entered, calls: polls.unwrap_or(1), dependency };
+        (polls.is_some() || dependency.is_some()).then_some(call)
     }
 
     #[inline]
     pub(super) fn exit(&mut self, record: &Record<'_>, context: Context) -> io::Result<()> {
         let site = record.head.site();
         if self.is_plain(record) {
-            self.states.exit(&mut self.out, context, (record.head.value(), site), None)?;
+            self.states.exit(
+                &mut self.out,
+                context,
+                (record.head.value(), site),
+                Ending::default(),
+            )?;
         } else {
-            for arrow in self.resolved.exit(record, self.out.catalog)? {
-                self.out.emit(&Event::LinkEnd(arrow))?;
+            let exited = self.resolved.exit(record, self.out.catalog)?;
+            for arrow in &exited.arrows {
+                self.out.emit(&Event::LinkEnd(arrow, None))?;
             }
+            let call = self.call_end(record, &exited);
             let extra = extra_in(record.payload, Key::Layout, Key::Data);
             let data = extra
                 .as_ref()
                 .and_then(|(layout, values)| Data::new(*layout, values, self.out.catalog));
             let [own, added] = self.shown_states(record);
-            for (value, data) in [(added, None), (own, data)] {
+            let ending = Ending { data, call: call.as_ref() };
+            for (value, ending) in [(added, Ending::default()), (own, ending)] {
                 value.map_or(Ok(()), |value| {
-                    self.states.exit(&mut self.out, context, (value, site), data)
+                    self.states.exit(&mut self.out, context, (value, site), ending)
                 })?;
             }
         }

@@ -1,6 +1,7 @@
 //! Reads the records in order, and hands each to the part that knows what it means.
 
 mod calls;
+mod notes;
 
 use std::io;
 use std::iter::Peekable;
@@ -8,18 +9,20 @@ use std::vec;
 
 use super::Sink;
 use super::computing::Computing;
+use super::idle::IdleGaps;
 use super::lifetimes::{Milestone, Span, milestones};
 use super::outlet::Outlet;
 use super::placement::{Placement, Relocation};
 use super::selection::Selection;
-use super::states::{Beginning, States};
+use super::states::{Beginning, Ending, States};
 use super::variables::Variables;
 use crate::journal::{
     Batch, Context, Flag, Key, Kind, Manifest, Record, Timeline, Visitor, fields_in,
 };
 use crate::model::{Arrow, Change, Event, SiteId, Time, built_in};
 use crate::report::{Counts, Findings};
-use crate::resolve::{Resolved, Survey, Use};
+use crate::resolve::{ContainerUse, Resolved, Survey};
+use notes::Notes;
 
 /// Sends all events to `sink`. The catalog gains the lanes, and the namesakes of what migrates.
 pub(crate) fn order(
@@ -33,7 +36,7 @@ pub(crate) fn order(
     let (placement, spans) = match survey.has_migrations {
         true => Placement::plan(timeline, &mut manifest.catalog)?,
         false => {
-            let span = |used: &Use| Span {
+            let span = |used: &ContainerUse| Span {
                 first: used.first,
                 last: used.last,
                 is_destroyed: used.destroyed.is_some(),
@@ -47,6 +50,8 @@ pub(crate) fn order(
     let mut stream = Stream {
         milestones: milestones.into_iter().peekable(),
         survey,
+        idle: IdleGaps::new(manifest, survey, resolved.has_blocking_calls()),
+        notes: Notes::default(),
         resolved,
         computing: Computing::new(manifest),
         states: States::new(&manifest.catalog, lane_type),
@@ -67,6 +72,7 @@ pub(crate) fn order(
     stream.pass_milestones(|_| true)?;
     stream.out.now = stream.out.now.max(end);
     stream.pass_on_moves(None)?;
+    stream.note_ending()?;
     Ok(stream.out.counts)
 }
 
@@ -74,6 +80,8 @@ struct Stream<'a> {
     milestones: Peekable<vec::IntoIter<Milestone>>,
     survey: &'a Survey,
     resolved: Resolved,
+    idle: IdleGaps,
+    notes: Notes,
     computing: Computing,
     states: States,
     variables: Variables,
@@ -109,7 +117,7 @@ impl Visitor for Stream<'_> {
                 let state = Beginning { value, site, operation: None, data: None };
                 return self.states.enter(&mut self.out, context, state);
             } else if kind == Kind::Exit {
-                return self.states.exit(&mut self.out, context, (value, site), None);
+                return self.states.exit(&mut self.out, context, (value, site), Ending::default());
             }
         }
         self.any_record(&Record { kind, head, time, context, payload })
@@ -121,12 +129,19 @@ impl Stream<'_> {
     fn any_record(&mut self, record: &Record<'_>) -> io::Result<()> {
         let Record { kind, head, time, context, .. } = *record;
         self.pass_milestones(|next| next.time < time || next.time == time && !next.is_end)?;
-        if !(self.computing.fills_gaps || self.survey.has_migrations || self.resolved.replays()) {
+        if !(self.computing.fills_gaps
+            || self.survey.has_migrations
+            || self.resolved.replays()
+            || self.idle.is_active())
+        {
             self.quiet_until = self.milestones.peek().map_or(Time::MAX, |next| next.time);
         }
         self.move_to(time)?;
         self.pass_on_moves(Some(time))?;
         let (container, site) = (self.placement.current(context.container), head.site());
+        self.idle.see(record, || {
+            self.states.depth(container) > usize::from(self.computing.shown.contains(&container))
+        });
         match kind {
             Kind::Enter => self.enter(record, Context { container, ..context }),
             Kind::Exit | Kind::ExitEmpty | Kind::ExitFailed => {
@@ -138,7 +153,9 @@ impl Stream<'_> {
             }
             Kind::PopState => self.states.pop(&mut self.out, container, head.type_id(), site),
             Kind::ResetState => self.states.reset(&mut self.out, container, head.type_id()),
-            Kind::Event => self.out.emit(&Event::Instant { container, value: head.value() }),
+            Kind::Event => {
+                self.out.emit(&Event::Instant { container, value: head.value(), data: None })
+            }
             Kind::SetVariable => {
                 self.variables.change(&mut self.out, container, record, Change::Set)
             }
@@ -150,6 +167,8 @@ impl Stream<'_> {
             }
             Kind::StartLink | Kind::EndLink => self.link(record),
             Kind::Migrate => self.migrate(record),
+            // The start of a `run` may have the time of another rank, if the program then sets the clock.
+            Kind::Work if fields_in(record.payload).any(|it| it.key == Key::RunBegins) => Ok(()),
             Kind::Work => {
                 self.resolved.work(record, self.out.catalog);
                 Ok(())
@@ -205,7 +224,7 @@ impl Stream<'_> {
     #[inline]
     fn pass_on_moves(&mut self, before: Option<Time>) -> io::Result<()> {
         let moves = self.resolved.moves_before(before, self.out.findings);
-        moves.iter().try_for_each(|(rank, next)| self.out.emit(&Event::Move(*rank, next)))
+        moves.iter().try_for_each(|(rank, next)| self.out.emit(&Event::Replay(*rank, next)))
     }
 
     fn link(&mut self, record: &Record<'_>) -> io::Result<()> {
@@ -218,7 +237,7 @@ impl Stream<'_> {
             self.placement.at(arrow.to, arrow.times[1]),
         );
         let end = if record.kind == Kind::StartLink { Event::LinkStart } else { Event::LinkEnd };
-        self.out.emit(&end(Arrow { from, to, volume, ..arrow }))
+        self.out.emit(&end(&Arrow { from, to, volume, ..arrow }, None))
     }
 
     fn migrate(&mut self, record: &Record<'_>) -> io::Result<()> {
@@ -234,9 +253,17 @@ impl Stream<'_> {
         };
         self.migrations += 1;
         let (value, times) = (record.head.value(), [record.time; 2]);
-        let arrow =
-            Arrow { value, from, to, number: self.migrations, times, volume: None, message: None };
-        self.out.emit(&Event::LinkStart(arrow))?;
-        self.out.emit(&Event::LinkEnd(arrow))
+        let arrow = Arrow {
+            value,
+            from,
+            to,
+            number: self.migrations,
+            key: None,
+            times,
+            volume: None,
+            message: None,
+        };
+        self.out.emit(&Event::LinkStart(&arrow, None))?;
+        self.out.emit(&Event::LinkEnd(&arrow, None))
     }
 }

@@ -1,7 +1,7 @@
 //! The channel that a message's end belongs to.
 
 use crate::model::{CommunicatorId, WorldRank};
-use crate::resolve::step::{Mark, Role, Step};
+use crate::resolve::step::{Mark, Step, StepKind};
 
 /// Messages that can't overtake each other.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -16,8 +16,11 @@ pub(super) struct Channel {
 
 impl Channel {
     pub fn of(step: &Step) -> Self {
-        let (from, to) =
-            if step.role == Role::Send { (step.rank, step.peer) } else { (step.peer, step.rank) };
+        let (from, to) = if step.kind == StepKind::Send {
+            (step.rank, step.peer)
+        } else {
+            (step.peer, step.rank)
+        };
         Self {
             communicator: step.communicator,
             from,

@@ -6,13 +6,14 @@ use std::ops::RangeFrom;
 
 use rustc_hash::FxHashMap;
 
+use super::last_arrival;
 use crate::model::{Behavior, Catalog, CommunicatorId, WorldRank};
 use crate::report::{Findings, ProblemKind, Whose, listed};
 use crate::resolve::groups::Groups;
 use crate::resolve::step::{Mark, Step, StepId, Steps};
 
 /// The calls of one collective so far, linked through the table.
-struct Gathering {
+struct PendingCollective {
     first: StepId,
     last: StepId,
     arrived: usize,
@@ -23,13 +24,13 @@ struct Progress {
     /// How many collectives each member has called.
     called: FxHashMap<WorldRank, usize>,
     complete: usize,
-    open: VecDeque<Gathering>,
+    open: VecDeque<PendingCollective>,
 }
 
 #[derive(Default)]
-pub(super) struct Gatherings(FxHashMap<CommunicatorId, Progress>);
+pub(in crate::resolve) struct PendingCollectives(FxHashMap<CommunicatorId, Progress>);
 
-impl Gatherings {
+impl PendingCollectives {
     pub fn arrive(
         &mut self,
         id: StepId,
@@ -43,25 +44,30 @@ impl Gatherings {
         let progress = self.0.entry(step.communicator).or_default();
         let called = progress.called.entry(step.rank).or_default();
         match progress.open.get_mut(*called - progress.complete) {
-            Some(gathering) => {
-                steps.update(std::mem::replace(&mut gathering.last, id), |last| {
+            Some(pending) => {
+                steps.update(std::mem::replace(&mut pending.last, id), |last| {
                     last.next = Some(id)
                 })?;
-                gathering.arrived += 1;
+                pending.arrived += 1;
             }
-            None => progress.open.push_back(Gathering { first: id, last: id, arrived: 1 }),
+            None => progress.open.push_back(PendingCollective { first: id, last: id, arrived: 1 }),
         }
         *called += 1;
         let size = groups.get(step.communicator).map_or(0, |group| group.len());
-        if let Some(&Gathering { first, .. }) =
+        if let Some(&PendingCollective { first, .. }) =
             progress.open.front().filter(|open| open.arrived == size)
         {
             progress.open.pop_front();
             progress.complete += 1;
-            let members = steps.chain(Some(first), |step| step.next)?;
+            let mut members = steps.chain(Some(first), |step| step.next)?;
             if agree(&members, catalog, findings)
                 && agree_on_new_communicators(&members, catalog, groups, findings)
             {
+                if let Some((behavior, group)) =
+                    behavior(&step, catalog).zip(groups.get(step.communicator))
+                {
+                    last_arrival::find(&mut members, behavior, group, steps)?;
+                }
                 let overlapped = members.iter().any(|(_, member)| member.is(Mark::Overlapped));
                 let number = numbers.next().unwrap_or_default();
                 for (id, mut member) in members {
@@ -75,17 +81,29 @@ impl Gatherings {
         Ok(())
     }
 
+    /// How many collectives a member has called and finished calling.
+    pub fn called(&self, communicator: CommunicatorId, rank: WorldRank) -> usize {
+        self.0.get(&communicator).and_then(|it| it.called.get(&rank)).copied().unwrap_or(0)
+    }
+
+    /// The collectives that lack members: the communicator of each, how many came before it there,
+    /// and its first step.
+    pub fn incomplete(&self) -> impl Iterator<Item = (CommunicatorId, usize, StepId)> {
+        self.0.iter().flat_map(|(&communicator, progress)| {
+            let open = progress.open.iter().zip(progress.complete..);
+            open.map(move |(open, earlier)| (communicator, earlier, open.first))
+        })
+    }
+
     pub fn report_incomplete(
-        self,
+        &self,
         steps: &mut Steps,
         catalog: &Catalog,
         groups: &Groups,
         findings: &mut Findings,
     ) -> io::Result<()> {
-        let mut open = Vec::new();
-        for progress in self.0.values() {
-            open.extend(progress.open.iter().map(|it| it.first).zip(progress.complete..));
-        }
+        let mut open: Vec<_> =
+            self.incomplete().map(|(_, earlier, first)| (first, earlier)).collect();
         open.sort();
         for (first, earlier) in open {
             let step = steps.get(first)?;
@@ -165,7 +183,7 @@ fn agree_on_new_communicators(
 ) -> bool {
     let mut holders = members.iter().filter_map(|(_, step)| match behavior(step, catalog)? {
         Behavior::Collective(_) => None,
-        _ => Some((step, groups.find(step.detail?)?)),
+        _ => Some((step, groups.find(step.detail.new_communicator()?)?)),
     });
     let mut counts = FxHashMap::<CommunicatorId, usize>::default();
     holders.clone().for_each(|(_, (id, _))| *counts.entry(id).or_default() += 1);

@@ -2,21 +2,24 @@
 
 mod channel;
 mod collectives;
-mod rivals;
+mod concurrent;
+mod last_arrival;
+mod probes;
 mod wildcards;
 
 use std::collections::hash_map::Entry;
 use std::io;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::groups::Groups;
-use super::step::{Mark, Role, Step, StepId, Steps};
-use crate::model::{BLOCKING_BYTES, Catalog, TypeId, ValueId, WorldRank};
+use super::post::Posted;
+use super::step::{Mark, Step, StepId, StepKind, Steps};
+use crate::model::{BLOCKING_BYTES, Catalog, TypeId};
 use crate::report::{Findings, ProblemKind, Whose};
 use channel::Channel;
-use collectives::Gatherings;
-use rivals::Rivals;
+pub(super) use collectives::PendingCollectives;
+use concurrent::ConcurrentReceives;
 
 #[derive(PartialEq, Eq, Hash)]
 enum Route {
@@ -24,48 +27,55 @@ enum Route {
     Link { kind: TypeId, key: i64 },
 }
 
-/// The ends that wait for their other end, linked through the table. All have one role.
+/// The ends that wait for their other end, linked through the table. All have one kind.
 struct Queue {
-    role: Role,
+    kind: StepKind,
     first: StepId,
     last: StepId,
 }
 
-/// `unsettled` are the ranks that have wildcard receives whose source or tag they never told.
+/// What found no partner.
+#[derive(Default)]
+pub(super) struct Unmatched {
+    /// The first end of a message in each channel that has any left.
+    pub ends: Vec<Step>,
+    pub collectives: PendingCollectives,
+}
+
 pub(super) fn pair(
     steps: &mut Steps,
-    unsettled: &FxHashSet<WorldRank>,
+    posted: &Posted,
     catalog: &Catalog,
     groups: &Groups,
     findings: &mut Findings,
-) -> io::Result<()> {
-    wildcards::settle(steps, unsettled, findings)?;
+) -> io::Result<Unmatched> {
+    wildcards::settle(steps, &posted.unsettled, findings)?;
     let mut queues: FxHashMap<Route, Queue> = FxHashMap::default();
-    let mut gatherings = Gatherings::default();
-    let mut rivals = Rivals::default();
+    let mut collectives = PendingCollectives::default();
+    let mut concurrent = ConcurrentReceives::default();
     let mut numbers = 1..;
     for id in steps.ids() {
         let Some((id, step)) = in_turn(id, steps)? else { continue };
-        let route = match step.role {
-            Role::Receive if step.is_wildcard() => {
+        let route = match step.kind {
+            StepKind::Receive if step.is_wildcard() => {
                 report_half(&step, catalog, findings);
                 continue;
             }
-            Role::Send | Role::Receive => Route::Message(Channel::of(&step)),
-            Role::LinkStart | Role::LinkEnd => {
+            StepKind::Send | StepKind::Receive => Route::Message(Channel::of(&step)),
+            StepKind::LinkStart | StepKind::LinkEnd => {
                 Route::Link { kind: link_type(&step, catalog), key: step.tag }
             }
-            Role::Collective if !step.is(Mark::Inner) => {
-                gatherings.arrive(id, steps, catalog, groups, &mut numbers, findings)?;
+            StepKind::Collective if !step.is(Mark::Inner) => {
+                collectives.arrive(id, steps, catalog, groups, &mut numbers, findings)?;
                 continue;
             }
-            Role::Collective | Role::Local | Role::Void => continue,
+            StepKind::Collective | StepKind::Local | StepKind::Void => continue,
         };
         match queues.entry(route) {
             Entry::Vacant(vacant) => {
-                _ = vacant.insert(Queue { role: step.role, first: id, last: id })
+                _ = vacant.insert(Queue { kind: step.kind, first: id, last: id })
             }
-            Entry::Occupied(mut queue) if queue.get().role == step.role => {
+            Entry::Occupied(mut queue) if queue.get().kind == step.kind => {
                 let last = std::mem::replace(&mut queue.get_mut().last, id);
                 steps.update(last, |last| last.next = Some(id))?;
             }
@@ -77,17 +87,20 @@ pub(super) fn pair(
                     None => _ = queue.remove(),
                 }
                 let mut ends = [(other_id, other), (id, step)];
-                ends.sort_by_key(|(_, end)| matches!(end.role, Role::Receive | Role::LinkEnd));
+                ends.sort_by_key(|(_, end)| {
+                    matches!(end.kind, StepKind::Receive | StepKind::LinkEnd)
+                });
                 let mut number = numbers.next().unwrap_or_default();
-                let is_message = ends[1].1.role == Role::Receive;
+                let is_message = ends[1].1.kind == StepKind::Receive;
                 while is_message
-                    && let Some([earlier, rival]) = rivals.find(&ends[0].1, &ends[1].1, steps)?
+                    && let Some([earlier, competing]) =
+                        concurrent.find(&ends[0].1, &ends[1].1, steps)?
                 {
-                    join([ends[0], rival], number, steps, findings)?;
+                    join([ends[0], competing], number, steps, findings)?;
                     (ends[0], number) = (earlier, earlier.1.number);
                 }
                 if ends[1].1.is(Mark::Contested) {
-                    rivals.add(ends[1].0, &ends[1].1);
+                    concurrent.add(ends[1].0, &ends[1].1);
                 }
                 join(ends, number, steps, findings)?;
             }
@@ -95,7 +108,11 @@ pub(super) fn pair(
     }
     let mut queues: Vec<Queue> = queues.into_values().collect();
     queues.sort_by_key(|queue| queue.first);
+    let mut ends = Vec::new();
     for queue in queues {
+        if matches!(queue.kind, StepKind::Send | StepKind::Receive) {
+            ends.push(steps.get(queue.first)?);
+        }
         let mut next = Some(queue.first);
         while let Some(id) = next {
             let step = steps.get(id)?;
@@ -103,14 +120,18 @@ pub(super) fn pair(
             next = step.next.filter(|_| id != queue.last);
         }
     }
-    gatherings.report_incomplete(steps, catalog, groups, findings)
+    collectives.report_incomplete(steps, catalog, groups, findings)?;
+    if posted.has_probes {
+        probes::find_awaited_sends(steps, catalog)?;
+    }
+    Ok(Unmatched { ends, collectives })
 }
 
 /// The step whose turn it is to be paired at `id`. A matched receive has its probe's turn.
 #[inline]
 fn in_turn(id: StepId, steps: &mut Steps) -> io::Result<Option<(StepId, Step)>> {
     let step = steps.get(id)?;
-    match step.completed.filter(|_| step.role == Role::Local) {
+    match step.completed.filter(|_| step.kind == StepKind::Local) {
         _ if !step.is(Mark::Probed) => Ok(Some((id, step))),
         Some(receive) => Ok(Some((receive, steps.get(receive)?))),
         None => Ok(None),
@@ -118,7 +139,7 @@ fn in_turn(id: StepId, steps: &mut Steps) -> io::Result<Option<(StepId, Step)>> 
 }
 
 fn link_type(step: &Step, catalog: &Catalog) -> TypeId {
-    catalog.values[ValueId(step.detail.unwrap_or_default() as u32)].owner
+    catalog.values[step.detail.link().unwrap_or_default()].owner
 }
 
 fn join(
@@ -128,7 +149,7 @@ fn join(
     findings: &mut Findings,
 ) -> io::Result<()> {
     let [(start_id, mut start), (end_id, mut end)] = ends;
-    if start.role == Role::LinkStart && end.began < start.began {
+    if start.kind == StepKind::LinkStart && end.began < start.began {
         findings.add(ProblemKind::BackwardLink, end.site, || {
             let (ends, starts) = (end.began.seconds(), start.began.seconds());
             format!("the link with key {} ends at {ends}, and starts at {starts}", start.tag as u64)
@@ -157,10 +178,10 @@ fn join(
 }
 
 fn report_half(step: &Step, catalog: &Catalog, findings: &mut Findings) {
-    let kind = match step.role {
+    let kind = match step.kind {
         _ if step.is(Mark::Inner) => return,
-        Role::Send => ProblemKind::UnreceivedSend,
-        Role::Receive => ProblemKind::UnsentReceive,
+        StepKind::Send => ProblemKind::UnreceivedSend,
+        StepKind::Receive => ProblemKind::UnsentReceive,
         _ => ProblemKind::HalfLink,
     };
     let whose = match kind == ProblemKind::HalfLink || step.is(Mark::AnySource) {
@@ -182,14 +203,14 @@ fn report_half(step: &Step, catalog: &Catalog, findings: &mut Findings) {
                 (&catalog.types[link_type(step, catalog)], &catalog.containers[step.container]);
             format!("the link `{}` with key {} on `{}`", kind.name, tag as u64, on.name)
         };
-        match step.role {
-            Role::Send => {
+        match step.kind {
+            StepKind::Send => {
                 format!("a message from rank {rank} to rank {peer} with {tagged} {never_received}")
             }
-            Role::Receive => {
+            StepKind::Receive => {
                 format!("a message to rank {rank} from {source} with {tagged} {never_sent}")
             }
-            Role::LinkStart => format!("{} never ended, and is left out", link()),
+            StepKind::LinkStart => format!("{} never ended, and is left out", link()),
             _ => format!("{} never started, and is left out", link()),
         }
     });

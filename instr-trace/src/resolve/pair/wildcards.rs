@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::channel::Channel;
 use crate::model::{CommunicatorId, WorldRank};
 use crate::report::{Findings, ProblemKind};
-use crate::resolve::step::{Mark, Role, Step, StepId, Steps};
+use crate::resolve::step::{Mark, Step, StepId, StepKind, Steps};
 
 /// The sends of a channel that are not yet taken, linked through the table.
 #[derive(Default)]
@@ -39,7 +39,7 @@ pub(super) fn settle(
     }
     for id in steps.ids() {
         let mut receive = steps.get(id)?;
-        if receive.role != Role::Receive || !ranks.contains(&receive.rank) {
+        if receive.kind != StepKind::Receive || !ranks.contains(&receive.rank) {
             continue;
         }
         let was_wildcard = receive.is_wildcard();
@@ -67,14 +67,17 @@ fn queue_sends(
     let mut channels: FxHashMap<Channel, Sends> = FxHashMap::default();
     for id in steps.ids() {
         let step = steps.get(id)?;
-        if step.role == Role::Send && ranks.contains(&step.peer) {
+        if step.kind == StepKind::Send && ranks.contains(&step.peer) {
             let sends = channels.entry(Channel::of(&step)).or_default();
             if let Some(last) = sends.last.replace(id) {
                 steps.update(last, |last| last.next = Some(id))?;
             }
             sends.first.get_or_insert(id);
             sends.spare += 1;
-        } else if step.role == Role::Receive && ranks.contains(&step.rank) && !step.is_wildcard() {
+        } else if step.kind == StepKind::Receive
+            && ranks.contains(&step.rank)
+            && !step.is_wildcard()
+        {
             channels.entry(Channel::of(&step)).or_default().spare -= 1;
         }
     }
@@ -107,8 +110,8 @@ fn choose(
     // Messages of one sender don't overtake each other, so only another sender is a real choice.
     if wanted.is(Mark::AnySource)
         && !wanted.is(Mark::Inner)
-        && let Some(&(rival, other, _)) = fitting.find(|(_, other, _)| *other != from)
-        && steps.get(rival)?.began <= wanted.ended
+        && let Some(&(competing, other, _)) = fitting.find(|(_, other, _)| *other != from)
+        && steps.get(competing)?.began <= wanted.ended
     {
         findings.add(ProblemKind::AmbiguousWildcard, wanted.site, || {
             format!(

@@ -6,17 +6,17 @@ use super::arguments::Arguments;
 use crate::model::{Catalog, Peer};
 use crate::report::{Findings, ProblemKind};
 use crate::resolve::groups::Groups;
-use crate::resolve::step::{Mark, Role, Step, Steps};
+use crate::resolve::step::{Mark, Step, StepKind, Steps};
 
 /// What names are looked up in, and where the steps and the mistakes go.
-pub(super) struct Addresser<'a> {
+pub(super) struct PeerResolver<'a> {
     pub catalog: &'a Catalog,
     pub groups: &'a Groups,
     pub steps: &'a mut Steps,
     pub findings: &'a mut Findings,
 }
 
-impl Addresser<'_> {
+impl PeerResolver<'_> {
     /// Finds the step's rank and communicator. Returns whether they make sense.
     pub fn place(&mut self, step: &mut Step, arguments: &Arguments) -> bool {
         let container = &self.catalog.containers[step.container];
@@ -45,22 +45,28 @@ impl Addresser<'_> {
         true
     }
 
-    /// Gives the step its role, peer and tag, or makes it void if it has no peer.
-    pub fn address(&mut self, step: &mut Step, role: Role, peer: Option<Peer>, tag: Option<i64>) {
-        step.role = role;
+    /// Gives the step its kind, peer and tag, or makes it void if it has no peer.
+    pub fn address(
+        &mut self,
+        step: &mut Step,
+        kind: StepKind,
+        peer: Option<Peer>,
+        tag: Option<i64>,
+    ) {
+        step.kind = kind;
         step.tag = tag.unwrap_or_default();
-        step.mark(Mark::AnyTag, tag.is_none() && role == Role::Receive);
-        step.mark(Mark::AnySource, peer == Some(Peer::Any) && role == Role::Receive);
+        step.mark(Mark::AnyTag, tag.is_none() && kind == StepKind::Receive);
+        step.mark(Mark::AnySource, peer == Some(Peer::Any) && kind == StepKind::Receive);
         let local = match peer {
             Some(Peer::Rank(local)) => local,
             _ if step.is(Mark::AnySource) => return,
-            _ if role == Role::Collective => -1,
-            _ => return step.role = Role::Void,
+            _ if kind == StepKind::Collective => -1,
+            _ => return step.kind = StepKind::Void,
         };
         match self.groups.world_rank(step.communicator, local) {
             Some(peer) => step.peer = peer,
             None => {
-                step.role = Role::Void;
+                step.kind = StepKind::Void;
                 let size = self.groups.get(step.communicator).map_or(0, |group| group.len());
                 self.findings.add(ProblemKind::PeerOutOfRange, step.site, || {
                     format!(
@@ -84,7 +90,7 @@ impl Addresser<'_> {
             sizes.resize(members, 0);
         }
         step.bytes = Some(sizes.iter().fold(0, |sum, size| size.saturating_add(sum)));
-        step.detail = Some(self.steps.push_list(&sizes)?);
+        step.detail = self.steps.push_list(&sizes)?;
         Ok(())
     }
 }

@@ -1,5 +1,7 @@
 //! What a call said about itself, at its entry and at its exit.
 
+use std::time::Duration;
+
 use crate::journal::{Field, Key, Value, fields_in};
 use crate::model::{Peer, SiteId};
 use crate::report::{Findings, ProblemKind};
@@ -21,6 +23,8 @@ pub(super) struct Arguments {
     pub message: Option<u64>,
     pub first_peer: Option<u64>,
     pub amount: Option<f64>,
+    /// The CPU time that the thread used before the call.
+    pub cpu_time: Option<Duration>,
     pub skipped: bool,
     /// Whether nothing gives its peer, so that it is a state only.
     pub lacks_peer: bool,
@@ -112,6 +116,7 @@ impl Arguments {
                     }
                     self.amount = Some(amount.unwrap_or(0.0));
                 }
+                Key::CpuTime => self.cpu_time = value.unsigned().map(Duration::from_nanos),
                 Key::Skipped => self.skipped = true,
                 _ => {}
             }

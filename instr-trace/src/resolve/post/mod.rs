@@ -3,65 +3,91 @@
 mod address;
 mod arguments;
 mod pending;
+mod polls;
 mod probes;
 mod requests;
+mod unfinished;
 
 use std::io;
+use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Survey;
 use super::groups::Groups;
 use super::open_calls::OpenCalls;
-use super::step::{Mark, Role, Step, StepId, Steps, operation_of, steps_of};
-use crate::journal::{Batch, Flag, Key, Kind, Nesting, Record, Timeline, Visitor, fields_in};
-use crate::model::{Behavior, Catalog, ContainerId, Operation, Peer, SendMode, WorldRank};
+use super::step::{Detail, Mark, Step, StepId, StepKind, Steps, operation_of, steps_of};
+use crate::journal::{
+    Batch, Flag, Key, Kind, Manifest, Nesting, Record, Timeline, Visitor, fields_in,
+};
+use crate::model::{Behavior, ContainerId, Operation, Peer, SendMode, ValueId, WorldRank};
 use crate::report::Findings;
-use address::Addresser;
+use address::PeerResolver;
 use arguments::Arguments;
 use pending::Pending;
+use polls::PollLoops;
 use probes::Probes;
+pub(super) use unfinished::UnfinishedCall;
 
-/// Returns the ranks that have wildcard receives whose source or tag they never told.
+/// What pairing needs besides the steps.
+#[derive(Default)]
+pub(super) struct Posted {
+    /// The ranks that have wildcard receives whose source or tag they never told.
+    pub unsettled: FxHashSet<WorldRank>,
+    pub unfinished: Vec<UnfinishedCall>,
+    pub has_probes: bool,
+    /// Whether any receive or completion call takes time, as none does in an event-driven simulator.
+    pub has_blocking_calls: bool,
+}
+
 pub(super) fn post(
     timeline: &Timeline<'_>,
     survey: &Survey,
-    catalog: &Catalog,
+    manifest: &Manifest,
     groups: &Groups,
     steps: &mut Steps,
     findings: &mut Findings,
-) -> io::Result<FxHashSet<WorldRank>> {
-    let mut poster = Poster {
-        out: Addresser { catalog, groups, steps, findings },
+) -> io::Result<Posted> {
+    let catalog = &manifest.catalog;
+    let cut_at = findings.is_cut_short().then(|| survey.end(manifest));
+    let mut builder = StepBuilder {
+        out: PeerResolver { catalog, groups, steps, findings },
         survey,
         open: OpenCalls::new(),
         pending: Pending::default(),
         probes: Probes::default(),
+        polls: PollLoops::new(manifest.simulated),
         latest: FxHashMap::default(),
+        posted: Posted::default(),
     };
-    timeline.visit(&mut poster)?;
-    let Poster { mut out, open, pending, .. } = poster;
-    let stuck = open.into_unfinished().filter(|call| !call.is_superseded);
-    pending.finish(stuck.map(|call| call.id), &mut out)
+    timeline.visit(&mut builder)?;
+    let open = std::mem::replace(&mut builder.open, OpenCalls::new());
+    let open: Vec<_> = open.into_unfinished().filter(|call| !call.is_superseded).collect();
+    let unfinished = builder.unfinished_calls(&open, cut_at)?;
+    let unsettled = builder.pending.finish(open.iter().map(|call| call.id), &mut builder.out)?;
+    Ok(Posted { unsettled, unfinished, ..builder.posted })
 }
 
-struct OpenCall {
+struct PostedCall {
     id: StepId,
+    value: ValueId,
     arguments: Arguments,
     is_superseded: bool,
 }
 
-struct Poster<'a> {
-    out: Addresser<'a>,
+struct StepBuilder<'a> {
+    out: PeerResolver<'a>,
     survey: &'a Survey,
-    open: OpenCalls<OpenCall>,
+    open: OpenCalls<PostedCall>,
     pending: Pending,
     probes: Probes,
+    polls: PollLoops,
+    posted: Posted,
     /// Each rank's last outermost operation.
     latest: FxHashMap<ContainerId, StepId>,
 }
 
-impl Visitor for Poster<'_> {
+impl Visitor for StepBuilder<'_> {
     fn batch(&mut self, _: Batch<'_>) -> io::Result<()> {
         Ok(())
     }
@@ -69,25 +95,33 @@ impl Visitor for Poster<'_> {
     fn record(&mut self, record: &Record<'_>) -> io::Result<()> {
         let mut step = Step::default();
         (step.site, step.container) = (record.head.site(), record.context.container);
-        (step.began, step.ended) = (record.time, record.time);
+        (step.began, step.ended, step.polled_since) = (record.time, record.time, record.time);
         step.mark(Mark::Hidden, record.head.has(Flag::Hidden));
         match (record.kind, operation_of(record, self.out.catalog)) {
             (Kind::StartLink | Kind::EndLink, _) => {
                 let key = fields_in(record.payload).find(|field| field.key == Key::LinkKey);
-                step.role =
-                    if record.kind == Kind::StartLink { Role::LinkStart } else { Role::LinkEnd };
+                step.kind = if record.kind == Kind::StartLink {
+                    StepKind::LinkStart
+                } else {
+                    StepKind::LinkEnd
+                };
                 step.tag = key.and_then(|key| key.value.unsigned()).unwrap_or_default() as i64;
-                step.detail = Some(record.head.value().0.into());
+                step.detail = Detail::Link(record.head.value());
                 self.out.steps.push(step).map(drop)
             }
             (Kind::Enter, Some(operation)) => self.enter(record, operation, step),
             (kind, Some(operation)) if kind.is_exit() => self.exit(record, operation),
+            (Kind::Work, _) => {
+                let calls = fields_in(record.payload).find(|field| field.key == Key::Calls);
+                let calls = calls.and_then(|field| field.value.unsigned());
+                calls.map_or(Ok(()), |calls| self.polls.count(record, calls, self.out.steps))
+            }
             _ => Ok(()),
         }
     }
 }
 
-impl Poster<'_> {
+impl StepBuilder<'_> {
     fn enter(
         &mut self,
         record: &Record<'_>,
@@ -111,7 +145,8 @@ impl Poster<'_> {
             self.supersede_annotated_calls(record)?;
             self.probes.receive(id, step.container, &mut arguments, self.out.steps)?;
         }
-        self.open.begin(record, OpenCall { id, arguments, is_superseded: false });
+        let value = record.head.value();
+        self.open.begin(record, PostedCall { id, value, arguments, is_superseded: false });
         Ok(())
     }
 
@@ -124,13 +159,15 @@ impl Poster<'_> {
     }
 
     fn exit(&mut self, record: &Record<'_>, operation: &Operation) -> io::Result<()> {
-        let Some(OpenCall { id, mut arguments, is_superseded: false }) = self.open.end(record)
+        let Some(PostedCall { id, mut arguments, is_superseded: false, .. }) =
+            self.open.end(record)
         else {
             return Ok(());
         };
         let mut step = self.out.steps.get(id)?;
+        let cpu_time = arguments.cpu_time;
         if arguments.is_real {
-            // The entry names the requests that a wait is given, and the exit those that it ends.
+            // The entry names the requests that the call was given, and the exit those it completed.
             arguments.requests = Some(Vec::new());
         }
         arguments.read(record.payload, step.site, self.out.findings);
@@ -148,13 +185,18 @@ impl Poster<'_> {
             step.mark(Mark::Contested, true);
         }
         step.mark(Mark::LeftOut, arguments.is_left_out);
-        if !succeeded || arguments.skipped || arguments.lacks_peer || arguments.is_left_out {
-            return self.out.steps.set(id, step);
-        }
-        if self.out.place(&mut step, &arguments) {
+        let is_void =
+            !succeeded || arguments.skipped || arguments.lacks_peer || arguments.is_left_out;
+        if !is_void && self.out.place(&mut step, &arguments) {
             self.describe(id, &mut step, operation, &arguments)?;
         }
+        if !step.is(Mark::Inner) {
+            self.follow_polls(record, (id, &mut step), operation, cpu_time);
+        }
         self.out.steps.set(id, step)?;
+        if is_void {
+            return Ok(());
+        }
         if operation.nonblocking {
             let request = arguments.requests.as_ref().and_then(|named| Some(named.first()?.id));
             self.pending.start(id, &step, request, self.out.steps)?;
@@ -162,6 +204,28 @@ impl Poster<'_> {
             self.pending.note_if_unsettled(&step);
         }
         Ok(())
+    }
+
+    /// A poll that finds nothing, or a declared sleep, lets a loop of polls go on. Any other call
+    /// ends it.
+    fn follow_polls(
+        &mut self,
+        exit: &Record<'_>,
+        (id, step): (StepId, &mut Step),
+        operation: &Operation,
+        cpu_time: Option<Duration>,
+    ) {
+        let earlier = self.polls.take(exit, step, cpu_time);
+        let since = earlier.map_or(step.began, |polls| polls.since);
+        match (operation.behavior, earlier) {
+            (Behavior::Sleep, Some(polls)) => self.polls.extend(exit, since, polls.last),
+            _ if !operation.is_poll() => {}
+            _ if step.completed.is_some() || step.is(Mark::Found) => step.polled_since = since,
+            _ => self.polls.extend(exit, since, id),
+        }
+        let receives =
+            matches!(operation.behavior, Behavior::Recv | Behavior::Sendrecv | Behavior::Wait(_));
+        self.posted.has_blocking_calls |= receives && step.ended > step.began;
     }
 
     fn describe(
@@ -173,39 +237,40 @@ impl Poster<'_> {
     ) -> io::Result<()> {
         let tag = arguments.tag.unwrap_or(Some(0));
         step.amount = arguments.amount.unwrap_or_default();
-        step.role = Role::Local;
+        step.kind = StepKind::Local;
         match operation.behavior {
             Behavior::Send(mode) => {
                 step.mark(Mark::Buffered, mode == SendMode::Buffered);
-                self.out.address(step, Role::Send, arguments.dst, tag);
+                self.out.address(step, StepKind::Send, arguments.dst, tag);
             }
             Behavior::Recv => {
-                step.detail = arguments.first_peer;
-                self.out.address(step, Role::Receive, arguments.src, tag);
+                step.detail = arguments.first_peer.map_or(Detail::None, Detail::FirstPeer);
+                self.out.address(step, StepKind::Receive, arguments.src, tag);
             }
             Behavior::Sendrecv => {
                 let mut receive = *step;
                 self.out.address(
                     &mut receive,
-                    Role::Receive,
+                    StepKind::Receive,
                     arguments.src,
                     arguments.recv_tag.unwrap_or(tag),
                 );
                 self.pending.note_if_unsettled(&receive);
                 self.out.steps.set(id.plus(1), receive)?;
-                self.out.address(step, Role::Send, arguments.dst, tag);
+                self.out.address(step, StepKind::Send, arguments.dst, tag);
             }
             Behavior::Collective(kind) => {
                 let root = arguments.root.filter(|_| kind.has_root()).unwrap_or(Peer::Rank(0));
-                self.out.address(step, Role::Collective, Some(root), Some(0));
+                self.out.address(step, StepKind::Collective, Some(root), Some(0));
                 let is_significant = !kind.is_sized_by_root() || step.peer == step.rank;
                 if let Some(sizes) = arguments.bytes_to.as_ref().filter(|_| is_significant) {
                     self.out.keep_sizes(step, sizes.clone())?;
                 }
             }
             Behavior::NewCommunicator | Behavior::SplitCommunicator => {
-                step.role = Role::Collective;
-                step.detail = arguments.new_communicator;
+                step.kind = StepKind::Collective;
+                step.detail =
+                    arguments.new_communicator.map_or(Detail::None, Detail::NewCommunicator);
             }
             Behavior::Wait(completes) | Behavior::Test(completes) => {
                 self.pending.complete(step, completes, arguments, &mut self.out)?;
@@ -219,7 +284,12 @@ impl Poster<'_> {
                 step.mark(Mark::Timed, arguments.amount.is_none());
                 step.amount = arguments.amount.unwrap_or(step.ended.since(step.began));
             }
-            Behavior::Probe => self.probes.take(id, step, arguments),
+            Behavior::Probe { .. } => {
+                // Real calls that a replay has no action for are recorded as probes with no source.
+                step.mark(Mark::Found, !arguments.is_real || arguments.src.is_some());
+                self.posted.has_probes |= step.is(Mark::Found);
+                self.probes.take(id, step, arguments);
+            }
             Behavior::Init | Behavior::Finalize | Behavior::Action => {}
         }
         Ok(())

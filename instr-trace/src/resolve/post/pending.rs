@@ -4,12 +4,12 @@ use std::io;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::address::Addresser;
+use super::address::PeerResolver;
 use super::arguments::{Arguments, NamedRequest};
 use super::requests::Requests;
 use crate::model::{Completes, ContainerDef, ContainerId, Peer, Time, WorldRank};
 use crate::report::{Findings, ProblemKind, Whose};
-use crate::resolve::step::{Mark, Role, Step, StepId, Steps};
+use crate::resolve::step::{Detail, Mark, Step, StepId, StepKind, Steps};
 
 #[derive(Default)]
 pub(super) struct Pending {
@@ -34,7 +34,7 @@ impl Pending {
         let requests = self.of(step);
         // A void request that nobody waited for must not take the place of the next with its id.
         if let Some(earlier) = request.and_then(|_| requests.find(request))
-            && steps.get(earlier)?.role == Role::Void
+            && steps.get(earlier)?.kind == StepKind::Void
         {
             requests.take(request);
         }
@@ -48,7 +48,7 @@ impl Pending {
         call: &mut Step,
         completes: Completes,
         arguments: &Arguments,
-        out: &mut Addresser<'_>,
+        out: &mut PeerResolver<'_>,
     ) -> io::Result<()> {
         for (id, status) in self.take(call, completes, arguments, out.findings).into_iter().rev() {
             let mut request = out.steps.get(id)?;
@@ -67,12 +67,12 @@ impl Pending {
         call: &mut Step,
         last_moment: Time,
         arguments: &Arguments,
-        out: &mut Addresser<'_>,
+        out: &mut PeerResolver<'_>,
     ) -> io::Result<()> {
         for (id, status) in self.take(call, Completes::Oldest, arguments, out.findings) {
             let mut request = out.steps.get(id)?;
             settle(&mut request, status, out);
-            if request.role == Role::Receive {
+            if request.kind == StepKind::Receive {
                 (request.ended, request.completed) = (last_moment, call.completed.replace(id));
                 request.mark(Mark::Freed, true);
             }
@@ -94,7 +94,7 @@ impl Pending {
             Some([named, ..]) => self.of(call).find(Some(named.id)),
             None => self.of(call).find(None),
         };
-        request.map_or(Ok(()), |id| steps.update(id, |step| step.role = Role::Void).map(drop))
+        request.map_or(Ok(()), |id| steps.update(id, |step| step.kind = StepKind::Void).map(drop))
     }
 
     /// The requests that `call` ends, each with its status.
@@ -139,9 +139,18 @@ impl Pending {
         taken.into_iter().map(|id| (id, common)).collect()
     }
 
+    /// The pending requests that `call` names, or all of them if it names none.
+    pub fn awaited_by(&mut self, call: &Step, arguments: &Arguments) -> Vec<StepId> {
+        let requests = self.of(call);
+        match arguments.requests.as_deref() {
+            None | Some([]) => requests.all().collect(),
+            Some(named) => named.iter().filter_map(|it| requests.find(Some(it.id))).collect(),
+        }
+    }
+
     /// Takes note of a step of which the rank will tell nothing more.
     pub fn note_if_unsettled(&mut self, step: &Step) {
-        if step.role == Role::Receive && step.is_wildcard() {
+        if step.kind == StepKind::Receive && step.is_wildcard() {
             self.unsettled.insert(step.rank);
         }
     }
@@ -150,7 +159,7 @@ impl Pending {
     pub fn finish(
         mut self,
         unfinished: impl Iterator<Item = StepId>,
-        out: &mut Addresser<'_>,
+        out: &mut PeerResolver<'_>,
     ) -> io::Result<FxHashSet<WorldRank>> {
         let mut left: Vec<_> = unfinished.map(|id| (id, ProblemKind::UnfinishedCall)).collect();
         let pending = self.requests.values_mut().flat_map(Requests::take_all);
@@ -163,7 +172,7 @@ impl Pending {
             let what = match kind {
                 _ if step.is(Mark::Inner) => continue,
                 ProblemKind::UnfinishedCall => "was still in this call when the trace ended",
-                _ if step.role == Role::Void => continue,
+                _ if step.kind == StepKind::Void => continue,
                 _ => "had not completed the request of this call when the trace ended",
             };
             let ContainerDef { name, rank, .. } = &out.catalog.containers[step.container];
@@ -175,11 +184,11 @@ impl Pending {
 }
 
 /// Applies a request's status: a cancellation, or what has arrived for a receive's wildcards.
-fn settle(request: &mut Step, status: NamedRequest, out: &mut Addresser<'_>) {
+fn settle(request: &mut Step, status: NamedRequest, out: &mut PeerResolver<'_>) {
     if status.cancelled {
-        request.role = Role::Void;
+        request.kind = StepKind::Void;
     }
-    if request.role != Role::Receive {
+    if request.kind != StepKind::Receive {
         return;
     }
     if let (true, Some(tag)) = (request.is(Mark::AnyTag), status.tag) {
@@ -187,8 +196,9 @@ fn settle(request: &mut Step, status: NamedRequest, out: &mut Addresser<'_>) {
         request.mark(Mark::AnyTag, false);
     }
     if let (true, Some(Peer::Rank(source))) = (request.is(Mark::AnySource), status.src) {
-        let source = Peer::Rank(source.saturating_add_unsigned(request.detail.unwrap_or(0)));
+        let first = if let Detail::FirstPeer(first) = request.detail { first } else { 0 };
+        let source = Peer::Rank(source.saturating_add_unsigned(first));
         let tag = (!request.is(Mark::AnyTag)).then_some(request.tag);
-        out.address(request, Role::Receive, Some(source), tag);
+        out.address(request, StepKind::Receive, Some(source), tag);
     }
 }

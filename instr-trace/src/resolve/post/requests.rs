@@ -54,6 +54,10 @@ impl Requests {
         Some(step)
     }
 
+    pub fn all(&self) -> impl Iterator<Item = StepId> {
+        self.pending.keys().copied()
+    }
+
     pub fn take_all(&mut self) -> Vec<StepId> {
         std::mem::take(self).pending.into_keys().collect()
     }

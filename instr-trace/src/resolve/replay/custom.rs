@@ -1,7 +1,7 @@
 //! The TI lines of the user's own.
 
 use crate::journal::{Key, Record, extra_in};
-use crate::model::{Catalog, Move};
+use crate::model::{Catalog, ReplayOp};
 use crate::report::{Findings, ProblemKind};
 
 /// The actions of SimGrid's replay: today's, then those that 3.17 spelled otherwise.
@@ -15,7 +15,7 @@ pub(super) fn line_in(
     record: &Record<'_>,
     catalog: &Catalog,
     findings: &mut Findings,
-) -> Option<Move> {
+) -> Option<ReplayOp> {
     let (layout, values) = extra_in(record.payload, Key::ActionLayout, Key::ActionData)?;
     let name = &catalog.layouts.get(layout)?.name;
     let (kind, what) = match RESERVED.split(' ').any(|reserved| reserved == name) {
@@ -24,5 +24,5 @@ pub(super) fn line_in(
     };
     findings.add(kind, record.head.site(), || format!("the action `{name}` {what}"));
     let words = [name.clone()].into_iter().chain(values.iter().map(ToString::to_string));
-    Some(Move::Custom(words.collect()))
+    Some(ReplayOp::Custom(words.collect()))
 }

@@ -1,24 +1,24 @@
 //! Turns a rank's outermost operations, and the time between them, into the moves of a replay.
 
 mod custom;
+mod deadlock_check;
 mod posted;
-mod rehearsal;
 
 use std::collections::BTreeSet;
 use std::io;
 use std::rc::Rc;
 
 use super::Survey;
-use super::known::{Known, members_of};
-use super::step::{Mark, Role, Step, StepId, steps_of};
+use super::match_table::{MatchTable, members_of};
+use super::step::{Mark, Step, StepId, StepKind, steps_of};
 use crate::journal::{Key, Manifest, Nesting, Record, fields_in};
 use crate::model::{
-    Behavior, Catalog, Creation, Direction, IdVec, Move, Operation, Request, SiteId, Time,
+    Behavior, Catalog, Creation, Direction, IdVec, Operation, ReplayOp, Request, SiteId, Time,
     Transfer, WorldRank,
 };
 use crate::options::Compute;
 use crate::report::{Findings, ProblemKind};
-use rehearsal::Rehearsal;
+use deadlock_check::DeadlockCheck;
 
 /// What a rank has computed since its last move.
 #[derive(Default)]
@@ -34,20 +34,20 @@ struct Gap {
     site: SiteId,
 }
 
-pub(super) struct Moves {
+pub(super) struct ReplayOps {
     compute: Compute,
     host_speed: f64,
     gaps: IdVec<WorldRank, Gap>,
     /// The last split: its number, and which of the parent's members get a communicator.
     split: Option<(u64, Rc<[bool]>)>,
-    rehearsal: Rehearsal,
+    check: DeadlockCheck,
     now: Time,
     /// The real MPI functions that have no move.
     left_out: BTreeSet<String>,
     findings: Findings,
 }
 
-impl Moves {
+impl ReplayOps {
     pub fn new(manifest: &Manifest, survey: &Survey) -> Self {
         let mut gaps: IdVec<WorldRank, Gap> = IdVec::default();
         for (id, container) in manifest.catalog.containers.iter() {
@@ -59,7 +59,7 @@ impl Moves {
         Self {
             compute: manifest.options.compute_for(manifest.simulated),
             host_speed: manifest.options.host_speed.0,
-            rehearsal: Rehearsal::new(gaps.len()),
+            check: DeadlockCheck::new(gaps.len()),
             gaps,
             split: None,
             now: Time::ZERO,
@@ -84,17 +84,25 @@ impl Moves {
         Some(rank)
     }
 
+    /// Takes time in which the rank was idle off its work up to `record`.
+    pub fn discount(&mut self, record: &Record<'_>, idle_since: Time, catalog: &Catalog) {
+        if let Some(rank) = self.work(record, catalog).filter(|_| self.compute == Compute::Clock) {
+            let seconds = &mut self.gaps[rank].seconds;
+            *seconds = (*seconds - record.time.since(idle_since)).max(0.0);
+        }
+    }
+
     pub fn enter(
         &mut self,
         record: &Record<'_>,
         operation: &Operation,
         id: StepId,
-        known: &mut Known,
+        table: &mut MatchTable,
         catalog: &Catalog,
     ) -> io::Result<()> {
         let Some(rank) = self.outermost(record, catalog) else { return Ok(()) };
         self.gaps[rank].open += 1;
-        let first = known.steps.get(id)?;
+        let first = table.steps.get(id)?;
         match operation.behavior {
             Behavior::Init | Behavior::Finalize => {
                 self.gaps[rank].outside = operation.behavior == Behavior::Finalize
@@ -105,34 +113,34 @@ impl Moves {
                     self.left_out.insert(name.clone());
                 }
             }
-            _ if first.role == Role::Void && steps_of(operation) == 1 => {}
+            _ if first.kind == StepKind::Void && steps_of(operation) == 1 => {}
             Behavior::Compute if first.is(Mark::Timed) => {
                 if self.compute != Compute::Declared {
                     self.gaps[rank].seconds += first.amount;
                 }
             }
-            Behavior::Compute => self.push(rank, Move::Compute { flops: first.amount }),
-            Behavior::Sleep => self.push(rank, Move::Sleep { seconds: first.amount }),
+            Behavior::Compute => self.push(rank, ReplayOp::Compute { flops: first.amount }),
+            Behavior::Sleep => self.push(rank, ReplayOp::Sleep { seconds: first.amount }),
             Behavior::Action => self.push_custom(rank, record, catalog),
             // It has no non-blocking form, and must not hold up the rank's other threads.
             Behavior::NewCommunicator | Behavior::SplitCommunicator
                 if first.is(Mark::Overlapped) => {}
             Behavior::NewCommunicator | Behavior::SplitCommunicator => {
                 let is_split = operation.behavior == Behavior::SplitCommunicator;
-                if let Some(creation) = self.creation(&first, is_split, known)? {
-                    self.push(rank, Move::CreateCommunicator(creation));
+                if let Some(creation) = self.creation(&first, is_split, table)? {
+                    self.push(rank, ReplayOp::CreateCommunicator(creation));
                 }
             }
             _ => {
                 // The receive of a Sendrecv is posted first.
                 let parts =
-                    (0..steps_of(operation)).rev().map(|part| known.steps.get(id.plus(part)));
+                    (0..steps_of(operation)).rev().map(|part| table.steps.get(id.plus(part)));
                 let parts: Vec<Step> = parts.collect::<io::Result<_>>()?;
                 for step in parts.iter().filter(|_| !is_exchange_with_itself(&parts)) {
-                    if let Some(request) = request(step, known, catalog)? {
+                    if let Some(request) = request(step, table, catalog)? {
                         self.push(
                             rank,
-                            Move::Start { request, blocking: blocks_at_once(step, operation) },
+                            ReplayOp::Start { request, blocking: blocks_at_once(step, operation) },
                         );
                     }
                 }
@@ -147,7 +155,7 @@ impl Moves {
         record: &Record<'_>,
         operation: &Operation,
         completed: &[Step],
-        known: &mut Known,
+        table: &mut MatchTable,
         catalog: &Catalog,
     ) -> io::Result<()> {
         let Some(rank) = self.outermost(record, catalog) else { return Ok(()) };
@@ -157,16 +165,16 @@ impl Moves {
         if is_completion || !is_exchange_with_itself(completed) {
             for step in completed {
                 if !step.is(Mark::Buffered) && (is_completion || !blocks_at_once(step, operation)) {
-                    requests.extend(request(step, known, catalog)?);
+                    requests.extend(request(step, table, catalog)?);
                 }
             }
         }
         if !requests.is_empty() {
             let polled = matches!(operation.behavior, Behavior::Test(_));
-            self.push(rank, Move::Complete { requests, polled });
+            self.push(rank, ReplayOp::Complete { requests, polled });
         }
         if operation.behavior == Behavior::Action
-            && completed.iter().any(|step| step.role != Role::Void)
+            && completed.iter().any(|step| step.kind != StepKind::Void)
         {
             self.push_custom(rank, record, catalog);
         }
@@ -184,23 +192,26 @@ impl Moves {
         &mut self,
         step: &Step,
         is_split: bool,
-        known: &mut Known,
+        table: &mut MatchTable,
     ) -> io::Result<Option<Creation>> {
-        let Some(parent) = known.groups.get(step.communicator).filter(|_| step.is(Mark::Matched))
+        let Some(parent) = table.groups.get(step.communicator).filter(|_| step.is(Mark::Matched))
         else {
             return Ok(None);
         };
         if is_split && self.split.as_ref().is_none_or(|(number, _)| *number != step.number) {
-            let members = members_of(step, parent, &mut known.steps)?;
-            self.split =
-                Some((step.number, members.iter().map(|member| member.detail.is_some()).collect()));
+            let members = members_of(step, parent, &mut table.steps)?;
+            self.split = Some((
+                step.number,
+                members.iter().map(|member| member.detail.new_communicator().is_some()).collect(),
+            ));
         }
         Ok(Some(Creation {
             parent: Rc::clone(parent),
             joins: self.split.as_ref().filter(|_| is_split).map(|(_, joins)| Rc::clone(joins)),
             members: step
                 .detail
-                .and_then(|new| known.groups.find(new))
+                .new_communicator()
+                .and_then(|new| table.groups.find(new))
                 .map(|(_, group)| Rc::clone(group)),
             number: step.number,
         }))
@@ -212,9 +223,9 @@ impl Moves {
         }
     }
 
-    fn push(&mut self, rank: WorldRank, next: Move) {
+    fn push(&mut self, rank: WorldRank, next: ReplayOp) {
         self.push_gap(rank);
-        self.rehearsal.push(rank, next, self.gaps[rank].site);
+        self.check.push(rank, next, self.gaps[rank].site);
     }
 
     fn push_gap(&mut self, rank: WorldRank) {
@@ -222,7 +233,7 @@ impl Moves {
         let picoseconds = (std::mem::take(&mut self.gaps[rank].seconds) * 1e12).round();
         if picoseconds > 0.0 {
             let flops = (picoseconds * self.host_speed / 1e12).min(f64::MAX);
-            self.rehearsal.push(rank, Move::Compute { flops }, SiteId::UNKNOWN);
+            self.check.push(rank, ReplayOp::Compute { flops }, SiteId::UNKNOWN);
         }
     }
 
@@ -239,20 +250,20 @@ impl Moves {
         &mut self,
         time: Option<Time>,
         findings: &mut Findings,
-    ) -> Vec<(WorldRank, Move)> {
+    ) -> Vec<(WorldRank, ReplayOp)> {
         match time {
             Some(time) if std::mem::replace(&mut self.now, time) < time => {
-                self.rehearsal.break_ties(findings)
+                self.check.break_ties(findings)
             }
             Some(_) => {}
             None => {
                 self.gaps.ids().for_each(|rank| self.push_gap(rank));
-                self.rehearsal.finish(findings);
+                self.check.finish(findings);
                 self.report_left_out();
                 findings.merge(std::mem::take(&mut self.findings));
             }
         }
-        self.rehearsal.take_done()
+        self.check.take_done()
     }
 }
 
@@ -269,16 +280,16 @@ fn is_exchange_with_itself(parts: &[Step]) -> bool {
     matches!(parts, [one, other] if one.is(Mark::Matched) && one.number == other.number)
 }
 
-fn request(step: &Step, known: &mut Known, catalog: &Catalog) -> io::Result<Option<Request>> {
-    let (direction, partner) = match (step.role, step.partner) {
-        (Role::Collective, _) => {
-            return Ok(known.collective(step, catalog)?.map(Request::Collective));
+fn request(step: &Step, table: &mut MatchTable, catalog: &Catalog) -> io::Result<Option<Request>> {
+    let (direction, partner) = match (step.kind, step.partner) {
+        (StepKind::Collective, _) => {
+            return Ok(table.collective(step, catalog)?.map(Request::Collective));
         }
-        (Role::Send, Some(partner)) => (Direction::Send, partner),
-        (Role::Receive, Some(partner)) => (Direction::Receive, partner),
+        (StepKind::Send, Some(partner)) => (Direction::Send, partner),
+        (StepKind::Receive, Some(partner)) => (Direction::Receive, partner),
         _ => return Ok(None),
     };
-    let tied = direction == Direction::Send && known.steps.get(partner)?.began == step.ended;
+    let tied = direction == Direction::Send && table.steps.get(partner)?.began == step.ended;
     let (peer, bytes) = (step.peer, step.bytes.unwrap_or_default());
     Ok(Some(Request::Transfer(Transfer {
         direction,

@@ -1,9 +1,9 @@
-//! The messages and collectives that some ranks have begun in a rehearsal, and whom each waits for.
+//! The messages and collectives that some ranks have begun in the deadlock check, and whom each waits for.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::{
-    BLOCKING_BYTES, Collective, CollectiveCall, Direction, Group, Move, Request, WorldRank,
+    BLOCKING_BYTES, Collective, CollectiveCall, Direction, Group, ReplayOp, Request, WorldRank,
 };
 
 /// The members that have begun a collective.
@@ -17,14 +17,14 @@ struct Arrivals {
 #[derive(Default)]
 pub(super) struct Posted {
     half_messages: FxHashSet<u64>,
-    gatherings: FxHashMap<u64, Arrivals>,
+    collectives: FxHashMap<u64, Arrivals>,
 }
 
 impl Posted {
     /// Adds the ranks that this may free to `awake`.
-    pub fn post(&mut self, rank: WorldRank, next: &Move, awake: &mut Vec<WorldRank>) {
+    pub fn post(&mut self, rank: WorldRank, next: &ReplayOp, awake: &mut Vec<WorldRank>) {
         let (number, group, root) = match next {
-            Move::Start { request: Request::Transfer(transfer), .. } => {
+            ReplayOp::Start { request: Request::Transfer(transfer), .. } => {
                 if self.half_messages.remove(&transfer.number) {
                     awake.push(transfer.peer);
                 } else {
@@ -32,21 +32,21 @@ impl Posted {
                 }
                 return;
             }
-            Move::Start { request: Request::Collective(call), .. } => {
+            ReplayOp::Start { request: Request::Collective(call), .. } => {
                 (call.number, &call.members, Some(call.root))
             }
-            Move::CreateCommunicator(creation) => (creation.number, &creation.parent, None),
+            ReplayOp::CreateCommunicator(creation) => (creation.number, &creation.parent, None),
             _ => return,
         };
         let Some(local) = group.local_rank(rank) else { return };
         let nobody = || Arrivals { by_local_rank: vec![false; group.len()], missing: 0 };
         let Arrivals { by_local_rank, missing } =
-            self.gatherings.entry(number).or_insert_with(nobody);
+            self.collectives.entry(number).or_insert_with(nobody);
         by_local_rank[local] = true;
         *missing += by_local_rank[*missing..].iter().take_while(|&&arrived| arrived).count();
         let is_last = *missing == group.len();
         if is_last {
-            self.gatherings.remove(&number);
+            self.collectives.remove(&number);
         }
         if is_last || root == Some(local) {
             awake.extend(group.members());
@@ -62,7 +62,7 @@ impl Posted {
                 (blocks && self.half_messages.contains(&transfer.number)).then_some(transfer.peer)
             }
             Request::Collective(call) => {
-                let has_root = self.gatherings.get(&call.number)?.by_local_rank[call.root];
+                let has_root = self.collectives.get(&call.number)?.by_local_rank[call.root];
                 match needs(call, call.members.local_rank(rank)?) {
                     Needs::Nobody => None,
                     Needs::Root => (!has_root).then(|| call.members.members()[call.root]),
@@ -73,7 +73,7 @@ impl Posted {
     }
 
     pub fn missing_member(&self, number: u64, group: &Group) -> Option<WorldRank> {
-        Some(group.members()[self.gatherings.get(&number)?.missing])
+        Some(group.members()[self.collectives.get(&number)?.missing])
     }
 }
 

@@ -28,6 +28,7 @@ impl Stack {
             depth: self.open.len(),
             value: written(value),
             extra,
+            wait: None,
         };
         self.open.push((call, row));
     }

@@ -67,7 +67,10 @@ impl Writer {
             self.move_to(time);
             if is_end && self.locations {
                 let state_type = catalog.values[value].owner;
-                self.write(&Event::Pop { container, state_type, site, data: None }, catalog);
+                self.write(
+                    &Event::Pop { container, state_type, site, data: None, call: None },
+                    catalog,
+                );
                 continue;
             }
             let (key, lines) = ((container, value), &mut self.lines);

@@ -1,28 +1,33 @@
-//! The records that may add fields: sizes, extra data and call sites.
+//! The records that may add fields: sizes, extra data, call sites and waits.
 
 use smallvec::SmallVec;
 
 use super::Writer;
 use crate::formats::paje::header::{Record, Shape};
 use crate::formats::paje::line::{TEXT_BYTES, Token};
+use crate::formats::paje::model::{self, NOTE_TYPE};
 use crate::model::{
-    Arrow, Catalog, ContainerId, Data, FieldValue, OperationFields, SiteId, TypeId, ValueId,
+    Arrow, CallEnd, Catalog, Color, ContainerId, Data, Dependency, FieldValue, LinkRecords, Note,
+    OperationFields, SiteId, TypeId, ValueId,
 };
 
 /// The values of the fields that a record adds.
 type Added<'a> = SmallVec<[FieldValue<'a>; 8]>;
 
 impl Writer {
-    /// Writes as many of `values` as the layout has room for, and ends the line.
-    pub(super) fn end_with(&mut self, room: usize, values: &[FieldValue<'_>]) {
+    /// Writes as many of `values` as the layout has room for.
+    fn add_fields(&mut self, room: usize, values: &[FieldValue<'_>]) {
         if room < values.len() {
             self.lines.note_altered(|| format!("a record with {} extra fields", values.len()));
         }
         let texts = values.iter().filter(|value| matches!(value, FieldValue::Text(_))).count();
-        values
-            .iter()
-            .take(room)
-            .for_each(|&value| _ = self.lines.value(value, TEXT_BYTES / texts.max(1)));
+        for &value in values.iter().take(room) {
+            self.lines.value(value, TEXT_BYTES / texts.max(1));
+        }
+    }
+
+    fn end_with(&mut self, room: usize, values: &[FieldValue<'_>]) {
+        self.add_fields(room, values);
         self.lines.end();
     }
 
@@ -55,15 +60,20 @@ impl Writer {
     #[inline(never)]
     pub(super) fn pop_with(
         &mut self,
-        (container, kind): (ContainerId, TypeId),
-        site: SiteId,
+        (container, kind, site): (ContainerId, TypeId, SiteId),
         data: Option<Data<'_>>,
+        call: Option<&CallEnd>,
         catalog: &Catalog,
     ) {
         let location = self.locations && site != SiteId::UNKNOWN;
+        let dependency =
+            call.and_then(|call| call.dependency).filter(|it| self.aliases.has(it.cause));
+        let calls = call.map(|call| call.calls).filter(|&calls| calls != 1);
         let shape = Shape {
             data: data.map(|data| data.layout),
             location,
+            wait: dependency.is_some(),
+            calls: calls.is_some(),
             ..Shape::plain(Record::PopState)
         };
         let mut values: Added<'_> = data.iter().flat_map(|data| data.values).copied().collect();
@@ -73,42 +83,105 @@ impl Writer {
         }
         let layout = self.layouts.get(shape, &mut self.lines, catalog);
         self.start(layout.id, container, kind, catalog);
-        self.end_with(layout.added, &values);
+        self.add_fields(layout.added, &values);
+        let mut room = layout.added.saturating_sub(values.len());
+        if let Some((call, Dependency { kind, cause, since, until })) = call.zip(dependency) {
+            if room == 0 {
+                self.lines.note_altered(|| "a wait beside that many extra fields".into());
+            } else {
+                let line = self.lines.raw(" ").raw(model::wait_word(kind)).raw("/");
+                line.raw(self.aliases.container(cause).digits()).slash_time(until);
+                (since != call.entered).then(|| line.slash_time(since));
+                room -= 1;
+            }
+        }
+        self.end_with(room, calls.map(FieldValue::Unsigned).as_slice());
     }
 
-    pub(super) fn link(&mut self, record: Record, arrow: &Arrow, catalog: &Catalog) {
+    pub(super) fn instant(
+        &mut self,
+        (container, value): (ContainerId, ValueId),
+        data: Option<Data<'_>>,
+        catalog: &Catalog,
+    ) {
+        let shape = Shape { data: data.map(|data| data.layout), ..Shape::plain(Record::NewEvent) };
+        let layout = self.layouts.get(shape, &mut self.lines, catalog);
+        self.start_with_value(layout.id, container, value, catalog);
+        self.end_with(layout.added, data.map_or(&[], |data| data.values));
+    }
+
+    /// A link that was read from a file keeps the owner, the key and the fields of its `records`.
+    pub(super) fn link(
+        &mut self,
+        record: Record,
+        arrow: &Arrow,
+        records: Option<&LinkRecords<'_>>,
+        catalog: &Catalog,
+    ) {
         let is_start = record == Record::StartLink;
         self.begun_now += u64::from(is_start);
-        let bytes = arrow.bytes().filter(|_| is_start && (self.sizes || arrow.message.is_none()));
+        let has_size = is_start && records.is_none() && (self.sizes || arrow.message.is_none());
+        let bytes = arrow.bytes().filter(|_| has_size);
         let posted = bytes.and(arrow.message).map(|message| message.posted);
-        let shape =
-            Shape { size: bytes.is_some(), posted: posted.is_some(), ..Shape::plain(record) };
+        let data = records.and_then(|records| records.data[usize::from(!is_start)]);
+        let shape = Shape {
+            size: bytes.is_some(),
+            data: data.map(|data| data.layout),
+            posted: posted.is_some(),
+            ..Shape::plain(record)
+        };
         let layout = self.layouts.get(shape, &mut self.lines, catalog);
-        let kind = self.aliases.link(
-            catalog.values[arrow.value].owner,
-            [ContainerId::ROOT, arrow.from, arrow.to],
-            &mut self.lines,
-            catalog,
-        );
-        self.aliases.need_value(kind, arrow.value, &mut self.lines, catalog);
-        let value = self.aliases.value(kind, arrow.value);
-        let end = self.aliases.container(if is_start { arrow.from } else { arrow.to });
-        let tokens = [self.aliases.alias(kind), &Token::ZERO, value, end];
-        let line = self.lines.record(layout.id, self.now, tokens).raw(" ");
-        if let Some(message) = arrow.message {
-            // SimGrid's keys start with the two ranks, counted from 1, and the tag.
-            let [from, to] = [arrow.from, arrow.to]
-                .map(|end| catalog.containers[end].rank.map_or(0, |rank| rank.0 + 1));
-            line.digits(from).raw("_").digits(to).raw("_").digits(message.tag).raw("_");
-        }
-        line.digits(arrow.number);
+        let owner = records.map_or(ContainerId::ROOT, |records| records.owner);
+        let (aliases, lines) = (&mut self.aliases, &mut self.lines);
+        let kind = catalog.values[arrow.value].owner;
+        let kind = aliases.link(kind, [owner, arrow.from, arrow.to], lines, catalog);
+        aliases.need_value(kind, arrow.value, lines, catalog);
+        let tokens = [
+            aliases.alias(kind),
+            aliases.container(owner),
+            aliases.value(kind, arrow.value),
+            aliases.container(if is_start { arrow.from } else { arrow.to }),
+        ];
+        let line = lines.record(layout.id, self.now, tokens);
+        match records {
+            Some(records) => line.name(records.key),
+            None => line.raw(" ").raw(self.keys.of(arrow, catalog)),
+        };
         if bytes.is_some() {
             line.value(size(bytes), 0);
         }
         if let Some(posted) = posted {
             line.time(line.times.round(posted));
         }
-        line.end();
+        self.end_with(layout.added, data.map_or(&[], |data| data.values));
+    }
+
+    #[cold]
+    pub(super) fn note(&mut self, note: &Note, catalog: &Catalog) {
+        let alias = |container| match self.aliases.has(container) {
+            true => self.aliases.container(container).digits().into(),
+            false => "NA".into(),
+        };
+        let Some((names, texts)) = model::fields_of(note, catalog, alias) else { return };
+        if self.notes == 0 {
+            self.lines.start(Record::DefineEventType as u32);
+            self.lines.name(NOTE_TYPE).token(&Token::ZERO).name(NOTE_TYPE).end();
+        }
+        self.notes += 1;
+        self.may_end_with_note = self.layouts.is_foreign || !matches!(note, Note::Role(..));
+        let shape = Shape { note: names, ..Shape::plain(Record::DefineEntityValue) };
+        let (layout, name) =
+            (self.layouts.get(shape, &mut self.lines, catalog), format!("INSTR_{}", self.notes));
+        self.lines.start(layout.id).name(&name).name(NOTE_TYPE).name(&name).color(Color::WHITE);
+        // A name that has to be changed is reported where it is defined.
+        let altered = self.lines.altered.take();
+        for (index, text) in texts.iter().enumerate() {
+            let is_last = index + 1 == texts.len();
+            self.lines
+                .value(FieldValue::Text(text), if is_last { TEXT_BYTES } else { TEXT_BYTES / 8 });
+        }
+        self.lines.altered = altered;
+        self.lines.end();
     }
 }
 

@@ -2,17 +2,14 @@
 
 mod batch;
 mod fields;
-mod foreign;
 
 use std::io::{self, Write};
 
-pub(in crate::formats) use foreign::open_foreign;
-
 use super::aliases::Aliases;
 use super::header::{Layouts, Record};
+use super::keys::LinkKeys;
 use super::line::{Lines, TEXT_BYTES};
 use super::times::Printed;
-use crate::formats::foreign::Foreign;
 use crate::formats::{Format, Staged, Target};
 use crate::journal::Transition;
 use crate::model::{
@@ -29,6 +26,11 @@ pub(super) struct Writer {
     lines: Lines,
     layouts: Layouts,
     aliases: Aliases,
+    keys: LinkKeys,
+    /// How many notes have been written.
+    notes: u64,
+    /// Whether the last record may be a note, which has no time.
+    may_end_with_note: bool,
     sizes: bool,
     locations: bool,
     destroys: bool,
@@ -37,6 +39,19 @@ pub(super) struct Writer {
     /// How many states, events and links begin at `now`.
     begun_now: u64,
     suffixes: batch::Suffixes,
+}
+
+/// Opens a writer that keeps the values and the field names of a trace that was read from a file.
+pub fn open_for_conversion(
+    target: &Target,
+    catalog: &Catalog,
+    decimals: u8,
+) -> io::Result<Box<dyn Format>> {
+    let mut options = Options::default();
+    options.set("tracing/precision", &decimals.to_string()).map_err(io::Error::other)?;
+    let mut writer = Writer::open(target, catalog, &options)?;
+    (writer.rounds_variables, writer.layouts.is_foreign) = (false, true);
+    Ok(Box::new(writer))
 }
 
 impl Writer {
@@ -57,6 +72,9 @@ impl Writer {
             lines,
             layouts,
             aliases,
+            keys: LinkKeys::default(),
+            notes: 0,
+            may_end_with_note: false,
             sizes,
             locations,
             destroys: !options.disable_destroy,
@@ -116,9 +134,6 @@ impl Writer {
     }
 
     fn destroy(&mut self, container: ContainerId) {
-        if !self.destroys {
-            return;
-        }
         let tokens = [self.aliases.type_of(container), self.aliases.container(container)];
         self.lines.record(Record::DestroyContainer as u32, self.now, tokens).end();
     }
@@ -143,11 +158,11 @@ impl Writer {
             Event::Push { container, value, operation, data, .. } => {
                 self.push_with((container, value), operation, data, catalog)
             }
-            Event::Pop { container, state_type, site, data } => {
-                self.pop_with((container, state_type), site, data, catalog)
+            Event::Pop { container, state_type, site, data, call } => {
+                self.pop_with((container, state_type, site), data, call, catalog)
             }
-            Event::Instant { container, value } => {
-                self.start_with_value(Record::NewEvent as u32, container, value, catalog).end()
+            Event::Instant { container, value, data } => {
+                self.instant((container, value), data, catalog)
             }
             Event::Variable { container, variable, change, amount, .. } => {
                 let record = match change {
@@ -160,11 +175,14 @@ impl Writer {
                 if rounds { line.fixed(amount) } else { line.value(FieldValue::Double(amount), 0) }
                     .end();
             }
-            Event::LinkStart(ref arrow) => self.link(Record::StartLink, arrow, catalog),
-            Event::LinkEnd(ref arrow) => self.link(Record::EndLink, arrow, catalog),
+            Event::LinkStart(arrow, records) => {
+                self.link(Record::StartLink, arrow, records, catalog)
+            }
+            Event::LinkEnd(arrow, records) => self.link(Record::EndLink, arrow, records, catalog),
             Event::Create(container) => self.create(container, catalog),
-            Event::Destroy(container) => self.destroy(container),
-            Event::Move(..) => {}
+            Event::Destroy(container) if self.destroys => self.destroy(container),
+            Event::Note(note) => self.note(note, catalog),
+            Event::Destroy(_) | Event::Replay(..) | Event::Wait { .. } => {}
         }
     }
 
@@ -178,7 +196,7 @@ impl Writer {
 
 impl Sink for Writer {
     fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
-        if !matches!(event, Event::Move(..)) {
+        if event.is_timed() {
             self.move_to(time);
         }
         match *event {
@@ -186,7 +204,7 @@ impl Sink for Writer {
                 let record = if set { Record::SetState } else { Record::PushState };
                 self.start_with_value(record as u32, container, value, catalog).end();
             }
-            Event::Pop { container, state_type, data: None, .. } if !self.locations => {
+            Event::Pop { container, state_type, data: None, call: None, .. } if !self.locations => {
                 self.start(Record::PopState as u32, container, state_type, catalog).end();
             }
             _ => self.write(event, catalog),
@@ -206,21 +224,15 @@ impl Sink for Writer {
 }
 
 impl Format for Writer {
-    fn foreign_event(
-        &mut self,
-        catalog: &Catalog,
-        time: Time,
-        event: &Event<'_>,
-        foreign: Foreign<'_>,
-    ) -> io::Result<()> {
-        self.write_foreign(catalog, time, event, foreign)
-    }
-
     fn finish(mut self: Box<Self>, _: &mut Counts, findings: &mut Findings) -> io::Result<Staged> {
         // Of what begins at a file's last instant, `pj_dump` lists only the first of each container
         // and type. So the root ends a moment later.
-        if self.begun_now > 1 {
+        let ends_later = self.destroys && self.begun_now > 1;
+        if ends_later {
             self.now = self.lines.times.after(self.now);
+        }
+        // `pj_dump` takes a file to end at the time of its last record, and at 0 if that has none.
+        if ends_later || self.may_end_with_note {
             self.destroy(ContainerId::ROOT);
         }
         self.flush()?;

@@ -1,0 +1,45 @@
+//! Picks from a summary the few things that matter, and says each in plain sentences: what happens,
+//! and what to try.
+
+mod contents;
+mod hang;
+mod time;
+
+use super::summary::*;
+use crate::units::Count;
+
+/// `containers` is how many the trace has, besides the root.
+pub fn of(summary: &Summary, containers: usize) -> Vec<Finding> {
+    let mut findings = hang::findings(summary);
+    // Where a run hung, most of its time is in the calls that are stuck, which explains nothing.
+    if hang::has_hung(summary) {
+        return findings;
+    }
+    findings.extend(time::waits(summary));
+    findings.extend(time::root_cause(summary));
+    findings.extend(time::idle(summary));
+    findings.extend(time::imbalance(summary));
+    findings.extend(time::communication(summary));
+    findings.extend(time::critical_path(summary));
+    findings.extend(time::hottest_state(summary));
+    findings.extend(contents::resources(summary));
+    // The rest describes more than it explains.
+    let lesser =
+        [contents::traffic(summary), contents::variable(summary), contents::events(summary)];
+    let room = 6_usize.saturating_sub(findings.len());
+    findings.extend(lesser.into_iter().flatten().take(room));
+    if findings.is_empty() {
+        let containers = Count(containers as u64, "container");
+        let sentence = match (summary.states.is_empty(), summary.variables.is_empty()) {
+            (true, true) => format!("The trace has {containers}, and nothing happens in it."),
+            (true, false) => format!("The trace describes {containers}. No variable changes."),
+            (false, _) => format!("The trace has {containers}. None of its states takes any time."),
+        };
+        findings.push(Finding { kind: FindingKind::Contents, sentence, place: None });
+    }
+    findings
+}
+
+fn finding(kind: FindingKind, sentence: String, place: &Place) -> Finding {
+    Finding { kind, sentence, place: Some(place.clone()) }
+}

@@ -1,0 +1,245 @@
+//! The findings about where the time goes.
+
+use std::collections::BTreeMap;
+
+use instr_trace::model::WaitKind;
+
+use super::finding;
+use crate::analysis::summary::*;
+use crate::units::{Count, Percent, Seconds};
+
+/// The share of the time from which waiting is worth a sentence.
+const NOTABLE_WAIT: f64 = 0.01;
+/// The share of the run from which an imbalance is.
+const NOTABLE_IMBALANCE: f64 = 0.05;
+/// The share of the time from which communication is, besides its waits.
+const NOTABLE_TRANSFER: f64 = 0.2;
+/// The share of the time from which idleness is.
+const NOTABLE_IDLENESS: f64 = 0.1;
+
+/// The containers that `side` gives, each with its sum, the greatest first.
+fn by_side<'a>(
+    waits: &[&'a Wait],
+    side: impl Fn(&'a Wait) -> &'a Container,
+) -> Vec<(&'a Container, f64)> {
+    let mut sums = BTreeMap::new();
+    for wait in waits {
+        sums.entry(side(wait).id).or_insert((side(wait), 0.0)).1 += wait.seconds;
+    }
+    let mut sums: Vec<_> = sums.into_values().collect();
+    sums.sort_by(|a, b| b.1.total_cmp(&a.1));
+    sums
+}
+
+fn advice(kind: WaitKind) -> &'static str {
+    match kind {
+        WaitKind::LateSender => "sending earlier, or doing other work before the receive",
+        WaitKind::LateReceiver => {
+            "posting the receive earlier, or doing other work during the send"
+        }
+        WaitKind::WaitAtBarrier => "evening out the work before the barrier, or removing it",
+        WaitKind::WaitAtNxn => "evening out the work before the collective",
+        WaitKind::LateBroadcast => "taking work off the root before it broadcasts",
+        WaitKind::EarlyReduce => "evening out the work before the reduction",
+        WaitKind::EarlyScan => "taking work off the lower ranks before the scan",
+    }
+}
+
+/// What those who wait are called, and all their time.
+fn members(summary: &Summary) -> (&'static str, f64) {
+    let has_ranks = summary.containers.iter().any(|row| row.rank.is_some());
+    let members = summary.containers.iter().filter(|row| row.rank.is_some() == has_ranks);
+    (if has_ranks { "rank" } else { "container" }, members.map(|row| row.seconds).sum())
+}
+
+/// A finding for each of the two kinds that cost most.
+pub fn waits(summary: &Summary) -> Vec<Finding> {
+    let (noun, all_time) = members(summary);
+    let mut kinds: BTreeMap<WaitName, (f64, Vec<&Wait>)> = BTreeMap::new();
+    for wait in &summary.waits {
+        let (seconds, waits) = kinds.entry(wait.kind).or_default();
+        *seconds += wait.seconds;
+        waits.push(wait);
+    }
+    let mut kinds: Vec<_> = kinds.into_values().collect();
+    kinds.sort_by(|a, b| b.0.total_cmp(&a.0));
+    kinds.retain(|&(seconds, _)| seconds >= NOTABLE_WAIT * all_time);
+    let sentence = |(seconds, waits): (f64, Vec<&Wait>)| {
+        let waiters = by_side(&waits, |wait| &wait.container);
+        let causes = by_side(&waits, |wait| &wait.cause);
+        let who = match waiters[..] {
+            [(only, _)] => format!("{only} waits {}", Seconds(seconds)),
+            _ => format!("{} wait {} in all", Count(waiters.len() as u64, noun), Seconds(seconds)),
+        };
+        let whom = match causes[..] {
+            [(only, _)] => only.to_string(),
+            _ => format!("other {noun}s"),
+        };
+        let (kind, share) = (waits[0].kind, Percent(seconds, all_time));
+        let (awaited, advice) = (kind.awaited(), advice(kind.0));
+        let mut sentence =
+            format!("{who} for {whom} {awaited} ({kind}), which is {share} of the {noun}s' time.");
+        let ((waiter, waited), (cause, caused)) = (waiters[0], causes[0]);
+        if causes.len() > 1 {
+            sentence += &format!(" {cause} is waited for most ({}).", Percent(caused, seconds));
+        }
+        if waiters.len() > 1 && waited > 0.6 * seconds {
+            sentence += &format!(" {waiter} does {} of the waiting.", Percent(waited, seconds));
+        }
+        let shown = waits.iter().find(|wait| wait.cause == *cause).unwrap_or(&waits[0]);
+        finding(FindingKind::Wait, format!("{sentence} Try {advice}."), &shown.longest)
+    };
+    kinds.into_iter().take(2).map(sentence).collect()
+}
+
+pub fn root_cause(summary: &Summary) -> Option<Finding> {
+    let (row, (noun, all_time)) = (summary.delays.first()?, members(summary));
+    let waiting: f64 = summary.waits.iter().map(|wait| wait.seconds).sum();
+    let chained = match row.seconds - row.direct_seconds {
+        seconds if seconds < 0.1 * row.seconds => String::new(),
+        seconds => format!(
+            " {} of that is passed on by {noun}s that wait themselves.",
+            Percent(seconds, row.seconds)
+        ),
+    };
+    let advice = match row.is_work {
+        true => format!("making that work faster, or moving some of it to other {noun}s"),
+        false => "moving less data in that call".into(),
+    };
+    let sentence = format!(
+        "The main root cause is the time that {} spends {}: it causes {} of waiting, {} of all.{chained} Try {advice}.",
+        row.container,
+        within(row.state.as_ref()),
+        Seconds(row.seconds),
+        Percent(row.seconds, waiting),
+    );
+    (waiting >= NOTABLE_WAIT * all_time).then(|| finding(FindingKind::Delay, sentence, &row.place))
+}
+
+/// Of containers inside each other, such as a thread and its workers, the innermost count.
+pub fn idle(summary: &Summary) -> Option<Finding> {
+    let most = |a: &&ContainerTimes, b: &&ContainerTimes| {
+        a.level.cmp(&b.level).then(a.idle_seconds.total_cmp(&b.idle_seconds))
+    };
+    let idlest = summary.containers.iter().filter(|row| row.idle_seconds > 0.0).max_by(most)?;
+    let peers: Vec<_> = summary
+        .containers
+        .iter()
+        .filter(|row| row.container_type == idlest.container_type)
+        .collect();
+    let idle: f64 = peers.iter().map(|row| row.idle_seconds).sum();
+    let all: f64 = peers.iter().map(|row| row.seconds).sum();
+    let (name, share) = (&idlest.container, Percent(idlest.idle_seconds, idlest.seconds));
+    let sentence = match peers.len() {
+        1 => format!("{name} is idle for {share} of its time."),
+        count => format!(
+            "The {count} containers of type `{}` are idle for {} of their time, and {name} for {share} of its own.",
+            idlest.container_type,
+            Percent(idle, all),
+        ),
+    };
+    let sentence = sentence + " Try making more tasks ready at once, or using fewer workers.";
+    (idle >= NOTABLE_IDLENESS * all).then_some(Finding {
+        kind: FindingKind::Idle,
+        sentence,
+        place: None,
+    })
+}
+
+pub fn imbalance(summary: &Summary) -> Option<Finding> {
+    // A state that one container has to itself is a role, such as a master's, and no imbalance.
+    let is_shared = |row: &&Imbalance| row.is_work && (row.present > 1 || row.state.is_none());
+    let row = summary.imbalance.iter().find(is_shared)?;
+    let among = match row.among.as_str() {
+        RANKS => Count(row.members as u64, "rank").to_string(),
+        other => format!("{} of type `{other}`", Count(row.members as u64, "container")),
+    };
+    let absent = match row.members - row.present {
+        0 => String::new(),
+        1 => " (one of them spends none)".into(),
+        absent => format!(" ({absent} of them spend none)"),
+    };
+    let sentence = format!(
+        "{} spends {} {}, {:.2} times the mean of the {among}{absent}. Try spreading that work evenly, which would take {} off it.",
+        row.container,
+        Seconds(row.max_seconds),
+        within(row.state.as_ref()),
+        row.max_seconds / row.mean_seconds,
+        Seconds(row.excess()),
+    );
+    (row.excess() >= NOTABLE_IMBALANCE * summary.seconds)
+        .then(|| finding(FindingKind::Imbalance, sentence, &row.place))
+}
+
+pub fn communication(summary: &Summary) -> Option<Finding> {
+    let ranks = || summary.containers.iter().filter(|row| row.rank.is_some());
+    let all: f64 = ranks().map(|row| row.seconds).sum();
+    let in_calls: f64 = ranks().map(|row| row.communication_seconds).sum();
+    let waiting: f64 = ranks().map(|row| row.wait_seconds).sum();
+    let setup: f64 =
+        summary.states.iter().filter(|row| row.is_setup).map(|row| row.self_seconds).sum();
+    let transfer = in_calls - waiting - setup;
+    let [in_calls, waiting, transferring] =
+        [in_calls, waiting, transfer].map(|it| Percent(it, all));
+    let parts = match setup >= NOTABLE_WAIT * all {
+        true => format!(
+            "{waiting} waiting, {transferring} transferring data and {} starting and ending MPI",
+            Percent(setup, all)
+        ),
+        false => format!("{waiting} waiting and {transferring} transferring data"),
+    };
+    let sentence = format!(
+        "Ranks spend {in_calls} of their time in MPI: {parts}. Try sending fewer or smaller messages, or overlapping them with work."
+    );
+    let finding = Finding { kind: FindingKind::Communication, sentence, place: None };
+    (transfer > NOTABLE_TRANSFER * all).then_some(finding)
+}
+
+pub fn critical_path(summary: &Summary) -> Option<Finding> {
+    let path = summary.critical_path.as_ref()?;
+    let (state, container) = (path.states.first()?, path.containers.first()?);
+    let mut sentence = format!(
+        "The critical path, the chain of work that sets the run's length, spends {} of its {} {}, and {} on {}.",
+        Percent(state.seconds, path.seconds),
+        Seconds(path.seconds),
+        within(state.state.as_ref()),
+        Percent(container.seconds, path.seconds),
+        container.container,
+    );
+    // A call that communicates is long where others have made it so.
+    let is_uneven =
+        |row: &&PathState| row.is_work && row.imbalance_seconds >= NOTABLE_IMBALANCE * path.seconds;
+    let uneven = path.states.iter().filter(is_uneven);
+    sentence += &match uneven.min_by(|a, b| b.imbalance_seconds.total_cmp(&a.imbalance_seconds)) {
+        Some(uneven) => format!(
+            " Try spreading the time {} evenly, which could save up to {}.",
+            within(uneven.state.as_ref()),
+            Seconds(uneven.imbalance_seconds),
+        ),
+        None => " Try shortening that first, as work off the path gains nothing.".into(),
+    };
+    let there = path.stretches.iter().filter(|stretch| stretch.container == container.container);
+    let place = there.min_by(|a, b| (b.end - b.start).total_cmp(&(a.end - a.start))).cloned();
+    Some(Finding { kind: FindingKind::CriticalPath, sentence, place })
+}
+
+pub fn hottest_state(summary: &Summary) -> Option<Finding> {
+    let row = summary.states.first().filter(|row| row.self_seconds > 0.0)?;
+    let advice = match row.wait_seconds {
+        _ if row.is_work => "Try making it faster, or calling it less often.".into(),
+        _ if row.is_setup => "Try a longer run, or leave it out with `--from` and `--to`.".into(),
+        0.0 => "Try `instr view` to see when that happens.".into(),
+        seconds => format!(
+            "{} of that is waiting, so try the root causes first.",
+            Percent(seconds, row.self_seconds)
+        ),
+    };
+    let sentence = format!(
+        "`{}` has the most self time: {} in {}, {} of the time in states. {advice}",
+        row.state.name,
+        Seconds(row.self_seconds),
+        Count(row.calls, "call"),
+        Percent(row.share, 1.0),
+    );
+    Some(finding(FindingKind::State, sentence, &row.longest))
+}

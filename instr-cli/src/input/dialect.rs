@@ -1,0 +1,120 @@
+//! What the names in a Paje file mean, with one small table for each writer that is known.
+
+use instr_trace::model::{Catalog, Operation, Role, TypeKind, ValueId, built_in};
+
+/// A program that writes Paje files, other than SimGrid and those that follow it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Writer {
+    StarPu,
+    EzTrace,
+}
+
+const STARPU_STATE_TYPES: [&str; 3] =
+    ["Worker State", "Thread State", "Communication Thread State"];
+const STARPU_IDLE_STATES: [(&str, &str); 6] = [
+    ("Worker State", "Idle"),
+    ("Worker State", "Sleeping"),
+    ("Thread State", "Idle"),
+    ("Thread State", "Sleeping"),
+    ("Communication Thread State", "Sleeping"),
+    ("Memory Node State", "Nothing"),
+];
+const EZTRACE_ALIAS_PREFIX: &str = "STV_";
+
+/// The state type of SimGrid's actors, and the operations that its values stand for.
+pub const ACTOR_STATE: &str = "ACTOR_STATE";
+const ACTOR_OPERATIONS: [(&str, &str); 2] = [("send", "MPI_Send"), ("receive", "MPI_Recv")];
+
+impl Writer {
+    /// The writer that a file's state types give away.
+    pub fn of_types(catalog: &Catalog) -> Option<Self> {
+        let has = |name: &&str| {
+            catalog.types.iter().any(|(_, it)| it.kind == TypeKind::State && it.name == *name)
+        };
+        STARPU_STATE_TYPES[..2].iter().all(has).then_some(Self::StarPu)
+    }
+
+    /// Whether defining a type of this name may change the answer of [`of_types`](Self::of_types).
+    pub fn may_define(name: &str) -> bool {
+        STARPU_STATE_TYPES.contains(&name)
+    }
+
+    /// The writer that the alias of a value gives away.
+    pub fn of_alias(alias: &str) -> Option<Self> {
+        alias.starts_with(EZTRACE_ALIAS_PREFIX).then_some(Self::EzTrace)
+    }
+
+    /// Both count in milliseconds.
+    pub fn units_per_second(self) -> f64 {
+        1000.0
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::StarPu => "StarPU",
+            Self::EzTrace => "EZTrace",
+        }
+    }
+}
+
+/// What follows `MPI_` in `PMPI_Send`, `mpi_send` or `STV_MPI_SEND`, in small letters.
+pub fn mpi_function(name: &str) -> Option<String> {
+    // In small letters, another prefix makes it a function of the user's, such as `setup_mpi_barrier`.
+    let lower = name.rfind("MPI_").map_or(name, |start| &name[start..]).to_ascii_lowercase();
+    Some(lower.strip_prefix('p').unwrap_or(&lower).strip_prefix("mpi_")?.to_owned())
+}
+
+/// The standard operation that a state is named after.
+pub fn operation_named(name: &str) -> Option<&'static Operation> {
+    Operation::find(&format!("mpi_{}", mpi_function(name)?))
+}
+
+/// The role that a state's or a link's names suggest.
+pub fn guess_role(value: ValueId, catalog: &Catalog) -> Role {
+    let (name, owner) =
+        (catalog.values[value].name.as_str(), &catalog.types[catalog.values[value].owner]);
+    if owner.kind == TypeKind::Link {
+        return if is_structure(name, &owner.name) { Role::Structure } else { Role::Ordinary };
+    }
+    let of_actor = ACTOR_OPERATIONS.iter().find(|it| owner.name == ACTOR_STATE && it.0 == name);
+    if let Some(operation) = operation_named(of_actor.map_or(name, |it| it.1)) {
+        Role::InferredOperation(operation)
+    } else if ["mpi_", "pmpi_"].iter().any(|prefix| name.to_ascii_lowercase().starts_with(prefix)) {
+        Role::Communication
+    } else if STARPU_IDLE_STATES.contains(&(&owner.name, name)) {
+        Role::Idle
+    } else {
+        Role::Ordinary
+    }
+}
+
+/// Whether a state may be an operation under a name of the user's own.
+pub fn may_be_renamed(value: ValueId, catalog: &Catalog) -> bool {
+    let value = &catalog.values[value];
+    catalog.types[value.owner].name == built_in::MPI_STATE
+        && !matches!(value.name.as_str(), "computing" | "sleeping")
+}
+
+/// Whether a link is one of SimGrid's for the platform's topology or for a migration.
+fn is_structure(name: &str, link_type: &str) -> bool {
+    match name {
+        "topology" => true,
+        // An old type of topology is named after its owner and its ends: `0-HOST1-LINK3`.
+        "G" => link_type.matches('-').count() >= 2,
+        "M" => link_type.ends_with("_LINK"),
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_name_in_capitals_may_have_any_prefix() {
+        for name in ["MPI_Send", "mpi_send", "PMPI_Send", "pmpi_send", "STV_MPI_SEND"] {
+            assert_eq!(operation_named(name).map(|found| found.name), Some("MPI_Send"));
+        }
+        assert!(operation_named("compute_mpi_send").is_none());
+    }
+}

@@ -1,0 +1,150 @@
+//! Cuts a trace down to a stretch of time, as it is read.
+
+use std::io;
+
+use instr_trace::model::{
+    CallEnd, Catalog, ContainerId, Dependency, Event, IdVec, OperationFields, Time, TypeId, ValueId,
+};
+use instr_trace::order::Sink;
+
+use super::owned::OwnedData;
+use super::{MAX_TIME, Reading, Refusal};
+
+/// The first and the last time that count, in seconds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Window {
+    pub from: f64,
+    pub to: f64,
+}
+
+impl Default for Window {
+    fn default() -> Self {
+        Self { from: -MAX_TIME, to: MAX_TIME }
+    }
+}
+
+impl Window {
+    pub(super) fn in_front_of(self, sink: &mut dyn Sink) -> impl Sink {
+        let [from, to] = [self.from, self.to].map(Time::from_finite);
+        Clipped { from, to, sink, outside: IdVec::default() }
+    }
+
+    /// Fails if the window misses the trace, which must be a mistake.
+    pub fn check(self, &Reading { start, end, .. }: &Reading) -> Result<(), Refusal> {
+        if self.from <= end && self.to >= start {
+            Ok(())
+        } else {
+            Err(Refusal::WindowMisses { start, end })
+        }
+    }
+
+    pub(super) fn clip_reading(self, mut reading: Reading) -> Result<Reading, Refusal> {
+        self.check(&reading)?;
+        if self.to < reading.end {
+            reading.stuck.clear();
+        }
+        (reading.start, reading.end) = (reading.start.max(self.from), reading.end.min(self.to));
+        Ok(reading)
+    }
+}
+
+/// An open state that began outside the window, and hasn't been passed on.
+struct HeldState {
+    value: ValueId,
+    operation: Option<OperationFields>,
+    data: OwnedData,
+    is_late: bool,
+}
+
+struct Clipped<'a> {
+    from: Time,
+    to: Time,
+    sink: &'a mut dyn Sink,
+    outside: IdVec<ContainerId, Vec<HeldState>>,
+}
+
+impl Clipped<'_> {
+    /// Begins the container's states that were open at the start of the window.
+    fn release(&mut self, container: ContainerId, catalog: &Catalog) -> io::Result<()> {
+        let held = self.outside.grow_to(container);
+        let early = held.iter().take_while(|state| !state.is_late).count();
+        held.drain(..early).try_for_each(|HeldState { value, operation, data, .. }| {
+            data.with(|data| {
+                let push = Event::Push { container, value, set: false, operation, data };
+                self.sink.event(catalog, self.from, &push)
+            })
+        })
+    }
+
+    /// Forgets the innermost state of a type if it is held, and tells whether it was.
+    fn drop_held(&mut self, container: ContainerId, kind: TypeId, catalog: &Catalog) -> bool {
+        let held = self.outside.grow_to(container);
+        let index = held.iter().rposition(|state| catalog.values[state.value].owner == kind);
+        index.map(|index| held.remove(index)).is_some()
+    }
+
+    fn clip(&self, call: &CallEnd) -> CallEnd {
+        let clip = |time: Time| time.clamp(self.from, self.to);
+        let dependency = call.dependency.map(|it| Dependency {
+            since: clip(it.since),
+            until: clip(it.until),
+            ..it
+        });
+        CallEnd { entered: clip(call.entered), dependency, ..*call }
+    }
+}
+
+impl Sink for Clipped<'_> {
+    fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
+        let (now, window) = (time.clamp(self.from, self.to), self.from..=self.to);
+        match *event {
+            Event::Push { container, value, operation, data, .. } => {
+                if time >= self.from {
+                    self.release(container, catalog)?;
+                }
+                if !window.contains(&time) {
+                    let (data, is_late) = (OwnedData::new(data), time > self.to);
+                    self.outside.grow_to(container).push(HeldState {
+                        value,
+                        operation,
+                        data,
+                        is_late,
+                    });
+                    return Ok(());
+                }
+            }
+            Event::Pop { container, state_type, site, data, call } => {
+                if time > self.from {
+                    self.release(container, catalog)?;
+                }
+                let call = call.map(|call| self.clip(call));
+                let event = match (self.drop_held(container, state_type, catalog), &call) {
+                    (false, call) => {
+                        Event::Pop { container, state_type, site, data, call: call.as_ref() }
+                    }
+                    // The wait may have begun before the call, within the window.
+                    (true, Some(call)) => Event::Wait { container, call, is_inferred: false },
+                    (true, None) => return Ok(()),
+                };
+                return self.sink.event(catalog, now, &event);
+            }
+            Event::Wait { container, call, is_inferred } => {
+                let call = &self.clip(call);
+                return self.sink.event(
+                    catalog,
+                    now,
+                    &Event::Wait { container, call, is_inferred },
+                );
+            }
+            Event::LinkStart(arrow, _) | Event::LinkEnd(arrow, _)
+                if !arrow.times.iter().all(|time| window.contains(time)) =>
+            {
+                return Ok(());
+            }
+            Event::Instant { .. } if !window.contains(&time) => return Ok(()),
+            Event::Variable { .. } if time > self.to => return Ok(()),
+            _ => {}
+        }
+        self.sink.event(catalog, now, event)
+    }
+}

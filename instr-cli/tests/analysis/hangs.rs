@@ -1,0 +1,160 @@
+//! Runs that never ended.
+#![allow(unused_variables, reason = "only the attribute reads the parameters")]
+
+use std::future::pending;
+use std::task::{Context, Waker};
+
+use instr_cli::__private::{FindingKind, Summary};
+use instr_core::{Tracer, mpi_call};
+use instr_tests::{Traced, calls};
+use serde_json::json;
+
+use crate::program::Group;
+use crate::{instr, summary_of};
+
+macro_rules! endless {
+    ($($name:ident($($parameter:ident: $kind:ty),*): $keys:tt;)*) => {$(
+        #[mpi_call $keys]
+        async fn $name($($parameter: $kind),*) {
+            pending::<()>().await;
+        }
+    )*};
+}
+
+endless! {
+    recv(src: usize, tag: i32): (state = "MPI_Recv");
+    recv_on(comm: &Group, src: usize): (state = "MPI_Recv");
+    send(dst: usize, tag: i32): (state = "MPI_Ssend", bytes = 8);
+    wait(request: u64): (state = "MPI_Wait");
+    barrier(): (state = "MPI_Barrier");
+    allreduce(): (state = "MPI_Allreduce", bytes = 8);
+    bcast(root: usize): (state = "MPI_Bcast", bytes = 8);
+}
+
+#[mpi_call(state = "MPI_Irecv")]
+fn irecv(src: usize, request: u64) {}
+
+/// Starts `program` on each rank, and ends the trace 3 s later.
+fn hang(ranks: usize, program: impl AsyncFn(usize)) -> Traced {
+    Traced::simulated_ranks(Tracer::builder(), |tracer, clock| {
+        for rank in (0..ranks).map(|rank| (rank, tracer.rank(rank))).collect::<Vec<_>>() {
+            let mut task = Box::pin(rank.1.run_async(program(rank.0)));
+            _ = task.as_mut().poll(&mut Context::from_waker(Waker::noop()));
+            std::mem::forget(task);
+        }
+        clock.set(3.0);
+    })
+}
+
+fn summarise(ranks: usize, program: impl AsyncFn(usize)) -> Summary {
+    summary_of(&hang(ranks, program).paje_text())
+}
+
+fn kinds(summary: &Summary) -> Vec<FindingKind> {
+    summary.findings.iter().map(|finding| finding.kind).collect()
+}
+
+fn waits_for(summary: &Summary) -> Vec<String> {
+    let rows = summary.stuck.iter().map(|row| {
+        let peers: Vec<_> = row.waits_for.iter().map(ToString::to_string).collect();
+        format!("{} {}: {}", row.container, row.state, peers.join(" "))
+    });
+    rows.collect()
+}
+
+#[test]
+fn a_cycle_is_a_deadlock_and_every_output_says_that_the_run_is_incomplete() {
+    let run = hang(
+        4,
+        async |rank| if rank < 3 { recv((rank + 1) % 3, 5).await } else { barrier().await },
+    );
+    let summary = summary_of(&run.paje_text());
+    assert_eq!(
+        (summary.complete, kinds(&summary)),
+        (false, vec![FindingKind::Incomplete, FindingKind::Deadlock])
+    );
+    assert!(summary.findings[0].sentence.starts_with("The run hung"), "{:?}", summary.findings);
+    let cycle = "Deadlock in a cycle of 3 ranks: rank-0 waits in `MPI_Recv` for rank-1 to send a message with tag 5; rank-1";
+    assert!(summary.findings[1].sentence.starts_with(cycle), "{:?}", summary.findings);
+    let first = json!({
+        "container": "rank-0", "state": "MPI_Recv", "since": 0.0, "seconds": 3.0,
+        "waits_for": ["rank-1"], "peer": "rank-1", "tag": 5, "communicator": 0,
+    });
+    assert_eq!(json!(summary.stuck[0]), first);
+    assert_eq!(waits_for(&summary)[3], "rank-3 MPI_Barrier: rank-0 rank-1 rank-2");
+
+    assert_eq!(run.paje().states().len(), 4);
+    assert!(
+        run.scratch.read("run.ti_files/rank-0.txt").contains("# INSTR_OMISSION unfinished_calls")
+    );
+    instr(run.scratch.path(), &["convert", "run.trace", "copy.trace"]).succeed();
+    let copy = summary_of(&run.scratch.read("copy.trace"));
+    assert_eq!(json!([copy.stuck, copy.omissions]), json!([summary.stuck, summary.omissions]));
+}
+
+#[test]
+fn a_tag_mismatch_is_named_with_both_tags() {
+    let eager = summarise(2, async |rank| match rank {
+        0 => _ = (calls::send(1, 7, 8), barrier().await),
+        _ => recv(0, 8).await,
+    });
+    let sentence = "Tag mismatch: rank-1 waits in `MPI_Recv` for rank-0 to send a message with tag 8, but rank-0 sent one with tag 7.";
+    assert!(eager.findings[1].sentence.starts_with(sentence), "{:?}", eager.findings);
+    let both_stuck =
+        summarise(2, async |rank| if rank == 0 { send(1, 7).await } else { recv(0, 8).await });
+    assert_eq!(kinds(&both_stuck)[1], FindingKind::TagMismatch);
+}
+
+#[test]
+fn a_communicator_mismatch_is_named() {
+    let other = Group(1, vec![0, 1]);
+    let summary = summarise(
+        2,
+        async |rank| if rank == 0 { send(1, 0).await } else { recv_on(&other, 0).await },
+    );
+    assert_eq!(kinds(&summary)[1], FindingKind::CommunicatorMismatch);
+}
+
+#[test]
+fn a_mismatched_collective_is_named() {
+    let summary =
+        summarise(3, async |rank| if rank == 2 { barrier().await } else { allreduce().await });
+    let sentence = "Collective mismatch: rank-0 waits in `MPI_Allreduce` for rank-2, but rank-2 called `MPI_Barrier` instead.";
+    assert!(summary.findings[1].sentence.starts_with(sentence), "{:?}", summary.findings);
+    let roots = summarise(2, async |rank| bcast(1 - rank).await);
+    assert!(roots.findings[1].sentence.contains("another root"), "{:?}", roots.findings);
+}
+
+#[test]
+fn a_rank_outside_mpi_is_named() {
+    let summary =
+        summarise(3, async |rank| if rank == 2 { pending().await } else { allreduce().await });
+    assert_eq!(
+        waits_for(&summary),
+        ["rank-0 MPI_Allreduce: rank-2", "rank-1 MPI_Allreduce: rank-2"]
+    );
+    assert_eq!(kinds(&summary), [FindingKind::Incomplete, FindingKind::OutsideMpi]);
+    assert!(
+        summary.findings[1].sentence.starts_with("rank-2 is outside MPI, and 2 ranks wait for it")
+    );
+}
+
+#[test]
+fn a_wait_is_stuck_on_the_request_that_it_names() {
+    let summary = summarise(3, async |rank| {
+        if rank == 0 {
+            irecv(1, 10);
+            irecv(2, 20);
+            wait(20).await;
+        }
+    });
+    assert_eq!(waits_for(&summary), ["rank-0 MPI_Wait: rank-2"]);
+}
+
+#[test]
+fn a_message_that_is_on_its_way_is_no_deadlock() {
+    let summary =
+        summarise(2, async |rank| if rank == 0 { send(1, 3).await } else { recv(0, 3).await });
+    assert_eq!(waits_for(&summary), ["rank-0 MPI_Ssend: ", "rank-1 MPI_Recv: "]);
+    assert!(!kinds(&summary).contains(&FindingKind::Deadlock));
+}

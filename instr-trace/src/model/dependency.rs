@@ -1,0 +1,86 @@
+//! What a call waited for.
+
+use std::time::Duration;
+
+use super::{Collective, ContainerId, Time, ValueId};
+
+/// What the actor that is waited for has yet to do. The kinds have Scalasca's names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum WaitKind {
+    /// Send the message.
+    LateSender,
+    /// Post the receive.
+    LateReceiver,
+    /// Enter a barrier.
+    WaitAtBarrier,
+    /// Enter a collective in which all members exchange data.
+    WaitAtNxn,
+    /// Enter a broadcast or a scatter, as its root.
+    LateBroadcast,
+    /// Enter a reduction or a gather, whose root waits.
+    EarlyReduce,
+    /// Enter a scan, as a lower rank.
+    EarlyScan,
+}
+
+impl WaitKind {
+    /// All kinds, in the order of their declaration.
+    pub const ALL: [Self; 7] = [
+        Self::LateSender,
+        Self::LateReceiver,
+        Self::WaitAtBarrier,
+        Self::WaitAtNxn,
+        Self::LateBroadcast,
+        Self::EarlyReduce,
+        Self::EarlyScan,
+    ];
+
+    /// The kind of the waits in a collective.
+    pub fn in_collective(kind: Collective) -> Self {
+        match kind {
+            Collective::Barrier => Self::WaitAtBarrier,
+            Collective::Scan | Collective::Exscan => Self::EarlyScan,
+            _ if kind.is_sized_by_root() => Self::LateBroadcast,
+            _ if kind.has_root() => Self::EarlyReduce,
+            _ => Self::WaitAtNxn,
+        }
+    }
+}
+
+/// A call could not end before `cause` reached the point at which it was at `until`.
+///
+/// Of a call's dependencies, this is the one that was met last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dependency {
+    /// What `cause` had to do.
+    pub kind: WaitKind,
+    /// The container that was waited for.
+    pub cause: ContainerId,
+    /// When the waiting began. That is the call's entry, or earlier: the first poll of a loop that
+    /// the call ends, or the time at which an event-driven rank fell idle.
+    pub since: Time,
+    /// When the waiting ended: not before `since`, and not after the call's exit.
+    pub until: Time,
+}
+
+/// What is known of a call once it has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CallEnd {
+    /// Its state.
+    pub value: ValueId,
+    /// When it began.
+    pub entered: Time,
+    /// How many calls its state stands for. A run of failed polls is one state.
+    pub calls: u64,
+    /// What it waited for.
+    pub dependency: Option<Dependency>,
+}
+
+/// A shorter gap between two failed polls is part of the loop that polls.
+pub const SHORT_POLL_GAP: Duration = Duration::from_micros(50);
+
+/// Whether a gap between two polls is work, given how much of it the thread ran. A sleep takes a
+/// little CPU time too.
+pub fn is_work_between_polls(gap: Duration, running: Duration) -> bool {
+    running >= SHORT_POLL_GAP && running >= (gap / 2).min(SHORT_POLL_GAP * 4)
+}

@@ -1,0 +1,61 @@
+//! What the trace says about itself: the operations of its states, its omissions, and stuck calls.
+
+use std::collections::BTreeSet;
+use std::io;
+
+use super::Stream;
+use crate::journal::Record;
+use crate::model::{
+    ContainerId, Event, IdVec, Note, Omission, OmissionKind, Role, Stuck, Time, ValueId,
+};
+use crate::report::counted;
+
+#[derive(Default)]
+pub(super) struct Notes {
+    has_role: IdVec<ValueId, bool>,
+    /// The states of calls that communicate in a way that has no dependencies in the trace.
+    pub left_out: BTreeSet<ValueId>,
+    /// How many calls waited and aren't shown.
+    pub hidden_waits: u64,
+}
+
+impl Stream<'_> {
+    /// Says what a call's state means, the first time that it is shown.
+    #[inline]
+    pub(super) fn note_role(&mut self, entry: &Record<'_>) -> io::Result<()> {
+        let (value, site) = (entry.head.value(), entry.head.site());
+        match self.out.catalog.sites[site].operation {
+            Some(operation) if !std::mem::replace(self.notes.has_role.grow_to(value), true) => {
+                self.out.emit(&Event::Note(&Note::Role(value, Role::Operation(operation))))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// To be called after the last record.
+    pub(super) fn note_ending(&mut self) -> io::Result<()> {
+        let mut omissions = self.out.findings.omissions();
+        if !self.notes.left_out.is_empty() {
+            let names = self.notes.left_out.iter().map(|&it| &*self.out.catalog.values[it].name);
+            let names = Vec::from_iter(BTreeSet::from_iter(names)).join(", ");
+            let sentence = format!("The trace doesn't show what these calls wait for: {names}.");
+            omissions.push(Omission { kind: OmissionKind::UntracedCalls, sentence });
+        }
+        if self.notes.hidden_waits > 0 {
+            let calls = counted(self.notes.hidden_waits, "call");
+            let sentence = format!(
+                "A filter or a pause hides {calls} that waited, whose time counts as work."
+            );
+            omissions.push(Omission { kind: OmissionKind::HiddenWaits, sentence });
+        }
+        let stuck = self.resolved.stuck(self.out.catalog)?;
+        let last_place = |container: ContainerId| self.placement.at(container, Time::MAX);
+        let stuck = stuck.into_iter().map(|stuck| Stuck {
+            container: last_place(stuck.container),
+            peer: stuck.peer.map(last_place),
+            ..stuck
+        });
+        let mut notes = omissions.into_iter().map(Note::Omission).chain(stuck.map(Note::Stuck));
+        notes.try_for_each(|note| self.out.emit(&Event::Note(&note)))
+    }
+}

@@ -1,0 +1,55 @@
+//! Turns the problems that mean missing records into the omissions that every output carries.
+
+use std::collections::BTreeSet;
+
+use super::{Findings, ProblemKind};
+use crate::model::{Omission, OmissionKind};
+
+/// The omission that a problem amounts to, and how its sentence starts.
+fn omission_of(kind: ProblemKind) -> Option<(OmissionKind, &'static str)> {
+    use ProblemKind::*;
+    Some(match kind {
+        UnfinishedRank | UnfinishedProcess => (OmissionKind::CutShort, "The run was cut short"),
+        UnfinishedCall => (OmissionKind::UnfinishedCalls, "Calls never returned"),
+        LostRecords | DamagedJournal | LostDefinitions | UnreadableRecords | NewerJournal => {
+            (OmissionKind::LostRecords, "Records are missing")
+        }
+        MissingRank => (OmissionKind::MissingRank, "Ranks are missing"),
+        FlushedTrace => (OmissionKind::Snapshot, "The run had not ended"),
+        NoContainer | UntracedThread | UntracedLibrary => {
+            (OmissionKind::UntracedCalls, "Calls were skipped")
+        }
+        MissingField | PeerOutOfRange | UnknownOperation => {
+            (OmissionKind::UntracedCalls, "Waits may be missing where a call is only a state")
+        }
+        UnreceivedSend | UnsentReceive | IncompleteCollective | CollectiveMismatch => {
+            (OmissionKind::UnmatchedCalls, "Waits may be missing where calls don't match")
+        }
+        _ => return None,
+    })
+}
+
+impl Findings {
+    /// Whether the run died, or was still going on.
+    pub(crate) fn is_cut_short(&self) -> bool {
+        use OmissionKind::{CutShort, Snapshot};
+        self.causes().any(|(kind, _)| matches!(omission_of(kind), Some((CutShort | Snapshot, _))))
+    }
+
+    /// One omission for each kind of problem that is no consequence of another.
+    pub(crate) fn omissions(&self) -> Vec<Omission> {
+        // The order of call sites depends on which thread came first, and that of texts doesn't.
+        let mut causes = Vec::from_iter(BTreeSet::from_iter(self.causes()));
+        causes.dedup_by_key(|&mut (kind, _)| kind);
+        let omission = |(kind, description): (_, &str)| {
+            let (kind, start) = omission_of(kind)?;
+            Some(Omission {
+                kind,
+                sentence: format!("{start}: {}.", description.replace("\n ", "")),
+            })
+        };
+        let mut omissions: Vec<_> = causes.into_iter().filter_map(omission).collect();
+        omissions.sort_by_key(|omission| omission.kind);
+        omissions
+    }
+}
