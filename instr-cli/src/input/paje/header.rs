@@ -1,6 +1,9 @@
 //! The `%EventDef` blocks, which say where each kind of record has its fields.
 
 use instr_trace::formats::paje::model::{CALLS_FIELD, WAIT_FIELD};
+pub(super) use instr_trace::formats::paje::schema::Field;
+use instr_trace::formats::paje::schema::Field::{Color, Time, Type};
+use instr_trace::formats::paje::schema::RecordKind;
 use instr_trace::model::{Change, FieldDef, FieldKind, LayoutDef, LayoutId, TypeKind};
 use rustc_hash::FxHashMap;
 
@@ -11,8 +14,9 @@ use crate::input::text::Quoted;
 use crate::input::tracks::{Side, Tracks};
 use crate::input::{Limit, Refusal, RepairKind};
 
+/// What the reader does with a kind of record.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Record {
+pub(super) enum Action {
     DefineType(TypeKind),
     DefineValue,
     Create,
@@ -27,85 +31,35 @@ pub(super) enum Record {
     TraceFile,
 }
 
-/// What a field means. `From` and `To` are a link type's ends, and `Peer` is a link's.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Field {
-    Time,
-    Alias,
-    Type,
-    Name,
-    Color,
-    Container,
-    Value,
-    From,
-    To,
-    Peer,
-    Key,
-    Filename,
-}
-
-use Field::{Alias, Color, Container, Filename, From, Key, Name, Peer, Time, To, Type, Value};
-
-impl Field {
-    const COUNT: usize = Filename as usize + 1;
-
-    pub fn is_optional(self) -> bool {
-        matches!(self, Alias | Color)
-    }
-
-    /// Its name in a record, followed by the one it had in the first versions of the format.
-    fn names(self, record: Record) -> &'static [&'static str] {
-        match (self, record) {
-            (Type, Record::DefineType(_)) => &["Type", "ContainerType"],
-            (Type, Record::DefineValue) => &["Type", "EntityType"],
-            (Type, _) => &["Type", "EntityType"],
-            (From, _) => &["StartContainerType", "SourceContainerType"],
-            (To, _) => &["EndContainerType", "DestContainerType"],
-            (Peer, Record::Link(Side::Start)) => &["StartContainer", "SourceContainer"],
-            (Peer, _) => &["EndContainer", "DestContainer"],
-            (Time, _) => &["Time"],
-            (Alias, _) => &["Alias"],
-            (Name, _) => &["Name"],
-            (Color, _) => &["Color"],
-            (Container, _) => &["Container"],
-            (Value, _) => &["Value"],
-            (Key, _) => &["Key"],
-            (Filename, _) => &["Filename"],
+impl Action {
+    fn of(kind: RecordKind) -> Self {
+        match kind {
+            RecordKind::DefineContainerType => Self::DefineType(TypeKind::Container),
+            RecordKind::DefineStateType => Self::DefineType(TypeKind::State),
+            RecordKind::DefineEventType => Self::DefineType(TypeKind::Event),
+            RecordKind::DefineVariableType => Self::DefineType(TypeKind::Variable),
+            RecordKind::DefineLinkType => Self::DefineType(TypeKind::Link),
+            RecordKind::DefineEntityValue => Self::DefineValue,
+            RecordKind::CreateContainer => Self::Create,
+            RecordKind::DestroyContainer => Self::Destroy,
+            RecordKind::SetVariable => Self::Variable(Change::Set),
+            RecordKind::AddVariable => Self::Variable(Change::Add),
+            RecordKind::SubVariable => Self::Variable(Change::Sub),
+            RecordKind::SetState => Self::SetState,
+            RecordKind::PushState => Self::Push,
+            RecordKind::PopState => Self::Pop,
+            RecordKind::ResetState => Self::Reset,
+            RecordKind::StartLink => Self::Link(Side::Start),
+            RecordKind::EndLink => Self::Link(Side::End),
+            RecordKind::NewEvent => Self::Instant,
+            RecordKind::TraceFile => Self::TraceFile,
         }
     }
 }
 
-fn record_named(name: &[u8]) -> Option<(Record, &'static [Field])> {
-    const DEFINITION: &[Field] = &[Alias, Type, Name, Color];
-    const VALUED: &[Field] = &[Time, Type, Container, Value];
-    const LINK: &[Field] = &[Time, Type, Container, Value, Peer, Key];
-    Some(match name.strip_prefix(b"Paje")? {
-        b"DefineContainerType" => (Record::DefineType(TypeKind::Container), DEFINITION),
-        b"DefineStateType" => (Record::DefineType(TypeKind::State), DEFINITION),
-        b"DefineEventType" => (Record::DefineType(TypeKind::Event), DEFINITION),
-        b"DefineVariableType" => (Record::DefineType(TypeKind::Variable), DEFINITION),
-        b"DefineLinkType" => (Record::DefineType(TypeKind::Link), &[Alias, Type, From, To, Name]),
-        b"DefineEntityValue" => (Record::DefineValue, DEFINITION),
-        b"CreateContainer" => (Record::Create, &[Time, Alias, Type, Container, Name]),
-        b"DestroyContainer" => (Record::Destroy, &[Time, Type, Name]),
-        b"SetVariable" => (Record::Variable(Change::Set), VALUED),
-        b"AddVariable" => (Record::Variable(Change::Add), VALUED),
-        b"SubVariable" => (Record::Variable(Change::Sub), VALUED),
-        b"SetState" => (Record::SetState, VALUED),
-        b"PushState" => (Record::Push, VALUED),
-        b"PopState" => (Record::Pop, &[Time, Type, Container]),
-        b"ResetState" => (Record::Reset, &[Time, Type, Container]),
-        b"StartLink" => (Record::Link(Side::Start), LINK),
-        b"EndLink" => (Record::Link(Side::End), LINK),
-        b"NewEvent" => (Record::Instant, VALUED),
-        b"TraceFile" => (Record::TraceFile, &[Container, Type, Filename]),
-        _ => return None,
-    })
-}
-
 /// Where one kind of record has its fields. Places count tokens, and the id is at 0.
 pub(super) struct Layout {
-    pub record: Record,
+    pub record: Action,
     /// 0 for a field that it doesn't have.
     places: [u16; Field::COUNT],
     pub tokens: usize,
@@ -128,7 +82,7 @@ impl Layout {
 struct Open {
     line: u64,
     /// `None` for an event that doesn't exist.
-    known: Option<(Layout, &'static [Field])>,
+    known: Option<(Layout, RecordKind)>,
     index: usize,
     extra: Vec<FieldDef>,
 }
@@ -195,7 +149,9 @@ impl Header {
         if !id.bytes().iter().all(u8::is_ascii_digit) {
             log.remark("ViTE refuses event ids that are not numbers");
         }
-        let known = record_named(name.bytes()).map(|(record, fields)| {
+        let kind = RecordKind::ALL.iter().find(|kind| kind.name().as_bytes() == name.bytes());
+        let known = kind.map(|&kind| {
+            let record = Action::of(kind);
             let (places, extra_places) = ([0; Field::COUNT], Vec::new());
             (
                 Layout {
@@ -207,7 +163,7 @@ impl Header {
                     extra_places,
                     model_places: Vec::new(),
                 },
-                fields,
+                kind,
             )
         });
         if known.is_none() {
@@ -228,9 +184,10 @@ impl Header {
         kind: Option<Token<'_>>,
         log: &mut Log<'_>,
     ) -> Result<(), Refusal> {
-        let Some(Open { known: Some((layout, fields)), extra, .. }) = &mut self.open else {
+        let Some(Open { known: Some((layout, record)), extra, .. }) = &mut self.open else {
             return Ok(());
         };
+        let (record, fields) = (*record, record.fields());
         log.check_encoding(name);
         let (place, name) = (layout.tokens, name.text());
         layout.tokens += 1;
@@ -256,11 +213,14 @@ impl Header {
             }
         };
         let is_it = |field: &&Field| {
-            layout.place(**field) == 0 && field.names(layout.record).contains(&name.as_str())
+            // Some writers give the type of a state the name that only a definition once had.
+            let is_named = field.names(record).contains(&name.as_str())
+                || **field == Type && name == "EntityType" && fields.contains(&Time);
+            is_named && layout.place(**field) == 0
         };
         let Some(&field) = fields.iter().find(is_it) else {
             if [WAIT_FIELD, CALLS_FIELD].contains(&name.as_str())
-                || layout.record == Record::DefineValue && name.starts_with("INSTR_")
+                || layout.record == Action::DefineValue && name.starts_with("INSTR_")
             {
                 layout.model_places.push((name, place));
                 return Ok(());
@@ -269,7 +229,7 @@ impl Header {
             extra.push(FieldDef { name, kind });
             return Ok(());
         };
-        if field.names(layout.record)[0] != name {
+        if field.names(record)[0] != name {
             log.remark(match field == Type && fields.contains(&Time) {
                 true => "pj_dump refuses `EntityType` in a record that has a time",
                 false => "pj_dump only knows the old field names with `-n`",
@@ -294,13 +254,14 @@ impl Header {
     }
 
     fn close(&mut self, tracks: &mut Tracks<'_, '_>) {
-        let Some(Open { line, known: Some((mut layout, fields)), index, extra }) = self.open.take()
+        let Some(Open { line, known: Some((mut layout, record)), index, extra }) = self.open.take()
         else {
             return;
         };
+        let fields = record.fields();
         let is_missing = |field: &&Field| !field.is_optional() && layout.place(**field) == 0;
         if let Some(missing) = fields.iter().find(is_missing) {
-            let name = missing.names(layout.record)[0];
+            let name = missing.names(record)[0];
             return tracks.log.add_at(
                 line,
                 RepairKind::BrokenHeader,

@@ -22,7 +22,7 @@ use super::text::Quoted;
 use super::tracks::Tracks;
 use super::{Limit, Reading, Refusal, RepairKind, Severity};
 use fields::Fields;
-use header::{Field, Header, Layout, Record};
+use header::{Action, Field, Header, Layout};
 use lines::{Block, Blocks, Span, Split, Token};
 use preamble::Preamble;
 use records::Records;
@@ -212,7 +212,7 @@ impl<'log> Reader<'_, 'log> {
 /// name with blanks and no quotes, or from a colour without them.
 fn absorb_surplus(layout: &Layout, block: &[u8], spans: &mut Vec<Span>) -> String {
     let surplus = spans.len() - layout.tokens;
-    if !matches!(layout.record, Record::DefineType(_) | Record::DefineValue | Record::Create) {
+    if !matches!(layout.record, Action::DefineType(_) | Action::DefineValue | Action::Create) {
         spans.truncate(layout.tokens);
         return format!("the last {surplus} are ignored");
     }

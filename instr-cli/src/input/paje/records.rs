@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::definitions::{Definitions, kind_name};
 use super::fields::Fields;
-use super::header::{Field, Record};
+use super::header::{Action, Field};
 use super::lines::Token;
 use super::numbers;
 use super::shortcuts::{Shortcut, Shortcuts};
@@ -98,10 +98,10 @@ impl<'a, 'log> Records<'a, 'log> {
     pub fn take(&mut self, fields: &Fields<'_>) -> Result<(), Refusal> {
         let record = fields.layout.record;
         let kind = match record {
-            Record::Push | Record::Pop | Record::SetState | Record::Reset => TypeKind::State,
-            Record::Link(_) => TypeKind::Link,
-            Record::Variable(_) => TypeKind::Variable,
-            Record::Instant => TypeKind::Event,
+            Action::Push | Action::Pop | Action::SetState | Action::Reset => TypeKind::State,
+            Action::Link(_) => TypeKind::Link,
+            Action::Variable(_) => TypeKind::Variable,
+            Action::Instant => TypeKind::Event,
             _ => return self.take_structure(fields),
         };
         let Some(target @ Target { track, id, .. }) = self.target(kind, fields) else {
@@ -109,26 +109,26 @@ impl<'a, 'log> Records<'a, 'log> {
         };
         let mut time = self.time(fields);
         match record {
-            Record::Pop if !fields.layout.model_places.is_empty() => {
+            Action::Pop if !fields.layout.model_places.is_empty() => {
                 let call = self.call_of(fields);
                 fields.with_extra(|extra| self.tracks.pop_call(time, track, extra, call))
             }
-            Record::Pop => {
+            Action::Pop => {
                 self.learn(fields, target, Shortcut::Pop(track));
                 fields.with_extra(|extra| self.tracks.pop(time, track, extra))
             }
-            Record::Push | Record::SetState => {
+            Action::Push | Action::SetState => {
                 let value = self.value(id, fields.get(Field::Value));
-                if record == Record::SetState {
+                if record == Action::SetState {
                     time = self.tracks.reset(time, track)?;
                 } else {
                     self.learn(fields, target, Shortcut::Push(track, value));
                 }
                 fields.with_extra(|extra| self.tracks.push(time, track, value, extra))
             }
-            Record::Link(side) => self.link(time, side, (track, id), fields),
-            Record::Variable(change) => self.update(time, track, change, fields.get(Field::Value)),
-            Record::Instant => {
+            Action::Link(side) => self.link(time, side, (track, id), fields),
+            Action::Variable(change) => self.update(time, track, change, fields.get(Field::Value)),
+            Action::Instant => {
                 let value = self.value(id, fields.get(Field::Value));
                 fields.with_extra(|extra| self.tracks.instant(time, track, value, extra))
             }
@@ -143,14 +143,14 @@ impl<'a, 'log> Records<'a, 'log> {
     #[inline(never)]
     fn take_structure(&mut self, fields: &Fields<'_>) -> Result<(), Refusal> {
         match fields.layout.record {
-            Record::DefineType(kind) => self.define_type(kind, fields)?,
-            Record::DefineValue if !fields.layout.model_places.is_empty() => self.note(fields),
-            Record::DefineValue => self.define_value(fields),
-            Record::Create => {
+            Action::DefineType(kind) => self.define_type(kind, fields)?,
+            Action::DefineValue if !fields.layout.model_places.is_empty() => self.note(fields),
+            Action::DefineValue => self.define_value(fields),
+            Action::Create => {
                 let time = self.time(fields);
                 self.create(time, fields)?;
             }
-            Record::Destroy => self.destroy(fields)?,
+            Action::Destroy => self.destroy(fields)?,
             _ => {
                 let name = Quoted(fields.get(Field::Filename));
                 self.tracks.log.add(

@@ -6,8 +6,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::header::Record;
 use super::line::{Lines, Token};
+use super::schema::RecordKind;
 use crate::model::{Catalog, ContainerId, IdVec, Origin, TypeId, TypeKind, ValueId, built_in};
 
 /// One of our types in one place.
@@ -140,11 +140,11 @@ impl Aliases {
     ) -> Placed {
         let (definition, alias) = (&catalog.types[kind], self.definitions.next());
         let record = match definition.kind {
-            TypeKind::Container => Record::DefineContainerType,
-            TypeKind::State => Record::DefineStateType,
-            TypeKind::Event => Record::DefineEventType,
-            TypeKind::Variable => Record::DefineVariableType,
-            TypeKind::Link => Record::DefineLinkType,
+            TypeKind::Container => RecordKind::DefineContainerType,
+            TypeKind::State => RecordKind::DefineStateType,
+            TypeKind::Event => RecordKind::DefineEventType,
+            TypeKind::Variable => RecordKind::DefineVariableType,
+            TypeKind::Link => RecordKind::DefineLinkType,
         };
         lines.start(record as u32).token(&alias);
         related.iter().for_each(|&other| _ = lines.token(self.alias(other)));
@@ -186,7 +186,7 @@ impl Aliases {
         catalog: &Catalog,
     ) {
         let (definition, alias) = (&catalog.values[value], self.definitions.next());
-        lines.start(Record::DefineEntityValue as u32).token(&alias).token(self.alias(owner));
+        lines.start(RecordKind::DefineEntityValue as u32).token(&alias).token(self.alias(owner));
         lines.name(&definition.name).color(definition.color).end();
         *self.types[owner.0].values.grow_to(value) = alias;
     }

@@ -4,73 +4,19 @@ use rustc_hash::FxHashMap;
 
 use super::line::Lines;
 use super::model::{CALLS_FIELD, WAIT_FIELD};
+use super::schema::RecordKind::{
+    DefineEntityValue, DefineVariableType, NewEvent, PopState, PushState, ResetState, StartLink,
+    TraceFile,
+};
+use super::schema::{Field, RecordKind};
 use crate::model::{Catalog, FieldKind, LayoutId};
 use crate::options::Options;
 
 /// `pj_dump` aborts on a line with more tokens.
 const MAX_TOKENS: usize = 20;
 
-/// The kinds of record, with SimGrid's ids. `ResetState` is left out, as ViTE doesn't know it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Record {
-    DefineContainerType = 0,
-    DefineVariableType = 1,
-    DefineStateType = 2,
-    DefineEventType = 3,
-    DefineLinkType = 4,
-    DefineEntityValue = 5,
-    CreateContainer = 6,
-    DestroyContainer = 7,
-    SetVariable = 8,
-    AddVariable = 9,
-    SubVariable = 10,
-    SetState = 11,
-    PushState = 12,
-    PopState = 13,
-    StartLink = 15,
-    EndLink = 16,
-    NewEvent = 17,
-}
-
-use Record::{
-    AddVariable, CreateContainer, DefineContainerType, DefineEntityValue, DefineEventType,
-    DefineLinkType, DefineStateType, DefineVariableType, DestroyContainer, EndLink, NewEvent,
-    PopState, PushState, SetState, SetVariable, StartLink, SubVariable,
-};
-
-const RECORDS: [(Record, &[&str]); 17] = [
-    (DefineContainerType, &["Alias", "Type", "Name"]),
-    (DefineVariableType, &["Alias", "Type", "Name", "Color"]),
-    (DefineStateType, &["Alias", "Type", "Name"]),
-    (DefineEventType, &["Alias", "Type", "Name"]),
-    (DefineLinkType, &["Alias", "Type", "StartContainerType", "EndContainerType", "Name"]),
-    (DefineEntityValue, &["Alias", "Type", "Name", "Color"]),
-    (CreateContainer, &["Time", "Alias", "Type", "Container", "Name"]),
-    (DestroyContainer, &["Time", "Type", "Name"]),
-    (SetVariable, &["Time", "Type", "Container", "Value"]),
-    (AddVariable, &["Time", "Type", "Container", "Value"]),
-    (SubVariable, &["Time", "Type", "Container", "Value"]),
-    (SetState, &["Time", "Type", "Container", "Value"]),
-    (PushState, &["Time", "Type", "Container", "Value"]),
-    (PopState, &["Time", "Type", "Container"]),
-    (StartLink, &["Time", "Type", "Container", "Value", "StartContainer", "Key"]),
-    (EndLink, &["Time", "Type", "Container", "Value", "EndContainer", "Key"]),
-    (NewEvent, &["Time", "Type", "Container", "Value"]),
-];
-
-/// Names that a reader takes for something other than extra data, besides those of `RECORDS`.
-const RESERVED: [&str; 10] = [
-    "File",
-    "Line",
-    "Filename",
-    "Event",
-    "ContainerType",
-    "EntityType",
-    "SourceContainerType",
-    "DestContainerType",
-    "SourceContainer",
-    "DestContainer",
-];
+/// Names that `pj_dump` takes for something other than extra data, besides the standard fields.
+const RESERVED: [&str; 3] = ["File", "Line", "Event"];
 
 /// The fields that we add ourselves. In another writer's trace they mean the same, and are kept.
 const OURS: [&str; 5] = ["Size", "Comm", "Root", "Fname", "Lnumber"];
@@ -81,7 +27,7 @@ const MAX_NAME: usize = 200;
 /// A kind of record with the fields that it adds, in the order in which they are written.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Shape {
-    pub record: Record,
+    pub record: RecordKind,
     pub size: bool,
     pub data: Option<LayoutId>,
     pub communicator: bool,
@@ -95,7 +41,7 @@ pub(super) struct Shape {
 }
 
 impl Shape {
-    pub const fn plain(record: Record) -> Self {
+    pub const fn plain(record: RecordKind) -> Self {
         Self {
             record,
             size: false,
@@ -111,13 +57,22 @@ impl Shape {
     }
 
     /// All its fields, with their types.
-    fn fields(self, catalog: &Catalog, is_foreign: bool) -> Vec<(String, &'static str)> {
-        let standard = RECORDS
-            .iter()
-            .filter(|(record, _)| *record == self.record)
-            .flat_map(|(_, fields)| *fields);
-        let mut fields: Vec<_> =
-            standard.map(|&name| (name.to_owned(), standard_type(self.record, name))).collect();
+    fn fields(
+        self,
+        catalog: &Catalog,
+        is_foreign: bool,
+        old_names: bool,
+    ) -> Vec<(String, &'static str)> {
+        let record = self.record;
+        // Only variables and values are drawn in a colour of their own.
+        let has_color = matches!(record, DefineVariableType | DefineEntityValue);
+        let standard = record.fields().iter().filter(|&&field| field != Field::Color || has_color);
+        let mut fields: Vec<(String, _)> = standard
+            .map(|field| {
+                let names = field.names(record);
+                (names[if old_names { names.len() - 1 } else { 0 }].into(), field.type_name(record))
+            })
+            .collect();
         fields.extend(self.size.then(|| ("Size".into(), "int")));
         for field in self.data.iter().flat_map(|&layout| &catalog.layouts[layout].fields) {
             let plain = |letter: char| if letter.is_alphanumeric() { letter } else { '_' };
@@ -156,33 +111,9 @@ impl Shape {
 fn is_reserved(name: &str) -> bool {
     RESERVED.contains(&name)
         || [WAIT_FIELD, CALLS_FIELD].contains(&name)
-        || RECORDS.iter().any(|(_, fields)| fields.contains(&name))
-}
-
-/// What a field was called in the first versions of the format.
-fn old_name(record: Record, field: &str) -> &str {
-    match (field, record) {
-        ("Type", DefineEntityValue) => "EntityType",
-        (
-            "Type",
-            DefineContainerType | DefineVariableType | DefineStateType | DefineEventType
-            | DefineLinkType,
-        ) => "ContainerType",
-        ("StartContainerType", _) => "SourceContainerType",
-        ("EndContainerType", _) => "DestContainerType",
-        ("StartContainer", _) => "SourceContainer",
-        ("EndContainer", _) => "DestContainer",
-        _ => field,
-    }
-}
-
-fn standard_type(record: Record, field: &str) -> &'static str {
-    match (field, record) {
-        ("Time", _) => "date",
-        ("Color", _) => "color",
-        ("Value", SetVariable | AddVariable | SubVariable) => "double",
-        _ => "string",
-    }
+        || RecordKind::ALL
+            .iter()
+            .any(|&record| record.fields().iter().any(|field| field.names(record).contains(&name)))
 }
 
 /// A declared shape.
@@ -213,8 +144,11 @@ impl Layouts {
             is_foreign: false,
         };
         let (push, pop) = (Shape::plain(PushState), Shape { location, ..Shape::plain(PopState) });
+        // ViTE doesn't know `PajeResetState`.
+        let written =
+            RecordKind::ALL.iter().filter(|record| !matches!(record, ResetState | TraceFile));
         let mut shapes: Vec<Shape> =
-            RECORDS.iter().map(|&(record, _)| Shape::plain(record)).chain([pop]).collect();
+            written.map(|&record| Shape::plain(record)).chain([pop]).collect();
         if sizes && catalog.world_size() > 0 {
             let sized = Shape { size: true, ..push };
             let collective = Shape { communicator: true, ..sized };
@@ -234,15 +168,14 @@ impl Layouts {
             let plain = Shape::plain(shape.record);
             let id = if shape == plain { shape.record as u32 } else { self.next_id };
             self.next_id += u32::from(shape != plain);
-            let mut fields = shape.fields(catalog, self.is_foreign);
+            let mut fields = shape.fields(catalog, self.is_foreign, self.old_names);
             fields.truncate(MAX_TOKENS - 1);
-            lines.raw(&format!("%EventDef Paje{:?} {id}\n", shape.record));
+            lines.raw(&format!("%EventDef {} {id}\n", shape.record.name()));
             for (name, kind) in &fields {
-                let name = if self.old_names { old_name(shape.record, name) } else { name };
                 lines.raw(&format!("% {name} {kind}\n"));
             }
             lines.raw("%EndEventDef\n");
-            Layout { id, added: fields.len() - plain.fields(catalog, false).len() }
+            Layout { id, added: fields.len() - plain.fields(catalog, false, false).len() }
         })
     }
 }

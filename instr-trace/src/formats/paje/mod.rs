@@ -5,6 +5,7 @@ mod header;
 mod keys;
 mod line;
 pub mod model;
+pub mod schema;
 mod text;
 mod times;
 mod writer;

@@ -1,8 +1,8 @@
 //! The fast path of the writer: lines of plain states, whose ends are rendered once and cached.
 
 use super::super::aliases::Aliases;
-use super::super::header::Record;
 use super::super::line::{Lines, two_digits};
+use super::super::schema::RecordKind;
 use super::Writer;
 use crate::journal::Transition;
 use crate::model::{Catalog, ContainerId, Event, ValueId};
@@ -11,7 +11,7 @@ const CACHE_SLOTS: usize = 1024;
 
 /// The ids of the lines that begin and end a state.
 const IDS: [[u8; 2]; 2] =
-    [two_digits(Record::PushState as u32), two_digits(Record::PopState as u32)];
+    [two_digits(RecordKind::PushState as u32), two_digits(RecordKind::PopState as u32)];
 
 /// What follows the time on the lines that begin and end one state on one container.
 #[derive(Clone, Copy)]

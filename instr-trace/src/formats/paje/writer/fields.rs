@@ -3,9 +3,10 @@
 use smallvec::SmallVec;
 
 use super::Writer;
-use crate::formats::paje::header::{Record, Shape};
+use crate::formats::paje::header::Shape;
 use crate::formats::paje::line::{TEXT_BYTES, Token};
 use crate::formats::paje::model::{self, NOTE_TYPE};
+use crate::formats::paje::schema::RecordKind;
 use crate::model::{
     Arrow, CallEnd, Catalog, Color, ContainerId, Data, Dependency, FieldValue, LinkRecords, Note,
     OperationFields, SiteId, TypeId, ValueId,
@@ -46,7 +47,7 @@ impl Writer {
             data: data.map(|data| data.layout),
             communicator: communicator.is_some(),
             root: root.is_some(),
-            ..Shape::plain(Record::PushState)
+            ..Shape::plain(RecordKind::PushState)
         };
         let mut values = Added::from_iter(shape.size.then(|| size(bytes)));
         values.extend(data.iter().flat_map(|data| data.values).copied());
@@ -74,7 +75,7 @@ impl Writer {
             location,
             wait: dependency.is_some(),
             calls: calls.is_some(),
-            ..Shape::plain(Record::PopState)
+            ..Shape::plain(RecordKind::PopState)
         };
         let mut values: Added<'_> = data.iter().flat_map(|data| data.values).copied().collect();
         if location {
@@ -104,7 +105,8 @@ impl Writer {
         data: Option<Data<'_>>,
         catalog: &Catalog,
     ) {
-        let shape = Shape { data: data.map(|data| data.layout), ..Shape::plain(Record::NewEvent) };
+        let shape =
+            Shape { data: data.map(|data| data.layout), ..Shape::plain(RecordKind::NewEvent) };
         let layout = self.layouts.get(shape, &mut self.lines, catalog);
         self.start_with_value(layout.id, container, value, catalog);
         self.end_with(layout.added, data.map_or(&[], |data| data.values));
@@ -113,12 +115,12 @@ impl Writer {
     /// A link that was read from a file keeps the owner, the key and the fields of its `records`.
     pub(super) fn link(
         &mut self,
-        record: Record,
+        record: RecordKind,
         arrow: &Arrow,
         records: Option<&LinkRecords<'_>>,
         catalog: &Catalog,
     ) {
-        let is_start = record == Record::StartLink;
+        let is_start = record == RecordKind::StartLink;
         self.begun_now += u64::from(is_start);
         let has_size = is_start && records.is_none() && (self.sizes || arrow.message.is_none());
         let bytes = arrow.bytes().filter(|_| has_size);
@@ -164,12 +166,12 @@ impl Writer {
         };
         let Some((names, texts)) = model::fields_of(note, catalog, alias) else { return };
         if self.notes == 0 {
-            self.lines.start(Record::DefineEventType as u32);
+            self.lines.start(RecordKind::DefineEventType as u32);
             self.lines.name(NOTE_TYPE).token(&Token::ZERO).name(NOTE_TYPE).end();
         }
         self.notes += 1;
         self.may_end_with_note = self.layouts.is_foreign || !matches!(note, Note::Role(..));
-        let shape = Shape { note: names, ..Shape::plain(Record::DefineEntityValue) };
+        let shape = Shape { note: names, ..Shape::plain(RecordKind::DefineEntityValue) };
         let (layout, name) =
             (self.layouts.get(shape, &mut self.lines, catalog), format!("INSTR_{}", self.notes));
         self.lines.start(layout.id).name(&name).name(NOTE_TYPE).name(&name).color(Color::WHITE);

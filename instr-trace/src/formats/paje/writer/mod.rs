@@ -6,9 +6,10 @@ mod fields;
 use std::io::{self, Write};
 
 use super::aliases::Aliases;
-use super::header::{Layouts, Record};
+use super::header::Layouts;
 use super::keys::LinkKeys;
 use super::line::{Lines, TEXT_BYTES};
+use super::schema::RecordKind;
 use super::times::Printed;
 use crate::formats::{Format, Staged, Target};
 use crate::journal::Transition;
@@ -129,13 +130,13 @@ impl Writer {
             aliases.type_of(container),
             aliases.container(definition.parent),
         ];
-        let line = self.lines.record(Record::CreateContainer as u32, self.now, tokens);
+        let line = self.lines.record(RecordKind::CreateContainer as u32, self.now, tokens);
         line.quoted(&definition.name, TEXT_BYTES).end();
     }
 
     fn destroy(&mut self, container: ContainerId) {
         let tokens = [self.aliases.type_of(container), self.aliases.container(container)];
-        self.lines.record(Record::DestroyContainer as u32, self.now, tokens).end();
+        self.lines.record(RecordKind::DestroyContainer as u32, self.now, tokens).end();
     }
 
     #[inline(always)]
@@ -166,9 +167,9 @@ impl Writer {
             }
             Event::Variable { container, variable, change, amount, .. } => {
                 let record = match change {
-                    Change::Set => Record::SetVariable,
-                    Change::Add => Record::AddVariable,
-                    Change::Sub => Record::SubVariable,
+                    Change::Set => RecordKind::SetVariable,
+                    Change::Add => RecordKind::AddVariable,
+                    Change::Sub => RecordKind::SubVariable,
                 };
                 let rounds = self.rounds_variables;
                 let line = self.start(record as u32, container, variable, catalog);
@@ -176,9 +177,11 @@ impl Writer {
                     .end();
             }
             Event::LinkStart(arrow, records) => {
-                self.link(Record::StartLink, arrow, records, catalog)
+                self.link(RecordKind::StartLink, arrow, records, catalog)
             }
-            Event::LinkEnd(arrow, records) => self.link(Record::EndLink, arrow, records, catalog),
+            Event::LinkEnd(arrow, records) => {
+                self.link(RecordKind::EndLink, arrow, records, catalog)
+            }
             Event::Create(container) => self.create(container, catalog),
             Event::Destroy(container) if self.destroys => self.destroy(container),
             Event::Note(note) => self.note(note, catalog),
@@ -201,11 +204,11 @@ impl Sink for Writer {
         }
         match *event {
             Event::Push { container, value, set, operation: None, data: None } => {
-                let record = if set { Record::SetState } else { Record::PushState };
+                let record = if set { RecordKind::SetState } else { RecordKind::PushState };
                 self.start_with_value(record as u32, container, value, catalog).end();
             }
             Event::Pop { container, state_type, data: None, call: None, .. } if !self.locations => {
-                self.start(Record::PopState as u32, container, state_type, catalog).end();
+                self.start(RecordKind::PopState as u32, container, state_type, catalog).end();
             }
             _ => self.write(event, catalog),
         }
