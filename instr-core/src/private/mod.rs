@@ -30,7 +30,7 @@ pub use crate::built_in::{MpiState, NamedStates};
 pub use crate::mpi::communicator::NewCommunicator;
 pub use crate::process::MainGuard;
 pub use crate::record::{
-    DataWriter, Enterable, Entered, ExtraField, Fields, Holds, Outcome, Role, StateGuard,
+    CallClass, DataWriter, Enterable, Entered, ExtraField, Fields, Holds, Outcome, StateGuard,
     Structured, in_task, running,
 };
 pub use crate::registry::{

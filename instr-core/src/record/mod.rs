@@ -10,7 +10,7 @@ pub use calls::RealCall;
 #[cfg(feature = "tracing")]
 pub use calls::TracingLayer;
 pub use calls::{
-    Action, DataWriter, Extra, ExtraField, Fields, Outcome, Role, StateGuard, Structured,
+    Action, CallClass, DataWriter, Extra, ExtraField, Fields, Outcome, StateGuard, Structured,
 };
 pub(crate) use containers::{
     Charge, EnteredByScope, Handle, Load, give_rows_under, run_fitting_all,

@@ -44,16 +44,16 @@ impl<'a> Call<'a> {
         let Self { arguments, gathering, .. } = self;
         let (private, site, slot) = (arguments.krate.private(), self.site(), self.slot());
         let [guard, entered, fields] = ["guard", "entered", "fields"].map(local);
-        let role = self.role();
+        let class = self.class();
         let is_timed = arguments.time.is_some() || arguments.end_time.is_some();
-        let mut begin = if role.is_none() && gathering.entry.is_empty() && !is_timed {
+        let mut begin = if class.is_none() && gathering.entry.is_empty() && !is_timed {
             quote!(#guard.begin(&__INSTR_SITE, #slot);)
         } else {
-            let (role, statements) = (role.unwrap_or(quote!(State)), &gathering.entry);
+            let (class, statements) = (class.unwrap_or(quote!(State)), &gathering.entry);
             quote! {
-                if let #private::Some(mut #fields) = #guard.locate(&__INSTR_SITE, #slot, #private::Role::#role, #is_timed) {
+                if let #private::Some(mut #fields) = #guard.locate(&__INSTR_SITE, #slot, #private::CallClass::#class, #is_timed) {
                     #statements
-                    #guard.enter(#private::Role::#role, &mut #fields);
+                    #guard.enter(#private::CallClass::#class, &mut #fields);
                 }
             }
         };
@@ -212,14 +212,14 @@ impl<'a> Call<'a> {
         Some(quote!({ let #wanted: ::core::primitive::bool = #when; #wanted }))
     }
 
-    /// The variant of `Role` for an operation, or `None` for a call that is only a state.
-    fn role(&self) -> Option<TokenStream> {
+    /// The variant of `CallClass` for an operation, or `None` for a call that is only a state.
+    fn class(&self) -> Option<TokenStream> {
         let operation = self.arguments.operation?;
         // Work that declares no amount is measured, as the time between operations is.
         let is_measured = operation.name == "compute"
             && !self.arguments.sources.iter().any(|(field, _)| *field == Field::Flops);
-        let role = if operation.is_collective() { quote!(Collective) } else { quote!(Operation) };
-        (!is_measured).then_some(role)
+        let class = if operation.is_collective() { quote!(Collective) } else { quote!(Operation) };
+        (!is_measured).then_some(class)
     }
 
     fn returned() -> TokenStream {

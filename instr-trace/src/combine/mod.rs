@@ -13,7 +13,7 @@ use std::io;
 use crate::journal::{Journal, Manifest, Reader, Snapshot, Store, Timeline};
 use crate::model::{ContainerId, IdVec, SiteId, Time, WorldRank};
 use crate::options::Options;
-use crate::report::{Findings, ProblemKind, Whose, counted};
+use crate::report::{Affected, Findings, ProblemKind, counted};
 use crate::resolve::{self, Orderings, Survey};
 use clocks::Clocks;
 pub(crate) use parts::{Part, missing_ranks};
@@ -81,9 +81,9 @@ impl<'a> Combiner<'a> {
         // The ranks that died are named together, at the end.
         let own_findings = findings.iter().filter(|it| it.0 != ProblemKind::UnfinishedProcess);
         for (kind, site, count, text) in own_findings {
-            let whose = Whose::Ranks(std::slice::from_ref(&member.rank));
+            let affected = Affected::Ranks(std::slice::from_ref(&member.rank));
             let describe = || format!("rank {}: {text}", member.rank);
-            self.findings.add_about(whose, kind, renumbering.site(site), count, describe);
+            self.findings.add_about(affected, kind, renumbering.site(site), count, describe);
         }
         self.options.get_or_insert(own.options);
         Ok(())

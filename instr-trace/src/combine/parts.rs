@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::journal::{Alignment, Member};
 use crate::model::{SiteId, Time, WorldRank};
 use crate::os::counter::Reading;
-use crate::report::{Findings, ProblemKind, Whose, listed};
+use crate::report::{Affected, Findings, ProblemKind, listed};
 
 /// The journal of a rank.
 #[derive(Clone)]
@@ -31,7 +31,7 @@ pub(super) fn report_absent(parts: &[Part], findings: &mut Findings) {
     let mut report = |kind, ranks: &[WorldRank], describe: fn(String) -> String| {
         if !ranks.is_empty() {
             let describe = || describe(listed(ranks));
-            findings.add_about(Whose::Ranks(ranks), kind, SiteId::UNKNOWN, 1, describe);
+            findings.add_about(Affected::Ranks(ranks), kind, SiteId::UNKNOWN, 1, describe);
         }
     };
     let missing = Vec::from_iter(missing_ranks(parts));

@@ -49,7 +49,7 @@ pub enum Event<'a> {
     /// A variable changes.
     #[non_exhaustive]
     Variable {
-        /// Whose.
+        /// Affected.
         container: ContainerRef<'a>,
         /// The variable's name.
         name: &'a str,

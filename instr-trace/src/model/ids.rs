@@ -77,9 +77,9 @@ impl fmt::Display for WorldRank {
 
 /// A thread or an asynchronous task: a line of execution whose calls nest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Strand(pub u32);
+pub struct TaskId(pub u32);
 
-impl Strand {
+impl TaskId {
     /// Stands for no task, such as the parent of a thread.
     pub const NONE: Self = Self(0);
 }

@@ -23,7 +23,7 @@ pub use event::{Arrow, Change, Data, Event, Message, OperationFields};
 pub use event::{FieldValue, LinkRecords};
 pub use group::Group;
 pub use ids::{
-    CommunicatorId, ContainerId, Id, IdVec, LayoutId, SiteId, Strand, TypeId, ValueId, WorldRank,
+    CommunicatorId, ContainerId, Id, IdVec, LayoutId, SiteId, TaskId, TypeId, ValueId, WorldRank,
 };
 pub use instr_common::{Behavior, Collective, Color, Completes, Field, Operation, SendMode};
 pub use note::{Mismatch, Need, Note, Omission, OmissionKind, Role, Stuck};

@@ -1,6 +1,6 @@
 //! The open states of one container, arranged so that they always nest.
 //!
-//! The container's own row is lane 0. An annotated call goes on top of its strand's last call, or
+//! The container's own row is lane 0. An annotated call goes on top of its task's last call, or
 //! of the call that polls it; failing that, on the lowest lane that has no open call. States pushed
 //! through a handle are always on lane 0.
 
@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{ContainerId, SiteId, Strand, TypeId, ValueId};
+use crate::model::{ContainerId, SiteId, TaskId, TypeId, ValueId};
 
 /// An open state.
 #[derive(Clone, Copy)]
@@ -25,7 +25,7 @@ pub(super) struct Frame {
 
 #[derive(Clone, Copy)]
 pub(super) struct Call {
-    pub strand: Strand,
+    pub task_id: TaskId,
     pub site: SiteId,
     /// That of its frame, which `set_state` or `reset_state` may have ended already.
     pub serial: u64,
@@ -53,15 +53,15 @@ impl Lane {
     }
 
     #[inline]
-    fn belongs_to(&self, strand: Strand) -> bool {
-        self.calls.last().is_some_and(|call| call.strand == strand)
+    fn belongs_to(&self, task_id: TaskId) -> bool {
+        self.calls.last().is_some_and(|call| call.task_id == task_id)
     }
 }
 
 pub(super) struct Lanes {
     pub lanes: Vec<Lane>,
-    /// For each strand, the lanes of its open calls that aren't on lane 0, innermost last.
-    elsewhere: FxHashMap<Strand, Vec<usize>>,
+    /// For each task, the lanes of its open calls that aren't on lane 0, innermost last.
+    elsewhere: FxHashMap<TaskId, Vec<usize>>,
     /// The lanes above 0 that have no open call.
     free: BTreeSet<usize>,
 }
@@ -92,25 +92,25 @@ impl Lanes {
 
     /// The lane for a new call, or `None` if one has to be added.
     #[inline(always)]
-    pub fn choose(&self, strand: Strand, parent: Strand) -> Option<usize> {
-        if self.is_alone(strand) { Some(0) } else { self.choose_among_others(strand, parent) }
+    pub fn choose(&self, task_id: TaskId, parent: TaskId) -> Option<usize> {
+        if self.is_alone(task_id) { Some(0) } else { self.choose_among_others(task_id, parent) }
     }
 
-    /// Whether the strand's next call goes on lane 0, and no other lane is in use.
+    /// Whether the task's next call goes on lane 0, and no other lane is in use.
     #[inline(always)]
-    pub fn is_alone(&self, strand: Strand) -> bool {
+    pub fn is_alone(&self, task_id: TaskId) -> bool {
         self.elsewhere.is_empty()
-            && self.lanes[0].calls.last().is_none_or(|call| call.strand == strand)
+            && self.lanes[0].calls.last().is_none_or(|call| call.task_id == task_id)
     }
 
     #[inline(never)]
-    fn choose_among_others(&self, strand: Strand, parent: Strand) -> Option<usize> {
-        let on_top = |strand| {
-            let last = self.elsewhere.get(&strand).and_then(|lanes| lanes.last().copied());
-            last.into_iter().chain([0]).find(|&lane| self.lanes[lane].belongs_to(strand))
+    fn choose_among_others(&self, task_id: TaskId, parent: TaskId) -> Option<usize> {
+        let on_top = |task_id| {
+            let last = self.elsewhere.get(&task_id).and_then(|lanes| lanes.last().copied());
+            last.into_iter().chain([0]).find(|&lane| self.lanes[lane].belongs_to(task_id))
         };
         let free = || self.lanes[0].calls.is_empty().then_some(0).or(self.free.first().copied());
-        on_top(strand).or_else(|| on_top(parent)).or_else(free)
+        on_top(task_id).or_else(|| on_top(parent)).or_else(free)
     }
 
     pub fn add(&mut self, container: ContainerId) -> usize {
@@ -122,31 +122,31 @@ impl Lanes {
     pub fn begin(&mut self, lane: usize, call: Call) {
         self.lanes[lane].calls.push(call);
         if lane > 0 {
-            self.occupy(lane, call.strand);
+            self.occupy(lane, call.task_id);
         }
     }
 
     #[inline(never)]
-    fn occupy(&mut self, lane: usize, strand: Strand) {
+    fn occupy(&mut self, lane: usize, task_id: TaskId) {
         self.free.remove(&lane);
-        self.elsewhere.entry(strand).or_default().push(lane);
+        self.elsewhere.entry(task_id).or_default().push(lane);
     }
 
-    /// Removes the strand's innermost call from `site`. Returns its lane, and its frame's serial.
+    /// Removes the task's innermost call from `site`. Returns its lane, and its frame's serial.
     #[inline(always)]
-    pub fn end(&mut self, strand: Strand, site: SiteId) -> Option<(usize, u64)> {
-        let is_last = |call: &mut Call| call.strand == strand && call.site == site;
+    pub fn end(&mut self, task_id: TaskId, site: SiteId) -> Option<(usize, u64)> {
+        let is_last = |call: &mut Call| call.task_id == task_id && call.site == site;
         if self.elsewhere.is_empty()
             && let Some(call) = self.lanes[0].calls.pop_if(is_last)
         {
             return Some((0, call.serial));
         }
-        self.end_among_others(strand, site)
+        self.end_among_others(task_id, site)
     }
 
     #[inline(never)]
-    fn end_among_others(&mut self, strand: Strand, site: SiteId) -> Option<(usize, u64)> {
-        let is_it = |call: &Call| call.strand == strand && call.site == site;
+    fn end_among_others(&mut self, task_id: TaskId, site: SiteId) -> Option<(usize, u64)> {
+        let is_it = |call: &Call| call.task_id == task_id && call.site == site;
         let end_on = |lane: &mut Lane| {
             let index = lane.calls.iter().rposition(is_it)?;
             Some(
@@ -158,12 +158,12 @@ impl Lanes {
                 .serial,
             )
         };
-        if let Some(lanes) = self.elsewhere.get_mut(&strand) {
+        if let Some(lanes) = self.elsewhere.get_mut(&task_id) {
             for index in (0..lanes.len()).rev() {
                 let Some(serial) = end_on(&mut self.lanes[lanes[index]]) else { continue };
                 let lane = lanes.remove(index);
                 if lanes.is_empty() {
-                    self.elsewhere.remove(&strand);
+                    self.elsewhere.remove(&task_id);
                 }
                 if self.lanes[lane].calls.is_empty() {
                     self.free.insert(lane);

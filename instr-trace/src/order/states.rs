@@ -78,14 +78,14 @@ impl States {
         let Beginning { value, site, operation, data } = state;
         let (frame, lane_type) = (self.frame(value, site, false, true), self.lane_type);
         let lanes = self.lanes(context.container);
-        let index = match lanes.choose(context.strand, context.parent) {
+        let index = match lanes.choose(context.task_id, context.parent) {
             Some(index) => index,
             None => {
                 let (parent, number) = (lanes.lanes[0].container, lanes.lanes.len());
                 lanes.add(create_lane(out, parent, number, lane_type)?)
             }
         };
-        lanes.begin(index, Call { strand: context.strand, site, serial: frame.serial });
+        lanes.begin(index, Call { task_id: context.task_id, site, serial: frame.serial });
         let lane = &mut lanes.lanes[index];
         lane.stack(out.catalog.values[value].owner).push(frame);
         out.emit(&Event::Push { container: lane.container, value, set: false, operation, data })
@@ -101,7 +101,7 @@ impl States {
         ending: Ending<'_>,
     ) -> io::Result<()> {
         let lanes = self.lanes(context.container);
-        let Some((index, serial)) = lanes.end(context.strand, site) else { return Ok(()) };
+        let Some((index, serial)) = lanes.end(context.task_id, site) else { return Ok(()) };
         let (lane, state_type) = (&mut lanes.lanes[index], out.catalog.values[value].owner);
         let (container, stack) = (lane.container, lane.stack(state_type));
         let index = stack.iter().rposition(|frame| frame.serial <= serial);
@@ -117,10 +117,10 @@ impl States {
     pub fn nested<'a>(
         &mut self,
         out: &mut Outlet<'_>,
-        Context { container, strand, .. }: Context,
+        Context { container, task_id, .. }: Context,
         batch: &'a [Transition],
     ) -> io::Result<&'a [Transition]> {
-        if !self.lanes(container).is_alone(strand) {
+        if !self.lanes(container).is_alone(task_id) {
             return Ok(batch);
         }
         let mut begun = std::mem::take(&mut self.begun);
@@ -134,7 +134,7 @@ impl States {
         out.counts.states += ((nested.len() + begun.len()) / 2) as u64;
         for (value, site) in begun.drain(..) {
             let (frame, lanes) = (self.frame(value, site, false, true), self.lanes(container));
-            lanes.begin(0, Call { strand, site, serial: frame.serial });
+            lanes.begin(0, Call { task_id, site, serial: frame.serial });
             lanes.lanes[0].stack(out.catalog.values[value].owner).push(frame);
         }
         self.begun = begun;

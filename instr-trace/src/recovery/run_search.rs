@@ -12,7 +12,7 @@ use crate::combine::Part;
 use crate::journal::{Alignment, Member, RunId};
 use crate::model::{SiteId, Time};
 use crate::os::counter::Reading;
-use crate::report::{Findings, ProblemKind, Whose};
+use crate::report::{Affected, Findings, ProblemKind};
 
 /// What is kept of a look at a journal.
 struct Found {
@@ -95,8 +95,8 @@ impl Run {
         for error in unreadable {
             let Some(first) = runs.first_mut() else { return Err(error) };
             // If it is a rank's, that rank is missing, which explains what follows.
-            let (whose, kind) = (Whose::Ranks(&[]), ProblemKind::DamagedJournal);
-            first.findings.add_about(whose, kind, SiteId::UNKNOWN, 1, || error.to_string());
+            let (affected, kind) = (Affected::Ranks(&[]), ProblemKind::DamagedJournal);
+            first.findings.add_about(affected, kind, SiteId::UNKNOWN, 1, || error.to_string());
         }
         Ok(runs)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::gaps::{Gaps, Whose};
+use super::gaps::{Affected, Gaps};
 use super::{CallSite, Problem, ProblemKind, Report};
 use crate::model::{Caller, Catalog, SiteId};
 
@@ -40,29 +40,29 @@ impl Findings {
         count: u64,
         describe: impl FnOnce() -> String,
     ) {
-        self.add_about(Whose::Anyone, kind, site, count, describe);
+        self.add_about(Affected::Anyone, kind, site, count, describe);
     }
 
     /// Adds a problem that concerns only some ranks. Only their missing records can explain it.
     #[cold]
     pub fn add_about(
         &mut self,
-        whose: Whose<'_>,
+        affected: Affected<'_>,
         kind: ProblemKind,
         site: SiteId,
         count: u64,
         describe: impl FnOnce() -> String,
     ) {
-        let cause = self.gaps.cause_of(kind, whose);
+        let cause = self.gaps.cause_of(kind, affected);
         if cause.is_none() {
-            self.gaps.add(kind, whose);
+            self.gaps.add(kind, affected);
         }
         self.count(TallyKey { kind, site, cause }, count, describe);
     }
 
     /// Whether such a problem would be a consequence of one that is known.
-    pub fn explain(&self, whose: Whose<'_>, kind: ProblemKind) -> bool {
-        self.gaps.cause_of(kind, whose).is_some()
+    pub fn explain(&self, affected: Affected<'_>, kind: ProblemKind) -> bool {
+        self.gaps.cause_of(kind, affected).is_some()
     }
 
     fn count(&mut self, key: TallyKey, count: u64, describe: impl FnOnce() -> String) {
@@ -87,7 +87,7 @@ impl Findings {
         for (key, Tally { count, description }) in other.tallies {
             // The former cause may now be a consequence of another problem.
             let earliest = key.cause.unwrap_or(key.kind);
-            let cause = self.gaps.cause_of(earliest, Whose::Anyone).or(key.cause);
+            let cause = self.gaps.cause_of(earliest, Affected::Anyone).or(key.cause);
             self.count(TallyKey { cause, ..key }, count, || description);
         }
     }

@@ -8,7 +8,7 @@ use crate::model::WorldRank;
 
 /// The ranks that a problem concerns.
 #[derive(Clone, Copy)]
-pub enum Whose<'a> {
+pub enum Affected<'a> {
     Anyone,
     Ranks(&'a [WorldRank]),
 }
@@ -53,47 +53,47 @@ impl ProblemKind {
 
 /// The causes that are known so far, each with the ranks that it affects.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Gaps(BTreeMap<ProblemKind, AffectedRanks>);
+pub(super) struct Gaps(BTreeMap<ProblemKind, RankSet>);
 
 #[derive(Clone, Debug, Default)]
-struct AffectedRanks {
+struct RankSet {
     all: bool,
     ranks: BTreeSet<WorldRank>,
 }
 
 impl Gaps {
     /// Remembers a problem, if it can cause others.
-    pub fn add(&mut self, kind: ProblemKind, whose: Whose<'_>) {
+    pub fn add(&mut self, kind: ProblemKind, affected: Affected<'_>) {
         if kind.implies_missing().is_some() {
-            let affected = self.0.entry(kind).or_default();
-            match whose {
-                Whose::Anyone => affected.all = true,
-                Whose::Ranks(ranks) => affected.ranks.extend(ranks),
+            let known = self.0.entry(kind).or_default();
+            match affected {
+                Affected::Anyone => known.all = true,
+                Affected::Ranks(ranks) => known.ranks.extend(ranks),
             }
         }
     }
 
     pub fn merge(&mut self, other: Self) {
-        for (kind, AffectedRanks { all, ranks }) in other.0 {
-            let affected = self.0.entry(kind).or_default();
-            affected.all |= all;
-            affected.ranks.extend(ranks);
+        for (kind, RankSet { all, ranks }) in other.0 {
+            let known = self.0.entry(kind).or_default();
+            known.all |= all;
+            known.ranks.extend(ranks);
         }
     }
 
     /// The first cause that explains a problem.
-    pub fn cause_of(&self, kind: ProblemKind, whose: Whose<'_>) -> Option<ProblemKind> {
+    pub fn cause_of(&self, kind: ProblemKind, affected: Affected<'_>) -> Option<ProblemKind> {
         let needed = kind.needs_missing()?;
-        let concerns = |affected: &AffectedRanks| match whose {
-            _ if affected.all => true,
+        let concerns = |known: &RankSet| match affected {
+            _ if known.all => true,
             // A problem that is itself a cause stays one, so that its own consequences keep their
             // cause.
-            Whose::Anyone => kind.implies_missing().is_none() && !affected.ranks.is_empty(),
-            Whose::Ranks(ranks) => ranks.iter().any(|rank| affected.ranks.contains(rank)),
+            Affected::Anyone => kind.implies_missing().is_none() && !known.ranks.is_empty(),
+            Affected::Ranks(ranks) => ranks.iter().any(|rank| known.ranks.contains(rank)),
         };
         let mut earlier = self.0.range(..kind);
         earlier
-            .find(|(cause, affected)| cause.implies_missing() >= Some(needed) && concerns(affected))
+            .find(|(cause, known)| cause.implies_missing() >= Some(needed) && concerns(known))
             .map(|it| *it.0)
     }
 }

@@ -12,7 +12,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 pub use findings::Findings;
-pub(crate) use gaps::Whose;
+pub(crate) use gaps::Affected;
 pub use kinds::ProblemKind;
 pub use problem::{CallSite, Problem};
 pub use shell::shell_word;

@@ -6,13 +6,13 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::journal::{Nesting, Record};
-use crate::model::{ContainerId, SiteId, Strand};
+use crate::model::{ContainerId, SiteId, TaskId};
 
-type Owner = (ContainerId, Strand);
+type Owner = (ContainerId, TaskId);
 
 #[inline]
 fn owner_of(record: &Record<'_>) -> Owner {
-    (record.context.container, record.context.strand)
+    (record.context.container, record.context.task_id)
 }
 
 /// What a call's entry and its exit agree on.
@@ -60,7 +60,7 @@ impl<T> OpenCalls<T> {
         call.map(|(_, call)| call)
     }
 
-    /// Those of the record's container and strand, in no order.
+    /// Those of the record's container and task, in no order.
     pub fn around(&mut self, record: &Record<'_>) -> impl Iterator<Item = &mut T> {
         let owner = owner_of(record);
         let latest = self.latest.as_mut().filter(|(latest, _)| *latest == owner);

@@ -24,7 +24,7 @@ struct Turn {
     filler: &'static str,
 }
 
-/// The filler has a window sealed every few hundred turns, and `inner` takes the short way.
+/// The filler has a window sealed every few hundred turns, and `inner` takes the fast path.
 #[state("turn", extra = Turn { number, filler })]
 fn turn(number: u64, filler: &'static str) {
     let _inner = scope!("inner");

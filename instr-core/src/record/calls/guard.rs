@@ -8,7 +8,7 @@ use super::open::OpenCall;
 use crate::record::Fields;
 use crate::record::containers::When;
 use crate::record::session::ReentrantCalls;
-use crate::record::thread::{self, UsualCall};
+use crate::record::thread::{self, FastCall};
 use crate::registry::{Site, Slot};
 use crate::session_id::SessionId;
 
@@ -22,19 +22,19 @@ pub struct StateGuard {
 /// it about cost as much as reading the clock.
 enum Call {
     Idle,
-    /// A usual call whose fields are being worked out.
-    Located(UsualCall),
-    Usual {
-        call: UsualCall,
+    /// A fast-path call whose fields are being worked out.
+    Located(FastCall),
+    Fast {
+        call: FastCall,
         fails_on_drop: bool,
     },
-    Any(ManuallyDrop<OpenCall>),
+    Slow(ManuallyDrop<OpenCall>),
 }
 
 /// What an annotated call is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[allow(missing_docs)]
-pub enum Role {
+pub enum CallClass {
     State,
     Operation,
     Collective,
@@ -77,12 +77,12 @@ impl StateGuard {
         let begun = thread::with_as_is(
             #[inline(always)]
             |thread| {
-                let call = thread.usual_call(site, slot, Role::State)?;
-                thread.try_enter(call, Role::State, &[]).then_some(call)
+                let call = thread.fast_call(site, slot, CallClass::State)?;
+                thread.try_enter(call, CallClass::State, &[]).then_some(call)
             },
         );
         match begun.flatten() {
-            Some(call) => self.call = Call::Usual { call, fails_on_drop: false },
+            Some(call) => self.call = Call::Fast { call, fails_on_drop: false },
             None => self.begin_any(site, slot),
         }
     }
@@ -94,27 +94,27 @@ impl StateGuard {
         &mut self,
         site: &'static Site,
         slot: &'static Slot,
-        role: Role,
+        class: CallClass,
         timed: bool,
     ) -> Option<Fields> {
         let session = if timed {
-            self.locate_any(site, slot, role)
+            self.locate_slow(site, slot, class)
         } else {
-            self.locate_usual(site, slot, role)
+            self.locate_fast(site, slot, class)
         };
         session.map(Fields::new)
     }
 
     /// Begins the state that `locate` found a container for.
     #[inline]
-    pub fn enter(&mut self, role: Role, fields: &mut Fields) {
+    pub fn enter(&mut self, class: CallClass, fields: &mut Fields) {
         let entered = match fields.as_short() {
-            Some(&[word]) => self.try_enter_with_word(role, word),
-            Some(payload) => self.try_enter_with_words(role, payload),
+            Some(&[word]) => self.try_enter_with_word(class, word),
+            Some(payload) => self.try_enter_with_words(class, payload),
             None => false,
         };
         if !entered {
-            self.enter_any(role, fields);
+            self.enter_slow(class, fields);
         }
     }
 
@@ -123,8 +123,8 @@ impl StateGuard {
     pub fn exit_fields(&self) -> Option<Fields> {
         let (session, skipped) = match &self.call {
             Call::Idle => return None,
-            Call::Located(call) | Call::Usual { call, .. } => (call.owner.session(), false),
-            Call::Any(call) => (call.session, call.is_skipped()),
+            Call::Located(call) | Call::Fast { call, .. } => (call.owner.session(), false),
+            Call::Slow(call) => (call.session, call.is_skipped()),
         };
         let mut fields = Fields::new(session);
         fields.skipped = skipped;
@@ -136,9 +136,9 @@ impl StateGuard {
     pub fn exit(&mut self, outcome: Outcome, fields: &Fields) {
         if !fields
             .as_short()
-            .is_some_and(|payload| outcome == Outcome::Done && self.try_exit_usual(payload))
+            .is_some_and(|payload| outcome == Outcome::Done && self.try_exit_fast(payload))
         {
-            self.exit_any(Some(outcome), fields.time, fields.payload.bytes());
+            self.exit_slow(Some(outcome), fields.time, fields.payload.bytes());
         }
         self.call = Call::Idle;
     }
@@ -156,54 +156,54 @@ impl StateGuard {
     #[inline]
     pub fn fail_on_drop(&mut self, fails: bool) {
         match &mut self.call {
-            Call::Usual { fails_on_drop, .. } => *fails_on_drop = fails,
-            Call::Any(call) => call.fails_on_drop = fails,
+            Call::Fast { fails_on_drop, .. } => *fails_on_drop = fails,
+            Call::Slow(call) => call.fails_on_drop = fails,
             Call::Idle | Call::Located(_) => {}
         }
     }
 }
 
-/// The short way, and the way from there to the long one.
+/// The fast path, and the fallback from it to the slow path.
 impl StateGuard {
     #[inline(never)]
-    fn locate_usual(&mut self, site: &Site, slot: &Slot, role: Role) -> Option<SessionId> {
+    fn locate_fast(&mut self, site: &Site, slot: &Slot, class: CallClass) -> Option<SessionId> {
         let found = thread::with_as_is(
             #[inline(always)]
-            |thread| thread.usual_call(site, slot, role),
+            |thread| thread.fast_call(site, slot, class),
         );
-        let Some(call) = found.flatten() else { return self.locate_any(site, slot, role) };
+        let Some(call) = found.flatten() else { return self.locate_slow(site, slot, class) };
         self.call = Call::Located(call);
         Some(call.owner.session())
     }
 
     #[inline(never)]
-    fn try_enter_with_word(&mut self, role: Role, word: [u8; 8]) -> bool {
-        self.try_enter_usual(role, [word])
+    fn try_enter_with_word(&mut self, class: CallClass, word: [u8; 8]) -> bool {
+        self.try_enter_fast(class, [word])
     }
 
     #[inline(never)]
-    fn try_enter_with_words(&mut self, role: Role, payload: &[[u8; 8]]) -> bool {
-        self.try_enter_usual(role, payload)
+    fn try_enter_with_words(&mut self, class: CallClass, payload: &[[u8; 8]]) -> bool {
+        self.try_enter_fast(class, payload)
     }
 
     #[inline(always)]
-    fn try_enter_usual(&mut self, role: Role, payload: impl AsRef<[[u8; 8]]>) -> bool {
+    fn try_enter_fast(&mut self, class: CallClass, payload: impl AsRef<[[u8; 8]]>) -> bool {
         let (false, &Call::Located(call)) = (std::thread::panicking(), &self.call) else {
             return false;
         };
         let entered = thread::with_as_is(
             #[inline(always)]
-            |thread| thread.try_enter(call, role, payload.as_ref()),
+            |thread| thread.try_enter(call, class, payload.as_ref()),
         );
         if entered == Some(true) {
-            self.call = Call::Usual { call, fails_on_drop: false };
+            self.call = Call::Fast { call, fails_on_drop: false };
         }
         entered == Some(true)
     }
 
     #[inline(always)]
-    fn try_exit_usual(&self, payload: &[[u8; 8]]) -> bool {
-        let Call::Usual { call, .. } = self.call else { return false };
+    fn try_exit_fast(&self, payload: &[[u8; 8]]) -> bool {
+        let Call::Fast { call, .. } = self.call else { return false };
         let exited = thread::with_as_is(
             #[inline(always)]
             |thread| thread.try_exit(call, payload),
@@ -213,25 +213,27 @@ impl StateGuard {
 
     #[inline(never)]
     fn exit_bare(&mut self, outcome: Outcome) {
-        if outcome != Outcome::Done || !self.try_exit_usual(&[]) {
-            self.exit_any(Some(outcome), None, &[]);
+        if outcome != Outcome::Done || !self.try_exit_fast(&[]) {
+            self.exit_slow(Some(outcome), None, &[]);
         }
     }
 
     #[inline(never)]
     fn dropped(&mut self) {
-        let has_returned = matches!(self.call, Call::Usual { fails_on_drop: false, .. })
+        let has_returned = matches!(self.call, Call::Fast { fails_on_drop: false, .. })
             && !std::thread::panicking();
-        if !(has_returned && self.try_exit_usual(&[])) {
-            self.exit_any(None, None, &[]);
+        if !(has_returned && self.try_exit_fast(&[])) {
+            self.exit_slow(None, None, &[]);
         }
     }
 
     #[inline(never)]
     fn begin_any(&mut self, site: &Site, slot: &Slot) {
         thread::with(|thread| {
-            OpenCall::locate(thread, site, slot, Role::State, |call| self.call = Call::Any(call));
-            if let Call::Any(call) = &mut self.call {
+            OpenCall::locate(thread, site, slot, CallClass::State, |call| {
+                self.call = Call::Slow(call)
+            });
+            if let Call::Slow(call) = &mut self.call {
                 call.begin_state(thread);
             }
         })
@@ -239,23 +241,23 @@ impl StateGuard {
     }
 
     #[inline(never)]
-    fn locate_any(&mut self, site: &Site, slot: &Slot, role: Role) -> Option<SessionId> {
+    fn locate_slow(&mut self, site: &Site, slot: &Slot, class: CallClass) -> Option<SessionId> {
         thread::with(|thread| {
-            OpenCall::locate(thread, site, slot, role, |call| self.call = Call::Any(call));
+            OpenCall::locate(thread, site, slot, class, |call| self.call = Call::Slow(call));
         })
         .unwrap_or_else(|| ReentrantCalls::count(site.id()));
         self.as_any().map(|call| call.session)
     }
 
     #[inline(never)]
-    fn enter_any(&mut self, role: Role, fields: &mut Fields) {
+    fn enter_slow(&mut self, class: CallClass, fields: &mut Fields) {
         if let Some(call) = self.as_any() {
-            call.enter(role, fields);
+            call.enter(class, fields);
         }
     }
 
     #[inline(never)]
-    fn exit_any(&mut self, outcome: Option<Outcome>, time: Option<f64>, payload: &[u8]) {
+    fn exit_slow(&mut self, outcome: Option<Outcome>, time: Option<f64>, payload: &[u8]) {
         if let Some(call) = self.as_any() {
             call.when = time.map_or(call.when, When::At);
             call.exit(outcome, payload);
@@ -265,14 +267,14 @@ impl StateGuard {
     #[inline(always)]
     fn as_any(&mut self) -> Option<&mut OpenCall> {
         match self.call {
-            Call::Located(call) => self.call = Call::Any(OpenCall::of_usual(call, false)),
-            Call::Usual { call, fails_on_drop } => {
-                self.call = Call::Any(OpenCall::of_usual(call, true));
+            Call::Located(call) => self.call = Call::Slow(OpenCall::of_fast(call, false)),
+            Call::Fast { call, fails_on_drop } => {
+                self.call = Call::Slow(OpenCall::of_fast(call, true));
                 self.fail_on_drop(fails_on_drop);
             }
-            Call::Idle | Call::Any(_) => {}
+            Call::Idle | Call::Slow(_) => {}
         }
-        if let Call::Any(call) = &mut self.call { Some(call) } else { None }
+        if let Call::Slow(call) = &mut self.call { Some(call) } else { None }
     }
 }
 

@@ -11,7 +11,7 @@ mod span;
 
 pub use extra::{Action, DataWriter, Extra, ExtraField, Structured};
 pub use fields::Fields;
-pub use guard::{Outcome, Role, StateGuard};
+pub use guard::{CallClass, Outcome, StateGuard};
 #[cfg(feature = "__mpi")]
 pub use real::RealCall;
 #[cfg(feature = "tracing")]

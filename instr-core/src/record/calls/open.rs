@@ -8,8 +8,8 @@ use instr_trace::journal::{Context, Flag, Head, Key, Kind, Nesting};
 use crate::built_in::Captured;
 use crate::record::containers::{Node, When};
 use crate::record::session::ReentrantCalls;
-use crate::record::thread::{self, Enclosing, Thread, UsualCall};
-use crate::record::{Fields, Outcome, Role};
+use crate::record::thread::{self, Enclosing, FastCall, Thread};
+use crate::record::{CallClass, Fields, Outcome};
 use crate::registry::{Site, Slot, id_of};
 use crate::session_id::SessionId;
 
@@ -17,7 +17,7 @@ pub(super) struct OpenCall {
     pub session: SessionId,
     context: Context,
     head: Head,
-    /// `None` for a call that began as a usual one, and so needs nothing but the CPU's counter.
+    /// `None` for a call that began as a fast-path call, and so needs nothing but the CPU's counter.
     node: Option<Arc<Node>>,
     pub when: When,
     stage: Stage,
@@ -52,7 +52,7 @@ impl OpenCall {
         thread: &mut Thread,
         site: &Site,
         slot: &Slot,
-        role: Role,
+        class: CallClass,
         keep: impl FnOnce(ManuallyDrop<Self>),
     ) {
         thread.enter_own_row();
@@ -64,10 +64,10 @@ impl OpenCall {
         let (session, container) = (&*node.session, node.id);
         let hidden = session.hides(Some(site.id()), slot.value());
         let enclosing = thread.task.operation.filter(|outer| outer.rank == (session.id, container));
-        let nesting = match (role, enclosing) {
+        let nesting = match (class, enclosing) {
             _ if !session.is_recording() => return,
-            (Role::State, _) if hidden => return,
-            (Role::State, _) => Nesting::NoOperation,
+            (CallClass::State, _) if hidden => return,
+            (CallClass::State, _) => Nesting::NoOperation,
             (_, None) => Nesting::Outermost,
             (_, Some(outer)) if session.internals => outer.nesting,
             (_, Some(_)) => return,
@@ -101,8 +101,8 @@ impl OpenCall {
         })
     }
 
-    /// A usual call that has to go on the long way.
-    pub fn of_usual(UsualCall { head, owner }: UsualCall, has_begun: bool) -> ManuallyDrop<Self> {
+    /// Continues a fast-path call on the slow path.
+    pub fn of_fast(FastCall { head, owner }: FastCall, has_begun: bool) -> ManuallyDrop<Self> {
         let mut call = Self::located(
             owner.session(),
             owner.context(),
@@ -147,28 +147,31 @@ impl OpenCall {
     }
 
     #[inline(always)]
-    fn become_enclosing(&mut self, thread: &mut Thread, role: Role) {
-        let nesting =
-            if role == Role::Collective { Nesting::InsideCollective } else { Nesting::InsideOther };
+    fn become_enclosing(&mut self, thread: &mut Thread, class: CallClass) {
+        let nesting = if class == CallClass::Collective {
+            Nesting::InsideCollective
+        } else {
+            Nesting::InsideOther
+        };
         let own = Enclosing { rank: (self.session, self.context.container), nesting };
         self.interrupted = thread.task.operation.replace(own);
     }
 
-    pub fn enter(&mut self, role: Role, fields: &mut Fields) {
+    pub fn enter(&mut self, class: CallClass, fields: &mut Fields) {
         if let Some(seconds) = fields.time {
             self.when = When::At(seconds);
         }
         thread::with(
             #[inline(always)]
             |thread| {
-                self.stage = match role {
+                self.stage = match class {
                     _ if fields.skipped => Stage::Skipped,
-                    Role::State => Stage::State,
+                    CallClass::State => Stage::State,
                     _ if fields.lacks_peer => Stage::State,
                     _ => Stage::of_operation(thread),
                 };
                 if self.is_outermost_operation() {
-                    self.become_enclosing(thread, role);
+                    self.become_enclosing(thread, class);
                     if let Some(used) = self.sample(thread) {
                         fields.payload.put_unsigned(Key::CpuTime, used);
                     }
@@ -210,7 +213,7 @@ impl OpenCall {
                 self.write(thread, kind, payload);
                 if self.is_outermost_operation() {
                     // A task that is cancelled may be dropped by another, whose nesting must stay.
-                    if thread.task.lineage.is(self.context.strand) {
+                    if thread.task.lineage.is(self.context.task_id) {
                         thread.task.operation = self.interrupted;
                     }
                     // What it has done since its last real MPI call is work.

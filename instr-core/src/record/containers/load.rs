@@ -5,7 +5,7 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use instr_trace::journal::{Flag, Head, Kind, Payload};
-use instr_trace::model::{ContainerId, Strand, TypeId};
+use instr_trace::model::{ContainerId, TaskId, TypeId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -113,7 +113,7 @@ type Key = (ContainerId, u64);
 pub(crate) struct Charge {
     key: Key,
     /// The tasks that it is inside, as far as they have charged anything. Its own is the last.
-    tasks: SmallVec<[Strand; 2]>,
+    tasks: SmallVec<[TaskId; 2]>,
 }
 
 impl Charge {
@@ -129,7 +129,7 @@ impl Charge {
 
     pub fn begin(worker: &Handle, load: Load) -> Option<Arc<Self>> {
         let tasks = thread::with(|thread| {
-            let own = thread.context(worker.node.id).strand;
+            let own = thread.context(worker.node.id).task_id;
             let around = thread.task.charge.iter().flat_map(|last| &last.tasks).copied();
             around.filter(|&task| task != own).chain([own]).collect()
         })?;
@@ -157,7 +157,7 @@ pub(super) struct Charges {
 
 struct OpenCharge {
     worker: Handle,
-    task: Option<Strand>,
+    task: Option<TaskId>,
     load: Load,
     /// The charge that it takes the place of.
     outer: Option<Key>,
@@ -170,7 +170,7 @@ impl Charges {
         &mut self,
         thread: &mut Thread,
         worker: &Handle,
-        tasks: SmallVec<[Strand; 2]>,
+        tasks: SmallVec<[TaskId; 2]>,
         mut load: Load,
     ) -> Arc<Charge> {
         let outer = self.innermost(worker, &tasks);
@@ -191,7 +191,7 @@ impl Charges {
 
     /// The last charge of one of `tasks` on the worker, or on a container around it. One thread may
     /// play many actors, and each of those has a core of its own.
-    fn innermost(&self, worker: &Handle, tasks: &[Strand]) -> Option<Key> {
+    fn innermost(&self, worker: &Handle, tasks: &[TaskId]) -> Option<Key> {
         let last_on = |node: &Node| {
             let mut charges = self.open.range((node.id, 0)..=(node.id, u64::MAX));
             let last = charges.rfind(|(_, open)| open.task.is_some_and(|it| tasks.contains(&it)));

@@ -3,11 +3,11 @@
 mod containers;
 mod counters;
 mod cpu_time;
+mod fast_path;
 mod lease;
 mod perf;
 mod polls;
 mod scopes;
-mod usual;
 
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
@@ -21,16 +21,16 @@ use super::{Charge, Handle};
 use crate::session_id::SessionId;
 use counters::Counters;
 use cpu_time::CpuTime;
+pub(super) use fast_path::FastCall;
+use fast_path::Ready;
 use instr_trace::journal::{Context, Kind, Nesting, Window};
-use instr_trace::model::{ContainerId, Strand};
+use instr_trace::model::{ContainerId, TaskId};
 use instr_trace::os::signals;
 use instr_trace::sync::holds_lock;
 use lease::Lease;
 pub(crate) use perf::Counter;
 use polls::Real;
 pub(super) use scopes::Scopes;
-use usual::Ready;
-pub(super) use usual::UsualCall;
 
 thread_local! {
     // It has no destructor, so it costs no check, and still works in those of other thread-locals.
@@ -126,9 +126,9 @@ pub(super) struct Task {
 /// Which calls a task's own nest in.
 #[derive(Clone, Copy)]
 pub(super) struct Lineage {
-    /// A task gets its strand when it first records.
-    strand: Strand,
-    parent: Strand,
+    /// A task gets its id when it first records.
+    task_id: TaskId,
+    parent: TaskId,
     is_thread: bool,
 }
 
@@ -136,23 +136,23 @@ impl Lineage {
     /// That of a task that this one starts. A future may well outlive the thread's own call that
     /// first polls it, so it only nests in that if `in_thread`.
     pub fn child(self, in_thread: bool) -> Self {
-        let parent = match self.strand {
-            _ if self.is_thread && !in_thread => Strand::NONE,
-            Strand::NONE => self.parent,
-            strand => strand,
+        let parent = match self.task_id {
+            _ if self.is_thread && !in_thread => TaskId::NONE,
+            TaskId::NONE => self.parent,
+            task_id => task_id,
         };
-        Self { strand: Strand::NONE, parent, is_thread: false }
+        Self { task_id: TaskId::NONE, parent, is_thread: false }
     }
 
-    pub fn is(self, strand: Strand) -> bool {
-        self.strand == strand
+    pub fn is(self, task_id: TaskId) -> bool {
+        self.task_id == task_id
     }
 }
 
 impl Task {
     /// A thread's own.
     const OWN: Self = Self {
-        lineage: Lineage { strand: Strand::NONE, parent: Strand::NONE, is_thread: true },
+        lineage: Lineage { task_id: TaskId::NONE, parent: TaskId::NONE, is_thread: true },
         operation: None,
         charge: None,
         cancelled: false,
@@ -174,9 +174,9 @@ pub(super) struct Enclosing {
     pub nesting: Nesting,
 }
 
-fn new_strand() -> Strand {
+fn new_task_id() -> TaskId {
     static NEXT: AtomicU32 = AtomicU32::new(1);
-    Strand(NEXT.fetch_add(1, Relaxed).max(1))
+    TaskId(NEXT.fetch_add(1, Relaxed).max(1))
 }
 
 pub(super) struct Thread {
@@ -221,10 +221,10 @@ impl Thread {
     #[inline(always)]
     pub fn context(&mut self, container: ContainerId) -> Context {
         let lineage = &mut self.task.lineage;
-        if lineage.strand == Strand::NONE {
-            lineage.strand = new_strand();
+        if lineage.task_id == TaskId::NONE {
+            lineage.task_id = new_task_id();
         }
-        Context { container, strand: lineage.strand, parent: lineage.parent }
+        Context { container, task_id: lineage.task_id, parent: lineage.parent }
     }
 
     pub fn started(&mut self, session: &Arc<Session>) {

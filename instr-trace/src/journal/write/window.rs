@@ -58,7 +58,7 @@ impl Window {
         }
     }
 
-    /// Returns false: the record at hand takes the long way, and the next is short again.
+    /// Returns false: the record at hand takes the slow path, and the next is short again.
     #[cold]
     #[inline(never)]
     fn begin_epoch(&mut self, ticks: u64) -> bool {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::last_arrival;
 use crate::model::{Behavior, Catalog, CommunicatorId, WorldRank};
-use crate::report::{Findings, ProblemKind, Whose, listed};
+use crate::report::{Affected, Findings, ProblemKind, listed};
 use crate::resolve::groups::Groups;
 use crate::resolve::step::{Mark, Step, StepId, Steps};
 
@@ -111,9 +111,9 @@ impl PendingCollectives {
             let members = groups.get(step.communicator).map_or(&[][..], |group| group.members());
             let is_absent = |member: &_| called.get(member).is_none_or(|&count| count <= earlier);
             let absent: Vec<WorldRank> = members.iter().copied().filter(is_absent).collect();
-            let (whose, kind) = (Whose::Ranks(&absent), ProblemKind::IncompleteCollective);
-            let is_explained = findings.explain(whose, kind);
-            findings.add_about(whose, kind, step.site, 1, || {
+            let (affected, kind) = (Affected::Ranks(&absent), ProblemKind::IncompleteCollective);
+            let is_explained = findings.explain(affected, kind);
+            findings.add_about(affected, kind, step.site, 1, || {
                 let (rank, name, absent) = (step.rank, name(&step, catalog), listed(&absent));
                 match is_explained {
                     true => {

@@ -16,7 +16,7 @@ use super::groups::Groups;
 use super::post::Posted;
 use super::step::{Mark, Step, StepId, StepKind, Steps};
 use crate::model::{BLOCKING_BYTES, Catalog, TypeId};
-use crate::report::{Findings, ProblemKind, Whose};
+use crate::report::{Affected, Findings, ProblemKind};
 use channel::Channel;
 pub(super) use collectives::PendingCollectives;
 use concurrent::ConcurrentReceives;
@@ -184,16 +184,16 @@ fn report_half(step: &Step, catalog: &Catalog, findings: &mut Findings) {
         StepKind::Receive => ProblemKind::UnsentReceive,
         _ => ProblemKind::HalfLink,
     };
-    let whose = match kind == ProblemKind::HalfLink || step.is(Mark::AnySource) {
-        true => Whose::Anyone,
-        false => Whose::Ranks(std::slice::from_ref(&step.peer)),
+    let affected = match kind == ProblemKind::HalfLink || step.is(Mark::AnySource) {
+        true => Affected::Anyone,
+        false => Affected::Ranks(std::slice::from_ref(&step.peer)),
     };
     // Where records are missing, nobody knows what never happened.
-    let [never_received, never_sent] = match findings.explain(whose, kind) {
+    let [never_received, never_sent] = match findings.explain(affected, kind) {
         true => ["has no receive in the trace", "has no send in the trace"],
         false => ["was never received", "was never sent"],
     };
-    findings.add_about(whose, kind, step.site, 1, || {
+    findings.add_about(affected, kind, step.site, 1, || {
         let Step { rank, peer, tag, .. } = *step;
         let source =
             if step.is(Mark::AnySource) { "any rank".into() } else { format!("rank {peer}") };

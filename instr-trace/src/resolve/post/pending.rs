@@ -8,7 +8,7 @@ use super::address::PeerResolver;
 use super::arguments::{Arguments, NamedRequest};
 use super::requests::Requests;
 use crate::model::{Completes, ContainerDef, ContainerId, Peer, Time, WorldRank};
-use crate::report::{Findings, ProblemKind, Whose};
+use crate::report::{Affected, Findings, ProblemKind};
 use crate::resolve::step::{Detail, Mark, Step, StepId, StepKind, Steps};
 
 #[derive(Default)]
@@ -176,8 +176,8 @@ impl Pending {
                 _ => "had not completed the request of this call when the trace ended",
             };
             let ContainerDef { name, rank, .. } = &out.catalog.containers[step.container];
-            let whose = Whose::Ranks(rank.as_slice());
-            out.findings.add_about(whose, kind, step.site, 1, || format!("`{name}` {what}"));
+            let affected = Affected::Ranks(rank.as_slice());
+            out.findings.add_about(affected, kind, step.site, 1, || format!("`{name}` {what}"));
         }
         Ok(self.unsettled)
     }

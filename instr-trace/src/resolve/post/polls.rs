@@ -6,7 +6,7 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use crate::journal::Record;
-use crate::model::{ContainerId, Strand, Time, is_work_between_polls};
+use crate::model::{ContainerId, TaskId, Time, is_work_between_polls};
 use crate::resolve::step::{Detail, Step, StepId, Steps};
 
 /// Failed polls with nothing but short gaps and sleeps between them.
@@ -19,12 +19,12 @@ pub(super) struct PollLoop {
 }
 
 pub(super) struct PollLoops {
-    open: FxHashMap<(ContainerId, Strand), PollLoop>,
+    open: FxHashMap<(ContainerId, TaskId), PollLoop>,
     is_simulated: bool,
 }
 
-fn caller(record: &Record<'_>) -> (ContainerId, Strand) {
-    (record.context.container, record.context.strand)
+fn caller(record: &Record<'_>) -> (ContainerId, TaskId) {
+    (record.context.container, record.context.task_id)
 }
 
 impl PollLoops {

@@ -3,12 +3,12 @@
 mod containers;
 mod definitions;
 mod determinism;
+mod fast_path;
 mod hiding;
 mod large;
 mod outputs;
 mod report;
 mod resources;
-mod short_way;
 mod skewed;
 mod tracers;
 mod traps;

@@ -5,12 +5,12 @@
 //! A two-word [`Context`] record says whose the following records are, and starts every block.
 
 use super::{Context, Flag, Head, Kind, ShortHead, Stamp};
-use crate::model::{ContainerId, Strand, Time};
+use crate::model::{ContainerId, TaskId, Time};
 
 impl Context {
     /// The two words of the record that switches to this context.
     pub(crate) fn words(self) -> [u64; 2] {
-        let ids = u64::from(self.strand.0) << 32 | u64::from(self.container.0);
+        let ids = u64::from(self.task_id.0) << 32 | u64::from(self.container.0);
         [(Kind::Context as u64) << 1 | u64::from(self.parent.0) << 32, ids]
     }
 
@@ -18,8 +18,8 @@ impl Context {
     pub(in crate::journal) fn from_words([first, ids]: [u64; 2]) -> Self {
         Self {
             container: ContainerId(ids as u32),
-            strand: Strand((ids >> 32) as u32),
-            parent: Strand((first >> 32) as u32),
+            task_id: TaskId((ids >> 32) as u32),
+            parent: TaskId((first >> 32) as u32),
         }
     }
 }

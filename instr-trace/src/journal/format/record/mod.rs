@@ -10,7 +10,7 @@ pub use head::{Flag, Head, Kind, Nesting};
 pub(crate) use short::Epoch;
 pub use short::ShortHead;
 
-use crate::model::{ContainerId, Strand, Time};
+use crate::model::{ContainerId, TaskId, Time};
 
 /// When a record was made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,9 +27,9 @@ pub struct Context {
     /// The container.
     pub container: ContainerId,
     /// The thread or the asynchronous task.
-    pub strand: Strand,
+    pub task_id: TaskId,
     /// For a task, the task that first polled it.
-    pub parent: Strand,
+    pub parent: TaskId,
 }
 
 /// A record as it is read back.

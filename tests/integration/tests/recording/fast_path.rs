@@ -1,5 +1,5 @@
-//! The usual call is recorded in one word and written in runs. Whichever way a call takes, the
-//! trace must be the same.
+//! The fast path records a call in one word and writes it in batches. The trace must be the same
+//! whichever path a call takes.
 
 use instr_core::{Builder, Container, Extra, Tracer, mpi::Rank, mpi_call, state};
 use instr_tests::{Traced, calls, for_random};
@@ -112,7 +112,7 @@ fn shape(builder: Builder, program: &[Call]) -> impl PartialEq + use<> {
 #[test]
 fn a_filter_that_hides_nothing_changes_nothing() {
     for_random(24, &programs(), |program| {
-        // With any filter, every call takes the long way.
+        // With any filter, every call takes the slow path.
         let long = shape(Tracer::builder().filter("nothing=off"), &program);
         prop_assert!(shape(Tracer::builder(), &program) == long);
         Ok(())

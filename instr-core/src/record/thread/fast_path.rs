@@ -1,16 +1,16 @@
-//! The short way for the usual call: on the CPU's counter, with no filter or pause, in the
-//! container that the thread entered last, and with few fields.
+//! The fast path of recording. It applies to a call that uses the CPU's counter, has no filter or
+//! pause, is in the container that the thread entered last, and has few fields.
 //!
-//! The reading of the counter waits for all loads before it. So what such a call needs lies ready in
-//! the thread, and any other use of the thread's state clears it.
+//! Reading the counter waits for all earlier loads. So the thread caches what such a call needs,
+//! and any other use of the thread's state clears that cache.
 
 use instr_trace::journal::{Context, Nesting, ShortHead};
-use instr_trace::model::{ContainerId, Strand, TypeId};
+use instr_trace::model::{ContainerId, TaskId, TypeId};
 use instr_trace::os;
 use instr_trace::sync::holds_lock;
 
 use super::{Enclosing, Thread};
-use crate::record::Role;
+use crate::record::CallClass;
 use crate::record::containers::When;
 use crate::registry::{Site, Slot};
 use crate::session_id::SessionId;
@@ -22,7 +22,7 @@ pub(crate) struct Owner(u64, u64);
 impl Owner {
     fn new(session: SessionId, context: Context) -> Self {
         let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
-        Self(pair(session.0, context.container.0), pair(context.strand.0, context.parent.0))
+        Self(pair(session.0, context.container.0), pair(context.task_id.0, context.parent.0))
     }
 
     #[inline(always)]
@@ -32,12 +32,12 @@ impl Owner {
 
     #[inline(always)]
     pub fn context(self) -> Context {
-        let (container, strand) = (ContainerId((self.0 >> 32) as u32), Strand(self.1 as u32));
-        Context { container, strand, parent: Strand((self.1 >> 32) as u32) }
+        let (container, task_id) = (ContainerId((self.0 >> 32) as u32), TaskId(self.1 as u32));
+        Context { container, task_id, parent: TaskId((self.1 >> 32) as u32) }
     }
 }
 
-/// Whose the window's next record is.
+/// The cached owner of the window's next record.
 pub(super) struct Ready {
     /// Its session is `NONE` if nothing is ready.
     owner: Owner,
@@ -56,29 +56,29 @@ impl Ready {
     }
 }
 
-/// A call that takes the short way.
+/// A call that takes the fast path.
 #[derive(Clone, Copy)]
-pub(crate) struct UsualCall {
-    /// That of its entry.
+pub(crate) struct FastCall {
+    /// The head of its entry record.
     pub head: ShortHead,
     pub owner: Owner,
 }
 
 impl Thread {
-    /// The call that would begin now, if it is a usual one.
+    /// The call that would begin now, if it can take the fast path.
     #[inline(always)]
-    pub fn usual_call(&mut self, site: &Site, slot: &Slot, role: Role) -> Option<UsualCall> {
+    pub fn fast_call(&mut self, site: &Site, slot: &Slot, class: CallClass) -> Option<FastCall> {
         if self.ready.owner.0 == 0 {
             self.get_ready()?;
         }
-        let is_operation = role != Role::State;
+        let is_operation = class != CallClass::State;
         // The exit may need the slow path, which a thread that holds a lock can't take.
-        let is_usual = slot.fits(self.ready.container_type)
+        let is_fast = slot.fits(self.ready.container_type)
             && !holds_lock()
             && self.lease.as_ref()?.session.is_plain()
             && (!is_operation || self.ready.takes_operations && self.task.operation.is_none());
-        let head = ShortHead::new(site.id(), slot.value()).filter(|_| is_usual)?;
-        Some(UsualCall {
+        let head = ShortHead::new(site.id(), slot.value()).filter(|_| is_fast)?;
+        Some(FastCall {
             head: if is_operation { head.of_operation() } else { head },
             owner: self.ready.owner,
         })
@@ -105,12 +105,12 @@ impl Thread {
         })
     }
 
-    /// Appends a call's entry. Returns false, having done nothing, if it has to take the long way.
+    /// Appends a call's entry. Returns false, having done nothing, if it has to take the slow path.
     #[inline(always)]
-    pub fn try_enter(&mut self, call: UsualCall, role: Role, payload: &[[u8; 8]]) -> bool {
+    pub fn try_enter(&mut self, call: FastCall, class: CallClass, payload: &[[u8; 8]]) -> bool {
         let entered = self.try_write_short(call.owner, call.head, payload);
-        if entered && role != Role::State {
-            let nesting = if role == Role::Collective {
+        if entered && class != CallClass::State {
+            let nesting = if class == CallClass::Collective {
                 Nesting::InsideCollective
             } else {
                 Nesting::InsideOther
@@ -121,9 +121,9 @@ impl Thread {
         entered
     }
 
-    /// Likewise for the exit of a call that has succeeded.
+    /// Like `try_enter`, for the exit of a call that has succeeded.
     #[inline(always)]
-    pub fn try_exit(&mut self, call: UsualCall, payload: &[[u8; 8]]) -> bool {
+    pub fn try_exit(&mut self, call: FastCall, payload: &[[u8; 8]]) -> bool {
         let exited = self.try_write_short(call.owner, call.head.of_exit(), payload);
         if exited && call.head.is_operation() {
             self.task.operation = None;
