@@ -3,7 +3,6 @@
 //!
 //! This crate serves instr's own crates, and its API may change in any release. To trace a program,
 //! depend on `instr-core`, which re-exports the stable types.
-#![allow(missing_docs)]
 
 // The steps, in the order in which data flows through them.
 pub mod journal;

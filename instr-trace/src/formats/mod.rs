@@ -38,6 +38,7 @@ type Open = fn(&Target, &Catalog, &Options) -> io::Result<Box<dyn Format>>;
 
 /// A format that takes the events as they are.
 pub struct FormatEntry {
+    /// The name that options and the command choose it by.
     pub name: &'static str,
     /// Whether it wants the ranks' moves, and so the time between operations.
     pub replays: bool,
@@ -45,6 +46,7 @@ pub struct FormatEntry {
     pub kind: FileKind,
     /// Fails, leaving nothing behind, if the output can't be written.
     pub check: fn(&Target) -> io::Result<()>,
+    /// Starts the output.
     pub open: Open,
 }
 
@@ -53,7 +55,9 @@ inventory::collect!(FormatEntry);
 /// A registered format of either kind.
 #[derive(Clone, Copy)]
 pub enum Registered {
+    /// A built-in format.
     Entry(&'static FormatEntry),
+    /// A plug-in's format.
     Plugin(&'static FormatPlugin),
 }
 
@@ -71,6 +75,7 @@ impl Registered {
         names.join(", ")
     }
 
+    /// The format called `name`, in any case. Fails if there is none, or more than one.
     pub fn find(name: &str) -> io::Result<Self> {
         let mut found = Self::all().filter(|(known, _)| known.eq_ignore_ascii_case(name));
         match (found.next(), found.next()) {
@@ -84,7 +89,8 @@ impl Registered {
         }
     }
 
-    pub fn replays(self) -> bool {
+    /// Whether the format needs the ranks' operations for a replay.
+    pub(crate) fn replays(self) -> bool {
         matches!(self, Self::Entry(entry) if entry.replays)
     }
 
@@ -104,7 +110,8 @@ impl Registered {
         }
     }
 
-    pub fn open(
+    /// Starts an output in this format.
+    pub(crate) fn open(
         self,
         target: &Target,
         catalog: &Catalog,

@@ -6,8 +6,8 @@ mod store;
 mod write;
 
 pub use format::entry::{Entry, Output};
-pub use format::fields::Key;
-pub use format::fields::{Field, Payload, Value, extra_in, fields_in};
+pub(crate) use format::fields::{Field, extra_in, fields_in};
+pub use format::fields::{Key, Payload, Value};
 pub(crate) use format::file_header::FileHeader;
 pub use format::file_identity::FileIdentity;
 pub use format::member::{Alignment, ClockId, Member, RunId};

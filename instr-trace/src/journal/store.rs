@@ -11,9 +11,19 @@ use crate::os::{self, Descriptor, files};
 use crate::spill::Location;
 use crate::sync::lock;
 
+/// Bytes that are read and written at offsets.
 #[derive(Debug)]
 pub enum Store {
-    File { file: Descriptor, path: PathBuf, spill: Location },
+    /// A file.
+    File {
+        /// The open file.
+        file: Descriptor,
+        /// The path that it was opened at.
+        path: PathBuf,
+        /// Where the temporary files go that reading it needs.
+        spill: Location,
+    },
+    /// Memory, for a tracer that touches no disk.
     Memory(Mutex<Vec<u8>>),
 }
 
@@ -53,6 +63,7 @@ impl Store {
         self
     }
 
+    /// An empty store in memory.
     pub fn in_memory() -> Self {
         Self::Memory(Mutex::default())
     }
@@ -77,7 +88,7 @@ impl Store {
     }
 
     /// Removes the scratch files that a process was killed in making.
-    pub fn sweep(&self, process: u32) {
+    pub(crate) fn sweep(&self, process: u32) {
         let stem = self.path().map(|path| path.with_file_name("instr")).unwrap_or_default();
         let left = files::find_unique(&stem, "scratch").filter(|found| found.1 == process);
         left.for_each(|(path, _)| _ = fs::remove_file(path));
@@ -88,6 +99,7 @@ impl Store {
         self.with_file(File::metadata).ok_or(io::ErrorKind::Unsupported)?
     }
 
+    /// The path that its file was opened at.
     pub fn path(&self) -> Option<&Path> {
         match self {
             Self::File { path, .. } => Some(path),
@@ -135,7 +147,7 @@ impl Store {
     }
 
     /// Bytes of a store in memory that were never written read as zeros.
-    pub fn read_at(&self, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    pub(crate) fn read_at(&self, bytes: &mut [u8], offset: u64) -> io::Result<()> {
         match self {
             Self::File { file, .. } => file.with(|file| files::read_at(file, bytes, offset)),
             Self::Memory(memory) => {
@@ -149,7 +161,7 @@ impl Store {
         }
     }
 
-    pub fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
+    pub(crate) fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
         match self {
             Self::File { file, .. } => file.with(|file| files::write_at(file, bytes, offset)),
             Self::Memory(memory) => {

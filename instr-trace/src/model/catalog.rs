@@ -26,56 +26,75 @@ pub enum TypeKind {
 
 /// What a field of extra data holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub enum FieldKind {
+    /// A signed or an unsigned integer.
     Integer,
+    /// A floating-point number.
     Float,
+    /// A string.
     Text,
 }
 
+/// The definition of a type.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TypeDef {
+    /// What it is a type of.
     pub kind: TypeKind,
+    /// Its name in the trace.
     pub name: String,
     /// A container type's parent, a link type's start, or the container type that any other type
     /// is on. `None` fits any container.
     pub on: Option<TypeId>,
     /// A link type's end.
     pub to: Option<TypeId>,
+    /// Its colour, which only variables show.
     pub color: Color,
+    /// Who declared it.
     pub origin: Origin,
 }
 
 /// Who declares a type. Only the program's derived types are written to traces that don't use them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
+    /// The program, with a derive.
     Derived,
+    /// instr itself.
     BuiltIn,
+    /// The program, by name at run time.
     RunTime,
     /// A variable that counts the use of a category.
     Category,
 }
 
+/// The definition of a value of a state, event or link type.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ValueDef {
+    /// The type that it is a value of.
     pub owner: TypeId,
+    /// Its name in the trace.
     pub name: String,
     /// A function's own name, if other states of the program have it too. `name` then has a part
     /// of the function's path, which a trace only shows if it uses one of those others.
     pub short_name: Option<String>,
+    /// Its colour.
     pub color: Color,
     /// Whether it is only written to a trace that uses it: the filter hides it, or it is declared
     /// at run time, in an order that may differ from run to run.
     pub on_demand: bool,
 }
 
+/// The definition of a call site.
 #[derive(Clone, Debug, Default)]
 pub struct SiteDef {
     /// The annotated function's path; empty for a call on a handle.
     pub function: Cow<'static, str>,
+    /// The source file.
     pub file: Cow<'static, str>,
+    /// The line in that file.
     pub line: u32,
+    /// The operation that its calls perform, if any.
     pub operation: Option<&'static Operation>,
+    /// The place in the program that called a real MPI function.
     pub caller: super::Caller,
 }
 
@@ -89,30 +108,41 @@ impl SiteDef {
     }
 }
 
+/// The definition of the fields of one kind of extra data.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LayoutDef {
+    /// The name of the struct.
     pub name: String,
     /// Whether it is only written to a Paje file that uses it: it is a TI line's, or is declared at
     /// run time.
     pub on_demand: bool,
+    /// Its fields, in order.
     pub fields: Vec<FieldDef>,
 }
 
+/// One field of extra data.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FieldDef {
+    /// Its name.
     pub name: String,
+    /// What it holds.
     pub kind: FieldKind,
 }
 
+/// The definition of a container.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ContainerDef {
+    /// Its type.
     pub kind: TypeId,
     /// The root is its own parent.
     pub parent: ContainerId,
+    /// Its name in the trace.
     pub name: String,
+    /// The rank that it stands for, if any.
     pub rank: Option<WorldRank>,
 }
 
+/// The definition of a communicator.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CommunicatorDef {
     /// The id that the program gives it.
@@ -124,21 +154,34 @@ pub struct CommunicatorDef {
 /// One entry of a [`Catalog`]. Each kind is numbered in the order of its definitions.
 #[derive(Clone, Debug)]
 pub enum Definition {
+    /// A type.
     Type(TypeDef),
+    /// A value.
     Value(ValueDef),
+    /// A call site.
     Site(SiteDef),
+    /// A layout of extra data.
     Layout(LayoutDef),
+    /// A container.
     Container(ContainerDef),
+    /// A communicator.
     Communicator(CommunicatorDef),
 }
 
+/// All definitions of a trace. Records and events refer to them by id.
 #[derive(Clone, Debug)]
 pub struct Catalog {
+    /// The types, starting with the root's.
     pub types: IdVec<TypeId, TypeDef>,
+    /// The values of all state, event and link types.
     pub values: IdVec<ValueId, ValueDef>,
+    /// The call sites, starting with the unknown one.
     pub sites: IdVec<SiteId, SiteDef>,
+    /// The layouts of extra data.
     pub layouts: IdVec<LayoutId, LayoutDef>,
+    /// The containers, starting with the root. A parent comes before its children.
     pub containers: IdVec<ContainerId, ContainerDef>,
+    /// The communicators, starting with the world.
     pub communicators: IdVec<CommunicatorId, CommunicatorDef>,
     /// The roles that a reader has found. Values beyond its end are ordinary.
     pub roles: IdVec<ValueId, Role>,

@@ -11,18 +11,28 @@ use super::{
 /// lives from before its first event until after its last. A writer gets events in time order.
 #[derive(Clone, Copy, Debug)]
 pub enum Event<'a> {
+    /// A container begins to exist.
     Create(ContainerId),
+    /// A container ends.
     Destroy(ContainerId),
+    /// A state begins.
     Push {
+        /// The container that it is on.
         container: ContainerId,
+        /// The state.
         value: ValueId,
         /// Whether it comes from `set_state`. The stack is then empty.
         set: bool,
+        /// The fields of its operation, if it is one.
         operation: Option<OperationFields>,
+        /// The extra data of its beginning.
         data: Option<Data<'a>>,
     },
+    /// The innermost state of a type ends.
     Pop {
+        /// The container that it is on.
         container: ContainerId,
+        /// The type of the state.
         state_type: TypeId,
         /// The call site that pushed the state.
         site: SiteId,
@@ -40,16 +50,24 @@ pub enum Event<'a> {
         /// Whether the reader has inferred it from another writer's states and links.
         is_inferred: bool,
     },
+    /// Something happens at one instant.
     Instant {
+        /// The container that it happens on.
         container: ContainerId,
+        /// What happens.
         value: ValueId,
+        /// Its extra data.
         data: Option<Data<'a>>,
     },
     /// A variable's first change is a [`Change::Set`].
     Variable {
+        /// The container that has the variable.
         container: ContainerId,
+        /// The variable.
         variable: TypeId,
+        /// How it changes.
         change: Change,
+        /// The number that it is set to or changed by.
         amount: f64,
         /// What it is after the change.
         value: f64,
@@ -72,17 +90,25 @@ impl Event<'_> {
     }
 }
 
+/// How a variable changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
+    /// It gets a new value.
     Set,
+    /// It increases.
     Add,
+    /// It decreases.
     Sub,
 }
 
+/// A link or a message, with both of its ends.
 #[derive(Clone, Copy, Debug)]
 pub struct Arrow {
+    /// Its value, which belongs to a link type.
     pub value: ValueId,
+    /// The container where it starts.
     pub from: ContainerId,
+    /// The container where it ends.
     pub to: ContainerId,
     /// Unique among the arrows of its type.
     pub number: u64,
@@ -92,6 +118,7 @@ pub struct Arrow {
     pub times: [Time; 2],
     /// The bytes that go between two actors, known at its start.
     pub volume: Option<u64>,
+    /// The message, if it is one.
     pub message: Option<Message>,
 }
 
@@ -109,14 +136,18 @@ pub struct LinkRecords<'a> {
 }
 
 impl Arrow {
+    /// Its size, if that is known.
     pub fn bytes(&self) -> Option<u64> {
         self.message.map_or(self.volume, |message| message.bytes)
     }
 }
 
+/// What an arrow knows of its message.
 #[derive(Clone, Copy, Debug)]
 pub struct Message {
+    /// The tag.
     pub tag: i64,
+    /// The size, if it is known.
     pub bytes: Option<u64>,
     /// When the receive was posted.
     pub posted: Time,
@@ -125,16 +156,20 @@ pub struct Message {
 /// What the state of an operation says about it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct OperationFields {
+    /// The size of the call's data, if it is known.
     pub bytes: Option<u64>,
     /// A collective's communicator: 0 for the world, and the others numbered as they appear.
     pub communicator: Option<u32>,
+    /// The root of a collective that has one.
     pub root: Option<WorldRank>,
 }
 
 /// The values of an `Extra` or `Action` struct, one for each field of its layout.
 #[derive(Clone, Copy, Debug)]
 pub struct Data<'a> {
+    /// The names and kinds of the fields.
     pub layout: LayoutId,
+    /// A value for each field.
     pub values: &'a [FieldValue<'a>],
 }
 

@@ -12,6 +12,7 @@ use super::values::{
 /// the default as a value and as text.
 macro_rules! options {
     ($($(#[doc = $help:literal])+ $name:literal $(| $earlier:literal)* => $field:ident: $kind:ty = $default:expr, $shown:literal;)*) => {
+        /// The values of all options.
         #[derive(Clone, Debug)]
         pub struct Options {
             $(

@@ -45,6 +45,7 @@ pub enum TiDialect {
     Of2017,
 }
 
+/// The number of decimals that times are written with.
 #[derive(Clone, Copy, Debug)]
 pub struct Precision(pub u32);
 
@@ -52,15 +53,20 @@ pub struct Precision(pub u32);
 #[derive(Clone, Copy, Debug)]
 pub struct HostSpeed(pub f64);
 
+/// How long to wait for other ranks.
 #[derive(Clone, Copy, Debug)]
 pub struct Timeout(pub Duration);
 
 /// What an output is written as.
 #[derive(Clone, Debug, PartialEq)]
 pub enum FormatName {
+    /// A Paje file.
     Paje,
+    /// A time-independent trace, which SimGrid replays.
     Ti,
+    /// A Perfetto trace.
     Perfetto,
+    /// A graph of the platform.
     Graphviz,
     /// A plug-in's format. Whether one has this name is checked later.
     Plugin(String),
@@ -79,6 +85,7 @@ impl FormatName {
     }
 }
 
+/// The performance counters to record.
 #[derive(Clone, Debug, Default)]
 pub struct Counters(pub Vec<CounterKind>);
 
@@ -90,6 +97,7 @@ pub struct CallDepth(pub usize);
 macro_rules! option_enum {
     ($kind:ident: $first:ident = $first_text:literal $(, $variant:ident = $text:literal)*) => {
         impl $kind {
+            /// The value as an option spells it.
             pub fn text(self) -> &'static str {
                 match self {
                     Self::$first => $first_text,

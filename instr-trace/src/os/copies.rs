@@ -154,7 +154,6 @@ mod elf {
     any(target_arch = "x86_64", target_arch = "aarch64"),
     not(miri)
 )))]
-#[allow(missing_docs)]
 mod elf {
     pub fn for_each_other(_visit: impl FnMut(&super::Status)) {}
 

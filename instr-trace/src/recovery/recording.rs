@@ -41,6 +41,7 @@ const RANK_NOTE: &str = "rank";
 /// What a process is asked.
 #[derive(Clone, Debug)]
 pub struct Request {
+    /// The folder that the journals go to.
     pub folder: PathBuf,
     /// They replace the process's own, unless there is none.
     pub outputs: Vec<Output>,
@@ -49,6 +50,7 @@ pub struct Request {
 }
 
 impl Request {
+    /// Reads what `instr record` has put in the environment, if the process runs under it.
     pub fn from_environment() -> Option<Self> {
         let folder = env::var_os(FOLDER).filter(|folder| !folder.is_empty())?.into();
         let output = |(name, path): (OsString, OsString)| {

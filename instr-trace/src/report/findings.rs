@@ -29,10 +29,12 @@ struct Tally {
 }
 
 impl Findings {
+    /// Counts a problem. `describe` is called only for the first of its kind at this site.
     pub fn add(&mut self, kind: ProblemKind, site: SiteId, describe: impl FnOnce() -> String) {
         self.add_many(kind, site, 1, describe);
     }
 
+    /// Like [`add`](Self::add), for a problem that arose `count` times.
     pub fn add_many(
         &mut self,
         kind: ProblemKind,
@@ -45,7 +47,7 @@ impl Findings {
 
     /// Adds a problem that concerns only some ranks. Only their missing records can explain it.
     #[cold]
-    pub fn add_about(
+    pub(crate) fn add_about(
         &mut self,
         affected: Affected<'_>,
         kind: ProblemKind,
@@ -61,7 +63,7 @@ impl Findings {
     }
 
     /// Whether such a problem would be a consequence of one that is known.
-    pub fn explain(&self, affected: Affected<'_>, kind: ProblemKind) -> bool {
+    pub(crate) fn explain(&self, affected: Affected<'_>, kind: ProblemKind) -> bool {
         self.gaps.cause_of(kind, affected).is_some()
     }
 
@@ -82,6 +84,7 @@ impl Findings {
         causes.map(|(heading, tally)| (heading.kind, tally.description.as_str()))
     }
 
+    /// Adds the problems of `other`.
     pub fn merge(&mut self, other: Self) {
         self.gaps.merge(other.gaps);
         for (key, Tally { count, description }) in other.tallies {
@@ -92,6 +95,7 @@ impl Findings {
         }
     }
 
+    /// Puts the problems and notes into `report`, with their call sites.
     pub fn add_to(self, report: &mut Report, catalog: &Catalog) {
         let problem = |(TallyKey { kind, site, cause }, Tally { count, description })| {
             let site = catalog.sites.get(site).filter(|_| site != SiteId::UNKNOWN);

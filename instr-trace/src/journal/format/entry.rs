@@ -12,44 +12,59 @@ use crate::report::ProblemKind;
 /// A file that the tracer means to write.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Output {
+    /// The name of its format.
     pub format: String,
+    /// Its absolute path.
     pub path: PathBuf,
 }
 
 impl Output {
+    /// Its format and its path.
     pub fn as_pair(&self) -> (&str, &Path) {
         (&self.format, &self.path)
     }
 }
 
+/// One item of a journal's catalog stream.
 #[derive(Clone, Debug)]
 pub enum Entry {
+    /// A type, value, call site, layout, container or communicator.
     Definition(Definition),
+    /// An option that was set.
     Setting {
+        /// The option's name.
         name: String,
+        /// Its value, as text.
         value: String,
     },
+    /// A file to write when the trace ends.
     Output(Output),
     /// The tracer's clock is simulated.
     Simulated,
     /// The tracer was flushed or finished: at this simulated time, or at the last reading of the
     /// real clock.
     End(Time),
+    /// The file that the journal was created as.
     FileIdentity(FileIdentity),
     /// The process is a rank of a run.
     Member(Member),
+    /// A comparison of the rank's clock with that of rank 0.
     Alignment(Alignment),
     /// A problem with calls that left no record, with its count when the tracer finished.
     Finding {
+        /// The kind of problem.
         kind: ProblemKind,
+        /// The call site where it arose.
         site: SiteId,
+        /// How often it arose there.
         count: u64,
+        /// What happened the first time.
         description: String,
     },
 }
 
 /// Why an entry can't be used although its checksum is right.
-pub enum Unreadable {
+pub(crate) enum Unreadable {
     /// A later release wrote it.
     Unknown(String),
     Malformed,
@@ -121,7 +136,7 @@ impl Entry {
 
     /// Decodes an entry. Bytes after the known fields are ignored, so that a later release can add
     /// fields. `unknown` is called for a part that this release doesn't know and leaves out.
-    pub fn decode(bytes: &[u8], unknown: impl FnOnce(String)) -> Result<Self, Unreadable> {
+    pub(crate) fn decode(bytes: &[u8], unknown: impl FnOnce(String)) -> Result<Self, Unreadable> {
         let input = &mut Decoder(bytes);
         let code = input.byte().ok_or(Unreadable::Malformed)?;
         let tag = Tag::from_code(code)

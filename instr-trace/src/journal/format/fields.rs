@@ -14,21 +14,30 @@ const EXTENDED_KEY: u8 = 31;
 
 coded! {
     /// What a field says. A new key takes any unused number up to 255.
-    #[allow(missing_docs)]
     pub enum Key {
+        /// The destination of a send.
         Dst = 1,
+        /// The source of a receive.
         Src = 2,
+        /// The tag of a message.
         Tag = 3,
+        /// The tag of the receive in a `Sendrecv`.
         RecvTag = 4,
+        /// The root of a collective.
         Root = 5,
+        /// The size of a message or a link.
         Bytes = 6,
         /// One for each member of the communicator.
         BytesTo = 7,
+        /// The communicator.
         Comm = 8,
+        /// The communicator that the call creates.
         NewComm = 9,
         /// One for each request. A call that names requests has at least one, which may be empty.
         Request = 10,
+        /// An amount of work.
         Flops = 11,
+        /// The length of a pause.
         Seconds = 12,
         /// The call's `when` was false.
         Skipped = 13,
@@ -36,11 +45,15 @@ coded! {
         CpuTime = 14,
         /// The layout of the `Data` fields that follow.
         Layout = 15,
+        /// One field of the call's extra data.
         Data = 16,
         /// The layout of the `ActionData` fields that follow.
         ActionLayout = 17,
+        /// One argument of a user's own TI line.
         ActionData = 18,
+        /// The key that pairs the start and the end of a link.
         LinkKey = 19,
+        /// The number that a variable is set to or changed by.
         Amount = 20,
         /// Where a container migrates to.
         Container = 21,
@@ -79,8 +92,10 @@ coded! {
     }
 }
 
+/// The value of a field in a record.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Value<'a> {
+    /// A number, a text, or none.
     Given(FieldValue<'a>),
     /// A wildcard.
     Any,
@@ -88,8 +103,9 @@ pub enum Value<'a> {
     Missing,
 }
 
+/// A key with its value.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Field<'a> {
+pub(crate) struct Field<'a> {
     pub key: Key,
     pub value: Value<'a>,
 }
@@ -113,6 +129,7 @@ impl Payload {
         payload
     }
 
+    /// The encoded fields.
     #[inline]
     pub fn bytes(&self) -> &[u8] {
         self.0.bytes()
@@ -124,6 +141,7 @@ impl Payload {
         self.0.words(most)
     }
 
+    /// Appends a field.
     #[inline(always)]
     pub fn put(&mut self, key: Key, value: Value<'_>) {
         self.put_coded(key as u8, value);
@@ -172,16 +190,19 @@ impl Payload {
         }
     }
 
+    /// Appends a field that holds an unsigned integer.
     #[inline(always)]
     pub fn put_unsigned(&mut self, key: Key, number: u64) {
         self.put(key, Value::Given(FieldValue::Unsigned(number)));
     }
 
+    /// Appends a field that holds a signed integer.
     #[inline(always)]
     pub fn put_signed(&mut self, key: Key, number: i64) {
         self.put(key, Value::Given(FieldValue::Signed(number)));
     }
 
+    /// Appends a field that holds a float.
     #[inline(always)]
     pub fn put_float(&mut self, key: Key, number: f64) {
         self.put(key, Value::Given(FieldValue::Double(number)));
@@ -189,7 +210,7 @@ impl Payload {
 }
 
 impl Value<'_> {
-    pub fn unsigned(self) -> Option<u64> {
+    pub(crate) fn unsigned(self) -> Option<u64> {
         match self {
             Self::Given(FieldValue::Unsigned(number)) => Some(number),
             Self::Given(FieldValue::Signed(number)) => number.try_into().ok(),
@@ -197,14 +218,14 @@ impl Value<'_> {
         }
     }
 
-    pub fn signed(self) -> Option<i64> {
+    pub(crate) fn signed(self) -> Option<i64> {
         match self {
             Self::Given(FieldValue::Signed(number)) => Some(number),
             _ => None,
         }
     }
 
-    pub fn float(self) -> Option<f64> {
+    pub(crate) fn float(self) -> Option<f64> {
         match self {
             Self::Given(FieldValue::Double(number)) => Some(number),
             _ => None,
@@ -214,7 +235,7 @@ impl Value<'_> {
 
 /// The fields in `payload`, without those that only a later release knows.
 #[inline(always)]
-pub fn fields_in(payload: &[u8]) -> impl Iterator<Item = Field<'_>> {
+pub(crate) fn fields_in(payload: &[u8]) -> impl Iterator<Item = Field<'_>> {
     let mut decoder = Decoder(payload);
     std::iter::from_fn(
         #[inline(always)]
@@ -256,7 +277,7 @@ fn next_field<'a>(decoder: &mut Decoder<'a>) -> Option<(u8, Value<'a>)> {
 }
 
 /// The struct that `payload` holds under the keys `layout` and `data`, if it has one.
-pub fn extra_in(
+pub(crate) fn extra_in(
     payload: &[u8],
     layout: Key,
     data: Key,
