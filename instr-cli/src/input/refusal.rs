@@ -32,7 +32,7 @@ pub enum Refusal {
     NoReadableRecords(String),
     #[error("the window misses the trace, which runs from {start} to {end}")]
     WindowMisses { start: f64, end: f64 },
-    #[error("{}{limit}", Place(*line))]
+    #[error("{}{limit}", LinePrefix(*line))]
     PastLimit { line: u64, limit: Limit },
 }
 
@@ -65,9 +65,9 @@ impl fmt::Display for Limit {
 }
 
 /// The start of a message about a line.
-pub(super) struct Place(pub u64);
+pub(super) struct LinePrefix(pub u64);
 
-impl fmt::Display for Place {
+impl fmt::Display for LinePrefix {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.0 == 0 { Ok(()) } else { write!(formatter, "line {}: ", self.0) }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::refusal::{Limit, Place, Refusal};
+use super::refusal::{Limit, LinePrefix, Refusal};
 use super::text::Quoted;
 use crate::terminal;
 
@@ -100,7 +100,13 @@ pub struct Repair {
 
 impl fmt::Display for Repair {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}{}: {}", Place(self.line), self.kind, terminal::Plain(&self.detail))
+        write!(
+            formatter,
+            "{}{}: {}",
+            LinePrefix(self.line),
+            self.kind,
+            terminal::Plain(&self.detail)
+        )
     }
 }
 

@@ -23,7 +23,7 @@ pub struct Document<'a> {
     containers: Vec<Container<'a>>,
     findings: Vec<Finding>,
     traffic: Vec<Traffic>,
-    critical_path: Vec<Place>,
+    critical_path: Vec<RowInterval>,
     #[serde(flatten)]
     marks: Marks<'a>,
 }
@@ -53,11 +53,11 @@ struct Container<'a> {
 #[derive(Serialize)]
 struct Finding {
     text: String,
-    place: Option<Place>,
+    place: Option<RowInterval>,
 }
 
 #[derive(Serialize)]
-struct Place {
+struct RowInterval {
     container: Row,
     start: f64,
     end: f64,
@@ -82,7 +82,7 @@ impl<'a> Document<'a> {
         let rows = reading.catalog.path_order().map(|&place| Row(place));
         let containers = containers((reading, paths), &rows, &drawing.lifetimes);
         let (marks, losses) = pack(reading, drawing, &rows, &containers);
-        let place = |place: &analysis::Place| Place {
+        let place = |place: &analysis::Place| RowInterval {
             container: rows[place.container.id],
             start: place.start,
             end: place.end,

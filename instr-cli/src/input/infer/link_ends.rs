@@ -8,7 +8,7 @@ use super::call_kind::CallKind;
 use super::calls::Hold;
 use super::messages::{Received, Sent};
 use super::record::LinkId;
-use super::waits::{OpenCall, Waits};
+use super::waits::{PendingCall, Waits};
 
 impl Waits<'_> {
     #[inline(never)]
@@ -28,10 +28,12 @@ impl Waits<'_> {
             });
             let (blocks, starts_request) = match sender {
                 Some(open) if open.is_internal || open.communicator.is_some() => (false, false),
-                Some(OpenCall { kind: CallKind::Send | CallKind::Sendrecv, .. }) => (true, false),
-                Some(OpenCall { kind: CallKind::Renamed, .. }) => (true, true),
-                Some(OpenCall { kind: CallKind::StartSend, .. }) => (false, true),
-                Some(OpenCall { kind: CallKind::Collective(_) | CallKind::Local, .. }) => {
+                Some(PendingCall { kind: CallKind::Send | CallKind::Sendrecv, .. }) => {
+                    (true, false)
+                }
+                Some(PendingCall { kind: CallKind::Renamed, .. }) => (true, true),
+                Some(PendingCall { kind: CallKind::StartSend, .. }) => (false, true),
+                Some(PendingCall { kind: CallKind::Collective(_) | CallKind::Local, .. }) => {
                     (false, false)
                 }
                 // Its call took no time, and is over.
@@ -92,7 +94,7 @@ impl Waits<'_> {
     }
 
     /// Gives a call that returns its messages, and tells how many.
-    pub(super) fn receive_in(&mut self, id: ContainerId, open: &OpenCall) -> io::Result<usize> {
+    pub(super) fn receive_in(&mut self, id: ContainerId, open: &PendingCall) -> io::Result<usize> {
         let Some(actor) = &mut self.at[id] else { return Ok(0) };
         let (mut arrivals, is_last) = (mem::take(&mut actor.arrivals), actor.open.is_empty());
         let room = match open.kind {

@@ -22,7 +22,7 @@ pub use record::LinkId;
 
 use super::Timeline;
 use collectives::{CollectiveCounts, Group};
-use record::{Communicator, Record, Step};
+use record::{CommunicationRecord, Communicator, Step};
 use waits::Waits;
 
 /// What a reader had to guess or give up on.
@@ -38,7 +38,7 @@ pub struct Guesses {
 
 #[derive(Default)]
 pub struct Inference {
-    timeline: Timeline<Record>,
+    timeline: Timeline<CommunicationRecord>,
     collectives: CollectiveCounts,
     /// For each row, the latest time of a call and of a link.
     latest: IdVec<ContainerId, [Option<f64>; 2]>,
@@ -87,7 +87,7 @@ impl Inference {
         let latest = self.latest.grow_to(row);
         self.has_links_apart |= latest[1 - own] > Some(time);
         latest[own] = Some(latest[own].map_or(time, |latest| latest.max(time)));
-        self.timeline.add(time, &Record { time, row, step })
+        self.timeline.add(time, &CommunicationRecord { time, row, step })
     }
 
     /// Gives `sink` the waits of the states that have one of `kinds`. Those that turn out to
@@ -114,7 +114,7 @@ impl Inference {
                 sink.event(catalog, call.entered, &wait)
             })
         };
-        records.for_each(|Record { time, row, step }| {
+        records.for_each(|CommunicationRecord { time, row, step }| {
             match step {
                 Step::Enter(value, communicator) => kinds[value]
                     .map_or(Ok(()), |kind| waits.enter((time, row), (value, kind), communicator)),

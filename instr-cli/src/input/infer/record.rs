@@ -8,7 +8,7 @@ use instr_trace::spill::{Spilled, Words, pair, put, unpair};
 pub struct LinkId(pub u64);
 
 #[derive(Clone, Copy)]
-pub struct Record {
+pub struct CommunicationRecord {
     pub time: f64,
     /// The container itself, which may be a lane.
     pub row: ContainerId,
@@ -51,7 +51,7 @@ const DEPART: u32 = 3;
 const ARRIVE: u32 = 4;
 const TAG_BITS: u32 = 3;
 
-impl Spilled for Record {
+impl Spilled for CommunicationRecord {
     fn write(&self, block: &mut Vec<u8>) {
         let time = self.time.to_bits();
         let head = |tag: u32, id: u32| pair(self.row.0, id << TAG_BITS | tag);

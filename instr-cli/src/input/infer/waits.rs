@@ -13,7 +13,7 @@ use super::messages::Messages;
 use super::record::{Communicator, LinkId};
 use super::requests::Requests;
 
-pub struct OpenCall {
+pub struct PendingCall {
     pub call: Hold,
     pub row: ContainerId,
     pub kind: CallKind,
@@ -27,7 +27,7 @@ pub struct OpenCall {
 
 #[derive(Default)]
 pub struct Actor {
-    pub open: Vec<OpenCall>,
+    pub open: Vec<PendingCall>,
     /// The messages that have ended in an open call, with the time.
     pub arrivals: Vec<(LinkId, f64)>,
     pub requests: Requests,
@@ -86,7 +86,7 @@ impl<'a> Waits<'a> {
             actor.requests.begin_wait(&call, &mut self.calls)?;
         }
         let (is_wrapper, has_sent) = (false, false);
-        actor.open.push(OpenCall {
+        actor.open.push(PendingCall {
             call,
             row,
             kind,
@@ -155,9 +155,9 @@ impl<'a> Waits<'a> {
         &mut self,
         id: ContainerId,
         state: ValueId,
-        open: OpenCall,
+        open: PendingCall,
     ) -> io::Result<()> {
-        let OpenCall { call, kind, communicator, .. } = open;
+        let PendingCall { call, kind, communicator, .. } = open;
         let root = communicator.and_then(|communicator| communicator.root);
         let pattern = match kind {
             CallKind::Collective(pattern) | CallKind::StartCollective(pattern) => pattern,
