@@ -56,8 +56,10 @@ impl StandIns {
             }
             // Each lower rank takes memory too, so only a rank that a tracer could have made counts.
             let ContainerDef { rank, name, .. } = &mut catalog.containers[id];
-            let is_forged =
-                |rank: &mut WorldRank| rank.0 >= 1 << 24 || *name != format!("rank-{rank}");
+            let is_forged = |rank: &mut WorldRank| {
+                // The container of a capture is rank 0 under another name.
+                rank.0 >= 1 << 24 || (rank.0 > 0 && *name != format!("rank-{rank}"))
+            };
             self.made += u64::from(rank.take_if(is_forged).is_some());
         }
         self.made

@@ -20,9 +20,11 @@ pub struct Rows {
 impl Rows {
     pub fn read(dump: &PajeDump) -> Self {
         let without_key = |link| LinkRow { key: String::new(), ..link };
+        // The command's tests have a model of waits.
+        let without_wait = |state| StateRow { wait: None, ..state };
         Self {
             containers: dump.containers(),
-            states: dump.states(),
+            states: dump.states().into_iter().map(without_wait).collect(),
             events: dump.events(),
             variables: dump.variables(),
             links: dump.links().into_iter().map(without_key).collect(),
