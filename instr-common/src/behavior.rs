@@ -34,12 +34,27 @@ pub enum Behavior {
     NewCommunicator,
     /// Makes communicators from choices that the parent's members exchange first.
     SplitCommunicator,
+    /// Moves data with no call to pair it with. Only a real MPI has such operations.
+    Transfer(TransferKind),
     /// Declares work.
     Compute,
     /// Declares a sleep.
     Sleep,
     /// Writes a TI line of the user's own.
     Action,
+}
+
+/// Where a [`Behavior::Transfer`] moves its data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TransferKind {
+    /// To another rank's memory.
+    Put,
+    /// From another rank's memory.
+    Get,
+    /// To or from a file.
+    File,
+    /// To the rank's neighbours in a topology.
+    Neighbors,
 }
 
 /// Whether a send can block.

@@ -8,6 +8,6 @@ mod mpi_colors;
 mod operations;
 mod resemblance;
 
-pub use behavior::{Behavior, Collective, Completes, SendMode};
+pub use behavior::{Behavior, Collective, Completes, SendMode, TransferKind};
 pub use color::Color;
 pub use operations::{Field, Operation, is_mpi_name};

@@ -1,7 +1,7 @@
 //! The operations. Each row is the one declaration of an operation: `#[mpi_call]` checks keys
 //! against it, and a trace is resolved by its behaviour.
 
-use crate::behavior::{Behavior, Collective, Completes, SendMode};
+use crate::behavior::{Behavior, Collective, Completes, SendMode, TransferKind};
 
 macro_rules! fields {
     ($($field:ident: $keys:expr;)*) => {
@@ -130,6 +130,14 @@ operations! {
     "action": [Action] [] => Behavior::Action;
 }
 
+/// The operations that only a real MPI has. No function can have such a name.
+static TRANSFERS: &[Operation] = &[
+    operations!(@row "one-sided put", false, [], [], Behavior::Transfer(TransferKind::Put)),
+    operations!(@row "one-sided get", false, [], [], Behavior::Transfer(TransferKind::Get)),
+    operations!(@row "file access", false, [], [], Behavior::Transfer(TransferKind::File)),
+    operations!(@row "neighbor exchange", false, [], [], Behavior::Transfer(TransferKind::Neighbors)),
+];
+
 impl Field {
     /// The names of the parameters that give it, the most telling first.
     pub fn parameters(self) -> &'static [&'static str] {
@@ -152,7 +160,10 @@ impl Operation {
     /// The operation of that name, in any letter case. `PMPI_` counts as `MPI_`.
     pub fn find(name: &str) -> Option<&'static Self> {
         let name = name.to_ascii_lowercase().replacen("pmpi_", "mpi_", 1);
-        OPERATIONS.iter().find(|operation| operation.name.eq_ignore_ascii_case(&name))
+        OPERATIONS
+            .iter()
+            .chain(TRANSFERS)
+            .find(|operation| operation.name.eq_ignore_ascii_case(&name))
     }
 
     /// All operations.

@@ -37,5 +37,8 @@ mod caller;
 mod library;
 
 mod messages;
+#[allow(unsafe_code)]
+mod openmp;
+
 mod run;
 mod site;

@@ -16,21 +16,28 @@ macro_rules! site {
     ($name:ident as no_action) => {
         $crate::site::site!($name as "MPI_Probe")
     };
-    ($name:ident as $operation:expr) => {{
+    ($name:ident as $operation:expr) => {
+        $crate::site::site!(@ MpiState, stringify!($name), instr_macros::__mpi_color!($name), Some($operation))
+    };
+    // A state that is no MPI call.
+    (state $name:literal, $color:expr) => {
+        $crate::site::site!(@ NamedStates, $name, $color, None)
+    };
+    (@ $owner:ident, $name:expr, $color:expr, $operation:expr) => {{
         use instr_core::__private as core;
 
         #[core::distributed_slice(core::INSTR_SITES)]
         #[linkme(crate = core::linkme)]
         static SITE: core::Site = core::Site::new(
             // `instr-core` tells real calls from annotated ones by this prefix.
-            concat!("instr_mpi::", stringify!($name)),
+            concat!("instr_mpi::", $name),
             file!(),
             line!(),
             Some(core::NamedState {
-                owner: <core::MpiState as core::Described>::instr_info,
-                name: stringify!($name),
-                color: Some(core::Color(instr_macros::__mpi_color!($name))),
-                operation: Some($operation),
+                owner: <core::$owner as core::Described>::instr_info,
+                name: $name,
+                color: Some(core::Color($color)),
+                operation: $operation,
             }),
         );
         &SITE

@@ -136,7 +136,7 @@ impl Follower<'_> {
                 self.pop(id, (row, kind), time);
                 return Ok(());
             }
-            Step::Repeat(..) => return Ok(()),
+            Step::Repeat(..) | Step::Place { .. } => return Ok(()),
         };
         let (def, actor) = (&self.states.defs[state], &mut self.at[id]);
         actor.open_calls += u32::from(def.role.communicates());
@@ -250,7 +250,16 @@ impl Follower<'_> {
         }
         actor.counted = time;
         let seconds = time - since;
-        let innermost = actor.open.iter().rfind(|open| !open.is_apart).map(|open| open.state);
+        let mut nested = actor.open.iter().filter(|open| !open.is_apart);
+        let is_idle = |open: &OpenState| matches!(self.states.defs[open.state].role, Role::Idle);
+        // While one of a rank's threads is idle, another has the work.
+        let innermost = match nested.next_back() {
+            Some(last) if is_idle(last) && nested.clone().any(|open| open.row != last.row) => {
+                nested.rfind(|open| !is_idle(open)).or(Some(last))
+            }
+            last => last,
+        };
+        let innermost = innermost.map(|open| open.state);
         if actor.open_calls > 0 || !actor.coming_calls.is_empty() {
             times.communication += seconds;
             times.communication_outside_states += if innermost.is_none() { seconds } else { 0.0 };

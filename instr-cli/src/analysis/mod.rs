@@ -14,6 +14,7 @@ mod by_state;
 mod critical_path;
 mod delays;
 mod findings;
+mod gaps;
 mod intake;
 mod longest;
 mod notes;
@@ -40,8 +41,12 @@ impl Analysis {
     pub fn finish(mut self, reading: &Reading) -> io::Result<Summary> {
         let &Reading { ref catalog, start, end, .. } = reading;
         self.states.take_roles(catalog);
-        let (states, actors) = (&self.states, &Actors::new(reading, &self.lives));
-        let records = self.timeline.in_time_order(|record| time_key(record.time))?;
+        let actors = &Actors::new(reading, &self.lives);
+        let mut records = self.timeline.in_time_order(|record| time_key(record.time))?;
+        if !self.sites.is_empty() {
+            records = gaps::insert(&records, &mut self.states, actors)?;
+        }
+        let states = &self.states;
 
         let mut profile = Profile::new(actors, &[]);
         add_up(&records, states, &mut profile)?;
@@ -74,6 +79,7 @@ impl Analysis {
             ),
             stuck: stuck::rows(reading, actors),
             states: tables.states(),
+            sites: self.sites.rows(states, catalog),
             call_tree: tables.call_tree(),
             containers: tables.containers(),
             imbalance: tables.imbalance(),
@@ -99,6 +105,7 @@ fn add_up(records: &Tape<Record>, states: &States, profile: &mut Profile<'_>) ->
             }
             Step::Pop(kind) => profile.pop(time, row, kind),
             Step::Repeat(kind, calls) => profile.repeat(row, kind, calls),
+            Step::Place { .. } => {}
         }
         Ok(())
     })

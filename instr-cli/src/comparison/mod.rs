@@ -81,7 +81,7 @@ impl Comparison {
             ),
             traffic: join(
                 (&before.traffic, &after.traffic),
-                |row| (&row.from.name, row.to.as_ref().map(|to| &to.name)),
+                |row| (&row.from.name, row.to.as_ref().map(|to| &to.name), row.kind),
                 |row, both| TrafficChange {
                     kind: row.kind,
                     from: row.from.clone(),

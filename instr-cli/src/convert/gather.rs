@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::io;
 
 use instr_trace::model::{
-    Arrow, CallEnd, Catalog, Change, ContainerId, Data, Event, IdVec, LayoutId, LinkRecords, Time,
-    TypeId, ValueId,
+    Arrow, CallEnd, Catalog, Change, ContainerId, Data, Event, IdVec, LayoutId, LinkRecords,
+    SiteId, Time, TypeId, ValueId,
 };
 use instr_trace::order::Sink;
 use instr_trace::report::Counts;
@@ -113,7 +113,12 @@ impl Gather {
         edges.iter().try_for_each(|&edge| gathered.pieces.add(edge, places[edge as usize], &piece))
     }
 
-    fn pop(&mut self, track: (ContainerId, TypeId), end: Half<Option<&CallEnd>>) -> io::Result<()> {
+    fn pop(
+        &mut self,
+        track: (ContainerId, TypeId),
+        site: SiteId,
+        end: Half<Option<&CallEnd>>,
+    ) -> io::Result<()> {
         let Some(stack) = self.stacks.get_mut(&track) else { return Ok(()) };
         let Some(start) = stack.pop() else { return Ok(()) };
         let wait =
@@ -123,7 +128,8 @@ impl Gather {
             Some(Wait { kind: it.kind as usize, cause: it.cause, times })
         });
         let calls = end.what.map_or(1, |call| call.calls);
-        let shape = Shape::State { value: start.what, depth: stack.len() as u32, calls, wait };
+        let shape =
+            Shape::State { value: start.what, depth: stack.len() as u32, calls, wait, site };
         let whole = [start.time, end.time];
         match self.selector.clip(whole).filter(|_| self.selector.is_long_enough(whole)) {
             Some(times) => {
@@ -234,8 +240,8 @@ impl Sink for Gather {
                 let start = self.half(value, time, data);
                 self.stacks.entry((container, kind_of(value))).or_default().push(start);
             }
-            Event::Pop { container, state_type, data, call, .. } => {
-                self.pop((container, state_type), self.half(call, time, data))?;
+            Event::Pop { container, state_type, site, data, call } => {
+                self.pop((container, state_type), site, self.half(call, time, data))?;
             }
             Event::Instant { container, value, data }
                 if self.selector.has(container) && self.selector.covers(time) =>

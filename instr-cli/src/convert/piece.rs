@@ -1,6 +1,6 @@
 //! A whole state, link, instant or stretch of a variable.
 
-use instr_trace::model::{ContainerId, TypeId, ValueId};
+use instr_trace::model::{ContainerId, SiteId, TypeId, ValueId};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -24,6 +24,8 @@ pub(super) enum Shape<'a> {
         /// How many calls it stands for.
         calls: u64,
         wait: Option<Wait>,
+        #[serde(with = "number")]
+        site: SiteId,
     },
     Instant {
         #[serde(with = "number")]

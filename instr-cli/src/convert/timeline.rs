@@ -5,8 +5,8 @@ use std::io;
 
 use instr_trace::formats::conversion::TraceWriter;
 use instr_trace::model::{
-    Arrow, CallEnd, Catalog, Change, Dependency, Event, FieldValue, LinkRecords, Note, SiteId,
-    Time, WaitKind,
+    Arrow, CallEnd, Catalog, Change, Dependency, Event, FieldValue, LinkRecords, Note, Time,
+    WaitKind,
 };
 
 use super::extra::Extra;
@@ -90,14 +90,14 @@ impl Player<'_> {
             Shape::State { value, .. } if edge == Edge::Start => self
                 .output
                 .event(now, &Event::Push { container, value, set: false, operation: None, data }),
-            Shape::State { value, calls, wait, .. } => {
+            Shape::State { value, calls, wait, site, .. } => {
                 let dependency = wait.map(|wait| {
                     let [since, until] = wait.times.map(|time| self.time(time));
                     Dependency { kind: WaitKind::ALL[wait.kind], cause: wait.cause, since, until }
                 });
                 let call = CallEnd { value, entered: times[0], calls, dependency };
                 let call = (calls != 1 || wait.is_some()).then_some(&call);
-                let (state_type, site) = (self.catalog.values[value].owner, SiteId::UNKNOWN);
+                let state_type = self.catalog.values[value].owner;
                 self.output.event(now, &Event::Pop { container, state_type, site, data, call })
             }
             Shape::Instant { value } => {

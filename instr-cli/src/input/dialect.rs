@@ -19,6 +19,8 @@ const STARPU_IDLE_STATES: [(&str, &str); 6] = [
     ("Communication Thread State", "Sleeping"),
     ("Memory Node State", "Nothing"),
 ];
+/// The state of an OpenMP thread that waits for the others, as `instr-mpi` names it.
+const OPENMP_BARRIER: (&str, &str) = ("STATE", "omp barrier");
 const EZTRACE_ALIAS_PREFIX: &str = "STV_";
 
 /// The state type of SimGrid's actors, and the operations that its values stand for.
@@ -81,7 +83,9 @@ pub fn guess_role(value: ValueId, catalog: &Catalog) -> Role {
         Role::InferredOperation(operation)
     } else if ["mpi_", "pmpi_"].iter().any(|prefix| name.to_ascii_lowercase().starts_with(prefix)) {
         Role::Communication
-    } else if STARPU_IDLE_STATES.contains(&(&owner.name, name)) {
+    } else if STARPU_IDLE_STATES.contains(&(&owner.name, name))
+        || (&*owner.name, name) == OPENMP_BARRIER
+    {
         Role::Idle
     } else {
         Role::Ordinary

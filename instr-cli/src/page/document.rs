@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::drawing::{Drawing, Lane, Lifetime, MAX_DEPTH};
 use super::marks::{Extra, Mark, Span, State};
 use super::table::{MOST_EXTRA_BYTES, Packer, Row, Table, TicksPerSecond, Value};
+use crate::analysis::TrafficKind;
 use crate::analysis::{self, Summary};
 use crate::input::{Paths, Reading};
 use crate::units::Count;
@@ -98,14 +99,17 @@ impl<'a> Document<'a> {
                 format!("Of the critical path's {all} stretches, the {kept} longest are drawn.")
             });
         let notes = summary.notes.iter().map(|note| note.sentence.clone()).chain(partial_path);
-        let traffic = summary.traffic.iter().filter_map(|cell| {
-            Some(Traffic {
-                from: rows[cell.from.id],
-                to: rows[cell.to.as_ref()?.id],
-                messages: cell.messages,
-                bytes: cell.bytes,
-            })
-        });
+        let traffic =
+            summary.traffic.iter().filter(|cell| cell.kind == TrafficKind::Message).filter_map(
+                |cell| {
+                    Some(Traffic {
+                        from: rows[cell.from.id],
+                        to: rows[cell.to.as_ref()?.id],
+                        messages: cell.messages,
+                        bytes: cell.bytes,
+                    })
+                },
+            );
         let repairs = reading.repairs.iter().next().map(|first| {
             let total = reading.repairs.total();
             format!("Repairs to the trace: {total}, which `instr check` lists. The first: {first}")

@@ -100,7 +100,7 @@ fn kinds() -> [(&'static str, Value); 4] {
             N::OverlappingStates, N::PartialCallTree, N::TimeUnit,
         ])),
         ("waits", json!(WaitKind::ALL.map(WaitName))),
-        ("traffic", json!([TrafficKind::Message, TrafficKind::Collective])),
+        ("traffic", json!([TrafficKind::Message, TrafficKind::Collective, TrafficKind::OneSided, TrafficKind::File])),
     ];
     kinds
 }

@@ -5,13 +5,13 @@ mod containers;
 mod session;
 mod thread;
 
-#[cfg(feature = "__mpi")]
-pub use calls::RealCall;
 #[cfg(feature = "tracing")]
 pub use calls::TracingLayer;
 pub use calls::{
     Action, CallClass, DataWriter, Extra, ExtraField, Fields, Outcome, StateGuard, Structured,
 };
+#[cfg(feature = "__mpi")]
+pub use calls::{PartSpan, RealCall, RealThread};
 pub(crate) use containers::{
     Charge, EnteredByScope, Handle, Load, give_rows_under, run_fitting_all,
 };

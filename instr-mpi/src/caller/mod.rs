@@ -61,6 +61,15 @@ thread_local! {
 }
 
 impl Caller {
+    /// Whether the calling module imports a function whose name starts with one of `prefixes`.
+    pub fn may_use(&self, prefixes: &[&str]) -> bool {
+        let names = Module::holding(self.return_address)
+            .and_then(|it| it.mapping.open()?.section(".dynstr"));
+        let names = names.map(|section| section.bytes).unwrap_or_default();
+        let mut names = names.split(|&byte| byte == 0);
+        names.any(|name| prefixes.iter().any(|prefix| name.starts_with(prefix.as_bytes())))
+    }
+
     /// The site of the calls to `function` that come from here. It is `function` itself if the
     /// place is unknown.
     #[inline]

@@ -27,6 +27,25 @@ pub enum Sent {
     Typed(Counts, Handles<Datatype>),
 }
 
+/// Which way a collective's data goes. A root is as the call gives it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Flow {
+    All,
+    ReduceScatter,
+    Broadcast(c_int),
+    Scatter(c_int),
+    Gather(c_int),
+}
+
+impl Flow {
+    pub(super) fn root(self) -> Option<c_int> {
+        match self {
+            Self::All | Self::ReduceScatter => None,
+            Self::Broadcast(root) | Self::Scatter(root) | Self::Gather(root) => Some(root),
+        }
+    }
+}
+
 impl Sent {
     /// With `MPI_IN_PLACE` for its `buffer`, the arguments of the send mean nothing.
     pub fn or_in_place(self, buffer: *const c_void, received: Self) -> Self {
@@ -34,7 +53,7 @@ impl Sent {
     }
 
     /// The bytes for one member.
-    unsafe fn bytes_to(self, member: usize) -> Option<u64> {
+    pub(super) unsafe fn bytes_to(self, member: usize) -> Option<u64> {
         // SAFETY: The caller's contract: the arrays have an item for each member.
         unsafe {
             let data = match self {
@@ -67,36 +86,23 @@ impl Sent {
 }
 
 impl Call<'_> {
-    pub unsafe fn collective(self, comm: Comm, sent: Sent) -> c_int {
-        // SAFETY: The caller's contract.
-        unsafe { self.take_part(comm, None, |_| sent) }
-    }
-
-    pub unsafe fn rooted(self, comm: Comm, root: c_int, sent: Sent) -> c_int {
-        // SAFETY: The caller's contract.
-        unsafe { self.take_part(comm, Some(root), |_| sent) }
-    }
-
-    /// A collective in which only the root sends.
-    pub unsafe fn scatter(self, comm: Comm, root: c_int, sent: Sent) -> c_int {
-        let sent =
-            |members: &Members| if members.own == root as usize { sent } else { Sent::Nothing };
-        // SAFETY: The caller's contract.
-        unsafe { self.take_part(comm, Some(root), sent) }
-    }
-
-    unsafe fn take_part(
-        self,
-        comm: Comm,
-        root: Option<c_int>,
-        sent: impl Fn(&Members) -> Sent,
-    ) -> c_int {
+    pub unsafe fn collective(self, comm: Comm, flow: Flow, sent: Sent) -> c_int {
+        if Communicator::known(comm)
+            .is_some_and(|it| matches!(it.members.scope, Scope::TwoGroups { .. }))
+        {
+            // SAFETY: The caller's contract.
+            return unsafe { self.between_groups(comm, flow, sent) };
+        }
+        let sent = |members: &Members| match flow {
+            Flow::Scatter(root) if members.own != root as usize => Sent::Nothing,
+            _ => sent,
+        };
         let address = |fields: &mut Fields, comm: &Communicator| {
             if comm.members.scope != Scope::OneGroup {
                 return fields.flag(Key::LeftOut);
             }
             comm.name(fields);
-            root.inspect(|&root| fields.peer(Key::Root, comm.peer(root)));
+            flow.root().inspect(|&root| fields.peer(Key::Root, comm.peer(root)));
         };
         let sizes = |fields: &mut Fields, comm: &Communicator| {
             if comm.members.scope == Scope::OneGroup {

@@ -6,12 +6,13 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_int};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, RwLock};
 
 use instr_core::__private::{Fields, Key};
 use instr_core::mpi::Peer;
 use instr_trace::sync::lock;
 
+use super::exchange::Neighbors;
 use crate::library::{
     Comm, Group, PMPI_Comm_group, PMPI_Comm_rank, PMPI_Comm_remote_group, PMPI_Comm_test_inter,
     PMPI_Group_free, PMPI_Group_size, PMPI_Group_translate_ranks, abi,
@@ -31,6 +32,8 @@ static KNOWN: RwLock<BTreeMap<u64, Arc<Communicator>>> = RwLock::new(BTreeMap::n
 pub struct Communicator {
     id: u64,
     pub members: Members,
+    /// It is set at the first neighbourhood collective.
+    pub neighbors: OnceLock<Neighbors>,
     /// How many communicators of each kind were made from it.
     children: Mutex<BTreeMap<u64, u64>>,
 }
@@ -51,6 +54,7 @@ pub enum Scope {
     /// Peers are ranks of the other group, whose first member has this place.
     TwoGroups {
         remote: usize,
+        remote_size: usize,
     },
     /// Some members belong to another run, as spawned processes do.
     BeyondWorld,
@@ -87,11 +91,12 @@ impl Members {
         let (ranks, scope) = match (local, remote) {
             (Some(local), None) => (local, Scope::OneGroup),
             (Some(local), Some(Some(remote))) if local < remote => {
-                let scope = Scope::TwoGroups { remote: local.len() };
+                let scope = Scope::TwoGroups { remote: local.len(), remote_size: remote.len() };
                 ([local, remote].concat(), scope)
             }
             (Some(local), Some(Some(remote))) => {
-                ([remote, local].concat(), Scope::TwoGroups { remote: 0 })
+                let scope = Scope::TwoGroups { remote: 0, remote_size: remote.len() };
+                ([remote, local].concat(), scope)
             }
             _ => (Vec::new(), Scope::BeyondWorld),
         };
@@ -100,6 +105,21 @@ impl Members {
 
     pub fn len(&self) -> usize {
         self.ranks.len()
+    }
+
+    /// This process's place among the members of both groups.
+    pub fn own_index(&self) -> usize {
+        match self.scope {
+            Scope::TwoGroups { remote: 0, remote_size } => remote_size + self.own,
+            _ => self.own,
+        }
+    }
+
+    /// The members that `group` holds, as ranks of this communicator.
+    pub unsafe fn ranks_of(&self, group: Group) -> Vec<i64> {
+        let local = |world: &usize| Some(self.ranks.iter().position(|rank| rank == world)? as i64);
+        // SAFETY: The caller's contract.
+        unsafe { world_ranks_in(group) }.iter().flatten().filter_map(local).collect()
     }
 
     fn digest(&self, seed: u64) -> u64 {
@@ -112,16 +132,26 @@ unsafe fn world_ranks(
     handle: Comm,
     group_of: unsafe fn(Comm, *mut Group) -> c_int,
 ) -> Option<Vec<usize>> {
-    // SAFETY: The handle is valid, each group is set before its use, and both lists have `size` items.
-    let ranks = unsafe {
-        let (mut group, mut world, mut size) = (Group::UNSET, Group::UNSET, 0);
+    let mut group = Group::UNSET;
+    // SAFETY: The handle is valid, and the group is set before its use.
+    unsafe {
         group_of(handle, &raw mut group);
+        let ranks = world_ranks_in(group);
+        PMPI_Group_free(&raw mut group);
+        ranks
+    }
+}
+
+/// The world ranks of a group's members, if all have one.
+unsafe fn world_ranks_in(group: Group) -> Option<Vec<usize>> {
+    // SAFETY: The group is valid, the other is set before its use, and both lists have `size` items.
+    let ranks = unsafe {
+        let (mut world, mut size) = (Group::UNSET, 0);
         PMPI_Comm_group(run::world().comm, &raw mut world);
         PMPI_Group_size(group, &raw mut size);
         let local = Vec::from_iter(0..size);
         let mut ranks = local.clone();
         PMPI_Group_translate_ranks(group, size, local.as_ptr(), world, ranks.as_mut_ptr());
-        PMPI_Group_free(&raw mut group);
         PMPI_Group_free(&raw mut world);
         ranks
     };
@@ -135,7 +165,7 @@ fn mix(hash: u64, number: u64) -> u64 {
 
 impl Communicator {
     fn new(id: u64, members: Members) -> Self {
-        Self { id, members, children: Mutex::default() }
+        Self { id, members, neighbors: OnceLock::new(), children: Mutex::default() }
     }
 
     pub fn world() -> &'static Self {
@@ -194,6 +224,11 @@ impl Communicator {
         self.child(self.members.clone(), origin)
     }
 
+    /// A twin for the parts of its collectives, which must not be paired with its own messages.
+    pub fn channel(&self) -> Self {
+        Self::new(mix(self.id, u64::MAX).max(WORLD_ID + 1), self.members.clone())
+    }
+
     /// Makes this the communicator that `handle` stands for.
     pub fn register(self, handle: Comm) -> Arc<Self> {
         let new = Arc::new(self);
@@ -223,7 +258,7 @@ impl Communicator {
         match self.members.scope {
             _ if rank == abi().proc_null => Peer::Nobody,
             _ if rank == abi().any_source => Peer::Any,
-            Scope::TwoGroups { remote } => Peer::Rank(remote as i64 + i64::from(rank)),
+            Scope::TwoGroups { remote, .. } => Peer::Rank(remote as i64 + i64::from(rank)),
             Scope::OneGroup | Scope::BeyondWorld => Peer::Rank(rank.into()),
         }
     }
@@ -231,7 +266,7 @@ impl Communicator {
     /// What to add to the source in a status to get the member.
     pub fn first_peer(&self) -> Option<u64> {
         match self.members.scope {
-            Scope::TwoGroups { remote } => Some(remote as u64),
+            Scope::TwoGroups { remote, .. } => Some(remote as u64),
             Scope::OneGroup | Scope::BeyondWorld => None,
         }
     }

@@ -33,28 +33,26 @@ static SHARED: Mutex<BTreeMap<u64, Vec<usize>>> = Mutex::new(BTreeMap::new());
 /// Spares other programs the lock.
 static ANY_IS_SHARED: AtomicBool = AtomicBool::new(false);
 
-/// The id of one of the operations that share a request. A handle leaves the upper bits free.
-fn part_id(request: Request, index: usize) -> u64 {
-    request.id() ^ (index as u64).reverse_bits()
+/// The id of the request of one of the operations that `owner` stands for, counted from 1. A handle
+/// or an address leaves the upper bits free.
+pub(super) fn part_id(owner: u64, index: usize) -> u64 {
+    owner ^ (index as u64).reverse_bits()
 }
 
-/// Gives each of `parts` a request of its own, which ends when `request` does.
-pub(super) fn share_request(request: Request, parts: &mut [&mut Fields]) {
-    for (index, part) in parts.iter_mut().enumerate() {
-        part.number(Key::Request, Some(part_id(request, index)));
-    }
+/// Has `count` operations, whose requests have their `part_id`s, end when `request` does.
+pub(super) fn share_request(request: Request, count: usize) {
     ANY_IS_SHARED.store(true, Relaxed);
-    lock(&SHARED).entry(request.id()).or_default().push(parts.len());
+    lock(&SHARED).entry(request.id()).or_default().push(count);
 }
 
-/// How many operations end with `request`.
+/// How many further operations end with `request`.
 #[inline(always)]
 fn take_parts(request: Request) -> usize {
     if !ANY_IS_SHARED.load(Relaxed) {
-        return 1;
+        return 0;
     }
     let mut shared = lock(&SHARED);
-    let Some(counts) = shared.get_mut(&request.id()) else { return 1 };
+    let Some(counts) = shared.get_mut(&request.id()) else { return 0 };
     let count = counts.remove(0);
     if counts.is_empty() {
         shared.remove(&request.id());
@@ -182,8 +180,8 @@ impl Call<'_> {
 
 /// Names the operations that end with `request`, each with what `status` says.
 unsafe fn describe(fields: &mut Fields, request: Request, status: Option<Statuses>) {
-    for index in 0..take_parts(request) {
-        fields.number(Key::Request, Some(part_id(request, index)));
+    for index in 0..=take_parts(request) {
+        fields.number(Key::Request, Some(part_id(request.id(), index)));
         if let Some(status) = status.filter(|_| STATUSES_MATTER.load(Relaxed)) {
             // SAFETY: The caller's contract.
             unsafe { describe_status(fields, status) };

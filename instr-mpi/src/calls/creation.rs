@@ -6,8 +6,9 @@ use std::sync::Arc;
 use instr_core::__private::{Fields, Key, Outcome};
 
 use super::communicator::{Communicator, Members, Origin, Scope};
-use super::{Blocking, Call};
-use crate::library::{Comm, Handles, abi};
+use super::parts::{self, Parts};
+use super::{Blocking, Call, Form};
+use crate::library::{Comm, Handles, Request, abi};
 
 impl Call<'_> {
     /// All members of `parent` take part, and some may get no communicator.
@@ -47,23 +48,33 @@ impl Call<'_> {
     }
 
     /// The copy can't be asked for its members until the request is complete.
-    pub unsafe fn begin_copy(self, parent: Comm, new: Handles<Comm>) -> c_int {
+    pub unsafe fn begin_copy(
+        self,
+        parent: Comm,
+        new: Handles<Comm>,
+        request: Handles<Request>,
+    ) -> c_int {
         // SAFETY: The caller's contract. The libraries set the handle at once.
-        unsafe {
-            self.communicate(parent, nothing, nothing, |fields, parent| {
-                new.get(0).map(|new| parent.copy(Origin::Collective).register(new));
-                fields.flag(Key::LeftOut);
-            })
-        }
+        self.record_with_parts(|call, fields| unsafe {
+            let Some(new) = new.get(0) else { return };
+            let copy = Communicator::find(parent).copy(Origin::Collective).register(new);
+            match copy.members.scope {
+                Scope::BeyondWorld => fields.flag(Key::LeftOut),
+                _ => Parts::barrier(call, &copy).record(call, Form::Nonblocking(request), fields),
+            }
+        })
     }
 
     /// Makes an inter-communicator, whose two sides have no parent in common but the world.
     pub unsafe fn connect(self, new: Handles<Comm>) -> c_int {
-        self.begin(Blocking::Blocks).record(|fields| {
+        self.record_with_parts(|call, fields| {
             // SAFETY: The caller's contract.
-            unsafe { adopt(Communicator::world(), new, Origin::Connection) };
-            fields.flag(Key::LeftOut);
-            Outcome::Done
+            match unsafe { adopt(Communicator::world(), new, Origin::Connection) } {
+                Some(new) if new.members.scope != Scope::BeyondWorld => {
+                    parts::synchronize(call, &new)
+                }
+                _ => fields.flag(Key::LeftOut),
+            }
         })
     }
 

@@ -164,7 +164,9 @@ impl Call<'_> {
             Envelope::from(wanted).describe_posted(&mut receive, &comm);
             Envelope::from(sent).describe_send(&mut send, &comm);
             describe_size(&mut send, data);
-            completion::share_request(request, &mut [&mut receive, &mut send]);
+            receive.number(Key::Request, Some(completion::part_id(request.id(), 1)));
+            send.number(Key::Request, Some(completion::part_id(request.id(), 2)));
+            completion::share_request(request, 2);
             call.add_part(site!(MPI_Irecv as itself), &receive);
             call.add_part(site!(MPI_Isend as itself), &send);
             Outcome::Done
@@ -239,14 +241,5 @@ impl Call<'_> {
             }
             Outcome::Done
         })
-    }
-
-    /// Has the status go to `spare` if the program ignores it. Returns where it goes.
-    #[inline(always)]
-    fn insist_on_status(&mut self, spare: &mut [StatusBuffer]) -> Statuses {
-        if self.status.is_ignored() {
-            self.status = Statuses::within(spare);
-        }
-        self.status
     }
 }

@@ -13,15 +13,20 @@ mod collective;
 mod communicator;
 mod completion;
 mod creation;
+mod exchange;
+mod file;
 mod message;
+mod parts;
 mod persistent;
 mod sizes;
+mod window;
 
 use std::ffi::c_int;
 
-pub use collective::Sent;
+pub use collective::{Flow, Sent};
 use communicator::Communicator;
 pub use completion::Completed;
+pub use file::Access;
 use instr_core::__private::mpi::RealCall;
 use instr_core::__private::{Fields, Key, Outcome, Site};
 use instr_core::Container;
@@ -29,7 +34,9 @@ use instr_core::mpi::Rank;
 pub use sizes::elements;
 
 use crate::caller::Caller;
-use crate::library::{Comm, Handles, PMPI_Error_class, Request, SUCCESS, Statuses, abi};
+use crate::library::{
+    Comm, Handles, PMPI_Error_class, Request, SUCCESS, StatusBuffer, Statuses, abi,
+};
 use crate::run;
 
 /// A call that the program makes, and that has yet to reach the library.
@@ -73,6 +80,17 @@ impl<'a> Call<'a> {
     pub fn left_out(self) -> c_int {
         self.begin(Blocking::Blocks).record(|fields| {
             fields.flag(Key::LeftOut);
+            Outcome::Done
+        })
+    }
+
+    /// Makes a call. If it succeeds, `describe` gives its fields, and may add parts to it.
+    fn record_with_parts(self, describe: impl FnOnce(&RealCall<'_>, &mut Fields)) -> c_int {
+        self.begin(Blocking::Blocks).record_any(|call, fields, code| {
+            if code != SUCCESS {
+                return Outcome::Failed;
+            }
+            describe(call, fields);
             Outcome::Done
         })
     }
@@ -140,6 +158,15 @@ impl<'a> Call<'a> {
     #[inline(always)]
     fn site(&self) -> &'static Site {
         self.caller.site(self.rank, self.function)
+    }
+
+    /// Has the status go to `spare` if the program ignores it. Returns where it goes.
+    #[inline(always)]
+    fn insist_on_status(&mut self, spare: &mut [StatusBuffer]) -> Statuses {
+        if self.status.is_ignored() {
+            self.status = Statuses::within(spare);
+        }
+        self.status
     }
 
     #[inline(always)]

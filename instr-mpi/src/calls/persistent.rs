@@ -8,6 +8,7 @@ use instr_core::__private::mpi::RealCall;
 use instr_core::__private::{Fields, Key, Outcome, Site};
 
 use super::communicator::Communicator;
+use super::parts::Parts;
 use super::{Blocking, Call};
 use crate::library::{Comm, Handles, Request, SUCCESS};
 
@@ -18,6 +19,7 @@ static PREPARED: RwLock<BTreeMap<u64, Arc<Prepared>>> = RwLock::new(BTreeMap::ne
 struct Prepared {
     site: &'static Site,
     fields: Fields,
+    parts: Parts,
 }
 
 impl Prepared {
@@ -39,29 +41,51 @@ impl Call<'_> {
         request: Handles<Request>,
         describe: impl FnOnce(&mut Fields, &Communicator),
     ) -> c_int {
+        // SAFETY: The caller's contract.
+        unsafe {
+            self.prepare_with_parts(site, comm, request, |_, fields, comm| {
+                describe(fields, comm);
+                Parts::default()
+            })
+        }
+    }
+
+    /// Like `prepare`, for an operation whose starts have parts.
+    pub(super) unsafe fn prepare_with_parts(
+        self,
+        site: &'static Site,
+        comm: Comm,
+        request: Handles<Request>,
+        describe: impl FnOnce(&RealCall<'_>, &mut Fields, &Communicator) -> Parts,
+    ) -> c_int {
         // SAFETY: The caller's contract. The library has set the request.
         self.begin(Blocking::Blocks).record_any(|call, _, code| unsafe {
             let Some(request) = (code == SUCCESS).then(|| request.get(0)).flatten() else {
                 return Outcome::Failed;
             };
             let mut fields = call.fields();
-            describe(&mut fields, &Communicator::find(comm));
+            let parts =
+                describe(call, &mut fields, &Communicator::find(comm)).owned_by(request.id());
             fields.number(Key::Request, Some(request.id()));
             let mut all = PREPARED.write().unwrap_or_else(PoisonError::into_inner);
-            all.insert(request.id(), Arc::new(Prepared { site, fields }));
+            all.insert(request.id(), Arc::new(Prepared { site, fields, parts }));
             Outcome::Done
         })
     }
 
     pub unsafe fn start(self, request: Handles<Request>) -> c_int {
         // SAFETY: The caller's contract.
-        let Some(prepared) = unsafe { request.get(0) }.and_then(Prepared::of) else {
+        let request = unsafe { request.get(0) };
+        let Some((request, prepared)) = request.zip(request.and_then(Prepared::of)) else {
             return self.left_out();
         };
         let recording = RealCall::begin(self.rank, self.caller.site(self.rank, prepared.site));
         let code = self.pass_on();
         if let Some(recording) = recording {
             let outcome = if code == SUCCESS { Outcome::Done } else { Outcome::Failed };
+            if outcome == Outcome::Done {
+                prepared.parts.start_for(&recording, request);
+            }
             recording.end(outcome, &prepared.fields);
         }
         code
@@ -75,7 +99,10 @@ impl Call<'_> {
             // SAFETY: The caller's contract.
             for request in unsafe { requests.take(count) } {
                 match Prepared::of(request) {
-                    Some(prepared) => call.add_part(prepared.site, &prepared.fields),
+                    Some(prepared) => {
+                        call.add_part(prepared.site, &prepared.fields);
+                        prepared.parts.start_for(call, request);
+                    }
                     None => fields.flag(Key::LeftOut),
                 }
             }

@@ -53,6 +53,14 @@ functions! {
     PMPI_Comm_set_attr(comm: Comm, key: Int, value: *mut c_void);
     PMPI_Comm_free_keyval(key: *mut Int);
 
+    PMPI_Topo_test(comm: Comm, kind: *mut Int);
+    PMPI_Cartdim_get(comm: Comm, dimensions: *mut Int);
+    PMPI_Cart_shift(comm: Comm, dimension: Int, distance: Int, below: *mut Int, above: *mut Int);
+    PMPI_Graph_neighbors_count(comm: Comm, rank: Int, count: *mut Int);
+    PMPI_Graph_neighbors(comm: Comm, rank: Int, count: Int, neighbors: *mut Int);
+    PMPI_Dist_graph_neighbors_count(comm: Comm, sources: *mut Int, destinations: *mut Int, is_weighted: *mut Int);
+    PMPI_Dist_graph_neighbors(comm: Comm, in_count: Int, sources: *mut Int, in_weights: *mut Int, out_count: Int, destinations: *mut Int, out_weights: *mut Int);
+
     PMPI_Group_size(group: Group, size: *mut Int);
     PMPI_Group_translate_ranks(from: Group, count: Int, ranks: *const Int, to: Group, translated: *mut Int);
     PMPI_Group_free(group: *mut Group);
@@ -74,5 +82,6 @@ functions! {
     PMPI_Iallgather(own: *const u8, count: Int, datatype: Datatype, all: *mut u8, each: Int, each_type: Datatype, comm: Comm, request: *mut Request);
     PMPI_Test(request: *mut Request, is_done: *mut Int, status: Statuses);
     PMPI_Request_get_status(request: Request, is_done: *mut Int, status: Statuses);
+    PMPI_Get_elements_x(status: Statuses, datatype: Datatype, count: *mut i64);
     PMPI_Test_cancelled(status: Statuses, is_cancelled: *mut Int);
 }

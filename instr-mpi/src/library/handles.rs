@@ -19,7 +19,12 @@ macro_rules! kinds {
     };
 }
 
-kinds!(Comm, Datatype, Errhandler, File, Group, Info, Message, Op, Request, Session, Win);
+kinds!(Comm, Datatype, Errhandler, Group, Info, Message, Op, Request, Session, Win);
+
+/// An `MPI_File`, which is a pointer in every ABI.
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct File(usize);
 
 impl<Kind> Handle<Kind> {
     /// What a place holds before the library writes a handle to it.

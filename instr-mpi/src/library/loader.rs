@@ -183,11 +183,27 @@ pub fn mpi_library() -> Option<Module> {
     Module::holding(inside?).map(|found| *FOUND.get_or_init(|| found))
 }
 
-/// A definition in any library, whatever its scope.
+/// The definition in the library that holds `place`, in one that it depends on, or else in any.
+pub fn symbol_seen_from(place: usize, name: &CStr) -> Option<Address> {
+    let module = Address::new(ptr::without_provenance(place)).and_then(Module::holding);
+    module
+        .and_then(|module| module.symbol(name))
+        .filter(|found| !found.is_ours())
+        .or_else(|| local_symbol(name))
+}
+
+/// Loads a library, and gives one of its symbols.
+pub fn load_symbol(library: &CStr, name: &CStr) -> Option<Address> {
+    // SAFETY: The name ends in NUL, and is that of a library that the program was linked with.
+    let handle = Address::new(unsafe { libc::dlopen(library.as_ptr(), libc::RTLD_LAZY) })?;
+    look_up(handle.as_ptr(), name)
+}
+
+/// A definition in any other library, whatever its scope.
 fn local_symbol(name: &CStr) -> Option<Address> {
     loaded_libraries().iter().find_map(|path| {
         let handle = open(path)?.as_ptr();
-        let found = look_up(handle, name);
+        let found = look_up(handle, name).filter(|found| !found.is_ours());
         // SAFETY: The handle was just opened, and whoever loaded the library still holds it.
         unsafe { libc::dlclose(handle) };
         found

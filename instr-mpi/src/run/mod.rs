@@ -9,6 +9,7 @@ mod peers;
 mod roll_call;
 mod travel;
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
@@ -29,6 +30,10 @@ static HAS_CONCURRENT_CALLS: AtomicBool = AtomicBool::new(false);
 /// The run whose trace must wait until MPI has ended.
 static UNDELIVERED: Mutex<Option<Joined>> = Mutex::new(None);
 
+thread_local! {
+    static IS_MAIN_THREAD: Cell<bool> = const { Cell::new(false) };
+}
+
 fn joined() -> Guard<'static, Option<Joined>> {
     lock(&JOINED)
 }
@@ -40,6 +45,7 @@ fn start(world: World, launch: Launch, has_concurrent_calls: bool) {
     Request::from_environment().inspect(|request| request.leave_rank_note(journals));
     if let Some(run) = run {
         WORLD.get_or_init(|| world);
+        IS_MAIN_THREAD.set(true);
         HAS_CONCURRENT_CALLS.store(has_concurrent_calls, Relaxed);
         RANK.get_or_init(|| run.container());
         *joined() = Some(run);
@@ -63,6 +69,11 @@ pub fn world() -> &'static World {
 #[inline]
 pub fn has_concurrent_calls() -> bool {
     HAS_CONCURRENT_CALLS.load(Relaxed)
+}
+
+/// Whether this thread has initialized MPI.
+pub fn is_main_thread() -> bool {
+    IS_MAIN_THREAD.get()
 }
 
 fn is_running() -> bool {

@@ -3,7 +3,10 @@
 //! C programs call `MPI_Send`. Fortran bindings and other tools call `PMPI_Send`. A call is recorded
 //! where it first arrives: if another tool then passes it on to `PMPI_Send`, it is a nested call.
 
+use std::cell::RefCell;
 use std::ffi::{CStr, c_int};
+
+use rustc_hash::FxHashMap;
 
 use crate::library::NO_SUCH_FUNCTION;
 use crate::library::loader::{self, Address, CachedSymbol};
@@ -24,6 +27,23 @@ impl Next {
     pub fn address(&self) -> Option<Address> {
         let in_library = || loader::mpi_library()?.symbol(self.name);
         self.address.get_or_find(|| loader::next_symbol(self.name).or_else(in_library))
+    }
+
+    pub fn name(&self) -> &'static CStr {
+        self.name
+    }
+
+    /// The definition for the code at `place`, whose own libraries may have local scope.
+    pub fn address_for(&self, place: usize) -> Option<Address> {
+        thread_local! {
+            static FOUND: RefCell<FxHashMap<(usize, usize), Option<Address>>> = RefCell::default();
+        }
+        let find = || {
+            loader::next_symbol(self.name).or_else(|| loader::symbol_seen_from(place, self.name))
+        };
+        let key = (std::ptr::from_ref(self).addr(), place);
+        let cached = FOUND.try_with(|found| *found.borrow_mut().entry(key).or_insert_with(find));
+        cached.unwrap_or_else(|_| find())
     }
 
     #[cold]
@@ -92,4 +112,4 @@ macro_rules! export {
         };
     };
 }
-pub(super) use export;
+pub(crate) use export;

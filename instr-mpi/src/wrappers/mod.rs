@@ -2,7 +2,7 @@
 
 #[cfg(wraps_dlsym)]
 mod dlsym;
-mod entry;
+pub mod entry;
 mod life;
 mod table;
 #[cfg(target_pointer_width = "64")]

@@ -4,9 +4,10 @@ use std::ffi::{c_char, c_int as Int, c_void};
 
 use super::entry::export;
 use super::wrappers;
+use crate::calls::Access::{Collective, Independent};
 use crate::calls::Completed::{All, AllIf, Listed, One};
 use crate::calls::Sent::{Counted, Even, Nothing, Once, OwnOf, PerMember, Typed};
-use crate::calls::elements;
+use crate::calls::{Flow, elements};
 use crate::library::{
     Comm, Datatype as Type, Errhandler, File, Group, Handles, Info, Message, Op, Request, Statuses,
     Win,
@@ -27,6 +28,8 @@ type Large = i64;
 type Comms = Handles<Comm>;
 type Messages = Handles<Message>;
 type Requests = Handles<Request>;
+type Wins = Handles<Win>;
+type Files = *const File;
 type Types = Handles<Type>;
 
 // Messages.
@@ -84,33 +87,33 @@ wrappers! { as no_action:
 
 // Collectives.
 wrappers! { as itself, init(info: Info,):
-    MPI_Barrier / MPI_Ibarrier / MPI_Barrier_init (comm: Comm) => collective(comm, Nothing);
-    MPI_Bcast / MPI_Ibcast / MPI_Bcast_init (buf: Ptr, n: Count, t: Type, root: Int, comm: Comm) => rooted(comm, root, Once(elements(n, t)));
+    MPI_Barrier / MPI_Ibarrier / MPI_Barrier_init (comm: Comm) => collective(comm, Flow::All, Nothing);
+    MPI_Bcast / MPI_Ibcast / MPI_Bcast_init (buf: Ptr, n: Count, t: Type, root: Int, comm: Comm) => collective(comm, Flow::Broadcast(root), Once(elements(n, t)));
     MPI_Scatter / MPI_Iscatter / MPI_Scatter_init (buf: Ptr, n: Count, t: Type, rbuf: Ptr, rn: Count, rt: Type, root: Int, comm: Comm)
-        => scatter(comm, root, PerMember(elements(n, t)));
+        => collective(comm, Flow::Scatter(root), PerMember(elements(n, t)));
     MPI_Scatterv / MPI_Iscatterv / MPI_Scatterv_init (buf: Ptr, ns: Counts, at: Ptr, t: Type, rbuf: Ptr, rn: Count, rt: Type, root: Int, comm: Comm)
-        => scatter(comm, root, Counted(ns.into(), t));
+        => collective(comm, Flow::Scatter(root), Counted(ns.into(), t));
     MPI_Gather / MPI_Igather / MPI_Gather_init (buf: Ptr, n: Count, t: Type, rbuf: Ptr, rn: Count, rt: Type, root: Int, comm: Comm)
-        => rooted(comm, root, Once(elements(n, t)).or_in_place(buf, Once(elements(rn, rt))));
+        => collective(comm, Flow::Gather(root), Once(elements(n, t)).or_in_place(buf, Once(elements(rn, rt))));
     MPI_Gatherv / MPI_Igatherv / MPI_Gatherv_init (buf: Ptr, n: Count, t: Type, rbuf: Ptr, rns: Counts, rat: Ptr, rt: Type, root: Int, comm: Comm)
-        => rooted(comm, root, Once(elements(n, t)).or_in_place(buf, OwnOf(rns.into(), rt)));
+        => collective(comm, Flow::Gather(root), Once(elements(n, t)).or_in_place(buf, OwnOf(rns.into(), rt)));
     MPI_Allgather / MPI_Iallgather / MPI_Allgather_init (buf: Ptr, n: Count, t: Type, rbuf: Ptr, rn: Count, rt: Type, comm: Comm)
-        => collective(comm, Once(elements(rn, rt)));
+        => collective(comm, Flow::All, Once(elements(n, t)).or_in_place(buf, Once(elements(rn, rt))));
     MPI_Allgatherv / MPI_Iallgatherv / MPI_Allgatherv_init (buf: Ptr, n: Count, t: Type, rbuf: Ptr, rns: Counts, rat: Ptr, rt: Type, comm: Comm)
-        => collective(comm, OwnOf(rns.into(), rt));
+        => collective(comm, Flow::All, Once(elements(n, t)).or_in_place(buf, OwnOf(rns.into(), rt)));
     MPI_Alltoall / MPI_Ialltoall / MPI_Alltoall_init (buf: Ptr, n: Count, t: Type, rbuf: Ptr, rn: Count, rt: Type, comm: Comm)
-        => collective(comm, PerMember(elements(rn, rt)));
+        => collective(comm, Flow::All, PerMember(elements(n, t)).or_in_place(buf, PerMember(elements(rn, rt))));
     MPI_Alltoallv / MPI_Ialltoallv / MPI_Alltoallv_init (buf: Ptr, ns: Counts, at: Ptr, t: Type, rbuf: Ptr, rns: Counts, rat: Ptr, rt: Type, comm: Comm)
-        => collective(comm, Counted(ns.into(), t).or_in_place(buf, Counted(rns.into(), rt)));
+        => collective(comm, Flow::All, Counted(ns.into(), t).or_in_place(buf, Counted(rns.into(), rt)));
     MPI_Alltoallw / MPI_Ialltoallw / MPI_Alltoallw_init (buf: Ptr, ns: Counts, at: Ptr, ts: Types, rbuf: Ptr, rns: Counts, rat: Ptr, rts: Types, comm: Comm)
-        => collective(comm, Typed(ns.into(), ts).or_in_place(buf, Typed(rns.into(), rts)));
-    MPI_Reduce / MPI_Ireduce / MPI_Reduce_init (buf: Ptr, rbuf: Ptr, n: Count, t: Type, op: Op, root: Int, comm: Comm) => rooted(comm, root, Once(elements(n, t)));
-    MPI_Allreduce / MPI_Iallreduce / MPI_Allreduce_init (buf: Ptr, rbuf: Ptr, n: Count, t: Type, op: Op, comm: Comm) => collective(comm, Once(elements(n, t)));
-    MPI_Scan / MPI_Iscan / MPI_Scan_init (buf: Ptr, rbuf: Ptr, n: Count, t: Type, op: Op, comm: Comm) => collective(comm, Once(elements(n, t)));
-    MPI_Exscan / MPI_Iexscan / MPI_Exscan_init (buf: Ptr, rbuf: Ptr, n: Count, t: Type, op: Op, comm: Comm) => collective(comm, Once(elements(n, t)));
-    MPI_Reduce_scatter / MPI_Ireduce_scatter / MPI_Reduce_scatter_init (buf: Ptr, rbuf: Ptr, ns: Counts, t: Type, op: Op, comm: Comm) => collective(comm, Counted(ns.into(), t));
+        => collective(comm, Flow::All, Typed(ns.into(), ts).or_in_place(buf, Typed(rns.into(), rts)));
+    MPI_Reduce / MPI_Ireduce / MPI_Reduce_init (buf: Ptr, rbuf: Ptr, n: Count, t: Type, op: Op, root: Int, comm: Comm) => collective(comm, Flow::Gather(root), Once(elements(n, t)));
+    MPI_Allreduce / MPI_Iallreduce / MPI_Allreduce_init (buf: Ptr, rbuf: Ptr, n: Count, t: Type, op: Op, comm: Comm) => collective(comm, Flow::All, Once(elements(n, t)));
+    MPI_Scan / MPI_Iscan / MPI_Scan_init (buf: Ptr, rbuf: Ptr, n: Count, t: Type, op: Op, comm: Comm) => collective(comm, Flow::All, Once(elements(n, t)));
+    MPI_Exscan / MPI_Iexscan / MPI_Exscan_init (buf: Ptr, rbuf: Ptr, n: Count, t: Type, op: Op, comm: Comm) => collective(comm, Flow::All, Once(elements(n, t)));
+    MPI_Reduce_scatter / MPI_Ireduce_scatter / MPI_Reduce_scatter_init (buf: Ptr, rbuf: Ptr, ns: Counts, t: Type, op: Op, comm: Comm) => collective(comm, Flow::ReduceScatter, Counted(ns.into(), t));
     MPI_Reduce_scatter_block / MPI_Ireduce_scatter_block / MPI_Reduce_scatter_block_init (buf: Ptr, rbuf: Ptr, n: Count, t: Type, op: Op, comm: Comm)
-        => collective(comm, Even(elements(n, t)));
+        => collective(comm, Flow::ReduceScatter, Even(elements(n, t)));
 }
 
 // Communicators.
@@ -135,8 +138,8 @@ wrappers! { as "MPI_Comm_create":
 }
 
 wrappers! { as no_action:
-    MPI_Comm_idup (comm: Comm, new: Comms, request: Requests) => begin_copy(comm, new);
-    MPI_Comm_idup_with_info (comm: Comm, info: Info, new: Comms, request: Requests) => begin_copy(comm, new);
+    MPI_Comm_idup (comm: Comm, new: Comms, request: Requests) => begin_copy(comm, new, request);
+    MPI_Comm_idup_with_info (comm: Comm, info: Info, new: Comms, request: Requests) => begin_copy(comm, new, request);
     MPI_Intercomm_create_from_groups (group: Group, leader: Int, remote: Group, remote_leader: Int, tag: Text, info: Info, handler: Errhandler, new: Comms)
         => connect(new);
     MPI_Intercomm_create (comm: Comm, leader: Int, bridge: Comm, remote: Int, tag: Int, new: Comms) => connect(new);
@@ -152,38 +155,33 @@ wrappers! { as no_action:
 }
 
 // Neighbourhood collectives.
-wrappers! { as no_action, init(info: Info,):
-    MPI_Neighbor_allgather / MPI_Ineighbor_allgather / MPI_Neighbor_allgather_init (buf: Ptr, n: Count, t: Type, rbuf: Ptr, rn: Count, rt: Type, comm: Comm) => left_out();
-    MPI_Neighbor_allgatherv / MPI_Ineighbor_allgatherv / MPI_Neighbor_allgatherv_init (buf: Ptr, n: Count, t: Type, rbuf: Ptr, rns: Counts, rat: Ptr, rt: Type, comm: Comm) => left_out();
-    MPI_Neighbor_alltoall / MPI_Ineighbor_alltoall / MPI_Neighbor_alltoall_init (buf: Ptr, n: Count, t: Type, rbuf: Ptr, rn: Count, rt: Type, comm: Comm) => left_out();
+wrappers! { as "neighbor exchange", init(info: Info,):
+    MPI_Neighbor_allgather / MPI_Ineighbor_allgather / MPI_Neighbor_allgather_init (buf: Ptr, n: Count, t: Type, rbuf: Ptr, rn: Count, rt: Type, comm: Comm)
+        => with_neighbors(comm, Once(elements(n, t)));
+    MPI_Neighbor_allgatherv / MPI_Ineighbor_allgatherv / MPI_Neighbor_allgatherv_init (buf: Ptr, n: Count, t: Type, rbuf: Ptr, rns: Counts, rat: Ptr, rt: Type, comm: Comm)
+        => with_neighbors(comm, Once(elements(n, t)));
+    MPI_Neighbor_alltoall / MPI_Ineighbor_alltoall / MPI_Neighbor_alltoall_init (buf: Ptr, n: Count, t: Type, rbuf: Ptr, rn: Count, rt: Type, comm: Comm)
+        => with_neighbors(comm, Once(elements(n, t)));
     MPI_Neighbor_alltoallv / MPI_Ineighbor_alltoallv / MPI_Neighbor_alltoallv_init (buf: Ptr, ns: Counts, at: Ptr, t: Type, rbuf: Ptr, rns: Counts, rat: Ptr, rt: Type, comm: Comm)
-        => left_out();
+        => with_neighbors(comm, Counted(ns.into(), t));
     MPI_Neighbor_alltoallw / MPI_Ineighbor_alltoallw / MPI_Neighbor_alltoallw_init (buf: Ptr, ns: Counts, at: Ptr, ts: Types, rbuf: Ptr, rns: Counts, rat: Ptr, rts: Types, comm: Comm)
-        => left_out();
+        => with_neighbors(comm, Typed(ns.into(), ts));
 }
 
 // One-sided communication.
 wrappers! { as no_action:
-    MPI_Win_create (base: Ptr, size: Aint, unit: Count, info: Info, comm: Comm, win: Ptr) => left_out();
-    MPI_Win_create_dynamic (info: Info, comm: Comm, win: Ptr) => left_out();
-    MPI_Win_allocate (size: Aint, unit: Count, info: Info, comm: Comm, base: Ptr, win: Ptr) => left_out();
-    MPI_Win_allocate_shared (size: Aint, unit: Count, info: Info, comm: Comm, base: Ptr, win: Ptr) => left_out();
-    MPI_Win_attach (win: Win, base: Ptr, size: Aint) => left_out();
-    MPI_Win_detach (win: Win, base: Ptr) => left_out();
-    MPI_Win_free (win: Ptr) => left_out();
-    MPI_Put / MPI_Rput (buf: Ptr, n: Count, t: Type, rank: Int, at: Aint, tn: Count, tt: Type, win: Win) => left_out();
-    MPI_Get / MPI_Rget (buf: Ptr, n: Count, t: Type, rank: Int, at: Aint, tn: Count, tt: Type, win: Win) => left_out();
-    MPI_Accumulate / MPI_Raccumulate (buf: Ptr, n: Count, t: Type, rank: Int, at: Aint, tn: Count, tt: Type, op: Op, win: Win) => left_out();
-    MPI_Get_accumulate / MPI_Rget_accumulate (buf: Ptr, n: Count, t: Type, rbuf: Ptr, rn: Count, rt: Type, rank: Int, at: Aint, tn: Count, tt: Type, op: Op, win: Win)
-        => left_out();
-    MPI_Fetch_and_op (buf: Ptr, rbuf: Ptr, t: Type, rank: Int, at: Aint, op: Op, win: Win) => left_out();
-    MPI_Compare_and_swap (buf: Ptr, expected: Ptr, rbuf: Ptr, t: Type, rank: Int, at: Aint, win: Win) => left_out();
-    MPI_Win_fence (hints: Int, win: Win) => left_out();
-    MPI_Win_start (group: Group, hints: Int, win: Win) => left_out();
-    MPI_Win_complete (win: Win) => left_out();
-    MPI_Win_post (group: Group, hints: Int, win: Win) => left_out();
-    MPI_Win_wait (win: Win) => left_out();
-    MPI_Win_test (win: Win, done: Ints) => peek(done);
+    MPI_Win_create (base: Ptr, size: Aint, unit: Count, info: Info, comm: Comm, win: Wins) => create_window(comm, win);
+    MPI_Win_create_dynamic (info: Info, comm: Comm, win: Wins) => create_window(comm, win);
+    MPI_Win_allocate (size: Aint, unit: Count, info: Info, comm: Comm, base: Ptr, win: Wins) => create_window(comm, win);
+    MPI_Win_allocate_shared (size: Aint, unit: Count, info: Info, comm: Comm, base: Ptr, win: Wins) => create_window(comm, win);
+    MPI_Win_attach (win: Win, base: Ptr, size: Aint) => local();
+    MPI_Win_detach (win: Win, base: Ptr) => local();
+    MPI_Win_free (win: Wins) => free_window(win);
+    MPI_Win_fence (hints: Int, win: Win) => fence(win);
+    MPI_Win_start (group: Group, hints: Int, win: Win) => begin_access(group, win);
+    MPI_Win_complete (win: Win) => end_access(win);
+    MPI_Win_post (group: Group, hints: Int, win: Win) => expose(group, win);
+    MPI_Win_wait (win: Win) => end_exposure(win);
     MPI_Win_lock (kind: Int, rank: Int, hints: Int, win: Win) => left_out();
     MPI_Win_unlock (rank: Int, win: Win) => left_out();
     MPI_Win_lock_all (hints: Int, win: Win) => left_out();
@@ -192,46 +190,68 @@ wrappers! { as no_action:
     MPI_Win_flush_all (win: Win) => left_out();
     MPI_Win_flush_local (rank: Int, win: Win) => left_out();
     MPI_Win_flush_local_all (win: Win) => left_out();
-    MPI_Win_sync (win: Win) => left_out();
+    MPI_Win_sync (win: Win) => local();
+    MPI_Win_test (win: Win, done: Ints) => test_exposure(win, done);
+}
+
+wrappers! { as "one-sided put":
+    MPI_Put / MPI_Rput (buf: Ptr, n: Count, t: Type, rank: Int, at: Aint, tn: Count, tt: Type, win: Win)
+        => transfer(elements(tn, tt), rank, win);
+    MPI_Accumulate / MPI_Raccumulate (buf: Ptr, n: Count, t: Type, rank: Int, at: Aint, tn: Count, tt: Type, op: Op, win: Win)
+        => transfer(elements(tn, tt), rank, win);
+    MPI_Get_accumulate / MPI_Rget_accumulate (buf: Ptr, n: Count, t: Type, rbuf: Ptr, rn: Count, rt: Type, rank: Int, at: Aint, tn: Count, tt: Type, op: Op, win: Win)
+        => transfer(elements(tn, tt), rank, win);
+    MPI_Fetch_and_op (buf: Ptr, rbuf: Ptr, t: Type, rank: Int, at: Aint, op: Op, win: Win) => transfer(elements(1, t), rank, win);
+    MPI_Compare_and_swap (buf: Ptr, expected: Ptr, rbuf: Ptr, t: Type, rank: Int, at: Aint, win: Win) => transfer(elements(1, t), rank, win);
+}
+
+wrappers! { as "one-sided get":
+    MPI_Get / MPI_Rget (buf: Ptr, n: Count, t: Type, rank: Int, at: Aint, tn: Count, tt: Type, win: Win)
+        => transfer(elements(tn, tt), rank, win);
 }
 
 // Files.
-wrappers! { as no_action:
-    MPI_File_open (comm: Comm, name: Text, mode: Int, info: Info, file: Ptr) => left_out();
-    MPI_File_close (file: Ptr) => left_out();
-    MPI_File_delete (name: Text, info: Info) => left_out();
-    MPI_File_set_size (file: File, size: Offset) => left_out();
-    MPI_File_preallocate (file: File, size: Offset) => left_out();
-    MPI_File_get_size (file: File, size: Ptr) => left_out();
-    MPI_File_set_info (file: File, info: Info) => left_out();
-    MPI_File_set_view (file: File, at: Offset, t: Type, layout: Type, encoding: Text, info: Info) => left_out();
-    MPI_File_set_atomicity (file: File, atomic: Int) => left_out();
-    MPI_File_sync (file: File) => left_out();
-    MPI_File_seek (file: File, at: Offset, whence: Int) => left_out();
-    MPI_File_seek_shared (file: File, at: Offset, whence: Int) => left_out();
-    MPI_File_get_position_shared (file: File, at: Ptr) => left_out();
-    MPI_File_read / MPI_File_iread (file: File, buf: Ptr, n: Count, t: Type) status => left_out();
-    MPI_File_read_all / MPI_File_iread_all (file: File, buf: Ptr, n: Count, t: Type) status => left_out();
-    MPI_File_read_shared / MPI_File_iread_shared (file: File, buf: Ptr, n: Count, t: Type) status => left_out();
-    MPI_File_read_ordered (file: File, buf: Ptr, n: Count, t: Type) status => left_out();
-    MPI_File_read_at / MPI_File_iread_at (file: File, at: Offset, buf: Ptr, n: Count, t: Type) status => left_out();
-    MPI_File_read_at_all / MPI_File_iread_at_all (file: File, at: Offset, buf: Ptr, n: Count, t: Type) status => left_out();
-    MPI_File_read_all_begin (file: File, buf: Ptr, n: Count, t: Type) => left_out();
-    MPI_File_read_ordered_begin (file: File, buf: Ptr, n: Count, t: Type) => left_out();
-    MPI_File_read_at_all_begin (file: File, at: Offset, buf: Ptr, n: Count, t: Type) => left_out();
-    MPI_File_read_all_end (file: File, buf: Ptr) status => left_out();
-    MPI_File_read_ordered_end (file: File, buf: Ptr) status => left_out();
-    MPI_File_read_at_all_end (file: File, buf: Ptr) status => left_out();
-    MPI_File_write / MPI_File_iwrite (file: File, buf: Ptr, n: Count, t: Type) status => left_out();
-    MPI_File_write_all / MPI_File_iwrite_all (file: File, buf: Ptr, n: Count, t: Type) status => left_out();
-    MPI_File_write_shared / MPI_File_iwrite_shared (file: File, buf: Ptr, n: Count, t: Type) status => left_out();
-    MPI_File_write_ordered (file: File, buf: Ptr, n: Count, t: Type) status => left_out();
-    MPI_File_write_at / MPI_File_iwrite_at (file: File, at: Offset, buf: Ptr, n: Count, t: Type) status => left_out();
-    MPI_File_write_at_all / MPI_File_iwrite_at_all (file: File, at: Offset, buf: Ptr, n: Count, t: Type) status => left_out();
-    MPI_File_write_all_begin (file: File, buf: Ptr, n: Count, t: Type) => left_out();
-    MPI_File_write_ordered_begin (file: File, buf: Ptr, n: Count, t: Type) => left_out();
-    MPI_File_write_at_all_begin (file: File, at: Offset, buf: Ptr, n: Count, t: Type) => left_out();
-    MPI_File_write_all_end (file: File, buf: Ptr) status => left_out();
-    MPI_File_write_ordered_end (file: File, buf: Ptr) status => left_out();
-    MPI_File_write_at_all_end (file: File, buf: Ptr) status => left_out();
+wrappers! { as "file access":
+    MPI_File_open (comm: Comm, name: Text, mode: Int, info: Info, file: Files) => open_file(comm, file);
+    MPI_File_close (file: Files) => close_file(file);
+    MPI_File_delete (name: Text, info: Info) => local();
+    MPI_File_set_size (file: File, size: Offset) => change_file(file);
+    MPI_File_preallocate (file: File, size: Offset) => change_file(file);
+    MPI_File_get_size (file: File, size: Ptr) => local();
+    MPI_File_set_info (file: File, info: Info) => change_file(file);
+    MPI_File_set_view (file: File, at: Offset, t: Type, layout: Type, encoding: Text, info: Info) => change_file(file);
+    MPI_File_set_atomicity (file: File, atomic: Int) => change_file(file);
+    MPI_File_sync (file: File) => change_file(file);
+    MPI_File_seek (file: File, at: Offset, whence: Int) => local();
+    MPI_File_seek_shared (file: File, at: Offset, whence: Int) => change_file(file);
+    MPI_File_get_position_shared (file: File, at: Ptr) => local();
+    MPI_File_read / MPI_File_iread (file: File, buf: Ptr, n: Count, t: Type) status => read(file, elements(n, t), Independent);
+    MPI_File_read_all / MPI_File_iread_all (file: File, buf: Ptr, n: Count, t: Type) status => read(file, elements(n, t), Collective);
+    MPI_File_read_shared / MPI_File_iread_shared (file: File, buf: Ptr, n: Count, t: Type) status => read(file, elements(n, t), Independent);
+    MPI_File_read_ordered (file: File, buf: Ptr, n: Count, t: Type) status => read(file, elements(n, t), Collective);
+    MPI_File_read_at / MPI_File_iread_at (file: File, at: Offset, buf: Ptr, n: Count, t: Type) status
+        => read(file, elements(n, t), Independent);
+    MPI_File_read_at_all / MPI_File_iread_at_all (file: File, at: Offset, buf: Ptr, n: Count, t: Type) status
+        => read(file, elements(n, t), Collective);
+    MPI_File_read_all_begin (file: File, buf: Ptr, n: Count, t: Type) => move_data(file, elements(n, t), Collective);
+    MPI_File_read_ordered_begin (file: File, buf: Ptr, n: Count, t: Type) => move_data(file, elements(n, t), Collective);
+    MPI_File_read_at_all_begin (file: File, at: Offset, buf: Ptr, n: Count, t: Type) => move_data(file, elements(n, t), Collective);
+    MPI_File_read_all_end (file: File, buf: Ptr) status => local();
+    MPI_File_read_ordered_end (file: File, buf: Ptr) status => local();
+    MPI_File_read_at_all_end (file: File, buf: Ptr) status => local();
+    MPI_File_write / MPI_File_iwrite (file: File, buf: Ptr, n: Count, t: Type) status => move_data(file, elements(n, t), Independent);
+    MPI_File_write_all / MPI_File_iwrite_all (file: File, buf: Ptr, n: Count, t: Type) status => move_data(file, elements(n, t), Collective);
+    MPI_File_write_shared / MPI_File_iwrite_shared (file: File, buf: Ptr, n: Count, t: Type) status
+        => move_data(file, elements(n, t), Independent);
+    MPI_File_write_ordered (file: File, buf: Ptr, n: Count, t: Type) status => move_data(file, elements(n, t), Collective);
+    MPI_File_write_at / MPI_File_iwrite_at (file: File, at: Offset, buf: Ptr, n: Count, t: Type) status
+        => move_data(file, elements(n, t), Independent);
+    MPI_File_write_at_all / MPI_File_iwrite_at_all (file: File, at: Offset, buf: Ptr, n: Count, t: Type) status
+        => move_data(file, elements(n, t), Collective);
+    MPI_File_write_all_begin (file: File, buf: Ptr, n: Count, t: Type) => move_data(file, elements(n, t), Collective);
+    MPI_File_write_ordered_begin (file: File, buf: Ptr, n: Count, t: Type) => move_data(file, elements(n, t), Collective);
+    MPI_File_write_at_all_begin (file: File, at: Offset, buf: Ptr, n: Count, t: Type) => move_data(file, elements(n, t), Collective);
+    MPI_File_write_all_end (file: File, buf: Ptr) status => local();
+    MPI_File_write_ordered_end (file: File, buf: Ptr) status => local();
+    MPI_File_write_at_all_end (file: File, buf: Ptr) status => local();
 }

@@ -42,11 +42,10 @@ fn errors_come_back_unchanged() {
 }
 
 #[test]
-fn an_inter_communicator_has_its_messages_and_its_collectives_are_reported() {
+fn an_inter_communicator_has_its_messages_and_its_collectives() {
     under_both("inter", 3, |_, run, paje| {
         assert_eq!(arrows(paje), [(1, 0, 20), (1, 2, 30), (2, 1, 10)]);
-        let note = "the TI trace leaves out calls of MPI_Barrier, MPI_Intercomm_create";
-        assert_eq!(run.reported("note"), [note]);
+        assert_eq!(run.reported("note"), [""; 0]);
     });
 }
 
@@ -155,17 +154,14 @@ fn a_threads_work_before_its_first_call_and_after_its_last_is_kept() {
 }
 
 #[test]
-fn windows_and_files_get_states_and_a_note() {
+fn the_calls_that_a_library_makes_for_windows_and_files_get_no_states() {
     under_both("window_and_file", 2, |_, run, paje| {
         let window =
             ["MPI_Win_allocate", "MPI_Win_fence", "MPI_Put", "MPI_Win_fence", "MPI_Win_free"];
         let file = ["MPI_File_open", "MPI_File_write_at_all", "MPI_File_iread_at"];
         let end = ["MPI_Wait", "MPI_File_close", "MPI_Finalize"];
         assert_eq!(names(paje, "rank-0")[1..], [&window[..], &file, &end].concat());
-        let [note] = run.reported("note")[..] else { panic!("{}", run.output.stderr) };
-        assert!(note.starts_with("the TI trace leaves out calls of"), "{note}");
-        assert!(window.iter().chain(&file).all(|name| note.contains(name)), "{note}");
-        assert_eq!(run.ti().lines_without_compute(0).len(), 2);
+        assert_eq!(run.reported("note"), [""; 0]);
         assert!(!run.folder.read("run.trace").contains("MPI_Bcast"), "an unused state is defined");
     });
 }

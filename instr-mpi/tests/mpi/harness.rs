@@ -190,6 +190,13 @@ impl Run {
         TiTrace::read(self.folder.join("run.ti"))
     }
 
+    /// What `instr summary --json` says of the Paje file.
+    pub fn summary(&self) -> serde_json::Value {
+        let summary =
+            Tool::new(instr()).args(["summary", "--json"]).arg(self.folder.join("run.trace"));
+        serde_json::from_str(&summary.succeed().stdout).unwrap()
+    }
+
     pub fn replay(&self) -> Replay {
         Replay::of(self.folder.join("run.ti"))
     }

@@ -45,6 +45,38 @@ fn a_call_has_the_line_that_makes_it() {
 }
 
 #[test]
+fn the_summary_says_which_line_waits_and_which_work_is_the_cause() {
+    let summary = trace_layered(&["-g"], "").summary();
+    let mut sites = summary["sites"].as_array().unwrap().iter();
+    let receive = sites.find(|site| site["state"] == "MPI_Recv").unwrap();
+    assert_eq!((&receive["function"], &receive["calls"]), (&"transfer".into(), &2.into()));
+    let place = format!("{}:{}", receive["file"].as_str().unwrap(), receive["line"]);
+    assert!(place.ends_with(&place_of(LAYERED, "/* receive */")), "{receive}");
+    assert!(receive["wait_seconds"].as_f64().unwrap() > 0.2, "{receive}");
+
+    let [from, to] = ["/* barrier */", "/* send */"].map(|it| place_of(LAYERED, it));
+    let work = format!("work from {from} to {to}");
+    assert_eq!(
+        [&summary["delays"][0]["state"], &summary["delays"][0]["container"]],
+        [&*work, "rank-0"]
+    );
+    assert_eq!(summary["critical_path"]["states"][0]["state"], work);
+}
+
+#[test]
+fn without_debug_information_a_place_is_a_function_or_an_offset() {
+    for (flags, start) in [(&[][..], "transfer"), (&["-s"], "layered+0x")] {
+        let summary = trace_layered(flags, "").summary();
+        let mut sites = summary["sites"].as_array().unwrap().iter();
+        let send = sites.find(|site| site["state"] == "MPI_Send").unwrap();
+        assert!(send["function"].as_str().unwrap().starts_with(start), "{send}");
+        assert!(send["file"].is_null() && send["line"].is_null(), "{send}");
+        let cause = summary["delays"][0]["state"].as_str().unwrap();
+        assert!(cause.contains(&format!(" to MPI_Send in {start}")), "{cause}");
+    }
+}
+
+#[test]
 fn a_deeper_call_path_looks_past_the_programs_own_layer() {
     let run = trace_layered(&["-g"], &format!("{WITH_PLACES} tracing/call-depth:2"));
     assert_eq!(

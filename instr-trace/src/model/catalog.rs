@@ -194,6 +194,12 @@ impl Default for Catalog {
 }
 
 impl Catalog {
+    /// Whether a site is a place from which the program calls a real MPI.
+    #[inline]
+    pub fn has_caller(&self, site: SiteId) -> bool {
+        self.sites.get(site).is_some_and(|site| matches!(site.caller, super::Caller::Function(_)))
+    }
+
     /// A catalog with what every trace has: the root, its type, the unknown site and the world.
     pub fn new() -> Self {
         let root_type = TypeDef {

@@ -25,7 +25,9 @@ pub use group::Group;
 pub use ids::{
     CommunicatorId, ContainerId, Id, IdVec, LayoutId, SiteId, TaskId, TypeId, ValueId, WorldRank,
 };
-pub use instr_common::{Behavior, Collective, Color, Completes, Field, Operation, SendMode};
+pub use instr_common::{
+    Behavior, Collective, Color, Completes, Field, Operation, SendMode, TransferKind,
+};
 pub use note::{Mismatch, Need, Note, Omission, OmissionKind, Role, Stuck};
 pub use peer::Peer;
 pub use replay::{

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::match_table::MatchTable;
@@ -12,10 +12,10 @@ use super::post::Posted;
 use super::replay::ReplayOps;
 use super::step::{Detail, Mark, Step, StepId, StepKind, operation_of, steps_of};
 use super::{Survey, stuck, waits};
-use crate::journal::{Manifest, Record};
+use crate::journal::{Context, Manifest, Record};
 use crate::model::{
     Arrow, Behavior, Catalog, Collective, Dependency, Message, Operation, OperationFields,
-    ReplayOp, Stuck, Time, ValueId, WorldRank,
+    ReplayOp, Stuck, Time, TransferKind, ValueId, WorldRank,
 };
 use crate::report::Findings;
 
@@ -27,6 +27,8 @@ pub(crate) struct Resolved {
     open: OpenCalls<Option<EnteredCall>>,
     /// The messages to freed receives of which either the send or the freeing has returned.
     half_freed: FxHashSet<u64>,
+    /// What the parts of the calls under way have waited for.
+    waits_of_parts: FxHashMap<Context, Dependency>,
     message: ValueId,
     moves: Option<ReplayOps>,
     posted: Posted,
@@ -67,6 +69,7 @@ impl Resolved {
             next: StepId::FIRST,
             open: OpenCalls::new(),
             half_freed: FxHashSet::default(),
+            waits_of_parts: FxHashMap::default(),
             message: manifest.catalog.built_in_value("MPI_LINK", "PTP").unwrap_or_default(),
             moves: replay.then(|| ReplayOps::new(manifest, survey)),
             posted,
@@ -141,6 +144,14 @@ impl Resolved {
                 Some(OperationFields { bytes: step.bytes, ..OperationFields::default() })
             }
             Behavior::Collective(kind) => Some(self.collective_fields(kind, &step, catalog)?),
+            Behavior::Transfer(kind) if step.kind == StepKind::Local && step.bytes.is_some() => {
+                Some(OperationFields {
+                    bytes: step.bytes,
+                    communicator: Some(self.table.groups.number(step.communicator)),
+                    root: matches!(kind, TransferKind::Put | TransferKind::Get)
+                        .then_some(step.peer),
+                })
+            }
             _ => None,
         };
         Ok((fields, if step.kind == StepKind::Send { self.arrow(&step)? } else { None }))
@@ -159,7 +170,7 @@ impl Resolved {
         {
             bytes = call.members.local_rank(step.rank).map(|local| call.bytes[local]);
         }
-        let took_place = step.kind == StepKind::Collective;
+        let took_place = step.kind != StepKind::Void;
         Ok(OperationFields {
             bytes,
             communicator: took_place.then(|| self.table.groups.number(step.communicator)),
@@ -204,8 +215,23 @@ impl Resolved {
             self.end_freed(id, &mut arrows)?;
         }
         let steps = &mut self.table.steps;
-        let waited =
+        let mut waited =
             waits::last_dependency((&call, operation), &completed, record.time, steps, catalog)?;
+        if call.is(Mark::Part) {
+            self.waits_of_parts.extend(waited.take().map(|wait| (record.context, wait)));
+        } else if !self.waits_of_parts.is_empty() {
+            waited = self.waits_of_parts.remove(&record.context).or(waited);
+        }
+        if let Some(moves) = &mut self.moves
+            && operation.behavior == Behavior::Transfer(TransferKind::File)
+        {
+            // A replay has no disk. It repeats the wait by itself.
+            moves.sleep(
+                record,
+                record.time.since(waited.map_or(call.began, |it| it.until)),
+                catalog,
+            );
+        }
         Ok(Exited {
             arrows,
             entered: call.began,

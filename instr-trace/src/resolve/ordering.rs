@@ -85,6 +85,8 @@ impl Orderings {
 
     fn begun(&mut self, step: &Step, catalog: &Catalog) -> io::Result<Option<OrderingPoint>> {
         Ok(match step.kind {
+            // A part says what a call may wait for, and not what it must.
+            _ if step.is(Mark::Part) => None,
             StepKind::Send | StepKind::LinkStart if step.is(Mark::Matched) => {
                 Some(OrderingPoint::Start { number: step.number })
             }
@@ -96,6 +98,7 @@ impl Orderings {
 
     fn ended(&mut self, step: &Step, catalog: &Catalog) -> io::Result<Option<OrderingPoint>> {
         Ok(match (step.kind, step.partner) {
+            _ if step.is(Mark::Part) => None,
             (StepKind::Receive | StepKind::LinkEnd, Some(partner)) => {
                 let start = self.table.steps.get(partner)?;
                 Some(OrderingPoint::End {

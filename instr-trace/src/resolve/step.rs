@@ -94,6 +94,8 @@ pub(super) enum Mark {
     Freed,
     /// A probe that found a message.
     Found,
+    /// A part of a real MPI call, which gets its wait.
+    Part,
 }
 
 /// What only one kind of step has.

@@ -37,7 +37,8 @@ pub fn resources(summary: &Summary) -> Vec<Finding> {
 
 pub fn traffic(summary: &Summary) -> Option<Finding> {
     let (all_messages, all_bytes) = summary.all_traffic(TrafficKind::Message);
-    let mut pairs = summary.traffic.iter().filter_map(|row| Some((row, row.to.as_ref()?)));
+    let rows = summary.traffic.iter().filter(|row| row.kind == TrafficKind::Message);
+    let mut pairs = rows.filter_map(|row| Some((row, row.to.as_ref()?)));
     let messages = pairs.next().map(|(Traffic { from, messages, bytes, .. }, to)| {
         let all = Count(all_messages, "message");
         let (all, share) = match (all_bytes, bytes) {
@@ -61,6 +62,14 @@ pub fn traffic(summary: &Summary) -> Option<Finding> {
     let mut parts: Vec<_> = messages.into_iter().chain(collectives).collect();
     if bytes > all_bytes {
         parts.reverse();
+    }
+    for (kind, way) in
+        [(TrafficKind::OneSided, "by one-sided calls"), (TrafficKind::File, "to or from files")]
+    {
+        let (calls, bytes) = summary.all_traffic(kind);
+        parts.extend(bytes.map(|bytes| {
+            format!("Ranks move {} {way}, in {}. ", Bytes(bytes), Count(calls, "call"))
+        }));
     }
     let sentence = parts.concat() + "Try `instr view` to see when the data moves.";
     (!parts.is_empty()).then_some(Finding { kind: FindingKind::Traffic, sentence, place: None })

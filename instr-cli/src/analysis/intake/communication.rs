@@ -4,7 +4,7 @@ use std::io;
 
 use instr_trace::model::{
     Arrow, Behavior, CallEnd, Catalog, Collective, ContainerId, IdVec, OperationFields, Role, Time,
-    WaitKind,
+    TransferKind, WaitKind, WorldRank,
 };
 use instr_trace::spill::{Sorter, Tape, time_key};
 use rustc_hash::FxHashMap;
@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use super::{Actors, Crossing, StateId, States, WaitRecord};
 use crate::analysis::longest::Longest;
 use crate::analysis::profile::Sums;
+use crate::analysis::summary::TrafficKind;
 
 const SORT_BYTES: usize = 768 << 10;
 
@@ -50,8 +51,8 @@ impl WaitSum {
 pub struct Communication {
     /// By kind, waiter and cause.
     pub waits: FxHashMap<(WaitKind, ContainerId, ContainerId), WaitSum>,
-    /// By sender and receiver. Collectives have no receiver.
-    pub traffic: FxHashMap<(ContainerId, Option<ContainerId>), Flow>,
+    /// By kind, sender and receiver. Collectives and files have no receiver.
+    pub traffic: FxHashMap<(TrafficKind, ContainerId, Option<ContainerId>), Flow>,
     /// Whether each actor has a state that communicates.
     pub makes_calls: IdVec<ContainerId, bool>,
     /// Messages that end before they start.
@@ -67,6 +68,8 @@ pub struct SortedWaits {
 
 pub struct Collector {
     sums: Communication,
+    /// By the origin's row, the target, and whether the data comes from the target.
+    one_sided: FxHashMap<(ContainerId, WorldRank, bool), Flow>,
     by_start: Sorter<WaitRecord, i64>,
     by_end: Sorter<Crossing, i64>,
 }
@@ -75,6 +78,7 @@ impl Default for Collector {
     fn default() -> Self {
         Self {
             sums: Communication::default(),
+            one_sided: FxHashMap::default(),
             by_start: Sorter::new(SORT_BYTES, |wait| time_key(wait.since)),
             by_end: Sorter::new(SORT_BYTES, |crossing| time_key(crossing.time)),
         }
@@ -83,7 +87,11 @@ impl Default for Collector {
 
 impl Collector {
     pub fn add_message(&mut self, arrow: &Arrow) {
-        let flow = self.sums.traffic.entry((arrow.from, Some(arrow.to))).or_default();
+        let flow = self
+            .sums
+            .traffic
+            .entry((TrafficKind::Message, arrow.from, Some(arrow.to)))
+            .or_default();
         flow.add(Flow { messages: 1, bytes: arrow.bytes() });
         self.sums.backward_messages += u64::from(arrow.times[1] < arrow.times[0]);
     }
@@ -109,10 +117,22 @@ impl Collector {
                 if kind != Collective::Barrier && (!kind.is_sized_by_root() || rank == root) {
                     self.sums
                         .traffic
-                        .entry((row, None))
+                        .entry((TrafficKind::Collective, row, None))
                         .or_default()
                         .add(Flow { messages: 1, bytes });
                 }
+            }
+            (Some(Behavior::Transfer(kind)), Some(OperationFields { bytes, root, .. })) => {
+                let flow = match (kind, root) {
+                    (_, Some(target)) => {
+                        self.one_sided.entry((row, target, kind == TransferKind::Get)).or_default()
+                    }
+                    (TransferKind::File, _) => {
+                        self.sums.traffic.entry((TrafficKind::File, row, None)).or_default()
+                    }
+                    _ => self.sums.traffic.entry((TrafficKind::Collective, row, None)).or_default(),
+                };
+                flow.add(Flow { messages: 1, bytes });
             }
             _ => {}
         }
@@ -153,11 +173,18 @@ impl Collector {
         for ((kind, row, cause), sum) in by_row.waits {
             sums.waits.entry((kind, actors.of(row), actors.of(cause))).or_default().add(sum);
         }
-        for ((from, to), flow) in by_row.traffic {
+        for ((kind, from, to), flow) in by_row.traffic {
             sums.traffic
-                .entry((actors.of(from), to.map(|to| actors.of(to))))
+                .entry((kind, actors.of(from), to.map(|to| actors.of(to))))
                 .or_default()
                 .add(flow);
+        }
+        let ranks: FxHashMap<_, _> =
+            actors.active().filter_map(|it| Some((actors.rank(it)?, it))).collect();
+        for ((row, target, is_get), flow) in self.one_sided {
+            let (origin, Some(&target)) = (actors.of(row), ranks.get(&target)) else { continue };
+            let (from, to) = if is_get { (target, origin) } else { (origin, target) };
+            sums.traffic.entry((TrafficKind::OneSided, from, Some(to))).or_default().add(flow);
         }
         let mut first_member = None;
         for tally in &profile.tallies {
@@ -181,7 +208,7 @@ impl Communication {
 
     /// Where the critical path ends, if calls depend on each other at all.
     pub fn last_to_end(&self, actors: &Actors<'_>) -> Option<(ContainerId, f64)> {
-        let has_messages = self.traffic.keys().any(|(_, to)| to.is_some());
+        let has_messages = self.traffic.keys().any(|(.., to)| to.is_some());
         if !has_messages && !self.has_collectives && self.waits.is_empty() {
             return None;
         }

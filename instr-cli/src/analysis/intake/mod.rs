@@ -4,6 +4,7 @@
 mod actors;
 mod communication;
 mod record;
+mod sites;
 mod states;
 mod variables;
 mod wait;
@@ -18,6 +19,7 @@ pub use actors::{Actors, Life};
 use communication::Collector;
 pub use communication::Communication;
 pub use record::{Record, Step};
+use sites::Sites;
 pub use states::{StateId, States};
 use variables::Variables;
 pub use wait::{Crossing, WaitRecord};
@@ -33,6 +35,7 @@ pub struct Analysis {
     /// How many of each value, and where and when the first was.
     pub(super) events: FxHashMap<ValueId, (u64, ContainerId, f64)>,
     pub(super) communication: Collector,
+    pub(super) sites: Sites,
     pub(super) timeline: Timeline<Record>,
 }
 
@@ -71,11 +74,16 @@ impl Analysis {
                 let step = communicator.map_or(Step::Push(state), |it| Step::Join(state, it));
                 return self.add_state(time, container, step);
             }
-            Event::Pop { container, state_type, call, .. } => {
+            Event::Pop { container, state_type, site, call, .. } => {
                 let kind = self.states.kind(state_type);
                 if let Some(call) = call {
                     let state = self.states.id(call.value, catalog);
                     self.communication.add_wait((container, state), call, false)?;
+                    if catalog.has_caller(site) {
+                        self.sites.add((state, site), call, time);
+                        let ends_wait = call.dependency.is_some_and(|it| it.since < call.entered);
+                        self.add_state(time, container, Step::Place { site, ends_wait })?;
+                    }
                     if call.calls > 1 {
                         self.add_state(time, container, Step::Repeat(kind, call.calls - 1))?;
                     }

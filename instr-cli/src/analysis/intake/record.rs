@@ -1,6 +1,6 @@
 //! What is kept of states, to be gone through in time order.
 
-use instr_trace::model::{ContainerId, TypeId};
+use instr_trace::model::{ContainerId, SiteId, TypeId};
 use instr_trace::spill::{Spilled, Words, pair, put, unpair};
 
 use super::states::StateId;
@@ -20,6 +20,12 @@ pub enum Step {
     Join(StateId, u32),
     /// The innermost state of this type stands for so many more calls.
     Repeat(TypeId, u64),
+    /// The row's next pop ends a call from this place.
+    Place {
+        site: SiteId,
+        /// Whether the row was already waiting for the call before it began.
+        ends_wait: bool,
+    },
     Pop(TypeId),
 }
 
@@ -27,7 +33,8 @@ const PUSH: u32 = 0;
 const POP: u32 = 1;
 const JOIN: u32 = 2;
 const REPEAT: u32 = 3;
-const TAG_BITS: u32 = 2;
+const PLACE: u32 = 4;
+const TAG_BITS: u32 = 3;
 
 impl Spilled for Record {
     #[inline(always)]
@@ -38,6 +45,9 @@ impl Spilled for Record {
             Step::Push(state) => put(block, [time, head(PUSH, state.0)]),
             Step::Pop(kind) => put(block, [time, head(POP, kind.0)]),
             Step::Join(state, number) => put(block, [time, head(JOIN, state.0), number.into()]),
+            Step::Place { site, ends_wait } => {
+                put(block, [time, head(PLACE, site.0 << 1 | u32::from(ends_wait))])
+            }
             Step::Repeat(kind, calls) => put(block, [time, head(REPEAT, kind.0), calls]),
         }
     }
@@ -50,6 +60,7 @@ impl Spilled for Record {
             PUSH => Step::Push(StateId(id)),
             POP => Step::Pop(TypeId(id)),
             JOIN => Step::Join(StateId(id), words.word() as u32),
+            PLACE => Step::Place { site: SiteId(id >> 1), ends_wait: id & 1 != 0 },
             _ => Step::Repeat(TypeId(id), words.word()),
         };
         Self { time, row: ContainerId(row), step }

@@ -47,6 +47,13 @@ impl States {
         }
     }
 
+    /// A state that the analysis makes up.
+    pub fn add_own(&mut self, name: &str, state_type: &str, kind: TypeId) -> StateId {
+        let state = State { name: name.into(), state_type: state_type.into() };
+        let entry = self.by_name.entry(state.clone());
+        *entry.or_insert_with(|| self.defs.push(StateDef { state, kind, role: Role::Ordinary }))
+    }
+
     /// Gives the states their roles, of which a reader learns some only at the end.
     pub fn take_roles(&mut self, catalog: &Catalog) {
         for (value, state) in self.of_value.iter() {

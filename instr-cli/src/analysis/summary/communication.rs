@@ -14,23 +14,30 @@ pub const STRETCHES_KEPT: usize = 10_000;
 pub struct Traffic {
     pub kind: TrafficKind,
     pub from: Container,
-    /// `None` for collectives.
+    /// `None` for collectives and files.
     pub to: Option<Container>,
     pub messages: u64,
     /// Of the messages that have a size; `None` if none has.
     pub bytes: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TrafficKind {
     Message,
     Collective,
+    OneSided,
+    File,
 }
 
 /// What a table calls the receiver of some traffic.
-pub fn receiver_name(to: Option<&Container>) -> &str {
-    to.map_or("(collectives)", |to| &to.name)
+pub fn receiver_name(kind: TrafficKind, to: Option<&Container>) -> String {
+    match (kind, to) {
+        (TrafficKind::File, _) => "(files)".into(),
+        (TrafficKind::OneSided, Some(to)) => format!("{to} (one-sided)"),
+        (_, Some(to)) => to.to_string(),
+        (_, None) => "(collectives)".into(),
+    }
 }
 
 /// A kind of wait, as the summary names it.

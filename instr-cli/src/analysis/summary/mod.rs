@@ -29,6 +29,8 @@ pub struct Summary {
     pub stuck: Vec<Stuck>,
     /// The most self time first.
     pub states: Vec<StateTimes>,
+    /// The calls of a real MPI by their place in the program, the most time first.
+    pub sites: Vec<SiteTimes>,
     /// Depth first, and siblings with the most total time first.
     pub call_tree: Vec<CallPath>,
     /// The ranks, and the other containers that have states, in the order of their paths.
@@ -130,6 +132,21 @@ pub struct StateTimes {
     /// Whether it starts or ends MPI.
     #[serde(skip)]
     pub is_setup: bool,
+}
+
+/// The calls of one function that come from one place, on all ranks.
+#[derive(Clone, Debug, Serialize)]
+pub struct SiteTimes {
+    #[serde(flatten, serialize_with = "state_keys")]
+    pub state: State,
+    /// The calling function, or in a stripped program, its module and the offset.
+    pub function: String,
+    /// `None` without debug information.
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub calls: u64,
+    pub total_seconds: f64,
+    pub wait_seconds: f64,
 }
 
 /// A node of the call tree. Its parent is the last node before it with a lesser depth.

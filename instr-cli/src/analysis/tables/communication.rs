@@ -10,12 +10,16 @@ use crate::analysis::summary::*;
 impl Tables<'_> {
     pub fn traffic(&self) -> Vec<Traffic> {
         let mut flows: Vec<_> = self.communication.traffic.iter().collect();
-        flows.sort_by_key(|&(&(from, to), flow)| {
-            (Reverse((flow.bytes, flow.messages)), self.order[from], to.map(|to| self.order[to]))
+        flows.sort_by_key(|&(&(kind, from, to), flow)| {
+            (
+                Reverse((flow.bytes, flow.messages)),
+                self.order[from],
+                to.map(|to| self.order[to]),
+                kind,
+            )
         });
-        let rows = flows.into_iter().map(|(&(from, to), flow)| {
+        let rows = flows.into_iter().map(|(&(kind, from, to), flow)| {
             let (from, to) = (self.actors.named(from), to.map(|to| self.actors.named(to)));
-            let kind = if to.is_some() { TrafficKind::Message } else { TrafficKind::Collective };
             Traffic { kind, from, to, messages: flow.messages, bytes: flow.bytes }
         });
         rows.collect()

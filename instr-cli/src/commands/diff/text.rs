@@ -71,7 +71,12 @@ pub(super) fn write(
 
     let rows = comparison.traffic.iter().filter(|row| row.differs()).map(|row| {
         let bytes = row.known_bytes().map(|bytes| step(bytes, Bytes)).unwrap_or_default();
-        cells![row.from, receiver_name(row.to.as_ref()), step(row.messages, HumanCount), bytes]
+        cells![
+            row.from,
+            receiver_name(row.kind, row.to.as_ref()),
+            step(row.messages, HumanCount),
+            bytes
+        ]
     });
     report.table((&["Sender", "receiver", "messages", "size"], 2), rows)?;
 

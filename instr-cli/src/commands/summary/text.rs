@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::path::Path;
 
 use indicatif::HumanCount;
 
@@ -30,6 +31,7 @@ pub(super) fn write(
     stuck(report, summary)?;
     call_tree(report, summary, &labels, depth)?;
     states(report, summary, &labels)?;
+    sites(report, summary)?;
     imbalance(report, summary, &labels)?;
     containers(report, summary)?;
     waits(report, summary)?;
@@ -126,6 +128,23 @@ fn states(report: &mut Report<impl Write>, summary: &Summary, labels: &Labels) -
     report.table((&["State", "calls", "total", "self", "share", "waiting", "longest"], 1), rows)
 }
 
+fn sites(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()> {
+    let rows = summary.sites.iter().map(|row| {
+        let file = row.file.as_deref().and_then(|file| Path::new(file).file_name());
+        let place = file.zip(row.line).map(|(file, line)| format!("{}:{line}", file.display()));
+        let (calls, total) = (HumanCount(row.calls), Seconds(row.total_seconds));
+        cells![
+            row.state.name,
+            row.function,
+            place.unwrap_or_default(),
+            calls,
+            total,
+            if_any(row.wait_seconds)
+        ]
+    });
+    report.table((&["Call", "in", "at", "calls", "total", "waiting"], 3), rows)
+}
+
 /// Calls that communicate have the table of waits.
 fn imbalance(
     report: &mut Report<impl Write>,
@@ -201,7 +220,7 @@ fn critical_path(
 fn traffic(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()> {
     let rows = summary.traffic.iter().map(|row| {
         let bytes = row.bytes.map(|bytes| Bytes(bytes).to_string()).unwrap_or_default();
-        cells![row.from, receiver_name(row.to.as_ref()), HumanCount(row.messages), bytes]
+        cells![row.from, receiver_name(row.kind, row.to.as_ref()), HumanCount(row.messages), bytes]
     });
     report.table((&["Sender", "receiver", "messages", "size"], 2), rows)
 }

@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 use super::{Journal, worth_telling};
 use crate::input::MAX_TIME;
 use crate::input::text::Quoted;
-use crate::input::tracks::{Half, Side, TrackId, Tracks};
+use crate::input::tracks::{Ending, Half, Side, TrackId, Tracks};
 use crate::input::{Reading, Refusal, RepairKind};
 use crate::terminal;
 
@@ -144,7 +144,7 @@ impl<'a, 'log> Adapter<'a, 'log> {
                 let extra = self.extra(data, of_operation(operation), catalog, &mut values);
                 self.tracks.push(time, track, value, extra)
             }
-            Event::Pop { container, state_type, data, call, .. } => {
+            Event::Pop { container, state_type, site, data, call } => {
                 let Some(track) = self.track(container, state_type, TypeKind::State) else {
                     return Ok(());
                 };
@@ -153,12 +153,14 @@ impl<'a, 'log> Adapter<'a, 'log> {
                     let (since, until) = (as_written(it.since), as_written(it.until));
                     Some(Dependency { cause: self.ours(it.cause)?, since, until, ..it })
                 });
-                self.tracks.pop_call(
-                    time,
-                    track,
-                    extra,
-                    (call.map_or(1, |call| call.calls), dependency),
-                )
+                let site = catalog.has_caller(site).then(|| {
+                    let known = self.tracks.site_numbered(site.0);
+                    known.unwrap_or_else(|| {
+                        self.tracks.define_site(site.0, catalog.sites[site].clone())
+                    })
+                });
+                let calls = call.map_or(1, |call| call.calls);
+                self.tracks.pop_call(time, track, extra, Ending { calls, dependency, site })
             }
             Event::Instant { container, value, .. } => {
                 let Some(track) = self.track(container, kind_of(value), TypeKind::Event) else {

@@ -1,6 +1,6 @@
 //! The `%EventDef` blocks, which say where each kind of record has its fields.
 
-use instr_trace::formats::paje::model::{CALLS_FIELD, WAIT_FIELD};
+use instr_trace::formats::paje::model::{CALLS_FIELD, SITE_FIELD, WAIT_FIELD};
 pub(super) use instr_trace::formats::paje::schema::Field;
 use instr_trace::formats::paje::schema::Field::{Color, Time, Type};
 use instr_trace::formats::paje::schema::RecordKind;
@@ -219,7 +219,7 @@ impl Header {
             is_named && layout.place(**field) == 0
         };
         let Some(&field) = fields.iter().find(is_it) else {
-            if [WAIT_FIELD, CALLS_FIELD].contains(&name.as_str())
+            if [WAIT_FIELD, CALLS_FIELD, SITE_FIELD].contains(&name.as_str())
                 || layout.record == Action::DefineValue && name.starts_with("INSTR_")
             {
                 layout.model_places.push((name, place));

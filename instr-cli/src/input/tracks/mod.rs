@@ -11,14 +11,15 @@ mod states;
 mod variables;
 
 use instr_trace::model::{
-    Catalog, ContainerId, Data, Event, IdVec, Note, Omission, OmissionKind, Role, Stuck, Time,
-    TypeId, ValueId,
+    Catalog, ContainerId, Data, Event, IdVec, Note, Omission, OmissionKind, Role, SiteId, Stuck,
+    Time, TypeId, ValueId,
 };
 use instr_trace::order::Sink;
 use instr_trace::report::Counts;
 use rustc_hash::FxHashMap;
 
 pub(super) use links::{Half, Side};
+pub(super) use states::Ending;
 
 use super::dialect::Writer;
 use super::infer::{Guesses, Inference};
@@ -60,6 +61,8 @@ pub(super) struct Tracks<'a, 'log> {
     omissions: Vec<Omission>,
     stuck: Vec<Stuck>,
     counts: Counts,
+    /// The places of calls, by their numbers in the trace.
+    sites: FxHashMap<u32, SiteId>,
     lives: IdVec<ContainerId, Life>,
     tracks: Vec<Track>,
     index: FxHashMap<(ContainerId, TypeId), TrackId>,
@@ -88,6 +91,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
             omissions: Vec::new(),
             stuck: Vec::new(),
             counts: Counts::default(),
+            sites: FxHashMap::default(),
             lives: IdVec::from_iter([Life::of_root()]),
             tracks: Vec::new(),
             index: FxHashMap::default(),

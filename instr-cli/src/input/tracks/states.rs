@@ -1,11 +1,31 @@
 //! States, which nest and never go back in time.
 
-use instr_trace::model::{CallEnd, Data, Dependency, Event, SiteId, Time, ValueId};
+use instr_trace::model::{CallEnd, Data, Dependency, Event, SiteDef, SiteId, Time, ValueId};
 
 use super::{Track, TrackId, Tracks};
 use crate::input::{Refusal, RepairKind};
 
+/// What a pop says about its call.
+pub(in crate::input) struct Ending {
+    /// How many calls the state stands for.
+    pub calls: u64,
+    pub dependency: Option<Dependency>,
+    /// The place that a real MPI call comes from.
+    pub site: Option<SiteId>,
+}
+
 impl Tracks<'_, '_> {
+    /// Takes the place that the trace gives this number.
+    pub fn define_site(&mut self, number: u32, site: SiteDef) -> SiteId {
+        let id = self.catalog.sites.push(site);
+        self.sites.insert(number, id);
+        id
+    }
+
+    pub fn site_numbered(&self, number: u32) -> Option<SiteId> {
+        self.sites.get(&number).copied()
+    }
+
     #[inline]
     pub fn push(
         &mut self,
@@ -31,7 +51,7 @@ impl Tracks<'_, '_> {
 
     #[inline]
     pub fn pop(&mut self, time: f64, id: TrackId, extra: Option<Data<'_>>) -> Result<(), Refusal> {
-        self.pop_call(time, id, extra, (1, None))
+        self.pop_call(time, id, extra, Ending { calls: 1, dependency: None, site: None })
     }
 
     /// Pops a state that stands for a number of calls, and may have waited. The times of the
@@ -42,7 +62,7 @@ impl Tracks<'_, '_> {
         time: f64,
         id: TrackId,
         data: Option<Data<'_>>,
-        (calls, dependency): (u64, Option<Dependency>),
+        Ending { calls, dependency, site }: Ending,
     ) -> Result<(), Refusal> {
         let Track { container, kind: state_type, .. } = *self.track(id);
         let Some((value, entered)) = self.track(id).stack.pop() else {
@@ -68,13 +88,13 @@ impl Tracks<'_, '_> {
                 ..dependency
             }
         });
-        let call = (calls != 1 || dependency.is_some()).then(|| CallEnd {
+        let call = (calls != 1 || dependency.is_some() || site.is_some()).then(|| CallEnd {
             value,
             entered: Time::from_finite(entered),
             calls,
             dependency,
         });
-        let site = SiteId::UNKNOWN;
+        let site = site.unwrap_or(SiteId::UNKNOWN);
         self.emit(time, &Event::Pop { container, state_type, site, data, call: call.as_ref() })
     }
 

@@ -6,6 +6,8 @@ mod guard;
 mod open;
 #[cfg(feature = "__mpi")]
 mod real;
+#[cfg(feature = "__mpi")]
+mod real_thread;
 #[cfg(feature = "tracing")]
 mod span;
 
@@ -13,7 +15,9 @@ pub use extra::{Action, DataWriter, Extra, ExtraField, Structured};
 pub use fields::Fields;
 pub use guard::{CallClass, Outcome, StateGuard};
 #[cfg(feature = "__mpi")]
-pub use real::RealCall;
+pub use real::{PartSpan, RealCall};
+#[cfg(feature = "__mpi")]
+pub use real_thread::RealThread;
 #[cfg(feature = "tracing")]
 pub(super) use span::Callsites;
 #[cfg(feature = "tracing")]

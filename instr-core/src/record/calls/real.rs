@@ -25,6 +25,15 @@ pub struct RealCall<'a> {
     annotated: Option<Enclosing>,
 }
 
+/// When a part of a call takes place.
+#[derive(Clone, Copy, PartialEq)]
+pub enum PartSpan {
+    /// It takes no time, at the call's beginning.
+    Start,
+    /// It lasts from the call's beginning until now. No other part may follow it.
+    WholeCall,
+}
+
 #[derive(Clone, Copy)]
 struct Withheld {
     /// The nanoseconds of work that came before it.
@@ -135,11 +144,20 @@ impl<'a> RealCall<'a> {
 
     /// Records an operation that this call has started. It takes no time, at the call's beginning.
     pub fn add_part(&self, site: &Site, fields: &Fields) {
-        let (entry, Self { rank, context, began, .. }) = (entry_head(self.rank, site), self);
-        let exit = entry.with_kind(Kind::Exit);
+        self.write_part(entry_head(self.rank, site), self.began, fields);
+    }
+
+    /// Records an operation that this call amounts to, and that has no state and no arrow.
+    pub fn add_hidden_part(&self, site: &Site, fields: &Fields, span: PartSpan) {
+        let ended = if span == PartSpan::Start { self.began } else { now(self.rank) };
+        self.write_part(entry_head(self.rank, site).with(Flag::Hidden, true), ended, fields);
+    }
+
+    fn write_part(&self, entry: Head, ended: Stamp, fields: &Fields) {
+        let (exit, Self { rank, context, began, .. }) = (entry.with_kind(Kind::Exit), self);
         thread::with(|thread| {
             thread.write_stamped(rank, *context, entry, *began, &[]);
-            thread.write_stamped(rank, *context, exit, *began, fields.payload.bytes());
+            thread.write_stamped(rank, *context, exit, ended, fields.payload.bytes());
         });
     }
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::line::Lines;
-use super::model::{CALLS_FIELD, WAIT_FIELD};
+use super::model::{CALLS_FIELD, SITE_FIELD, WAIT_FIELD};
 use super::schema::RecordKind::{
     DefineEntityValue, DefineVariableType, NewEvent, PopState, PushState, ResetState, StartLink,
     TraceFile,
@@ -36,6 +36,7 @@ pub(super) struct Shape {
     pub location: bool,
     pub wait: bool,
     pub calls: bool,
+    pub site: bool,
     /// The fields of a note.
     pub note: &'static [&'static str],
 }
@@ -52,6 +53,7 @@ impl Shape {
             location: false,
             wait: false,
             calls: false,
+            site: false,
             note: &[],
         }
     }
@@ -97,6 +99,7 @@ impl Shape {
             (self.posted, "Posted", "double"),
             (self.location, "Fname", "string"),
             (self.location, "Lnumber", "int"),
+            (self.site, SITE_FIELD, "int"),
             (self.wait, WAIT_FIELD, "string"),
             (self.calls, CALLS_FIELD, "int"),
         ];
@@ -110,7 +113,7 @@ impl Shape {
 
 fn is_reserved(name: &str) -> bool {
     RESERVED.contains(&name)
-        || [WAIT_FIELD, CALLS_FIELD].contains(&name)
+        || [WAIT_FIELD, CALLS_FIELD, SITE_FIELD].contains(&name)
         || RecordKind::ALL
             .iter()
             .any(|&record| record.fields().iter().any(|field| field.names(record).contains(&name)))

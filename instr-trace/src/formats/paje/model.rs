@@ -6,14 +6,16 @@
 use std::borrow::Cow;
 
 use crate::model::{
-    Catalog, ContainerId, Dependency, Mismatch, Need, Note, Omission, OmissionKind, Operation,
-    Role, Stuck, Time, WaitKind,
+    Caller, Catalog, ContainerId, Dependency, Mismatch, Need, Note, Omission, OmissionKind,
+    Operation, Role, SiteDef, SiteId, Stuck, Time, WaitKind,
 };
 
 /// The field of a pop that holds `kind/cause/until`, and then `/since` if that isn't the push.
 pub const WAIT_FIELD: &str = "INSTR_Wait";
 /// The field of a pop that holds how many calls the state stands for.
 pub const CALLS_FIELD: &str = "INSTR_Calls";
+/// The field of a pop that holds the number of the place that a real MPI call comes from.
+pub const SITE_FIELD: &str = "INSTR_Site";
 /// The alias and the name of the type that notes are values of.
 pub const NOTE_TYPE: &str = "INSTR_NOTE";
 
@@ -27,6 +29,7 @@ const ABSENT: &str = "NA";
 const ROLE_FIELDS: &[&str] =
     &["INSTR_Operation", "INSTR_Inferred", "INSTR_StateType", "INSTR_State"];
 const OMISSION_FIELDS: &[&str] = &["INSTR_Omission", "INSTR_Sentence"];
+pub(super) const SITE_FIELDS: &[&str] = &[SITE_FIELD, "INSTR_Line", "INSTR_File", "INSTR_Function"];
 const STUCK_FIELDS: &[&str] = &[
     "INSTR_Stuck",
     "INSTR_State",
@@ -102,6 +105,13 @@ pub(super) fn fields_of(
     })
 }
 
+/// The values of the [`SITE_FIELDS`].
+pub(super) fn site_texts(id: SiteId, site: &SiteDef) -> Option<Vec<String>> {
+    let Caller::Function(function) = &site.caller else { return None };
+    let file = if site.file.is_empty() { ABSENT } else { &site.file };
+    Some(vec![id.0.to_string(), site.line.to_string(), file.into(), function.clone()])
+}
+
 /// A note as a file has it.
 pub enum ParsedNote {
     /// The role of the states that have these names.
@@ -113,6 +123,8 @@ pub enum ParsedNote {
         /// Their role.
         role: Role,
     },
+    /// The place that pops name by this number.
+    Site(u32, SiteDef),
     /// Any other note.
     Other(Note),
 }
@@ -135,6 +147,12 @@ pub fn parse_note<'a>(
     if let Some([kind, sentence]) = all(OMISSION_FIELDS).as_deref() {
         let omission = Omission { kind: OmissionKind::named(kind), sentence: sentence.to_string() };
         return Some(ParsedNote::Other(Note::Omission(omission)));
+    }
+    if let Some([number, line, file, function]) = all(SITE_FIELDS).as_deref() {
+        let (line, caller) = (line.parse().ok()?, Caller::Function(function.to_string()));
+        let file = if file == ABSENT { "".into() } else { file.to_string().into() };
+        let site = SiteDef { file, line, caller, ..SiteDef::default() };
+        return Some(ParsedNote::Site(number.parse().ok()?, site));
     }
     let fields = all(STUCK_FIELDS)?;
     let [own, state, since, need, peer, tag, communicator, mismatch] = &fields[..] else {

@@ -72,6 +72,10 @@ coded! {
         FirstPeer = 27,
         /// How many failed polls the thread's last state stands for.
         Calls = 40,
+        /// The operation is part of the real MPI call around it, which gets its wait.
+        Part = 50,
+        /// The call's communication is in its parts.
+        HasParts = 51,
         /// A `run` of a simulated rank begins.
         RunBegins = 41,
         /// That `run` ends.

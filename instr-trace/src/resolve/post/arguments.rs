@@ -29,6 +29,8 @@ pub(super) struct Arguments {
     /// Whether nothing gives its peer, so that it is a state only.
     pub lacks_peer: bool,
     pub is_left_out: bool,
+    pub is_part: bool,
+    pub has_parts: bool,
     /// Whether a real MPI library made the call.
     pub is_real: bool,
     /// The fields that no parameter gives.
@@ -108,6 +110,8 @@ impl Arguments {
                 Key::StatusSrc | Key::StatusTag | Key::Cancelled => self.read_status(key, value),
                 Key::Message => self.message = value.unsigned(),
                 Key::FirstPeer => self.first_peer = value.unsigned(),
+                Key::Part => self.is_part = true,
+                Key::HasParts => self.has_parts = true,
                 Key::LeftOut => self.is_left_out = true,
                 Key::Flops | Key::Seconds => {
                     let amount = value.float().filter(|amount| (0.0..=f64::MAX).contains(amount));

@@ -20,7 +20,9 @@ use super::step::{Detail, Mark, Step, StepId, StepKind, Steps, operation_of, ste
 use crate::journal::{
     Batch, Flag, Key, Kind, Manifest, Nesting, Record, Timeline, Visitor, fields_in,
 };
-use crate::model::{Behavior, ContainerId, Operation, Peer, SendMode, ValueId, WorldRank};
+use crate::model::{
+    Behavior, ContainerId, Operation, Peer, SendMode, TransferKind, ValueId, WorldRank,
+};
 use crate::report::Findings;
 use address::PeerResolver;
 use arguments::Arguments;
@@ -185,6 +187,7 @@ impl StepBuilder<'_> {
             step.mark(Mark::Contested, true);
         }
         step.mark(Mark::LeftOut, arguments.is_left_out);
+        step.mark(Mark::Part, arguments.is_part);
         let is_void =
             !succeeded || arguments.skipped || arguments.lacks_peer || arguments.is_left_out;
         if !is_void && self.out.place(&mut step, &arguments) {
@@ -261,6 +264,10 @@ impl StepBuilder<'_> {
             }
             Behavior::Collective(kind) => {
                 let root = arguments.root.filter(|_| kind.has_root()).unwrap_or(Peer::Rank(0));
+                if arguments.has_parts {
+                    self.out.address(step, StepKind::Local, Some(root), Some(0));
+                    return Ok(());
+                }
                 self.out.address(step, StepKind::Collective, Some(root), Some(0));
                 let is_significant = !kind.is_sized_by_root() || step.peer == step.rank;
                 if let Some(sizes) = arguments.bytes_to.as_ref().filter(|_| is_significant) {
@@ -290,7 +297,10 @@ impl StepBuilder<'_> {
                 self.posted.has_probes |= step.is(Mark::Found);
                 self.probes.take(id, step, arguments);
             }
-            Behavior::Init | Behavior::Finalize | Behavior::Action => {}
+            Behavior::Transfer(TransferKind::Put | TransferKind::Get) => {
+                self.out.address(step, StepKind::Local, arguments.dst, Some(0));
+            }
+            Behavior::Transfer(_) | Behavior::Init | Behavior::Finalize | Behavior::Action => {}
         }
         Ok(())
     }

@@ -181,6 +181,13 @@ impl ReplayOps {
         Ok(())
     }
 
+    /// Has the rank of `record` do nothing for a while.
+    pub fn sleep(&mut self, record: &Record<'_>, seconds: f64, catalog: &Catalog) {
+        if let Some(rank) = catalog.containers[record.context.container].rank {
+            self.push(rank, ReplayOp::Sleep { seconds });
+        }
+    }
+
     fn outermost(&mut self, record: &Record<'_>, catalog: &Catalog) -> Option<WorldRank> {
         let is_outermost = record.head.nesting() == Nesting::Outermost;
         let rank = is_outermost.then(|| self.work(record, catalog))??;

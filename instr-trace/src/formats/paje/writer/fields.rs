@@ -66,7 +66,12 @@ impl Writer {
         call: Option<&CallEnd>,
         catalog: &Catalog,
     ) {
-        let location = self.locations && site != SiteId::UNKNOWN;
+        let location = self.locations && !catalog.sites[site].file.is_empty();
+        let has_caller = catalog.has_caller(site);
+        if has_caller && !std::mem::replace(self.has_note.grow_to(site), true) {
+            let texts = model::site_texts(site, &catalog.sites[site]).unwrap_or_default();
+            self.write_note(model::SITE_FIELDS, &texts, catalog);
+        }
         let dependency =
             call.and_then(|call| call.dependency).filter(|it| self.aliases.has(it.cause));
         let calls = call.map(|call| call.calls).filter(|&calls| calls != 1);
@@ -75,6 +80,7 @@ impl Writer {
             location,
             wait: dependency.is_some(),
             calls: calls.is_some(),
+            site: has_caller,
             ..Shape::plain(RecordKind::PopState)
         };
         let mut values: Added<'_> = data.iter().flat_map(|data| data.values).copied().collect();
@@ -82,6 +88,7 @@ impl Writer {
             let site = &catalog.sites[site];
             values.extend([FieldValue::Text(&site.file), FieldValue::Unsigned(site.line.into())]);
         }
+        values.extend(has_caller.then_some(FieldValue::Unsigned(site.0.into())));
         let layout = self.layouts.get(shape, &mut self.lines, catalog);
         self.start(layout.id, container, kind, catalog);
         self.add_fields(layout.added, &values);
@@ -164,13 +171,19 @@ impl Writer {
             true => self.aliases.container(container).digits().into(),
             false => "NA".into(),
         };
-        let Some((names, texts)) = model::fields_of(note, catalog, alias) else { return };
+        if let Some((names, texts)) = model::fields_of(note, catalog, alias) {
+            self.write_note(names, &texts, catalog);
+            self.may_end_with_note = self.layouts.is_foreign || !matches!(note, Note::Role(..));
+        }
+    }
+
+    #[cold]
+    fn write_note(&mut self, names: &'static [&'static str], texts: &[String], catalog: &Catalog) {
         if self.notes == 0 {
             self.lines.start(RecordKind::DefineEventType as u32);
             self.lines.name(NOTE_TYPE).token(&Token::ZERO).name(NOTE_TYPE).end();
         }
         self.notes += 1;
-        self.may_end_with_note = self.layouts.is_foreign || !matches!(note, Note::Role(..));
         let shape = Shape { note: names, ..Shape::plain(RecordKind::DefineEntityValue) };
         let (layout, name) =
             (self.layouts.get(shape, &mut self.lines, catalog), format!("INSTR_{}", self.notes));

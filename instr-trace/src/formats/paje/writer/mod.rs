@@ -14,7 +14,7 @@ use super::times::Printed;
 use crate::formats::{Format, Staged, Target};
 use crate::journal::Transition;
 use crate::model::{
-    Catalog, Change, ContainerId, Event, FieldValue, SiteId, Time, TypeId, ValueId,
+    Catalog, Change, ContainerId, Event, FieldValue, IdVec, SiteId, Time, TypeId, ValueId,
 };
 use crate::options::Options;
 use crate::order::Sink;
@@ -32,6 +32,8 @@ pub(super) struct Writer {
     notes: u64,
     /// Whether the last record may be a note, which has no time.
     may_end_with_note: bool,
+    /// Whether each call site has its note.
+    has_note: IdVec<SiteId, bool>,
     sizes: bool,
     locations: bool,
     destroys: bool,
@@ -76,6 +78,7 @@ impl Writer {
             keys: LinkKeys::default(),
             notes: 0,
             may_end_with_note: false,
+            has_note: IdVec::default(),
             sizes,
             locations,
             destroys: !options.disable_destroy,
@@ -207,7 +210,9 @@ impl Sink for Writer {
                 let record = if set { RecordKind::SetState } else { RecordKind::PushState };
                 self.start_with_value(record as u32, container, value, catalog).end();
             }
-            Event::Pop { container, state_type, data: None, call: None, .. } if !self.locations => {
+            Event::Pop { container, state_type, site, data: None, call: None }
+                if !self.locations && !catalog.has_caller(site) =>
+            {
                 self.start(RecordKind::PopState as u32, container, state_type, catalog).end();
             }
             _ => self.write(event, catalog),

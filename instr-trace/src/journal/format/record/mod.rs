@@ -22,7 +22,7 @@ pub enum Stamp {
 }
 
 /// The container and the task that a record belongs to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Context {
     /// The container.
     pub container: ContainerId,
