@@ -21,7 +21,7 @@ use instr_trace::sync::lock;
 use modules::Module;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use unwind::Unwinder;
+use unwind::{FixedFrame, Unwinder};
 
 /// How many frames of bindings are passed over at most.
 const MAX_BINDING_FRAMES: usize = 16;
@@ -53,7 +53,7 @@ enum Edge {
     /// The stack is known as far as it matters.
     Site(&'static Site),
     /// The next frame matters too.
-    Node(usize),
+    Node(usize, Option<FixedFrame>),
 }
 
 thread_local! {
@@ -76,16 +76,30 @@ impl Caller {
     pub fn site(&self, rank: &Container<Rank>, function: &'static Site) -> &'static Site {
         let find = |stacks: &RefCell<Stacks>| {
             let mut stacks = stacks.try_borrow_mut().ok()?;
-            match stacks.edges.get(&(ptr::from_ref(function).addr(), self.return_address)) {
-                Some(&Edge::Site(site)) => Some(site),
-                _ => stacks.walk(self, rank, function),
-            }
+            stacks.known_site(self, function).or_else(|| stacks.walk(self, rank, function))
         };
         STACKS.try_with(find).ok().flatten().unwrap_or(function)
     }
 }
 
 impl Stacks {
+    /// The fast path, for a stack that was seen before and whose frames have fixed sizes.
+    #[inline(always)]
+    fn known_site(&self, caller: &Caller, function: &'static Site) -> Option<&'static Site> {
+        let (mut frame, mut node) = (*caller, ptr::from_ref(function).addr());
+        loop {
+            match *self.edges.get(&(node, frame.return_address))? {
+                Edge::Site(site) => return Some(site),
+                // SAFETY: Only a trampoline's caller has a stack pointer, and its frames are live.
+                Edge::Node(next, layout) if frame.stack_pointer != 0 => unsafe {
+                    (node, frame) = (next, layout?.caller_of(frame));
+                },
+                Edge::Node(..) => return None,
+            }
+        }
+    }
+
+    #[inline(never)]
     fn walk(
         &mut self,
         caller: &Caller,
@@ -111,7 +125,7 @@ impl Stacks {
             };
             match edge {
                 Edge::Site(site) => return Some(site),
-                Edge::Node(next) => node = next,
+                Edge::Node(next, _) => node = next,
             }
             frame = self.unwinder.caller_of(frame).unwrap_or_default();
         }
@@ -132,11 +146,11 @@ impl Stacks {
         let bindings = frames.iter().take_while(|(module, at)| module.is_binding_at(*at)).count();
         let wants_more =
             frames.len() - bindings < RealCall::call_depth(rank) && bindings <= MAX_BINDING_FRAMES;
-        if let Some((module, _)) =
+        if let Some(&(module, address)) =
             frames.last().filter(|_| wants_more && frames.len() == addresses.len())
         {
             self.unwinder.add_module(module);
-            return Edge::Node(self.edges.len() * 2 + 1);
+            return Edge::Node(self.edges.len() * 2 + 1, self.unwinder.fixed_frame(address + 1));
         }
         // A binding's frame within the program may hold the program's own code, inlined.
         let own = frames.iter().skip_while(|(module, _)| module.is_binding());
