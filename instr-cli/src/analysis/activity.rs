@@ -15,6 +15,7 @@ use super::by_state::ByState;
 use super::critical_path::{Path, PathFollower};
 use super::delays::{Costs, DelayFinder};
 use super::intake::{Actors, Record, StateId, States, Step, WaitRecord};
+use super::threads::{Usage, UsageFollower};
 
 /// How an actor spends its time.
 #[derive(Clone, Copy, Default)]
@@ -38,6 +39,7 @@ pub struct Activity {
     pub waiting: ByState,
     pub path: Option<Path>,
     pub delays: Costs,
+    pub usage: Usage,
 }
 
 struct OpenState {
@@ -80,6 +82,8 @@ struct Follower<'a> {
     result: Activity,
     path: Option<PathFollower>,
     delays: DelayFinder,
+    /// `None` if the trace has no state of the type `WAIT`.
+    usage: Option<UsageFollower<'a>>,
     coming_waits: Cursor<WaitRecord>,
     next_wait: Option<WaitRecord>,
     /// The ends of the waits that have begun, the earliest first, each with its index in `begun`.
@@ -110,6 +114,7 @@ impl Activity {
             result,
             path,
             delays: DelayFinder::new(actors),
+            usage: states.has_waits().then(|| UsageFollower::new(states, actors)),
             next_wait: coming_waits.next()?,
             coming_waits,
             ends: BinaryHeap::new(),
@@ -119,8 +124,9 @@ impl Activity {
         records.for_each(|record| follower.take(record))?;
         follower.pass_waits(f64::INFINITY)?;
         follower.pass_stretches(f64::INFINITY)?;
-        let Follower { result, path, delays, .. } = follower;
-        Ok(Self { path: path.map(PathFollower::finish), delays: delays.finish()?, ..result })
+        let Follower { result, path, delays, usage, .. } = follower;
+        let usage = usage.map(UsageFollower::finish).unwrap_or_default();
+        Ok(Self { path: path.map(PathFollower::finish), delays: delays.finish()?, usage, ..result })
     }
 }
 
@@ -133,12 +139,17 @@ impl Follower<'_> {
             Step::Push(state) => (state, None),
             Step::Join(state, communicator) => (state, Some(communicator)),
             Step::Pop(kind) => {
+                self.usage.iter_mut().for_each(|usage| usage.pop(time, row, kind));
                 self.pop(id, (row, kind), time);
                 return Ok(());
             }
             Step::Repeat(..) | Step::Place { .. } => return Ok(()),
         };
         let (def, actor) = (&self.states.defs[state], &mut self.at[id]);
+        self.usage.iter_mut().for_each(|usage| usage.push(time, row, state));
+        if self.states.is_wait_type(def.kind) {
+            return Ok(());
+        }
         actor.open_calls += u32::from(def.role.communicates());
         let is_apart = self.apart.contains(&def.kind);
         actor.open.push(OpenState {
@@ -194,6 +205,12 @@ impl Follower<'_> {
         self.next_wait = self.coming_waits.next()?;
         let id = self.actors.of(wait.row);
         self.count_until(id, wait.since)?;
+        if let Some(usage) = &mut self.usage
+            && wait.until == wait.since
+            && self.states.is_wait_type(self.states.defs[wait.state].kind)
+        {
+            usage.wake_early(wait.since, wait.row);
+        }
         for (end, time) in [(End::Waiting, wait.until), (End::Lead, wait.entered)] {
             if time > wait.since {
                 match end {
@@ -219,6 +236,11 @@ impl Follower<'_> {
         self.count_until(id, wait.until)?;
         self.count_until(cause, wait.until)?;
         remove_one(&mut self.at[id].waits, (wait.row, wait.state));
+        if let Some(usage) = &mut self.usage
+            && self.states.is_wait_type(self.states.defs[wait.state].kind)
+        {
+            usage.wake(wait.until, wait.row);
+        }
         let is_collective = self.states.defs[wait.state].role.synchronises();
         self.delays.explain([id, cause], (wait.since, wait.until), is_collective)
     }

@@ -22,6 +22,7 @@ mod profile;
 mod stuck;
 mod summary;
 mod tables;
+mod threads;
 
 use std::io;
 
@@ -100,6 +101,8 @@ impl Analysis {
 fn add_up(records: &Tape<Record>, states: &States, profile: &mut Profile<'_>) -> io::Result<()> {
     records.for_each(|Record { time, row, step }| {
         match step {
+            Step::Push(state) if states.is_wait_type(states.defs[state].kind) => {}
+            Step::Pop(kind) if states.is_wait_type(kind) => {}
             Step::Push(state) | Step::Join(state, _) => {
                 profile.push(time, row, state, states.defs[state].kind);
             }

@@ -18,7 +18,7 @@ use crate::input::{MAX_TIME, Reading};
 /// Returns warnings about what had to change.
 pub(super) fn write(
     Gathered { pieces, lifetimes, .. }: Gathered,
-    Reading { catalog, omissions, stuck, end, .. }: &Reading,
+    Reading { catalog, omissions, stuck, measured, end, .. }: &Reading,
     output: TraceWriter<'_>,
 ) -> io::Result<Vec<String>> {
     let shift = (-lifetimes.start()).max(0.0);
@@ -45,6 +45,7 @@ pub(super) fn write(
         .cloned()
         .map(Note::Omission)
         .chain(stuck)
+        .chain(measured.iter().copied().map(Note::Measured))
         .try_for_each(|it| player.note(&it))?;
     let report = player.output.finish()?;
     let shifted = (shift > 0.0).then(|| format!("times are negative, so {shift} is added to all"));

@@ -1,6 +1,6 @@
 //! What the names in a Paje file mean, with one small table for each writer that is known.
 
-use instr_trace::model::{Catalog, Operation, Role, TypeKind, ValueId, built_in};
+use instr_trace::model::{Catalog, Operation, Role, TypeKind, ValueId, WaitRole, built_in};
 
 /// A program that writes Paje files, other than SimGrid and those that follow it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,6 +78,9 @@ pub fn guess_role(value: ValueId, catalog: &Catalog) -> Role {
     if owner.kind == TypeKind::Link {
         return if is_structure(name, &owner.name) { Role::Structure } else { Role::Ordinary };
     }
+    if owner.name == built_in::WAIT {
+        return Role::Wait(WaitRole::of_value(name));
+    }
     let of_actor = ACTOR_OPERATIONS.iter().find(|it| owner.name == ACTOR_STATE && it.0 == name);
     if let Some(operation) = operation_named(of_actor.map_or(name, |it| it.1)) {
         Role::InferredOperation(operation)
@@ -99,10 +102,11 @@ pub fn may_be_renamed(value: ValueId, catalog: &Catalog) -> bool {
         && !matches!(value.name.as_str(), "computing" | "sleeping")
 }
 
-/// Whether a link is one of SimGrid's for the platform's topology or for a migration.
+/// Whether a link carries no data: it shows the platform's topology, a migration or a wake-up.
 fn is_structure(name: &str, link_type: &str) -> bool {
     match name {
         "topology" => true,
+        _ if link_type == built_in::WAIT_LINK => true,
         // An old type of topology is named after its owner and its ends: `0-HOST1-LINK3`.
         "G" => link_type.matches('-').count() >= 2,
         "M" => link_type.ends_with("_LINK"),

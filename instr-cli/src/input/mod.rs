@@ -88,6 +88,8 @@ pub struct Reading {
     pub repairs: Repairs,
     pub omissions: Vec<Omission>,
     pub stuck: Vec<Stuck>,
+    /// The containers whose running time is known.
+    pub measured: Vec<ContainerId>,
     pub guesses: Guesses,
     /// The earliest time, in seconds.
     pub start: f64,

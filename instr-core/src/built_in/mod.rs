@@ -40,6 +40,38 @@ enum MpiLink {
 #[instr(name = "STATE")]
 pub enum NamedStates {}
 
+/// The times in which a thread or a task doesn't run. `WaitRole` says what each name means.
+#[derive(Clone, Copy, PartialEq, Eq, StateType)]
+#[instr(name = "WAIT")]
+pub(crate) enum WaitState {
+    #[instr(name = "lock", color = "#d62728")]
+    Lock,
+    #[instr(name = "wait", color = "#c7c7c7")]
+    Wait,
+    #[instr(name = "join", color = "#a8a8c0")]
+    Join,
+    #[instr(name = "start", color = "#a8c0a8")]
+    Start,
+    #[instr(name = "suspended", color = "#dddddd")]
+    Suspended,
+    #[instr(name = "sleep", color = "#9fb8c8")]
+    Sleep,
+    #[instr(name = "poll", color = "#b8c8d8")]
+    Poll,
+    #[instr(name = "blocked", color = "#7f7f7f")]
+    Blocked,
+    #[instr(name = "ready", color = "#ffbf00")]
+    Ready,
+}
+
+/// The arrows from wake-ups to the ends of waits.
+#[derive(LinkType)]
+#[instr(name = "WAIT_LINK")]
+enum WaitLink {
+    #[instr(name = "wake", color = "#7f7f7f")]
+    Wake,
+}
+
 /// A row under a container, for a call that overlaps another there.
 #[derive(ContainerType)]
 #[instr(name = "LANE")]
@@ -68,6 +100,8 @@ mod tests {
         assert_eq!(name_of::<Rank>(), RANK);
         assert_eq!(name_of::<MpiState>(), MPI_STATE);
         assert_eq!(name_of::<MpiLink>(), MPI_LINK);
+        assert_eq!(name_of::<WaitState>(), WAIT);
+        assert_eq!(name_of::<WaitLink>(), WAIT_LINK);
         assert_eq!(name_of::<Lane>(), LANE);
         assert_eq!(name_of::<ThreadRow>(), THREAD);
         assert_eq!(name_of::<Zone>(), ZONE);

@@ -13,6 +13,7 @@ pub use format::file_identity::FileIdentity;
 pub use format::member::{Alignment, ClockId, Member, RunId};
 pub use format::record::{Context, Flag, Head, Kind, Nesting, ShortHead, Stamp};
 pub(crate) use format::record::{Record, Subject};
+pub use format::wait::{WaitObject, WaitOutcome, WaitRecord};
 pub(crate) use read::{Batch, Manifest, Reader, Timeline, Visitor};
 pub use read::{Snapshot, Transition};
 pub use store::Store;

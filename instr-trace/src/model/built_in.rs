@@ -40,3 +40,7 @@ pub const BANDWIDTH_USED: &str = "bandwidth_used";
 pub const TOPOLOGY: &str = "TOPOLOGY";
 /// The link type of data that goes between actors.
 pub const TRANSFER: &str = "ACTOR_TASK_LINK";
+/// The state type of the times in which a thread or a task doesn't run.
+pub const WAIT: &str = "WAIT";
+/// The link type that leads from a wake-up to the end of a wait.
+pub const WAIT_LINK: &str = "WAIT_LINK";

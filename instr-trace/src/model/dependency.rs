@@ -21,11 +21,15 @@ pub enum WaitKind {
     EarlyReduce,
     /// Enter a scan, as a lower rank.
     EarlyScan,
+    /// Wake a blocked thread.
+    Thread,
+    /// Wake a task, or end a declared wait.
+    Task,
 }
 
 impl WaitKind {
     /// All kinds, in the order of their declaration.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 9] = [
         Self::LateSender,
         Self::LateReceiver,
         Self::WaitAtBarrier,
@@ -33,6 +37,8 @@ impl WaitKind {
         Self::LateBroadcast,
         Self::EarlyReduce,
         Self::EarlyScan,
+        Self::Thread,
+        Self::Task,
     ];
 
     /// The kind of the waits in a collective.

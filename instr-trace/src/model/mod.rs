@@ -11,6 +11,7 @@ mod note;
 mod peer;
 mod replay;
 mod time;
+mod wait_role;
 
 pub use caller::{Caller, CodeAddress};
 pub use catalog::{
@@ -34,3 +35,4 @@ pub use replay::{
     BLOCKING_BYTES, CollectiveCall, Creation, Direction, ReplayOp, Request, Transfer,
 };
 pub use time::Time;
+pub use wait_role::WaitRole;

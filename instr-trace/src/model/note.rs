@@ -1,6 +1,6 @@
 //! What a trace says about itself, besides its events.
 
-use super::{Behavior, Collective, ContainerId, Operation, Time, ValueId};
+use super::{Behavior, Collective, ContainerId, Operation, Time, ValueId, WaitRole};
 
 /// A fact that has no time of its own.
 #[derive(Clone, Debug)]
@@ -11,6 +11,8 @@ pub enum Note {
     Omission(Omission),
     /// One thing that a call was waiting for when the trace ended.
     Stuck(Stuck),
+    /// Whatever doesn't run on this container is in a state of the type `WAIT`.
+    Measured(ContainerId),
 }
 
 /// The part that a state or a link plays in a run.
@@ -27,6 +29,8 @@ pub enum Role {
     Communication,
     /// A state in which the actor has nothing to do.
     Idle,
+    /// A time in which the state around it doesn't run.
+    Wait(WaitRole),
     /// A link that shows the platform's topology or a migration, and carries no data.
     Structure,
 }

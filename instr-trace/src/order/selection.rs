@@ -53,6 +53,7 @@ impl Selection {
                     && shows(arrow.to)
                     && !self.hidden[catalog.values[arrow.value].owner]
             }
+            Event::Note(&Note::Measured(container)) => shows(container),
             Event::Note(Note::Stuck(stuck)) => {
                 shows(stuck.container) && stuck.peer.is_none_or(shows)
             }

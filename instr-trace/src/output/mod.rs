@@ -178,7 +178,7 @@ fn pass_events(
 ) -> io::Result<Counts> {
     let resolved = resolve::resolve(&timeline, &survey, manifest, replay, findings)?;
     let counts = order::order(&timeline, &survey, resolved, manifest, sink, findings)?;
-    if counts.states + counts.links + counts.variables + counts.events == 0 {
+    if counts.states + counts.links + counts.variables + counts.events == 0 && !survey.has_waits {
         findings.add(ProblemKind::EmptyTrace, SiteId::UNKNOWN, || "the trace shows nothing".into());
     }
     Ok(counts)

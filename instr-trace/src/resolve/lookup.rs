@@ -33,6 +33,8 @@ pub(crate) struct Resolved {
     moves: Option<ReplayOps>,
     posted: Posted,
     unmatched: Unmatched,
+    /// `None` if no thread or task waits.
+    pub wakes: Option<super::Wakes>,
 }
 
 /// What comes with the exit of a call.
@@ -74,6 +76,7 @@ impl Resolved {
             moves: replay.then(|| ReplayOps::new(manifest, survey)),
             posted,
             unmatched,
+            wakes: None,
         }
     }
 

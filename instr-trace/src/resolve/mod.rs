@@ -11,6 +11,8 @@ mod post;
 
 mod pair;
 
+mod wakes;
+
 mod lookup;
 mod ordering;
 mod stuck;
@@ -29,6 +31,7 @@ use std::io;
 pub(crate) use lookup::{Exited, Resolved};
 pub(crate) use ordering::{OrderingPoint, Orderings};
 pub(crate) use survey::{ContainerUse, Survey};
+pub(crate) use wakes::{Waiter, Wakes, Wakeup, waiter_of};
 
 use crate::journal::{Manifest, Timeline};
 use crate::report::Findings;
@@ -52,5 +55,9 @@ pub(crate) fn resolve(
         posted = post::post(timeline, survey, manifest, &groups, &mut steps, findings)?;
         unmatched = pair::pair(&mut steps, &posted, catalog, &groups, findings)?;
     }
-    Ok(Resolved::new(MatchTable::new(steps, groups), (posted, unmatched), manifest, survey, replay))
+    let wakes = survey.has_waits.then(|| wakes::pair_wakes(timeline, catalog, &mut steps));
+    let table = MatchTable::new(steps, groups);
+    let mut resolved = Resolved::new(table, (posted, unmatched), manifest, survey, replay);
+    resolved.wakes = wakes.transpose()?;
+    Ok(resolved)
 }

@@ -20,6 +20,8 @@ pub(crate) struct ContainerUse {
     pub has_init: bool,
     /// Whether the journal says when its `run`s begin and end.
     pub has_runs: bool,
+    /// Whether a thread runs in it: it has an annotated call or a wait.
+    pub has_thread: bool,
     /// The last record that begins something.
     last_start: (Time, SiteId),
 }
@@ -29,6 +31,8 @@ pub(crate) struct Survey {
     /// Whether there is any link end or operation.
     pub has_steps: bool,
     pub has_migrations: bool,
+    /// Whether any thread or task waits.
+    pub has_waits: bool,
     /// Which values are shown as states. It is only worked out if some function has namesakes.
     pub shown_values: Option<IdVec<ValueId, bool>>,
     has_given_times: bool,
@@ -69,6 +73,7 @@ impl Survey {
             last_operation: Time::ZERO,
             has_init: false,
             has_runs: false,
+            has_thread: false,
             last_start: (Time::ZERO, SiteId::UNKNOWN),
         };
         let uses = catalog.containers.map(|_| unused);
@@ -78,6 +83,7 @@ impl Survey {
             shown_values: has_namesakes.then(|| catalog.values.map(|_| false)),
             has_steps: false,
             has_migrations: false,
+            has_waits: false,
             has_given_times: false,
             findings: Findings::default(),
         }
@@ -91,7 +97,9 @@ impl Survey {
         if kind != Kind::Work {
             used.last = used.last.max(time);
         }
+        used.has_thread |= matches!(kind, Kind::Enter | Kind::BeginWait);
         match kind {
+            Kind::BeginWait => self.has_waits = true,
             Kind::Destroy => {
                 used.destroyed = Some(used.destroyed.map_or(time, |first| first.min(time)))
             }
@@ -118,7 +126,11 @@ impl Survey {
         {
             shown[head.value()] = true;
         }
-        if time > used.last_start.0 && !kind.is_exit() && !head.is_marker() {
+        if time > used.last_start.0
+            && !kind.is_exit()
+            && !head.is_marker()
+            && !kind.is_about_waits()
+        {
             used.last_start = (time, head.site());
         }
         self.has_given_times |= head.has(Flag::Given);

@@ -42,6 +42,7 @@ fn advice(kind: WaitKind) -> &'static str {
         WaitKind::LateBroadcast => "taking work off the root before it broadcasts",
         WaitKind::EarlyReduce => "evening out the work before the reduction",
         WaitKind::EarlyScan => "taking work off the lower ranks before the scan",
+        WaitKind::Thread | WaitKind::Task => "shortening the work that is waited for",
     }
 }
 

@@ -15,12 +15,14 @@ pub struct Life {
     pub destroyed: f64,
     pub last_state: f64,
     pub last_link: f64,
+    /// The last time at which it is known to have run, where it has waits.
+    pub last_run: f64,
 }
 
 impl Default for Life {
     fn default() -> Self {
         let (created, never) = (f64::INFINITY, f64::NEG_INFINITY);
-        Self { created, destroyed: never, last_state: never, last_link: never }
+        Self { created, destroyed: never, last_state: never, last_link: never, last_run: never }
     }
 }
 
@@ -30,6 +32,10 @@ pub struct Span {
     pub start: f64,
     pub end: f64,
     pub has_states: bool,
+    /// The end of its last state, not counting the waits that nothing has ended.
+    pub last_run: f64,
+    /// Whether its running time is known.
+    pub is_measured: bool,
 }
 
 pub struct Actors<'a> {
@@ -47,11 +53,19 @@ impl<'a> Actors<'a> {
         for (id, &actor) in of_row.iter() {
             let life = lives.get(id).copied().unwrap_or_default();
             let start = if life.created.is_finite() { life.created } else { start };
-            spans.push(Span { start, end: start, has_states: false });
+            spans.push(Span {
+                start,
+                end: start,
+                has_states: false,
+                last_run: start,
+                is_measured: false,
+            });
             let span = &mut spans[actor];
             span.end = span.end.max(life.last_state).max(life.last_link);
             span.has_states |= life.last_state.is_finite();
+            span.last_run = span.last_run.max(life.last_run);
         }
+        reading.measured.iter().for_each(|&row| spans[of_row[row]].is_measured = true);
         Self { catalog, names: distinct_names(catalog, of_row), end, of_row, spans }
     }
 

@@ -55,6 +55,8 @@ pub struct Communication {
     pub traffic: FxHashMap<(TrafficKind, ContainerId, Option<ContainerId>), Flow>,
     /// Whether each actor has a state that communicates.
     pub makes_calls: IdVec<ContainerId, bool>,
+    /// Whether each actor waits for a thread or a task, or ends such a wait, where none communicates.
+    waits_or_wakes: IdVec<ContainerId, bool>,
     /// Messages that end before they start.
     pub backward_messages: u64,
     last_to_finalize: Option<(ContainerId, f64)>,
@@ -166,6 +168,7 @@ impl Collector {
         let by_row = self.sums;
         let mut sums = Communication {
             makes_calls: actors.spans.map(|_| false),
+            waits_or_wakes: actors.spans.map(|_| false),
             backward_messages: by_row.backward_messages,
             last_to_finalize: by_row.last_to_finalize.map(|(row, time)| (actors.of(row), time)),
             ..Communication::default()
@@ -194,6 +197,11 @@ impl Collector {
                 sums.has_collectives |= *first_member.get_or_insert(actor) != actor;
             }
         }
+        if !sums.makes_calls.iter().any(|(_, &communicates)| communicates) {
+            for &(_, waiter, cause) in sums.waits.keys() {
+                (sums.waits_or_wakes[waiter], sums.waits_or_wakes[cause]) = (true, true);
+            }
+        }
         let waits =
             SortedWaits { by_start: self.by_start.finish()?, by_end: self.by_end.finish()? };
         Ok((sums, waits))
@@ -203,7 +211,7 @@ impl Collector {
 impl Communication {
     /// Whether an actor is a rank, or communicates like one.
     pub fn takes_part(&self, actor: ContainerId, actors: &Actors<'_>) -> bool {
-        self.makes_calls[actor] || actors.rank(actor).is_some()
+        self.makes_calls[actor] || self.waits_or_wakes[actor] || actors.rank(actor).is_some()
     }
 
     /// Where the critical path ends, if calls depend on each other at all.
@@ -212,7 +220,11 @@ impl Communication {
         if !has_messages && !self.has_collectives && self.waits.is_empty() {
             return None;
         }
-        actors.active().find(|&actor| self.makes_calls[actor])?;
+        if !actors.active().any(|actor| self.makes_calls[actor]) {
+            let threads = actors.active().filter(|&actor| self.waits_or_wakes[actor]);
+            let ends = threads.map(|actor| (actor, actors.spans[actor].last_run));
+            return ends.min_by(|a, b| b.1.total_cmp(&a.1));
+        }
         let ends = actors.active().filter(|&actor| self.takes_part(actor, actors));
         let ends = ends.map(|actor| (actor, actors.spans[actor].end));
         self.last_to_finalize.or_else(|| ends.min_by(|a, b| b.1.total_cmp(&a.1)))

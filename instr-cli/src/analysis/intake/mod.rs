@@ -11,7 +11,7 @@ mod wait;
 
 use std::io;
 
-use instr_trace::model::{Catalog, Change, ContainerId, Event, IdVec, Role, Time, ValueId};
+use instr_trace::model::{Catalog, Change, ContainerId, Event, IdVec, Role, Time, TypeId, ValueId};
 use instr_trace::order::Sink;
 use rustc_hash::FxHashMap;
 
@@ -36,6 +36,8 @@ pub struct Analysis {
     pub(super) events: FxHashMap<ValueId, (u64, ContainerId, f64)>,
     pub(super) communication: Collector,
     pub(super) sites: Sites,
+    /// The types of the waits that have been met.
+    wait_types: Vec<TypeId>,
     pub(super) timeline: Timeline<Record>,
 }
 
@@ -45,6 +47,9 @@ impl Sink for Analysis {
         let time = time.seconds();
         match *event {
             Event::Pop { container, state_type, call: None, .. } => {
+                if !self.wait_types.contains(&state_type) {
+                    self.lives.grow_to(container).last_run = time;
+                }
                 self.add_state(time, container, Step::Pop(self.states.kind(state_type)))
             }
             Event::Push { container, value, .. }
@@ -64,6 +69,11 @@ impl Analysis {
         match *event {
             Event::Push { container, value, operation, .. } => {
                 let state = self.states.id(value, catalog);
+                let owner = catalog.values[value].owner;
+                if matches!(catalog.role(value), Role::Wait(_)) && !self.wait_types.contains(&owner)
+                {
+                    self.wait_types.push(owner);
+                }
                 self.communication.add_call(
                     (time, container),
                     catalog.role(value),
@@ -79,6 +89,13 @@ impl Analysis {
                 if let Some(call) = call {
                     let state = self.states.id(call.value, catalog);
                     self.communication.add_wait((container, state), call, false)?;
+                    self.lives.grow_to(container).last_run = time;
+                    if let (Some(wait), Role::Wait(_)) = (call.dependency, catalog.role(call.value))
+                        && wait.until > wait.since
+                    {
+                        let waker = self.lives.grow_to(wait.cause);
+                        waker.last_link = waker.last_link.max(wait.until.seconds());
+                    }
                     if catalog.has_caller(site) {
                         self.sites.add((state, site), call, time);
                         let ends_wait = call.dependency.is_some_and(|it| it.since < call.entered);

@@ -36,6 +36,7 @@ pub struct States {
     by_name: FxHashMap<State, StateId>,
     kinds: IdVec<TypeId, TypeId>,
     kinds_by_name: FxHashMap<Arc<str>, TypeId>,
+    wait_type: Option<TypeId>,
 }
 
 impl States {
@@ -59,8 +60,21 @@ impl States {
         for (value, state) in self.of_value.iter() {
             if let Some(state) = state.filter(|_| !matches!(catalog.role(value), Role::Ordinary)) {
                 self.defs[state].role = catalog.role(value);
+                if let Role::Wait(_) = catalog.role(value) {
+                    self.wait_type = Some(self.defs[state].kind);
+                }
             }
         }
+    }
+
+    /// Whether the states of a type are times in which those around them don't run.
+    #[inline]
+    pub fn is_wait_type(&self, kind: TypeId) -> bool {
+        self.wait_type == Some(kind)
+    }
+
+    pub fn has_waits(&self) -> bool {
+        self.wait_type.is_some()
     }
 
     /// Stands for all types that have this one's name. One of its states must have been met.

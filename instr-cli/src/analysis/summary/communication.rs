@@ -56,6 +56,7 @@ impl WaitName {
             LateBroadcast => "to broadcast",
             EarlyReduce => "to join a reduction",
             EarlyScan => "to join a scan",
+            Thread | Task => "to end the wait",
         }
     }
 
@@ -70,6 +71,8 @@ impl WaitName {
             LateBroadcast => ("late_broadcast", "late broadcast"),
             EarlyReduce => ("early_reduce", "early reduce"),
             EarlyScan => ("early_scan", "early scan"),
+            Thread => ("thread", "thread"),
+            Task => ("task", "task"),
         }
     }
 }

@@ -126,6 +126,8 @@ pub struct StateTimes {
     pub share: f64,
     /// The part of its self time that is spent in wait states.
     pub wait_seconds: f64,
+    /// The part of its self time in which it ran, if that is measured.
+    pub running_seconds: Option<f64>,
     pub longest: Place,
     #[serde(skip)]
     pub is_work: bool,
@@ -172,6 +174,12 @@ pub struct ContainerTimes {
     pub communication_seconds: f64,
     /// The part of that in states in which it has nothing to do.
     pub idle_seconds: f64,
+    /// The time in which it ran, if that is measured.
+    pub running_seconds: Option<f64>,
+    /// The time in which it waited for another thread, slept or did I/O.
+    pub blocked_seconds: Option<f64>,
+    /// The time in which it could have run, but had no core.
+    pub ready_seconds: Option<f64>,
     pub wait_seconds: f64,
     /// How long others wait for it.
     pub caused_wait_seconds: f64,

@@ -1,6 +1,7 @@
 //! Turns the sums into the sorted and named tables of a summary.
 
 mod communication;
+mod threads;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -88,7 +89,7 @@ impl<'a> Tables<'a> {
 
     pub fn states(&self) -> Vec<StateTimes> {
         let mut rows: BTreeMap<&State, StateTimes> = BTreeMap::new();
-        let wholes = self.time_on_levels();
+        let (wholes, running) = (self.time_on_levels(), self.running_by_state());
         for tally in &self.sums.tallies {
             let longest = || self.actors.place(tally.row, tally.longest.during);
             let state = &self.states.defs[tally.state].state;
@@ -98,6 +99,7 @@ impl<'a> Tables<'a> {
                 total_seconds: 0.0,
                 self_seconds: 0.0,
                 share: 0.0,
+                running_seconds: running[tally.state],
                 wait_seconds: self.activity.waiting[Some(tally.state)],
                 is_work: self.is_work(Some(tally.state)),
                 is_setup: self.states.defs[tally.state].role.operation().is_some_and(|operation| {
@@ -138,7 +140,10 @@ impl<'a> Tables<'a> {
             rank: self.actors.rank(actor).map(|rank| rank.0),
             seconds: self.actors.spans[actor].end - self.actors.spans[actor].start,
             communication_seconds: self.activity.actors[actor].communication,
-            idle_seconds: self.activity.actors[actor].idle,
+            idle_seconds: self.activity.actors[actor].idle + self.parked_idle(actor),
+            running_seconds: self.usage_of(actor)[0],
+            blocked_seconds: self.usage_of(actor)[1],
+            ready_seconds: self.usage_of(actor)[2],
             wait_seconds: waited[actor],
             caused_wait_seconds: caused[actor],
             level: self.actors.level(actor),

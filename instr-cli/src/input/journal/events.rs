@@ -182,6 +182,7 @@ impl<'a, 'log> Adapter<'a, 'log> {
                         let peer = stuck.peer.and_then(|peer| self.ours(peer));
                         Note::Stuck(Stuck { container, peer, ..stuck.clone() })
                     }),
+                    Note::Measured(container) => self.ours(*container).map(Note::Measured),
                     other => Some(other.clone()),
                 };
                 ours.into_iter().for_each(|note| self.tracks.note(note));

@@ -60,6 +60,7 @@ pub(super) struct Tracks<'a, 'log> {
     guesses: Guesses,
     omissions: Vec<Omission>,
     stuck: Vec<Stuck>,
+    measured: Vec<ContainerId>,
     counts: Counts,
     /// The places of calls, by their numbers in the trace.
     sites: FxHashMap<u32, SiteId>,
@@ -90,6 +91,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
             guesses: Guesses::default(),
             omissions: Vec::new(),
             stuck: Vec::new(),
+            measured: Vec::new(),
             counts: Counts::default(),
             sites: FxHashMap::default(),
             lives: IdVec::from_iter([Life::of_root()]),
@@ -137,6 +139,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
                 );
             }
             Note::Omission(omission) => self.omissions.push(omission),
+            Note::Measured(container) => self.measured.push(container),
             Note::Stuck(stuck) => {
                 let since = Time::from_finite(self.seconds(stuck.since.seconds()));
                 self.stuck.push(Stuck { since, ..stuck });
@@ -266,7 +269,17 @@ impl<'a, 'log> Tracks<'a, 'log> {
         }
         let (actors, kinds) = (self.actors(), self.meanings.call_kinds(&mut self.catalog));
         let Self {
-            mut catalog, sink, mut guesses, counts, log, omissions, stuck, start, end, ..
+            mut catalog,
+            sink,
+            mut guesses,
+            counts,
+            log,
+            omissions,
+            stuck,
+            measured,
+            start,
+            end,
+            ..
         } = self;
         if let Some(inference) = self.inference {
             inference.run(&kinds, &actors, &mut catalog, sink, &mut guesses)?;
@@ -278,6 +291,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
             repairs: log.repairs,
             omissions,
             stuck,
+            measured,
             guesses,
             start,
             end,

@@ -20,7 +20,8 @@ pub const SITE_FIELD: &str = "INSTR_Site";
 pub const NOTE_TYPE: &str = "INSTR_NOTE";
 
 /// For each of [`WaitKind::ALL`], what the cause had to do.
-const WAIT_WORDS: [&str; 7] = ["send", "recv", "barrier", "join", "bcast", "reduce", "scan"];
+const WAIT_WORDS: [&str; 9] =
+    ["send", "recv", "barrier", "join", "bcast", "reduce", "scan", "thread", "task"];
 const NEEDS: [(Need, &str); 4] =
     [(Need::Send, "send"), (Need::Receive, "recv"), (Need::Join, "join"), (Need::Unknown, ABSENT)];
 const ABSENT: &str = "NA";
@@ -30,6 +31,7 @@ const ROLE_FIELDS: &[&str] =
     &["INSTR_Operation", "INSTR_Inferred", "INSTR_StateType", "INSTR_State"];
 const OMISSION_FIELDS: &[&str] = &["INSTR_Omission", "INSTR_Sentence"];
 pub(super) const SITE_FIELDS: &[&str] = &[SITE_FIELD, "INSTR_Line", "INSTR_File", "INSTR_Function"];
+const MEASURED_FIELDS: &[&str] = &["INSTR_Measured"];
 const STUCK_FIELDS: &[&str] = &[
     "INSTR_Stuck",
     "INSTR_State",
@@ -83,6 +85,7 @@ pub(super) fn fields_of(
         Note::Omission(Omission { kind, sentence }) => {
             (OMISSION_FIELDS, vec![kind.name().into(), sentence.clone()])
         }
+        Note::Measured(container) => (MEASURED_FIELDS, vec![alias(*container)]),
         Note::Stuck(stuck) => {
             let mismatch = stuck.mismatch.map(|mismatch| match mismatch {
                 Mismatch::Tag(tag) => format!("tag:{tag}"),
@@ -153,6 +156,9 @@ pub fn parse_note<'a>(
         let file = if file == ABSENT { "".into() } else { file.to_string().into() };
         let site = SiteDef { file, line, caller, ..SiteDef::default() };
         return Some(ParsedNote::Site(number.parse().ok()?, site));
+    }
+    if let Some([measured]) = all(MEASURED_FIELDS).as_deref() {
+        return Some(ParsedNote::Other(Note::Measured(container(measured)?)));
     }
     let fields = all(STUCK_FIELDS)?;
     let [own, state, since, need, peer, tag, communicator, mismatch] = &fields[..] else {

@@ -80,6 +80,18 @@ coded! {
         RunBegins = 41,
         /// That `run` ends.
         RunEnds = 42,
+        /// The address of the futex that is waited on or woken.
+        WaitAddress = 70,
+        /// The thread whose start or end is waited for.
+        WaitThread = 71,
+        /// The `epoll` instance that is waited on or woken.
+        WaitPoller = 72,
+        /// The asynchronous task that waits or is woken.
+        WaitTask = 73,
+        /// The program's own key for a wait.
+        WaitKey = 74,
+        /// The most waits that a wake-up ends, if that isn't 1.
+        WakeCount = 75,
     }
 }
 

@@ -16,3 +16,4 @@ pub(super) mod last_seen;
 mod later_release;
 pub(super) mod member;
 pub(super) mod record;
+pub(super) mod wait;

@@ -2,6 +2,7 @@
 
 mod calls;
 mod notes;
+mod waits;
 
 use std::io;
 use std::iter::Peekable;
@@ -23,12 +24,13 @@ use crate::model::{Arrow, Change, Event, SiteId, Time, built_in};
 use crate::report::{Counts, Findings};
 use crate::resolve::{ContainerUse, Resolved, Survey};
 use notes::Notes;
+use waits::Waits;
 
 /// Sends all events to `sink`. The catalog gains the lanes, and the namesakes of what migrates.
 pub(crate) fn order(
     timeline: &Timeline<'_>,
     survey: &Survey,
-    resolved: Resolved,
+    mut resolved: Resolved,
     manifest: &mut Manifest,
     sink: &mut dyn Sink,
     findings: &mut Findings,
@@ -51,7 +53,8 @@ pub(crate) fn order(
         milestones: milestones.into_iter().peekable(),
         survey,
         idle: IdleGaps::new(manifest, survey, resolved.has_blocking_calls()),
-        notes: Notes::default(),
+        notes: Notes::new(manifest),
+        waits: Waits::new(resolved.wakes.take(), &manifest.catalog),
         resolved,
         computing: Computing::new(manifest),
         states: States::new(&manifest.catalog, lane_type),
@@ -82,6 +85,7 @@ struct Stream<'a> {
     resolved: Resolved,
     idle: IdleGaps,
     notes: Notes,
+    waits: Waits,
     computing: Computing,
     states: States,
     variables: Variables,
@@ -166,6 +170,9 @@ impl Stream<'_> {
                 self.variables.change(&mut self.out, container, record, Change::Sub)
             }
             Kind::StartLink | Kind::EndLink => self.link(record),
+            Kind::BeginWait | Kind::EndWait | Kind::Wake => {
+                self.wait(record, Context { container, ..context })
+            }
             Kind::Migrate => self.migrate(record),
             // The start of a `run` may have the time of another rank, if the program then sets the clock.
             Kind::Work if fields_in(record.payload).any(|it| it.key == Key::RunBegins) => Ok(()),

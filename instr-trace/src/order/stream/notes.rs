@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io;
 
 use super::Stream;
-use crate::journal::Record;
+use crate::journal::{Manifest, Record};
 use crate::model::{
     ContainerId, Event, IdVec, Note, Omission, OmissionKind, Role, Stuck, Time, ValueId,
 };
@@ -17,6 +17,16 @@ pub(super) struct Notes {
     pub left_out: BTreeSet<ValueId>,
     /// How many calls waited and aren't shown.
     pub hidden_waits: u64,
+    /// Whether the threads have measured when they didn't run.
+    is_measured: bool,
+}
+
+impl Notes {
+    pub fn new(manifest: &Manifest) -> Self {
+        let is_watched = manifest.options.waits == Some(true);
+        let is_measured = is_watched && !manifest.simulated && !manifest.is_combined;
+        Self { is_measured, ..Self::default() }
+    }
 }
 
 impl Stream<'_> {
@@ -34,6 +44,11 @@ impl Stream<'_> {
 
     /// To be called after the last record.
     pub(super) fn note_ending(&mut self) -> io::Result<()> {
+        for (container, used) in self.survey.uses.iter() {
+            if self.notes.is_measured && used.has_thread {
+                self.out.emit(&Event::Note(&Note::Measured(container)))?;
+            }
+        }
         let mut omissions = self.out.findings.omissions();
         if !self.notes.left_out.is_empty() {
             let names = self.notes.left_out.iter().map(|&it| &*self.out.catalog.values[it].name);

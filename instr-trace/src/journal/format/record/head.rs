@@ -47,6 +47,12 @@ coded! {
         Migrate = 20,
         /// The high half of the ticks of the short records that follow.
         Epoch = 21,
+        /// A thread or a task begins to wait.
+        BeginWait = 22,
+        /// That wait ends.
+        EndWait = 23,
+        /// A thread or a task ends the waits of others.
+        Wake = 24,
     }
 }
 
@@ -58,17 +64,24 @@ impl Kind {
             Self::Enter | Self::Exit | Self::ExitEmpty | Self::ExitFailed => {
                 Subject::Value(TypeKind::State)
             }
-            Self::PushState | Self::SetState => Subject::Value(TypeKind::State),
+            Self::PushState | Self::SetState | Self::BeginWait => Subject::Value(TypeKind::State),
             Self::Event => Subject::Value(TypeKind::Event),
             Self::StartLink | Self::EndLink | Self::Migrate => Subject::Value(TypeKind::Link),
             Self::PopState | Self::ResetState => Subject::Type(TypeKind::State),
             Self::SetVariable | Self::AddVariable | Self::SubVariable => {
                 Subject::Type(TypeKind::Variable)
             }
+            Self::EndWait | Self::Wake => Subject::None,
             Self::Context | Self::Epoch | Self::Create | Self::Destroy | Self::Work => {
                 Subject::None
             }
         }
+    }
+
+    /// Whether it is a [`WaitRecord`](crate::journal::WaitRecord).
+    #[inline]
+    pub(crate) fn is_about_waits(self) -> bool {
+        matches!(self, Self::BeginWait | Self::EndWait | Self::Wake)
     }
 
     /// Whether it ends an annotated call, with any outcome.
