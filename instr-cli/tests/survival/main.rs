@@ -17,3 +17,4 @@ mod neighbours;
 mod places;
 mod user_files;
 mod version_1;
+mod version_2;

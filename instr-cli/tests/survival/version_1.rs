@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use expect_test::expect_file;
 use flate2::read::GzDecoder;
 use instr_core::ProblemKind::{self, *};
 use instr_tests::{PajeDump, Scratch, draw_with_vite};
@@ -23,8 +24,13 @@ pub fn bytes(name: &str) -> Vec<u8> {
 }
 
 fn check(name: &str, ranks: usize, problems: &[ProblemKind]) {
-    let (scratch, folder) = (Scratch::new(), fixture(name));
-    for entry in fs::read_dir(&folder).unwrap().map(Result::unwrap) {
+    check_folder(&fixture(name), ranks, problems);
+}
+
+/// Recovers the journals in `folder`, and compares the outputs with its `rows` and `actions`.
+pub fn check_folder(folder: &Path, ranks: usize, problems: &[ProblemKind]) {
+    let scratch = Scratch::new();
+    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
         if let Some(journal) = entry.file_name().to_str().unwrap().strip_suffix(".gz") {
             fs::write(scratch.join(journal), unpack(&entry.path())).unwrap();
         }
@@ -33,12 +39,11 @@ fn check(name: &str, ranks: usize, problems: &[ProblemKind]) {
     let found: Vec<_> = report.problems().iter().map(|problem| problem.kind()).collect();
     assert_eq!(found, problems, "{report}");
 
-    let expected = |name| fs::read_to_string(folder.join(name)).unwrap();
     let mut rows = PajeDump::of(scratch.join("run.trace")).lines().to_vec();
     rows.sort();
-    assert_eq!(rows, expected("rows").lines().collect::<Vec<_>>());
+    expect_file![folder.join("rows")].assert_eq(&(rows.join("\n") + "\n"));
     let actions = (0..ranks).map(|rank| scratch.read(format!("run.ti_files/rank-{rank}.txt")));
-    assert_eq!(actions.collect::<String>(), expected("actions"));
+    expect_file![folder.join("actions")].assert_eq(&actions.collect::<String>());
     draw_with_vite(scratch.join("run.trace"));
 }
 

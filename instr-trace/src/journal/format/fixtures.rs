@@ -1,5 +1,5 @@
-//! Holds the committed journals to this: all that the format can say is in one of them. Their own
-//! tests, in `instr-cli/tests/survival`, then keep every release reading it.
+//! Checks that every kind of record, key and entry occurs in a committed journal. The tests in
+//! `instr-cli/tests/survival` then ensure that every release can read it.
 
 use std::collections::BTreeSet;
 use std::fmt::Debug;
@@ -15,7 +15,7 @@ use super::entry::{Entry, Tag};
 use super::entry_frame::entries_in;
 use super::fields::{Form, Key, Value, fields_in};
 use super::file_header::FileHeader;
-use super::record::{Flag, Kind, Nesting, RecordCursor};
+use super::record::{Flag, Head, Kind, Nesting, RecordCursor};
 use crate::journal::Store;
 use crate::model::{Definition, FieldValue};
 
@@ -47,10 +47,10 @@ impl Vocabulary {
     fn of_the_format() -> Self {
         let mut all = Self::default();
         all.add_coded(BlockKind::from_code);
-        all.add((1..=14).filter_map(Tag::from_code));
-        all.add((1..=21).filter_map(Kind::from_code));
+        all.add_coded(Tag::from_code);
+        all.add_coded(Kind::from_code);
         all.add_coded(Nesting::from_code);
-        all.add((1..=27).filter_map(Key::from_code));
+        all.add_coded(Key::from_code);
         all.add_coded(Form::from_code);
         all.add(TYPE_KINDS);
         all.add(ORIGINS);
@@ -100,7 +100,8 @@ impl Vocabulary {
         while let Some(record) = cursor.next(body) {
             // The cursor passes over contexts and epochs.
             while body[start] & 1 == 0 {
-                let kind = Kind::from_code(body[start] >> 1 & 0x1f).unwrap();
+                let head = Head(u64::from_le_bytes(*body[start..].first_chunk().unwrap()));
+                let kind = Kind::from_code(head.kind_code()).unwrap();
                 self.add([kind]);
                 start += match kind {
                     Kind::Context => 16,
@@ -139,10 +140,13 @@ fn paths_in(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
 }
 
 #[test]
-fn all_that_version_1_can_hold_is_in_a_committed_journal() {
-    let fixtures =
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("../instr-cli/tests/survival/version-1");
-    let files = paths_in(fixtures).filter(|path| path.is_dir()).flat_map(paths_in);
+fn all_that_the_format_can_hold_is_in_a_committed_journal() {
+    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../instr-cli/tests/survival");
+    let files = ["version-1", "version-2"]
+        .into_iter()
+        .flat_map(|version| paths_in(fixtures.join(version)))
+        .filter(|path| path.is_dir())
+        .flat_map(paths_in);
     let mut found = Vocabulary::default();
     for path in files.filter(|path| path.to_string_lossy().ends_with(".journal.gz")) {
         let mut bytes = Vec::new();

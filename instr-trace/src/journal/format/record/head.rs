@@ -153,7 +153,7 @@ impl Head {
 
     /// The number of the kind, which this release may not know.
     #[inline(always)]
-    pub(super) fn kind_code(self) -> u8 {
+    pub(in crate::journal) fn kind_code(self) -> u8 {
         match ((self.0 & Self::KIND) >> 1) as u8 {
             Self::EXTENDED_KIND => (self.0 >> 40) as u8,
             code => code,
