@@ -47,7 +47,8 @@ fn the_json_keeps_its_keys() {
         "/notes": [], "/resources": [], "/variables": [], "/events": [],
         "/states/0": {
             "state": "MPI_Recv", "type": "MPI_STATE", "calls": 1, "total_seconds": 2.0,
-            "self_seconds": 2.0, "share": 0.5, "wait_seconds": 1.0, "longest": place("rank-1", 0.0, 2.0),
+            "self_seconds": 2.0, "share": 0.5, "wait_seconds": 1.0, "running_seconds": null,
+            "longest": place("rank-1", 0.0, 2.0),
         },
         "/call_tree/3": {
             "state": "work", "type": "STATE", "depth": 1, "calls": 1, "total_seconds": 1.0, "self_seconds": 1.0,
@@ -55,7 +56,8 @@ fn the_json_keeps_its_keys() {
         "/containers/1": {
             "container": "rank-1", "type": "MPI", "rank": 1, "seconds": 2.0,
             "communication_seconds": 2.0, "idle_seconds": 0.0, "wait_seconds": 1.0,
-            "caused_wait_seconds": 0.0,
+            "caused_wait_seconds": 0.0, "running_seconds": null, "blocked_seconds": null,
+            "ready_seconds": null,
         },
         "/imbalance/0": {
             "state": "MPI_Recv", "type": "MPI_STATE", "among": "ranks", "members": 2,

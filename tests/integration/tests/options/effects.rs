@@ -19,9 +19,11 @@ pub enum Effect {
     WritesPerfetto,
     /// It changes nothing in one process. The tests of `instr-mpi` show what it does to several.
     ConcernsMpi,
+    /// It changes nothing on a simulated clock. `tests/threads` shows what it does on the real one.
+    ConcernsThreads,
 }
 
-use Effect::{ConcernsMpi, Counts, Gives, GivesBeside, Hides, WritesPerfetto};
+use Effect::{ConcernsMpi, ConcernsThreads, Counts, Gives, GivesBeside, Hides, WritesPerfetto};
 
 /// Today's name, a value, and what that does.
 pub const EFFECTS: &[(&str, &str, Effect)] = &[
@@ -57,6 +59,7 @@ pub const EFFECTS: &[(&str, &str, Effect)] = &[
         "$/spool",
         GivesBeside(("tracing/keep-journal", "yes"), |run| journals_in(run, "spool") == 1),
     ),
+    ("tracing/waits", "yes", ConcernsThreads),
     ("tracing/call-depth", "2", ConcernsMpi),
     ("tracing/keep-journal", "yes", Gives(|run| journals_in(run, "") == 1)),
     (
@@ -138,7 +141,7 @@ fn check(option: (&str, &str), effect: &Effect, plain: &Run) {
             Ok(run) => assert!(run.has("a.pftrace") && run.text() == plain.text()),
             Err(error) => assert!(error.to_string().contains("feature `perfetto`"), "{error}"),
         },
-        ConcernsMpi => assert_eq!(Run::with(&[option]).text(), plain.text()),
+        ConcernsMpi | ConcernsThreads => assert_eq!(Run::with(&[option]).text(), plain.text()),
         Counts => match Run::try_with(&[option]) {
             Ok(run) => assert!(run.types().contains(option.1) && !plain.types().contains(option.1)),
             Err(error) => {
