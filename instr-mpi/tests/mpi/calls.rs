@@ -34,7 +34,9 @@ fn errors_come_back_unchanged() {
         let folder = Scratch::new();
         let untraced = mpi.mpirun(2, &folder).arg(run.folder.join("errors")).succeed().stdout;
         assert_eq!(run.output.stdout, untraced);
-        assert_eq!(untraced.lines().filter(|class| *class != "0").count(), 7);
+        // Open MPI 5 drops the error of a request whose status is ignored.
+        let errors = if mpi == Mpi::OpenMpi5 { 6 } else { 7 };
+        assert_eq!(untraced.lines().filter(|class| *class != "0").count(), errors);
         assert_eq!(arrows(paje), [(0, 1, 5), (0, 1, 100), (0, 1, 200)]);
         assert_eq!(sizes(paje, "rank-1", "MPI_Recv"), ["100", "5"]);
         assert_eq!(names(paje, "rank-1")[2..6], ["MPI_Send", "MPI_Send", "MPI_Isend", "MPI_Bcast"]);
