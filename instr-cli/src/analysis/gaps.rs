@@ -11,6 +11,7 @@ use instr_trace::spill::{Sorter, Spilled, Tape, Words, put};
 use rustc_hash::FxHashMap;
 
 use super::intake::{Actors, Record, StateId, States, Step};
+use super::statistics::Calls;
 
 const SORT_BYTES: usize = 1 << 20;
 
@@ -62,9 +63,10 @@ struct Row {
 pub fn insert(
     records: &Tape<Record>,
     states: &mut States,
+    durations: &mut Calls,
     actors: &Actors<'_>,
 ) -> io::Result<Tape<Record>> {
-    let mut insertions = find(records, states, actors)?.forward();
+    let mut insertions = find(records, states, durations, actors)?.forward();
     let (mut all, mut position, mut next) = (Tape::default(), 0, insertions.next()?);
     records.for_each(|record| {
         while let Some(Insertion(_, inserted)) = next.filter(|next| next.0 == position) {
@@ -80,6 +82,7 @@ pub fn insert(
 fn find(
     records: &Tape<Record>,
     states: &mut States,
+    durations: &mut Calls,
     actors: &Actors<'_>,
 ) -> io::Result<Tape<Insertion>> {
     // At one position, the push of a gap follows a record, and a pop leads up to the next.
@@ -118,6 +121,7 @@ fn find(
                         let [from, to] = calls.map(|call| place_name(call, states, actors.catalog));
                         states.add_own(&format!("work from {from} to {to}"), STATE_TYPE, KIND)
                     });
+                    durations.add(gap, id, (start.1, end.1), Default::default);
                     for ((position, time), step) in
                         [(start, Step::Push(gap)), (end, Step::Pop(KIND))]
                     {

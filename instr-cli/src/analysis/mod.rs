@@ -3,6 +3,7 @@
 //!
 //! ```text
 //! events -> intake -+-> states in time order -+-> profile ----------------+-> tables -> findings
+//!                   |                         +-> statistics -------------+
 //!                   |                         +-> activity -> delays -----+
 //!                   +-> waits -> critical_path ---^
 //! ```
@@ -19,6 +20,7 @@ mod intake;
 mod longest;
 mod notes;
 mod profile;
+mod statistics;
 mod stuck;
 mod summary;
 mod tables;
@@ -45,7 +47,7 @@ impl Analysis {
         let actors = &Actors::new(reading, &self.lives);
         let mut records = self.timeline.in_time_order(|record| time_key(record.time))?;
         if !self.sites.is_empty() {
-            records = gaps::insert(&records, &mut self.states, actors)?;
+            records = gaps::insert(&records, &mut self.states, &mut self.calls, actors)?;
         }
         let states = &self.states;
 
@@ -65,6 +67,12 @@ impl Analysis {
 
         let tables = Tables::new((states, actors), (sums, outside), &communication, &activity);
         let (variables, resources) = self.variables.finish(actors, &self.lives, end);
+        let (slowest, utilisation) = statistics::slowest_and_utilisation(
+            &records,
+            &self.calls,
+            &self.lives,
+            (states, actors, &apart),
+        )?;
         let mut summary = Summary {
             start,
             end,
@@ -79,7 +87,7 @@ impl Analysis {
                 tables.has_whole_call_tree(),
             ),
             stuck: stuck::rows(reading, actors),
-            states: tables.states(),
+            states: tables.states(&self.calls),
             sites: self.sites.rows(states, catalog),
             call_tree: tables.call_tree(),
             containers: tables.containers(),
@@ -88,6 +96,9 @@ impl Analysis {
             waits: tables.waits(),
             delays: tables.delays(),
             critical_path: tables.critical_path(),
+            slowest,
+            links: self.links.rows(),
+            utilisation,
             resources,
             variables,
             events: tables.events(&self.events),

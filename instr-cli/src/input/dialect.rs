@@ -25,6 +25,7 @@ const EZTRACE_ALIAS_PREFIX: &str = "STV_";
 
 /// The state type of SimGrid's actors, and the operations that its values stand for.
 pub const ACTOR_STATE: &str = "ACTOR_STATE";
+const ACTOR_IDLE_STATES: [&str; 2] = ["sleep", "suspend"];
 const ACTOR_OPERATIONS: [(&str, &str); 2] = [("send", "MPI_Send"), ("receive", "MPI_Recv")];
 
 impl Writer {
@@ -88,6 +89,8 @@ pub fn guess_role(value: ValueId, catalog: &Catalog) -> Role {
         Role::Communication
     } else if STARPU_IDLE_STATES.contains(&(&owner.name, name))
         || (&*owner.name, name) == OPENMP_BARRIER
+        || owner.name == ACTOR_STATE && ACTOR_IDLE_STATES.contains(&name)
+        || name.eq_ignore_ascii_case("idle")
     {
         Role::Idle
     } else {

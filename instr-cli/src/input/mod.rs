@@ -44,6 +44,7 @@ pub use gzip::{Gunzip, MAGIC as GZIP_MAGIC};
 pub use infer::Guesses;
 pub use journal::Journal;
 pub use keys::UsedKeys;
+pub use owned::OwnedData;
 pub use paths::{Paths, lineage};
 pub use refusal::{Limit, Refusal};
 pub use repair::{Repair, RepairKind, Repairs, Severity};

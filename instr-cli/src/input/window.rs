@@ -72,7 +72,9 @@ impl Clipped<'_> {
             data.with(|data| {
                 let push = Event::Push { container, value, set: false, operation, data };
                 self.sink.event(catalog, self.from, &push)
-            })
+            })?;
+            self.sink.cut(container, catalog.values[value].owner);
+            Ok(())
         })
     }
 
@@ -120,6 +122,9 @@ impl Sink for Clipped<'_> {
                 let call = call.map(|call| self.clip(call));
                 let event = match (self.drop_held(container, state_type, catalog), &call) {
                     (false, call) => {
+                        if time > self.to {
+                            self.sink.cut(container, state_type);
+                        }
                         Event::Pop { container, state_type, site, data, call: call.as_ref() }
                     }
                     // The wait may have begun before the call, within the window.

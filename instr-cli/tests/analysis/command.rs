@@ -49,6 +49,7 @@ fn the_json_keeps_its_keys() {
             "state": "MPI_Recv", "type": "MPI_STATE", "calls": 1, "total_seconds": 2.0,
             "self_seconds": 2.0, "share": 0.5, "wait_seconds": 1.0, "running_seconds": null,
             "longest": place("rank-1", 0.0, 2.0),
+            "p50_seconds": 2.0, "p90_seconds": 2.0, "p99_seconds": 2.0,
         },
         "/call_tree/3": {
             "state": "work", "type": "STATE", "depth": 1, "calls": 1, "total_seconds": 1.0, "self_seconds": 1.0,

@@ -11,15 +11,17 @@ mod foreign;
 mod hangs;
 mod messages;
 mod model;
+mod percentiles;
 mod profile;
 mod program;
+mod utilisation;
 mod window;
 mod writers;
 
 use std::path::Path;
 
 use instr_cli::__private::{Analysis, Summary, read_from};
-use instr_tests::{Tool, ToolOutput};
+use instr_tests::{Scratch, Tool, ToolOutput};
 use serde_json::Value;
 
 fn summary_of(text: &str) -> Summary {
@@ -52,6 +54,25 @@ fn instr(folder: &Path, arguments: &[&str]) -> Tool {
 
 fn json(output: ToolOutput) -> Value {
     serde_json::from_str(&output.stdout).unwrap()
+}
+
+/// What `instr summary --json` prints for a trace.
+fn summary_json(trace: &str, options: &[&str]) -> Value {
+    let scratch = Scratch::new();
+    scratch.write("run.trace", trace);
+    json(instr(scratch.path(), &["summary", "--json", "run.trace"]).args(options).succeed())
+}
+
+/// The first row of a table in which `key` is `name`.
+#[track_caller]
+fn row<'a>(table: &'a Value, key: &str, name: &str) -> &'a Value {
+    let found = table.as_array().unwrap().iter().find(|row| row[key] == name);
+    found.unwrap_or_else(|| panic!("no {key} `{name}` in {table}"))
+}
+
+/// The header of the readers' tests followed by `records`, with `;` for a line break.
+fn with_header(records: &str) -> String {
+    format!("{}{}\n", include_str!("../reading/header.trace"), records.replace("; ", "\n"))
 }
 
 /// The text with single blanks, so that neither wrapping nor alignment matters.

@@ -4,7 +4,7 @@ use instr_tests::Scratch;
 use serde_json::{Value, json};
 
 use crate::program::*;
-use crate::{instr, json};
+use crate::{instr, summary_json};
 
 /// Rank 0 warms up until 6 s, and then each step has a late sender.
 fn summary(options: &[&str]) -> Value {
@@ -19,9 +19,7 @@ fn summary(options: &[&str]) -> Value {
             }
         });
     });
-    let scratch = Scratch::new();
-    scratch.write("run.trace", &text);
-    json(instr(scratch.path(), &["summary", "--json", "run.trace"]).args(options).succeed())
+    summary_json(&text, options)
 }
 
 fn state<'a>(summary: &'a Value, name: &str) -> Option<&'a Value> {

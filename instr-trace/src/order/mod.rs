@@ -20,12 +20,16 @@ pub(crate) use stream::order;
 use std::io;
 
 use crate::journal::Transition;
-use crate::model::{Catalog, ContainerId, Event, Time};
+use crate::model::{Catalog, ContainerId, Event, Time, TypeId};
 
 /// Takes the events.
 pub trait Sink {
     /// Takes the next event. The catalog may have grown since the last.
     fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()>;
+
+    /// Learns that the innermost open state of a type lasts longer than its events say, because a
+    /// reader has cut it to a window of time.
+    fn cut(&mut self, _container: ContainerId, _state_type: TypeId) {}
 
     /// Takes the events of several plain states at once. Override this only for speed.
     fn batch(

@@ -24,6 +24,7 @@ pub use states::{StateId, States};
 use variables::Variables;
 pub use wait::{Crossing, WaitRecord};
 
+use super::statistics::{Calls, Links, is_wake_up};
 use crate::input::Timeline;
 
 /// Takes a trace's events, and makes its [`Summary`](super::Summary).
@@ -38,6 +39,8 @@ pub struct Analysis {
     pub(super) sites: Sites,
     /// The types of the waits that have been met.
     wait_types: Vec<TypeId>,
+    pub(super) calls: Calls,
+    pub(super) links: Links,
     pub(super) timeline: Timeline<Record>,
 }
 
@@ -46,20 +49,27 @@ impl Sink for Analysis {
     fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
         let time = time.seconds();
         match *event {
-            Event::Pop { container, state_type, call: None, .. } => {
+            Event::Pop { container, state_type, data, call: None, .. } => {
                 if !self.wait_types.contains(&state_type) {
                     self.lives.grow_to(container).last_run = time;
                 }
-                self.add_state(time, container, Step::Pop(self.states.kind(state_type)))
+                let kind = self.states.kind(state_type);
+                self.calls.pop((time, container), (kind, 1), data);
+                self.add_state(time, container, Step::Pop(kind))
             }
-            Event::Push { container, value, .. }
+            Event::Push { container, value, data, .. }
                 if matches!(catalog.role(value), Role::Ordinary) =>
             {
                 let state = self.states.id(value, catalog);
+                self.calls.push((time, container), (state, self.states.defs[state].kind), data);
                 self.add_state(time, container, Step::Push(state))
             }
             _ => self.take_other(catalog, time, event),
         }
+    }
+
+    fn cut(&mut self, container: ContainerId, state_type: TypeId) {
+        self.calls.cut(container, self.states.kind(state_type));
     }
 }
 
@@ -67,13 +77,14 @@ impl Analysis {
     #[inline(never)]
     fn take_other(&mut self, catalog: &Catalog, time: f64, event: &Event<'_>) -> io::Result<()> {
         match *event {
-            Event::Push { container, value, operation, .. } => {
+            Event::Push { container, value, operation, data, .. } => {
                 let state = self.states.id(value, catalog);
                 let owner = catalog.values[value].owner;
                 if matches!(catalog.role(value), Role::Wait(_)) && !self.wait_types.contains(&owner)
                 {
                     self.wait_types.push(owner);
                 }
+                self.calls.push((time, container), (state, self.states.defs[state].kind), data);
                 self.communication.add_call(
                     (time, container),
                     catalog.role(value),
@@ -84,8 +95,9 @@ impl Analysis {
                 let step = communicator.map_or(Step::Push(state), |it| Step::Join(state, it));
                 return self.add_state(time, container, step);
             }
-            Event::Pop { container, state_type, site, call, .. } => {
+            Event::Pop { container, state_type, site, data, call } => {
                 let kind = self.states.kind(state_type);
+                self.calls.pop((time, container), (kind, call.map_or(1, |it| it.calls)), data);
                 if let Some(call) = call {
                     let state = self.states.id(call.value, catalog);
                     self.communication.add_wait((container, state), call, false)?;
@@ -119,7 +131,11 @@ impl Analysis {
                     let life = self.lives.grow_to(container);
                     life.last_link = life.last_link.max(time.seconds());
                 }
+                self.links.add(arrow, catalog);
                 self.communication.add_message(arrow);
+            }
+            Event::LinkEnd(arrow, _) if is_wake_up(arrow, catalog) => {
+                self.links.add(arrow, catalog)
             }
             Event::Variable { container, variable, change, value, .. } => {
                 // A variable that is added to before it has a value was 0 from the start.

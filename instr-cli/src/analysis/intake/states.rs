@@ -29,6 +29,12 @@ pub struct StateDef {
     pub role: Role,
 }
 
+impl StateDef {
+    pub fn is_work(&self) -> bool {
+        !self.role.communicates() && !matches!(self.role, Role::Idle)
+    }
+}
+
 #[derive(Default)]
 pub struct States {
     pub defs: IdVec<StateId, StateDef>,

@@ -4,12 +4,14 @@
 mod communication;
 mod names;
 mod omissions;
+mod statistics;
 
 use serde::Serialize;
 
 pub use communication::*;
 pub use names::*;
 pub use omissions::*;
+pub use statistics::*;
 
 /// What [`Imbalance::among`] calls the ranks.
 pub const RANKS: &str = "ranks";
@@ -45,6 +47,12 @@ pub struct Summary {
     pub delays: Vec<Delay>,
     /// `None` unless calls exchange messages or take part in collectives.
     pub critical_path: Option<CriticalPath>,
+    /// The slowest calls of each state, the slowest first.
+    pub slowest: Vec<SlowCall>,
+    /// The most frequent type first.
+    pub links: Vec<LinkLatency>,
+    /// In the order of their paths.
+    pub utilisation: Vec<Utilisation>,
     /// The most used first.
     pub resources: Vec<Resource>,
     pub variables: Vec<Variable>,
@@ -128,6 +136,9 @@ pub struct StateTimes {
     pub wait_seconds: f64,
     /// The part of its self time in which it ran, if that is measured.
     pub running_seconds: Option<f64>,
+    /// Of the durations of its calls.
+    #[serde(flatten)]
+    pub percentiles: Percentiles,
     pub longest: Place,
     #[serde(skip)]
     pub is_work: bool,

@@ -6,13 +6,14 @@ mod threads;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use instr_trace::model::{Behavior, ContainerId, IdVec, Role, ValueId};
+use instr_trace::model::{Behavior, ContainerId, IdVec, ValueId};
 use rustc_hash::FxHashMap;
 
 use super::activity::Activity;
 use super::intake::{Actors, Communication, StateId, States};
 use super::longest::Longest;
 use super::profile::{Outside, Sums};
+use super::statistics::Calls;
 use super::summary::*;
 
 /// An actor's self time in a state, and the longest call with its row.
@@ -71,8 +72,7 @@ impl<'a> Tables<'a> {
 
     /// The time outside all states is work too.
     fn is_work(&self, state: Option<StateId>) -> bool {
-        let role = state.map_or(Role::Ordinary, |state| self.states.defs[state].role);
-        !role.communicates() && !matches!(role, Role::Idle)
+        state.is_none_or(|state| self.states.defs[state].is_work())
     }
 
     /// For each state, all self time on the levels of containers that it is found on.
@@ -87,7 +87,7 @@ impl<'a> Tables<'a> {
         levels.map(|levels| levels.iter().map(|level| by_level[level]).sum())
     }
 
-    pub fn states(&self) -> Vec<StateTimes> {
+    pub fn states(&self, calls: &Calls) -> Vec<StateTimes> {
         let mut rows: BTreeMap<&State, StateTimes> = BTreeMap::new();
         let (wholes, running) = (self.time_on_levels(), self.running_by_state());
         for tally in &self.sums.tallies {
@@ -105,6 +105,7 @@ impl<'a> Tables<'a> {
                 is_setup: self.states.defs[tally.state].role.operation().is_some_and(|operation| {
                     matches!(operation.behavior, Behavior::Init | Behavior::Finalize)
                 }),
+                percentiles: calls.percentiles(tally.state),
                 longest: longest(),
             });
             row.calls += tally.calls;

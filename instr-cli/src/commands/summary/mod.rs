@@ -1,5 +1,6 @@
 //! `instr summary`
 
+mod statistics;
 mod text;
 
 use std::io::Write;

@@ -40,6 +40,7 @@ pub(super) fn write(
         critical_path(report, path, &labels)?;
     }
     traffic(report, summary)?;
+    super::statistics::write(report, summary, &labels)?;
     resources(report, summary)?;
     variables(report, summary)?;
     let events =
