@@ -143,7 +143,9 @@ impl Follower<'_> {
                 self.pop(id, (row, kind), time);
                 return Ok(());
             }
-            Step::Repeat(..) | Step::Place { .. } => return Ok(()),
+            Step::Repeat(..) | Step::Place { .. } | Step::Poll { .. } | Step::PollEnd => {
+                return Ok(());
+            }
         };
         let (def, actor) = (&self.states.defs[state], &mut self.at[id]);
         self.usage.iter_mut().for_each(|usage| usage.push(time, row, state));

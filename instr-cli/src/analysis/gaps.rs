@@ -104,7 +104,7 @@ fn find(
                 row.open.push(state);
             }
             Step::Place { site, ends_wait } => row.ending = Some((site, ends_wait)),
-            Step::Repeat(..) => {}
+            Step::Repeat(..) | Step::Poll { .. } | Step::PollEnd => {}
             Step::Pop(_) => {
                 let (Some(state), ending) = (row.open.pop(), row.ending.take()) else {
                     return Ok(());

@@ -8,7 +8,7 @@
 //!                   +-> waits -> critical_path ---^
 //! ```
 //!
-//! `summary` has the types of the result.
+//! Where there are polls, `tasks` comes between the states and the passes over them. `summary` has the types of the result.
 
 mod activity;
 mod by_state;
@@ -24,10 +24,12 @@ mod statistics;
 mod stuck;
 mod summary;
 mod tables;
+mod tasks;
 mod threads;
 
 use std::io;
 
+use instr_trace::model::TypeId;
 use instr_trace::spill::{Tape, time_key};
 
 use crate::input::Reading;
@@ -51,24 +53,32 @@ impl Analysis {
         }
         let states = &self.states;
 
+        let tasks = self.tasks.finish()?;
+        let add_up = |apart: &[TypeId], profile: &mut Profile<'_>| match &tasks {
+            Some(tasks) => {
+                tasks::follow((&records, tasks), (states, actors, apart), profile).map(Some)
+            }
+            None => add_up(&records, states, profile).map(|()| None),
+        };
         let mut profile = Profile::new(actors, &[]);
-        add_up(&records, states, &mut profile)?;
+        let mut followed = add_up(&[], &mut profile)?;
         let apart = profile.types_to_set_apart();
         if !apart.is_empty() {
             profile = Profile::new(actors, &apart);
-            add_up(&records, states, &mut profile)?;
+            followed = add_up(&apart, &mut profile)?;
         }
+        let hosted = followed.as_ref().map_or(&records, |followed| &followed.hosted);
         let (sums, outside) = profile.finish();
 
         let (communication, waits) = self.communication.finish(actors, states, &sums)?;
         let path = communication.last_to_end(actors);
         let path = path.map(|last| PathFollower::new(waits.by_end, last, actors)).transpose()?;
-        let activity = Activity::of(&records, waits.by_start, path, (states, actors, &apart))?;
+        let activity = Activity::of(hosted, waits.by_start, path, (states, actors, &apart))?;
 
         let tables = Tables::new((states, actors), (sums, outside), &communication, &activity);
         let (variables, resources) = self.variables.finish(actors, &self.lives, end);
         let (slowest, utilisation) = statistics::slowest_and_utilisation(
-            &records,
+            (&records, followed.as_ref().map(|followed| &followed.hosted)),
             &self.calls,
             &self.lives,
             (states, actors, &apart),
@@ -91,6 +101,8 @@ impl Analysis {
             sites: self.sites.rows(states, catalog),
             call_tree: tables.call_tree(),
             containers: tables.containers(),
+            tasks: Vec::new(),
+            long_polls: Vec::new(),
             imbalance: tables.imbalance(),
             traffic: tables.traffic(),
             waits: tables.waits(),
@@ -103,7 +115,10 @@ impl Analysis {
             variables,
             events: tables.events(&self.events),
         };
-        summary.findings = findings::of(&summary, catalog.containers.len() - 1);
+        followed.iter().for_each(|followed| followed.add_to(&mut summary, states, actors));
+        let task_waits = followed.map(|it| it.waits(states, actors)).unwrap_or_default();
+        summary.findings = findings::of(&summary, &task_waits, catalog.containers.len() - 1);
+        task_waits.add_to(&mut summary);
         Ok(summary)
     }
 }
@@ -119,7 +134,7 @@ fn add_up(records: &Tape<Record>, states: &States, profile: &mut Profile<'_>) ->
             }
             Step::Pop(kind) => profile.pop(time, row, kind),
             Step::Repeat(kind, calls) => profile.repeat(row, kind, calls),
-            Step::Place { .. } => {}
+            Step::Place { .. } | Step::Poll { .. } | Step::PollEnd => {}
         }
         Ok(())
     })

@@ -79,6 +79,9 @@ pub fn guess_role(value: ValueId, catalog: &Catalog) -> Role {
     if owner.kind == TypeKind::Link {
         return if is_structure(name, &owner.name) { Role::Structure } else { Role::Ordinary };
     }
+    if owner.name == built_in::POLL {
+        return Role::Poll;
+    }
     if owner.name == built_in::WAIT {
         return Role::Wait(WaitRole::of_value(name));
     }

@@ -47,7 +47,7 @@ fn the_json_keeps_its_keys() {
         "/notes": [], "/resources": [], "/variables": [], "/events": [],
         "/states/0": {
             "state": "MPI_Recv", "type": "MPI_STATE", "calls": 1, "total_seconds": 2.0,
-            "self_seconds": 2.0, "share": 0.5, "wait_seconds": 1.0, "running_seconds": null,
+            "self_seconds": 2.0, "share": 0.5, "suspended_seconds": 0.0, "wait_seconds": 1.0, "running_seconds": null,
             "longest": place("rank-1", 0.0, 2.0),
             "p50_seconds": 2.0, "p90_seconds": 2.0, "p99_seconds": 2.0,
         },

@@ -82,6 +82,18 @@ pub(crate) struct Lane;
 #[instr(name = "THREAD")]
 pub(crate) struct ThreadRow;
 
+/// The container for the states of the tasks that run on the rows of threads.
+#[derive(ContainerType)]
+#[instr(name = "INSTR_TASKS")]
+#[allow(dead_code, reason = "readers of the journal use it")]
+struct Tasks;
+
+/// The polls of tasks. The values are added when the trace is written.
+#[derive(StateType)]
+#[instr(name = "INSTR_POLL")]
+#[allow(dead_code, reason = "readers of the journal use it")]
+enum PollState {}
+
 /// The container of `capture`.
 #[derive(ContainerType)]
 #[instr(name = "CAPTURE")]
@@ -104,6 +116,8 @@ mod tests {
         assert_eq!(name_of::<WaitLink>(), WAIT_LINK);
         assert_eq!(name_of::<Lane>(), LANE);
         assert_eq!(name_of::<ThreadRow>(), THREAD);
+        assert_eq!(name_of::<Tasks>(), TASKS);
+        assert_eq!(name_of::<PollState>(), POLL);
         assert_eq!(name_of::<Zone>(), ZONE);
         assert_eq!(name_of::<Host>(), HOST);
         assert_eq!(name_of::<Router>(), ROUTER);

@@ -10,6 +10,13 @@ pub const MPI_LINK: &str = "MPI_LINK";
 pub const LANE: &str = "LANE";
 /// The container type of an automatic thread row.
 pub const THREAD: &str = "THREAD";
+/// The type of the container that holds the states of the tasks that run on automatic thread rows.
+pub const TASKS: &str = "INSTR_TASKS";
+/// The state type of a poll of a task.
+pub const POLL: &str = "INSTR_POLL";
+/// The fields of a poll: the number of the task's lane, how many states there lie under the task's
+/// own, and how many it has.
+pub const POLL_FIELDS: [&str; 3] = ["INSTR_Lane", "INSTR_Depth", "INSTR_States"];
 /// The container type of a part of the network.
 pub const ZONE: &str = "ZONE";
 /// The container type of a machine.

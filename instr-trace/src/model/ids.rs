@@ -82,6 +82,19 @@ pub struct TaskId(pub u32);
 impl TaskId {
     /// Stands for no task, such as the parent of a thread.
     pub const NONE: Self = Self(0);
+    const POLLED: u32 = 1 << 31;
+
+    /// The id for a serial number. `is_polled` marks a future whose polls are recorded.
+    #[inline]
+    pub fn new(number: u32, is_polled: bool) -> Self {
+        Self((number % Self::POLLED).max(1) | if is_polled { Self::POLLED } else { 0 })
+    }
+
+    /// Whether it is a future whose polls are recorded.
+    #[inline]
+    pub fn is_polled(self) -> bool {
+        self.0 & Self::POLLED != 0
+    }
 }
 
 /// A vector indexed by one kind of id.

@@ -31,6 +31,8 @@ pub enum Role {
     Idle,
     /// A time in which the state around it doesn't run.
     Wait(WaitRole),
+    /// A poll of an asynchronous task, which runs states that lie on another row.
+    Poll,
     /// A link that shows the platform's topology or a migration, and carries no data.
     Structure,
 }

@@ -53,7 +53,7 @@ impl Lane {
     }
 
     #[inline]
-    fn belongs_to(&self, task_id: TaskId) -> bool {
+    pub fn belongs_to(&self, task_id: TaskId) -> bool {
         self.calls.last().is_some_and(|call| call.task_id == task_id)
     }
 }

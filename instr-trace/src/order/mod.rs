@@ -9,10 +9,12 @@ mod lanes;
 mod lifetimes;
 mod outlet;
 mod placement;
+mod polls;
 mod selection;
 mod stacks;
 mod states;
 mod stream;
+mod tasks;
 mod variables;
 
 pub(crate) use stream::order;

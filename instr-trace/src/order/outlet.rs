@@ -33,4 +33,10 @@ impl Outlet<'_> {
         }
         self.sink.event(self.catalog, self.now, event)
     }
+
+    /// Like `emit`, for what instr adds to the program's own events.
+    pub fn emit_uncounted(&mut self, event: &Event<'_>) -> io::Result<()> {
+        let counts = self.counts;
+        self.emit(event).map(|()| self.counts = counts)
+    }
 }

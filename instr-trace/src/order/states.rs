@@ -2,12 +2,12 @@
 
 use std::io;
 
-use super::lanes::{Call, Frame, Lanes};
+use super::lanes::{Call, Frame, Lane, Lanes};
 use super::outlet::Outlet;
 use crate::journal::{Context, Transition};
 use crate::model::{
     CallEnd, Catalog, ContainerDef, ContainerId, Data, Event, IdVec, OperationFields, SiteId,
-    TypeId, ValueId,
+    TaskId, TypeId, ValueId, built_in,
 };
 use crate::report::ProblemKind;
 
@@ -32,6 +32,7 @@ pub(super) struct States {
     /// Those of a container that has no open state, for the next that gets one.
     spare: Option<Box<Lanes>>,
     lane_type: TypeId,
+    wait_type: Option<TypeId>,
     serial: u64,
     /// The calls that are open within a batch.
     begun: Vec<(ValueId, SiteId)>,
@@ -43,6 +44,7 @@ impl States {
             open: catalog.containers.map(|_| None),
             spare: None,
             lane_type,
+            wait_type: catalog.built_in_type(built_in::WAIT),
             serial: 0,
             begun: Vec::new(),
         }
@@ -50,7 +52,9 @@ impl States {
 
     #[inline(always)]
     fn lanes(&mut self, container: ContainerId) -> &mut Lanes {
-        self.open[container].get_or_insert_with(|| Lanes::reusing(self.spare.take(), container))
+        self.open
+            .grow_to(container)
+            .get_or_insert_with(|| Lanes::reusing(self.spare.take(), container))
     }
 
     /// Most containers of a large trace are idle most of the time, and then need no memory here.
@@ -75,23 +79,67 @@ impl States {
         context: Context,
         state: Beginning<'_>,
     ) -> io::Result<()> {
-        let Beginning { value, site, operation, data } = state;
-        let (frame, lane_type) = (self.frame(value, site, false, true), self.lane_type);
+        let lane = self.choose_lane(out, context)?;
+        self.enter_on(out, (context, lane), state)
+    }
+
+    /// The number of the lane for the context's next call, which must follow.
+    #[inline(always)]
+    pub fn choose_lane(&mut self, out: &mut Outlet<'_>, context: Context) -> io::Result<usize> {
+        let lane_type = self.lane_type;
         let lanes = self.lanes(context.container);
-        let index = match lanes.choose(context.task_id, context.parent) {
+        Ok(match lanes.choose(context.task_id, context.parent) {
             Some(index) => index,
             None => {
                 let (parent, number) = (lanes.lanes[0].container, lanes.lanes.len());
                 lanes.add(create_lane(out, parent, number, lane_type)?)
             }
-        };
+        })
+    }
+
+    /// The container of one of a container's lanes.
+    pub fn row(&self, container: ContainerId, lane: usize) -> ContainerId {
+        self.lane(container, lane).map_or(container, |lane| lane.container)
+    }
+
+    fn lane(&self, container: ContainerId, lane: usize) -> Option<&Lane> {
+        self.open.get(container)?.as_ref()?.lanes.get(lane)
+    }
+
+    /// The serial that the next frame gets.
+    pub fn next_serial(&self) -> u64 {
+        self.serial + 1
+    }
+
+    /// Whether the innermost call on a lane is this task's.
+    pub fn is_on_top(&self, container: ContainerId, lane: usize, task_id: TaskId) -> bool {
+        self.lane(container, lane).is_some_and(|lane| lane.belongs_to(task_id))
+    }
+
+    /// How many states are shown on a lane below the frame with this serial, apart from waits.
+    pub fn depth_below(&self, container: ContainerId, lane: usize, serial: u64) -> usize {
+        let stacks = self.lane(container, lane).into_iter().flat_map(|lane| &lane.stacks);
+        let stacks = stacks.filter(|(kind, _)| Some(*kind) != self.wait_type);
+        let frames = stacks.flat_map(|(_, stack)| stack);
+        frames.filter(|frame| frame.shown && frame.serial < serial).count()
+    }
+
+    /// Begins the state of an annotated call on the lane that `choose_lane` gave.
+    #[inline(always)]
+    pub fn enter_on(
+        &mut self,
+        out: &mut Outlet<'_>,
+        (context, index): (Context, usize),
+        Beginning { value, site, operation, data }: Beginning<'_>,
+    ) -> io::Result<()> {
+        let (frame, lanes) = (self.frame(value, site, false, true), self.lanes(context.container));
         lanes.begin(index, Call { task_id: context.task_id, site, serial: frame.serial });
         let lane = &mut lanes.lanes[index];
         lane.stack(out.catalog.values[value].owner).push(frame);
         out.emit(&Event::Push { container: lane.container, value, set: false, operation, data })
     }
 
-    /// Ends the state of an annotated call, if it is still open.
+    /// Ends the state of an annotated call, if it is still open. Returns the call's lane.
     #[inline(always)]
     pub fn exit(
         &mut self,
@@ -99,17 +147,17 @@ impl States {
         context: Context,
         (value, site): (ValueId, SiteId),
         ending: Ending<'_>,
-    ) -> io::Result<()> {
+    ) -> io::Result<Option<usize>> {
         let lanes = self.lanes(context.container);
-        let Some((index, serial)) = lanes.end(context.task_id, site) else { return Ok(()) };
-        let (lane, state_type) = (&mut lanes.lanes[index], out.catalog.values[value].owner);
+        let Some((number, serial)) = lanes.end(context.task_id, site) else { return Ok(None) };
+        let (lane, state_type) = (&mut lanes.lanes[number], out.catalog.values[value].owner);
         let (container, stack) = (lane.container, lane.stack(state_type));
         let index = stack.iter().rposition(|frame| frame.serial <= serial);
         if let Some(index) = index.filter(|&index| stack[index].serial == serial) {
             out.remove((container, state_type), stack, index, ending)?;
         }
         self.rest_if_idle(context.container);
-        Ok(())
+        Ok(Some(number))
     }
 
     /// Does what `enter` and `exit` would for the first of `batch`: those that simply nest on the

@@ -14,6 +14,7 @@ pub mod signals;
 mod stderr;
 #[cfg(target_arch = "x86_64")]
 mod steady;
+pub mod waker;
 
 // This crate's unit tests run on the fallback, and all other tests on the real thing.
 #[cfg_attr(all(target_os = "linux", not(test)), path = "linux.rs")]

@@ -16,6 +16,7 @@ mod wakes;
 mod lookup;
 mod ordering;
 mod stuck;
+mod task_set;
 mod waits;
 
 mod replay;
@@ -31,6 +32,7 @@ use std::io;
 pub(crate) use lookup::{Exited, Resolved};
 pub(crate) use ordering::{OrderingPoint, Orderings};
 pub(crate) use survey::{ContainerUse, Survey};
+pub(crate) use task_set::TaskSet;
 pub(crate) use wakes::{Waiter, Wakes, Wakeup, waiter_of};
 
 use crate::journal::{Manifest, Timeline};

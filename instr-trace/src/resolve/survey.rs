@@ -2,6 +2,7 @@
 
 use std::io;
 
+use super::TaskSet;
 use crate::journal::{Batch, Flag, Key, Kind, Manifest, Nesting, Record, Visitor, fields_in};
 use crate::model::{
     Behavior, Catalog, ContainerId, IdVec, Operation, SiteId, Time, ValueId, built_in,
@@ -33,6 +34,10 @@ pub(crate) struct Survey {
     pub has_migrations: bool,
     /// Whether any thread or task waits.
     pub has_waits: bool,
+    /// Whether the polls of any task are recorded.
+    pub has_polls: bool,
+    /// The spans that are entered more than once, and so count as tasks.
+    pub resumed_spans: TaskSet,
     /// Which values are shown as states. It is only worked out if some function has namesakes.
     pub shown_values: Option<IdVec<ValueId, bool>>,
     has_given_times: bool,
@@ -84,6 +89,8 @@ impl Survey {
             has_steps: false,
             has_migrations: false,
             has_waits: false,
+            has_polls: false,
+            resumed_spans: TaskSet::default(),
             has_given_times: false,
             findings: Findings::default(),
         }
@@ -98,8 +105,14 @@ impl Survey {
             used.last = used.last.max(time);
         }
         used.has_thread |= matches!(kind, Kind::Enter | Kind::BeginWait);
+        self.has_polls |= context.task_id.is_polled();
         match kind {
             Kind::BeginWait => self.has_waits = true,
+            Kind::PollBegins if !context.task_id.is_polled() => {
+                self.has_polls = true;
+                return self.resumed_spans.insert(context.task_id);
+            }
+            Kind::PollBegins | Kind::PollEnds => return,
             Kind::Destroy => {
                 used.destroyed = Some(used.destroyed.map_or(time, |first| first.min(time)))
             }

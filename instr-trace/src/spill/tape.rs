@@ -1,5 +1,6 @@
 //! A list that is written once, and then read from either end.
 
+use std::collections::VecDeque;
 use std::io;
 use std::marker::PhantomData;
 
@@ -93,6 +94,11 @@ impl<T: Spilled> Tape<T> {
         Blocks { tape: self, position: Position::new(0, Direction::Forward) }
     }
 
+    /// Reads the items one by one, from first to last, and keeps the tape.
+    pub fn items(&self) -> Items<'_, T> {
+        Items { blocks: self.blocks(), unread: VecDeque::new() }
+    }
+
     /// Calls `take` with each item, from first to last.
     #[inline(always)]
     pub fn for_each(&self, mut take: impl FnMut(T) -> io::Result<()>) -> io::Result<()> {
@@ -148,6 +154,25 @@ impl<T: Spilled> Blocks<'_, T> {
     #[allow(clippy::should_implement_trait, reason = "a block borrows from the reader")]
     pub fn next(&mut self) -> io::Result<Option<Block<'_, T>>> {
         self.tape.block(&mut self.position)
+    }
+}
+
+/// Reads a tape's items one by one.
+pub struct Items<'a, T> {
+    blocks: Blocks<'a, T>,
+    unread: VecDeque<T>,
+}
+
+impl<T: Spilled> Items<'_, T> {
+    /// The next item, or `None` at the end.
+    #[allow(clippy::should_implement_trait, reason = "callers want `?` on each item")]
+    pub fn next(&mut self) -> io::Result<Option<T>> {
+        while self.unread.is_empty()
+            && let Some(block) = self.blocks.next()?
+        {
+            self.unread.extend(block);
+        }
+        Ok(self.unread.pop_front())
     }
 }
 

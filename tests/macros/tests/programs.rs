@@ -6,6 +6,7 @@ const TASKS: &str = env!("CARGO_BIN_EXE_tasks");
 
 fn states(scratch: &Scratch, trace: &str) -> Vec<StateRow> {
     let mut states = PajeDump::of(scratch.join(trace)).states();
+    states.retain(|state| state.type_name == "STATE");
     states.sort_by(|a, b| a.start.total_cmp(&b.start));
     states
 }

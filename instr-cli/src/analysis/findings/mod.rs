@@ -3,18 +3,20 @@
 
 mod contents;
 mod hang;
+mod tasks;
 mod time;
 
 use super::summary::*;
 use crate::units::Count;
 
 /// `containers` is how many the trace has, besides the root.
-pub fn of(summary: &Summary, containers: usize) -> Vec<Finding> {
+pub fn of(summary: &Summary, task_waits: &TaskWaits, containers: usize) -> Vec<Finding> {
     let mut findings = hang::findings(summary);
     // Where a run hung, most of its time is in the calls that are stuck, which explains nothing.
     if hang::has_hung(summary) {
         return findings;
     }
+    findings.extend(tasks::findings(summary, task_waits));
     findings.extend(time::waits(summary));
     findings.extend(time::root_cause(summary));
     findings.extend(time::idle(summary));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use instr_trace::model::{Catalog, ContainerId, IdVec, WorldRank};
+use instr_trace::model::{Catalog, ContainerId, IdVec, WorldRank, built_in};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::summary::{Container, Place};
@@ -62,7 +62,7 @@ impl<'a> Actors<'a> {
             });
             let span = &mut spans[actor];
             span.end = span.end.max(life.last_state).max(life.last_link);
-            span.has_states |= life.last_state.is_finite();
+            span.has_states |= life.last_state.is_finite() && !holds_tasks(actor, catalog);
             span.last_run = span.last_run.max(life.last_run);
         }
         reading.measured.iter().for_each(|&row| spans[of_row[row]].is_measured = true);
@@ -103,6 +103,11 @@ impl<'a> Actors<'a> {
     pub fn place(&self, id: ContainerId, (start, end): (f64, f64)) -> Place {
         Place { container: self.named(id), start, end }
     }
+}
+
+/// Whether it is the container `tasks`, whose work counts for the threads that do it.
+pub fn holds_tasks(container: ContainerId, catalog: &Catalog) -> bool {
+    catalog.types[catalog.containers[container].kind].name == built_in::TASKS
 }
 
 /// Containers that share a name get their paths.

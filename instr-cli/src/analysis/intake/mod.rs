@@ -11,11 +11,13 @@ mod wait;
 
 use std::io;
 
-use instr_trace::model::{Catalog, Change, ContainerId, Event, IdVec, Role, Time, TypeId, ValueId};
+use instr_trace::model::{
+    Catalog, Change, ContainerId, Event, IdVec, Role, Time, TypeId, ValueId, WaitRole,
+};
 use instr_trace::order::Sink;
 use rustc_hash::FxHashMap;
 
-pub use actors::{Actors, Life};
+pub use actors::{Actors, Life, holds_tasks};
 use communication::Collector;
 pub use communication::Communication;
 pub use record::{Record, Step};
@@ -25,6 +27,7 @@ use variables::Variables;
 pub use wait::{Crossing, WaitRecord};
 
 use super::statistics::{Calls, Links, is_wake_up};
+use super::tasks::TaskIntake;
 use crate::input::Timeline;
 
 /// Takes a trace's events, and makes its [`Summary`](super::Summary).
@@ -41,6 +44,7 @@ pub struct Analysis {
     wait_types: Vec<TypeId>,
     pub(super) calls: Calls,
     pub(super) links: Links,
+    pub(super) tasks: TaskIntake,
     pub(super) timeline: Timeline<Record>,
 }
 
@@ -49,6 +53,10 @@ impl Sink for Analysis {
     fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
         let time = time.seconds();
         match *event {
+            Event::Pop { container, state_type, .. } if self.tasks.is_poll_type(state_type) => {
+                self.lives.grow_to(container).last_run = time;
+                self.add_state(time, container, Step::PollEnd)
+            }
             Event::Pop { container, state_type, data, call: None, .. } => {
                 if !self.wait_types.contains(&state_type) {
                     self.lives.grow_to(container).last_run = time;
@@ -76,7 +84,22 @@ impl Sink for Analysis {
 impl Analysis {
     #[inline(never)]
     fn take_other(&mut self, catalog: &Catalog, time: f64, event: &Event<'_>) -> io::Result<()> {
+        let is_suspension = |value| matches!(catalog.role(value), Role::Wait(WaitRole::Suspended));
         match *event {
+            Event::Push { container, value, data, .. }
+                if matches!(catalog.role(value), Role::Poll) =>
+            {
+                let step = self.tasks.poll((container, catalog.values[value].owner), data, catalog);
+                return self.add_state(time, container, step);
+            }
+            Event::Pop { container, state_type, site, data, call: Some(call) }
+                if is_suspension(call.value) =>
+            {
+                call.dependency.map_or(Ok(()), |wait| self.tasks.add_wakeup(container, wait))?;
+                let pop = Event::Pop { container, state_type, site, data, call: None };
+                return self.event(catalog, Time::from_finite(time), &pop);
+            }
+            Event::Wait { call, .. } if is_suspension(call.value) => {}
             Event::Push { container, value, operation, data, .. } => {
                 let state = self.states.id(value, catalog);
                 let owner = catalog.values[value].owner;
@@ -144,7 +167,10 @@ impl Analysis {
                 self.variables.set((container, variable), time, value, zero_since);
             }
             Event::Instant { container, value, .. } => self.add_event(time, container, value),
-            Event::Create(container) => self.lives.grow_to(container).created = time,
+            Event::Create(container) => {
+                self.lives.grow_to(container).created = time;
+                self.tasks.add_container(container, catalog);
+            }
             Event::Destroy(container) => self.lives.grow_to(container).destroyed = time,
             _ => {}
         }

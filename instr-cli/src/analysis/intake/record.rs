@@ -27,6 +27,14 @@ pub enum Step {
         ends_wait: bool,
     },
     Pop(TypeId),
+    /// The row begins to run the states `depth..depth + states` of `lane`, and any that begin there.
+    Poll {
+        lane: ContainerId,
+        depth: u32,
+        states: u32,
+    },
+    /// The row's innermost poll ends.
+    PollEnd,
 }
 
 const PUSH: u32 = 0;
@@ -34,6 +42,8 @@ const POP: u32 = 1;
 const JOIN: u32 = 2;
 const REPEAT: u32 = 3;
 const PLACE: u32 = 4;
+const POLL: u32 = 5;
+const POLL_END: u32 = 6;
 const TAG_BITS: u32 = 3;
 
 impl Spilled for Record {
@@ -48,6 +58,10 @@ impl Spilled for Record {
             Step::Place { site, ends_wait } => {
                 put(block, [time, head(PLACE, site.0 << 1 | u32::from(ends_wait))])
             }
+            Step::Poll { lane, depth, states } => {
+                put(block, [time, head(POLL, lane.0), pair(depth, states)])
+            }
+            Step::PollEnd => put(block, [time, head(POLL_END, 0)]),
             Step::Repeat(kind, calls) => put(block, [time, head(REPEAT, kind.0), calls]),
         }
     }
@@ -61,6 +75,11 @@ impl Spilled for Record {
             POP => Step::Pop(TypeId(id)),
             JOIN => Step::Join(StateId(id), words.word() as u32),
             PLACE => Step::Place { site: SiteId(id >> 1), ends_wait: id & 1 != 0 },
+            POLL => {
+                let (depth, states) = unpair(words.word());
+                Step::Poll { lane: ContainerId(id), depth, states }
+            }
+            POLL_END => Step::PollEnd,
             _ => Step::Repeat(TypeId(id), words.word()),
         };
         Self { time, row: ContainerId(row), step }

@@ -82,6 +82,28 @@ impl<'a> Profile<'a> {
         self.sums.push(self.stacks_apart.entry((row, kind)).or_default(), (time, row), state, kind);
     }
 
+    /// Keeps the row's next push or pop, at `time`, from counting any self time. In a trace that
+    /// has tasks, all of that comes from [`add_self_time`](Self::add_self_time).
+    pub fn skip_to(&mut self, time: f64, row: ContainerId) {
+        self.stacks[row].skip_to(time);
+    }
+
+    /// Counts time for which `host` has run the call that began on `row` at `began`.
+    pub fn add_self_time(
+        &mut self,
+        (row, state, began): (ContainerId, StateId, f64),
+        host: ContainerId,
+        seconds: f64,
+    ) {
+        self.sums.add_to_call(&self.stacks[row], (state, began), seconds);
+        self.sums.tally_on(&mut self.stacks[host], host, state).own += seconds;
+    }
+
+    /// Notes a time for which `host` has run a state of another row without a break.
+    pub fn offer_longest(&mut self, host: ContainerId, state: StateId, (start, end): (f64, f64)) {
+        self.sums.tally_on(&mut self.stacks[host], host, state).longest.offer(start, end);
+    }
+
     /// Counts more calls for the innermost state of a type.
     #[cold]
     pub fn repeat(&mut self, row: ContainerId, kind: TypeId, calls: u64) {

@@ -51,6 +51,11 @@ impl Stack {
         self.frames.is_empty()
     }
 
+    /// Gives the time since the last change to no state.
+    pub fn skip_to(&mut self, time: f64) {
+        self.changed = time;
+    }
+
     /// Gives the time since the last change to the innermost state.
     #[inline(always)]
     fn charge_top(&mut self, time: f64) -> Option<&Frame> {
@@ -114,6 +119,22 @@ impl Sums {
             stack.tallies[state.index()] = Some(index);
         }
         index
+    }
+
+    /// The tally of a state on a row that runs it, though it may lie on another.
+    pub fn tally_on(&mut self, stack: &mut Stack, row: ContainerId, state: StateId) -> &mut Tally {
+        let known = stack.tallies.get(state.index()).copied().flatten();
+        let index = known.unwrap_or_else(|| self.find_tally(stack, row, state));
+        &mut self.tallies[index as usize]
+    }
+
+    /// Adds to the self time of the node of an open call. Its tally is left as it is.
+    pub fn add_to_call(&mut self, stack: &Stack, (state, began): (StateId, f64), seconds: f64) {
+        let is_it =
+            |it: &&Frame| it.began == began && self.tallies[it.tally as usize].state == state;
+        if let Some(frame) = stack.frames.iter().rfind(is_it) {
+            self.tree.node(frame.node).own += seconds;
+        }
     }
 
     pub fn repeat(&mut self, stack: &Stack, kind: TypeId, calls: u64) {

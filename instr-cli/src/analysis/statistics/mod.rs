@@ -24,28 +24,38 @@ pub use links::{Links, is_wake_up};
 use stack::Stack;
 use utilisation::Occupancy;
 
-/// The state types that are `apart` don't nest with the others.
+/// The state types that are `apart` don't nest with the others. If there are tasks, `hosted` has
+/// the states on the rows that run them.
 pub fn slowest_and_utilisation(
-    records: &Tape<Record>,
+    (records, hosted): (&Tape<Record>, Option<&Tape<Record>>),
     calls: &Calls,
     lives: &IdVec<ContainerId, Life>,
     (states, actors, apart): (&States, &Actors<'_>, &[TypeId]),
 ) -> io::Result<(Vec<SlowCall>, Vec<Utilisation>)> {
-    let mut stacks = actors.spans.map(|_| Stack::default());
     let slowest =
         calls.slowest().filter(|&(state, _)| !states.is_wait_type(states.defs[state].kind));
     let mut breakdowns = Breakdowns::new(slowest, states, actors, apart);
     let mut occupancy = Occupancy::new(states, actors);
+    let apply = |stack: &mut Stack, step| match step {
+        Step::Push(state) | Step::Join(state, _) => stack.push(state, states.defs[state].kind),
+        Step::Pop(kind) => stack.pop(kind),
+        _ => {}
+    };
+    let mut stacks = actors.spans.map(|_| Stack::default());
     records.for_each(|Record { time, row, step }| {
-        let stack = &mut stacks[row];
-        breakdowns.advance(row, time, stack);
-        match step {
-            Step::Push(state) | Step::Join(state, _) => stack.push(state, states.defs[state].kind),
-            Step::Pop(kind) => stack.pop(kind),
-            _ => return Ok(()),
+        breakdowns.advance(row, time, &stacks[row]);
+        apply(&mut stacks[row], step);
+        if hosted.is_none() {
+            occupancy.set(row, time, stacks[row].innermost(apart));
         }
-        occupancy.set(row, time, stack.innermost(apart));
         Ok(())
     })?;
+    if let Some(hosted) = hosted {
+        hosted.for_each(|Record { time, row, step }| {
+            apply(&mut stacks[row], step);
+            occupancy.set(row, time, stacks[row].innermost(apart));
+            Ok(())
+        })?;
+    }
     Ok((breakdowns.finish(), occupancy.finish(lives)))
 }

@@ -5,6 +5,7 @@ mod communication;
 mod names;
 mod omissions;
 mod statistics;
+mod tasks;
 
 use serde::Serialize;
 
@@ -12,6 +13,7 @@ pub use communication::*;
 pub use names::*;
 pub use omissions::*;
 pub use statistics::*;
+pub use tasks::*;
 
 /// What [`Imbalance::among`] calls the ranks.
 pub const RANKS: &str = "ranks";
@@ -37,6 +39,10 @@ pub struct Summary {
     pub call_tree: Vec<CallPath>,
     /// The ranks, and the other containers that have states, in the order of their paths.
     pub containers: Vec<ContainerTimes>,
+    /// The asynchronous tasks by their outermost states, the most time in polls first.
+    pub tasks: Vec<TaskTimes>,
+    /// The most time first.
+    pub long_polls: Vec<LongPolls>,
     /// The greatest excess first.
     pub imbalance: Vec<Imbalance>,
     /// The cells of the communication matrix that aren't empty, the most bytes first.
@@ -87,6 +93,7 @@ pub enum FindingKind {
     CollectiveMismatch,
     Deadlock,
     OutsideMpi,
+    BlockingPoll,
     Wait,
     Delay,
     Idle,
@@ -132,6 +139,8 @@ pub struct StateTimes {
     pub self_seconds: f64,
     /// Its part of all self time, from 0 to 1. Containers inside others count apart from those.
     pub share: f64,
+    /// The time for which it is the innermost state of a suspended task, which is no self time.
+    pub suspended_seconds: f64,
     /// The part of its self time that is spent in wait states.
     pub wait_seconds: f64,
     /// The part of its self time in which it ran, if that is measured.

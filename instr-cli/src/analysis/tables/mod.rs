@@ -10,7 +10,7 @@ use instr_trace::model::{Behavior, ContainerId, IdVec, ValueId};
 use rustc_hash::FxHashMap;
 
 use super::activity::Activity;
-use super::intake::{Actors, Communication, StateId, States};
+use super::intake::{Actors, Communication, StateId, States, holds_tasks};
 use super::longest::Longest;
 use super::profile::{Outside, Sums};
 use super::statistics::Calls;
@@ -49,9 +49,10 @@ impl<'a> Tables<'a> {
         activity: &'a Activity,
     ) -> Self {
         let order = actors.catalog.path_order();
-        sums.tallies.sort_by_key(|tally| order[tally.row]);
+        let is_of_tasks = |row| holds_tasks(actors.of(row), actors.catalog);
+        sums.tallies.sort_by_key(|tally| (is_of_tasks(tally.row), order[tally.row]));
         let mut shares: BTreeMap<_, Share> = BTreeMap::new();
-        for tally in &sums.tallies {
+        for tally in sums.tallies.iter().filter(|tally| !is_of_tasks(tally.row)) {
             let share = shares.entry((Some(tally.state), actors.of(tally.row))).or_default();
             share.seconds += tally.own;
             if tally.longest.seconds > share.longest.seconds {
@@ -99,6 +100,7 @@ impl<'a> Tables<'a> {
                 total_seconds: 0.0,
                 self_seconds: 0.0,
                 share: 0.0,
+                suspended_seconds: 0.0,
                 running_seconds: running[tally.state],
                 wait_seconds: self.activity.waiting[Some(tally.state)],
                 is_work: self.is_work(Some(tally.state)),

@@ -1,6 +1,7 @@
 //! `instr summary`
 
 mod statistics;
+mod tasks;
 mod text;
 
 use std::io::Write;

@@ -32,6 +32,7 @@ pub(super) fn write(
     call_tree(report, summary, &labels, depth)?;
     states(report, summary, &labels)?;
     sites(report, summary)?;
+    super::tasks::write(report, summary, &labels)?;
     imbalance(report, summary, &labels)?;
     containers(report, summary)?;
     waits(report, summary)?;
@@ -123,10 +124,14 @@ fn states(report: &mut Report<impl Write>, summary: &Summary, labels: &Labels) -
             Seconds(row.self_seconds),
             Percent(row.share, 1.0),
             if_any(row.wait_seconds),
+            if_any(row.suspended_seconds),
             Seconds(row.longest.end - row.longest.start),
         ]
     });
-    report.table((&["State", "calls", "total", "self", "share", "waiting", "longest"], 1), rows)
+    report.table(
+        (&["State", "calls", "total", "self", "share", "waiting", "suspended", "longest"], 1),
+        rows,
+    )
 }
 
 fn sites(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()> {

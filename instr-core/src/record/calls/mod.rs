@@ -4,6 +4,8 @@ mod extra;
 mod fields;
 mod guard;
 mod open;
+#[cfg(feature = "tracing")]
+mod open_span;
 #[cfg(feature = "__mpi")]
 mod real;
 #[cfg(feature = "__mpi")]

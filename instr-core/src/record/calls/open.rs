@@ -136,6 +136,16 @@ impl OpenCall {
         call
     }
 
+    /// Ends a state that `begin_on` began, at a time that has passed.
+    #[cfg(feature = "tracing")]
+    pub fn exit_earlier(&mut self, stamp: instr_trace::journal::Stamp, payload: &[u8]) {
+        let has_ticks = matches!(stamp, instr_trace::journal::Stamp::Ticks(_));
+        let head = if has_ticks { self.head.backdated() } else { self.head };
+        if let Some(node) = self.node.take() {
+            thread::with(|thread| thread.write_stamped(&node, self.context, head, stamp, payload));
+        }
+    }
+
     pub fn is_skipped(&self) -> bool {
         self.stage == Stage::Skipped
     }

@@ -1,8 +1,7 @@
 //! Spans of the `tracing` crate, as states.
 
-use std::cell::RefCell;
 use std::fmt;
-use std::mem::{self, ManuallyDrop};
+use std::mem;
 
 use instr_trace::journal::{Key, Payload, Value};
 use instr_trace::model::{
@@ -14,18 +13,18 @@ use tracing_core::field::{Field, Visit};
 use tracing_core::span::{Attributes, Id, Record};
 use tracing_core::{Metadata, Subscriber};
 use tracing_subscriber::layer::{Context, Layer};
-use tracing_subscriber::registry::LookupSpan;
+use tracing_subscriber::registry::{LookupSpan, SpanRef};
 
-use super::open::OpenCall;
+use super::open_span::{Entry, OpenSpan, switch_back};
 use crate::built_in::NamedStates;
-use crate::record::thread::{self, Lineage};
-use crate::record::{Handle, Outcome, running};
+use crate::record::{Handle, running, thread};
 use crate::registry::{Registry, id_of};
 
 /// A layer for `tracing-subscriber` that shows spans as states of the current container.
 ///
 /// A state has its span's name, and its fields as extra data. It lasts from when the span is first
 /// entered until it closes, so an instrumented future is one state however often it is polled.
+/// If only its children keep a span from closing, its state ends when it was last left.
 /// Filters go by the span's target. It needs the feature `tracing`.
 ///
 /// ```
@@ -67,7 +66,7 @@ pub(crate) struct Callsites {
 struct SpanState {
     values: Values,
     /// From its first entry on, if it is recorded.
-    open: Option<Open>,
+    open: Option<OpenSpan>,
     was_entered: bool,
 }
 
@@ -81,23 +80,16 @@ impl Values {
         record(&mut values);
         values
     }
-}
 
-struct Open {
-    call: ManuallyDrop<OpenCall>,
-    container: Handle,
-    lineage: Lineage,
-    layout: Option<LayoutId>,
-}
-
-thread_local! {
-    /// The spans that the thread is in, each with the lineage that it interrupted.
-    static ENTERED: RefCell<Vec<(Id, Lineage)>> = const { RefCell::new(Vec::new()) };
-}
-
-/// Does nothing when the thread ends, or in an allocator that `work` itself has called.
-fn with_entered(work: impl FnOnce(&mut Vec<(Id, Lineage)>)) {
-    _ = ENTERED.try_with(|entered| entered.try_borrow_mut().map(|mut entered| work(&mut entered)));
+    fn payload(&self, layout: LayoutId) -> Payload {
+        let mut payload = Payload::default();
+        payload.put_unsigned(Key::Layout, layout.0.into());
+        for value in &self.0 {
+            let value = value.as_deref().map_or(FieldValue::None, FieldValue::Text);
+            payload.put(Key::Data, Value::Given(value));
+        }
+        payload
+    }
 }
 
 impl Visit for Values {
@@ -133,9 +125,9 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
     fn on_enter(&self, id: &Id, context: Context<'_, S>) {
         let Some(span) = context.span(id) else { return };
         let entry = span.extensions_mut().get_mut::<SpanState>().map(|state| {
-            (mem::replace(&mut state.was_entered, true), state.open.as_ref().map(|it| it.lineage))
+            (mem::replace(&mut state.was_entered, true), state.open.as_mut().map(OpenSpan::enter))
         });
-        let Some((was_entered, mut lineage)) = entry else { return };
+        let Some((was_entered, mut entry)) = entry else { return };
         if !was_entered {
             // A task that was spawned inside a span runs on a thread that may have no container.
             let inherited = || {
@@ -149,60 +141,49 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
                 thread::with(|thread| thread.count_stray(SiteId::UNKNOWN));
             }
             let opened = container.and_then(|container| open(container, span.metadata()));
-            lineage = opened.as_ref().map(|open| open.lineage);
+            entry = opened.as_ref().map(|open| Entry { lineage: open.lineage, resumes_in: None });
             if let Some(state) = span.extensions_mut().get_mut::<SpanState>() {
                 state.open = opened;
             }
         }
-        let Some(lineage) = lineage else { return };
-        with_entered(|entered| {
-            let interrupted =
-                thread::with(|thread| mem::replace(&mut thread.task.lineage, lineage));
-            entered.extend(interrupted.map(|lineage| (id.clone(), lineage)));
-        });
+        entry.into_iter().for_each(|entry| entry.switch_to(id));
     }
 
-    fn on_exit(&self, id: &Id, _: Context<'_, S>) {
-        with_entered(|entered| {
-            let Some(index) = entered.iter().rposition(|(other, _)| other == id) else { return };
-            let (_, interrupted) = entered.remove(index);
-            // Spans may be left in any order.
-            match entered.get_mut(index) {
-                Some((_, inner)) => *inner = interrupted,
-                None => _ = thread::with(|thread| thread.task.lineage = interrupted),
-            }
-        });
+    fn on_exit(&self, id: &Id, context: Context<'_, S>) {
+        switch_back(id);
+        let Some(span) = context.span(id) else { return };
+        // This may ask the user's clock function, so the extensions are not locked.
+        let Some(exit) = with_open(&span, OpenSpan::leave).flatten() else { return };
+        let stamp = exit.record();
+        with_open(&span, |open| open.last_use = stamp);
     }
 
     fn on_close(&self, id: Id, context: Context<'_, S>) {
-        let state = context.span(&id).and_then(|span| span.extensions_mut().remove::<SpanState>());
-        let Some(SpanState { values, open: Some(mut open), .. }) = state else { return };
-        let mut payload = Payload::default();
-        if let Some(layout) = open.layout {
-            payload.put_unsigned(Key::Layout, layout.0.into());
-            for value in &values.0 {
-                payload.put(
-                    Key::Data,
-                    Value::Given(value.as_deref().map_or(FieldValue::None, FieldValue::Text)),
-                );
-            }
-        }
-        open.call.exit(Some(Outcome::Done), payload.bytes());
+        let Some(span) = context.span(&id) else { return };
+        let state = span.extensions_mut().remove::<SpanState>();
+        let ended = state.and_then(|SpanState { values, open, .. }| {
+            let open = open?;
+            let payload = open.layout.map(|layout| values.payload(layout)).unwrap_or_default();
+            open.close(payload.bytes())
+        });
+        span.parent().and_then(|parent| with_open(&parent, |parent| parent.child_closed(ended)));
     }
 }
 
-/// Begins a span's state, as a task of its own inside whatever the thread is running.
-fn open(container: Handle, metadata: &'static Metadata<'static>) -> Option<Open> {
+/// Runs `work` on the state of a span that is recorded. Its extensions are locked meanwhile.
+fn with_open<'a, S: LookupSpan<'a>, R>(
+    span: &SpanRef<'a, S>,
+    work: impl FnOnce(&mut OpenSpan) -> R,
+) -> Option<R> {
+    span.extensions_mut().get_mut::<SpanState>()?.open.as_mut().map(work)
+}
+
+/// Begins a span's state, unless a filter or a pause hides it.
+fn open(container: Handle, metadata: &'static Metadata<'static>) -> Option<OpenSpan> {
     let session = container.session();
     let Callsite { site, value, layout } = (session.is_recording() && !session.is_paused())
         .then(|| callsite(&container, metadata))??;
-    thread::with(|thread| {
-        let inside = thread.task.lineage.child(true);
-        let outside = mem::replace(&mut thread.task.lineage, inside);
-        let call = OpenCall::begin_on(thread, &container, site, value);
-        let lineage = mem::replace(&mut thread.task.lineage, outside);
-        Open { call, container, lineage, layout }
-    })
+    OpenSpan::begin(container, (site, value), layout)
 }
 
 fn callsite(container: &Handle, metadata: &'static Metadata<'static>) -> Option<Callsite> {

@@ -4,8 +4,10 @@ use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
+use instr_trace::os::waker::Wakers;
+
 use crate::record::Handle;
-use crate::record::thread::{self, Task};
+use crate::record::thread::{self, Suspension, Task};
 
 pin_project_lite::pin_project! {
     /// A future that is polled, and dropped, inside a container. `run_async` makes one.
@@ -37,27 +39,54 @@ pub(crate) struct Suspended {
     pub entered: Vec<Handle>,
     /// `None` before the first poll, and after the last.
     pub task: Option<Task>,
+    pub wakers: Wakers,
+    pub wait: Option<Suspension>,
 }
 
 /// Puts the thread back as it was, also if the poll panics.
-struct Resumed<'a>(&'a mut Suspended);
+struct Resumed<'a> {
+    suspended: &'a mut Suspended,
+    wants_wakeups: bool,
+    is_pending: bool,
+}
 
 impl Suspended {
     fn resume(&mut self) -> Option<Resumed<'_>> {
-        thread::with(|thread| thread.resume(self))?;
-        Some(Resumed(self))
+        let wants_wakeups = thread::with(|thread| {
+            thread.resume(self);
+            thread.wants_wakeups()
+        })?;
+        Some(Resumed { suspended: self, wants_wakeups, is_pending: false })
+    }
+}
+
+impl Resumed<'_> {
+    fn poll<F: Future>(
+        mut self,
+        future: Pin<&mut F>,
+        context: &mut Context<'_>,
+    ) -> Poll<F::Output> {
+        let poll = match self.wants_wakeups {
+            true => self.suspended.wakers.poll(context.waker(), thread::report_wakeup, |waker| {
+                future.poll(&mut Context::from_waker(waker))
+            }),
+            false => future.poll(context),
+        };
+        self.is_pending = poll.is_pending();
+        poll
     }
 }
 
 impl Drop for Resumed<'_> {
     fn drop(&mut self) {
-        thread::with(|thread| thread.suspend(self.0));
+        thread::with(|thread| thread.suspend(self.suspended, self.is_pending));
     }
 }
 
 impl<F> InContainer<F> {
     pub(super) fn new(container: Option<Handle>, future: F) -> Self {
-        let suspended = Suspended { entered: container.into_iter().collect(), task: None };
+        let entered = container.into_iter().collect();
+        let suspended = Suspended { entered, task: None, wakers: Wakers::default(), wait: None };
         Self { future: Some(future), suspended }
     }
 }
@@ -74,9 +103,10 @@ impl<F: Future> Future for InContainer<F> {
         let this = self.project();
         let Some(future) = this.future.as_pin_mut() else { return Poll::Pending };
         // A tracer may start during the poll, and the containers that the task then enters are its own.
-        let resumed = if cfg!(feature = "off") { None } else { this.suspended.resume() };
-        let poll = future.poll(context);
-        drop(resumed);
+        let poll = match if cfg!(feature = "off") { None } else { this.suspended.resume() } {
+            Some(resumed) => resumed.poll(future, context),
+            None => future.poll(context),
+        };
         if poll.is_ready() {
             this.suspended.task = None;
         }

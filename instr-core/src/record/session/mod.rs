@@ -47,6 +47,9 @@ pub(crate) struct Session {
     #[cfg(feature = "__mpi")]
     pub(super) call_depth: usize,
     pub(super) internals: bool,
+    /// Whether it records who wakes a future, and the polls of futures in any container. They take
+    /// no simulated time, and a capture shows only what the program declares.
+    pub(super) records_wakeups: bool,
     /// The performance counters, and their variables on ranks.
     pub(super) counters: Vec<(CounterKind, TypeId)>,
     visibility: Option<Visibility>,
@@ -78,9 +81,8 @@ impl Session {
         let registry = Registry::get();
         // A capture, or a tracer of another thread, may be one test's among many that run at once.
         // A simulation's output must not depend on the order in which threads make their calls.
-        let adopts_threads = journal.store().path().is_some()
-            && matches!(clock, Clock::Real(_))
-            && std::thread::current().name() == Some("main");
+        let is_real_run = journal.store().path().is_some() && matches!(clock, Clock::Real(_));
+        let adopts_threads = is_real_run && std::thread::current().name() == Some("main");
         let mut session = Self {
             id: SessionId(NEXT_ID.fetch_add(1, Relaxed)),
             journal,
@@ -89,6 +91,7 @@ impl Session {
             #[cfg(feature = "__mpi")]
             call_depth: options.call_depth.0,
             internals: options.internals,
+            records_wakeups: is_real_run && options.waits == Some(true),
             counters: Vec::new(),
             visibility: Visibility::new(&options.filter, registry),
             plain: AtomicBool::new(false),

@@ -15,6 +15,7 @@ use crate::registry::IS_SUPPORTED;
 use crate::session_id::SessionId;
 
 static ROWS_ARE_GIVEN: AtomicBool = AtomicBool::new(false);
+static WAKEUPS_ARE_RECORDED: AtomicBool = AtomicBool::new(false);
 static FORKS: AtomicU32 = AtomicU32::new(0);
 
 /// Whether this build can record at all.
@@ -62,8 +63,9 @@ impl Running {
         session.adopts_threads.load(Relaxed).then_some(session)
     }
 
-    fn publish_rows(&self) {
+    fn publish(&self) {
         ROWS_ARE_GIVEN.store(self.row_parent.is_some() || self.sole_adopter().is_some(), Relaxed);
+        WAKEUPS_ARE_RECORDED.store(self.sessions.iter().any(|it| it.records_wakeups), Relaxed);
     }
 }
 
@@ -76,7 +78,7 @@ pub(super) fn add(session: &Arc<Session>) {
         session.strays.note_other_tracer();
     }
     running.sessions.push(Arc::clone(session));
-    running.publish_rows();
+    running.publish();
     STATUS.set_mode(Mode::Recording);
     drop(running);
     unreachable::alert_other_copies();
@@ -86,7 +88,7 @@ pub(super) fn add(session: &Arc<Session>) {
 pub(super) fn remove<R>(id: SessionId, then: impl FnOnce() -> R) -> R {
     let mut running = Running::lock();
     running.sessions.retain(|other| other.id != id);
-    running.publish_rows();
+    running.publish();
     if running.sessions.is_empty() {
         STATUS.set_mode(Mode::Idle);
     }
@@ -99,8 +101,12 @@ pub(crate) fn give_rows_under(parent: Option<&Handle>) {
     parent.inspect(|parent| parent.session().adopts_threads.store(false, Relaxed));
     // Dropping a tracer's last handle drops its clock function, which is the user's.
     let _dropped_unlocked = std::mem::replace(&mut running.row_parent, parent.cloned());
-    running.publish_rows();
+    running.publish();
     drop(running);
+}
+
+pub(in crate::record) fn any_records_wakeups() -> bool {
+    WAKEUPS_ARE_RECORDED.load(Relaxed)
 }
 
 pub(crate) fn rows_are_given() -> bool {

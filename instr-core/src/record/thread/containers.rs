@@ -1,18 +1,16 @@
 //! The containers that a thread is in, and the work that it does for their ranks.
 
-use std::mem;
 use std::sync::Arc;
 
-use instr_trace::journal::{Head, Key, Kind, Payload};
+use instr_trace::journal::{Context, Head, Key, Kind, Payload};
 use instr_trace::model::{ContainerId, SiteId};
 use instr_trace::options::Compute;
 use instr_trace::os::signals;
 
 use super::counters::Counters;
 use super::cpu_time::CpuTime;
-use super::{Task, Thread, will_exit};
+use super::{Thread, will_exit};
 use crate::record::Handle;
-use crate::record::containers::Suspended;
 use crate::record::containers::rows::{self, RowId};
 use crate::record::containers::{Node, When};
 use crate::record::session::{Clock, ReentrantCalls, Session, Strays};
@@ -45,21 +43,30 @@ impl Thread {
         Strays::count(current.or_else(started).map(Arc::as_ref), site);
     }
 
-    pub fn enter(&mut self, handle: Handle) {
+    pub fn enter(&mut self, mut handle: Handle) {
         // A signal handler must not allocate.
         if self.entered.capacity() == 0 && signals::in_handler() {
             return;
         }
         // This registers `Exit`, which frees the list.
         will_exit();
+        if self.task.is_future {
+            self.replace_other_row(&mut handle);
+        }
         self.before_running(Some(&handle));
         self.entered.push(handle);
+        self.choose_whether_polled();
     }
 
     /// Leaves a container, which guards that end out of order may have left buried.
     pub fn leave(&mut self, container: (SessionId, ContainerId)) {
         let is_it = |handle: &Handle| (handle.node.session.id, handle.node.id) == container;
-        if let Some(index) = self.entered.iter().rposition(is_it) {
+        // In a future, the row of the polling thread has taken the place of another thread's.
+        let replaced = || {
+            let index = self.entered.iter().rposition(Handle::is_thread_row)?;
+            (self.task.is_future && index > 0).then_some(index)
+        };
+        if let Some(index) = self.entered.iter().rposition(is_it).or_else(replaced) {
             self.after_running();
             self.entered.remove(index);
         }
@@ -81,43 +88,29 @@ impl Thread {
         }
     }
 
-    /// Switches to a task. One that has no container takes the current ones.
-    pub fn resume(&mut self, suspended: &mut Suspended) {
-        if suspended.entered.is_empty() {
-            suspended.entered.clone_from(&self.entered);
-        }
-        self.before_running(suspended.entered.last());
-        let task = suspended.task.get_or_insert_with(|| Task {
-            lineage: self.task.lineage.child(false),
-            operation: self.task.operation,
-            charge: self.task.charge.clone(),
-            cancelled: false,
-            scopes: None,
-        });
-        mem::swap(&mut self.task, task);
-        mem::swap(&mut self.entered, &mut suspended.entered);
-    }
-
-    /// Switches back from a task.
-    pub fn suspend(&mut self, suspended: &mut Suspended) {
-        self.after_running();
-        mem::swap(&mut self.task, suspended.task.get_or_insert(Task::OWN));
-        mem::swap(&mut self.entered, &mut suspended.entered);
-    }
-
     /// Where threads get rows and this one is in no container, enters its row for good.
     pub fn enter_own_row(&mut self) {
         if let Some(stale) = self.row.take_if(|row| !row.session().is_recording()) {
             self.entered.retain(|handle| !Arc::ptr_eq(&handle.node, &stale.node));
         }
-        if !self.entered.is_empty() || !rows::are_given() || signals::in_handler() || !will_exit() {
-            return;
+        if self.entered.is_empty()
+            && let Some(row) = self.own_row()
+        {
+            self.entered.push(row);
+            self.choose_whether_polled();
+        }
+    }
+
+    /// The thread's row, where threads get one. The first call creates it.
+    pub(super) fn own_row(&mut self) -> Option<Handle> {
+        if !rows::are_given() || signals::in_handler() || !will_exit() {
+            return None;
         }
         if self.row.is_none() {
             self.row = rows::new_row();
             self.mark_row(Kind::Create);
         }
-        self.entered.extend(self.row.clone());
+        self.row.clone()
     }
 
     /// The thread's row, for the destructor of a thread-local value that runs after `Exit`.
@@ -138,18 +131,19 @@ impl Thread {
 
     pub(super) fn mark_row(&mut self, kind: Kind) {
         if let Some(row) = self.row.clone().filter(|row| !row.node.is_rank) {
-            let context = self.context(row.node.id);
+            // A future that is being polled must not get its id before it has a container.
+            let context = Context { container: row.node.id, ..Context::default() };
             self.write(&row.node, context, Head::new(kind, SiteId::UNKNOWN, 0), When::Now, &[]);
         }
     }
 
-    fn before_running(&mut self, next: Option<&Handle>) {
+    pub(super) fn before_running(&mut self, next: Option<&Handle>) {
         if let Some(next) = next.filter(|next| next.session().samples_operations()) {
             self.charge_current_rank(next.session());
         }
     }
 
-    fn after_running(&mut self) {
+    pub(super) fn after_running(&mut self) {
         let is_measured = |session: &Session| {
             session.compute != Compute::Declared || session.samples_operations()
         };

@@ -8,6 +8,8 @@ mod lease;
 mod perf;
 mod polls;
 mod scopes;
+mod tasks;
+mod wakeups;
 
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
@@ -31,6 +33,7 @@ use lease::Lease;
 pub(crate) use perf::Counter;
 use polls::Real;
 pub(super) use scopes::Scopes;
+pub(super) use wakeups::{Suspension, report_wakeup};
 
 thread_local! {
     // It has no destructor, so it costs no check, and still works in those of other thread-locals.
@@ -119,6 +122,11 @@ pub(super) struct Task {
     pub charge: Option<Arc<Charge>>,
     /// Whether it is being dropped before its end.
     pub cancelled: bool,
+    is_future: bool,
+    /// How many of the futures that it has polled during this poll are waiting.
+    waiting_children: u32,
+    /// The innermost span that it has left, and not closed, during this poll.
+    pub left_span: Option<TaskId>,
     /// `None` until it makes a `scope!` that has a container.
     pub scopes: Option<Arc<Scopes>>,
 }
@@ -127,9 +135,11 @@ pub(super) struct Task {
 #[derive(Clone, Copy)]
 pub(super) struct Lineage {
     /// A task gets its id when it first records.
-    task_id: TaskId,
+    pub task_id: TaskId,
     parent: TaskId,
     is_thread: bool,
+    /// Whether its id is to say that its polls are recorded.
+    is_polled: bool,
 }
 
 impl Lineage {
@@ -141,21 +151,39 @@ impl Lineage {
             TaskId::NONE => self.parent,
             task_id => task_id,
         };
-        Self { task_id: TaskId::NONE, parent, is_thread: false }
+        Self { task_id: TaskId::NONE, parent, is_thread: false, is_polled: false }
     }
 
     pub fn is(self, task_id: TaskId) -> bool {
         self.task_id == task_id
+    }
+
+    /// Whether the calls of `inner` nest in this one's.
+    #[cfg(feature = "tracing")]
+    pub fn is_parent_of(self, inner: Self) -> bool {
+        self.task_id == inner.parent
+    }
+
+    fn has_id(self) -> bool {
+        self.task_id != TaskId::NONE
     }
 }
 
 impl Task {
     /// A thread's own.
     const OWN: Self = Self {
-        lineage: Lineage { task_id: TaskId::NONE, parent: TaskId::NONE, is_thread: true },
+        lineage: Lineage {
+            task_id: TaskId::NONE,
+            parent: TaskId::NONE,
+            is_thread: true,
+            is_polled: false,
+        },
         operation: None,
         charge: None,
         cancelled: false,
+        is_future: false,
+        waiting_children: 0,
+        left_span: None,
         scopes: None,
     };
 
@@ -174,9 +202,9 @@ pub(super) struct Enclosing {
     pub nesting: Nesting,
 }
 
-fn new_task_id() -> TaskId {
+fn new_task_id(is_polled: bool) -> TaskId {
     static NEXT: AtomicU32 = AtomicU32::new(1);
-    TaskId(NEXT.fetch_add(1, Relaxed).max(1))
+    TaskId::new(NEXT.fetch_add(1, Relaxed), is_polled)
 }
 
 pub(super) struct Thread {
@@ -222,7 +250,7 @@ impl Thread {
     pub fn context(&mut self, container: ContainerId) -> Context {
         let lineage = &mut self.task.lineage;
         if lineage.task_id == TaskId::NONE {
-            lineage.task_id = new_task_id();
+            lineage.task_id = new_task_id(lineage.is_polled);
         }
         Context { container, task_id: lineage.task_id, parent: lineage.parent }
     }

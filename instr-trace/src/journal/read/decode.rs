@@ -85,7 +85,7 @@ impl BlockDecoder {
     #[inline(always)]
     pub fn next(&self, at: &mut ReadPosition, block: &[u8]) -> Option<KeyedRecord> {
         loop {
-            let raw = at.cursor.next(&block[Header::BYTES..])?;
+            let mut raw = at.cursor.next(&block[Header::BYTES..])?;
             let is_defined = self.is_plain.contains(raw.head.site())
                 && match raw.kind.subject() {
                     Subject::None => true,
@@ -102,7 +102,10 @@ impl BlockDecoder {
                 Stamp::Ticks(ticks) => {
                     // The counters of two cores may differ by a few ticks.
                     at.latest = ticks.max(at.latest);
-                    SortKey { time: self.calibration.time(at.latest), path, sequence: at.sequence }
+                    let backdated = raw.head.strip_backdated();
+                    raw.head = backdated.unwrap_or(raw.head);
+                    let ticks = if backdated.is_some() { ticks } else { at.latest };
+                    SortKey { time: self.calibration.time(ticks), path, sequence: at.sequence }
                 }
             };
             let record::RawRecord { kind, head, context, payload, .. } = raw;

@@ -61,7 +61,7 @@ impl Stream<'_> {
         }
         if self.is_plain(record) {
             let state = Beginning { value: record.head.value(), site, operation: None, data: None };
-            return self.states.enter(&mut self.out, context, state);
+            return self.begin_call(context, state);
         }
         let gap = self.idle.gap_since(record.context.container);
         let mut unclaimed = gap;
@@ -79,7 +79,7 @@ impl Stream<'_> {
             .and_then(|(layout, values)| Data::new(*layout, values, self.out.catalog));
         for value in self.shown_states(record).into_iter().flatten() {
             let state = Beginning { value, site, operation: operation.take(), data: data.take() };
-            self.states.enter(&mut self.out, context, state)?;
+            self.begin_call(context, state)?;
         }
         arrow.map_or(Ok(()), |arrow| self.out.emit(&Event::LinkStart(&arrow, None)))
     }
@@ -106,12 +106,7 @@ impl Stream<'_> {
     pub(super) fn exit(&mut self, record: &Record<'_>, context: Context) -> io::Result<()> {
         let site = record.head.site();
         if self.is_plain(record) {
-            self.states.exit(
-                &mut self.out,
-                context,
-                (record.head.value(), site),
-                Ending::default(),
-            )?;
+            self.end_call(context, (record.head.value(), site), Ending::default())?;
         } else {
             let exited = self.resolved.exit(record, self.out.catalog)?;
             for arrow in &exited.arrows {
@@ -125,9 +120,7 @@ impl Stream<'_> {
             let [own, added] = self.shown_states(record);
             let ending = Ending { data, call: call.as_ref() };
             for (value, ending) in [(added, Ending::default()), (own, ending)] {
-                value.map_or(Ok(()), |value| {
-                    self.states.exit(&mut self.out, context, (value, site), ending)
-                })?;
+                value.map_or(Ok(()), |value| self.end_call(context, (value, site), ending))?;
             }
         }
         if self.bounds_a_gap(record) {

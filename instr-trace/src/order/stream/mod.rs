@@ -2,6 +2,7 @@
 
 mod calls;
 mod notes;
+mod tasks;
 mod waits;
 
 use std::io;
@@ -16,6 +17,7 @@ use super::outlet::Outlet;
 use super::placement::{Placement, Relocation};
 use super::selection::Selection;
 use super::states::{Beginning, Ending, States};
+use super::tasks::Tasks;
 use super::variables::Variables;
 use crate::journal::{
     Batch, Context, Flag, Key, Kind, Manifest, Record, Timeline, Visitor, fields_in,
@@ -58,6 +60,7 @@ pub(crate) fn order(
         resolved,
         computing: Computing::new(manifest),
         states: States::new(&manifest.catalog, lane_type),
+        tasks: Tasks::new(manifest, survey),
         variables: Variables::default(),
         placement,
         migrations: 0,
@@ -74,6 +77,7 @@ pub(crate) fn order(
     timeline.visit(&mut stream)?;
     stream.pass_milestones(|_| true)?;
     stream.out.now = stream.out.now.max(end);
+    stream.tasks.iter_mut().try_for_each(|it| it.finish(&mut stream.states, &mut stream.out))?;
     stream.pass_on_moves(None)?;
     stream.note_ending()?;
     Ok(stream.out.counts)
@@ -88,6 +92,8 @@ struct Stream<'a> {
     waits: Waits,
     computing: Computing,
     states: States,
+    /// `None` if the journal has no polls.
+    tasks: Option<Tasks<'a>>,
     variables: Variables,
     placement: Placement,
     /// How many there have been.
@@ -101,7 +107,10 @@ impl Visitor for Stream<'_> {
     fn batch(&mut self, batch: Batch<'_>) -> io::Result<()> {
         let mut rest = batch.transitions;
         while let Some(last) = rest.last() {
-            if last.time < self.quiet_until && self.out.selection.is_none() {
+            if last.time < self.quiet_until
+                && self.out.selection.is_none()
+                && !self.is_in_task(batch.context)
+            {
                 rest = self.states.nested(&mut self.out, batch.context, rest)?;
             }
             let Some(next) = rest.split_off_first() else { break };
@@ -119,9 +128,9 @@ impl Visitor for Stream<'_> {
             self.out.now = time;
             if kind == Kind::Enter {
                 let state = Beginning { value, site, operation: None, data: None };
-                return self.states.enter(&mut self.out, context, state);
+                return self.begin_call(context, state);
             } else if kind == Kind::Exit {
-                return self.states.exit(&mut self.out, context, (value, site), Ending::default());
+                return self.end_call(context, (value, site), Ending::default());
             }
         }
         self.any_record(&Record { kind, head, time, context, payload })
@@ -173,6 +182,7 @@ impl Stream<'_> {
             Kind::BeginWait | Kind::EndWait | Kind::Wake => {
                 self.wait(record, Context { container, ..context })
             }
+            Kind::PollBegins | Kind::PollEnds => self.poll(record),
             Kind::Migrate => self.migrate(record),
             // The start of a `run` may have the time of another rank, if the program then sets the clock.
             Kind::Work if fields_in(record.payload).any(|it| it.key == Key::RunBegins) => Ok(()),
@@ -200,6 +210,7 @@ impl Stream<'_> {
         self.move_to(time)?;
         if is_end {
             self.variables.forget(container);
+            self.tasks.iter_mut().try_for_each(|tasks| tasks.leave(&mut self.out, container))?;
             return self.states.destroy(&mut self.out, container);
         }
         self.out.emit(&Event::Create(container))?;

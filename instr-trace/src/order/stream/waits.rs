@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 use super::Stream;
 use crate::journal::{Context, Record, WaitObject, WaitRecord};
 use crate::model::{
-    Arrow, CallEnd, Catalog, Dependency, Event, SiteId, Time, ValueId, WaitRole, built_in,
+    Arrow, CallEnd, Catalog, ContainerId, Dependency, Event, SiteId, Time, ValueId, WaitRole,
+    built_in,
 };
 use crate::order::states::{Beginning, Ending};
 use crate::resolve::{Waiter, Wakes, Wakeup, waiter_of};
@@ -18,6 +19,8 @@ use crate::resolve::{Waiter, Wakes, Wakeup, waiter_of};
 struct ShownWait {
     value: ValueId,
     site: SiteId,
+    /// Where its state is.
+    context: Context,
     since: Time,
     wakeup: Option<Wakeup>,
 }
@@ -27,6 +30,9 @@ pub(super) struct Waits {
     wakes: Option<Wakes>,
     /// A hidden wait is `None`.
     open: FxHashMap<Waiter, SmallVec<[Option<ShownWait>; 1]>>,
+    /// The rows at the two ends of the arrows to suspended tasks, by their numbers. The start is
+    /// `None` until the wake-up.
+    to_tasks: FxHashMap<u64, (Option<ContainerId>, ContainerId)>,
     /// The state of a wait on what is no lock after all.
     ordinary: Option<ValueId>,
     link: Option<ValueId>,
@@ -37,6 +43,7 @@ impl Waits {
         Self {
             wakes,
             open: FxHashMap::default(),
+            to_tasks: FxHashMap::default(),
             ordinary: catalog.built_in_value(built_in::WAIT, WaitRole::WAIT_NAME),
             link: catalog.built_in_value(built_in::WAIT_LINK, "wake"),
         }
@@ -52,9 +59,13 @@ impl Stream<'_> {
                 self.begin_wait(record, context, value, object)?;
             }
             (Some(WaitRecord::End { .. }), _) => self.end_wait(record, context)?,
-            (Some(WaitRecord::Wake { .. }), Some(wakes)) => {
+            (Some(WaitRecord::Wake { object, .. }), Some(wakes)) => {
                 for wakeup in wakes.wake()? {
-                    if let Some(arrow) = self.arrow_of(wakeup) {
+                    let wakeup = match object {
+                        WaitObject::Task(_) => self.wake_task(wakeup, context),
+                        _ => Some(wakeup),
+                    };
+                    if let Some(arrow) = wakeup.and_then(|wakeup| self.arrow_of(wakeup)) {
                         self.out.emit(&Event::LinkStart(&arrow, None))?;
                     }
                 }
@@ -67,6 +78,14 @@ impl Stream<'_> {
 
     fn role_of(&self, value: ValueId) -> WaitRole {
         WaitRole::of_value(&self.out.catalog.values[value].name)
+    }
+
+    /// A suspended task's wake-up, from the waker's lane to its own. `None` if its wait isn't shown.
+    fn wake_task(&mut self, wakeup: Wakeup, waker: Context) -> Option<Wakeup> {
+        let (from, to) = self.waits.to_tasks.get_mut(&wakeup.number)?;
+        let lane = self.tasks.as_ref()?.row_of(&self.states, waker);
+        let row = if waker.container == ContainerId::ROOT { *to } else { waker.container };
+        Some(Wakeup { from: *from.insert(lane.unwrap_or(row)), to: *to, ..wakeup })
     }
 
     /// A task that wakes another on its own row has no arrow.
@@ -95,25 +114,40 @@ impl Stream<'_> {
         if self.role_of(value) == WaitRole::Lock && !begun.is_lock {
             value = self.waits.ordinary.unwrap_or(value);
         }
-        let wait = ShownWait { value, site, since: record.time, wakeup: begun.wakeup };
-        self.waits
-            .open
-            .entry(waiter_of(record))
-            .or_default()
-            .push((!begun.is_hidden).then_some(wait));
-        if begun.is_hidden {
-            return Ok(());
+        let is_suspension = matches!(object, Some(WaitObject::Task(_)));
+        let place = match &self.tasks {
+            _ if begun.is_hidden => None,
+            tasks if is_suspension => {
+                tasks.as_ref().and_then(|tasks| tasks.place_of_wait(&self.states, context))
+            }
+            // The task's states are elsewhere, and it is the thread that waits.
+            Some(tasks) if tasks.is_on_thread(self.out.catalog, context) => Some((context, 0)),
+            _ => Some((context, self.states.choose_lane(&mut self.out, context)?)),
+        };
+        let (since, wakeup) = (record.time, begun.wakeup);
+        let wait = place.map(|(context, _)| ShownWait { value, site, context, since, wakeup });
+        self.waits.open.entry(waiter_of(record)).or_default().push(wait);
+        let Some((context, lane)) = place else { return Ok(()) };
+        if let Some(wakeup) = wakeup.filter(|_| is_suspension) {
+            let row = self.states.row(context.container, lane);
+            self.waits.to_tasks.insert(wakeup.number, (None, row));
         }
         let state = Beginning { value, site, operation: None, data: None };
-        self.states.enter(&mut self.out, context, state)
+        self.states.enter_on(&mut self.out, (context, lane), state)
     }
 
-    fn end_wait(&mut self, record: &Record<'_>, context: Context) -> io::Result<()> {
+    fn end_wait(&mut self, record: &Record<'_>, current: Context) -> io::Result<()> {
         let Entry::Occupied(mut waits) = self.waits.open.entry(waiter_of(record)) else {
             return Ok(());
         };
         let wait = if waits.get().len() > 1 { waits.get_mut().pop() } else { waits.remove().pop() };
-        let Some(ShownWait { value, site, since, wakeup }) = wait.flatten() else { return Ok(()) };
+        let Some(ShownWait { value, site, context, since, wakeup }) = wait.flatten() else {
+            return Ok(());
+        };
+        let wakeup = wakeup.and_then(|wakeup| match self.waits.to_tasks.remove(&wakeup.number) {
+            Some((from, to)) => Some(Wakeup { from: from?, to, ..wakeup }),
+            None => Some(wakeup),
+        });
         if let Some(arrow) = wakeup.and_then(|wakeup| self.arrow_of(wakeup)) {
             self.out.emit(&Event::LinkEnd(&arrow, None))?;
         }
@@ -123,6 +157,8 @@ impl Stream<'_> {
             CallEnd { value, entered: since, calls: 1, dependency }
         });
         let ending = Ending { data: None, call: call.as_ref() };
-        self.states.exit(&mut self.out, context, (value, site), ending)
+        // The container may have migrated meanwhile.
+        let context = if self.survey.has_migrations { current } else { context };
+        self.states.exit(&mut self.out, context, (value, site), ending).map(drop)
     }
 }

@@ -53,6 +53,10 @@ coded! {
         EndWait = 23,
         /// A thread or a task ends the waits of others.
         Wake = 24,
+        /// A poll of a suspended task begins, or a span is entered again.
+        PollBegins = 40,
+        /// A poll leaves its task suspended, or a span is left.
+        PollEnds = 41,
     }
 }
 
@@ -67,6 +71,7 @@ impl Kind {
             Self::PushState | Self::SetState | Self::BeginWait => Subject::Value(TypeKind::State),
             Self::Event => Subject::Value(TypeKind::Event),
             Self::StartLink | Self::EndLink | Self::Migrate => Subject::Value(TypeKind::Link),
+            Self::PollBegins | Self::PollEnds => Subject::None,
             Self::PopState | Self::ResetState => Subject::Type(TypeKind::State),
             Self::SetVariable | Self::AddVariable | Self::SubVariable => {
                 Subject::Type(TypeKind::Variable)
@@ -170,6 +175,19 @@ impl Head {
     #[inline]
     pub fn with(self, flag: Flag, set: bool) -> Self {
         Self(self.0 | if set { flag as u64 } else { 0 })
+    }
+
+    /// The head of a record whose ticks are earlier than those of the records before it. It has the
+    /// bit of [`Flag::Clamped`], which only a time that the program gave can be.
+    pub fn backdated(self) -> Self {
+        self.with(Flag::Clamped, true)
+    }
+
+    /// The head of a record with ticks, without the mark of [`backdated`](Self::backdated), if it
+    /// has that.
+    #[inline(always)]
+    pub(in crate::journal) fn strip_backdated(self) -> Option<Self> {
+        self.has(Flag::Clamped).then_some(Self(self.0 & !(Flag::Clamped as u64)))
     }
 
     /// The same head with another nesting.

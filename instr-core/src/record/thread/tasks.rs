@@ -1,0 +1,114 @@
+//! Switches the thread to a future that it polls and back, and records where each poll begins and
+//! ends.
+//!
+//! A future's first poll needs no record: its task id says that it is polled, and the poll begins
+//! with its first call. Nor does the end of its last poll, which is the exit of its last call.
+
+use std::mem;
+use std::sync::Arc;
+
+use instr_trace::journal::{Head, Kind};
+use instr_trace::model::SiteId;
+
+use super::{Task, Thread};
+use crate::built_in::ThreadRow;
+use crate::record::Handle;
+use crate::record::containers::{Suspended, When};
+use crate::registry::id_of;
+
+impl Handle {
+    /// Whether the polls of this container's tasks are recorded. A rank has its own kind of waits.
+    pub(in crate::record) fn records_polls(&self) -> bool {
+        self.when == When::Now
+            && !self.node.is_in_rank
+            && (self.session().records_wakeups || self.is_thread_row())
+    }
+
+    pub(in crate::record) fn is_thread_row(&self) -> bool {
+        self.node.kind == id_of::<ThreadRow>()
+    }
+}
+
+impl Thread {
+    /// Switches to a task. One that has no container takes the current ones.
+    pub fn resume(&mut self, suspended: &mut Suspended) {
+        if suspended.entered.is_empty() {
+            suspended.entered.clone_from(&self.entered);
+        }
+        suspended.entered.iter_mut().for_each(|handle| self.replace_other_row(handle));
+        self.before_running(suspended.entered.last());
+        let task = suspended.task.get_or_insert_with(|| Task {
+            lineage: self.task.lineage.child(false),
+            operation: self.task.operation,
+            charge: self.task.charge.clone(),
+            is_future: true,
+            ..Task::OWN
+        });
+        mem::swap(&mut self.task, task);
+        mem::swap(&mut self.entered, &mut suspended.entered);
+        self.choose_whether_polled();
+        (self.task.waiting_children, self.task.left_span) = (0, None);
+        let is_woken = suspended.wakers.disarm();
+        suspended.wait.take().into_iter().for_each(|wait| self.end_suspension(wait, is_woken));
+        self.mark_own_poll(Kind::PollBegins);
+    }
+
+    /// Switches back from a task. `is_pending` says that it has yet to finish.
+    pub fn suspend(&mut self, suspended: &mut Suspended, is_pending: bool) {
+        let is_polled = self.task.lineage.task_id.is_polled();
+        let (has_child, is_cancelled) = (self.task.waiting_children > 0, self.task.cancelled);
+        if is_pending {
+            self.mark_own_poll(Kind::PollEnds);
+            // A future that awaits another has no wait of its own.
+            if !has_child && (is_polled || self.task.left_span.is_some()) {
+                suspended.wait = self.begin_suspension(&suspended.wakers);
+            }
+        }
+        self.after_running();
+        mem::swap(&mut self.task, suspended.task.get_or_insert(Task::OWN));
+        mem::swap(&mut self.entered, &mut suspended.entered);
+        let waiting = &mut self.task.waiting_children;
+        if is_pending && (has_child || suspended.wait.is_some()) {
+            *waiting = waiting.saturating_add(1);
+        } else if is_cancelled {
+            *waiting = waiting.saturating_sub(1);
+        }
+    }
+
+    /// Until a future records its first call, its current container decides whether its polls are
+    /// recorded.
+    pub(super) fn choose_whether_polled(&mut self) {
+        if self.task.is_future && !self.task.lineage.has_id() {
+            self.task.lineage.is_polled = self.entered.last().is_some_and(Handle::records_polls);
+        }
+    }
+
+    /// Turns another thread's row into this one's, so that work counts for the thread that does it.
+    pub fn replace_other_row(&mut self, handle: &mut Handle) {
+        let is_own = |row: &Handle| Arc::ptr_eq(&row.node, &handle.node);
+        if !handle.is_thread_row() || self.row.as_ref().is_some_and(is_own) {
+            return;
+        }
+        if let Some(row) = self.own_row().filter(|row| row.session().id == handle.session().id) {
+            *handle = row;
+        }
+    }
+
+    fn mark_own_poll(&mut self, edge: Kind) {
+        if self.task.lineage.task_id.is_polled() {
+            // Cloning the handle would write to a counter that threads share.
+            let entered = mem::take(&mut self.entered);
+            entered.last().inspect(|container| self.mark_poll(container, edge));
+            self.entered = entered;
+        }
+    }
+
+    /// Records the beginning or the end of a poll of the current task.
+    pub fn mark_poll(&mut self, container: &Handle, edge: Kind) {
+        if container.records_polls() {
+            let (context, head) =
+                (self.context(container.node.id), Head::new(edge, SiteId::UNKNOWN, 0));
+            self.write(&container.node, context, head, When::Now, &[]);
+        }
+    }
+}
