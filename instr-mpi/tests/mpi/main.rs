@@ -2,6 +2,7 @@
 
 use instr_mpi as _;
 
+mod analysis;
 mod annotated;
 mod bindings;
 mod calls;

@@ -21,6 +21,11 @@ use crate::record::session::Session;
 /// Less than this between two polls is the loop that waits, which a replay must not take for work.
 const LEAST_WORK: Duration = Duration::from_micros(1);
 
+/// An interrupt or a switch to another thread costs a thread CPU time, but less than this.
+const LONGEST_INTERRUPTION: Duration = Duration::from_millis(1);
+/// Interruptions take at most one part in this many of a loop's time.
+const INTERRUPTION_RATIO: u32 = 8;
+
 pub(crate) struct Real {
     pub is_in_call: bool,
     /// Whether the annotated operation that the thread is in has turned out to be a state only.
@@ -45,6 +50,10 @@ pub(super) struct Polls {
     ended: Stamp,
     /// The end that it would have without the gaps.
     ended_without_gaps: Stamp,
+    /// When the first poll ended.
+    began: Instant,
+    /// The CPU time of the gaps that were taken for interruptions.
+    interrupted: Duration,
     /// When the last poll began or ended.
     last_edge: Instant,
     /// The thread's CPU time at an instant since which it has had no time to pause.
@@ -66,6 +75,17 @@ impl Polls {
         let (used, at) = std::mem::replace(&mut self.cpu_time, (os::thread_cpu_time(), now));
         (elapsed, self.cpu_time.0.saturating_sub(used + (before - at)))
     }
+
+    /// Whether the gap that has just ended was work. One that is short, and rare in this loop, is
+    /// taken for an interruption.
+    fn has_worked(&mut self, (gap, running): (Duration, Duration)) -> bool {
+        if !is_work_between_polls(gap, running) {
+            return false;
+        }
+        self.interrupted += running;
+        let before_gap = (self.last_edge - self.began).saturating_sub(gap);
+        running >= LONGEST_INTERRUPTION || self.interrupted > before_gap / INTERRUPTION_RATIO
+    }
 }
 
 impl Thread {
@@ -79,7 +99,8 @@ impl Thread {
             Some((gap, _)) => self.take_cpu_time().min(gap.as_nanos() as u64),
             None => self.take_cpu_time(),
         });
-        if gap.is_some_and(|(gap, running)| is_work_between_polls(gap, running)) {
+        if self.real.polls.as_deref_mut().zip(gap).is_some_and(|(polls, gap)| polls.has_worked(gap))
+        {
             self.end_polls();
         }
         work
@@ -130,6 +151,8 @@ impl Thread {
             counts: SmallVec::from_iter([(head, 1)]),
             ended,
             ended_without_gaps: ended,
+            began: now,
+            interrupted: Duration::ZERO,
             last_edge: now,
             cpu_time: (used, now),
             work,
