@@ -92,7 +92,7 @@ impl Analysis {
             omissions: reading.omissions.iter().map(Omission::from).collect(),
             notes: notes::of(
                 reading,
-                communication.backward_messages,
+                (communication.has_messages(), communication.backward_messages),
                 &apart,
                 tables.has_whole_call_tree(),
             ),

@@ -1,21 +1,27 @@
 //! Says what the analysis had to guess or leave out.
 
-use instr_trace::model::TypeId;
+use instr_trace::model::{Behavior, Role, TypeId};
 
 use super::profile::MOST_PATHS;
 use super::summary::{Note, NoteKind};
-use crate::input::Reading;
+use crate::input::{Reading, RepairKind};
 use crate::units::Count;
 
 /// The state types that are `apart` don't nest with the others.
 pub fn of(
     reading: &Reading,
-    backward_messages: u64,
+    (has_messages, backward_messages): (bool, u64),
     apart: &[TypeId],
     has_whole_tree: bool,
 ) -> Vec<Note> {
     let Reading { catalog, guesses, .. } = reading;
+    let broken = reading.repairs.counts().filter(|&(kind, _)| kind == RepairKind::HalfLink);
     let counted = [
+        (
+            NoteKind::MissingLinks,
+            "Waits may be missing, and the critical path wrong, as messages lack an end",
+            Count(broken.map(|(_, count)| count).sum(), "link"),
+        ),
         (
             NoteKind::BackwardMessages,
             "Clocks disagree, so waits are uncertain. Received before being sent",
@@ -52,6 +58,13 @@ pub fn of(
         );
         (NoteKind::TimeUnit, sentence)
     });
-    let all = counted.chain(overlapping).chain(partial).chain(unit);
+    let receives = catalog.roles.iter().any(|(_, role)| {
+        matches!(role, Role::InferredOperation(it) if matches!(it.behavior, Behavior::Recv))
+    });
+    let unlinked = (receives && !has_messages).then(|| {
+        let sentence = "No link joins a send to a receive, so the waits of receives are unknown.";
+        (NoteKind::MissingLinks, sentence.into())
+    });
+    let all = counted.chain(unlinked).chain(overlapping).chain(partial).chain(unit);
     all.map(|(kind, sentence)| Note { kind, sentence }).collect()
 }

@@ -40,9 +40,7 @@ impl Window {
 
     pub(super) fn clip_reading(self, mut reading: Reading) -> Result<Reading, Refusal> {
         self.check(&reading)?;
-        if self.to < reading.end {
-            reading.stuck.clear();
-        }
+        reading.stuck.retain(|call| call.since.seconds() <= self.to);
         (reading.start, reading.end) = (reading.start.max(self.from), reading.end.min(self.to));
         Ok(reading)
     }
@@ -103,6 +101,12 @@ impl Sink for Clipped<'_> {
             Event::Push { container, value, operation, data, .. } => {
                 if time >= self.from {
                     self.release(container, catalog)?;
+                }
+                if time > self.to {
+                    // The container is at work until the window ends.
+                    let call = &CallEnd { value, entered: now, calls: 1, dependency: None };
+                    let event = Event::Wait { container, call, is_inferred: false };
+                    self.sink.event(catalog, now, &event)?;
                 }
                 if !window.contains(&time) {
                     let (data, is_late) = (OwnedData::new(data), time > self.to);

@@ -2,7 +2,7 @@
 
 use instr_core::{Tracer, state};
 use instr_tests::{Scratch, Traced};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::program::*;
 use crate::{instr, json, words};
@@ -82,7 +82,21 @@ fn the_json_keeps_its_keys() {
         },
     });
     for (pointer, value) in expected.as_object().unwrap() {
-        assert_eq!(summary.pointer(pointer), Some(value), "{pointer}");
+        let found = summary.pointer(pointer).unwrap();
+        assert!(includes(found, value), "{pointer}: {found} lacks some of {value}");
+    }
+}
+
+/// Whether `found` equals `expected`, apart from further keys.
+fn includes(found: &Value, expected: &Value) -> bool {
+    match (found, expected) {
+        (Value::Object(found), Value::Object(expected)) => {
+            expected.iter().all(|(key, it)| found.get(key).is_some_and(|found| includes(found, it)))
+        }
+        (Value::Array(found), Value::Array(expected)) => {
+            found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| includes(a, b))
+        }
+        _ => found == expected,
     }
 }
 

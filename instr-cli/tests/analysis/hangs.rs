@@ -23,6 +23,7 @@ macro_rules! endless {
 
 endless! {
     recv(src: usize, tag: i32): (state = "MPI_Recv");
+    recv_any(src: Option<usize>): (state = "MPI_Recv");
     recv_on(comm: &Group, src: usize): (state = "MPI_Recv");
     send(dst: usize, tag: i32): (state = "MPI_Ssend", bytes = 8);
     wait(request: u64): (state = "MPI_Wait");
@@ -33,6 +34,9 @@ endless! {
 
 #[mpi_call(state = "MPI_Irecv")]
 fn irecv(src: usize, request: u64) {}
+
+#[mpi_call(state = "MPI_Finalize")]
+fn finalize() {}
 
 /// Starts `program` on each rank, and ends the trace 3 s later.
 fn hang(ranks: usize, program: impl AsyncFn(usize)) -> Traced {
@@ -157,4 +161,40 @@ fn a_message_that_is_on_its_way_is_no_deadlock() {
         summarise(2, async |rank| if rank == 0 { send(1, 3).await } else { recv(0, 3).await });
     assert_eq!(waits_for(&summary), ["rank-0 MPI_Ssend: ", "rank-1 MPI_Recv: "]);
     assert!(!kinds(&summary).contains(&FindingKind::Deadlock));
+}
+
+#[test]
+fn a_rank_that_has_finalized_is_not_outside_mpi() {
+    let summary = summarise(2, async |rank| if rank == 0 { allreduce().await } else { finalize() });
+    assert_eq!(kinds(&summary), [FindingKind::Incomplete, FindingKind::EarlyFinalize]);
+    assert!(summary.findings[0].sentence.starts_with("The run hung, "), "{:?}", summary.findings);
+}
+
+#[test]
+fn a_wildcard_receive_waits_for_any_rank_that_can_still_send() {
+    let all = summarise(3, async |_| recv_any(None).await);
+    assert_eq!(kinds(&all), [FindingKind::Incomplete, FindingKind::Deadlock]);
+    let one_is_free = summarise(3, async |rank| match rank {
+        0 => recv_any(None).await,
+        1 => recv(0, 0).await,
+        _ => {}
+    });
+    assert_eq!(kinds(&one_is_free), [FindingKind::Incomplete, FindingKind::OutsideMpi]);
+    assert!(one_is_free.findings[1].sentence.starts_with("rank-2 is outside MPI"));
+}
+
+#[test]
+fn a_sender_that_may_yet_send_the_right_tag_has_no_mismatch() {
+    let summary =
+        summarise(2, async |rank| if rank == 0 { recv(1, 1).await } else { calls::send(0, 2, 8) });
+    assert_eq!(kinds(&summary), [FindingKind::Incomplete, FindingKind::OutsideMpi]);
+    assert!(summary.findings[0].sentence.starts_with("The run hung or died"));
+    assert!(summary.findings[1].sentence.contains("tag 2 pending, where 1 is needed"));
+}
+
+#[test]
+fn a_window_keeps_the_calls_that_got_stuck_in_it() {
+    let run = hang(2, async |rank| send(1 - rank, 0).await);
+    let output = instr(run.scratch.path(), &["summary", "run.trace", "--to", "0.5"]).succeed();
+    assert!(output.stdout.contains("Deadlock in a cycle of 2 ranks"), "{}", output.stdout);
 }

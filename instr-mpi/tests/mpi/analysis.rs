@@ -49,7 +49,8 @@ fn work_between_polls_is_no_time_in_mpi() {
 
 #[test]
 fn a_loop_of_polls_waits_for_the_sender() {
-    for (mpi, program) in [(Mpi::OpenMpi, "spin"), (Mpi::Mpich, "poll_and_sleep")] {
+    let programs = ["spin", "poll_and_sleep", "test_and_wait", "look_and_wait"];
+    for (program, mpi) in programs.into_iter().zip(Mpi::BOTH.into_iter().cycle()) {
         let summary = summary(mpi, 2, program);
         assert_waits_half_a_second(&summary, "late_sender", ["rank-1", "rank-0"]);
         let path = row(&summary["critical_path"]["containers"], &json!({"container": "rank-0"}));

@@ -92,8 +92,13 @@ fn a_run_of_polls_ends_with_the_state_around_it() {
     let folder = Scratch::new();
     this_test(Mpi::OpenMpi.mpirun(1, &folder)).succeed();
     let paje = PajeDump::of(folder.join("instr.trace"));
-    let states = paje.states_on("rank-0");
-    assert_eq!(names(&paje, "rank-0")[1..5], ["look_for_work", "MPI_Iprobe"].repeat(2));
+    // An interrupt may split a run of polls. Its last part is kept.
+    let mut states = paje.states_on("rank-0");
+    states.reverse();
+    states.dedup_by_key(|state| state.value.clone());
+    states.reverse();
+    let names: Vec<_> = states.iter().map(|state| &state.value).collect();
+    assert_eq!(names[1..5], ["look_for_work", "MPI_Iprobe"].repeat(2));
     assert_eq!(states.len(), 6);
     assert!(states[2].end <= states[1].end && states[4].end <= states[3].end, "{states:?}");
 }

@@ -1,6 +1,6 @@
 //! What the reference cases don't do, in C programs under both MPIs.
 
-use instr_tests::{PajeDump, Scratch, StateRow, Tool};
+use instr_tests::{PajeDump, Scratch, Tool};
 
 use crate::harness::{Mpi, Run};
 use crate::rows::{arrows, names, sizes};
@@ -108,18 +108,17 @@ fn pcontrol_hides_calls_and_keeps_the_replay_whole() {
 }
 
 #[test]
-fn a_run_of_failed_polls_is_one_state_and_the_work_between_them_is_kept() {
+fn failed_polls_are_one_state_unless_there_is_work_between_them() {
     under_both("polls", 2, |_, run, paje| {
         let (states, names) = (paje.states_on("rank-1"), names(paje, "rank-1"));
-        assert_eq!(names[..5], ["MPI_Init", "MPI_Iprobe", "MPI_Irecv", "MPI_Test", "MPI_Barrier"]);
-        // The message may be there at the first test.
-        let last: Vec<&StateRow> = states[5..].iter().filter(|it| it.value == "MPI_Test").collect();
-        assert!(matches!(last.len(), 1 | 2), "{names:?}");
-        assert_eq!(paje.links()[0].end, last[last.len() - 1].end);
+        assert_eq!(names[1..21], ["MPI_Iprobe"; 20]);
+        assert_eq!(names[21..23], ["MPI_Irecv", "MPI_Test"]);
+        let barrier = names.iter().position(|name| name == "MPI_Barrier").unwrap();
+        // An interrupt may split the thousand polls.
+        assert!(barrier < 40, "{names:?}");
+        assert_eq!(paje.links()[0].end, states[states.len() - 2].end);
 
-        // The run ends with its last poll, and the last piece of work comes after it.
-        assert!(states[1].end - states[1].start >= 0.019);
-        assert!(states[2].start - states[1].end >= 0.001);
+        assert!(states[1..22].windows(2).all(|pair| pair[1].start - pair[0].end >= 0.001));
         let ti = run.ti();
         let work = &ti.actions(1)[1];
         assert_eq!(work.name, "compute");

@@ -56,6 +56,29 @@ static void spin(void) { poll(0); }
 
 static void poll_and_sleep(void) { poll(5000); }
 
+/* Rank 1 polls for 0.4 s of the half second, and then blocks. */
+static void poll_and_block(int looks_only) {
+  MPI_Request request;
+  int is_done = 0;
+  if (rank == 0) {
+    poll(0);
+    return;
+  }
+  MPI_Irecv(received, 1, MPI_INT, 0, 0, WORLD, &request);
+  for (int count = 0; count < 8 && !is_done; count++) {
+    if (looks_only)
+      MPI_Request_get_status(request, &is_done, MPI_STATUS_IGNORE);
+    else
+      MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+    usleep(50000);
+  }
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void test_and_wait(void) { poll_and_block(0); }
+
+static void look_and_wait(void) { poll_and_block(1); }
+
 static void split(void) {
   MPI_Comm communicator;
   if (rank == 0)
@@ -108,10 +131,12 @@ static void wrong_collective(void) {
 static const struct {
   const char *name;
   void (*run)(void);
-} programs[] = {PROGRAM(overlap), PROGRAM(spin),   PROGRAM(poll_and_sleep),
-                PROGRAM(split),   PROGRAM(sparse), PROGRAM(reversed_scan),
-                PROGRAM(wrong_tag), PROGRAM(cycle), PROGRAM(absent),
-                PROGRAM(wrong_collective)};
+} programs[] = {
+    PROGRAM(overlap),       PROGRAM(spin),          PROGRAM(poll_and_sleep),
+    PROGRAM(test_and_wait), PROGRAM(look_and_wait), PROGRAM(split),
+    PROGRAM(sparse),        PROGRAM(reversed_scan), PROGRAM(wrong_tag),
+    PROGRAM(cycle),         PROGRAM(absent),        PROGRAM(wrong_collective),
+};
 
 /* With a second argument, the run is ended after two seconds. */
 int main(int argc, char **argv) {

@@ -78,7 +78,8 @@ pub fn traffic(summary: &Summary) -> Option<Finding> {
 fn when(summary: &Summary, place: &Place) -> String {
     match place.start - summary.start {
         0.0 => "at the start".to_owned(),
-        seconds => format!("{} into the run", Seconds(seconds)),
+        seconds if summary.start == 0.0 => format!("{} into the run", Seconds(seconds)),
+        _ => format!("at {}", Seconds(place.start)),
     }
 }
 

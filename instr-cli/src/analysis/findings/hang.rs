@@ -23,26 +23,39 @@ pub fn has_hung(summary: &Summary) -> bool {
 
 pub fn findings(summary: &Summary) -> Vec<Finding> {
     let mismatch = summary.stuck.iter().find_map(|row| mismatch(row, summary));
-    let causes = [mismatch, deadlock(summary), outside_mpi(summary)];
-    incomplete(summary).into_iter().chain(causes.into_iter().flatten()).collect()
+    let finalized = early_finalize(summary).filter(|_| mismatch.is_none());
+    let deadlock = deadlock(summary).or_else(|| no_sender_is_left(summary));
+    let proofs: Vec<_> = [mismatch, finalized, deadlock].into_iter().flatten().collect();
+    let outside = outside_mpi(summary).filter(|_| has_hung(summary));
+    incomplete(summary, !proofs.is_empty()).into_iter().chain(proofs).chain(outside).collect()
+}
+
+/// The ranks that are in no call that is stuck.
+fn free_ranks(summary: &Summary) -> impl Iterator<Item = &ContainerTimes> {
+    let stuck: BTreeSet<_> = summary.stuck.iter().map(|row| row.container.id).collect();
+    summary
+        .containers
+        .iter()
+        .filter(move |it| it.rank.is_some() && !stuck.contains(&it.container.id))
 }
 
 fn place(row: &Stuck) -> Place {
     Place { container: row.container.clone(), start: row.since, end: row.since + row.seconds }
 }
 
-fn incomplete(summary: &Summary) -> Option<Finding> {
+/// Unless a cause `is_proven`, a rank that has died looks like one that is stuck in its own code.
+fn incomplete(summary: &Summary, is_proven: bool) -> Option<Finding> {
     let omission = summary.omissions.iter().find(|it| it.kind.makes_incomplete())?;
     let stuck: BTreeSet<_> = summary.stuck.iter().map(|row| row.container.id).collect();
     let ranks =
         Count(summary.containers.iter().filter(|row| row.rank.is_some()).count() as u64, "rank");
-    let (seconds, stuck) = (Seconds(summary.seconds), stuck.len());
+    let (stuck, or_died) = (stuck.len(), if is_proven { "" } else { " or died" });
     let sentence = match omission.kind {
         _ if has_hung(summary) => format!(
-            "The run hung, and was cut short after {seconds}, with {stuck} of its {ranks} in calls that never returned."
+            "The run hung{or_died}, and was cut short with {stuck} of its {ranks} in calls that never returned."
         ),
         OmissionKind::CutShort => format!(
-            "{} The figures cover only its first {seconds}. Try the end of each row in `instr view`, to see where it stopped.",
+            "{} The figures cover only what it did until then. Try the end of each row in `instr view`, to see where it stopped.",
             omission.sentence
         ),
         _ => {
@@ -71,10 +84,10 @@ fn mismatch(row: &Stuck, summary: &Summary) -> Option<Finding> {
     let (awaited, mismatch) = row.awaited.iter().find_map(|it| Some((it, it.mismatch?)))?;
     let (peer, own) = (awaited.peer.as_ref()?, waiting(row, awaited));
     // A rank that was still running might yet have made the call that fits.
-    let is_stuck = summary.stuck.iter().any(|other| other.container == *peer);
+    let is_running = || free_ranks(summary).any(|it| it.container == *peer && !it.has_finalized);
     let verb = if awaited.need == Need::Send { "sent one" } else { "is receiving" };
     let (kind, sentence) = match mismatch {
-        Mismatch::Tag(_) | Mismatch::Communicator(_) if !is_stuck && !has_hung(summary) => {
+        Mismatch::Tag(_) | Mismatch::Communicator(_) if is_running() => {
             return None;
         }
         Mismatch::Tag(tag) => (
@@ -125,13 +138,44 @@ fn deadlock(summary: &Summary) -> Option<Finding> {
     Some(finding(FindingKind::Deadlock, sentence, &place(cycle[0])))
 }
 
+/// Every rank is stuck or has ended, and some wait for a message from any of them.
+fn no_sender_is_left(summary: &Summary) -> Option<Finding> {
+    let row = summary.stuck.iter().find(|row| row.awaits_any_source())?;
+    let awaited = row.awaited.iter().find(|it| it.peer.is_none())?;
+    let is_blocked = |row: &Stuck| row.awaited.iter().any(|it| it.need != Need::Unknown);
+    let sentence = format!(
+        "Deadlock: {}, but every other rank is waiting too, or has ended. Try checking that each receive has a send.",
+        waiting(row, awaited)
+    );
+    (summary.stuck.iter().all(is_blocked) && free_ranks(summary).all(|it| it.has_finalized))
+        .then(|| finding(FindingKind::Deadlock, sentence, &place(row)))
+}
+
+fn early_finalize(summary: &Summary) -> Option<Finding> {
+    let ended = free_ranks(summary).filter(|it| it.has_finalized);
+    let ended: BTreeSet<_> = ended.map(|it| it.container.id).collect();
+    let (row, awaited, peer) = summary.stuck.iter().find_map(|row| {
+        let mut named = row.awaited.iter().filter_map(|it| Some((row, it, it.peer.as_ref()?)));
+        named.find(|(.., peer)| ended.contains(&peer.id))
+    })?;
+    let sentence = format!(
+        "Missing call: {}, but {peer} has reached `MPI_Finalize`. Try checking why {peer} skips its part.",
+        waiting(row, awaited)
+    );
+    Some(finding(FindingKind::EarlyFinalize, sentence, &place(row)))
+}
+
 /// The rank that most wait for, among those that are in no call themselves.
 fn outside_mpi(summary: &Summary) -> Option<Finding> {
-    let stuck: BTreeSet<_> = summary.stuck.iter().map(|row| row.container.id).collect();
+    let outside = free_ranks(summary).filter(|it| !it.has_finalized);
+    let outside: BTreeSet<_> = outside.map(|it| it.container.id).collect();
     let mut waiters: BTreeMap<_, Vec<&Stuck>> = BTreeMap::new();
     for row in &summary.stuck {
-        let free = row.waits_for.iter().filter(|peer| !stuck.contains(&peer.id));
-        free.for_each(|peer| waiters.entry(peer.id).or_default().push(row));
+        let any = outside.iter().copied().take(MAX_NAMED).filter(|_| row.awaits_any_source());
+        let named = row.waits_for.iter().map(|peer| peer.id).filter(|id| outside.contains(id));
+        for peer in BTreeSet::from_iter(named.chain(any)) {
+            waiters.entry(peer).or_default().push(row);
+        }
     }
     let others = match waiters.len() as u64 {
         0 | 1 => String::new(),
@@ -157,6 +201,14 @@ fn outside_mpi(summary: &Summary) -> Option<Finding> {
                 Seconds(summary.end - time)
             )
         });
+    let mut mismatches = rows.iter().flat_map(|row| &row.awaited);
+    let hint = mismatches.find_map(|it| match (it.mismatch?, it.tag?) {
+        (Mismatch::Tag(tag), wanted) if it.peer.as_ref() == Some(&rank.container) => {
+            Some(format!(" It has a message with tag {tag} pending, where {wanted} is needed."))
+        }
+        _ => None,
+    });
+    let last = last + &hint.unwrap_or_default();
     let state = rank.final_state.as_ref().map(|state| format!(", in `{}`", state.name));
     let sentence = format!(
         "{} is outside MPI{}, and {who}.{last}{others} Try finding out whether it died, ended early or is stuck in its own code.",

@@ -6,7 +6,7 @@ use instr_trace::model::WaitKind;
 
 use super::finding;
 use crate::analysis::summary::*;
-use crate::units::{Count, Percent, Seconds};
+use crate::units::{Bytes, Count, Percent, Seconds};
 
 /// The share of the time from which waiting is worth a sentence.
 const NOTABLE_WAIT: f64 = 0.01;
@@ -16,6 +16,9 @@ const NOTABLE_IMBALANCE: f64 = 0.05;
 const NOTABLE_TRANSFER: f64 = 0.2;
 /// The share of the time from which idleness is.
 const NOTABLE_IDLENESS: f64 = 0.1;
+
+/// Any network moves more bytes in a second.
+const LEAST_BANDWIDTH: f64 = 10e6;
 
 /// The containers that `side` gives, each with its sum, the greatest first.
 fn by_side<'a>(
@@ -105,8 +108,26 @@ pub fn root_cause(summary: &Summary) -> Option<Finding> {
     };
     let advice = match row.is_work {
         true => format!("making that work faster, or moving some of it to other {noun}s"),
-        false => "moving less data in that call".into(),
+        false => "fewer such calls, less data in them, or a core for each rank".into(),
     };
+    // Where no container stands out, the state is the cause.
+    let alike: Vec<_> = summary.delays.iter().filter(|it| it.state == row.state).collect();
+    let together: f64 = alike.iter().map(|it| it.seconds).sum();
+    if row.seconds <= 0.5 * together && waiting >= NOTABLE_WAIT * all_time {
+        let sentence = format!(
+            "The main root cause is the time that {} spend {}: it causes {} of waiting, {} of all. Try {}.",
+            Count(alike.len() as u64, noun),
+            within(row.state.as_ref()),
+            Seconds(together),
+            Percent(together, waiting),
+            if row.is_work {
+                "making that work faster, or doing more of it at the same time"
+            } else {
+                &advice
+            },
+        );
+        return Some(finding(FindingKind::Delay, sentence, &row.place));
+    }
     let sentence = format!(
         "The main root cause is the time that {} spends {}: it causes {} of waiting, {} of all.{chained} Try {advice}.",
         row.container,
@@ -150,7 +171,14 @@ pub fn idle(summary: &Summary) -> Option<Finding> {
 pub fn imbalance(summary: &Summary) -> Option<Finding> {
     // A state that one container has to itself is a role, such as a master's, and no imbalance.
     let is_shared = |row: &&Imbalance| row.is_work && (row.present > 1 || row.state.is_none());
-    let row = summary.imbalance.iter().find(is_shared)?;
+    // Work off the critical path costs nothing.
+    let is_on_path = |row: &&Imbalance| {
+        summary.critical_path.as_ref().is_none_or(|path| {
+            let mut there = path.containers.iter().filter(|it| it.container == row.container);
+            there.any(|it| it.seconds >= NOTABLE_IMBALANCE * path.seconds)
+        })
+    };
+    let row = summary.imbalance.iter().filter(is_shared).find(is_on_path)?;
     let among = match row.among.as_str() {
         RANKS => Count(row.members as u64, "rank").to_string(),
         other => format!("{} of type `{other}`", Count(row.members as u64, "container")),
@@ -182,15 +210,19 @@ pub fn communication(summary: &Summary) -> Option<Finding> {
     let transfer = in_calls - waiting - setup;
     let [in_calls, waiting, transferring] =
         [in_calls, waiting, transfer].map(|it| Percent(it, all));
-    let parts = match setup >= NOTABLE_WAIT * all {
-        true => format!(
-            "{waiting} waiting, {transferring} transferring data and {} starting and ending MPI",
-            Percent(setup, all)
+    let setup = (setup >= NOTABLE_WAIT * all)
+        .then(|| format!(", {} starting and ending MPI", Percent(setup, all)));
+    let bytes = summary.traffic.iter().filter_map(|row| row.bytes).reduce(u64::saturating_add);
+    let advice = match bytes.filter(|&bytes| (bytes as f64) < LEAST_BANDWIDTH * transfer) {
+        Some(bytes) => format!(
+            "They move only {}, so that time is latency, a lack of cores, or waiting that the trace doesn't show. Try fewer messages, and a core for each rank.",
+            Bytes(bytes)
         ),
-        false => format!("{waiting} waiting and {transferring} transferring data"),
+        None => "Try sending fewer or smaller messages, or overlapping them with work.".into(),
     };
     let sentence = format!(
-        "Ranks spend {in_calls} of their time in MPI: {parts}. Try sending fewer or smaller messages, or overlapping them with work."
+        "Ranks spend {in_calls} of their time in MPI: {waiting} waiting for others{}, and {transferring} in the communication itself. {advice}",
+        setup.unwrap_or_default()
     );
     let finding = Finding { kind: FindingKind::Communication, sentence, place: None };
     (transfer > NOTABLE_TRANSFER * all).then_some(finding)
@@ -212,6 +244,12 @@ pub fn critical_path(summary: &Summary) -> Option<Finding> {
         |row: &&PathState| row.is_work && row.imbalance_seconds >= NOTABLE_IMBALANCE * path.seconds;
     let uneven = path.states.iter().filter(is_uneven);
     sentence += &match uneven.min_by(|a, b| b.imbalance_seconds.total_cmp(&a.imbalance_seconds)) {
+        Some(uneven) if uneven.state != state.state => format!(
+            " It spends {} {}. Try spreading that evenly, which could save up to {}.",
+            Percent(uneven.seconds, path.seconds),
+            within(uneven.state.as_ref()),
+            Seconds(uneven.imbalance_seconds),
+        ),
         Some(uneven) => format!(
             " Try spreading the time {} evenly, which could save up to {}.",
             within(uneven.state.as_ref()),

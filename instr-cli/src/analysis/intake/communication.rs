@@ -209,6 +209,10 @@ impl Collector {
 }
 
 impl Communication {
+    pub fn has_messages(&self) -> bool {
+        self.traffic.keys().any(|key| key.2.is_some())
+    }
+
     /// Whether an actor is a rank, or communicates like one.
     pub fn takes_part(&self, actor: ContainerId, actors: &Actors<'_>) -> bool {
         self.makes_calls[actor] || self.waits_or_wakes[actor] || actors.rank(actor).is_some()

@@ -92,6 +92,7 @@ pub enum FindingKind {
     CommunicatorMismatch,
     CollectiveMismatch,
     Deadlock,
+    EarlyFinalize,
     OutsideMpi,
     BlockingPoll,
     Wait,
@@ -126,6 +127,7 @@ pub enum NoteKind {
     OverlappingStates,
     PartialCallTree,
     TimeUnit,
+    MissingLinks,
 }
 
 /// A state's time in all containers.
@@ -209,6 +211,9 @@ pub struct ContainerTimes {
     /// When its last call that communicates ended, and that call's state.
     #[serde(skip)]
     pub last_call: Option<(f64, State)>,
+    /// Whether that call was `MPI_Finalize`.
+    #[serde(skip)]
+    pub has_finalized: bool,
     /// The state that it works in at the end of the trace.
     #[serde(skip)]
     pub final_state: Option<State>,

@@ -38,6 +38,13 @@ pub struct Stuck {
     pub awaited: Vec<Awaited>,
 }
 
+impl Stuck {
+    /// Whether a message from any rank would do.
+    pub fn awaits_any_source(&self) -> bool {
+        self.awaited.iter().any(|it| it.need == Need::Send && it.peer.is_none())
+    }
+}
+
 /// One thing that a stuck call waits for.
 #[derive(Clone, Debug)]
 pub struct Awaited {

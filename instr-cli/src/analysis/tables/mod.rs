@@ -153,6 +153,10 @@ impl<'a> Tables<'a> {
             last_call: self.activity.actors[actor]
                 .last_call
                 .map(|(time, it)| (time, self.state(it))),
+            has_finalized: self.activity.actors[actor].last_call.is_some_and(|(_, state)| {
+                let operation = self.states.defs[state].role.operation();
+                operation.is_some_and(|it| matches!(it.behavior, Behavior::Finalize))
+            }),
             final_state: self.activity.actors[actor].final_state.map(|state| self.state(state)),
         };
         actors.into_iter().map(row).collect()

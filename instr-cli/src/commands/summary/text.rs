@@ -62,6 +62,7 @@ fn stuck(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()> {
     let rows = summary.stuck.iter().map(|row| {
         let mut peers: Vec<_> = row.waits_for.iter().take(3).map(ToString::to_string).collect();
         peers.extend((row.waits_for.len() > 3).then(|| "...".into()));
+        peers.extend(row.awaits_any_source().then(|| "any rank".into()));
         let tag = row.tag.map(|tag| tag.to_string()).unwrap_or_default();
         let communicator =
             row.communicator.map(|it| if it == 0 { "world".into() } else { it.to_string() });

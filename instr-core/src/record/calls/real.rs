@@ -99,9 +99,11 @@ impl<'a> RealCall<'a> {
         let mut fields = Fields::new(rank.session.id);
         describe(&mut fields);
         let payload = &mut fields.payload;
-        thread::with(
+        thread::with_polls(
             #[inline(always)]
             |thread| {
+                thread.end_polls_before(payload, || now(rank));
+                thread.leave_ended_scopes();
                 if !is_recorded(thread, rank) {
                     return None;
                 }

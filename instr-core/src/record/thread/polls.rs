@@ -2,8 +2,8 @@
 //!
 //! The run is one state. The first poll is recorded, and each later one postpones the state's end, so
 //! the journal is right at any moment, even if the thread never records again. Work between two polls
-//! ends the run. If no poll succeeds, the gaps were work after all, and the state shrinks to the time
-//! inside the polls.
+//! ends the run. If no poll succeeds and no blocking receive takes over, the gaps were work after all,
+//! and the state shrinks to the time inside the polls.
 #![cfg_attr(not(feature = "__mpi"), expect(dead_code, reason = "only a real MPI polls"))]
 
 use std::sync::Arc;
@@ -21,10 +21,12 @@ use crate::record::session::Session;
 /// Less than this between two polls is the loop that waits, which a replay must not take for work.
 const LEAST_WORK: Duration = Duration::from_micros(1);
 
-/// An interrupt or a switch to another thread costs a thread CPU time, but less than this.
-const LONGEST_INTERRUPTION: Duration = Duration::from_millis(1);
+/// An interrupt, or a switch to another thread, seldom costs a thread more CPU time than this.
+const SHORT_INTERRUPTION: Duration = Duration::from_millis(1);
 /// Interruptions take at most one part in this many of a loop's time.
 const INTERRUPTION_RATIO: u32 = 8;
+/// The same for a longer one, as when a virtual machine is paused.
+const LONG_INTERRUPTION_RATIO: u32 = 32;
 
 pub(crate) struct Real {
     pub is_in_call: bool,
@@ -54,6 +56,8 @@ pub(super) struct Polls {
     began: Instant,
     /// The CPU time of the gaps that were taken for interruptions.
     interrupted: Duration,
+    /// How many more of the gaps were sleeps or empty than were short pieces of work.
+    idle_gaps: i64,
     /// When the last poll began or ended.
     last_edge: Instant,
     /// The thread's CPU time at an instant since which it has had no time to pause.
@@ -80,11 +84,13 @@ impl Polls {
     /// taken for an interruption.
     fn has_worked(&mut self, (gap, running): (Duration, Duration)) -> bool {
         if !is_work_between_polls(gap, running) {
+            self.idle_gaps += if (LEAST_WORK..SHORT_POLL_GAP).contains(&gap) { -1 } else { 1 };
             return false;
         }
         self.interrupted += running;
-        let before_gap = (self.last_edge - self.began).saturating_sub(gap);
-        running >= LONGEST_INTERRUPTION || self.interrupted > before_gap / INTERRUPTION_RATIO
+        let elapsed = self.last_edge - self.began;
+        running >= SHORT_INTERRUPTION.max(elapsed / LONG_INTERRUPTION_RATIO)
+            || self.interrupted > elapsed / INTERRUPTION_RATIO
     }
 }
 
@@ -153,10 +159,22 @@ impl Thread {
             ended_without_gaps: ended,
             began: now,
             interrupted: Duration::ZERO,
+            idle_gaps: 0,
             last_edge: now,
             cpu_time: (used, now),
             work,
         }));
+    }
+
+    /// Ends the run of failed polls before a blocking call with the fields `entry`. A loop that did
+    /// nothing else lasts until `now` if that call goes on to wait for a message or a request.
+    #[inline(always)]
+    pub fn end_polls_before(&mut self, entry: &Payload, now: impl FnOnce() -> Stamp) {
+        let Some(polls) = self.real.polls.as_deref_mut() else { return };
+        let gap = polls.lap();
+        let takes_over = (entry.has(Key::Src) || entry.has(Key::Request)) && !entry.has(Key::Dst);
+        let end = (takes_over && !polls.has_worked(gap) && polls.idle_gaps > 0).then(now);
+        self.end_polls_at(end);
     }
 
     /// Ends the run of failed polls, if there is one, as one that never succeeded.

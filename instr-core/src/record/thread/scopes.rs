@@ -45,7 +45,7 @@ impl Thread {
     }
 
     #[inline(always)]
-    pub(super) fn leave_ended_scopes(&mut self) {
+    pub fn leave_ended_scopes(&mut self) {
         if self.task.scopes.as_ref().is_some_and(|scopes| scopes.any_ended.load(Acquire)) {
             self.leave_all_ended();
         }

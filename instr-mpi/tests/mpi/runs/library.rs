@@ -88,7 +88,9 @@ fn one_that_cannot_be_preloaded_is_refused() {
 #[test]
 fn a_process_that_never_calls_mpi_is_unaffected() {
     for bench in Mpi::BOTH.map(Bench::new) {
-        let script = "grep -E '^(Sig(Blk|Ign|Cgt)|Threads)' /proc/self/status; ls /proc/self/fd";
+        // `posix_spawn` leaves glibc's own signals, 32 and 33, ignored, and `fork` doesn't.
+        let script = "grep -E '^(Sig(Blk|Ign|Cgt)|Threads)' /proc/self/status \
+                      | sed -E 's/^(SigIgn:.{8})[01][08]/\\100/'; ls /proc/self/fd";
         let command = words(&["sh", "-c", script]);
         let (plain, recorded) = (bench.run(&command), bench.run(&bench.recording(&[], command)));
         assert_eq!((plain.stdout.matches("Sig").count(), &recorded.stdout), (3, &plain.stdout));

@@ -131,6 +131,11 @@ pub(crate) struct Field<'a> {
 pub struct Payload(Encoder);
 
 impl Payload {
+    /// Whether a field has this key.
+    pub fn has(&self, key: Key) -> bool {
+        fields_in(self.bytes()).any(|field| field.key == key)
+    }
+
     /// The payload of a change to a variable.
     pub fn of_amount(amount: f64) -> Self {
         let mut payload = Self::default();

@@ -194,7 +194,7 @@ impl StepBuilder<'_> {
             self.describe(id, &mut step, operation, &arguments)?;
         }
         if !step.is(Mark::Inner) {
-            self.follow_polls(record, (id, &mut step), operation, cpu_time);
+            self.follow_polls(record, (id, &mut step), operation, (cpu_time, arguments.is_real));
         }
         self.out.steps.set(id, step)?;
         if is_void {
@@ -209,19 +209,30 @@ impl StepBuilder<'_> {
         Ok(())
     }
 
-    /// A poll that finds nothing, or a declared sleep, lets a loop of polls go on. Any other call
-    /// ends it.
+    /// A poll that finds nothing, a declared sleep or a look at a request lets a loop of polls go on.
+    /// Any other call ends it, and one that finds or awaits a message has waited since its start.
     fn follow_polls(
         &mut self,
         exit: &Record<'_>,
         (id, step): (StepId, &mut Step),
         operation: &Operation,
-        cpu_time: Option<Duration>,
+        (cpu_time, is_real): (Option<Duration>, bool),
     ) {
         let earlier = self.polls.take(exit, step, cpu_time);
         let since = earlier.map_or(step.began, |polls| polls.since);
         match (operation.behavior, earlier) {
             (Behavior::Sleep, Some(polls)) => self.polls.extend(exit, since, polls.last),
+            // A real call that has no operation of its own is a probe that finds nothing.
+            (Behavior::Probe { blocks: true, .. }, _) if is_real && !step.is(Mark::Found) => {
+                if earlier.is_some() || exit.kind == Kind::ExitEmpty {
+                    self.polls.extend(exit, since, id);
+                }
+            }
+            (Behavior::Recv | Behavior::Wait(_) | Behavior::Probe { blocks: true, .. }, _)
+                if !operation.nonblocking =>
+            {
+                step.polled_since = since;
+            }
             _ if !operation.is_poll() => {}
             _ if step.completed.is_some() || step.is(Mark::Found) => step.polled_since = since,
             _ => self.polls.extend(exit, since, id),
