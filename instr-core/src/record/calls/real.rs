@@ -102,14 +102,15 @@ impl<'a> RealCall<'a> {
         thread::with_polls(
             #[inline(always)]
             |thread| {
-                thread.end_polls_before(payload, || now(rank));
+                let end_of_polls = thread.end_polls_before(payload, || now(rank));
                 thread.leave_ended_scopes();
                 if !is_recorded(thread, rank) {
                     return None;
                 }
                 thread.work_for(rank);
                 sample(thread, rank).inspect(|&work| payload.put_unsigned(Key::CpuTime, work));
-                let call = Self::new(thread, rank, site);
+                let mut call = Self::new(thread, rank, site);
+                call.began = end_of_polls.unwrap_or(call.began);
                 thread.write_stamped(rank, call.context, call.head, call.began, payload.bytes());
                 Some(call)
             },

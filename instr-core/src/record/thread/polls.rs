@@ -168,13 +168,19 @@ impl Thread {
 
     /// Ends the run of failed polls before a blocking call with the fields `entry`. A loop that did
     /// nothing else lasts until `now` if that call goes on to wait for a message or a request.
+    /// That time is then returned, as the call's beginning.
     #[inline(always)]
-    pub fn end_polls_before(&mut self, entry: &Payload, now: impl FnOnce() -> Stamp) {
-        let Some(polls) = self.real.polls.as_deref_mut() else { return };
+    pub fn end_polls_before(
+        &mut self,
+        entry: &Payload,
+        now: impl FnOnce() -> Stamp,
+    ) -> Option<Stamp> {
+        let polls = self.real.polls.as_deref_mut()?;
         let gap = polls.lap();
         let takes_over = (entry.has(Key::Src) || entry.has(Key::Request)) && !entry.has(Key::Dst);
         let end = (takes_over && !polls.has_worked(gap) && polls.idle_gaps > 0).then(now);
         self.end_polls_at(end);
+        end
     }
 
     /// Ends the run of failed polls, if there is one, as one that never succeeded.
