@@ -25,7 +25,7 @@ A trace is a Paje file from any writer or a kept journal, plain or gzipped, or a
 
 Exit status:
   0  Done, or the reader of the output has left
-  1  The work failed, or `check` found a fault
+  1  The work failed, `check` found a fault, or `diff --fail-above` did not pass
   2  The command line is wrong, whatever the files hold";
 
 /// See a trace, learn why it is slow, and predict another machine

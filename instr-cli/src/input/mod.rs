@@ -89,6 +89,8 @@ pub struct Reading {
     pub repairs: Repairs,
     pub omissions: Vec<Omission>,
     pub stuck: Vec<Stuck>,
+    /// Whether the file has containers and destroys them all, as most writers do at the end of a run.
+    pub is_closed: bool,
     /// The containers whose running time is known.
     pub measured: Vec<ContainerId>,
     pub guesses: Guesses,

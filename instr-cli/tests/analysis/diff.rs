@@ -73,6 +73,7 @@ fn the_json_has_both_figures_of_every_row() {
     let unchanged = json!({
         "state": "tidy", "type": "STATE", "calls": {"before": 1, "after": 1},
         "total_seconds": both(1.0, 1.0), "self_seconds": both(1.0, 1.0), "wait_seconds": both(0.0, 0.0),
+        "p50_seconds": both(1.0, 1.0), "p90_seconds": both(1.0, 1.0), "p99_seconds": both(1.0, 1.0),
     });
     assert_eq!(diff["states"][3], unchanged);
     let rank = json!({

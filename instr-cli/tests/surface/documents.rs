@@ -128,10 +128,14 @@ fn the_json_keys_are_those_listed() {
         ("summary", "no-calls.trace"),
         ("diff", "run.trace second.trace"),
         ("diff", "no-sizes.trace no-sizes.trace"),
+        ("diff", "run.trace second.trace --against run.trace second.trace --fail-above 5%"),
+        ("summary", "run.trace second.trace"),
         ("predict", "run.ti"),
         ("predict", "run.ti --platform platform.xml"),
     ] {
         let printed = instr(&scratch, &format!("{name} --json {arguments}"));
+        let is_of_several = name == "summary" && arguments.contains(' ');
+        let name = if is_of_several { "summary of several" } else { name };
         add_keys(&format!("{name} "), &serde_json::from_str(&printed).unwrap(), &mut keys);
     }
     for (list, kinds) in kinds() {

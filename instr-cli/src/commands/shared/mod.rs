@@ -6,3 +6,4 @@ pub mod labels;
 pub mod misuse;
 pub mod reading;
 pub mod report;
+pub mod runs;

@@ -7,7 +7,7 @@ use instr_trace::report::Counts;
 use serde::{Serialize, Serializer};
 
 use crate::analysis::{Analysis, Summary};
-use crate::input::{self, ReadOptions, Repairs};
+use crate::input::{self, ReadOptions, Reading, Repairs};
 use crate::terminal;
 use crate::units::Count;
 
@@ -18,6 +18,8 @@ pub struct Input {
     #[serde(serialize_with = "as_rows_of_pj_dump")]
     pub counts: Counts,
     pub repairs: u64,
+    #[serde(skip)]
+    pub is_closed: bool,
 }
 
 fn as_rows_of_pj_dump<S: Serializer>(counts: &Counts, serializer: S) -> Result<S::Ok, S::Error> {
@@ -48,7 +50,8 @@ pub fn analyse(path: &Path, options: ReadOptions) -> anyhow::Result<(Input, Summ
     let finish = || analysis.finish(&reading);
     let summary =
         terminal::while_busy(format_args!("Analysing {file}"), finish).context(file.clone())?;
-    Ok((Input { file, counts: reading.counts, repairs: reading.repairs.total() }, summary))
+    let Reading { counts, repairs, is_closed, .. } = reading;
+    Ok((Input { file, counts, repairs: repairs.total(), is_closed }, summary))
 }
 
 pub fn warn_of(repairs: &Repairs, path: &Path) {

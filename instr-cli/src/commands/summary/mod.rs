@@ -1,5 +1,6 @@
 //! `instr summary`
 
+mod replications;
 mod statistics;
 mod tasks;
 mod text;
@@ -12,6 +13,8 @@ use super::shared::arguments::{TRACE_HELP, Times, Top};
 use super::shared::json;
 use super::shared::reading::analyse;
 use super::shared::report::Report;
+use super::shared::runs::{analyse_all, check_standard_input};
+use crate::comparison::Replications;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -19,15 +22,17 @@ Examples:
   instr summary run.trace.gz --top 20 --depth 3
   instr summary run.trace --from 2s --to 5s
   instr summary run.trace --json | jq '.waits[0]'
+  instr summary seed-*.trace
 
+Several traces are taken for independent runs of one program, and give means with confidence intervals.
 A large trace needs temporary files of about its own size. TMPDIR chooses their folder.";
 
 /// Tell where a trace's time goes: call tree, imbalance, traffic, waits, root causes and critical path
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    #[arg(help = TRACE_HELP)]
-    trace: PathBuf,
+    #[arg(help = TRACE_HELP, value_name = "TRACE", required = true)]
+    traces: Vec<PathBuf>,
     #[command(flatten)]
     top: Top,
     #[command(flatten)]
@@ -40,14 +45,24 @@ pub struct Arguments {
     json: bool,
 }
 
-pub fn run(Arguments { trace, top, times, depth, json }: Arguments) -> anyhow::Result<ExitCode> {
-    let (input, summary) = analyse(&trace, times.options()?)?;
-    if json {
-        json::print(input, summary)?;
+pub fn run(Arguments { traces, top, times, depth, json }: Arguments) -> anyhow::Result<ExitCode> {
+    check_standard_input(&traces)?;
+    let mut report = Report::new(top.rows());
+    if let [trace] = &*traces {
+        let (input, summary) = analyse(trace, times.options()?)?;
+        let depth = if depth == 0 { usize::MAX } else { depth };
+        match json {
+            true => json::print(input, summary)?,
+            false => text::write(&mut report, &input, &summary, depth)?,
+        }
     } else {
-        let mut report = Report::new(top.rows());
-        text::write(&mut report, &input, &summary, if depth == 0 { usize::MAX } else { depth })?;
-        report.out.flush()?;
+        let (runs, summaries) = analyse_all(&traces, times.options()?)?;
+        let all = Replications::of(&summaries);
+        match json {
+            true => replications::print_json(&runs, &all)?,
+            false => replications::write(&mut report, &runs, &all)?,
+        }
     }
+    report.out.flush()?;
     Ok(ExitCode::SUCCESS)
 }

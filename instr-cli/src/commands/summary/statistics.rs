@@ -22,7 +22,7 @@ pub(super) fn write(
     labels: &Labels,
 ) -> io::Result<()> {
     let repeated = summary.states.iter().filter(|row| row.calls > 1);
-    let rows = repeated.filter(|row| row.percentiles.p50_seconds.is_some()).map(|row| {
+    let rows = repeated.filter(|row| row.percentiles.p99_seconds > Some(0.0)).map(|row| {
         let name = cells![labels.get(Some(&row.state)), HumanCount(row.calls)];
         [name, percentiles(row.percentiles)].concat()
     });

@@ -260,6 +260,8 @@ impl<'a, 'log> Tracks<'a, 'log> {
         if !self.is_alive(ContainerId::ROOT) {
             self.end = self.last_event.max(self.start);
         }
+        let containers = || self.catalog.containers.ids().skip(1);
+        let is_closed = containers().next().is_some() && !containers().any(|id| self.is_alive(id));
         self.close(self.end, ContainerId::ROOT)?;
         self.report_half_links();
         if self.log.repairs.counts().any(|(kind, _)| kind == RepairKind::CutShort) {
@@ -285,6 +287,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
             inference.run(&kinds, &actors, &mut catalog, sink, &mut guesses)?;
         }
         Ok(Reading {
+            is_closed,
             catalog,
             actors,
             counts,
