@@ -12,7 +12,7 @@ macro_rules! fields {
         }
 
         impl Field {
-            /// The keys that give it. Parameters of these names give it too.
+            /// The keys that give it. Most are also the names of parameters that give it.
             pub fn keys(self) -> &'static [&'static str] {
                 match self {
                     $(Self::$field => &$keys,)*
@@ -32,6 +32,7 @@ fields! {
     Src: ["src"];
     Tag: ["tag"];
     RecvTag: ["recv_tag"];
+    Message: ["message"];
     Root: ["root"];
     Size: ["buf", "bytes"];
     BytesTo: ["bytes_to"];
@@ -45,7 +46,8 @@ fields! {
 }
 
 use Field::{
-    Action, BytesTo, Dst, Flops, NewComm, RecvTag, Request, Requests, Root, Seconds, Size, Src, Tag,
+    Action, BytesTo, Dst, Flops, Message, NewComm, RecvTag, Request, Requests, Root, Seconds, Size,
+    Src, Tag,
 };
 
 /// An operation that `#[mpi_call]` knows.
@@ -80,24 +82,24 @@ operations! {
     "MPI_Init": [] [] => Behavior::Init;
     "MPI_Init_thread": [] [] => Behavior::Init;
     "MPI_Finalize": [] [] => Behavior::Finalize;
-    "MPI_Send" / "MPI_Isend": [Dst, Size] [Tag] => Behavior::Send(SendMode::Standard);
-    "MPI_Ssend" / "MPI_Issend": [Dst, Size] [Tag] => Behavior::Send(SendMode::Standard);
-    "MPI_Rsend" / "MPI_Irsend": [Dst, Size] [Tag] => Behavior::Send(SendMode::Standard);
-    "MPI_Bsend" / "MPI_Ibsend": [Dst, Size] [Tag] => Behavior::Send(SendMode::Buffered);
-    "MPI_Recv" / "MPI_Irecv": [Src] [Tag] => Behavior::Recv;
-    "MPI_Mrecv" / "MPI_Imrecv": [Src] [Tag] => Behavior::Recv;
+    "MPI_Send" / "MPI_Isend": [Dst, Size] [Tag, Message] => Behavior::Send(SendMode::Standard);
+    "MPI_Ssend" / "MPI_Issend": [Dst, Size] [Tag, Message] => Behavior::Send(SendMode::Standard);
+    "MPI_Rsend" / "MPI_Irsend": [Dst, Size] [Tag, Message] => Behavior::Send(SendMode::Standard);
+    "MPI_Bsend" / "MPI_Ibsend": [Dst, Size] [Tag, Message] => Behavior::Send(SendMode::Buffered);
+    "MPI_Recv" / "MPI_Irecv": [Src] [Tag, Message] => Behavior::Recv;
+    "MPI_Mrecv" / "MPI_Imrecv": [Src] [Tag, Message] => Behavior::Recv;
     "MPI_Sendrecv": [Dst, Src, Size] [Tag, RecvTag] => Behavior::Sendrecv;
     "MPI_Sendrecv_replace": [Dst, Src, Size] [Tag, RecvTag] => Behavior::Sendrecv;
     "MPI_Probe": [] [] => Behavior::Probe { blocks: true, claims: false };
     "MPI_Iprobe": [] [] => Behavior::Probe { blocks: false, claims: false };
     "MPI_Mprobe": [] [] => Behavior::Probe { blocks: true, claims: true };
     "MPI_Improbe": [] [] => Behavior::Probe { blocks: false, claims: true };
-    "MPI_Wait": [] [Request, Src, Tag] => Behavior::Wait(Completes::Oldest);
-    "MPI_Waitany": [] [Request, Src, Tag] => Behavior::Wait(Completes::Oldest);
+    "MPI_Wait": [] [Request, Src, Tag, Message] => Behavior::Wait(Completes::Oldest);
+    "MPI_Waitany": [] [Request, Src, Tag, Message] => Behavior::Wait(Completes::Oldest);
     "MPI_Waitall": [] [Requests] => Behavior::Wait(Completes::All);
     "MPI_Waitsome": [] [Requests] => Behavior::Wait(Completes::All);
-    "MPI_Test": [] [Request, Src, Tag] => Behavior::Test(Completes::Oldest);
-    "MPI_Testany": [] [Request, Src, Tag] => Behavior::Test(Completes::Oldest);
+    "MPI_Test": [] [Request, Src, Tag, Message] => Behavior::Test(Completes::Oldest);
+    "MPI_Testany": [] [Request, Src, Tag, Message] => Behavior::Test(Completes::Oldest);
     "MPI_Testall": [] [Requests] => Behavior::Test(Completes::All);
     "MPI_Testsome": [] [Requests] => Behavior::Test(Completes::All);
     "MPI_Cancel": [] [Request] => Behavior::Cancel;
@@ -146,6 +148,8 @@ impl Field {
             Src => &["src", "source"],
             Size => &["bytes", "buf", "data"],
             Self::Comm => &["comm", "self"],
+            // A parameter of that name is mostly the message itself.
+            Message => &[],
             _ => self.keys(),
         }
     }

@@ -92,8 +92,8 @@ mod tracer;
 pub mod __private;
 
 pub use instr_macros::{
-    Action, ContainerType, EventType, Extra, LinkType, StateType, VariableType, main, mpi_call,
-    scope, state,
+    Action, ContainerType, EventType, Extra, LinkType, StateType, VariableType, fields, main,
+    mpi_call, scope, state,
 };
 pub use instr_trace::Error;
 pub use instr_trace::model::TypeKind;
@@ -101,8 +101,8 @@ pub use instr_trace::report::{CallSite, Counts, Problem, ProblemKind, Report};
 #[cfg(feature = "tracing")]
 pub use record::TracingLayer;
 pub use record::{
-    Action, Container, Current, Extra, InContainer, NamedStateType, NamedVariable, SimClock,
-    StateGuard, current,
+    Action, Container, Current, Extra, InContainer, NamedStateType, NamedVariable, Seconds,
+    SimClock, StateGuard, WithExtra, current,
 };
 pub use recover::{recover, recover_into};
 pub use registry::{

@@ -1,6 +1,7 @@
 //! The `key = value` arguments of the attributes and of `#[instr(…)]`.
 
 use instr_common::Color;
+use proc_macro2::{Group, TokenStream};
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
@@ -11,14 +12,20 @@ use crate::color;
 use crate::errors::{Errors, nearest, one_of};
 use crate::krate::Krate;
 
+syn::custom_keyword!(fields);
+
 pub struct Argument {
     pub key: Ident,
-    /// `None` for a bare key.
+    /// `None` for a bare key. The list of `fields(…)` is kept verbatim.
     pub value: Option<Expr>,
 }
 
 impl Parse for Argument {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        if Self::is_list(input) {
+            let (key, list) = (input.parse()?, input.parse::<Group>()?);
+            return Ok(Self { key, value: Some(Expr::Verbatim(list.stream())) });
+        }
         let key = Ident::parse_any(input)
             .map_err(|error| syn::Error::new(error.span(), "expected `key = value`"))?;
         let value = input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()?;
@@ -89,6 +96,17 @@ impl Keys {
         self.take(name)?.into_value(errors)
     }
 
+    /// What is between the parentheses of `name(…)`.
+    pub fn list(&mut self, name: &str, errors: &mut Errors) -> Option<TokenStream> {
+        let Argument { key, value } = self.take(name)?;
+        let Some(Expr::Verbatim(list)) = value else {
+            errors
+                .at(key, format!("`{name}` takes a list, as in `{name}(id, rows = table.len())`"));
+            return None;
+        };
+        Some(list)
+    }
+
     /// A value that must be a `T`, which `example` shows.
     pub fn parsed<T: Parse>(
         &mut self,
@@ -119,6 +137,11 @@ impl Keys {
 }
 
 impl Argument {
+    /// Whether `input` starts with `fields(…)`.
+    pub fn is_list(input: ParseStream<'_>) -> bool {
+        input.peek(fields) && input.peek2(syn::token::Paren)
+    }
+
     pub fn into_value(self, errors: &mut Errors) -> Option<Expr> {
         if self.value.is_none() {
             errors.at(&self.key, format!("`{0}` needs a value, as in `{0} = …`", self.key));

@@ -49,10 +49,11 @@ use derive::{Kind, Structure};
 ///
 /// | Key | Meaning |
 /// |---|---|
-/// | `extra = expression` | A struct with [`#[derive(Extra)]`](macro@Extra), written with the state |
+/// | `fields(id, rows = table.len())` | Extra data, listed as for [`fields!`] |
+/// | `extra = expression` | Extra data as a struct with [`#[derive(Extra)]`](macro@Extra) |
 /// | `container = expression` | The container of this call and of those inside it |
 /// | `category = expression` | A `platform::Category` that the call's time is charged to |
-/// | `time = expression` | Seconds, read at the entry and at the exit, instead of the clock |
+/// | `time = expression` | Seconds or a `Duration`, read at the entry and at the exit, instead of the clock |
 /// | `end_time = expression` | The time of the exit |
 /// | `when = expression` | Whether the call is recorded |
 /// | `color = "#rrggbb"` | The colour of a state given by name |
@@ -149,6 +150,20 @@ pub fn state(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// state and no message. Only the outermost operation counts, so a broadcast may be built from
 /// annotated sends. The other keys are those of [`#[state]`](macro@state).
 ///
+/// `message = expression` pairs a send with the receive that gives the same id, whatever their order.
+/// The call then needs no peer and no size, so any rank may take a job from a shared queue.
+///
+/// ```
+/// # use instr_core::mpi_call;
+/// #[mpi_call(op = "MPI_SEND", message = job)]
+/// fn submit(job: u64) {}
+///
+/// #[mpi_call(op = "MPI_RECV", message = ret)]
+/// fn take(queue: &mut Vec<u64>) -> Option<u64> {
+///     queue.pop()
+/// }
+/// ```
+///
 /// A Test that returns `false` has completed nothing. Without `request` ids, a Waitall completes all
 /// that is pending, and a Wait the oldest.
 ///
@@ -161,9 +176,12 @@ pub fn mpi_call(arguments: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Shows the rest of a block as a state, which ends when the guard that this gives is dropped.
 ///
-/// The arguments are those of [`#[state]`](macro@state). The state must be given, and there is no
-/// `ret`. The guard is a `StateGuard`, unless there is a `container`, a `time` or an `end_time`. With
-/// either of the last two, it borrows what that expression mentions.
+/// The arguments are those of [`#[state]`](macro@state). The state must be given, and may also be
+/// text that is only known at run time. There is no `ret`.
+///
+/// Guards may be kept and dropped in any order. States that then overlap get lanes, which are rows
+/// under their container. The guard is a `StateGuard`, unless there is a `container`, a `time` or an
+/// `end_time`. With either of the last two, it borrows what that expression mentions.
 ///
 /// ```
 /// use instr_core::scope;
@@ -180,6 +198,37 @@ pub fn mpi_call(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn scope(arguments: TokenStream) -> TokenStream {
     attribute::scope(arguments.into()).into()
+}
+
+/// Gives extra data without a struct, for `Container::with`. Attributes take the same list as
+/// `fields(…)`.
+///
+/// | Write | To record |
+/// |---|---|
+/// | `rows = table.len()` | A number, a `Duration`, a bool, text, an enum with [`Extra`](macro@Extra), or an option of these |
+/// | `id`, `job.id` | A variable or its field, under that name |
+/// | `%address`, `peer = %address` | What `Display` gives |
+/// | `?path`, `file = ?path` | What `Debug` gives |
+/// | `http.status = 200`, `"queue length" = 3` | A value under any name |
+///
+/// Values are borrowed, and not moved. `crate = path` says where `instr_core` is.
+///
+/// ```
+/// use instr_core::{EventType, Tracer, fields};
+///
+/// #[derive(EventType)]
+/// struct Dropped;
+///
+/// let (id, route) = (7, [0, 3]);
+/// let ((), trace) = Tracer::builder().capture(|tracer| {
+///     tracer.rank(0).with(fields!(id, ?route)).event(Dropped);
+/// })?;
+/// assert_eq!(trace.events()[0].extra[1], ("route".into(), "[0, 3]".into()));
+/// # Ok::<(), instr_core::Error>(())
+/// ```
+#[proc_macro]
+pub fn fields(list: TokenStream) -> TokenStream {
+    attribute::fields(list.into()).into()
 }
 
 /// Traces a whole program, and gives a row to each thread that has no container.

@@ -80,6 +80,8 @@ pub struct Link {
     pub end: f64,
     /// The size of its message.
     pub bytes: Option<u64>,
+    /// The names and values of its extra data: those of its start, then those of its end.
+    pub extra: Vec<(String, String)>,
 }
 
 /// An event.
@@ -92,6 +94,8 @@ pub struct Event {
     pub container: String,
     /// When it happened.
     pub time: f64,
+    /// The names and values of its extra data.
+    pub extra: Vec<(String, String)>,
 }
 
 /// A change of a variable.

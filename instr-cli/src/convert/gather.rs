@@ -165,7 +165,8 @@ impl Gather {
         }
         let fresh =
             (self.format == Format::Paje).then(|| self.fresh_key(records, number, kind)).flatten();
-        let (key, extras) = (fresh.as_deref().unwrap_or(records.key), records.data.map(pack));
+        let key = fresh.as_deref().or(records.key).unwrap_or_default();
+        let extras = records.data.map(pack);
         let shape =
             Shape::Link { value, to, owner: records.owner, number, bytes: arrow.bytes(), key };
         let piece = Piece { container: from, times, shape, extras: [&extras[0], &extras[1]] };
@@ -174,7 +175,7 @@ impl Gather {
 
     /// Another key for a link whose own may not be unique in a Paje file.
     fn fresh_key(&mut self, end: &LinkRecords<'_>, number: u64, kind: TypeId) -> Option<String> {
-        let own = end.key;
+        let own = end.key.unwrap_or_default();
         let fits = (1..=KEY_BYTES).contains(&own.len())
             && !own.contains(|letter: char| letter == '"' || letter.is_control());
         if fits && !self.keys.is_full() && !self.keys.repeats((end.owner, kind, own)) {

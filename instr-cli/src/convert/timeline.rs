@@ -128,7 +128,8 @@ impl Player<'_> {
                     message: None,
                 };
                 // A writer looks at the data of the end that it is given.
-                let records = LinkRecords { owner, key, data: [data; 2], positions: [0; 2] };
+                let records =
+                    LinkRecords { owner, key: Some(key), data: [data; 2], positions: [0; 2] };
                 let end = if edge == Edge::Start { Event::LinkStart } else { Event::LinkEnd };
                 self.output.event(now, &end(&arrow, Some(&records)))
             }

@@ -9,6 +9,7 @@ mod diff;
 mod event_driven;
 mod foreign;
 mod hangs;
+mod jobs;
 mod messages;
 mod model;
 mod noise;

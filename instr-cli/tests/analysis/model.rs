@@ -318,7 +318,7 @@ impl Model {
             let ranks: Vec<_> = (0..RANKS).map(|rank| tracer.rank(rank)).collect();
             for (rank, calls) in ranks.iter().zip(&self.calls) {
                 for calls in calls.chunk_by(|_, next| !next.follows_idling) {
-                    clock.set(calls[0].enter.into());
+                    clock.set(f64::from(calls[0].enter));
                     rank.run(|| {
                         calls.iter().for_each(|it| (it.make)(Clock(clock).at(it.enter, it.exit)))
                     });

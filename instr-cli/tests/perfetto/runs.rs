@@ -139,7 +139,7 @@ fn limits_are_reported_and_spoil_nothing_else(read: Reader) {
     let (tables, traced) = both(read, Tracer::builder(), |tracer, clock| {
         let room = tracer.create::<Room>("room");
         for second in 0..1200 {
-            clock.set(second.into());
+            clock.set(f64::from(second));
             if second < 600 { room.push_state(Work::Draft) } else { room.pop_state::<Work>() }
         }
         clock.set(1e12);

@@ -27,7 +27,7 @@ mod operations;
 pub use buffer::{Buffer, Plain};
 pub use communicator::Communicator;
 pub use instr_macros::Plain;
-pub use numbers::{Peer, ToFlops, ToPeer, ToRequest, ToSeconds, ToSize, ToTag};
+pub use numbers::{Peer, ToFlops, ToMessage, ToPeer, ToRequest, ToSeconds, ToSize, ToTag};
 pub use operations::{Operation, operations};
 
 pub use crate::built_in::Rank;

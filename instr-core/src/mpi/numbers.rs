@@ -1,4 +1,4 @@
-//! The fields that are numbers: ranks, tags, sizes, requests, flops and seconds.
+//! The fields that are numbers: ranks, tags, sizes, requests, message ids, flops and seconds.
 
 use std::time::Duration;
 
@@ -45,6 +45,16 @@ pub trait ToSize {
 pub trait ToRequest {
     /// An id among the rank's pending requests, or `None` for a null request.
     fn to_request(&self) -> Option<u64>;
+}
+
+/// Gives `message`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a message id",
+    note = "give an integer, as in `message = packet.id`, or implement `instr_core::mpi::ToMessage`"
+)]
+pub trait ToMessage {
+    /// The id that the message's send and its receive share.
+    fn to_message(&self) -> u64;
 }
 
 /// Gives `flops`.
@@ -102,6 +112,7 @@ integers!(ToPeer::to_peer -> Peer => |rank| Peer::Rank(saturated(rank)));
 integers!(ToTag::to_tag -> Option<i64> => |tag| Some(tag as _));
 integers!(ToSize::to_size -> Option<u64> => fitting);
 integers!(ToRequest::to_request -> Option<u64> => |id| Some(id as _));
+integers!(ToMessage::to_message -> u64 => |id| id as _);
 integers!(ToFlops::to_flops -> f64 => |flops| flops as f64);
 integers!(ToSeconds::to_seconds -> f64 => |seconds| seconds as f64);
 by_value!(ToPeer::to_peer -> Peer: Peer => |peer| peer);

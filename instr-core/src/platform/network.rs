@@ -3,6 +3,7 @@
 use instr_trace::journal::{Kind, Payload};
 
 use super::sealed;
+use crate::Seconds;
 use crate::built_in::Rank;
 use crate::built_in::platform::{
     Bandwidth, CoreCount, Host, Latency, NetLink, Router, Speed, Topology, Zone,
@@ -53,9 +54,14 @@ impl Container<Zone> {
         self.create(name)
     }
 
-    /// Creates a link that carries `bandwidth` bytes/s, with a `latency` in seconds.
+    /// Creates a link that carries `bandwidth` bytes/s, with a `latency`.
     #[track_caller]
-    pub fn link(&self, name: impl AsRef<str>, bandwidth: f64, latency: f64) -> Container<NetLink> {
+    pub fn link(
+        &self,
+        name: impl AsRef<str>,
+        bandwidth: f64,
+        latency: impl Seconds,
+    ) -> Container<NetLink> {
         let link = self.create::<NetLink>(name);
         let at_creation = Container::<NetLink>::new(link.handle.at_time_of(&self.handle));
         at_creation.set_bandwidth(bandwidth);
@@ -93,10 +99,10 @@ impl Container<NetLink> {
         self.set(Bandwidth, bandwidth);
     }
 
-    /// Changes the latency, in seconds.
+    /// Changes the latency.
     #[track_caller]
-    pub fn set_latency(&self, latency: f64) {
-        self.set(Latency, latency);
+    pub fn set_latency(&self, latency: impl Seconds) {
+        self.set(Latency, latency.into_seconds());
     }
 
     /// Connects the link to a host, a router or another link, with a topology arrow.

@@ -4,6 +4,7 @@ use instr_trace::journal::Kind;
 
 use super::usage::{Resource, load};
 use super::{Category, Endpoint, UsageGuard};
+use crate::Seconds;
 use crate::built_in::platform::NetLink;
 use crate::registry::id_of;
 use crate::{Container, On, Tracer, VariableType};
@@ -52,9 +53,10 @@ impl Route {
         &self.0
     }
 
-    /// The same route, whose calls are recorded at `seconds` whatever the clock says.
+    /// The same route, whose calls are recorded at `time` whatever the clock says.
     #[must_use]
-    pub fn at(&self, seconds: f64) -> Self {
+    pub fn at(&self, time: impl Seconds) -> Self {
+        let seconds = time.into_seconds();
         self.0.iter().map(|link| link.at(seconds)).collect()
     }
 

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::Category;
 use crate::Container;
+use crate::Seconds;
 use crate::built_in::platform::{BandwidthUsed, Host, NetLink, SpeedUsed};
 use crate::record::{Handle, Load};
 use crate::registry::id_of;
@@ -96,9 +97,9 @@ impl UsageGuard {
         self.change_rate(None, rate);
     }
 
-    /// Like [`set_rate`](Self::set_rate), at `seconds` whatever the clock says.
-    pub fn set_rate_at(&mut self, seconds: f64, rate: f64) {
-        self.change_rate(Some(seconds), rate);
+    /// Like [`set_rate`](Self::set_rate), at `time` whatever the clock says.
+    pub fn set_rate_at(&mut self, time: impl Seconds, rate: f64) {
+        self.change_rate(Some(time.into_seconds()), rate);
     }
 
     fn change_rate(&mut self, seconds: Option<f64>, rate: f64) {
@@ -110,9 +111,9 @@ impl UsageGuard {
     /// Ends the use now.
     pub fn end(self) {}
 
-    /// Ends the use at `seconds`, whatever the clock says.
-    pub fn end_at(mut self, seconds: f64) {
-        self.end = Some(seconds);
+    /// Ends the use at `time`, whatever the clock says.
+    pub fn end_at(mut self, time: impl Seconds) {
+        self.end = Some(time.into_seconds());
     }
 }
 

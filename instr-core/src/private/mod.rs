@@ -2,6 +2,7 @@
 #![allow(missing_docs)]
 
 mod deferred;
+mod field_list;
 mod lists;
 #[cfg(feature = "__mpi")]
 pub mod mpi;
@@ -17,6 +18,7 @@ pub use core::result::Result::{Err, Ok};
 pub use core::sync::atomic::AtomicU32;
 
 pub use deferred::Deferred;
+pub use field_list::{Debugged, Displayed, FieldList, untyped_field, untyped_layout};
 pub use instr_trace::formats::plugin::Submitted;
 pub use inventory;
 pub use linkme;
@@ -24,14 +26,14 @@ pub use lists::{Ids, List, Numbers, Sizes, required_list};
 pub use parameters::{Parameter, first};
 pub use results::{Declared, call_once, not_reached};
 pub use room::{CrowdedBy, Room, required_room};
-pub use scope::ScopeGuard;
+pub use scope::{ScopeGuard, scope_state, scope_state_on};
 
 pub use crate::built_in::{MpiState, NamedStates};
 pub use crate::mpi::communicator::NewCommunicator;
 pub use crate::process::MainGuard;
 pub use crate::record::{
-    CallClass, DataWriter, Enterable, Entered, ExtraField, Fields, Holds, Outcome, StateGuard,
-    Structured, in_task, running,
+    CallClass, DataWriter, Enterable, Entered, ExtraField, Fields, Holds, Outcome, ScopeState,
+    StateGuard, Structured, in_task, running,
 };
 pub use crate::registry::{
     Described, FieldInfo, INSTR_LAYOUTS, INSTR_SITES, INSTR_TYPES, LayoutInfo, NamedState, Site,
@@ -40,7 +42,7 @@ pub use crate::registry::{
 pub use instr_trace::journal::Key;
 pub use instr_trace::model::{Color, FieldKind, FieldValue, TypeKind};
 
-use crate::mpi::{Buffer, Communicator, Plain};
+use crate::mpi::{Buffer, Communicator, Plain, ToMessage};
 use crate::platform::ChargeGuard;
 use crate::{ContainerType, StateType};
 
@@ -84,6 +86,11 @@ pub fn container_info<C: ContainerType>() -> &'static TypeInfo {
 #[inline]
 pub fn buffer_size(buffer: &(impl Buffer + ?Sized)) -> Option<u64> {
     Some(buffer.size_in_bytes() as u64)
+}
+
+#[inline]
+pub fn message_id(message: &impl ToMessage) -> Option<u64> {
+    Some(message.to_message())
 }
 
 #[inline]

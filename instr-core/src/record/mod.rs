@@ -8,7 +8,8 @@ mod thread;
 #[cfg(feature = "tracing")]
 pub use calls::TracingLayer;
 pub use calls::{
-    Action, CallClass, DataWriter, Extra, ExtraField, Fields, Outcome, StateGuard, Structured,
+    Action, CallClass, DataWriter, Extra, ExtraField, Fields, Outcome, ScopeState, StateGuard,
+    Structured,
 };
 #[cfg(feature = "__mpi")]
 pub use calls::{PartSpan, RealCall, RealThread};
@@ -17,8 +18,8 @@ pub(crate) use containers::{
 };
 pub use containers::{
     Container, Current, Enterable, Entered, Holds, InContainer, NamedStateType, NamedVariable,
-    current, in_task,
+    WithExtra, current, in_task,
 };
 pub(crate) use session::{Clock, Session, SimTime, Wanted, is_on};
-pub use session::{SimClock, running};
+pub use session::{Seconds, SimClock, running};
 pub(crate) use thread::{Counter, is_inside_instr};

@@ -77,6 +77,7 @@ impl Registry {
                 function: site.function.into(),
                 file: site.file.into(),
                 line: site.line,
+                is_scope: site.is_scope,
                 operation: state
                     .and_then(|state| instr_trace::model::Operation::find(state.operation?)),
                 ..SiteDef::default()
@@ -103,7 +104,10 @@ impl Registry {
 
     fn add_layouts(&mut self) {
         let mut layouts: Vec<_> = INSTR_LAYOUTS.iter().collect();
-        layouts.sort_by_key(|layout| (layout.name, layout.module, layout.line));
+        layouts.sort_by_cached_key(|layout| {
+            let fields = Vec::from_iter(layout.fields.iter().map(|field| field.name));
+            (layout.name, layout.module, layout.line, fields)
+        });
         for layout in layouts {
             let fields = layout.fields.iter();
             let fields = fields.map(|field| FieldDef { name: field.name.into(), kind: field.kind });

@@ -40,12 +40,13 @@ pub struct FieldInfo {
 
 /// An annotated function or scope.
 pub struct Site {
-    pub(super) function: &'static str,
+    pub(crate) function: &'static str,
     pub(super) file: &'static str,
     pub(super) line: u32,
     pub(super) state: Option<NamedState>,
     /// Gives a path inside the function, if the state is named after that.
     pub(super) inner_path: Option<fn() -> &'static str>,
+    pub(super) is_scope: bool,
     pub(super) id: AtomicU32,
     /// The value of a named state.
     pub slot: Slot,
@@ -91,13 +92,18 @@ impl Site {
         state: Option<NamedState>,
     ) -> Self {
         let (id, slot) = (AtomicU32::new(0), Slot::new());
-        Self { function, file, line, state, inner_path: None, id, slot }
+        Self { function, file, line, state, inner_path: None, is_scope: false, id, slot }
     }
 
     /// Says that the state is named after the function that holds `_closure`. Only the compiler
     /// knows the type and the trait of a method, and it puts them in the closure's type name.
     pub const fn named_after<F>(self, _closure: &F) -> Self {
         Self { inner_path: Some(std::any::type_name::<F>), ..self }
+    }
+
+    /// Says that it is a `scope!`.
+    pub const fn of_scope(self) -> Self {
+        Self { is_scope: true, ..self }
     }
 
     /// A site with the same state, which one tracer has declared while it runs.
@@ -119,6 +125,13 @@ impl Slot {
     #[allow(clippy::new_without_default)]
     pub const fn new() -> Self {
         Self(AtomicU64::new(0))
+    }
+
+    /// The slot of a value that was declared at run time.
+    pub(crate) fn on_any_container(value: ValueId) -> Self {
+        let slot = Self::new();
+        slot.fill(value, None);
+        slot
     }
 
     pub(super) fn fill(&self, value: ValueId, on: Option<TypeId>) {

@@ -68,7 +68,13 @@ pub trait ContainerType: Described + 'static {
 /// A stack of states: what a container is doing for a while.
 ///
 /// Implement it with [`#[derive(StateType)]`](macro@crate::StateType).
-#[diagnostic::on_unimplemented(note = "put `#[derive(StateType)]` on `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a state type",
+    label = "expected a value of your own type, such as `Busy` for `#[derive(StateType)] struct Busy;`",
+    note = "for a state that is named by text, use `scope!(name)`, or \
+            `tracer.state_type(\"activity\").push(&container, name)`",
+    note = "to record a value with a state, write `fields(key = value)` in its attribute"
+)]
 pub trait StateType: Valued {
     #[doc(hidden)]
     const ONLY_THE_DERIVE_IMPLEMENTS_THIS: ();
@@ -77,7 +83,11 @@ pub trait StateType: Valued {
 /// Things that happen to a container at one instant.
 ///
 /// Implement it with [`#[derive(EventType)]`](macro@crate::EventType).
-#[diagnostic::on_unimplemented(note = "put `#[derive(EventType)]` on `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an event type",
+    label = "expected a value of your own type, such as `Retry` for `#[derive(EventType)] struct Retry;`",
+    note = "for an event that is named by text, use `tracer.mark(kind, name)`"
+)]
 pub trait EventType: Valued {
     #[doc(hidden)]
     const ONLY_THE_DERIVE_IMPLEMENTS_THIS: ();
@@ -86,7 +96,11 @@ pub trait EventType: Valued {
 /// A number that a container has, and that changes over time.
 ///
 /// Implement it with [`#[derive(VariableType)]`](macro@crate::VariableType).
-#[diagnostic::on_unimplemented(note = "put `#[derive(VariableType)]` on `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a variable",
+    label = "expected a value of your own type, such as `Load` for `#[derive(VariableType)] struct Load;`",
+    note = "for a variable that is named by text, give a reference to what `tracer.variable` returns"
+)]
 pub trait VariableType: Identified {
     #[doc(hidden)]
     const ONLY_THE_DERIVE_IMPLEMENTS_THIS: ();
@@ -95,7 +109,10 @@ pub trait VariableType: Identified {
 /// Arrows from one container to another.
 ///
 /// Implement it with [`#[derive(LinkType)]`](macro@crate::LinkType).
-#[diagnostic::on_unimplemented(note = "put `#[derive(LinkType)]` on `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a link type",
+    label = "expected a value of your own type, such as `Packet` for `#[derive(LinkType)] struct Packet;`"
+)]
 pub trait LinkType: Valued {
     #[doc(hidden)]
     const ONLY_THE_DERIVE_IMPLEMENTS_THIS: ();

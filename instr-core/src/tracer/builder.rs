@@ -7,6 +7,7 @@ use instr_trace::journal::Output;
 use instr_trace::options::{Compute, FormatName, Settings, TiDialect};
 use instr_trace::output::plan;
 
+use crate::Seconds;
 use crate::record::{SimClock, SimTime};
 
 /// Describes a [`Tracer`](crate::Tracer). Nothing is checked or created before [`start`](Self::start).
@@ -54,12 +55,12 @@ impl Builder {
         self
     }
 
-    /// Takes simulated times, in seconds, from a simulator that can be asked for them.
+    /// Takes simulated times from a simulator that can be asked for them.
     ///
     /// `now` is called for every record, on the thread that makes it, and what it records itself is
     /// left out. It isn't called at the finish, so the trace ends with its last record.
-    pub fn clock_fn(mut self, now: impl Fn() -> f64 + Send + Sync + 'static) -> Self {
-        self.clock = Some(SimTime::Function(Arc::new(now)));
+    pub fn clock_fn<T: Seconds>(mut self, now: impl Fn() -> T + Send + Sync + 'static) -> Self {
+        self.clock = Some(SimTime::Function(Arc::new(move || now().into_seconds())));
         self
     }
 

@@ -4,6 +4,7 @@ use instr_trace::journal::Kind;
 use instr_trace::model::{Color, Origin, TypeId, TypeKind, ValueId};
 
 use super::Tracer;
+use crate::Seconds;
 use crate::record::{Container, NamedStateType, NamedVariable, Wanted};
 use crate::registry::{ContainerType, id_of};
 
@@ -63,11 +64,11 @@ impl Tracer {
         }
     }
 
-    /// Like [`mark`](Self::mark), at `seconds` whatever the clock says.
+    /// Like [`mark`](Self::mark), at `time` whatever the clock says.
     #[track_caller]
-    pub fn mark_at(&self, seconds: f64, mark: &str, value: &str) {
+    pub fn mark_at(&self, time: impl Seconds, mark: &str, value: &str) {
         if let Some(value) = self.mark_value(mark, value, Color::WHITE) {
-            self.handle().at(seconds).record(Kind::Event, value.0, &[]);
+            self.handle().at(time.into_seconds()).record(Kind::Event, value.0, &[]);
         }
     }
 

@@ -8,7 +8,9 @@ use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Expr, Ident, LitStr, Token, parse_quote};
 
+use super::field_list::{self, ListedField};
 use super::function::Function;
+use super::mistakes::{refuse_keyed_state, refuse_unknown};
 use super::sources::{self, Source};
 use super::tokens::{find_ret, has_word};
 use crate::errors::{Errors, nearest};
@@ -23,8 +25,8 @@ pub enum Flavor {
     Scope,
 }
 
-const COMMON_KEYS: [&str; 8] =
-    ["extra", "container", "category", "time", "end_time", "when", "color", "crate"];
+const COMMON_KEYS: [&str; 9] =
+    ["fields", "extra", "container", "category", "time", "end_time", "when", "color", "crate"];
 
 pub enum State {
     Named {
@@ -33,7 +35,7 @@ pub enum State {
         /// Whether the name is the function's, so that other functions may have it by chance.
         is_implicit: bool,
     },
-    /// A value of a derived type.
+    /// A value of a derived type. In a scope, it may also be text.
     Typed(Box<Expr>),
 }
 
@@ -44,6 +46,7 @@ pub struct Arguments {
     /// Whether it has no operation, though its name or its parameters suggest one.
     pub resembles_operation: bool,
     pub sources: Vec<(Field, Source)>,
+    pub fields: Vec<ListedField>,
     pub extra: Option<Expr>,
     pub container: Option<Expr>,
     pub category: Option<Expr>,
@@ -64,12 +67,12 @@ impl Arguments {
         let (mut leading, mut arguments) = errors.keep(split.parse2(tokens))?;
         if flavor != Flavor::MpiCall {
             refuse_keyed_state(&mut leading, &mut arguments, errors);
-            refuse_fields(&mut arguments, errors);
         }
         let mut known = COMMON_KEYS.to_vec();
         if flavor == Flavor::MpiCall {
             known.extend(["state", "op"].into_iter().chain(Field::all_keys()));
         }
+        refuse_unknown(&mut arguments, &known, errors);
         let mut keys = Keys::new(arguments, &known, errors);
         let (state, operation) = match function {
             Some(function) if flavor == Flavor::MpiCall => {
@@ -80,6 +83,7 @@ impl Arguments {
         let [extra, container, category, time, end_time, when] =
             ["extra", "container", "category", "time", "end_time", "when"]
                 .map(|key| keys.expression(key, errors));
+        let fields = keys.list("fields", errors).map(|list| field_list::parse(list, errors));
         let krate = keys.krate(errors);
         let when = when.or_else(|| completion_flag(operation?, function?, &krate));
         let sources =
@@ -93,6 +97,7 @@ impl Arguments {
             operation,
             resembles_operation,
             sources: sources.unwrap_or_default(),
+            fields: fields.unwrap_or_default(),
             extra,
             container,
             category,
@@ -110,7 +115,18 @@ impl Arguments {
         find_ret(expression.to_token_stream()).filter(|_| self.flavor != Flavor::Scope)
     }
 
+    /// The `fields` that are read before the body, and those that mention `ret`.
+    pub fn fields_by_end(&self) -> (Vec<&ListedField>, Vec<&ListedField>) {
+        self.fields.iter().partition(|field| self.ret_in(&field.value).is_none())
+    }
+
     fn check(&self, errors: &mut Errors) {
+        if let Some(extra) = self.extra.as_ref().filter(|_| !self.fields.is_empty()) {
+            errors.at(extra, "`extra` and `fields` both give the extra data; put all of it in one");
+        }
+        let (at_entry, at_exit) = self.fields_by_end();
+        field_list::check_room(at_entry, self.operation.map_or(0, Operation::paje_fields), errors);
+        field_list::check_room(at_exit, 0, errors);
         if let (Some(category), Flavor::Scope) = (&self.category, self.flavor) {
             errors.at(
                 category,
@@ -169,36 +185,13 @@ pub fn is_skip(arguments: &TokenStream) -> bool {
 
 /// Splits off a leading value that has no key.
 pub fn split(input: ParseStream<'_>) -> syn::Result<(Option<Expr>, Vec<Argument>)> {
-    let starts_with_key =
-        input.peek(Ident::peek_any) && input.peek2(Token![=]) && !input.peek2(Token![==]);
+    let starts_with_key = Argument::is_list(input)
+        || input.peek(Ident::peek_any) && input.peek2(Token![=]) && !input.peek2(Token![==]);
     let leading = (!starts_with_key && !input.is_empty()).then(|| input.parse()).transpose()?;
     if leading.is_some() && !input.is_empty() {
         input.parse::<Token![,]>()?;
     }
     Ok((leading, Punctuated::<_, Token![,]>::parse_terminated(input)?.into_iter().collect()))
-}
-
-/// Those who know `#[mpi_call]` or other tracers will try `state = …` and `name = …`.
-fn refuse_keyed_state(
-    leading: &mut Option<Expr>,
-    arguments: &mut Vec<Argument>,
-    errors: &mut Errors,
-) {
-    for argument in
-        arguments.extract_if(.., |argument| argument.key == "state" || argument.key == "name")
-    {
-        let key = argument.key;
-        errors.at(&key, format!("the state comes first and has no key; remove `{key} =`"));
-        *leading = leading.take().or(argument.value);
-    }
-}
-
-fn refuse_fields(arguments: &mut Vec<Argument>, errors: &mut Errors) {
-    let is_field = |key: &Ident| Field::all_keys().chain(["op"]).any(|field| key == field);
-    for Argument { key, .. } in arguments.extract_if(.., |argument| is_field(&argument.key)) {
-        errors
-            .at(&key, format!("`{key}` belongs to an operation; use `#[mpi_call]` on a function"));
-    }
 }
 
 fn plain_state(
@@ -224,7 +217,7 @@ fn plain_state(
     if let Some(color) = keys.take("color") {
         errors.at(
             color.key,
-            "this state has its colour from its type; put `#[instr(color = …)]` there",
+            "only a string literal takes a colour here; put `#[instr(color = …)]` on a state type",
         );
     }
     State::Typed(Box::new(leading))

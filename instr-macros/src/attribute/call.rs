@@ -46,10 +46,19 @@ impl<'a> Call<'a> {
         let [guard, entered, fields] = ["guard", "entered", "fields"].map(local);
         let class = self.class();
         let is_timed = arguments.time.is_some() || arguments.end_time.is_some();
-        let mut begin = if class.is_none() && gathering.entry.is_empty() && !is_timed {
-            quote!(#guard.begin(&__INSTR_SITE, #slot);)
+        let (statements, is_scope) = (&gathering.entry, arguments.flavor == Flavor::Scope);
+        let mut begin = if class.is_none() && statements.is_empty() && !is_timed {
+            let begin = if is_scope { quote!(begin_scope) } else { quote!(begin) };
+            quote!(#guard.#begin(&__INSTR_SITE, #slot);)
+        } else if is_scope {
+            quote! {
+                if let #private::Some(mut #fields) = #guard.locate_scope(&__INSTR_SITE, #slot, #is_timed) {
+                    #statements
+                    #guard.enter_scope(&__INSTR_SITE, &mut #fields);
+                }
+            }
         } else {
-            let (class, statements) = (class.unwrap_or(quote!(State)), &gathering.entry);
+            let class = class.unwrap_or(quote!(State));
             quote! {
                 if let #private::Some(mut #fields) = #guard.locate(&__INSTR_SITE, #slot, #private::CallClass::#class, #is_timed) {
                     #statements
@@ -172,7 +181,8 @@ impl<'a> Call<'a> {
         let register = krate.register("INSTR_SITES");
         let named = matches!(arguments.state, State::Named { is_implicit: true, .. })
             .then(|| quote!(.named_after(&|| {})));
-        quote!(#register static __INSTR_SITE: #private::Site = #site #named;)
+        let scope = (arguments.flavor == Flavor::Scope).then(|| quote!(.of_scope()));
+        quote!(#register static __INSTR_SITE: #private::Site = #site #named #scope;)
     }
 
     /// Statements that leave the attribute's container in the local `container`, and enter it.
@@ -194,13 +204,21 @@ impl<'a> Call<'a> {
         local_at("container", &self.arguments.container)
     }
 
+    /// The state, as its slot or as a `ScopeState`.
     fn slot(&self) -> TokenStream {
-        let State::Typed(value) = &self.arguments.state else { return quote!(&__INSTR_SITE.slot) };
-        let (private, value, container) =
-            (self.arguments.krate.private(), borrowed(value), self.container());
-        match self.arguments.container {
-            None => quote!(#private::state_slot(#value)),
-            Some(_) => quote!(#private::state_slot_on(#container, #value)),
+        let (private, is_scope) =
+            (self.arguments.krate.private(), self.arguments.flavor == Flavor::Scope);
+        let value = match &self.arguments.state {
+            State::Typed(value) => borrowed(value),
+            _ if is_scope => return quote!(#private::ScopeState::Registered(&__INSTR_SITE.slot)),
+            State::Named { .. } => return quote!(&__INSTR_SITE.slot),
+        };
+        let container = self.container();
+        match (is_scope, &self.arguments.container) {
+            (false, None) => quote!(#private::state_slot(#value)),
+            (false, Some(_)) => quote!(#private::state_slot_on(#container, #value)),
+            (true, None) => quote!(#private::scope_state(#value)),
+            (true, Some(_)) => quote!(#private::scope_state_on(#container, #value)),
         }
     }
 

@@ -6,6 +6,7 @@ use quote::quote;
 use syn::Expr;
 
 use super::arguments::{Arguments, Flavor};
+use super::field_list;
 use super::routes::{probed, typed};
 use super::sources::Source;
 use super::tokens::{borrowed, local, local_at};
@@ -54,6 +55,11 @@ impl Gathering {
             // What is known only at the end goes on a line that no operation adds to.
             let operation = arguments.operation.filter(|_| ret.is_none());
             all.add(ret, extra_data(extra, operation.map_or(0, Operation::paje_fields), krate));
+        }
+        let (at_entry, at_exit) = arguments.fields_by_end();
+        for listed in [at_entry, at_exit].iter().filter(|listed| !listed.is_empty()) {
+            let list = field_list::expand(listed, krate);
+            all.add(arguments.ret_in(&listed[0].value), quote!(#fields.extra(&#list);));
         }
         all
     }

@@ -6,10 +6,12 @@ mod body;
 mod call;
 mod entry_point;
 mod expand;
+mod field_list;
 mod fields;
 mod function;
 mod futures;
 mod methods;
+mod mistakes;
 mod precedence;
 mod returns;
 mod routes;
@@ -22,6 +24,7 @@ use quote::{ToTokens, quote};
 
 pub use arguments::Flavor;
 pub use entry_point::entry_point;
+pub use field_list::fields;
 pub use scope::scope;
 
 use crate::errors::Errors;

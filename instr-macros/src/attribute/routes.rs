@@ -45,6 +45,9 @@ fn route(field: Field, name: &str, krate: &Krate) -> Route {
             "number",
             Reader::One(quote!(#krate::mpi::ToRequest::to_request), "request"),
         ),
+        Field::Message => {
+            ("MessageId", "number", Reader::One(quote!(#private::message_id), "message"))
+        }
         Field::BytesTo => ("BytesTo", "numbers", Reader::List(quote!(#private::Sizes))),
         Field::Requests => ("Request", "numbers", Reader::List(quote!(#private::Ids))),
         Field::Flops => {

@@ -27,10 +27,18 @@ pub fn find(
     let fields: Vec<Field> = operation.iter().flat_map(|operation| operation.fields()).collect();
     let is_spelled_out = fields.iter().flat_map(|field| field.keys()).any(|key| keys.has(key));
     let is_known = errors.is_empty();
+    let has_id = keys.has("message");
     let mut sources = Vec::new();
     for (&field, operation) in fields.iter().zip(std::iter::repeat(operation).flatten()) {
         let source = match from_key(field, &mut keys, errors) {
             Some(given) => given,
+            // An id is enough to pair a message, which may be a job with no size.
+            None if has_id
+                && operation.needs.contains(&field)
+                && parameters(field, function).is_empty() =>
+            {
+                any_peer(field)
+            }
             // A slip in a key is reported once, not again as a missing field.
             None => from_parameters(field, operation, is_spelled_out && is_known, function, errors),
         };
@@ -84,6 +92,17 @@ fn from_key(field: Field, keys: &mut Keys, errors: &mut Errors) -> Option<Option
     Some(first.into_value(errors).map(|value| Source::Typed { name, value: Box::new(value) }))
 }
 
+/// The function's parameters that have one of the field's names.
+fn parameters(field: Field, function: &Function) -> Vec<Parameter> {
+    field.parameters().iter().flat_map(|name| function.parameters(name)).collect()
+}
+
+/// A wildcard, if the field is a peer.
+fn any_peer(field: Field) -> Option<Source> {
+    let value = syn::parse_quote!(::core::option::Option::<::core::primitive::usize>::None);
+    matches!(field, Field::Dst | Field::Src).then(|| Source::Typed { name: String::new(), value })
+}
+
 fn from_parameters(
     field: Field,
     operation: &Operation,
@@ -91,8 +110,7 @@ fn from_parameters(
     function: &Function,
     errors: &mut Errors,
 ) -> Option<Source> {
-    let candidates: Vec<Parameter> =
-        field.parameters().iter().flat_map(|name| function.parameters(name)).collect();
+    let candidates = parameters(field, function);
     let is_needed = operation.needs.contains(&field);
     let strict = strict || field == Field::Action;
     match candidates.as_slice() {

@@ -107,6 +107,7 @@ const HARMLESS: &[&str] = &[
     "env",
     "eprint",
     "eprintln",
+    "fields",
     "file",
     "format",
     "format_args",

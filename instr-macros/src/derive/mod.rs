@@ -9,7 +9,7 @@ use quote::quote;
 use syn::DeriveInput;
 
 pub use plain::plain;
-pub use structured::{Structure, structured};
+pub use structured::{MAX_EXTRA_FIELDS, Structure, structured};
 pub use trace_type::{Kind, trace_type};
 
 use crate::errors::Errors;

@@ -12,7 +12,7 @@ use crate::keys::Keys;
 use crate::krate::Krate;
 
 /// A Paje line holds 20 tokens, of which a state's own take 5.
-const MAX_EXTRA_FIELDS: usize = 15;
+pub const MAX_EXTRA_FIELDS: usize = 15;
 /// A rooted collective adds `Size`, `Comm` and `Root`.
 const MAX_OPERATION_FIELDS: usize = 3;
 
@@ -142,7 +142,7 @@ fn expand(
 
         impl #generics #private::Structured for #ident #arguments #bounds {
             #[inline]
-            fn instr_layout() -> &'static #private::LayoutInfo {
+            fn instr_layout(&self) -> &'static #private::LayoutInfo {
                 &__INSTR_LAYOUT
             }
 

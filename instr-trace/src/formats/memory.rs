@@ -40,11 +40,12 @@ impl Collector {
                     states[index].extra.extend(as_text(extra));
                 }
             }
-            Event::Instant { container, value } => {
+            Event::Instant { container, value, extra } => {
                 events.push(captured::Event {
                     name: value.name().into(),
                     container: container.name().into(),
                     time,
+                    extra: as_text(extra).collect(),
                 });
             }
             Event::Variable { container, name, value } => {
@@ -58,8 +59,14 @@ impl Collector {
             Event::LinkStart(link) => {
                 let collected = self.link(link);
                 (collected.start, collected.bytes) = (time, link.bytes);
+                // At one instant, the end may have come first.
+                collected.extra.splice(..0, as_text(link.extra));
             }
-            Event::LinkEnd(link) => self.link(link).end = time,
+            Event::LinkEnd(link) => {
+                let collected = self.link(link);
+                collected.end = time;
+                collected.extra.extend(as_text(link.extra));
+            }
             Event::Create(_) | Event::Destroy(_) => {}
         }
     }
@@ -70,7 +77,15 @@ impl Collector {
             let [name, from, to] =
                 [link.value.name(), link.from.name(), link.to.name()].map(String::from);
             self.links.insert(key, links.len());
-            links.push(Link { name, from, to, start: 0.0, end: 0.0, bytes: None });
+            links.push(Link {
+                name,
+                from,
+                to,
+                start: 0.0,
+                end: 0.0,
+                bytes: None,
+                extra: Vec::new(),
+            });
             links.len() - 1
         });
         &mut links[index]

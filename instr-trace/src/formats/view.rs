@@ -45,11 +45,13 @@ pub enum Event<'a> {
         container: ContainerRef<'a>,
         /// Which event.
         value: Value<'a>,
+        /// Its data.
+        extra: ExtraData<'a>,
     },
     /// A variable changes.
     #[non_exhaustive]
     Variable {
-        /// Affected.
+        /// The container that has the variable.
         container: ContainerRef<'a>,
         /// The variable's name.
         name: &'a str,
@@ -123,9 +125,11 @@ pub struct Link<'a> {
     pub key: u64,
     /// The size of what it carries, if its start tells.
     pub bytes: Option<u64>,
+    /// The data that was given at this end.
+    pub extra: ExtraData<'a>,
 }
 
-/// The extra data of a state, which may have no field.
+/// The extra data of a state, an event or an end of a link, which may have no field.
 #[derive(Clone, Copy)]
 pub struct ExtraData<'a>(&'a Catalog, Option<Data<'a>>);
 
@@ -145,12 +149,13 @@ impl<'a> Event<'a> {
     pub(crate) fn of(event: &model::Event<'a>, catalog: &'a Catalog) -> Option<Self> {
         let (place, named) =
             (|id| ContainerRef(catalog, id), |id| Value(catalog, &catalog.values[id]));
-        let link = |arrow: &Arrow| Link {
+        let link = |arrow: &Arrow, data| Link {
             value: named(arrow.value),
             from: place(arrow.from),
             to: place(arrow.to),
             key: arrow.number,
             bytes: arrow.bytes(),
+            extra: ExtraData(catalog, data),
         };
         Some(match *event {
             model::Event::Create(container) => Self::Create(place(container)),
@@ -166,16 +171,22 @@ impl<'a> Event<'a> {
                 type_name: &catalog.types[state_type].name,
                 extra: ExtraData(catalog, data),
             },
-            model::Event::Instant { container, value, .. } => {
-                Self::Instant { container: place(container), value: named(value) }
-            }
+            model::Event::Instant { container, value, data } => Self::Instant {
+                container: place(container),
+                value: named(value),
+                extra: ExtraData(catalog, data),
+            },
             model::Event::Variable { container, variable, value, .. } => Self::Variable {
                 container: place(container),
                 name: &catalog.types[variable].name,
                 value,
             },
-            model::Event::LinkStart(arrow, _) => Self::LinkStart(link(arrow)),
-            model::Event::LinkEnd(arrow, _) => Self::LinkEnd(link(arrow)),
+            model::Event::LinkStart(arrow, records) => {
+                Self::LinkStart(link(arrow, records.and_then(|it| it.data[0])))
+            }
+            model::Event::LinkEnd(arrow, records) => {
+                Self::LinkEnd(link(arrow, records.and_then(|it| it.data[1])))
+            }
             model::Event::Replay(..) | model::Event::Note(_) | model::Event::Wait { .. } => {
                 return None;
             }

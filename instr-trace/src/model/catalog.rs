@@ -24,8 +24,8 @@ pub enum TypeKind {
     Link,
 }
 
-/// What a field of extra data holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a field of extra data holds. Each kind can stand for the values of the earlier ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FieldKind {
     /// A signed or an unsigned integer.
     Integer,
@@ -96,6 +96,8 @@ pub struct SiteDef {
     pub operation: Option<&'static Operation>,
     /// The place in the program that called a real MPI function.
     pub caller: super::Caller,
+    /// Whether it is a `scope!`, whose guard may be dropped at any time.
+    pub is_scope: bool,
 }
 
 impl SiteDef {
@@ -118,6 +120,11 @@ pub struct LayoutDef {
     pub on_demand: bool,
     /// Its fields, in order.
     pub fields: Vec<FieldDef>,
+}
+
+impl LayoutDef {
+    /// The name of a layout that no struct declares. The kinds of its fields follow from the values.
+    pub const UNTYPED: &str = "fields(…)";
 }
 
 /// One field of extra data.

@@ -72,7 +72,7 @@ pub enum Event<'a> {
         /// What it is after the change.
         value: f64,
     },
-    /// The start of an arrow, with its records if it was read from a file.
+    /// The start of an arrow, with its records if it has extra data or was read from a file.
     LinkStart(&'a Arrow, Option<&'a LinkRecords<'a>>),
     /// The end of an arrow.
     LinkEnd(&'a Arrow, Option<&'a LinkRecords<'a>>),
@@ -122,14 +122,15 @@ pub struct Arrow {
     pub message: Option<Message>,
 }
 
-/// What the two records of a link in a file say, beyond its [`Arrow`].
+/// What the two records of a link say, beyond its [`Arrow`].
 #[derive(Clone, Copy, Debug)]
 pub struct LinkRecords<'a> {
     /// The container that the link is listed under.
     pub owner: ContainerId,
-    /// Its key.
-    pub key: &'a str,
-    /// The extra fields of its start and of its end.
+    /// Its key, if it was read from a file.
+    pub key: Option<&'a str>,
+    /// The extra fields of its start and of its end. A writer may only look at those of the end
+    /// that it is given.
     pub data: [Option<Data<'a>>; 2],
     /// How many events came before its start, and before its end.
     pub positions: [u64; 2],

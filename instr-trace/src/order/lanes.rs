@@ -109,8 +109,12 @@ impl Lanes {
             let last = self.elsewhere.get(&task_id).and_then(|lanes| lanes.last().copied());
             last.into_iter().chain([0]).find(|&lane| self.lanes[lane].belongs_to(task_id))
         };
-        let free = || self.lanes[0].calls.is_empty().then_some(0).or(self.free.first().copied());
-        on_top(task_id).or_else(|| on_top(parent)).or_else(free)
+        on_top(task_id).or_else(|| on_top(parent)).or_else(|| self.free_lane())
+    }
+
+    /// The lowest lane that has no open call.
+    pub fn free_lane(&self) -> Option<usize> {
+        self.lanes[0].calls.is_empty().then_some(0).or(self.free.first().copied())
     }
 
     pub fn add(&mut self, container: ContainerId) -> usize {

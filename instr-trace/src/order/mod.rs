@@ -8,6 +8,7 @@ mod idle;
 mod lanes;
 mod lifetimes;
 mod outlet;
+mod overlaps;
 mod placement;
 mod polls;
 mod selection;

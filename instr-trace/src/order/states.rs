@@ -86,9 +86,20 @@ impl States {
     /// The number of the lane for the context's next call, which must follow.
     #[inline(always)]
     pub fn choose_lane(&mut self, out: &mut Outlet<'_>, context: Context) -> io::Result<usize> {
+        self.lane_by(out, context.container, |lanes| lanes.choose(context.task_id, context.parent))
+    }
+
+    /// The lane that `choose` gives, or else a new one.
+    #[inline(always)]
+    pub fn lane_by(
+        &mut self,
+        out: &mut Outlet<'_>,
+        container: ContainerId,
+        choose: impl FnOnce(&Lanes) -> Option<usize>,
+    ) -> io::Result<usize> {
         let lane_type = self.lane_type;
-        let lanes = self.lanes(context.container);
-        Ok(match lanes.choose(context.task_id, context.parent) {
+        let lanes = self.lanes(container);
+        Ok(match choose(lanes) {
             Some(index) => index,
             None => {
                 let (parent, number) = (lanes.lanes[0].container, lanes.lanes.len());
@@ -198,7 +209,7 @@ impl States {
         &mut self,
         out: &mut Outlet<'_>,
         container: ContainerId,
-        (value, site): (ValueId, SiteId),
+        Beginning { value, site, data, .. }: Beginning<'_>,
         set: bool,
         shown: bool,
     ) -> io::Result<()> {
@@ -211,7 +222,7 @@ impl States {
         if !shown {
             return Ok(());
         }
-        out.emit(&Event::Push { container, value, set, operation: None, data: None })
+        out.emit(&Event::Push { container, value, set, operation: None, data })
     }
 
     /// Ends the last state that a handle began.
@@ -221,6 +232,7 @@ impl States {
         container: ContainerId,
         state_type: TypeId,
         site: SiteId,
+        ending: Ending<'_>,
     ) -> io::Result<()> {
         let stack = self.lanes(container).lanes[0].stack(state_type);
         let Some(index) = stack.iter().rposition(|frame| frame.manual) else {
@@ -231,7 +243,7 @@ impl States {
             });
             return Ok(());
         };
-        out.remove((container, state_type), stack, index, Ending::default())?;
+        out.remove((container, state_type), stack, index, ending)?;
         self.rest_if_idle(container);
         Ok(())
     }

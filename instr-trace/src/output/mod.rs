@@ -162,6 +162,7 @@ fn survey<'a>(
         Timeline::new(reader, &manifest.catalog, &mut survey.visitor(&manifest.catalog))?;
     findings.merge(survey.take_findings(manifest));
     timeline.report_damage(findings);
+    survey.field_kinds.apply(&mut manifest.catalog);
     if let Some(shown) = survey.shown_values.take() {
         namesakes::shorten_names(&mut manifest.catalog, &shown);
     }

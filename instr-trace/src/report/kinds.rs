@@ -110,7 +110,7 @@ problem_kinds! {
     /// A link ends before it starts.
     BackwardLink: Problem, "check the times and the keys of its ends";
     /// `pop_state` found no state to end.
-    EmptyStack: Problem, "call it once for each `push_state` or `set_state`";
+    EmptyStack: Problem, "call it once for each `push_state`, `set_state` or `start_state`";
     /// A state ended before one that began inside it, which is cut in two.
     OverlappingStates: Problem, "end the inner state first, or give it a state type of its own";
     /// A container's time went back, wasn't a number or was beyond 1e29 s, and is clamped.

@@ -22,6 +22,7 @@ mod waits;
 mod replay;
 
 // What they share.
+mod field_kinds;
 mod groups;
 mod match_table;
 mod open_calls;

@@ -76,6 +76,7 @@ pub(super) enum Mark {
     Overlapped,
     /// A send that a replay must not wait for.
     Buffered,
+    /// A receive from any rank, or an identified send to any.
     AnySource,
     AnyTag,
     /// Its other end, or all the other members, were found.
@@ -94,6 +95,8 @@ pub(super) enum Mark {
     Freed,
     /// A probe that found a message.
     Found,
+    /// An end of a message that has an id. Until it is paired, that is its `number`.
+    Identified,
     /// A part of a real MPI call, which gets its wait.
     Part,
 }
@@ -195,6 +198,14 @@ impl Step {
 
     pub fn is_wildcard(&self) -> bool {
         self.is(Mark::AnySource) || self.is(Mark::AnyTag)
+    }
+
+    /// Has a message's end paired by `id`, if one is given.
+    pub fn identify(&mut self, id: Option<u64>) {
+        if let Some(id) = id {
+            self.number = id;
+            self.mark(Mark::Identified, true);
+        }
     }
 
     pub fn mark(&mut self, mark: Mark, set: bool) {

@@ -3,6 +3,7 @@
 use std::io;
 
 use super::TaskSet;
+use super::field_kinds::FieldKinds;
 use crate::journal::{Batch, Flag, Key, Kind, Manifest, Nesting, Record, Visitor, fields_in};
 use crate::model::{
     Behavior, Catalog, ContainerId, IdVec, Operation, SiteId, Time, ValueId, built_in,
@@ -40,6 +41,11 @@ pub(crate) struct Survey {
     pub resumed_spans: TaskSet,
     /// Which values are shown as states. It is only worked out if some function has namesakes.
     pub shown_values: Option<IdVec<ValueId, bool>>,
+    /// Whether any state comes from a `scope!`.
+    pub has_scopes: bool,
+    pub field_kinds: FieldKinds,
+    /// Whether the program has a `scope!`, and none has been seen yet.
+    looks_for_scopes: bool,
     has_given_times: bool,
     findings: Findings,
 }
@@ -57,6 +63,9 @@ impl Visitor for Surveyor<'_> {
     fn batch(&mut self, batch: Batch<'_>) -> io::Result<()> {
         if let Some(shown) = &mut self.0.shown_values {
             batch.transitions.iter().for_each(|transition| shown[transition.value] = true);
+        }
+        if self.0.looks_for_scopes {
+            batch.transitions.iter().for_each(|it| self.0.see_site(it.site, self.1));
         }
         let last_start = batch.transitions.iter().rfind(|transition| !transition.is_end);
         let mut telling =
@@ -91,14 +100,26 @@ impl Survey {
             has_waits: false,
             has_polls: false,
             resumed_spans: TaskSet::default(),
+            has_scopes: false,
+            field_kinds: FieldKinds::new(catalog),
+            looks_for_scopes: catalog.sites.iter().any(|(_, site)| site.is_scope),
             has_given_times: false,
             findings: Findings::default(),
         }
     }
 
     #[inline(always)]
+    fn see_site(&mut self, site: SiteId, catalog: &Catalog) {
+        if self.looks_for_scopes && catalog.sites[site].is_scope {
+            (self.has_scopes, self.looks_for_scopes) = (true, false);
+        }
+    }
+
+    #[inline(always)]
     fn see(&mut self, record: &Record<'_>, catalog: &Catalog) {
         let Record { kind, head, time, context, .. } = *record;
+        self.see_site(head.site(), catalog);
+        self.field_kinds.see(record.payload);
         let used = &mut self.uses[context.container];
         used.first = used.first.min(time);
         if kind != Kind::Work {

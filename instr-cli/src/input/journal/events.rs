@@ -162,11 +162,12 @@ impl<'a, 'log> Adapter<'a, 'log> {
                 let calls = call.map_or(1, |call| call.calls);
                 self.tracks.pop_call(time, track, extra, Ending { calls, dependency, site })
             }
-            Event::Instant { container, value, .. } => {
+            Event::Instant { container, value, data } => {
                 let Some(track) = self.track(container, kind_of(value), TypeKind::Event) else {
                     return Ok(());
                 };
-                self.tracks.instant(time, track, value, None)
+                let extra = self.extra(data, Added::default(), catalog, &mut values);
+                self.tracks.instant(time, track, value, extra)
             }
             Event::Variable { container, variable, change, amount, .. } => {
                 let Some(track) = self.track(container, variable, TypeKind::Variable) else {
@@ -174,8 +175,12 @@ impl<'a, 'log> Adapter<'a, 'log> {
                 };
                 self.tracks.update(time, track, change, amount)
             }
-            Event::LinkStart(arrow, _) => self.link(catalog, time, Side::Start, arrow),
-            Event::LinkEnd(arrow, _) => self.link(catalog, time, Side::End, arrow),
+            Event::LinkStart(arrow, records) => {
+                self.link(catalog, time, Side::Start, arrow, records.and_then(|it| it.data[0]))
+            }
+            Event::LinkEnd(arrow, records) => {
+                self.link(catalog, time, Side::End, arrow, records.and_then(|it| it.data[1]))
+            }
             Event::Note(note) => {
                 let ours = match note {
                     Note::Stuck(stuck) => self.ours(stuck.container).map(|container| {
@@ -198,6 +203,7 @@ impl<'a, 'log> Adapter<'a, 'log> {
         time: f64,
         side: Side,
         arrow: &Arrow,
+        data: Option<Data<'_>>,
     ) -> Result<(), Refusal> {
         let Arrow { value, from, to, message, .. } = *arrow;
         let track = self.track(ContainerId::ROOT, catalog.values[value].owner, TypeKind::Link);
@@ -211,7 +217,7 @@ impl<'a, 'log> Adapter<'a, 'log> {
             .map(|message| FieldValue::Double(as_written(message.posted).seconds()));
         let (added, mut values) =
             ([bytes.map(FieldValue::Unsigned), None, None, posted], Values::new());
-        let extra = self.extra(None, added, catalog, &mut values);
+        let extra = self.extra(data, added, catalog, &mut values);
         let key = self.keys.of(arrow, catalog).as_bytes();
         self.tracks.link(time, track, Half { side, container, value, key, extra })
     }

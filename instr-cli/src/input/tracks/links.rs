@@ -160,7 +160,7 @@ impl Tracks<'_, '_> {
                 message: None,
             };
             let positions = ends.map(|end| end.position);
-            let records = LinkRecords { owner, key: &decode(key), data, positions };
+            let records = LinkRecords { owner, key: Some(&decode(key)), data, positions };
             self.emit(start.time, &Event::LinkStart(&arrow, Some(&records)))?;
             self.emit(end.time, &Event::LinkEnd(&arrow, Some(&records)))
         })

@@ -1,7 +1,7 @@
 //! `Extra` and `Action` structs, and how their fields become values.
 
 use std::borrow::Cow;
-use std::fmt::{Display, Write};
+use std::fmt::{Arguments, Display, Write};
 use std::num::NonZero;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -12,12 +12,12 @@ use instr_trace::model::{FieldKind, FieldValue};
 
 use crate::registry::LayoutInfo;
 
-/// Data that a state carries.
+/// Data that a state, an event or a link carries.
 ///
-/// Implement it with [`#[derive(Extra)]`](macro@crate::Extra).
+/// Implement it with [`#[derive(Extra)]`](macro@crate::Extra), or write [`fields!`](crate::fields).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not extra data",
-    note = "extra data is a struct with `#[derive(Extra)]`"
+    note = "extra data is a struct with `#[derive(Extra)]`, or `fields!(name = value)`"
 )]
 pub trait Extra: Structured {
     #[doc(hidden)]
@@ -44,15 +44,15 @@ impl<T: Action> Action for &T {
 /// A struct with a registered layout. Being out of users' reach, it seals `Extra` and `Action`.
 pub trait Structured {
     /// The registered layout.
-    fn instr_layout() -> &'static LayoutInfo;
+    fn instr_layout(&self) -> &'static LayoutInfo;
 
     /// Writes one value for each of its fields.
     fn instr_write(&self, writer: &mut DataWriter<'_>);
 }
 
 impl<T: Structured> Structured for &T {
-    fn instr_layout() -> &'static LayoutInfo {
-        T::instr_layout()
+    fn instr_layout(&self) -> &'static LayoutInfo {
+        T::instr_layout(self)
     }
 
     fn instr_write(&self, writer: &mut DataWriter<'_>) {
@@ -62,11 +62,18 @@ impl<T: Structured> Structured for &T {
 
 /// Takes the values of a struct's fields.
 pub struct DataWriter<'a> {
-    pub(super) payload: &'a mut Payload,
-    pub(super) key: Key,
+    payload: &'a mut Payload,
+    key: Key,
 }
 
 impl DataWriter<'_> {
+    /// Appends the layout of `data` under the key `layout`, and then its values under `key`.
+    #[inline]
+    pub(crate) fn append(payload: &mut Payload, data: &impl Structured, layout: Key, key: Key) {
+        payload.put_unsigned(layout, data.instr_layout().id().0.into());
+        data.instr_write(&mut DataWriter { payload, key });
+    }
+
     /// Writes a value.
     #[inline]
     pub fn value(&mut self, value: FieldValue<'_>) {
@@ -121,6 +128,7 @@ extra_fields! {
     Float: Duration => |time, out| time.as_secs_f64().write(out);
     Text: bool => |truth, out| out.value(FieldValue::Text(if *truth { "true" } else { "false" }));
     Text: char => |letter, out| out.value(FieldValue::Text(letter.encode_utf8(&mut [0; 4])));
+    Text: Arguments<'_> => |text, out| out.display(text);
     Text: str, String, Cow<'_, str> => |text, out| out.value(FieldValue::Text(text));
 }
 

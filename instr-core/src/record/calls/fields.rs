@@ -6,7 +6,7 @@ use instr_trace::model::{CommunicatorDef, FieldValue, WorldRank};
 
 use crate::mpi::{Communicator, Peer};
 use crate::record::session::{CommunicatorKey, Session};
-use crate::record::{Action, DataWriter, Extra, Structured, thread};
+use crate::record::{Action, DataWriter, Extra, thread};
 use crate::session_id::SessionId;
 
 const NOTHING: Value<'_> = Value::Given(FieldValue::None);
@@ -129,15 +129,10 @@ impl Fields {
     }
 
     pub fn extra(&mut self, extra: &impl Extra) {
-        self.structured(extra, Key::Layout, Key::Data);
+        DataWriter::append(&mut self.payload, extra, Key::Layout, Key::Data);
     }
 
     pub fn action(&mut self, key: Key, action: &impl Action) {
-        self.structured(action, key, Key::ActionData);
-    }
-
-    fn structured<T: Structured>(&mut self, data: &T, layout: Key, key: Key) {
-        self.payload.put_unsigned(layout, T::instr_layout().id().0.into());
-        data.instr_write(&mut DataWriter { payload: &mut self.payload, key });
+        DataWriter::append(&mut self.payload, action, key, Key::ActionData);
     }
 }

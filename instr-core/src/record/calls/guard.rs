@@ -8,19 +8,21 @@ use super::open::OpenCall;
 use crate::record::Fields;
 use crate::record::containers::When;
 use crate::record::session::ReentrantCalls;
-use crate::record::thread::{self, FastCall};
+use crate::record::thread::{self, FastCall, GuardKey};
 use crate::registry::{Site, Slot};
 use crate::session_id::SessionId;
 
 /// Keeps a state open, and ends it when dropped. [`scope!`](crate::scope) gives one.
 #[must_use = "the state ends when this is dropped"]
 pub struct StateGuard {
-    call: Call,
+    pub(super) call: Call,
+    /// Only the guard of a `scope!` has one.
+    pub(super) key: Option<GuardKey>,
 }
 
 /// Every way to end a call leaves `Idle`. Without drop glue, it is built and read in place: moving
 /// it about cost as much as reading the clock.
-enum Call {
+pub(super) enum Call {
     Idle,
     /// A fast-path call whose fields are being worked out.
     Located(FastCall),
@@ -68,7 +70,7 @@ impl StateGuard {
     /// Records nothing.
     #[inline]
     pub const fn idle() -> Self {
-        Self { call: Call::Idle }
+        Self { call: Call::Idle, key: None }
     }
 
     /// Begins a state that has no field and no time of its own.
@@ -93,7 +95,7 @@ impl StateGuard {
     pub fn locate(
         &mut self,
         site: &'static Site,
-        slot: &'static Slot,
+        slot: &Slot,
         class: CallClass,
         timed: bool,
     ) -> Option<Fields> {
@@ -220,6 +222,9 @@ impl StateGuard {
 
     #[inline(never)]
     fn dropped(&mut self) {
+        if let Some(number) = self.give_up_key() {
+            return self.exit_numbered(number);
+        }
         let has_returned = matches!(self.call, Call::Fast { fails_on_drop: false, .. })
             && !std::thread::panicking();
         if !(has_returned && self.try_exit_fast(&[])) {

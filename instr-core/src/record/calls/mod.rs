@@ -10,6 +10,7 @@ mod open_span;
 mod real;
 #[cfg(feature = "__mpi")]
 mod real_thread;
+mod scope;
 #[cfg(feature = "tracing")]
 mod span;
 
@@ -20,6 +21,7 @@ pub use guard::{CallClass, Outcome, StateGuard};
 pub use real::{PartSpan, RealCall};
 #[cfg(feature = "__mpi")]
 pub use real_thread::RealThread;
+pub use scope::ScopeState;
 #[cfg(feature = "tracing")]
 pub(super) use span::Callsites;
 #[cfg(feature = "tracing")]

@@ -146,6 +146,10 @@ impl OpenCall {
         }
     }
 
+    pub fn task_id(&self) -> instr_trace::model::TaskId {
+        self.context.task_id
+    }
+
     pub fn is_skipped(&self) -> bool {
         self.stage == Stage::Skipped
     }

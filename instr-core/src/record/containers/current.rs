@@ -40,7 +40,6 @@ pub fn current() -> Current {
 pub struct Current(Option<Handle>);
 
 impl Current {
-    #[cfg(feature = "tracing")]
     pub(in crate::record) fn into_handle(self) -> Option<Handle> {
         self.0
     }

@@ -9,6 +9,7 @@ mod named;
 mod node;
 pub(super) mod rows;
 mod typed;
+mod with_extra;
 
 pub use current::{Current, Enterable, Entered, Holds, current};
 pub(crate) use current::{EnteredByScope, run_fitting_all};
@@ -21,3 +22,4 @@ pub use named::{NamedStateType, NamedVariable};
 pub(super) use node::{Node, When};
 pub(crate) use rows::give_rows_under;
 pub use typed::Container;
+pub use with_extra::WithExtra;

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use instr_trace::journal::{Kind, Payload};
 
-use crate::record::{Entered, Handle, InContainer};
+use crate::record::{Entered, Extra, Handle, InContainer, Seconds, WithExtra};
 use crate::registry::{
     ChildOf, ContainerType, EndsOn, EventType, LinkType, On, StartsOn, StateType, VariableType,
     id_of, name_of, value_of,
@@ -79,11 +79,16 @@ impl<C: ContainerType> Container<C> {
         InContainer::new(Some(self.handle.clone()), future.into_future())
     }
 
-    /// A handle of the same container whose calls are recorded at `seconds`, whatever the clock
-    /// says.
+    /// A handle of the same container whose calls are recorded at `time`, whatever the clock says.
     #[must_use]
-    pub fn at(&self, seconds: f64) -> Self {
-        Self::new(self.handle.at(seconds))
+    pub fn at(&self, time: impl Seconds) -> Self {
+        Self::new(self.handle.at(time.into_seconds()))
+    }
+
+    /// Gives extra data to the state, the event or the link that is recorded on the result, as in
+    /// `server.with(fields!(id)).event(Dropped)`.
+    pub fn with<E: Extra>(&self, extra: E) -> WithExtra<'_, C, E> {
+        WithExtra { container: self, extra }
     }
 
     /// Begins a state, inside those of its type that are open.
@@ -109,6 +114,36 @@ impl<C: ContainerType> Container<C> {
     #[track_caller]
     pub fn reset_state<S: StateType + On<C>>(&self) {
         self.handle.record(Kind::ResetState, id_of::<S>().0, &[]);
+    }
+
+    /// Begins a state that lasts until the [`end_state`](Self::end_state) with the same type and
+    /// `key` on this container. Such states may end in any order, and get lanes where they overlap.
+    /// If a key is used again, the oldest state ends first.
+    ///
+    /// ```
+    /// #[derive(instr_core::StateType)]
+    /// struct Job;
+    ///
+    /// let builder = instr_core::Tracer::builder().clock(instr_core::SimClock::new());
+    /// let ((), trace) = builder.capture(|tracer| {
+    ///     let server = tracer.rank(0);
+    ///     server.at(0.0).start_state(Job, 1);
+    ///     server.at(1.0).start_state(Job, 2);
+    ///     server.at(10.0).end_state::<Job>(1);
+    ///     server.at(11.0).end_state::<Job>(2);
+    /// })?;
+    /// assert!(trace.states().iter().all(|job| job.end - job.start == 10.0));
+    /// # Ok::<(), instr_core::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn start_state<S: StateType + On<C>>(&self, state: S, key: u64) {
+        self.handle.record_value(Kind::PushState, value_of(&state), Payload::of_state(key).bytes());
+    }
+
+    /// Ends the state of type `S` that [`start_state`](Self::start_state) began with `key`.
+    #[track_caller]
+    pub fn end_state<S: StateType + On<C>>(&self, key: u64) {
+        self.handle.record(Kind::PopState, id_of::<S>().0, Payload::of_state(key).bytes());
     }
 
     /// Records an event.

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 use instr_trace::os::counter::TickSource;
 
@@ -10,6 +11,33 @@ use instr_trace::os::counter::TickSource;
 pub(crate) enum Clock {
     Real(TickSource),
     Simulated(SimTime),
+}
+
+/// A time or a length of time: an `f64` of seconds, or a [`Duration`].
+///
+/// No other number has it, so that the type of a literal such as `1.5` is always inferred. Implement
+/// it for your simulator's own type of time.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a time",
+    note = "give seconds as an `f64`, such as `2.0`, or a `Duration`"
+)]
+pub trait Seconds {
+    /// The number of seconds.
+    fn into_seconds(self) -> f64;
+}
+
+impl Seconds for f64 {
+    #[inline]
+    fn into_seconds(self) -> f64 {
+        self
+    }
+}
+
+impl Seconds for Duration {
+    #[inline]
+    fn into_seconds(self) -> f64 {
+        self.as_secs_f64()
+    }
 }
 
 /// A clock that the program moves, in seconds from 0. Clones show the same time.
@@ -20,7 +48,7 @@ pub(crate) enum Clock {
 /// ```
 /// let clock = instr_core::SimClock::new();
 /// clock.set(2.0);
-/// clock.clone().advance(0.5);
+/// clock.clone().advance(std::time::Duration::from_millis(500));
 /// assert_eq!(clock.now(), 2.5);
 /// ```
 #[derive(Clone, Default)]
@@ -38,15 +66,16 @@ impl SimClock {
         f64::from_bits(self.0.load(Relaxed))
     }
 
-    /// Moves the clock to `seconds`.
+    /// Moves the clock to `time`.
     #[inline]
-    pub fn set(&self, seconds: f64) {
-        self.0.store(seconds.to_bits(), Relaxed);
+    pub fn set(&self, time: impl Seconds) {
+        self.0.store(time.into_seconds().to_bits(), Relaxed);
     }
 
-    /// Moves the clock on by `seconds`.
+    /// Moves the clock on by `step`.
     #[inline]
-    pub fn advance(&self, seconds: f64) {
+    pub fn advance(&self, step: impl Seconds) {
+        let seconds = step.into_seconds();
         _ = self
             .0
             .fetch_update(Relaxed, Relaxed, |now| Some((f64::from_bits(now) + seconds).to_bits()));

@@ -14,8 +14,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Mutex};
 
-pub use clock::SimClock;
 pub(crate) use clock::{Clock, SimTime};
+pub use clock::{Seconds, SimClock};
 pub(super) use declarations::CommunicatorKey;
 pub(crate) use declarations::Wanted;
 use declarations::{Declarations, Tables};

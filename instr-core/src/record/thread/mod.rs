@@ -5,6 +5,7 @@ mod counters;
 mod cpu_time;
 mod fast_path;
 mod lease;
+mod open_guards;
 mod perf;
 mod polls;
 mod scopes;
@@ -30,6 +31,8 @@ use instr_trace::model::{ContainerId, TaskId};
 use instr_trace::os::signals;
 use instr_trace::sync::holds_lock;
 use lease::Lease;
+pub(super) use open_guards::GuardKey;
+use open_guards::OpenGuards;
 pub(crate) use perf::Counter;
 use polls::Real;
 pub(super) use scopes::Scopes;
@@ -129,6 +132,7 @@ pub(super) struct Task {
     pub left_span: Option<TaskId>,
     /// `None` until it makes a `scope!` that has a container.
     pub scopes: Option<Arc<Scopes>>,
+    pub guards: OpenGuards,
 }
 
 /// Which calls a task's own nest in.
@@ -185,6 +189,7 @@ impl Task {
         waiting_children: 0,
         left_span: None,
         scopes: None,
+        guards: OpenGuards::NONE,
     };
 
     /// Whether the guards that are dropped now belong to calls that never return.

@@ -44,6 +44,9 @@ pub(super) fn encode(out: &mut Encoder, definition: &Definition) {
             if let Caller::Addresses(addresses) = &site.caller {
                 out.unsigned(addresses.len() as u64);
                 addresses.iter().for_each(|address| encode_address(out, address));
+            } else if site.is_scope {
+                out.unsigned(0);
+                out.byte(true.into());
             }
         }
         Definition::Layout(layout) => {
@@ -105,6 +108,7 @@ pub(super) fn decode(
             // An entry without the list ends here, or goes on with zeros.
             caller: (input.list(decode_address).filter(|addresses| !addresses.is_empty()))
                 .map_or(Caller::Unknown, Caller::Addresses),
+            is_scope: input.byte().is_some_and(|flag| flag != 0),
         }),
         Tag::Layout => Definition::Layout(LayoutDef {
             name: input.text()?.into(),

@@ -76,6 +76,10 @@ coded! {
         Part = 50,
         /// The call's communication is in its parts.
         HasParts = 51,
+        /// What pairs the start of a state with its end, where states may end in any order.
+        StateKey = 120,
+        /// The id that pairs a send with its receive.
+        MessageId = 121,
         /// A `run` of a simulated rank begins.
         RunBegins = 41,
         /// That `run` ends.
@@ -147,6 +151,13 @@ impl Payload {
     pub fn of_link(key: u64) -> Self {
         let mut payload = Self::default();
         payload.put_unsigned(Key::LinkKey, key);
+        payload
+    }
+
+    /// The payload of the start or the end of a state that has a key.
+    pub fn of_state(key: u64) -> Self {
+        let mut payload = Self::default();
+        payload.put_unsigned(Key::StateKey, key);
         payload
     }
 

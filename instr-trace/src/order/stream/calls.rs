@@ -24,7 +24,13 @@ impl Stream<'_> {
         if !self.computing.shown.remove(&rank) {
             return Ok(());
         }
-        self.states.pop(&mut self.out, rank, self.computing.state_type, SiteId::UNKNOWN)
+        self.states.pop(
+            &mut self.out,
+            rank,
+            self.computing.state_type,
+            SiteId::UNKNOWN,
+            Ending::default(),
+        )
     }
 
     #[inline]

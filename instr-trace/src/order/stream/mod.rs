@@ -1,6 +1,7 @@
 //! Reads the records in order, and hands each to the part that knows what it means.
 
 mod calls;
+mod jobs;
 mod notes;
 mod tasks;
 mod waits;
@@ -14,17 +15,19 @@ use super::computing::Computing;
 use super::idle::IdleGaps;
 use super::lifetimes::{Milestone, Span, milestones};
 use super::outlet::Outlet;
+use super::overlaps::{self, Overlaps};
 use super::placement::{Placement, Relocation};
 use super::selection::Selection;
 use super::states::{Beginning, Ending, States};
 use super::tasks::Tasks;
 use super::variables::Variables;
 use crate::journal::{
-    Batch, Context, Flag, Key, Kind, Manifest, Record, Timeline, Visitor, fields_in,
+    Batch, Context, Flag, Key, Kind, Manifest, Record, Timeline, Visitor, extra_in, fields_in,
 };
-use crate::model::{Arrow, Change, Event, SiteId, Time, built_in};
+use crate::model::{Arrow, Change, ContainerId, Data, Event, LinkRecords, SiteId, Time, built_in};
 use crate::report::{Counts, Findings};
 use crate::resolve::{ContainerUse, Resolved, Survey};
+use jobs::Jobs;
 use notes::Notes;
 use waits::Waits;
 
@@ -48,6 +51,10 @@ pub(crate) fn order(
             (Placement::default(), survey.uses.map(span))
         }
     };
+    let overlaps = match survey.has_scopes {
+        true => overlaps::find(timeline, &manifest.catalog)?,
+        false => Overlaps::default(),
+    };
     let (milestones, end) = milestones(&manifest.catalog, spans, manifest.end);
     let lane_type = manifest.catalog.built_in_type(built_in::LANE).unwrap_or_default();
     let selection = Selection::apply(&manifest.options, &mut manifest.catalog, lane_type);
@@ -57,6 +64,7 @@ pub(crate) fn order(
         idle: IdleGaps::new(manifest, survey, resolved.has_blocking_calls()),
         notes: Notes::new(manifest),
         waits: Waits::new(resolved.wakes.take(), &manifest.catalog),
+        jobs: Jobs::new(overlaps),
         resolved,
         computing: Computing::new(manifest),
         states: States::new(&manifest.catalog, lane_type),
@@ -90,6 +98,7 @@ struct Stream<'a> {
     idle: IdleGaps,
     notes: Notes,
     waits: Waits,
+    jobs: Jobs,
     computing: Computing,
     states: States,
     /// `None` if the journal has no polls.
@@ -145,6 +154,7 @@ impl Stream<'_> {
         if !(self.computing.fills_gaps
             || self.survey.has_migrations
             || self.resolved.replays()
+            || !self.jobs.all_guards_nest()
             || self.idle.is_active())
         {
             self.quiet_until = self.milestones.peek().map_or(Time::MAX, |next| next.time);
@@ -155,20 +165,33 @@ impl Stream<'_> {
         self.idle.see(record, || {
             self.states.depth(container) > usize::from(self.computing.shown.contains(&container))
         });
+        let is_job = self.is_job(record);
+        // Other calls read their own extra data.
+        let is_call = !is_job && (kind == Kind::Enter || kind.is_exit());
+        let extra = (!is_call).then(|| extra_in(record.payload, Key::Layout, Key::Data)).flatten();
+        let data = extra
+            .as_ref()
+            .and_then(|(layout, values)| Data::new(*layout, values, self.out.catalog));
         match kind {
+            _ if is_job => self.job(record, container, data),
             Kind::Enter => self.enter(record, Context { container, ..context }),
             Kind::Exit | Kind::ExitEmpty | Kind::ExitFailed => {
                 self.exit(record, Context { container, ..context })
             }
             Kind::PushState | Kind::SetState => {
                 let (set, shown) = (kind == Kind::SetState, !head.has(Flag::Hidden));
-                self.states.push(&mut self.out, container, (head.value(), site), set, shown)
+                let state = Beginning { value: head.value(), site, operation: None, data };
+                self.states.push(&mut self.out, container, state, set, shown)
             }
-            Kind::PopState => self.states.pop(&mut self.out, container, head.type_id(), site),
+            Kind::PopState => self.states.pop(
+                &mut self.out,
+                container,
+                head.type_id(),
+                site,
+                Ending { data, call: None },
+            ),
             Kind::ResetState => self.states.reset(&mut self.out, container, head.type_id()),
-            Kind::Event => {
-                self.out.emit(&Event::Instant { container, value: head.value(), data: None })
-            }
+            Kind::Event => self.out.emit(&Event::Instant { container, value: head.value(), data }),
             Kind::SetVariable => {
                 self.variables.change(&mut self.out, container, record, Change::Set)
             }
@@ -178,11 +201,11 @@ impl Stream<'_> {
             Kind::SubVariable => {
                 self.variables.change(&mut self.out, container, record, Change::Sub)
             }
-            Kind::StartLink | Kind::EndLink => self.link(record),
             Kind::BeginWait | Kind::EndWait | Kind::Wake => {
                 self.wait(record, Context { container, ..context })
             }
             Kind::PollBegins | Kind::PollEnds => self.poll(record),
+            Kind::StartLink | Kind::EndLink => self.link(record, data),
             Kind::Migrate => self.migrate(record),
             // The start of a `run` may have the time of another rank, if the program then sets the clock.
             Kind::Work if fields_in(record.payload).any(|it| it.key == Key::RunBegins) => Ok(()),
@@ -227,13 +250,9 @@ impl Stream<'_> {
             && let Some(rank) = self.computing.beginning.pop_first()
         {
             self.computing.shown.insert(rank);
-            self.states.push(
-                &mut self.out,
-                rank,
-                (self.computing.computing, SiteId::UNKNOWN),
-                false,
-                true,
-            )?;
+            let (value, site) = (self.computing.computing, SiteId::UNKNOWN);
+            let state = Beginning { value, site, operation: None, data: None };
+            self.states.push(&mut self.out, rank, state, false, true)?;
         }
         self.out.now = time;
         Ok(())
@@ -245,7 +264,7 @@ impl Stream<'_> {
         moves.iter().try_for_each(|(rank, next)| self.out.emit(&Event::Replay(*rank, next)))
     }
 
-    fn link(&mut self, record: &Record<'_>) -> io::Result<()> {
+    fn link(&mut self, record: &Record<'_>, data: Option<Data<'_>>) -> io::Result<()> {
         let Some(arrow) = self.resolved.link()? else { return Ok(()) };
         let volume = fields_in(record.payload)
             .find(|field| field.key == Key::Bytes)
@@ -255,7 +274,13 @@ impl Stream<'_> {
             self.placement.at(arrow.to, arrow.times[1]),
         );
         let end = if record.kind == Kind::StartLink { Event::LinkStart } else { Event::LinkEnd };
-        self.out.emit(&end(&Arrow { from, to, volume, ..arrow }, None))
+        let records = data.map(|data| LinkRecords {
+            owner: ContainerId::ROOT,
+            key: None,
+            data: [Some(data); 2],
+            positions: [0; 2],
+        });
+        self.out.emit(&end(&Arrow { from, to, volume, ..arrow }, records.as_ref()))
     }
 
     fn migrate(&mut self, record: &Record<'_>) -> io::Result<()> {

@@ -3,6 +3,7 @@
 mod channel;
 mod collectives;
 mod concurrent;
+mod identified;
 mod last_arrival;
 mod probes;
 mod wildcards;
@@ -54,9 +55,13 @@ pub(super) fn pair(
     let mut collectives = PendingCollectives::default();
     let mut concurrent = ConcurrentReceives::default();
     let mut numbers = 1..;
+    if posted.has_message_ids {
+        identified::pair(steps, &mut numbers, findings)?;
+    }
     for id in steps.ids() {
         let Some((id, step)) = in_turn(id, steps)? else { continue };
         let route = match step.kind {
+            _ if step.is(Mark::Identified) => continue,
             StepKind::Receive if step.is_wildcard() => {
                 report_half(&step, catalog, findings);
                 continue;

@@ -39,7 +39,10 @@ pub(super) fn settle(
     }
     for id in steps.ids() {
         let mut receive = steps.get(id)?;
-        if receive.kind != StepKind::Receive || !ranks.contains(&receive.rank) {
+        if receive.kind != StepKind::Receive
+            || receive.is(Mark::Identified)
+            || !ranks.contains(&receive.rank)
+        {
             continue;
         }
         let was_wildcard = receive.is_wildcard();
@@ -67,7 +70,9 @@ fn queue_sends(
     let mut channels: FxHashMap<Channel, Sends> = FxHashMap::default();
     for id in steps.ids() {
         let step = steps.get(id)?;
-        if step.kind == StepKind::Send && ranks.contains(&step.peer) {
+        if step.is(Mark::Identified) {
+            continue;
+        } else if step.kind == StepKind::Send && ranks.contains(&step.peer) {
             let sends = channels.entry(Channel::of(&step)).or_default();
             if let Some(last) = sends.last.replace(id) {
                 steps.update(last, |last| last.next = Some(id))?;

@@ -55,8 +55,9 @@ impl PeerResolver<'_> {
     ) {
         step.kind = kind;
         step.tag = tag.unwrap_or_default();
-        step.mark(Mark::AnyTag, tag.is_none() && kind == StepKind::Receive);
-        step.mark(Mark::AnySource, peer == Some(Peer::Any) && kind == StepKind::Receive);
+        let allows_wildcards = kind == StepKind::Receive || step.is(Mark::Identified);
+        step.mark(Mark::AnyTag, tag.is_none() && allows_wildcards);
+        step.mark(Mark::AnySource, peer == Some(Peer::Any) && allows_wildcards);
         let local = match peer {
             Some(Peer::Rank(local)) => local,
             _ if step.is(Mark::AnySource) => return,

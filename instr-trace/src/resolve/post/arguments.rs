@@ -21,6 +21,7 @@ pub(super) struct Arguments {
     /// Without the null requests.
     pub requests: Option<Vec<NamedRequest>>,
     pub message: Option<u64>,
+    pub message_id: Option<u64>,
     pub first_peer: Option<u64>,
     pub amount: Option<f64>,
     /// The CPU time that the thread used before the call.
@@ -43,6 +44,7 @@ pub(super) struct NamedRequest {
     pub id: u64,
     pub src: Option<Peer>,
     pub tag: Option<i64>,
+    pub message_id: Option<u64>,
     pub cancelled: bool,
 }
 
@@ -50,6 +52,11 @@ impl Arguments {
     /// A real call completes only the requests that it names.
     pub fn new(is_real: bool) -> Self {
         Self { is_real, requests: is_real.then(Vec::new), ..Self::default() }
+    }
+
+    /// The tag of a send or a receive. An end of a message that has an id needs none.
+    pub fn message_tag(&self) -> Option<i64> {
+        self.tag.unwrap_or(self.message_id.is_none().then_some(0))
     }
 
     /// Counts the call once, and names all that it lacks.
@@ -109,6 +116,7 @@ impl Arguments {
                 }
                 Key::StatusSrc | Key::StatusTag | Key::Cancelled => self.read_status(key, value),
                 Key::Message => self.message = value.unsigned(),
+                Key::MessageId => self.message_id = value.unsigned(),
                 Key::FirstPeer => self.first_peer = value.unsigned(),
                 Key::Part => self.is_part = true,
                 Key::HasParts => self.has_parts = true,

@@ -38,6 +38,7 @@ pub(super) struct Posted {
     pub unsettled: FxHashSet<WorldRank>,
     pub unfinished: Vec<UnfinishedCall>,
     pub has_probes: bool,
+    pub has_message_ids: bool,
     /// Whether any receive or completion call takes time, as none does in an event-driven simulator.
     pub has_blocking_calls: bool,
 }
@@ -249,16 +250,19 @@ impl StepBuilder<'_> {
         operation: &Operation,
         arguments: &Arguments,
     ) -> io::Result<()> {
-        let tag = arguments.tag.unwrap_or(Some(0));
+        let tag = arguments.message_tag();
         step.amount = arguments.amount.unwrap_or_default();
         step.kind = StepKind::Local;
+        self.posted.has_message_ids |= arguments.message_id.is_some();
         match operation.behavior {
             Behavior::Send(mode) => {
                 step.mark(Mark::Buffered, mode == SendMode::Buffered);
+                step.identify(arguments.message_id);
                 self.out.address(step, StepKind::Send, arguments.dst, tag);
             }
             Behavior::Recv => {
                 step.detail = arguments.first_peer.map_or(Detail::None, Detail::FirstPeer);
+                step.identify(arguments.message_id);
                 self.out.address(step, StepKind::Receive, arguments.src, tag);
             }
             Behavior::Sendrecv => {

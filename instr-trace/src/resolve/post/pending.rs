@@ -107,8 +107,12 @@ impl Pending {
     ) -> Vec<(StepId, NamedRequest)> {
         let requests = self.of(call);
         let (rank, site, choices) = (call.rank, call.site, requests.len());
-        let common =
-            NamedRequest { src: arguments.src, tag: arguments.tag.flatten(), ..Default::default() };
+        let common = NamedRequest {
+            src: arguments.src,
+            tag: arguments.tag.flatten(),
+            message_id: arguments.message_id,
+            ..Default::default()
+        };
         let taken = match &arguments.requests {
             // It may name some that no step has started, such as inactive ones and those of files.
             Some(named) if arguments.is_real => {
@@ -191,6 +195,7 @@ fn settle(request: &mut Step, status: NamedRequest, out: &mut PeerResolver<'_>) 
     if request.kind != StepKind::Receive {
         return;
     }
+    request.identify(status.message_id);
     if let (true, Some(tag)) = (request.is(Mark::AnyTag), status.tag) {
         request.tag = tag;
         request.mark(Mark::AnyTag, false);

@@ -2,12 +2,16 @@
 #![deny(warnings, clippy::pedantic)]
 
 mod extra;
+mod fields;
 mod impl_blocks;
+mod jobs;
 mod keys;
+mod message_ids;
 mod namesakes;
 mod operations;
 mod outcomes;
 mod scopes;
+mod times;
 
 use instr_core::captured::Trace;
 use instr_core::{ProblemKind, SimClock, Tracer};

@@ -129,7 +129,8 @@ impl Writer {
     ) {
         let is_start = record == RecordKind::StartLink;
         self.begun_now += u64::from(is_start);
-        let has_size = is_start && records.is_none() && (self.sizes || arrow.message.is_none());
+        let key = records.and_then(|records| records.key);
+        let has_size = is_start && key.is_none() && (self.sizes || arrow.message.is_none());
         let bytes = arrow.bytes().filter(|_| has_size);
         let posted = bytes.and(arrow.message).map(|message| message.posted);
         let data = records.and_then(|records| records.data[usize::from(!is_start)]);
@@ -152,8 +153,8 @@ impl Writer {
             aliases.container(if is_start { arrow.from } else { arrow.to }),
         ];
         let line = lines.record(layout.id, self.now, tokens);
-        match records {
-            Some(records) => line.name(records.key),
+        match key {
+            Some(key) => line.name(key),
             None => line.raw(" ").raw(self.keys.of(arrow, catalog)),
         };
         if bytes.is_some() {
