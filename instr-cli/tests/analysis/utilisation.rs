@@ -113,3 +113,11 @@ fn simgrids_actors_are_busy_only_while_they_execute() {
         assert!((figure(&summary, actor, "utilisation").unwrap() - share).abs() < 1e-9, "{actor}");
     }
 }
+
+#[test]
+fn actors_share_one_whole_though_only_one_of_their_hosts_has_states() {
+    let summary = summary_json(include_str!("../samples/actors.trace"), &[]);
+    let rows = summary["states"].as_array().unwrap().iter().filter(|row| row["state"] != "busy");
+    let shares: f64 = rows.map(|row| row["share"].as_f64().unwrap()).sum();
+    assert!((shares - 1.0).abs() < 1e-9, "{shares}");
+}

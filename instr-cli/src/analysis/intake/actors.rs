@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use instr_trace::model::{Catalog, ContainerId, IdVec, WorldRank, built_in};
-use rustc_hash::FxHashMap;
+use instr_trace::model::{Catalog, ContainerId, IdVec, TypeId, WorldRank, built_in};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::summary::{Container, Place};
 use crate::input::{Paths, Reading};
@@ -44,6 +44,7 @@ pub struct Actors<'a> {
     of_row: &'a IdVec<ContainerId, ContainerId>,
     names: IdVec<ContainerId, Arc<str>>,
     pub spans: IdVec<ContainerId, Span>,
+    types_with_states: FxHashSet<TypeId>,
 }
 
 impl<'a> Actors<'a> {
@@ -66,7 +67,10 @@ impl<'a> Actors<'a> {
             span.last_run = span.last_run.max(life.last_run);
         }
         reading.measured.iter().for_each(|&row| spans[of_row[row]].is_measured = true);
-        Self { catalog, names: distinct_names(catalog, of_row), end, of_row, spans }
+        let with_states = spans.iter().filter(|(_, span)| span.has_states);
+        let types_with_states = with_states.map(|(id, _)| catalog.containers[id].kind).collect();
+        let names = distinct_names(catalog, of_row);
+        Self { catalog, names, end, of_row, spans, types_with_states }
     }
 
     #[inline]
@@ -88,12 +92,13 @@ impl<'a> Actors<'a> {
         self.of_row.ids().filter(|&id| self.of(id) == id).filter(is_active)
     }
 
-    /// How many actors with states it is inside. Their time overlaps its own.
+    /// How many actors it is inside whose type has states. Their time overlaps its own.
     pub fn level(&self, actor: ContainerId) -> usize {
         let parent =
             |&id: &_| (id != ContainerId::ROOT).then(|| self.catalog.containers[id].parent);
         let above = std::iter::successors(parent(&actor), parent);
-        above.filter(|&id| self.of(id) == id && self.spans[id].has_states).count()
+        let has_states = |id| self.types_with_states.contains(&self.catalog.containers[id].kind);
+        above.filter(|&id| self.of(id) == id && has_states(id)).count()
     }
 
     pub fn named(&self, id: ContainerId) -> Container {
