@@ -38,6 +38,7 @@
 //! | Show calls and blocks as states | [`#[state]`](macro@state), [`scope!`] |
 //! | Draw messages, and write their TI lines | [`#[mpi_call]`](macro@mpi_call), [`mpi`] |
 //! | Declare rows, states, events, variables and arrows | [`ContainerType`](macro@ContainerType), [`StateType`](macro@StateType), [`EventType`](macro@EventType), [`VariableType`](macro@VariableType), [`LinkType`](macro@LinkType), [`Extra`](macro@Extra) |
+//! | Show a simulation's jobs and waits | [`Container::start_state`], [`Container::wait`], [`fields!`] |
 //! | Show hosts, links and their use | [`platform`] |
 //! | Learn what was written, and what was wrong | [`Report`] |
 //! | Assert on a trace in a test | [`capture`] |
@@ -102,7 +103,7 @@ pub use instr_trace::report::{CallSite, Counts, Problem, ProblemKind, Report};
 pub use record::TracingLayer;
 pub use record::{
     Action, Container, Current, Extra, InContainer, NamedStateType, NamedVariable, Seconds,
-    SimClock, StateGuard, WithExtra, current,
+    SimClock, StateGuard, WaitGuard, WithExtra, current,
 };
 pub use recover::{recover, recover_into};
 pub use registry::{

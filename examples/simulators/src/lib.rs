@@ -1,10 +1,11 @@
-//! What the three programs share. None of it is about tracing.
+//! What the programs share. None of it is about tracing.
 //!
 //! | Program | Simulator | Subject |
 //! |---|---|---|
 //! | `cluster` | simcore | A scheduler that places jobs on hosts |
 //! | `factory` | NeXosim | Production lines, simulated on several threads |
 //! | `network` | turmoil | A server and its clients, one of which is cut off for a while |
+//! | `queueing` | none | Clients whose requests queue at three servers |
 //!
 //! In each, the lines that tracing adds end in `// instr`.
 

@@ -4,6 +4,7 @@
 mod collectives;
 mod command;
 mod critical_path;
+mod declared_waits;
 mod delays;
 mod diff;
 mod event_driven;

@@ -18,7 +18,7 @@ pub(crate) use containers::{
 };
 pub use containers::{
     Container, Current, Enterable, Entered, Holds, InContainer, NamedStateType, NamedVariable,
-    WithExtra, current, in_task,
+    WaitGuard, WithExtra, current, in_task,
 };
 pub(crate) use session::{Clock, Session, SimTime, Wanted, is_on};
 pub use session::{Seconds, SimClock, running};

@@ -149,6 +149,27 @@ pub trait On<C>: Identified {
     const ONLY_THE_DERIVE_IMPLEMENTS_THIS: ();
 }
 
+/// Text is no state, event or variable. These leave that as the only error of a call that gives
+/// some, without another about its container.
+macro_rules! texts {
+    ($($text:ty),*) => {$(
+        #[doc(hidden)]
+        impl Identified for $text {
+            fn instr_identity(&self) -> Identity {
+                Identity { id: None, session: None }
+            }
+        }
+
+        #[doc(hidden)]
+        #[diagnostic::do_not_recommend]
+        impl<C> On<C> for $text {
+            const ONLY_THE_DERIVE_IMPLEMENTS_THIS: () = ();
+        }
+    )*};
+}
+
+texts!(&str, String, &String);
+
 /// A link type that starts on containers of type `C`.
 ///
 /// The derive implements it, from `#[instr(from = …)]`.

@@ -117,6 +117,16 @@ impl Lanes {
         self.lanes[0].calls.is_empty().then_some(0).or(self.free.first().copied())
     }
 
+    /// Like `choose`, for a state of a type of which lane 0 holds at most one.
+    pub fn choose_for_one(&self, caller: TaskId, state_type: TypeId) -> Option<usize> {
+        let mut stacks = self.lanes[0].stacks.iter();
+        let is_taken = stacks.any(|(kind, stack)| *kind == state_type && !stack.is_empty());
+        match self.choose(caller, TaskId::NONE) {
+            Some(0) if is_taken => self.free.first().copied(),
+            lane => lane,
+        }
+    }
+
     pub fn add(&mut self, container: ContainerId) -> usize {
         self.lanes.push(Lane::new(container));
         self.lanes.len() - 1

@@ -5,5 +5,6 @@ mod factory;
 mod madsim;
 mod network;
 mod options;
+mod queueing;
 mod run;
 mod seeds;

@@ -7,7 +7,8 @@ use instr_tests::{PajeDump, Scratch, Tool, ToolOutput, VariableRow, draw_with_vi
 pub const CLUSTER: &str = env!("CARGO_BIN_EXE_cluster");
 pub const FACTORY: &str = env!("CARGO_BIN_EXE_factory");
 pub const NETWORK: &str = env!("CARGO_BIN_EXE_network");
-pub const PROGRAMS: [&str; 3] = [CLUSTER, FACTORY, NETWORK];
+pub const QUEUEING: &str = env!("CARGO_BIN_EXE_queueing");
+pub const PROGRAMS: [&str; 4] = [CLUSTER, FACTORY, NETWORK, QUEUEING];
 
 pub struct Run {
     pub scratch: Scratch,

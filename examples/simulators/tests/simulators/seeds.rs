@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::run::{PROGRAMS, Run};
 
-fn traces(seed: &str) -> [String; 3] {
+fn traces(seed: &str) -> [String; 4] {
     PROGRAMS.map(|program| Run::of(program, &[seed]).text())
 }
 

@@ -222,7 +222,9 @@ impl StateGuard {
 
     #[inline(never)]
     fn dropped(&mut self) {
-        if let Some(number) = self.give_up_key() {
+        if self.key.is_some()
+            && let Some(number) = self.give_up_key()
+        {
             return self.exit_numbered(number);
         }
         let has_returned = matches!(self.call, Call::Fast { fails_on_drop: false, .. })

@@ -90,7 +90,7 @@ impl StateGuard {
     }
 
     /// Returns the number that the guard's exit must have, if any.
-    #[inline]
+    #[inline(never)]
     pub(super) fn give_up_key(&mut self) -> Option<u32> {
         let site = match self.key.take()? {
             GuardKey::Numbered(number) => return Some(number),

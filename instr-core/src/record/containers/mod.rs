@@ -1,6 +1,7 @@
 //! Containers: their handles, what is recorded through those, and which one is current.
 
 mod current;
+mod declared_wait;
 mod directory;
 mod future;
 mod handle;
@@ -13,6 +14,7 @@ mod with_extra;
 
 pub use current::{Current, Enterable, Entered, Holds, current};
 pub(crate) use current::{EnteredByScope, run_fitting_all};
+pub use declared_wait::WaitGuard;
 pub(super) use directory::Directory;
 pub(super) use future::Suspended;
 pub use future::{InContainer, in_task};

@@ -260,6 +260,15 @@ impl Thread {
         Context { container, task_id: lineage.task_id, parent: lineage.parent }
     }
 
+    /// The context of a task that the current one starts, and that is never run.
+    pub fn context_of_new_task(&mut self, container: ContainerId) -> Context {
+        let own = self.task.lineage;
+        self.task.lineage = own.child(true);
+        let context = self.context(container);
+        self.task.lineage = own;
+        context
+    }
+
     pub fn started(&mut self, session: &Arc<Session>) {
         self.started.retain(|session| session.is_recording());
         if will_exit() {

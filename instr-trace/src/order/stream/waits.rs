@@ -12,6 +12,7 @@ use crate::model::{
     Arrow, CallEnd, Catalog, ContainerId, Dependency, Event, SiteId, Time, ValueId, WaitRole,
     built_in,
 };
+use crate::order::lanes::Lanes;
 use crate::order::states::{Beginning, Ending};
 use crate::resolve::{Waiter, Wakes, Wakeup, waiter_of};
 
@@ -21,6 +22,9 @@ struct ShownWait {
     site: SiteId,
     /// Where its state is.
     context: Context,
+    /// Whether its state is pushed like a handle's, and is no call. A declared wait leaves the
+    /// container's own row to the calls that are made meanwhile, such as the one that ends it.
+    is_pushed: bool,
     since: Time,
     wakeup: Option<Wakeup>,
 }
@@ -115,8 +119,14 @@ impl Stream<'_> {
             value = self.waits.ordinary.unwrap_or(value);
         }
         let is_suspension = matches!(object, Some(WaitObject::Task(_)));
+        let is_declared = matches!(object, Some(WaitObject::Declared(_)));
         let place = match &self.tasks {
             _ if begun.is_hidden => None,
+            _ if is_declared => {
+                let state_type = self.out.catalog.values[value].owner;
+                let choose = |lanes: &Lanes| lanes.choose_for_one(context.parent, state_type);
+                Some((context, self.states.lane_by(&mut self.out, context.container, choose)?))
+            }
             tasks if is_suspension => {
                 tasks.as_ref().and_then(|tasks| tasks.place_of_wait(&self.states, context))
             }
@@ -125,7 +135,9 @@ impl Stream<'_> {
             _ => Some((context, self.states.choose_lane(&mut self.out, context)?)),
         };
         let (since, wakeup) = (record.time, begun.wakeup);
-        let wait = place.map(|(context, _)| ShownWait { value, site, context, since, wakeup });
+        let is_pushed = is_declared && matches!(place, Some((_, 0)));
+        let wait =
+            place.map(|(context, _)| ShownWait { value, site, context, is_pushed, since, wakeup });
         self.waits.open.entry(waiter_of(record)).or_default().push(wait);
         let Some((context, lane)) = place else { return Ok(()) };
         if let Some(wakeup) = wakeup.filter(|_| is_suspension) {
@@ -133,7 +145,10 @@ impl Stream<'_> {
             self.waits.to_tasks.insert(wakeup.number, (None, row));
         }
         let state = Beginning { value, site, operation: None, data: None };
-        self.states.enter_on(&mut self.out, (context, lane), state)
+        match is_pushed {
+            true => self.states.push(&mut self.out, context.container, state, false, true),
+            false => self.states.enter_on(&mut self.out, (context, lane), state),
+        }
     }
 
     fn end_wait(&mut self, record: &Record<'_>, current: Context) -> io::Result<()> {
@@ -141,7 +156,8 @@ impl Stream<'_> {
             return Ok(());
         };
         let wait = if waits.get().len() > 1 { waits.get_mut().pop() } else { waits.remove().pop() };
-        let Some(ShownWait { value, site, context, since, wakeup }) = wait.flatten() else {
+        let Some(ShownWait { value, site, context, is_pushed, since, wakeup }) = wait.flatten()
+        else {
             return Ok(());
         };
         let wakeup = wakeup.and_then(|wakeup| match self.waits.to_tasks.remove(&wakeup.number) {
@@ -159,6 +175,10 @@ impl Stream<'_> {
         let ending = Ending { data: None, call: call.as_ref() };
         // The container may have migrated meanwhile.
         let context = if self.survey.has_migrations { current } else { context };
+        if is_pushed {
+            let state_type = self.out.catalog.values[value].owner;
+            return self.states.pop(&mut self.out, context.container, state_type, site, ending);
+        }
         self.states.exit(&mut self.out, context, (value, site), ending).map(drop)
     }
 }

@@ -53,6 +53,8 @@ struct Pairing<'a> {
     locks: Locks,
     open: FxHashMap<Waiter, SmallVec<[OpenWait; 1]>>,
     queues: FxHashMap<WaitObject, Queue>,
+    /// For each declared key, its last wake-up that has found no wait. It can end one.
+    unclaimed: FxHashMap<u64, Wake>,
     recent: Vec<Option<(WaitObject, Wake)>>,
     /// The waits that have ended at `now` without a wake-up, which may be recorded after them.
     ended: FxHashMap<WaitObject, VecDeque<OpenWait>>,
@@ -73,6 +75,7 @@ pub(in crate::resolve) fn pair_wakes(
         locks: Locks::default(),
         open: FxHashMap::default(),
         queues: FxHashMap::default(),
+        unclaimed: FxHashMap::default(),
         recent: vec![None; RECENT_WAKES],
         ended: FxHashMap::default(),
         now: Time::ZERO,
@@ -167,6 +170,9 @@ impl Pairing<'_> {
             {
                 queue.woken.push_back((row, wake));
             } else {
+                if let (WaitObject::Declared(key), 1) = (object, count) {
+                    self.unclaimed.insert(key, wake);
+                }
                 break;
             }
         }
@@ -230,6 +236,12 @@ impl Pairing<'_> {
             return Ok(());
         }
         for (object, waits) in std::mem::take(&mut self.ended) {
+            if let WaitObject::Declared(key) = object {
+                let pair =
+                    waits.front().and_then(|&wait| Some((wait, self.unclaimed.remove(&key)?)));
+                pair.map_or(Ok(()), |(wait, wake)| self.connect(wait, wake))?;
+                continue;
+            }
             let recent = self.recent[recent_slot(object)];
             let recent =
                 recent.filter(|it| it.0 == object && !matches!(object, WaitObject::Poller(_)));
