@@ -1,6 +1,8 @@
 //! Simulated jobs: messages with ids, states that overlap, and their extra data, in every output.
 #![allow(unused_variables, reason = "only the attribute reads the parameters")]
 
+use std::collections::BTreeMap;
+
 use instr_core::{EventType, LinkType, StateType, Tracer, fields, mpi_call};
 use instr_tests::{PajeDump, Traced, draw_with_vite};
 
@@ -65,7 +67,8 @@ struct Packet;
 
 #[test]
 fn jobs_and_their_extra_data_reach_paje_the_summary_and_csv() {
-    let run = Traced::simulation(Tracer::builder(), |tracer, _| {
+    let builder = Tracer::builder().option("tracing/keep-journal", "yes");
+    let run = Traced::simulation(builder, |tracer, _| {
         let [server, client] = [0, 1].map(|rank| tracer.rank(rank));
         client.with(fields!(flow = "north east")).start_link(Packet, 41);
         for (id, start) in [(1, 0.0), (2, 1.0), (3, 2.0)] {
@@ -101,4 +104,14 @@ fn jobs_and_their_extra_data_reach_paje_the_summary_and_csv() {
     let row = |name| Vec::from_iter(csv.lines().find(|row| row.contains(name)).unwrap().split(','));
     assert!(["north east", "6", "41"].iter().all(|cell| row("Packet").contains(cell)), "{csv}");
     assert!(row("Retry").contains(&"77"), "{csv}");
+    let journal = run.scratch.entries().into_iter().find(|name| name.ends_with(".journal"));
+    instr(folder, &["convert", &journal.unwrap(), "journal.csv"]).succeed();
+    assert_eq!(named_cells(&run.scratch.read("journal.csv")), named_cells(&csv));
+}
+
+/// Each row's cells by the names of their columns, whose order may differ.
+fn named_cells(csv: &str) -> Vec<BTreeMap<&str, &str>> {
+    let mut rows = csv.lines().map(|row| row.split(','));
+    let names = rows.next().unwrap();
+    rows.map(|cells| names.clone().zip(cells).collect()).collect()
 }

@@ -2,7 +2,7 @@
 
 use instr_core::{
     Builder, ContainerType, EventType, Extra, ProblemKind, SimClock, StateType, Tracer,
-    VariableType, mpi_call, state,
+    VariableType, fields, mpi_call, state,
 };
 use instr_tests::{Scratch, Traced};
 
@@ -121,6 +121,22 @@ fn data_and_sizes_are_arguments(read: Reader) {
     assert_eq!(arguments(&tables, "PTP"), ends);
 }
 
+fn handles_give_arguments_too(read: Reader) {
+    #[derive(instr_core::LinkType)]
+    struct Memo;
+    let (tables, _) = both(read, Tracer::builder(), |tracer, _| {
+        let [one, other] = ["one", "other"].map(|name| tracer.create::<Room>(name));
+        one.with(fields!(page = 1)).start_state(Work::Draft, 9);
+        one.with(fields!(volume = 0.5)).event(Bell::Ring);
+        one.with(fields!(about = "lunch")).start_link(Memo, 1);
+        other.at(1.0).with(fields!(is_read = true)).end_link(Memo, 1);
+        one.at(2.0).with(fields!(words = 300)).end_state::<Work>(9);
+    });
+    assert_eq!(arguments(&tables, "Draft"), ["page=1", "words=300"]);
+    assert_eq!(arguments(&tables, "Ring"), ["volume=0.5"]);
+    assert_eq!(arguments(&tables, "Memo"), ["To=other", "about=lunch", "From=one", "is_read=true"]);
+}
+
 /// All at time 0, and each arrow's end comes before its start.
 fn a_crowded_instant_keeps_its_arrows_and_nests_nothing(read: Reader) {
     let (tables, traced) = both(read, Tracer::builder(), |tracer, _| {
@@ -190,6 +206,7 @@ macro_rules! with_both_readers {
 with_both_readers!(
     tracks_follow_the_containers_in_order,
     data_and_sizes_are_arguments,
+    handles_give_arguments_too,
     a_crowded_instant_keeps_its_arrows_and_nests_nothing,
     limits_are_reported_and_spoil_nothing_else
 );

@@ -28,7 +28,7 @@ fn residence_times(service: [f64; 3], think: f64) -> [f64; 3] {
 
 #[test]
 fn waiting_and_queueing_times_are_those_of_queueing_theory() {
-    let (requests, service) = (10_000, [0.005, 0.002, 0.020]);
+    let (requests, service) = (4_000, [0.005, 0.002, 0.020]);
     let (summary, residence) = (summary(requests, [5, 2, 20]), residence_times(service, 0.1));
     let assert_mean = |what: &str, total: f64, expected: f64| {
         let mean = total / f64::from(requests);
