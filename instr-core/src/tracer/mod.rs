@@ -131,14 +131,15 @@ impl Tracer {
     /// Stops recording and writes the outputs, each whole or not at all.
     ///
     /// It takes every record made so far, and waits for no thread. States that are still open end
-    /// with the trace. Calls that were skipped are also named on standard error.
+    /// with the trace. If the program never displays the report, the calls that were skipped are
+    /// named on standard error when the report is dropped.
     ///
     /// # Errors
     ///
     /// [`Error::Finish`] if an output can't be written. The journal is then kept, for
     /// [`recover`](crate::recover).
     pub fn finish(self) -> Result<Report, Error> {
-        self.finish_once().inspect(tell_of_skipped_calls)
+        self.finish_once().map(tell_of_skipped_calls)
     }
 
     pub(crate) fn handle(&self) -> &Handle {

@@ -1,7 +1,7 @@
 //! What a tracer prints to standard error when it ends.
 
 use instr_trace::os;
-use instr_trace::report::{Problem, ProblemKind, Report};
+use instr_trace::report::{self, Problem, ProblemKind, Report};
 
 use crate::Error;
 
@@ -14,11 +14,10 @@ pub(super) fn tell(finished: Result<Report, Error>) {
     }
 }
 
-/// Prints what the trace lacks of the program's calls, since the program may not look at the report.
-pub(super) fn tell_of_skipped_calls(report: &Report) {
-    for skipped in report.problems().iter().chain(report.notes()).filter(|it| is_skipped_call(it)) {
-        os::print_line(format_args!("instr: {skipped}"));
-    }
+/// Makes sure that the user hears of skipped calls, since the program may not print the report.
+pub(super) fn tell_of_skipped_calls(mut report: Report) -> Report {
+    report::print_unless_displayed(&mut report, is_skipped_call);
+    report
 }
 
 fn is_skipped_call(found: &Problem) -> bool {

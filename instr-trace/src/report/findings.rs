@@ -108,7 +108,7 @@ impl Findings {
                     _ => None,
                 },
             });
-            Problem { kind, site, cause, count, description }
+            Problem { kind, site, cause, count, description, reminder: super::Reminder::default() }
         };
         let mut all: Vec<_> = self.tallies.into_iter().map(problem).collect();
         // The ids of handles' call sites depend on which thread came first.

@@ -5,6 +5,7 @@ mod gaps;
 mod kinds;
 mod omissions;
 mod problem;
+mod reminder;
 mod shell;
 mod words;
 
@@ -15,6 +16,8 @@ pub use findings::Findings;
 pub(crate) use gaps::Affected;
 pub use kinds::ProblemKind;
 pub use problem::{CallSite, Problem};
+use reminder::Reminder;
+pub use reminder::print_unless_displayed;
 pub use shell::shell_word;
 pub(crate) use words::{counted, listed};
 
@@ -63,7 +66,14 @@ pub struct Counts {
 
 /// A report that holds one note and nothing else.
 pub fn with_note(kind: ProblemKind, description: &str) -> Report {
-    let note = Problem { kind, site: None, cause: None, count: 1, description: description.into() };
+    let note = Problem {
+        kind,
+        site: None,
+        cause: None,
+        count: 1,
+        description: description.into(),
+        reminder: Reminder::default(),
+    };
     Report { notes: vec![note], ..Report::default() }
 }
 

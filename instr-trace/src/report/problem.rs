@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::ProblemKind;
+use super::{ProblemKind, Reminder};
 use crate::model::SiteDef;
 
 /// One kind of problem, or of note, at one call site. It prints with its site and its cure.
@@ -13,6 +13,7 @@ pub struct Problem {
     pub(super) cause: Option<ProblemKind>,
     pub(super) count: u64,
     pub(super) description: String,
+    pub(super) reminder: Reminder,
 }
 
 /// A place in the traced program. For a call of a real MPI library, the file and line are those of
@@ -80,6 +81,7 @@ impl CallSite {
 
 impl fmt::Display for Problem {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.reminder.cancel();
         formatter.write_str(&self.description)?;
         if self.count > 1 {
             write!(formatter, " ({} in all)", self.count)?;

@@ -73,6 +73,16 @@ fn a_simulation_tells_of_other_threads_however_it_ends() {
 }
 
 #[test]
+fn a_skipped_call_is_shown_once_whether_or_not_the_program_prints_the_report() {
+    for case in
+        ["simulation finished", "report printed", "notes printed", "report kept until the exit"]
+    {
+        let printed = run(case).1;
+        assert_eq!(printed.matches("`strays::item`").count(), 1, "{case}: {printed}");
+    }
+}
+
+#[test]
 fn the_journal_of_a_dead_process_names_the_skipped_calls() {
     let scratch = Scratch::new();
     let program = Tool::new(env!("CARGO_BIN_EXE_strays")).arg("simulation aborts");

@@ -95,6 +95,16 @@ fn main() {
             tracer.rank(0).run(spread);
             tracer.finish().unwrap();
         }
+        case @ ("report printed" | "notes printed" | "report kept until the exit") => {
+            let tracer = simulate();
+            tracer.rank(0).run(spread);
+            let report = tracer.finish().unwrap();
+            match case {
+                "report printed" => eprintln!("{report}"),
+                "notes printed" => report.notes().iter().for_each(|note| eprintln!("{note}")),
+                _ => std::process::exit(0),
+            }
+        }
         "simulation exits" => {
             let tracer = simulate();
             tracer.rank(0).run(spread);
