@@ -15,7 +15,7 @@ use instr_trace::output::plan::{self, journal_stem};
 use super::main_guard;
 use crate::Error;
 use crate::mpi::Rank;
-use crate::record::{Container, give_rows_under, is_on};
+use crate::record::{Container, Session, give_rows_under, is_on};
 use crate::tracer::{AtExit, Builder, Tracer};
 use instr_trace::recovery::Request;
 use instr_trace::recovery::{create_here, create_here_or_in_temporary, folder_of_run};
@@ -122,7 +122,8 @@ impl RankPlan {
                 .create_file(&path)
                 .and_then(|file| Store::of_file(file, &path))
                 .and_then(|store| Journal::start(store, TickSource::best()))
-                .map(|new| self.builder.clone().record_into(new, &self.options, destinations)),
+                .map(|new| self.builder.clone().record_into(new, &self.options, destinations))
+                .inspect(|tracer| tracer.handle().session().report_calls_before_init()),
         };
         let tracer = tracer.map_err(cannot_create(&path))?.on_exit(AtExit::Save);
         let journal = &tracer.handle().session().journal;
@@ -206,6 +207,7 @@ impl RankTracer {
             alignment.inspect(|&alignment| journal.define(&Entry::Alignment(alignment)));
             give_rows_under(None);
             self.tracer.leave_journal();
+            Session::watch_for_calls_after_finalize();
         }
     }
 }

@@ -14,7 +14,7 @@ use instr_trace::report::shell_word;
 use instr_trace::sync::lock_or_give_up;
 
 use super::{Tracer, Turn, Turns, tell};
-use crate::record;
+use crate::record::{self, Session};
 
 /// What an exit of the process does with a tracer.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -98,6 +98,7 @@ extern "C" fn exit() {
             AtExit::Save => tracer.handle().session().journal.save(),
         }
     }
+    Session::watch_for_calls_after_exit();
 }
 
 impl Unfinished {

@@ -157,6 +157,8 @@ problem_kinds! {
     /// A library has its own copy of instr-core, whose calls this tracer can't record.
     UntracedLibrary: Note,
         "link the annotated crates into one binary, with one version of instr-core (`cargo tree -d` lists them)";
+    /// A rank made annotated calls before `MPI_Init`, where its tracer starts.
+    CallBeforeInit: Note, "to trace them, put `#[instr_core::main]` with an output on `main`";
     /// A signal handler, an allocator or a clock function made a call that could not be recorded.
     ReentrantCall: Note, "make the call from ordinary code, or take its attribute off";
     /// A parameter has a field's name but not its type, so the field has its default.

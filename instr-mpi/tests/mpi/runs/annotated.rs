@@ -47,7 +47,10 @@ fn without_main_they_land_on_the_rank_between_init_and_finalize() {
         return after();
     }
     let bench = Bench::new(Mpi::OpenMpi);
-    assert_clean(&bench.run(&[bench.mpi.mpirun_words(2), this_test()].concat()));
+    let output = bench.run(&[bench.mpi.mpirun_words(2), this_test()].concat());
+    assert_clean(&output);
+    assert_eq!(output.stderr.matches("calls before MPI_Init").count(), 1, "{}", output.stderr);
+    assert_eq!(output.stderr.matches("ends in MPI_Finalize").count(), 2, "{}", output.stderr);
     assert_eq!(bench.folder.entries(), ["instr.trace"]);
     let dump = bench.paje("instr.trace");
     for rank in ["rank-0", "rank-1"] {
@@ -72,7 +75,10 @@ fn with_main_the_rank_takes_over_its_records_and_its_outputs() {
     for is_recorded in [false, true] {
         let bench = Bench::new(Mpi::OpenMpi);
         let mpirun = [bench.mpi.mpirun_words(2), this_test()].concat();
-        assert_clean(&bench.run(&if is_recorded { bench.recording(&[], mpirun) } else { mpirun }));
+        let output = bench.run(&if is_recorded { bench.recording(&[], mpirun) } else { mpirun });
+        assert_clean(&output);
+        assert!(!output.stderr.contains("calls before MPI_Init"), "{}", output.stderr);
+        assert_eq!(output.stderr.matches("ends in MPI_Finalize").count(), 2, "{}", output.stderr);
         assert_eq!(bench.folder.entries(), ["own.trace"]);
         let dump = bench.paje("own.trace");
         assert!(dump.containers().iter().all(|row| ["MPI", "LANE"].contains(&&*row.type_name)));
