@@ -74,6 +74,20 @@ fn the_calls_of_an_allocator_are_recorded_or_reported() {
     assert_accounted_for(&["calls-in-allocator"]);
 }
 
+#[test]
+fn an_allocator_may_make_calls_while_it_holds_its_lock() {
+    for kind in ["locked", "unlocked"] {
+        let scratch = Scratch::new();
+        let stderr = unruly(scratch.path(), &["allocator-on-threads", kind]).succeed().stderr;
+        assert!(stderr.contains("could not be recorded safely"), "{stderr}");
+        assert_eq!(count_states(&scratch, "step"), 300);
+        assert!(count_states(&scratch, "intrude") >= 3 * 100 * 6);
+        // Only an allocator that holds no lock can make a thread's first call.
+        let states = PajeDump::of(scratch.join("run.trace")).states();
+        assert_eq!(states.iter().any(|state| state.container == "idle"), kind == "unlocked");
+    }
+}
+
 fn signal(running: &Running, signal: i32) {
     Tool::new("sh").args(["-c", &format!("kill -{signal} {}", running.id())]).succeed();
 }
@@ -99,10 +113,30 @@ fn a_call_that_hangs_lasts_until_the_signal() {
 
 #[test]
 fn a_program_that_handles_a_signal_itself_runs_on() {
+    for kind in ["first", "chained", "chained-once"] {
+        let scratch = Scratch::new();
+        let mut running = Running::unruly(scratch.path(), &["handler", kind]);
+        running.line();
+        signal(&running, 2);
+        assert!(running.finish().0.success(), "{kind}");
+        assert_eq!(scratch.entries(), ["run.trace"]);
+    }
+}
+
+#[test]
+fn the_call_of_an_exit_handler_is_recorded_or_named() {
+    for (when, recorded, named) in [("late", 1, 0), ("early", 0, 1)] {
+        let scratch = Scratch::new();
+        let stderr = unruly(scratch.path(), &["exit-handler", when]).succeed().stderr;
+        assert_eq!(count_states(&scratch, "intrude"), recorded);
+        assert_eq!(stderr.matches("has ended the trace").count(), named, "{stderr}");
+    }
+}
+
+#[test]
+fn a_message_that_nobody_reads_does_not_end_the_program() {
+    // The trace is empty, which the tracer says at the exit.
     let scratch = Scratch::new();
-    let mut running = Running::unruly(scratch.path(), &["chained-handler"]);
-    running.line();
-    signal(&running, 2);
-    assert!(running.finish().0.success());
+    unruly(scratch.path(), &["broken-standard-error"]).succeed();
     assert_eq!(scratch.entries(), ["run.trace"]);
 }

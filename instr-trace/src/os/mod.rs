@@ -14,6 +14,8 @@ pub mod signals;
 mod stderr;
 #[cfg(target_arch = "x86_64")]
 mod steady;
+#[cfg(target_os = "linux")]
+mod termination;
 pub mod waker;
 
 // This crate's unit tests run on the fallback, and all other tests on the real thing.

@@ -5,14 +5,12 @@
 
 use std::ffi::{c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::OnceLock;
 use std::time::Duration;
 use std::{mem, ptr, thread};
 
 use memmap2::MmapOptions;
 
-/// The signals with which users and launchers end a program.
-const TERMINATING: [c_int; 4] = [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM];
+pub use super::termination::{note_record, unwatch_termination, watch_termination};
 
 /// Whether the caller runs inside a signal handler. It walks the stack, which takes microseconds.
 #[cfg(not(target_arch = "arm"))]
@@ -57,48 +55,18 @@ pub fn in_handler() -> bool {
     false
 }
 
-static BEFORE_TERMINATION: OnceLock<fn()> = OnceLock::new();
-
-/// Has `hook` called before SIGHUP, SIGINT, SIGQUIT or SIGTERM ends the process. Signals that the
-/// program handles or ignores are left alone. All calls must pass the same `hook`.
-pub fn watch_termination(hook: fn()) {
-    _ = BEFORE_TERMINATION.set(hook);
-    // The first process of a container gets only those signals that it has a handler for.
-    if std::process::id() != 1 {
-        TERMINATING.iter().for_each(|&signal| _ = replace(signal, libc::SIG_DFL, own_handler()));
-    }
-}
-
-/// Undoes [`watch_termination`].
-pub fn unwatch_termination() {
-    TERMINATING.iter().for_each(|&signal| _ = replace(signal, own_handler(), libc::SIG_DFL));
-}
-
-fn own_handler() -> libc::sighandler_t {
-    extern "C" fn handle(signal: c_int) {
-        BEFORE_TERMINATION.get().inspect(|hook| hook());
-        // A handler that the program has installed since may call this one, and decides itself.
-        if [own_handler(), libc::SIG_DFL].contains(&replace(signal, own_handler(), libc::SIG_DFL)) {
-            // SAFETY: the call takes no pointer. The signal arrives when this handler returns.
-            unsafe { libc::raise(signal) };
-        }
-    }
-    // A function may have several addresses, and a static has one value.
-    static HANDLER: extern "C" fn(c_int) = handle;
-    *std::hint::black_box(&HANDLER) as libc::sighandler_t
-}
-
-/// Gives `signal` the handler `new` if it has the handler `old`. Returns the one that it had.
-fn replace(signal: c_int, old: libc::sighandler_t, new: libc::sighandler_t) -> libc::sighandler_t {
-    // SAFETY: zeros are a valid `sigaction`, and `new` is the default or a handler of this module.
+/// Runs `write`, which returns whether it succeeded. A pipe with no reader doesn't end the program.
+pub(super) fn without_sigpipe(write: impl FnOnce() -> bool) {
+    // SAFETY: zeros are valid for these types, and the pointers are to locals.
     unsafe {
-        let [mut found, mut wanted]: [libc::sigaction; 2] = mem::zeroed();
-        libc::sigaction(signal, ptr::null(), &raw mut found);
-        if found.sa_sigaction == old {
-            (wanted.sa_sigaction, wanted.sa_flags) = (new, libc::SA_RESTART);
-            libc::sigaction(signal, &raw const wanted, ptr::null_mut());
+        let [mut pipe, mut blocked]: [libc::sigset_t; 2] = mem::zeroed();
+        libc::sigaddset(&raw mut pipe, libc::SIGPIPE);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &raw const pipe, &raw mut blocked);
+        if !write() {
+            let at_once: libc::timespec = mem::zeroed();
+            libc::sigtimedwait(&raw const pipe, ptr::null_mut(), &raw const at_once);
         }
-        found.sa_sigaction
+        libc::pthread_sigmask(libc::SIG_SETMASK, &raw const blocked, ptr::null_mut());
     }
 }
 

@@ -21,9 +21,9 @@ impl Buffer {
         let bytes = &self.bytes[..std::mem::take(&mut self.length)];
         #[cfg(unix)]
         // SAFETY: the pointer and the length are those of a slice.
-        unsafe {
-            libc::write(libc::STDERR_FILENO, bytes.as_ptr().cast(), bytes.len())
-        };
+        super::signals::without_sigpipe(|| unsafe {
+            libc::write(libc::STDERR_FILENO, bytes.as_ptr().cast(), bytes.len()) >= 0
+        });
         #[cfg(not(unix))]
         let _ = std::io::Write::write_all(&mut std::io::stderr(), bytes);
     }

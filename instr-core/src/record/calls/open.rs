@@ -7,7 +7,7 @@ use instr_trace::journal::{Context, Flag, Head, Key, Kind, Nesting};
 
 use crate::built_in::Captured;
 use crate::record::containers::{Node, When};
-use crate::record::session::ReentrantCalls;
+use crate::record::session::{ReentrantCalls, allocator};
 use crate::record::thread::{self, Enclosing, FastCall, Thread};
 use crate::record::{CallClass, Fields, Outcome};
 use crate::registry::{Site, Slot, id_of};
@@ -55,7 +55,11 @@ impl OpenCall {
         class: CallClass,
         keep: impl FnOnce(ManuallyDrop<Self>),
     ) {
-        thread.enter_own_row();
+        if !allocator::is_locked_at(site.id()) {
+            thread.enter_own_row();
+        } else if !thread.has_window_for_current() {
+            return ReentrantCalls::count(site.id());
+        }
         let fits = |node: &Node| slot.fits(node.kind) || node.kind == id_of::<Captured>();
         let found = thread.nearest(fits).or_else(|| {
             thread.row_after_exit().filter(|row| fits(&row.node)).map(|row| (row.node, row.when))

@@ -1,5 +1,6 @@
 //! What the threads and handles of one tracer share.
 
+pub(super) mod allocator;
 mod clock;
 mod declarations;
 mod problems;
@@ -79,6 +80,7 @@ impl Session {
         static NEXT_ID: AtomicU32 = AtomicU32::new(1);
 
         let registry = Registry::get();
+        is_on(options).then(allocator::examine);
         // A capture, or a tracer of another thread, may be one test's among many that run at once.
         // A simulation's output must not depend on the order in which threads make their calls.
         let is_real_run = journal.store().path().is_some() && matches!(clock, Clock::Real(_));

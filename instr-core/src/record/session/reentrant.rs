@@ -26,19 +26,24 @@ impl ReentrantCalls {
     #[cold]
     pub fn count(site: SiteId) {
         COUNTS.get().and_then(|counts| counts.get(site)).map(|it| it.fetch_add(1, Relaxed));
+        super::allocator::test_reentry();
+    }
+
+    /// The call sites that have skipped calls since the start, and how many.
+    pub(super) fn by_site(&self) -> impl Iterator<Item = (SiteId, u64)> {
+        let since = |(site, before): (SiteId, &u64)| {
+            Some((site, COUNTS.get()?[site].load(Relaxed) - before))
+        };
+        self.0.iter().filter_map(since).filter(|&(_, skipped)| skipped > 0)
     }
 
     pub fn add_to(&self, findings: &mut Findings) {
-        let Some(counts) = COUNTS.get() else { return };
-        for (site, before) in self.0.iter() {
-            let skipped = counts[site].load(Relaxed) - before;
-            if skipped > 0 {
-                findings.add_many(ProblemKind::ReentrantCall, site, skipped, || {
-                    "a call from a signal handler, an allocator or a clock function came at a \
-                     moment when it could not be recorded safely, and was skipped"
-                        .into()
-                });
-            }
+        for (site, skipped) in self.by_site() {
+            findings.add_many(ProblemKind::ReentrantCall, site, skipped, || {
+                "a call from a signal handler, an allocator or a clock function came at a \
+                 moment when it could not be recorded safely, and was skipped"
+                    .into()
+            });
         }
     }
 }

@@ -7,7 +7,7 @@ use instr_trace::model::{IdVec, SiteId};
 use instr_trace::os::{self, signals};
 use instr_trace::report::{Findings, ProblemKind};
 
-use super::Session;
+use super::{Session, allocator};
 use crate::built_in::MpiState;
 use crate::registry::{Registry, id_of};
 
@@ -38,6 +38,12 @@ impl Strays {
         Self { own: zeros(), unclaimed_at_start, is_alone: AtomicBool::new(true) }
     }
 
+    /// Allocates the counts, so that calls can be counted before any tracer has started.
+    pub(super) fn prepare() {
+        LazyLock::force(&UNCLAIMED);
+        LazyLock::force(&UNCLAIMED_AT_LAST_START);
+    }
+
     /// Counts a call, for the tracer that it concerns if that is known.
     pub fn count(concerned: Option<&Session>, site: SiteId) {
         let counts = concerned.map_or_else(|| &*UNCLAIMED, |session| &session.strays.own);
@@ -45,12 +51,12 @@ impl Strays {
             return;
         };
         let first = concerned.map_or_else(|| UNCLAIMED_AT_LAST_START[site].load(Relaxed), |_| 0);
-        if before != first || signals::in_handler() {
+        if before != first || signals::in_handler() || allocator::is_locked_at(site) {
             return;
         }
-        let (kind, description) = describe(site, concerned.is_some());
         let sole = concerned.is_none().then(Session::sole).flatten();
         if let Some(session) = concerned.or(sole.as_deref()) {
+            let (kind, description) = describe(site, concerned.is_some());
             session.write_first_case(kind, site, description);
         }
     }

@@ -94,6 +94,7 @@ impl Thread {
         if session.id != self.session || !session.is_plain() || is_busy {
             return None;
         }
+        os::signals::note_record();
         let takes_operations = !session.samples_operations();
         let context = self.context(container);
         self.window.as_mut()?.try_switch_to(context).then(|| {

@@ -48,6 +48,9 @@ impl Thread {
         stamp: Stamp,
         payload: &[u8],
     ) {
+        if !head.is_marker() {
+            os::signals::note_record();
+        }
         // Most have no payload, and this lets the compiler leave out all that deals with one.
         let appended = match payload {
             [] => self.try_append(node.session.id, context, head, stamp, &[]),
@@ -113,6 +116,12 @@ impl Thread {
     #[inline]
     pub fn may_begin_in(&self, session: SessionId) -> bool {
         self.session == session && self.lease.is_some() || !os::signals::in_handler()
+    }
+
+    /// Whether a call in the current container can be recorded without allocating.
+    pub fn has_window_for_current(&self) -> bool {
+        self.window.is_some()
+            && self.entered.last().is_some_and(|current| current.session().id == self.session)
     }
 
     fn lease(&mut self, session: &Arc<Session>) -> &mut Lease {

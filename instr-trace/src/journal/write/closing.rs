@@ -16,12 +16,14 @@ impl Journal {
     /// Seals a copy of all that is published, without waiting for the threads. They carry on in
     /// their windows, whose later blocks take the place of these.
     pub fn snapshot(&self) -> Snapshot {
+        let _no_new_window = lock(&self.adding_window);
         let _no_sealing = self.open.write().unwrap_or_else(PoisonError::into_inner);
         self.seal_windows(BlockKind::Block)
     }
 
     /// Like `snapshot`, but takes no more blocks.
     pub fn close(&self) -> Snapshot {
+        let _no_new_window = lock(&self.adding_window);
         let mut open = self.open.write().unwrap_or_else(PoisonError::into_inner);
         *open = false;
         let snapshot = self.seal_windows(BlockKind::LastBlock);

@@ -16,7 +16,7 @@ use crate::journal::format::record::{self, Context, Head, MAX_FRAME, Stamp};
 use crate::journal::{Entry, FileHeader, FileIdentity, Store, Window};
 use crate::os::counter::{Reading, TickSource};
 use crate::os::{self, shared_buffer};
-use crate::sync::lock;
+use crate::sync::{lock, lock_or_give_up};
 
 /// The words of records that an empty window holds.
 const CAPACITY: usize = shared_buffer::WORDS - Header::WORDS;
@@ -30,6 +30,9 @@ pub struct Journal {
     pub(super) space: Mutex<Space>,
     /// Whether blocks are still taken. Sealing holds it shared, and closing exclusively.
     pub(super) open: RwLock<bool>,
+    /// Held while a window is made, which allocates, and before `open` is taken exclusively. A call
+    /// inside a locked allocator would otherwise queue for `open` behind a thread that waits for it.
+    pub(super) adding_window: Mutex<()>,
     /// Set in place of `open` by a signal handler, which can't wait for that lock.
     pub(super) is_frozen: AtomicBool,
     pub(super) pool: Mutex<Pool>,
@@ -52,6 +55,7 @@ impl Journal {
             header: Mutex::new(FileHeader { start, ..FileHeader::default() }),
             space: Mutex::default(),
             open: RwLock::new(true),
+            adding_window: Mutex::default(),
             is_frozen: AtomicBool::new(false),
             pool: Mutex::default(),
             catalog: Mutex::default(),
@@ -154,6 +158,8 @@ impl Journal {
                     record::append_to(&mut oversized, words, payload)
                 });
             }
+            let needs_window = slot.is_none() && self.failure.get().is_none();
+            let _adding = needs_window.then(|| lock(&self.adding_window));
             let is_lost = self.grow_or_lose(|| self.make_room(slot, words, &oversized));
             slot.iter_mut().filter(|_| is_lost).for_each(Window::cut);
         }
@@ -208,8 +214,14 @@ impl Journal {
         oversized: &[u8],
     ) -> io::Result<()> {
         // What a killed process has sealed must come with its definitions.
-        if self.has_new_entries.swap(false, SeqCst) {
-            lock(&self.pool).homes.first().inspect(|catalog| catalog.write_back(&self.store()));
+        // The pool's holder may be waiting for an allocator that this thread has locked.
+        if self.has_unmapped_windows.load(SeqCst)
+            && self.store().path().is_some()
+            && self.has_new_entries.load(SeqCst)
+            && let Some(pool) = lock_or_give_up(&self.pool)
+        {
+            self.has_new_entries.store(false, SeqCst);
+            pool.homes.first().inspect(|catalog| catalog.write_back(&self.store()));
         }
         let (free, new) = (|| lock(&self.pool).free.pop(), || self.new_window());
         let window = match slot {

@@ -1,9 +1,8 @@
-//! Signal handlers and an allocator that call instr.
+//! Signal handlers and exit handlers.
 
-use std::alloc::{GlobalAlloc, Layout, System};
 use std::ffi::c_int;
 use std::hint::black_box;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::{mem, ptr, thread};
 
 use instr_core::platform::Zone;
@@ -11,32 +10,12 @@ use instr_core::state;
 
 use crate::{TRACER, step, steps, wait};
 
-static CALLS: AtomicU64 = AtomicU64::new(0);
-static TRACES_ALLOCATIONS: AtomicBool = AtomicBool::new(false);
+pub static CALLS: AtomicU64 = AtomicU64::new(0);
 
 #[state]
-fn intrude() {
+pub fn intrude() {
     CALLS.fetch_add(1, Relaxed);
 }
-
-struct Annotated;
-
-// SAFETY: it passes everything on to the system's allocator.
-unsafe impl GlobalAlloc for Annotated {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        TRACES_ALLOCATIONS.load(Relaxed).then(intrude);
-        // SAFETY: the caller's promises are the same.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: the caller's promises are the same.
-        unsafe { System.dealloc(block, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Annotated = Annotated;
 
 /// Has `handler` called every `micros` microseconds, or with 0 no longer.
 fn every(micros: u64, handler: extern "C" fn(c_int)) {
@@ -50,7 +29,7 @@ fn every(micros: u64, handler: extern "C" fn(c_int)) {
 }
 
 /// One round of a kind of work. Each spends its time under other locks.
-fn work_once(work: &str) {
+pub fn work_once(work: &str) {
     match work {
         "calls" => steps(100),
         "containers" => TRACER.create::<Zone>("zone").destroy(),
@@ -97,18 +76,8 @@ pub fn calls_in_handler(work: &str) {
     println!("{}", CALLS.load(Relaxed));
 }
 
-/// Works while the allocator makes calls, and prints their number.
-pub fn calls_in_allocator() {
-    TRACES_ALLOCATIONS.store(true, Relaxed);
-    let work = || ["calls", "containers", "allocations", "flushes"].map(work_once);
-    work();
-    TRACER.state_type::<Zone>("declared under a lock");
-    TRACES_ALLOCATIONS.store(false, Relaxed);
-    println!("{}", CALLS.load(Relaxed));
-}
-
 /// Handles SIGINT as the crate `signal-hook` does, which also calls the handler that it replaced.
-pub fn chained_handler() {
+pub fn chained_handler(flags: c_int) {
     static REPLACED: AtomicUsize = AtomicUsize::new(libc::SIG_DFL);
 
     extern "C" fn handle(signal: c_int) {
@@ -120,8 +89,50 @@ pub fn chained_handler() {
         }
     }
 
-    let handler: extern "C" fn(c_int) = handle;
-    // SAFETY: the handler only calls another.
-    REPLACED.store(unsafe { libc::signal(libc::SIGINT, handler as libc::sighandler_t) }, Relaxed);
+    step();
+    let replaced = set_sigint_handler(handle, flags);
+    assert_ne!(replaced, libc::SIG_DFL);
+    REPLACED.store(replaced, Relaxed);
     wait();
+}
+
+/// Handles SIGINT as `ctrlc::try_set_handler` does, which refuses to replace a handler.
+pub fn first_handler() {
+    extern "C" fn handle(_: c_int) {}
+
+    assert_eq!(set_sigint_handler(handle, 0), libc::SIG_DFL);
+    wait();
+}
+
+/// Returns the handler that it has replaced.
+fn set_sigint_handler(handler: extern "C" fn(c_int), flags: c_int) -> libc::sighandler_t {
+    // SAFETY: zeros are a valid `sigaction`, and these handlers are async-signal-safe.
+    unsafe {
+        let [mut new, mut old]: [libc::sigaction; 2] = mem::zeroed();
+        (new.sa_sigaction, new.sa_flags) = (handler as _, flags | libc::SA_RESTART);
+        libc::sigaction(libc::SIGINT, &raw const new, &raw mut old);
+        old.sa_sigaction
+    }
+}
+
+/// Has the exit of the process make an annotated call.
+pub fn call_at_exit() {
+    extern "C" fn handle() {
+        intrude();
+    }
+
+    // SAFETY: the handler is a safe function.
+    unsafe { libc::atexit(handle) };
+}
+
+/// Makes standard error a pipe with no reader, and has SIGPIPE end the process, as it does in C.
+pub fn break_standard_error() {
+    let mut pipe = [0; 2];
+    // SAFETY: `pipe` has room for both descriptors, which nothing else owns.
+    unsafe {
+        libc::pipe(pipe.as_mut_ptr());
+        libc::close(pipe[0]);
+        libc::dup2(pipe[1], libc::STDERR_FILENO);
+        libc::signal(libc::SIGPIPE, libc::SIG_DFL);
+    }
 }

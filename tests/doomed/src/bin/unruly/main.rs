@@ -3,6 +3,8 @@
 #![allow(unsafe_code)]
 
 #[cfg(target_os = "linux")]
+mod allocator;
+#[cfg(target_os = "linux")]
 mod clocks;
 #[cfg(target_os = "linux")]
 mod files;
@@ -35,14 +37,23 @@ fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     let number = |text: &str| text.parse::<u64>().unwrap();
-    if arguments[0] == "unmapped" {
-        files::refuse_shared_mappings();
+    match arguments[..] {
+        ["unmapped", _] => files::refuse_shared_mappings(),
+        ["allocator-on-threads", kind] => allocator::annotate(kind == "locked"),
+        ["exit-handler", "early"] => handlers::call_at_exit(),
+        _ => {}
     }
     TRACER.rank(0).run(|| match arguments[..] {
         ["exit-in-handler", work, micros] => handlers::exit_in_handler(work, number(micros)),
         ["calls-in-handler", work] => handlers::calls_in_handler(work),
-        ["calls-in-allocator"] => handlers::calls_in_allocator(),
-        ["chained-handler"] => handlers::chained_handler(),
+        ["calls-in-allocator"] => allocator::count_calls(),
+        ["allocator-on-threads", _] => allocator::allocate_on_threads(),
+        ["handler", "chained"] => handlers::chained_handler(0),
+        ["handler", "chained-once"] => handlers::chained_handler(libc::SA_RESETHAND),
+        ["handler", "first"] => handlers::first_handler(),
+        ["exit-handler", "early"] => step(),
+        ["exit-handler", "late"] => handlers::call_at_exit(),
+        ["broken-standard-error"] => handlers::break_standard_error(),
         ["close-descriptors"] => files::close_descriptors(),
         ["clock", fault] => clocks::sleep_around(fault),
         ["steps" | "unmapped", count] => {
