@@ -74,6 +74,24 @@ pub(super) fn demangle(symbol: &str) -> String {
     // gfortran writes `module::procedure` as `__module_MOD_procedure`.
     match symbol.strip_prefix("__").and_then(|rest| rest.split_once("_MOD_")) {
         Some((module, procedure)) => format!("{module}::{procedure}"),
-        None => addr2line::demangle_auto(symbol.into(), None).into_owned(),
+        None if symbol.starts_with("_Z") || symbol.starts_with("_R") => {
+            addr2line::demangle_auto(symbol.into(), None).into_owned()
+        }
+        // The demangler would take a plain name such as `f` for the code of a C++ type.
+        None => symbol.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::demangle;
+
+    #[test]
+    fn only_mangled_names_are_demangled() {
+        for plain in ["f", "g", "v", "Pi", "Ss", "main", "solve_"] {
+            assert_eq!(demangle(plain), plain);
+        }
+        assert_eq!(demangle("_ZN4halo4swapEi"), "halo::swap(int)");
+        assert_eq!(demangle("_RNvC4halo4swap"), "halo::swap");
     }
 }
