@@ -57,7 +57,9 @@ fn variables_read() -> Vec<String> {
         ["INSTR_", "OMPI_MCA_"].iter().any(|start| text.starts_with(start))
             && text.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
     };
-    code.split('"').filter(is_ours).map(String::from).collect()
+    // Some built-in types have such names too.
+    let lines = code.lines().filter(|line| !line.starts_with("#[instr("));
+    lines.flat_map(|line| line.split('"')).filter(is_ours).map(String::from).collect()
 }
 
 fn variables_set_by_record() -> Vec<String> {
