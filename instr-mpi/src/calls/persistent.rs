@@ -91,6 +91,13 @@ impl Call<'_> {
         code
     }
 
+    /// Marks partitions of a started send as ready. Another thread may complete the request before
+    /// this call returns, so its entry names it.
+    pub fn mark_ready(self, request: Request) -> c_int {
+        let name = |fields: &mut Fields| fields.number(Key::Request, Some(request.id()));
+        self.begin_waiting_for(Blocking::Blocks, name).record(|_| Outcome::Done)
+    }
+
     pub unsafe fn start_all(self, count: c_int, requests: Handles<Request>) -> c_int {
         self.begin(Blocking::Blocks).record_any(|call, fields, code| {
             if code != SUCCESS {

@@ -74,9 +74,9 @@ wrappers! { as no_action:
         => prepare_partitioned(site!(MPI_Start as "MPI_Isend"), Some(elements(n.saturating_mul(parts.into()), t)), [dst, tag], comm, request);
     MPI_Precv_init (buf: Ptr, parts: Int, n: Large, t: Type, src: Int, tag: Int, comm: Comm, info: Info, request: Requests)
         => prepare_partitioned(site!(MPI_Start as "MPI_Irecv"), None, [src, tag], comm, request);
-    MPI_Pready (part: Int, request: Request) => local();
-    MPI_Pready_range (first: Int, last: Int, request: Request) => local();
-    MPI_Pready_list (n: Int, parts: Ints, request: Request) => local();
+    MPI_Pready (part: Int, request: Request) => mark_ready(request);
+    MPI_Pready_range (first: Int, last: Int, request: Request) => mark_ready(request);
+    MPI_Pready_list (n: Int, parts: Ints, request: Request) => mark_ready(request);
     MPI_Parrived (request: Request, part: Int, found: Ints) => peek(found);
     MPI_Start (request: Requests) => start(request);
     MPI_Startall (n: Int, requests: Requests) => start_all(n, requests);

@@ -48,6 +48,25 @@ fn a_partitioned_message_is_not_mistaken_for_an_ordinary_one() {
 }
 
 #[test]
+fn a_receiver_waits_until_the_last_partition_is_ready() {
+    for mpi in Mpi::all().into_iter().filter(|&mpi| mpi != Mpi::OpenMpi) {
+        let run = mpi.trace("tests/programs/mpi_4.c", 2, &["late-partition"]);
+        run.assert_sound();
+        let (paje, summary) = (run.paje(), run.summary());
+        let starts = |row, names: &[&str]| {
+            let states = paje.states_on(row).into_iter();
+            Vec::from_iter(states.filter(|it| names.contains(&&*it.value)).map(|it| it.start))
+        };
+        let ready = starts("rank-0", &["MPI_Pready", "MPI_Pready_list"]);
+        let waits = ready.iter().zip(starts("rank-1", &["MPI_Wait"]));
+        let expected: f64 = waits.map(|(ready, waiting)| (ready - waiting).max(0.0)).sum();
+        let mut rows = summary["waits"].as_array().unwrap().iter();
+        let late = rows.find(|row| row["kind"] == "late_sender").unwrap();
+        assert!((late["seconds"].as_f64().unwrap() - expected).abs() < 1e-5, "{late}: {expected}");
+    }
+}
+
+#[test]
 fn a_program_that_uses_only_sessions_is_traced() {
     for paje in traces("session", |_| true) {
         assert_eq!(arrows(&paje), [(0, 1, 4), (1, 0, 4)]);

@@ -1,5 +1,6 @@
 /* What MPI 4 adds, on two ranks. The argument names the part. */
 #include <string.h>
+#include <unistd.h>
 
 #include "../cases/case.h"
 
@@ -53,6 +54,29 @@ static void partitioned(void) {
   MPI_Request_free(&request);
 }
 
+/* In each of two rounds, the sender takes 200 ms to make the last partition ready. */
+static void late_partition(void) {
+  MPI_Request request;
+  if (rank == 0)
+    MPI_Psend_init(sbuf(0), 3, 25, MPI_BYTE, 1, 7, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
+  else
+    MPI_Precv_init(rbuf(0), 3, 25, MPI_BYTE, 0, 7, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
+  for (int round = 0; round < 2; round++) {
+    MPI_Start(&request);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0) {
+      MPI_Pready_range(0, 1, request);
+      usleep(200000);
+      if (round == 0)
+        MPI_Pready(2, request);
+      else
+        MPI_Pready_list(1, (int[]){2}, request);
+    }
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+  MPI_Request_free(&request);
+}
+
 static int session(void) {
   MPI_Session session;
   MPI_Group group;
@@ -83,5 +107,7 @@ int main(int argc, char **argv) {
     persistent_collectives();
   if (strcmp(part, "partitioned") == 0)
     partitioned();
+  if (strcmp(part, "late-partition") == 0)
+    late_partition();
   return case_end();
 }

@@ -185,7 +185,8 @@ pub(super) struct Step {
     /// Of a call that completes or frees requests, the first; of a request, the next such;
     /// of a matched probe, its receive.
     pub completed: Option<StepId>,
-    /// For a collective, the member that it needed last. For a probe, the send that it found.
+    /// For a collective, the member that it needed last. For a probe, the send that it found. For a
+    /// partitioned send, the call that made its last partition ready.
     pub awaited: Option<StepId>,
 }
 

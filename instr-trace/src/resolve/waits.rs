@@ -28,7 +28,11 @@ pub(super) fn last_dependency(
             _ => (WaitKind::LateSender, step.awaited),
         };
         let Some(other) = other else { continue };
-        let Step { container: cause, began: until, .. } = steps.get(other)?;
+        let mut other = steps.get(other)?;
+        if let (StepKind::Send, Some(last_ready)) = (other.kind, other.awaited) {
+            other = steps.get(last_ready)?;
+        }
+        let Step { container: cause, began: until, .. } = other;
         // A send that returned before its receive began was buffered. A receive that seems to have
         // returned before its send has a wrong clock.
         let has_waited = until > since && (until <= exit || kind == WaitKind::LateSender);

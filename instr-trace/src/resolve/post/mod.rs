@@ -147,6 +147,10 @@ impl StepBuilder<'_> {
         if arguments.is_real {
             self.supersede_annotated_calls(record)?;
             self.probes.receive(id, step.container, &mut arguments, self.out.steps)?;
+            // `MPI_Pready` is recorded as a probe that names a request.
+            if matches!(operation.behavior, Behavior::Probe { .. }) {
+                self.pending.mark_ready((id, &step), &arguments, self.out.steps)?;
+            }
         }
         let value = record.head.value();
         self.open.begin(record, PostedCall { id, value, arguments, is_superseded: false });

@@ -97,6 +97,21 @@ impl Pending {
         request.map_or(Ok(()), |id| steps.update(id, |step| step.kind = StepKind::Void).map(drop))
     }
 
+    /// Notes that `call` makes partitions of the sends that it names ready. The last such call stays.
+    pub fn mark_ready(
+        &mut self,
+        (id, call): (StepId, &Step),
+        arguments: &Arguments,
+        steps: &mut Steps,
+    ) -> io::Result<()> {
+        for named in arguments.requests.iter().flatten() {
+            if let Some(send) = self.of(call).find(Some(named.id)) {
+                steps.update(send, |send| send.awaited = Some(id))?;
+            }
+        }
+        Ok(())
+    }
+
     /// The requests that `call` ends, each with its status.
     fn take(
         &mut self,
