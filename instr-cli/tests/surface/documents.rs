@@ -59,6 +59,15 @@ fn trace(records: &str) -> String {
     format!("{}{}\n", include_str!("../reading/header.trace"), records.replace("; ", "\n"))
 }
 
+/// Two calls with places, as a real MPI run has them. The second has no debug information.
+const CALLS_WITH_PLACES: &str = "%EventDef PajeDefineEntityValue 22; % Alias string; \
+    % Type string; % Name string; % Color color; % INSTR_Site string; % INSTR_Line string; \
+    % INSTR_File string; % INSTR_Function string; %EndEventDef; \
+    %EventDef PajePopState 23; % Time date; % Type string; % Container string; \
+    % INSTR_Site int; %EndEventDef; 3 INSTR_NOTE 0 INSTR_NOTE; \
+    22 n1 INSTR_NOTE n1 1,1,1 1 12 halo.c exchange; 22 n2 INSTR_NOTE n2 1,1,1 2 0 \"\" solve; \
+    12 1 S a x; 23 2 S a 1; 12 3 S a x; 23 4 S a 2";
+
 fn instr(scratch: &Scratch, line: &str) -> String {
     let instr = Tool::new(env!("CARGO_BIN_EXE_instr")).args(line.split(' '));
     instr.in_folder(scratch.path()).succeed().stdout
@@ -116,6 +125,7 @@ fn the_json_keys_are_those_listed() {
     let categories = "1 s P speed 1,1,1; 1 pa P pa 1,1,1; 1 pb P pb 1,1,1; 1 ba T ba 1,1,1; \
                       1 bb T bb 1,1,1; 8 0 s a 4; 8 0 pa a 1; 8 1 pb a 2";
     scratch.write("categories.trace", &trace(categories));
+    scratch.write("sites.trace", &trace(CALLS_WITH_PLACES));
     scratch.write("platform.xml", include_str!("../../../examples/platform.xml"));
     let mut keys = BTreeSet::new();
     for (name, arguments) in [
@@ -123,6 +133,7 @@ fn the_json_keys_are_those_listed() {
         ("summary", "hung.trace"),
         ("diff", "hung.trace hung.trace"),
         ("summary", "categories.trace"),
+        ("summary", "sites.trace"),
         ("summary", "no-sizes.trace"),
         ("summary", "no-ranks.trace"),
         ("summary", "no-calls.trace"),
