@@ -42,3 +42,4 @@ mod openmp;
 
 mod run;
 mod site;
+mod threads;

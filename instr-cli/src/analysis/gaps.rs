@@ -141,13 +141,17 @@ fn find(
 
 /// `halo.c:12`, or without debug information, `MPI_Send in exchange`.
 fn place_name((state, site): Call, states: &States, catalog: &Catalog) -> String {
-    let site = &catalog.sites[site];
+    let (state, site) = (&states.defs[state].state.name, &catalog.sites[site]);
     match (Path::new(&*site.file).file_name(), &site.caller) {
+        // The state of an OpenMP region has its function's name already.
+        (None, Caller::Function(function)) if state.ends_with(&format!(" in {function}")) => {
+            state.to_string()
+        }
         (None, Caller::Function(function)) => {
             // C++ names end in their parameters.
             let name =
                 function.split_once('(').map(|(name, _)| name).filter(|name| !name.is_empty());
-            format!("{} in {}", states.defs[state].state.name, name.unwrap_or(function))
+            format!("{state} in {}", name.unwrap_or(function))
         }
         (file, _) => format!("{}:{}", file.unwrap_or_default().display(), site.line),
     }

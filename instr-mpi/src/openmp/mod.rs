@@ -1,18 +1,16 @@
 //! The parallel regions of a rank, and its threads' waits at their barriers.
 //!
-//! The thread that has initialized MPI records on the rank's row, and every other thread on a row of
-//! its own. A runtime doesn't wake its workers when a region ends, so the thread that has started a
-//! region ends it on all rows.
+//! A runtime doesn't wake its workers when a region ends, so the thread that has started a region
+//! ends it on the rows of all.
 
 mod gomp;
 mod ompt;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use instr_core::__private::Site;
-use instr_core::__private::mpi::RealThread;
 use instr_core::Container;
 use instr_core::mpi::Rank;
 use instr_trace::sync::lock;
@@ -22,6 +20,7 @@ use smallvec::SmallVec;
 use crate::caller::Caller;
 use crate::run;
 use crate::site::site;
+use crate::threads::{Lease, Row};
 
 /// The states of the regions at one place in the program.
 #[derive(Clone, Copy)]
@@ -30,13 +29,7 @@ struct States {
     barrier: &'static Site,
 }
 
-struct Row {
-    states: RealThread,
-    is_at_barrier: AtomicBool,
-}
-
 thread_local! {
-    static ROW: Cell<Option<&'static Row>> = const { Cell::new(None) };
     /// By the address of a region.
     static STATES: RefCell<FxHashMap<usize, &'static States>> = RefCell::default();
 }
@@ -62,7 +55,7 @@ impl States {
 
     /// The calling thread, which has joined one of these regions, arrives at a barrier.
     fn begin_wait(&self) {
-        if let Some(row) = ROW.get().filter(|row| !row.is_at_barrier.swap(true, Relaxed)) {
+        if let Some(row) = Row::current().filter(|row| !row.is_at_barrier.swap(true, Relaxed)) {
             row.states.push(self.barrier);
         }
     }
@@ -70,26 +63,10 @@ impl States {
 
 /// The calling thread leaves a barrier.
 fn end_wait() {
-    ROW.get().inspect(|row| row.end_wait());
+    Row::current().inspect(|row| row.end_wait());
 }
 
 impl Row {
-    fn own(rank: &Container<Rank>) -> &'static Self {
-        static OTHERS: AtomicUsize = AtomicUsize::new(0);
-        ROW.get().unwrap_or_else(|| {
-            let states = match run::is_main_thread() {
-                true => RealThread::main(rank),
-                false => {
-                    let number = OTHERS.fetch_add(1, Relaxed) + 1;
-                    RealThread::new(rank, &format!("thread-{}.{number}", run::world().rank))
-                }
-            };
-            let row = &*Box::leak(Box::new(Self { states, is_at_barrier: AtomicBool::new(false) }));
-            ROW.set(Some(row));
-            row
-        })
-    }
-
     fn end_wait(&self) {
         if self.is_at_barrier.swap(false, Relaxed) {
             self.states.pop();
@@ -101,7 +78,7 @@ impl Row {
 struct Region {
     rank: &'static Container<Rank>,
     states: &'static States,
-    members: Mutex<SmallVec<[&'static Row; 32]>>,
+    members: Mutex<SmallVec<[Lease; 32]>>,
 }
 
 impl Region {
@@ -116,7 +93,7 @@ impl Region {
         (threads > 1).then(|| {
             let row = Row::own(self.rank);
             row.states.push(self.states.region);
-            lock(&self.members).push(row);
+            lock(&self.members).push(row.lease());
             self.states
         })
     }
@@ -124,7 +101,7 @@ impl Region {
     /// All threads have reached the barrier that ends it.
     fn end(&self) {
         let members = std::mem::take(&mut *lock(&self.members));
-        for row in members {
+        for Lease(row) in &members {
             row.end_wait();
             row.states.pop();
         }

@@ -72,6 +72,7 @@ macro_rules! wrappers {
                 unsafe { next($($parameter,)* $($status)?) }
             };
             let Some(rank) = $crate::run::rank() else { return library(status) };
+            $crate::threads::ensure_row(rank);
             let form = $crate::calls::Form::$($form)*;
             let call = $crate::calls::Call { rank, caller, function: site(), form, status, library };
             #[allow(unused_unsafe, reason = "some shapes read no argument")]

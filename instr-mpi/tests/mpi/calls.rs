@@ -129,7 +129,8 @@ fn failed_polls_are_one_state_unless_there_is_work_between_them() {
 #[test]
 fn a_run_of_failed_polls_ends_with_the_last_though_its_thread_records_no_more() {
     under_both("last_polls", 1, |_, _, paje| {
-        let [_, polls, barrier, _] = &paje.states_on("rank-0")[..] else { panic!("{paje:?}") };
+        let [_, barrier, _] = &paje.states_on("rank-0")[..] else { panic!("{paje:?}") };
+        let [polls] = &paje.states_on("thread-0.1")[..] else { panic!("{paje:?}") };
         assert!(polls.end - polls.start >= 0.019 && polls.end <= barrier.start, "{polls:?}");
     });
 }

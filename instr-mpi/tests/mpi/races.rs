@@ -4,13 +4,13 @@
 
 use std::sync::Barrier;
 
-use instr_core::__private::mpi::RealCall;
+use instr_core::__private::mpi::{RealCall, RealThread};
 use instr_core::__private::{self as core, Fields, Key, Outcome, Site};
 use instr_core::mpi::{Peer, Rank};
-use instr_core::{Container, Tracer};
+use instr_core::{Container, Tracer, state};
 use instr_tests::{PajeDump, Scratch};
 
-use crate::rows::arrows;
+use crate::rows::{arrows, names};
 
 macro_rules! sites {
     ($($site:ident: $name:literal),*) => {$(
@@ -110,4 +110,25 @@ fn a_handle_that_is_given_again_before_its_wait_returns_is_told_apart() {
     });
     let [first, second] = &paje.links()[..] else { panic!("{:?}", paje.links()) };
     assert!(first.end < second.end, "{first:?} {second:?}");
+}
+
+#[test]
+fn a_function_that_began_before_its_thread_got_a_row_keeps_its_calls() {
+    #[state]
+    fn around(inside: impl FnOnce()) {
+        inside();
+    }
+    let paje = traced(|rank, _| {
+        let wait = || call(rank, &WAIT, || (), |_| ());
+        rank.run(|| {
+            around(|| {
+                RealThread::new(rank, "thread").adopt_calling_thread();
+                wait();
+            });
+            around(wait);
+            around(|| ());
+        });
+    });
+    assert_eq!(names(&paje, "rank-0"), ["around", "MPI_Wait"]);
+    assert_eq!(names(&paje, "thread"), ["around", "MPI_Wait", "around"]);
 }

@@ -1,5 +1,7 @@
 //! One catalog for all ranks, which may be different programs.
 
+use std::path::Path;
+
 use rustc_hash::FxHashMap;
 
 use crate::journal::{Context, Field, Flag, Head, Key, Kind, Payload, Record};
@@ -9,6 +11,9 @@ use crate::model::{
     Origin, SiteId, TypeDef, TypeId, ValueDef, ValueId, WorldRank, built_in,
 };
 use crate::symbols::{Location, Resolver};
+
+/// The state of an OpenMP region, as `instr-mpi` records it.
+const REGION: &str = "omp parallel";
 
 /// A site's function, file, line, operation and caller.
 type SiteKey = (String, String, u32, Option<&'static str>, Caller);
@@ -32,6 +37,8 @@ pub(super) struct Renumbering {
     types: IdVec<TypeId, TypeId>,
     values: IdVec<ValueId, ValueId>,
     sites: IdVec<SiteId, SiteId>,
+    /// By the rank's own site, the state of an OpenMP region that is named after its place.
+    regions: FxHashMap<SiteId, ValueId>,
     layouts: IdVec<LayoutId, LayoutId>,
     communicators: IdVec<CommunicatorId, CommunicatorId>,
     containers: IdVec<ContainerId, ContainerId>,
@@ -65,11 +72,17 @@ impl Union {
             own.layouts.ids().map(|id| self.add_layout(own, id)).collect();
         let communicators: IdVec<CommunicatorId, _> =
             own.communicators.ids().map(|id| self.add_communicator(own, id)).collect();
+        let values = (own.values)
+            .map(|value| self.add_value(ValueDef { owner: types[value.owner], ..value.clone() }));
+        let sites: IdVec<SiteId, _> =
+            own.sites.ids().map(|site| self.add_site(own, site, call_depth)).collect();
         Renumbering {
-            values: (own.values).map(|value| {
-                self.add_value(ValueDef { owner: types[value.owner], ..value.clone() })
-            }),
-            sites: own.sites.ids().map(|site| self.add_site(own, site, call_depth)).collect(),
+            regions: sites
+                .iter()
+                .filter_map(|(own, &new)| Some((own, self.add_region(new)?)))
+                .collect(),
+            values,
+            sites,
             keeps_fields: layouts.iter().all(|(own, &new)| own == new)
                 && communicators.iter().all(|(own, &new)| own == new),
             layouts,
@@ -149,6 +162,19 @@ impl Union {
         *self.sites.entry(key).or_insert_with(|| self.catalog.sites.push(site))
     }
 
+    /// If `site` starts OpenMP regions, a state for just those: `omp parallel at solve.c:12`.
+    fn add_region(&mut self, site: SiteId) -> Option<ValueId> {
+        let site = &self.catalog.sites[site];
+        let Caller::Function(function) = &site.caller else { return None };
+        site.function.rsplit("::").next().filter(|&state| state == REGION)?;
+        let name = match Path::new(&*site.file).file_name() {
+            Some(file) => format!("{REGION} at {}:{}", file.display(), site.line),
+            None => format!("{REGION} in {function}"),
+        };
+        let (_, general) = self.catalog.values.iter().find(|(_, value)| value.name == REGION)?;
+        Some(self.add_value(ValueDef { name, on_demand: true, ..general.clone() }))
+    }
+
     fn add_layout(&mut self, own: &Catalog, id: LayoutId) -> LayoutId {
         let (layouts, new) = (&mut self.catalog.layouts, &own.layouts[id]);
         let known = layouts.iter().find(|(_, known)| *known == new).map(|(id, _)| id);
@@ -189,6 +215,9 @@ impl Renumbering {
         }
         let subject = match kind.subject() {
             Subject::Type(_) => self.types[head.type_id()].0,
+            Subject::Value(_) if kind == Kind::PushState => {
+                self.regions.get(&head.site()).unwrap_or(&self.values[head.value()]).0
+            }
             Subject::Value(_) => self.values[head.value()].0,
             Subject::None => 0,
         };

@@ -103,6 +103,12 @@ impl Lanes {
             && self.lanes[0].calls.last().is_none_or(|call| call.task_id == task_id)
     }
 
+    /// Whether the task has an open call on any lane.
+    pub fn has_call_of(&self, task_id: TaskId) -> bool {
+        self.elsewhere.contains_key(&task_id)
+            || self.lanes[0].calls.iter().any(|call| call.task_id == task_id)
+    }
+
     #[inline(never)]
     fn choose_among_others(&self, task_id: TaskId, parent: TaskId) -> Option<usize> {
         let on_top = |task_id| {

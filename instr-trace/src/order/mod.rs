@@ -16,6 +16,7 @@ mod stacks;
 mod states;
 mod stream;
 mod tasks;
+mod thread_rows;
 mod variables;
 
 pub(crate) use stream::order;

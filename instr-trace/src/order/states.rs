@@ -117,6 +117,12 @@ impl States {
         self.open.get(container)?.as_ref()?.lanes.get(lane)
     }
 
+    /// Whether the context's task has an open call on its container.
+    pub fn has_call_of(&self, context: Context) -> bool {
+        let lanes = self.open[context.container].as_ref();
+        lanes.is_some_and(|lanes| lanes.has_call_of(context.task_id))
+    }
+
     /// The serial that the next frame gets.
     pub fn next_serial(&self) -> u64 {
         self.serial + 1

@@ -72,7 +72,8 @@ coded! {
         FirstPeer = 27,
         /// How many failed polls the thread's last state stands for.
         Calls = 40,
-        /// The operation is part of the real MPI call around it, which gets its wait.
+        /// The operation is part of the real MPI call around it, which gets its wait. On a creation:
+        /// the container shows the calls that this record's task makes on the parent.
         Part = 50,
         /// The call's communication is in its parts.
         HasParts = 51,

@@ -20,6 +20,7 @@ use super::placement::{Placement, Relocation};
 use super::selection::Selection;
 use super::states::{Beginning, Ending, States};
 use super::tasks::Tasks;
+use super::thread_rows::ThreadRows;
 use super::variables::Variables;
 use crate::journal::{
     Batch, Context, Flag, Key, Kind, Manifest, Record, Timeline, Visitor, extra_in, fields_in,
@@ -69,6 +70,7 @@ pub(crate) fn order(
         computing: Computing::new(manifest),
         states: States::new(&manifest.catalog, lane_type),
         tasks: Tasks::new(manifest, survey),
+        thread_rows: ThreadRows::default(),
         variables: Variables::default(),
         placement,
         migrations: 0,
@@ -103,6 +105,7 @@ struct Stream<'a> {
     states: States,
     /// `None` if the journal has no polls.
     tasks: Option<Tasks<'a>>,
+    thread_rows: ThreadRows,
     variables: Variables,
     placement: Placement,
     /// How many there have been.
@@ -119,6 +122,7 @@ impl Visitor for Stream<'_> {
             if last.time < self.quiet_until
                 && self.out.selection.is_none()
                 && !self.is_in_task(batch.context)
+                && self.thread_rows.of(batch.context).is_none()
             {
                 rest = self.states.nested(&mut self.out, batch.context, rest)?;
             }
@@ -211,6 +215,11 @@ impl Stream<'_> {
             Kind::Work if fields_in(record.payload).any(|it| it.key == Key::RunBegins) => Ok(()),
             Kind::Work => {
                 self.resolved.work(record, self.out.catalog);
+                Ok(())
+            }
+            Kind::Create if fields_in(record.payload).any(|it| it.key == Key::Part) => {
+                let rank = self.out.catalog.containers[container].parent;
+                self.thread_rows.add(rank, context.task_id, container);
                 Ok(())
             }
             Kind::Create | Kind::Destroy | Kind::Context | Kind::Epoch => Ok(()),

@@ -13,8 +13,20 @@ impl Stream<'_> {
         self.tasks.as_ref().is_some_and(|tasks| tasks.concerns(context))
     }
 
+    /// A task may move between threads, so it stays off their rows.
+    #[inline(always)]
+    fn shown_context(&self, context: Context) -> Context {
+        let placed = self.thread_rows.place(context, &self.states);
+        if placed.container != context.container && self.is_in_task(context) {
+            context
+        } else {
+            placed
+        }
+    }
+
     #[inline(always)]
     pub(super) fn begin_call(&mut self, context: Context, state: Beginning<'_>) -> io::Result<()> {
+        let context = self.shown_context(context);
         match &mut self.tasks {
             Some(tasks) => tasks.enter((&mut self.states, &mut self.out), context, state),
             None => self.states.enter(&mut self.out, context, state),
@@ -28,6 +40,7 @@ impl Stream<'_> {
         call: (ValueId, SiteId),
         ending: Ending<'_>,
     ) -> io::Result<()> {
+        let context = self.shown_context(context);
         match &mut self.tasks {
             Some(tasks) => tasks.exit((&mut self.states, &mut self.out), context, call, ending),
             None => self.states.exit(&mut self.out, context, call, ending).map(drop),
