@@ -16,7 +16,7 @@ fn omission_of(kind: ProblemKind) -> Option<(OmissionKind, &'static str)> {
         }
         MissingRank => (OmissionKind::MissingRank, "Ranks are missing"),
         FlushedTrace => (OmissionKind::Snapshot, "The run had not ended"),
-        NoContainer | UntracedThread | UntracedLibrary | CallBeforeInit => {
+        NoContainer | UntracedThread | UntracedLibrary | CallBeforeInit | ReentrantCall => {
             (OmissionKind::UntracedCalls, "Calls were skipped")
         }
         MissingField | PeerOutOfRange | UnknownOperation => {
