@@ -77,6 +77,7 @@ extern crate self as instr_core;
 
 mod built_in;
 pub mod captured;
+mod interpose;
 pub mod mpi;
 pub mod options;
 pub mod platform;

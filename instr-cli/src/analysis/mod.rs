@@ -106,6 +106,7 @@ impl Analysis {
             imbalance: tables.imbalance(),
             traffic: tables.traffic(),
             waits: tables.waits(),
+            contention: tables.contention(),
             delays: tables.delays(),
             critical_path: tables.critical_path(),
             slowest,
@@ -117,6 +118,7 @@ impl Analysis {
         };
         followed.iter().for_each(|followed| followed.add_to(&mut summary, states, actors));
         let task_waits = followed.map(|it| it.waits(states, actors)).unwrap_or_default();
+        findings::withdraw_savings(&mut summary);
         summary.findings = findings::of(&summary, &task_waits, catalog.containers.len() - 1);
         task_waits.add_to(&mut summary);
         Ok(summary)

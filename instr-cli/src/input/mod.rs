@@ -93,6 +93,8 @@ pub struct Reading {
     pub is_closed: bool,
     /// The containers whose running time is known.
     pub measured: Vec<ContainerId>,
+    /// Whether the trace goes on after `end`.
+    pub is_clipped: bool,
     pub guesses: Guesses,
     /// The earliest time, in seconds.
     pub start: f64,

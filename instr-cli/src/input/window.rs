@@ -40,6 +40,7 @@ impl Window {
 
     pub(super) fn clip_reading(self, mut reading: Reading) -> Result<Reading, Refusal> {
         self.check(&reading)?;
+        reading.is_clipped = self.to < reading.end;
         reading.stuck.retain(|call| call.since.seconds() <= self.to);
         (reading.start, reading.end) = (reading.start.max(self.from), reading.end.min(self.to));
         Ok(reading)

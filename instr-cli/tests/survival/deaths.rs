@@ -144,7 +144,8 @@ fn times_are_right_though_no_block_was_ever_sealed() {
     let paje = PajeDump::of(scratch.join("run.trace"));
     let sleep = &paje.states()[0];
     assert!((least * 0.999..most * 1.001).contains(&(sleep.end - sleep.start)), "{line} {sleep:?}");
-    assert!(paje.containers().iter().all(|rank| rank.end >= sleep.end * 0.99999));
+    let ranks = paje.containers().into_iter().filter(|row| row.type_name == "MPI");
+    assert_eq!(ranks.filter(|rank| rank.end >= sleep.end * 0.99999).count(), THREADS);
 }
 
 #[test]

@@ -29,6 +29,7 @@ pub use room::{CrowdedBy, Room, required_room};
 pub use scope::{ScopeGuard, scope_state, scope_state_on};
 
 pub use crate::built_in::{MpiState, NamedStates};
+pub use crate::interpose::system::wrappers;
 pub use crate::mpi::communicator::NewCommunicator;
 pub use crate::process::MainGuard;
 pub use crate::record::{

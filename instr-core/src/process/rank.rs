@@ -126,6 +126,8 @@ impl RankPlan {
                 .inspect(|tracer| tracer.handle().session().report_calls_before_init()),
         };
         let tracer = tracer.map_err(cannot_create(&path))?.on_exit(AtExit::Save);
+        // A rank's waits are those of its MPI calls.
+        tracer.handle().session().set_watching(false);
         let journal = &tracer.handle().session().journal;
         journal.define(&Entry::Member(member.clone()));
         journal.define(&Entry::Alignment(alignment));

@@ -6,7 +6,7 @@ use instr_trace::output::{Destination, plan};
 use instr_trace::recovery::{Request, create_here_or_in_temporary};
 
 use crate::Error;
-use crate::record::is_on;
+use crate::record::{choose_whether_to_watch, is_on};
 use crate::tracer::{AtExit, Builder, Tracer, create_journal};
 
 impl Builder {
@@ -23,10 +23,11 @@ impl Builder {
 
     /// Starts a tracer whose journal is for `instr record`.
     pub(super) fn start_for(mut self, request: &Request) -> Result<Tracer, Error> {
-        let options = self.checked_options()?;
+        let mut options = self.checked_options()?;
         if !is_on(&options) {
             return self.start_in_memory();
         }
+        choose_whether_to_watch(&mut options, self.clock.is_some());
         self = self.with_outputs_for(Some(request), &options);
         // `instr record` has checked the outputs that it names, and can't know the program's own.
         let destinations = match request.outputs.is_empty() && request.is_at_hand() {

@@ -1,5 +1,7 @@
 //! The hot path: find the container, read the clock, append a record to this thread's window.
 
+#[allow(dead_code, reason = "only some systems have the wrappers that call it")]
+pub(crate) mod blocking;
 mod calls;
 mod containers;
 mod session;
@@ -20,6 +22,9 @@ pub use containers::{
     Container, Current, Enterable, Entered, Holds, InContainer, NamedStateType, NamedVariable,
     WaitGuard, WithExtra, current, in_task,
 };
+#[allow(unused_imports, reason = "only some systems have the wrappers that set it")]
+pub(crate) use session::HAS_WRAPPERS;
+pub(crate) use session::choose_whether_to_watch;
 pub(crate) use session::{Clock, Session, SimTime, Wanted, is_on};
 pub use session::{Seconds, SimClock, running};
 pub(crate) use thread::{Counter, is_inside_instr};

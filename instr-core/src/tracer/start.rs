@@ -15,7 +15,7 @@ use instr_trace::output::plan::{self, journal_stem};
 
 use super::{AtExit, Builder, Tracer, hooks};
 use crate::Error;
-use crate::record::{Clock, Container, Counter, Handle, Session, is_on};
+use crate::record::{Clock, Container, Counter, Handle, Session, choose_whether_to_watch, is_on};
 
 impl Builder {
     /// Starts recording, into a journal beside the first output.
@@ -27,10 +27,11 @@ impl Builder {
     /// [`Error::Counter`] if the machine lacks a counter, and [`Error::RepeatedHooks`] if two
     /// plug-ins clash. Nothing is left behind, and no file is replaced yet.
     pub fn start(mut self) -> Result<Tracer, Error> {
-        let options = self.checked_options()?;
+        let mut options = self.checked_options()?;
         if !is_on(&options) {
             return self.start_in_memory();
         }
+        choose_whether_to_watch(&mut options, self.clock.is_some());
         plan::add_from_options(&mut self.outputs, &options);
         let destinations = plan::checked(&self.outputs)?;
         let named = options.journal_dir.as_deref().unwrap_or(destinations[0].name());

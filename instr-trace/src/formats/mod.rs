@@ -119,7 +119,7 @@ impl Registered {
     ) -> io::Result<Box<dyn Format>> {
         match self {
             Self::Entry(entry) => (entry.open)(target, catalog, options),
-            Self::Plugin(plugin) => plugin.open(target),
+            Self::Plugin(plugin) => plugin.open(target, catalog, options),
         }
     }
 }

@@ -5,7 +5,8 @@ use std::io::{self, BufWriter, Write};
 
 use super::view::Event;
 use super::{FileKind, Staged, Target};
-use crate::model::{self, Catalog, Time};
+use crate::model::{self, Catalog, Time, TypeId, built_in};
+use crate::options::Options;
 use crate::order::Sink;
 use crate::report::{Counts, Findings};
 
@@ -87,8 +88,15 @@ impl FormatPlugin {
         Self { kind: Some(kind), ..self }
     }
 
-    pub(super) fn open(&self, target: &Target) -> io::Result<Box<dyn super::Format>> {
+    pub(super) fn open(
+        &self,
+        target: &Target,
+        catalog: &Catalog,
+        options: &Options,
+    ) -> io::Result<Box<dyn super::Format>> {
+        let waits = [built_in::WAIT, built_in::WAIT_LINK].map(|name| catalog.built_in_type(name));
         let mut writer = Writer {
+            hidden: if options.waits == Some(true) { waits } else { [None; 2] },
             out: BufWriter::with_capacity(64 * 1024, Staged::create(target)?),
             format: (self.new)(),
         };
@@ -100,11 +108,22 @@ impl FormatPlugin {
 struct Writer {
     out: BufWriter<Staged>,
     format: Box<dyn Format>,
+    /// The types of measured waits. A format that adds up states would count their time twice.
+    hidden: [Option<TypeId>; 2],
 }
 
 impl Sink for Writer {
     fn event(&mut self, catalog: &Catalog, time: Time, event: &model::Event<'_>) -> io::Result<()> {
+        let kind = match *event {
+            model::Event::Push { value, .. } => Some(catalog.values[value].owner),
+            model::Event::Pop { state_type, .. } => Some(state_type),
+            model::Event::LinkStart(arrow, _) | model::Event::LinkEnd(arrow, _) => {
+                Some(catalog.values[arrow.value].owner)
+            }
+            _ => None,
+        };
         Event::of(event, catalog)
+            .filter(|_| kind.is_none() || !self.hidden.contains(&kind))
             .map_or(Ok(()), |event| self.format.event(&mut self.out, time.seconds(), &event))
     }
 }

@@ -7,7 +7,7 @@ use super::WaitKind;
 pub enum WaitRole {
     /// It waits for a lock: an object that its waiters take and release in turn.
     Lock,
-    /// It is parked until another thread wakes it, as in a channel, a barrier or an idle pool.
+    /// It is parked until another thread wakes it, as in a channel, a barrier, `epoll` or an idle pool.
     Wait,
     /// It waits for a thread to end.
     Join,
@@ -31,11 +31,11 @@ impl WaitRole {
     pub fn of_value(name: &str) -> Self {
         match name {
             "lock" => Self::Lock,
-            Self::WAIT_NAME => Self::Wait,
+            Self::WAIT_NAME | "poll" => Self::Wait,
             "join" => Self::Join,
             "start" => Self::Start,
             "suspended" => Self::Suspended,
-            "sleep" | "poll" | "blocked" => Self::Blocked,
+            "sleep" | "blocked" => Self::Blocked,
             "ready" => Self::Ready,
             _ => Self::Declared,
         }

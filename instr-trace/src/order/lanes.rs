@@ -111,11 +111,19 @@ impl Lanes {
 
     #[inline(never)]
     fn choose_among_others(&self, task_id: TaskId, parent: TaskId) -> Option<usize> {
-        let on_top = |task_id| {
-            let last = self.elsewhere.get(&task_id).and_then(|lanes| lanes.last().copied());
-            last.into_iter().chain([0]).find(|&lane| self.lanes[lane].belongs_to(task_id))
-        };
-        on_top(task_id).or_else(|| on_top(parent)).or_else(|| self.free_lane())
+        self.lane_of(task_id).or_else(|| self.lane_of(parent)).or_else(|| self.free_lane())
+    }
+
+    /// The lane on which the task's last call is the innermost.
+    #[inline]
+    pub fn lane_of(&self, task_id: TaskId) -> Option<usize> {
+        let last = self.elsewhere.get(&task_id).and_then(|lanes| lanes.last().copied());
+        last.into_iter().chain([0]).find(|&lane| self.lanes[lane].belongs_to(task_id))
+    }
+
+    /// Like `free_lane`, but never the container's own row.
+    pub fn free_extra_lane(&self) -> Option<usize> {
+        self.free.first().copied()
     }
 
     /// The lowest lane that has no open call.

@@ -231,6 +231,44 @@ impl States {
         out.emit(&Event::Push { container, value, set, operation: None, data })
     }
 
+    /// The lane of the innermost call that the context's task is in.
+    pub fn lane_of(&self, context: Context) -> Option<usize> {
+        let lanes = self.open.get(context.container)?.as_ref()?;
+        lanes.lane_of(context.task_id).or_else(|| lanes.lane_of(context.parent))
+    }
+
+    /// Begins a state on a lane that stays as free for calls as it is.
+    pub fn overlay(
+        &mut self,
+        out: &mut Outlet<'_>,
+        (container, lane): (ContainerId, usize),
+        value: ValueId,
+    ) -> io::Result<()> {
+        let frame = self.frame(value, SiteId::UNKNOWN, true, true);
+        let lane = &mut self.lanes(container).lanes[lane];
+        lane.stack(out.catalog.values[value].owner).push(frame);
+        let container = lane.container;
+        out.emit(&Event::Push { container, value, set: false, operation: None, data: None })
+    }
+
+    /// Ends the last state that `overlay` began with this value, if it is still open.
+    pub fn end_overlay(
+        &mut self,
+        out: &mut Outlet<'_>,
+        (container, lane): (ContainerId, usize),
+        value: ValueId,
+        ending: Ending<'_>,
+    ) -> io::Result<()> {
+        let Some(lane) = self.lanes(container).lanes.get_mut(lane) else { return Ok(()) };
+        let (row, state_type) = (lane.container, out.catalog.values[value].owner);
+        let stack = lane.stack(state_type);
+        if let Some(index) = stack.iter().rposition(|it| it.manual && it.value == value) {
+            out.remove((row, state_type), stack, index, ending)?;
+        }
+        self.rest_if_idle(container);
+        Ok(())
+    }
+
     /// Ends the last state that a handle began.
     pub fn pop(
         &mut self,

@@ -8,6 +8,7 @@ mod descriptor;
 pub(crate) mod files;
 mod mapping;
 pub mod process;
+pub mod scheduler;
 pub(crate) mod shared_buffer;
 #[cfg_attr(not(target_os = "linux"), path = "no_signals.rs")]
 pub mod signals;

@@ -6,7 +6,7 @@ use super::TaskSet;
 use super::field_kinds::FieldKinds;
 use crate::journal::{Batch, Flag, Key, Kind, Manifest, Nesting, Record, Visitor, fields_in};
 use crate::model::{
-    Behavior, Catalog, ContainerId, IdVec, Operation, SiteId, Time, ValueId, built_in,
+    Behavior, Catalog, ContainerId, IdVec, Operation, SiteId, TaskId, Time, ValueId, built_in,
 };
 use crate::report::{Findings, ProblemKind};
 
@@ -22,8 +22,10 @@ pub(crate) struct ContainerUse {
     pub has_init: bool,
     /// Whether the journal says when its `run`s begin and end.
     pub has_runs: bool,
-    /// Whether a thread runs in it: it has an annotated call or a wait.
-    pub has_thread: bool,
+    /// A thread or a task that has an annotated call or a wait in it.
+    pub task: Option<TaskId>,
+    /// Whether there are several such.
+    pub is_shared: bool,
     /// The last record that begins something.
     last_start: (Time, SiteId),
 }
@@ -87,7 +89,8 @@ impl Survey {
             last_operation: Time::ZERO,
             has_init: false,
             has_runs: false,
-            has_thread: false,
+            task: None,
+            is_shared: false,
             last_start: (Time::ZERO, SiteId::UNKNOWN),
         };
         let uses = catalog.containers.map(|_| unused);
@@ -125,7 +128,9 @@ impl Survey {
         if kind != Kind::Work {
             used.last = used.last.max(time);
         }
-        used.has_thread |= matches!(kind, Kind::Enter | Kind::BeginWait);
+        if matches!(kind, Kind::Enter | Kind::BeginWait) {
+            used.is_shared |= *used.task.get_or_insert(context.task_id) != context.task_id;
+        }
         self.has_polls |= context.task_id.is_polled();
         match kind {
             Kind::BeginWait => self.has_waits = true,

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use instr_trace::model::WaitRole;
+
 use crate::paje_rows::{Cells, ContainerRow, EventRow, LinkRow, StateRow, VariableRow};
 use crate::{Message, Tool};
 
@@ -53,8 +55,17 @@ impl PajeDump {
         rows
     }
 
-    /// The states, by container and then in the order in which they began.
+    /// The program's states, by container and then in the order in which they began.
     pub fn states(&self) -> Vec<StateRow> {
+        let mut rows = self.states_and_waits();
+        rows.retain(|row| {
+            row.type_name != "WAIT" || WaitRole::of_value(&row.value) == WaitRole::Declared
+        });
+        rows
+    }
+
+    /// Like [`states`](Self::states), with the waits that instr has measured.
+    pub fn states_and_waits(&self) -> Vec<StateRow> {
         let mut rows = self.rows("State", StateRow::parse);
         rows.sort_by(|a, b| a.container.cmp(&b.container).then(a.start.total_cmp(&b.start)));
         rows

@@ -125,7 +125,9 @@ fn the_destructors_of_thread_locals_record_on_their_threads_row() {
     ];
     assert_eq!(states(&scratch), expected);
     let containers = PajeDump::of(scratch.join("run.trace")).containers();
-    assert_eq!(containers.iter().filter(|it| it.type_name == "THREAD").count(), 3);
+    // The main thread has a row if its waits are recorded.
+    let others = containers.iter().filter(|it| it.type_name == "THREAD" && it.name != "main");
+    assert_eq!(others.count(), 3);
     assert_eq!(printed, "");
 }
 

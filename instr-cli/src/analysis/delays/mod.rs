@@ -90,6 +90,19 @@ impl DelayFinder {
         self.accounts[actor].totals.waiting += seconds;
     }
 
+    /// The time that an actor has spent in each state so far, apart from its waits.
+    pub fn work_of(&self, actor: ContainerId) -> &ByState {
+        &self.accounts[actor].totals.work
+    }
+
+    /// Notes that two actors are in step. Their time must be counted up to `time`.
+    pub fn bring_in_step(&mut self, [one, other]: [ContainerId; 2], time: f64) {
+        let pair = sorted(one, other);
+        for (checkpoint, actor) in self.pairs.entry(pair).or_default().iter_mut().zip(pair) {
+            checkpoint.set(&self.accounts[actor].totals, None, (time, time));
+        }
+    }
+
     /// Notes the end of a collective that brings its members in step.
     pub fn synchronise(
         &mut self,
@@ -142,10 +155,7 @@ impl DelayFinder {
         })?;
 
         if !is_collective && waiter != cause {
-            let pair = sorted(waiter, cause);
-            for (checkpoint, actor) in self.pairs.entry(pair).or_default().iter_mut().zip(pair) {
-                checkpoint.set(&self.accounts[actor].totals, None, (until, until));
-            }
+            self.bring_in_step([waiter, cause], until);
         }
         let own = &mut self.accounts[waiter];
         own.explained = own.totals.waiting;

@@ -4,7 +4,10 @@
 mod contents;
 mod hang;
 mod tasks;
+mod threads;
 mod time;
+
+pub use threads::withdraw_savings;
 
 use super::summary::*;
 use crate::units::Count;
@@ -17,8 +20,11 @@ pub fn of(summary: &Summary, task_waits: &TaskWaits, containers: usize) -> Vec<F
         return findings;
     }
     findings.extend(tasks::findings(summary, task_waits));
+    let (leading, lesser) = threads::findings(summary);
+    findings.extend(leading);
     findings.extend(time::waits(summary));
     findings.extend(time::root_cause(summary));
+    findings.extend(lesser);
     findings.extend(time::idle(summary));
     findings.extend(time::imbalance(summary));
     findings.extend(time::communication(summary));

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use instr_trace::model::WaitKind;
 
 use super::finding;
+use super::threads::is_under_lock;
 use crate::analysis::summary::*;
 use crate::units::{Bytes, Count, Percent, Seconds};
 
@@ -53,14 +54,15 @@ fn advice(kind: WaitKind) -> &'static str {
 fn members(summary: &Summary) -> (&'static str, f64) {
     let has_ranks = summary.containers.iter().any(|row| row.rank.is_some());
     let members = summary.containers.iter().filter(|row| row.rank.is_some() == has_ranks);
-    (if has_ranks { "rank" } else { "container" }, members.map(|row| row.seconds).sum())
+    let others = if summary.contention.is_empty() { "container" } else { "thread" };
+    (if has_ranks { "rank" } else { others }, members.map(|row| row.seconds).sum())
 }
 
 /// A finding for each of the two kinds that cost most.
 pub fn waits(summary: &Summary) -> Vec<Finding> {
     let (noun, all_time) = members(summary);
     let mut kinds: BTreeMap<WaitName, (f64, Vec<&Wait>)> = BTreeMap::new();
-    for wait in &summary.waits {
+    for wait in summary.waits.iter().filter(|wait| wait.kind.0 != WaitKind::Thread) {
         let (seconds, waits) = kinds.entry(wait.kind).or_default();
         *seconds += wait.seconds;
         waits.push(wait);
@@ -98,7 +100,7 @@ pub fn waits(summary: &Summary) -> Vec<Finding> {
 
 pub fn root_cause(summary: &Summary) -> Option<Finding> {
     let (row, (noun, all_time)) = (summary.delays.first()?, members(summary));
-    let waiting: f64 = summary.waits.iter().map(|wait| wait.seconds).sum();
+    let waiting: f64 = summary.delays.iter().map(|delay| delay.seconds).sum();
     let chained = match row.seconds - row.direct_seconds {
         seconds if seconds < 0.1 * row.seconds => String::new(),
         seconds => format!(
@@ -107,6 +109,7 @@ pub fn root_cause(summary: &Summary) -> Option<Finding> {
         ),
     };
     let advice = match row.is_work {
+        true if is_under_lock(summary, row.state.as_ref()) => "making that work faster".into(),
         true => format!("making that work faster, or moving some of it to other {noun}s"),
         false => "fewer such calls, less data in them, or a core for each rank".into(),
     };
@@ -143,7 +146,8 @@ pub fn idle(summary: &Summary) -> Option<Finding> {
     let most = |a: &&ContainerTimes, b: &&ContainerTimes| {
         a.level.cmp(&b.level).then(a.idle_seconds.total_cmp(&b.idle_seconds))
     };
-    let idlest = summary.containers.iter().filter(|row| row.idle_seconds > 0.0).max_by(most)?;
+    let is_idle = |row: &&ContainerTimes| row.idle_seconds > 0.0 && !row.is_spawned;
+    let idlest = summary.containers.iter().filter(is_idle).max_by(most)?;
     let peers: Vec<_> = summary
         .containers
         .iter()
@@ -263,8 +267,18 @@ pub fn critical_path(summary: &Summary) -> Option<Finding> {
 }
 
 pub fn hottest_state(summary: &Summary) -> Option<Finding> {
-    let row = summary.states.first().filter(|row| row.self_seconds > 0.0)?;
+    // A function's wait for another thread is that thread's time.
+    let own =
+        |row: &StateTimes| row.self_seconds - if row.is_work { row.wait_seconds } else { 0.0 };
+    let row = summary.states.iter().min_by(|a, b| own(b).total_cmp(&own(a)))?;
+    let row = Some(row).filter(|row| row.self_seconds > 0.0)?;
+    let besides = if summary.states[0].state == row.state { "" } else { ", waits aside" };
+    let running = row.running_seconds.filter(|&running| running < 0.5 * row.self_seconds);
     let advice = match row.wait_seconds {
+        _ if row.is_work && running.is_some() => format!(
+            "It only runs for {} of that, so faster code would gain little. Try finding what it is blocked on.",
+            Seconds(running.unwrap_or(0.0))
+        ),
         _ if row.is_work => "Try making it faster, or calling it less often.".into(),
         _ if row.is_setup => "Try a longer run, or leave it out with `--from` and `--to`.".into(),
         0.0 => "Try `instr view` to see when that happens.".into(),
@@ -274,7 +288,7 @@ pub fn hottest_state(summary: &Summary) -> Option<Finding> {
         ),
     };
     let sentence = format!(
-        "`{}` has the most self time: {} in {}, {} of the time in states. {advice}",
+        "`{}` has the most self time{besides}: {} in {}, {} of the time in states. {advice}",
         row.state.name,
         Seconds(row.self_seconds),
         Count(row.calls, "call"),

@@ -36,6 +36,8 @@ pub struct Span {
     pub last_run: f64,
     /// Whether its running time is known.
     pub is_measured: bool,
+    /// Whether a state is still open when the trace ends.
+    pub is_cut_off: bool,
 }
 
 pub struct Actors<'a> {
@@ -60,10 +62,12 @@ impl<'a> Actors<'a> {
                 has_states: false,
                 last_run: start,
                 is_measured: false,
+                is_cut_off: false,
             });
             let span = &mut spans[actor];
             span.end = span.end.max(life.last_state).max(life.last_link);
             span.has_states |= life.last_state.is_finite() && !holds_tasks(actor, catalog);
+            span.is_cut_off |= life.last_state == end && !reading.is_clipped;
             span.last_run = span.last_run.max(life.last_run);
         }
         reading.measured.iter().for_each(|&row| spans[of_row[row]].is_measured = true);

@@ -2,6 +2,7 @@
 //! frozen. Times are in seconds.
 
 mod communication;
+mod contention;
 mod names;
 mod omissions;
 mod statistics;
@@ -10,6 +11,7 @@ mod tasks;
 use serde::Serialize;
 
 pub use communication::*;
+pub use contention::*;
 pub use names::*;
 pub use omissions::*;
 pub use statistics::*;
@@ -49,6 +51,8 @@ pub struct Summary {
     pub traffic: Vec<Traffic>,
     /// The most time first.
     pub waits: Vec<Wait>,
+    /// What holds threads up, the most time first.
+    pub contention: Vec<Contention>,
     /// The root causes of the waits, the greatest first.
     pub delays: Vec<Delay>,
     /// `None` unless calls exchange messages or take part in collectives.
@@ -95,6 +99,8 @@ pub enum FindingKind {
     EarlyFinalize,
     OutsideMpi,
     BlockingPoll,
+    Lock,
+    Cores,
     Wait,
     Delay,
     Idle,
@@ -205,6 +211,9 @@ pub struct ContainerTimes {
     pub wait_seconds: f64,
     /// How long others wait for it.
     pub caused_wait_seconds: f64,
+    /// Whether it is a thread that another has started.
+    #[serde(skip)]
+    pub is_spawned: bool,
     /// How many containers with states it is inside.
     #[serde(skip)]
     pub level: usize,

@@ -149,6 +149,7 @@ impl<'a> Tables<'a> {
             ready_seconds: self.usage_of(actor)[2],
             wait_seconds: waited[actor],
             caused_wait_seconds: caused[actor],
+            is_spawned: self.is_spawned(actor),
             level: self.actors.level(actor),
             last_call: self.activity.actors[actor]
                 .last_call

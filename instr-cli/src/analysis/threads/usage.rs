@@ -1,8 +1,9 @@
 //! Adds up, row by row, the time in which states and actors didn't run.
 
-use instr_trace::model::{ContainerId, IdVec, Role, TypeId, WaitRole};
+use instr_trace::model::{ContainerId, IdVec, Role, TypeId, WaitRole, built_in};
 use rustc_hash::FxHashMap;
 
+use super::overlap::Overlaps;
 use crate::analysis::intake::{Actors, StateId, States};
 
 /// Time in which something didn't run.
@@ -14,11 +15,13 @@ pub struct Paused {
     pub suspended: f64,
     /// It could have run: it had no core, or had been woken.
     pub ready: f64,
+    /// It is not known whether it ran: the trace ended before its thread's next record.
+    pub unknown: f64,
 }
 
 impl Paused {
     pub fn seconds(self) -> f64 {
-        self.blocked + self.suspended + self.ready
+        self.blocked + self.suspended + self.ready + self.unknown
     }
 }
 
@@ -27,6 +30,7 @@ pub struct ActorUsage {
     /// The time of its threads. Suspended tasks have no part in it.
     pub blocked: f64,
     pub ready: f64,
+    pub unknown: f64,
     /// The part of `blocked` in which it is a worker that has nothing to do.
     pub idle: f64,
     /// The time for which its rows ran inside states.
@@ -40,6 +44,7 @@ pub struct Usage {
     pub actors: IdVec<ContainerId, ActorUsage>,
     /// By state and actor. `None` is the time outside all states.
     pub paused: FxHashMap<(Option<StateId>, ContainerId), Paused>,
+    pub overlaps: Overlaps,
 }
 
 #[derive(Default)]
@@ -52,6 +57,8 @@ struct Row {
     is_woken: bool,
     /// The beginning of a wait that was woken before it began.
     woken_early: Option<f64>,
+    /// The state that it is at work in: it doesn't wait for another there.
+    active: Option<StateId>,
     counted: f64,
 }
 
@@ -80,6 +87,7 @@ impl<'a> UsageFollower<'a> {
             }
             _ => at.open.push((def.kind, state)),
         }
+        self.update_active(time, row);
     }
 
     pub fn pop(&mut self, time: f64, row: ContainerId, kind: TypeId) {
@@ -91,6 +99,20 @@ impl<'a> UsageFollower<'a> {
         } else if let Some(index) = at.open.iter().rposition(|open| open.0 == kind) {
             at.open.remove(index);
         }
+        self.update_active(time, row);
+    }
+
+    fn update_active(&mut self, time: f64, row: ContainerId) {
+        let (state, at) = (self.state_of(row), &mut self.rows[row]);
+        let is_own_doing =
+            |wait: &(_, WaitRole)| matches!(wait.1, WaitRole::Blocked | WaitRole::Ready);
+        let active = state.filter(|_| at.waits.iter().all(is_own_doing));
+        self.usage.overlaps.change(time, std::mem::replace(&mut at.active, active), active);
+    }
+
+    /// Whether the actor is a thread that no other has started.
+    pub fn is_main(&self, actor: ContainerId) -> bool {
+        !self.usage.actors[actor].is_spawned && self.actors.type_name(actor) == built_in::THREAD
     }
 
     /// Notes that the row's innermost wait has been woken, and is ready from now on.
@@ -114,7 +136,12 @@ impl<'a> UsageFollower<'a> {
         let seconds = time - std::mem::replace(&mut at.counted, time);
         let times = &mut self.usage.actors[actor];
         let Some(&(_, role)) = at.waits.last() else {
-            times.running_in_states += if state.is_some() { seconds } else { 0.0 };
+            if time == self.actors.end && self.actors.spans[actor].is_cut_off && state.is_some() {
+                self.usage.paused.entry((state, actor)).or_default().unknown += seconds;
+                times.unknown += seconds;
+            } else if state.is_some() {
+                times.running_in_states += seconds;
+            }
             return;
         };
         let paused = self.usage.paused.entry((state, actor)).or_default();

@@ -4,6 +4,7 @@ mod replications;
 mod statistics;
 mod tasks;
 mod text;
+mod threads;
 
 use std::io::Write;
 use std::path::PathBuf;

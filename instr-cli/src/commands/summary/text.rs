@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use indicatif::HumanCount;
+use instr_trace::model::WaitKind;
 
 use crate::analysis::{ContainerTimes, CriticalPath, Summary, Variable, receiver_name};
 use crate::commands::shared::labels::Labels;
@@ -35,6 +36,8 @@ pub(super) fn write(
     super::tasks::write(report, summary, &labels)?;
     imbalance(report, summary, &labels)?;
     containers(report, summary)?;
+    super::threads::usage(report, summary)?;
+    super::threads::contention(report, summary, &labels)?;
     waits(report, summary)?;
     delays(report, summary, &labels)?;
     if let Some(path) = &summary.critical_path {
@@ -124,13 +127,27 @@ fn states(report: &mut Report<impl Write>, summary: &Summary, labels: &Labels) -
             Seconds(row.total_seconds),
             Seconds(row.self_seconds),
             Percent(row.share, 1.0),
+            row.running_seconds.map(|it| Seconds(it).to_string()).unwrap_or_default(),
             if_any(row.wait_seconds),
             if_any(row.suspended_seconds),
             Seconds(row.longest.end - row.longest.start),
         ]
     });
     report.table(
-        (&["State", "calls", "total", "self", "share", "waiting", "suspended", "longest"], 1),
+        (
+            &[
+                "State",
+                "calls",
+                "total",
+                "self",
+                "share",
+                "running",
+                "waiting",
+                "suspended",
+                "longest",
+            ],
+            1,
+        ),
         rows,
     )
 }
@@ -196,7 +213,8 @@ fn containers(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<
 }
 
 fn waits(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()> {
-    let rows = summary.waits.iter().map(|row| {
+    // Threads have the table of contention.
+    let rows = summary.waits.iter().filter(|row| row.kind.0 != WaitKind::Thread).map(|row| {
         let (time, longest) = (Seconds(row.seconds), Seconds(row.longest.end - row.longest.start));
         cells![row.kind, row.container, row.cause, time, HumanCount(row.calls), longest]
     });

@@ -294,6 +294,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
             repairs: log.repairs,
             omissions,
             stuck,
+            is_clipped: false,
             measured,
             guesses,
             start,

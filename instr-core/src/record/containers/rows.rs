@@ -1,5 +1,6 @@
 //! A thread that has no container gets a row of its own, if it is clear in which trace.
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -13,6 +14,16 @@ pub(crate) use crate::record::session::running::{give_rows_under, rows_are_given
 use crate::registry::id_of;
 use crate::session_id::SessionId;
 
+thread_local! {
+    /// Asking std for the name of a thread that it is still setting up would abort the program.
+    static MAY_HAVE_NAME: Cell<bool> = const { Cell::new(true) };
+}
+
+/// Says whether the calling thread has been given a name so far.
+pub(crate) fn set_named(is_named: bool) {
+    MAY_HAVE_NAME.set(is_named);
+}
+
 /// A container for the calling thread, whose creation is still to be recorded.
 pub(crate) fn new_row() -> Option<Handle> {
     let parent = running::row_parent()?;
@@ -20,8 +31,8 @@ pub(crate) fn new_row() -> Option<Handle> {
         return Some(parent);
     }
     let number = parent.session().rows_given.fetch_add(1, Relaxed);
-    let name =
-        std::thread::current().name().map_or_else(|| format!("thread-{number}"), String::from);
+    let name = MAY_HAVE_NAME.get().then(|| std::thread::current().name().map(String::from));
+    let name = name.flatten().unwrap_or_else(|| format!("thread-{number}"));
     Some(parent.child(id_of::<ThreadRow>(), &name, None))
 }
 

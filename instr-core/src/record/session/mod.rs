@@ -9,6 +9,7 @@ pub(super) mod running;
 mod strays;
 pub(super) mod unreachable;
 mod visibility;
+mod watching;
 
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::Relaxed;
@@ -32,6 +33,8 @@ pub use running::running;
 pub(super) use strays::Strays;
 use unreachable::OtherCopies;
 use visibility::Visibility;
+pub(super) use watching::any_watches_threads;
+pub(crate) use watching::{HAS_WRAPPERS, choose_whether_to_watch};
 
 use super::containers::Directory;
 use super::thread;
@@ -57,6 +60,7 @@ pub(crate) struct Session {
     /// Whether a record needs nothing but the CPU's counter: no other clock, filter or pause.
     plain: AtomicBool,
     paused: AtomicBool,
+    watches_threads: AtomicBool,
     stopped: AtomicBool,
     forks: u32,
     tables: Mutex<Tables>,
@@ -98,6 +102,7 @@ impl Session {
             visibility: Visibility::new(&options.filter, registry),
             plain: AtomicBool::new(false),
             paused: AtomicBool::new(false),
+            watches_threads: AtomicBool::new(false),
             stopped: AtomicBool::new(!is_on(options)),
             forks: running::count_forks(),
             tables: Mutex::new(Tables::new(registry)),
@@ -119,6 +124,8 @@ impl Session {
         session.set_paused(false);
 
         let session = Arc::new(session);
+        session
+            .set_watching(options.waits == Some(true) && session.journal.store().path().is_some());
         running::add(&session);
         thread::with(|thread| thread.started(&session));
         session
@@ -175,6 +182,7 @@ impl Session {
 
     /// Like `snapshot`, but stops recording and closes the journal.
     pub fn stop(&self) -> (Snapshot, Findings) {
+        self.set_watching(false);
         self.stopped.store(true, Relaxed);
         self.plain.store(false, Relaxed);
         // Another tracer may start right after, and its strays are not ours.
@@ -191,6 +199,7 @@ impl Session {
     /// Stops recording without a lock or an allocation, as a signal handler must. `None` if the
     /// journal is gone.
     pub fn freeze(&self) -> Option<Snapshot> {
+        self.set_watching(false);
         self.stopped.store(true, Relaxed);
         self.plain.store(false, Relaxed);
         self.journal.freeze()

@@ -53,6 +53,7 @@ impl Thread {
         if self.task.is_future {
             self.replace_other_row(&mut handle);
         }
+        self.watch_entry(&handle);
         self.before_running(Some(&handle));
         self.entered.push(handle);
         self.choose_whether_polled();
@@ -67,6 +68,7 @@ impl Thread {
             (self.task.is_future && index > 0).then_some(index)
         };
         if let Some(index) = self.entered.iter().rposition(is_it).or_else(replaced) {
+            self.watch_exit();
             self.after_running();
             self.entered.remove(index);
         }
@@ -131,6 +133,7 @@ impl Thread {
 
     pub(super) fn mark_row(&mut self, kind: Kind) {
         if let Some(row) = self.row.clone().filter(|row| !row.node.is_rank) {
+            self.write_start(&row);
             // A future that is being polled must not get its id before it has a container.
             let context = Context { container: row.node.id, ..Context::default() };
             self.write(&row.node, context, Head::new(kind, SiteId::UNKNOWN, 0), When::Now, &[]);

@@ -44,11 +44,17 @@ pub(super) struct Ready {
     container_type: TypeId,
     /// Whether nothing is measured around operations.
     takes_operations: bool,
+    /// From these ticks on, a record takes the slow path, which measures the thread's running time.
+    deadline: u64,
 }
 
 impl Ready {
-    pub const NOT: Self =
-        Self { owner: Owner(0, 0), container_type: TypeId::ROOT, takes_operations: false };
+    pub const NOT: Self = Self {
+        owner: Owner(0, 0),
+        container_type: TypeId::ROOT,
+        takes_operations: false,
+        deadline: 0,
+    };
 
     #[inline(always)]
     pub fn clear(&mut self) {
@@ -96,12 +102,14 @@ impl Thread {
         }
         os::signals::note_record();
         let takes_operations = !session.samples_operations();
+        let deadline = if session.watches_threads() { self.watch.meter.deadline } else { u64::MAX };
         let context = self.context(container);
         self.window.as_mut()?.try_switch_to(context).then(|| {
             self.ready = Ready {
                 owner: Owner::new(self.session, context),
                 container_type,
                 takes_operations,
+                deadline,
             };
         })
     }
@@ -138,6 +146,11 @@ impl Thread {
             return false;
         }
         let Some(window) = &mut self.window else { return false };
-        window.try_append_short(head, os::counter::counter(), payload)
+        let now = os::counter::counter();
+        if now >= self.ready.deadline {
+            return false;
+        }
+        self.watch.meter.last_record = now;
+        window.try_append_short(head, now, payload)
     }
 }

@@ -26,7 +26,22 @@ impl Thread {
     /// Appends a record at the CPU's counter.
     #[inline(always)]
     pub fn write_now(&mut self, session: SessionId, context: Context, head: Head, payload: &[u8]) {
-        let stamp = Stamp::Ticks(os::counter::counter());
+        let now = os::counter::counter();
+        if self.lease.as_ref().is_some_and(|lease| lease.session.watches_threads()) {
+            self.measure(now);
+        }
+        self.write_by_id(session, context, head, Stamp::Ticks(now), payload);
+    }
+
+    #[inline(always)]
+    pub(super) fn write_by_id(
+        &mut self,
+        session: SessionId,
+        context: Context,
+        head: Head,
+        stamp: Stamp,
+        payload: &[u8],
+    ) {
         if !self.try_append(session, context, head, stamp, payload) {
             self.append_by_id(session, context, head, stamp, payload);
         }
@@ -35,6 +50,11 @@ impl Thread {
     /// Appends a record on any clock.
     pub fn write(&mut self, node: &Node, context: Context, head: Head, when: When, payload: &[u8]) {
         let (stamp, clamped) = node.stamp(head.is_marker(), when);
+        if let Stamp::Ticks(now) = stamp
+            && node.session.watches_threads()
+        {
+            self.measure(now);
+        }
         self.write_stamped(node, context, head.with(Flag::Clamped, clamped), stamp, payload);
     }
 
@@ -109,6 +129,12 @@ impl Thread {
                 self.release();
             }
         }
+    }
+
+    /// Lets the next record be older than those that another thread has left in the window.
+    pub(super) fn begin_block(&mut self, session: &Arc<Session>) {
+        self.lease(session);
+        session.journal.begin_block(&mut self.window);
     }
 
     /// Whether a call may be recorded for `session`. A thread's first one allocates, which a signal

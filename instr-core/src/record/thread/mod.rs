@@ -5,11 +5,13 @@ mod counters;
 mod cpu_time;
 mod fast_path;
 mod lease;
+mod meter;
 mod open_guards;
 mod perf;
 mod polls;
 mod scopes;
 mod tasks;
+mod waits;
 mod wakeups;
 
 use std::cell::RefCell;
@@ -36,6 +38,8 @@ use open_guards::OpenGuards;
 pub(crate) use perf::Counter;
 use polls::Real;
 pub(super) use scopes::Scopes;
+use waits::Watch;
+pub(super) use waits::{OpenWait, Spawn};
 pub(super) use wakeups::{Suspension, report_wakeup};
 
 thread_local! {
@@ -231,6 +235,7 @@ pub(super) struct Thread {
     /// The CPU time up to which work has been charged to a rank.
     charged: Option<CpuTime>,
     counters: Option<Box<Counters>>,
+    watch: Watch,
 }
 
 impl Thread {
@@ -248,6 +253,7 @@ impl Thread {
             started: Vec::new(),
             charged: None,
             counters: None,
+            watch: Watch::new(),
         }
     }
 

@@ -30,6 +30,10 @@ impl Window {
         (self.is_cut, self.context) = (true, Context::default());
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.context == Context::default()
+    }
+
     pub(super) fn has_room(&self, words: usize) -> bool {
         !self.is_cut && self.appender.has_room(words)
     }

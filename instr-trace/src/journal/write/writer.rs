@@ -250,6 +250,16 @@ impl Journal {
         Ok(())
     }
 
+    /// Has `slot` hold a window that is empty. Its next record may then be older than those that
+    /// another thread has left in it.
+    pub fn begin_block(&self, slot: &mut Option<Window>) {
+        self.grow_or_lose(|| {
+            self.make_room(slot, 0, &[])?;
+            let used = slot.as_mut().filter(|window| !window.is_empty());
+            used.map_or(Ok(()), |window| self.seal_and_empty(window, &[]))
+        });
+    }
+
     /// Returns a window to the pool, for the next thread to carry on in.
     pub fn give_back(&self, window: Window) {
         lock(&self.pool).free.push(window);

@@ -45,7 +45,7 @@ impl Stream<'_> {
     /// To be called after the last record.
     pub(super) fn note_ending(&mut self) -> io::Result<()> {
         for (container, used) in self.survey.uses.iter() {
-            if self.notes.is_measured && used.has_thread {
+            if self.notes.is_measured && used.task.is_some() {
                 self.out.emit(&Event::Note(&Note::Measured(container)))?;
             }
         }

@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 use super::Stream;
 use crate::journal::{Context, Record, WaitObject, WaitRecord};
 use crate::model::{
-    Arrow, CallEnd, Catalog, ContainerId, Dependency, Event, SiteId, Time, ValueId, WaitRole,
-    built_in,
+    Arrow, CallEnd, Catalog, ContainerId, Dependency, Event, SiteId, TaskId, Time, ValueId,
+    WaitKind, WaitRole, built_in,
 };
 use crate::order::lanes::Lanes;
 use crate::order::states::{Beginning, Ending};
@@ -22,11 +22,10 @@ struct ShownWait {
     site: SiteId,
     /// Where its state is.
     context: Context,
-    /// Whether its state is pushed like a handle's, and is no call. A declared wait leaves the
-    /// container's own row to the calls that are made meanwhile, such as the one that ends it.
-    is_pushed: bool,
     since: Time,
     wakeup: Option<Wakeup>,
+    /// Its lane, if it is drawn there without being a call.
+    overlay: Option<usize>,
 }
 
 pub(super) struct Waits {
@@ -106,6 +105,18 @@ impl Stream<'_> {
         })
     }
 
+    /// A thread's waits must not move the program's states to other lanes. So they are drawn over
+    /// the thread's own call, or over a row that only this thread uses. `None` if it has neither.
+    fn lane_to_overlay(&self, record: &Record<'_>, context: Context) -> Option<usize> {
+        // A wait that belongs to no task is that of the row's own thread.
+        let is_on_own_row = context.task_id == TaskId::NONE
+            || self.tasks.as_ref().is_some_and(|it| it.is_on_thread(self.out.catalog, context));
+        if is_on_own_row || !self.survey.uses[record.context.container].is_shared {
+            return Some(0);
+        }
+        self.states.lane_of(context)
+    }
+
     fn begin_wait(
         &mut self,
         record: &Record<'_>,
@@ -120,8 +131,16 @@ impl Stream<'_> {
         }
         let is_suspension = matches!(object, Some(WaitObject::Task(_)));
         let is_declared = matches!(object, Some(WaitObject::Declared(_)));
+        let is_of_thread = self.role_of(value).kind() == WaitKind::Thread && !is_declared;
+        let overlay = is_of_thread.then(|| self.lane_to_overlay(record, context)).flatten();
         let place = match &self.tasks {
             _ if begun.is_hidden => None,
+            _ if overlay.is_some() => overlay.map(|lane| (context, lane)),
+            _ if is_of_thread => {
+                let lane =
+                    self.states.lane_by(&mut self.out, context.container, Lanes::free_extra_lane);
+                Some((context, lane?))
+            }
             _ if is_declared => {
                 let state_type = self.out.catalog.values[value].owner;
                 let choose = |lanes: &Lanes| lanes.choose_for_one(context.parent, state_type);
@@ -130,25 +149,25 @@ impl Stream<'_> {
             tasks if is_suspension => {
                 tasks.as_ref().and_then(|tasks| tasks.place_of_wait(&self.states, context))
             }
-            // The task's states are elsewhere, and it is the thread that waits.
-            Some(tasks) if tasks.is_on_thread(self.out.catalog, context) => Some((context, 0)),
             _ => Some((context, self.states.choose_lane(&mut self.out, context)?)),
         };
         let (since, wakeup) = (record.time, begun.wakeup);
-        let is_pushed = is_declared && matches!(place, Some((_, 0)));
+        // A declared wait leaves the container's own row to the calls that are made meanwhile, such
+        // as the one that ends it.
+        let overlay = overlay.or((is_declared && matches!(place, Some((_, 0)))).then_some(0));
         let wait =
-            place.map(|(context, _)| ShownWait { value, site, context, is_pushed, since, wakeup });
+            place.map(|(context, _)| ShownWait { value, site, context, since, wakeup, overlay });
         self.waits.open.entry(waiter_of(record)).or_default().push(wait);
         let Some((context, lane)) = place else { return Ok(()) };
         if let Some(wakeup) = wakeup.filter(|_| is_suspension) {
             let row = self.states.row(context.container, lane);
             self.waits.to_tasks.insert(wakeup.number, (None, row));
         }
-        let state = Beginning { value, site, operation: None, data: None };
-        match is_pushed {
-            true => self.states.push(&mut self.out, context.container, state, false, true),
-            false => self.states.enter_on(&mut self.out, (context, lane), state),
+        if overlay.is_some() {
+            return self.states.overlay(&mut self.out, (context.container, lane), value);
         }
+        let state = Beginning { value, site, operation: None, data: None };
+        self.states.enter_on(&mut self.out, (context, lane), state)
     }
 
     fn end_wait(&mut self, record: &Record<'_>, current: Context) -> io::Result<()> {
@@ -156,7 +175,7 @@ impl Stream<'_> {
             return Ok(());
         };
         let wait = if waits.get().len() > 1 { waits.get_mut().pop() } else { waits.remove().pop() };
-        let Some(ShownWait { value, site, context, is_pushed, since, wakeup }) = wait.flatten()
+        let Some(ShownWait { value, site, context, since, wakeup, overlay }) = wait.flatten()
         else {
             return Ok(());
         };
@@ -175,9 +194,13 @@ impl Stream<'_> {
         let ending = Ending { data: None, call: call.as_ref() };
         // The container may have migrated meanwhile.
         let context = if self.survey.has_migrations { current } else { context };
-        if is_pushed {
-            let state_type = self.out.catalog.values[value].owner;
-            return self.states.pop(&mut self.out, context.container, state_type, site, ending);
+        if let Some(lane) = overlay {
+            return self.states.end_overlay(
+                &mut self.out,
+                (context.container, lane),
+                value,
+                ending,
+            );
         }
         self.states.exit(&mut self.out, context, (value, site), ending).map(drop)
     }

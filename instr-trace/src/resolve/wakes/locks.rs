@@ -4,8 +4,8 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::Waiter;
 use crate::journal::WaitObject;
-use crate::model::TaskId;
 
 /// How many objects are followed. The waits on further ones are ordinary waits.
 const MAX_OBJECTS: usize = 1 << 16;
@@ -14,7 +14,7 @@ const MAX_WAITERS: usize = 4;
 
 enum Evidence {
     /// It may be a lock, and these have been woken on it.
-    Possible(SmallVec<[TaskId; MAX_WAITERS]>),
+    Possible(SmallVec<[Waiter; MAX_WAITERS]>),
     Confirmed,
     Refuted,
 }
@@ -32,14 +32,14 @@ impl Locks {
         }
     }
 
-    pub fn see_woken(&mut self, object: WaitObject, waiter: TaskId) {
+    pub fn see_woken(&mut self, object: WaitObject, waiter: Waiter) {
         if let Some(Evidence::Possible(waiters)) = self.0.get_mut(&object) {
             waiters.truncate(MAX_WAITERS - 1);
             waiters.insert(0, waiter);
         }
     }
 
-    pub fn see_wake(&mut self, object: WaitObject, waker: TaskId, count: u32) {
+    pub fn see_wake(&mut self, object: WaitObject, waker: Waiter, count: u32) {
         let Some(evidence) = self.0.get_mut(&object) else { return };
         match evidence {
             _ if count != 1 => *evidence = Evidence::Refuted,

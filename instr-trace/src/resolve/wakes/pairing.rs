@@ -161,7 +161,7 @@ impl Pairing<'_> {
     fn wake(&mut self, record: &Record<'_>, object: WaitObject, count: u32) -> io::Result<()> {
         let wake = Wake { row: self.rows.push()?, from: record.context.container, time: self.now };
         self.recent[recent_slot(object)] = Some((object, wake));
-        self.locks.see_wake(object, record.context.task_id, count);
+        self.locks.see_wake(object, waiter_of(record), count);
         for _ in 0..count {
             if let Some(wait) = self.ended.get_mut(&object).and_then(VecDeque::pop_front) {
                 self.connect(wait, wake)?;
@@ -190,7 +190,7 @@ impl Pairing<'_> {
         let is_woken = outcome == WaitOutcome::Woken;
         let wake = self.leave_queue(object, wait.row, is_woken);
         if is_woken {
-            self.locks.see_woken(object, record.context.task_id);
+            self.locks.see_woken(object, waiter_of(record));
             match wake {
                 Some(wake) => self.connect(wait, wake)?,
                 None => self.ended.entry(object).or_default().push_back(wait),

@@ -3,8 +3,10 @@
 //! It merges the states with the waits, in time order, and hands each stretch of time to the
 //! critical path and to the search for root causes.
 
+mod threads;
+
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::io;
 
 use instr_trace::model::{ContainerId, IdVec, Role, TypeId};
@@ -15,7 +17,7 @@ use super::by_state::ByState;
 use super::critical_path::{Path, PathFollower};
 use super::delays::{Costs, DelayFinder};
 use super::intake::{Actors, Record, StateId, States, Step, WaitRecord};
-use super::threads::{Usage, UsageFollower};
+use super::threads::{ContentionFinder, Group, GroupKey, Usage, UsageFollower};
 
 /// How an actor spends its time.
 #[derive(Clone, Copy, Default)]
@@ -40,6 +42,7 @@ pub struct Activity {
     pub path: Option<Path>,
     pub delays: Costs,
     pub usage: Usage,
+    pub contention: BTreeMap<GroupKey, Group>,
 }
 
 struct OpenState {
@@ -82,8 +85,10 @@ struct Follower<'a> {
     result: Activity,
     path: Option<PathFollower>,
     delays: DelayFinder,
-    /// `None` if the trace has no state of the type `WAIT`.
+    /// `None` if all states run throughout.
     usage: Option<UsageFollower<'a>>,
+    contention: ContentionFinder,
+    has_ranks: bool,
     coming_waits: Cursor<WaitRecord>,
     next_wait: Option<WaitRecord>,
     /// The ends of the waits that have begun, the earliest first, each with its index in `begun`.
@@ -102,7 +107,8 @@ impl Activity {
     ) -> io::Result<Self> {
         let result =
             Self { actors: actors.spans.map(|_| ActorTimes::default()), ..Self::default() };
-        if states.defs.iter().all(|(_, def)| matches!(def.role, Role::Ordinary)) {
+        let is_cut_off = actors.spans.iter().any(|(_, span)| span.is_measured && span.is_cut_off);
+        if !is_cut_off && states.defs.iter().all(|(_, def)| matches!(def.role, Role::Ordinary)) {
             return Ok(result);
         }
         let mut coming_waits = waits.forward();
@@ -114,7 +120,9 @@ impl Activity {
             result,
             path,
             delays: DelayFinder::new(actors),
-            usage: states.has_waits().then(|| UsageFollower::new(states, actors)),
+            usage: (is_cut_off || states.has_waits()).then(|| UsageFollower::new(states, actors)),
+            contention: ContentionFinder::default(),
+            has_ranks: actors.active().any(|actor| actors.rank(actor).is_some()),
             next_wait: coming_waits.next()?,
             coming_waits,
             ends: BinaryHeap::new(),
@@ -124,9 +132,16 @@ impl Activity {
         records.for_each(|record| follower.take(record))?;
         follower.pass_waits(f64::INFINITY)?;
         follower.pass_stretches(f64::INFINITY)?;
-        let Follower { result, path, delays, usage, .. } = follower;
+        let Follower { result, path, delays, usage, contention, .. } = follower;
         let usage = usage.map(UsageFollower::finish).unwrap_or_default();
-        Ok(Self { path: path.map(PathFollower::finish), delays: delays.finish()?, usage, ..result })
+        let contention = contention.finish();
+        Ok(Self {
+            path: path.map(PathFollower::finish),
+            delays: delays.finish()?,
+            usage,
+            contention,
+            ..result
+        })
     }
 }
 
@@ -151,6 +166,9 @@ impl Follower<'_> {
         self.usage.iter_mut().for_each(|usage| usage.push(time, row, state));
         if self.states.is_wait_type(def.kind) {
             return Ok(());
+        }
+        if self.usage.is_some() {
+            self.contention.enter(id, state);
         }
         actor.open_calls += u32::from(def.role.communicates());
         let is_apart = self.apart.contains(&def.kind);
@@ -207,12 +225,7 @@ impl Follower<'_> {
         self.next_wait = self.coming_waits.next()?;
         let id = self.actors.of(wait.row);
         self.count_until(id, wait.since)?;
-        if let Some(usage) = &mut self.usage
-            && wait.until == wait.since
-            && self.states.is_wait_type(self.states.defs[wait.state].kind)
-        {
-            usage.wake_early(wait.since, wait.row);
-        }
+        self.begin_thread_wait(&wait)?;
         for (end, time) in [(End::Waiting, wait.until), (End::Lead, wait.entered)] {
             if time > wait.since {
                 match end {
@@ -238,10 +251,8 @@ impl Follower<'_> {
         self.count_until(id, wait.until)?;
         self.count_until(cause, wait.until)?;
         remove_one(&mut self.at[id].waits, (wait.row, wait.state));
-        if let Some(usage) = &mut self.usage
-            && self.states.is_wait_type(self.states.defs[wait.state].kind)
-        {
-            usage.wake(wait.until, wait.row);
+        if !self.end_thread_wait(&wait) {
+            return Ok(());
         }
         let is_collective = self.states.defs[wait.state].role.synchronises();
         self.delays.explain([id, cause], (wait.since, wait.until), is_collective)

@@ -1,0 +1,134 @@
+//! Finds the times in which a thread didn't run, other than the waits that it has recorded.
+//!
+//! A thread reads its CPU time at its first record after a deadline. Whatever is missing from that
+//! was lost since its previous record, or the deadline would have passed earlier. The interval is
+//! short while the thread keeps losing time, and long otherwise.
+
+use std::time::Duration;
+
+use instr_trace::os::counter::{Reading, TickSource};
+use instr_trace::os::scheduler::Switches;
+use instr_trace::os::thread_cpu_time;
+
+// A tick lasts between a quarter of a nanosecond and a whole one.
+const MIN_INTERVAL: u64 = 1 << 16;
+const MAX_INTERVAL: u64 = 1 << 20;
+/// A shorter wait may not have left the core.
+const SHORT_WAIT: u64 = 1 << 14;
+/// After a longer wait, a new baseline costs next to nothing.
+const LONG_WAIT: u64 = 1 << 22;
+/// Less lost time than this is noise.
+const MIN_LOSS: Duration = Duration::from_micros(20);
+
+/// The ticks for which a thread didn't run, between its last two records.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Loss {
+    pub blocked: u64,
+    pub ready: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Baseline {
+    clock: Reading,
+    cpu_time: Duration,
+    /// As they were after the last loss.
+    switches: Switches,
+}
+
+pub(super) struct Meter {
+    /// The ticks from which the next record measures.
+    pub deadline: u64,
+    /// The ticks of the thread's last record.
+    pub last_record: u64,
+    interval: u64,
+    baseline: Option<Baseline>,
+    /// The ticks of the recorded waits since the baseline.
+    waited: u64,
+    /// How many recorded waits have blocked since its switches were read.
+    waits: u64,
+}
+
+impl Meter {
+    pub const fn new() -> Self {
+        Self {
+            deadline: 0,
+            last_record: 0,
+            interval: MIN_INTERVAL,
+            baseline: None,
+            waited: 0,
+            waits: 0,
+        }
+    }
+
+    /// Leaves out a wait that has its own records.
+    pub fn skip_wait(&mut self, began: u64, ended: u64) {
+        let ticks = ended.saturating_sub(began);
+        if ticks >= LONG_WAIT {
+            self.baseline = None;
+            self.measure(ended);
+        } else {
+            self.waited += ticks;
+            self.waits += u64::from(ticks >= SHORT_WAIT);
+            self.deadline = self.deadline.saturating_add(ticks);
+        }
+        self.last_record = ended;
+    }
+
+    /// What the thread has lost before the record that it makes at `now`.
+    pub fn measure(&mut self, now: u64) -> Loss {
+        let (clock, cpu_time) = (TickSource::best().reading(), thread_cpu_time());
+        let waited = std::mem::take(&mut self.waited);
+        let (switches, loss) = match self.baseline {
+            Some(before) => self.compare(before, (clock, cpu_time), waited),
+            None => (self.read_switches(), Loss::default()),
+        };
+        self.baseline = Some(Baseline { clock, cpu_time, switches });
+        let has_lost = loss.blocked + loss.ready > 0;
+        self.interval = if has_lost { MIN_INTERVAL } else { (self.interval * 2).min(MAX_INTERVAL) };
+        self.deadline = clock.ticks + self.interval;
+
+        let gap = now.saturating_sub(self.last_record);
+        let ready = loss.ready.min(gap);
+        Loss { ready, blocked: loss.blocked.min(gap - ready) }
+    }
+
+    fn read_switches(&mut self) -> Switches {
+        self.waits = 0;
+        Switches::read()
+    }
+
+    fn compare(
+        &mut self,
+        before: Baseline,
+        (clock, cpu_time): (Reading, Duration),
+        waited: u64,
+    ) -> (Switches, Loss) {
+        let elapsed = clock.ticks.saturating_sub(before.clock.ticks);
+        let nanos = clock.nanos.saturating_sub(before.clock.nanos).max(1);
+        let ticks_of =
+            |time: Duration| (time.as_nanos() as f64 * elapsed as f64 / nanos as f64) as u64;
+        let running = ticks_of(cpu_time.saturating_sub(before.cpu_time));
+        let lost = elapsed.saturating_sub(waited).saturating_sub(running);
+        if lost <= ticks_of(MIN_LOSS) {
+            return (before.switches, Loss::default());
+        }
+        let (waits, old) = (self.waits, before.switches);
+        let new = self.read_switches();
+        let ready = if new.voluntary.saturating_sub(old.voluntary) <= waits {
+            lost
+        } else if waits > 0 && new.involuntary == old.involuntary {
+            // The delay is that of the recorded waits.
+            0
+        } else {
+            let delay = new.run_delay.zip(old.run_delay).map(|(new, old)| new.saturating_sub(old));
+            delay.map_or(0, ticks_of).min(lost)
+        };
+        // Each part that is shown costs two records.
+        let loss = match (lost - ready, ready) {
+            (blocked, _) if blocked < ticks_of(MIN_LOSS) => Loss { blocked: 0, ready: lost },
+            (_, ready) if ready < ticks_of(MIN_LOSS) => Loss { blocked: lost, ready: 0 },
+            (blocked, ready) => Loss { blocked, ready },
+        };
+        (new, loss)
+    }
+}

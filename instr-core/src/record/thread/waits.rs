@@ -1,0 +1,206 @@
+//! Records when a thread doesn't run, and when it wakes others.
+
+use std::sync::Arc;
+
+use instr_trace::journal::{Context, Stamp, WaitObject, WaitOutcome, WaitRecord};
+use instr_trace::model::{ContainerId, SiteId};
+use instr_trace::os::counter::TickSource;
+
+use super::Thread;
+use super::meter::{Loss, Meter};
+use crate::built_in::WaitState;
+use crate::record::Handle;
+use crate::record::containers::When;
+use crate::registry::value_of;
+use crate::session_id::SessionId;
+
+/// How another thread has started this one.
+#[derive(Clone, Copy)]
+pub(crate) struct Spawn {
+    /// What the other thread has woken.
+    pub object: WaitObject,
+    /// The ticks before that, and those at which this thread first ran.
+    pub requested: u64,
+    pub started: u64,
+}
+
+/// Where a thread's waits go.
+#[derive(Clone, Copy)]
+struct Target {
+    session: SessionId,
+    context: Context,
+}
+
+/// A wait whose beginning is recorded.
+#[derive(Clone, Copy)]
+pub(crate) struct OpenWait {
+    target: Target,
+    began: u64,
+}
+
+pub(super) struct Watch {
+    pub meter: Meter,
+    /// It is recorded if the thread's own row is its first container.
+    spawn: Option<Spawn>,
+    /// The container that it has left last.
+    left: Option<(SessionId, ContainerId)>,
+}
+
+impl Watch {
+    pub const fn new() -> Self {
+        Self { meter: Meter::new(), spawn: None, left: None }
+    }
+}
+
+impl Thread {
+    /// The current container, if its tracer records waits.
+    fn wait_target(&mut self) -> Option<Target> {
+        let Handle { node, when } = self.entered.last()?;
+        let session = &*node.session;
+        let is_shown = session.watches_threads() && !session.is_paused() && *when == When::Now;
+        if !is_shown || !self.may_begin_in(session.id) {
+            return None;
+        }
+        let (session, container) = (session.id, node.id);
+        // A thread's waits are on its own row itself, whichever task it runs.
+        let context = match &self.row {
+            Some(row) if Arc::ptr_eq(&row.node, node) => {
+                Context { container, ..Context::default() }
+            }
+            _ => self.context(container),
+        };
+        Some(Target { session, context })
+    }
+
+    fn write_thread_wait(
+        &mut self,
+        Target { session, context }: Target,
+        ticks: u64,
+        record: WaitRecord,
+    ) {
+        let (head, payload) = record.encode(SiteId::UNKNOWN);
+        self.write_by_id(session, context, head, Stamp::Ticks(ticks), payload.bytes());
+    }
+
+    fn write_whole_wait(
+        &mut self,
+        target: Target,
+        (state, object): (WaitState, Option<WaitObject>),
+        [began, ended]: [u64; 2],
+    ) {
+        let outcome = if object.is_some() { WaitOutcome::Woken } else { WaitOutcome::NotWoken };
+        self.write_thread_wait(
+            target,
+            began,
+            WaitRecord::Begin { value: value_of(&state), object },
+        );
+        self.write_thread_wait(target, ended, WaitRecord::End { outcome });
+    }
+
+    /// To be called before each record at `now` for a tracer that watches threads.
+    #[inline(always)]
+    pub(super) fn measure(&mut self, now: u64) {
+        if now >= self.watch.meter.deadline {
+            self.write_loss(now);
+        }
+        self.watch.meter.last_record = now;
+    }
+
+    /// Only the lengths of these times are known, so they are put at the end of the gap.
+    #[cold]
+    fn write_loss(&mut self, now: u64) {
+        let Loss { blocked, ready } = self.watch.meter.measure(now);
+        let Some(target) = (blocked + ready > 0).then(|| self.wait_target()).flatten() else {
+            return;
+        };
+        let parts = [(WaitState::Blocked, blocked, now - ready), (WaitState::Ready, ready, now)];
+        for (state, ticks, end) in parts.into_iter().filter(|part| part.1 > 0) {
+            self.write_whole_wait(target, (state, None), [end - ticks, end]);
+        }
+    }
+
+    /// To be called before `next` becomes the current container.
+    pub(super) fn watch_entry(&mut self, next: &Handle) {
+        self.watch.spawn = None;
+        if next.session().watches_threads() {
+            self.measure(TickSource::best().ticks());
+        }
+    }
+
+    /// To be called before the thread leaves its current container.
+    pub(super) fn watch_exit(&mut self) {
+        let current = self.entered.last().filter(|it| it.session().watches_threads());
+        if let Some(current) = current {
+            self.watch.left = Some((current.session().id, current.node.id));
+            self.measure(TickSource::best().ticks());
+        }
+    }
+
+    /// Lets the thread's new row begin when the thread was started.
+    pub(super) fn write_start(&mut self, row: &Handle) {
+        let session = &row.node.session;
+        let is_shown = |_: &Spawn| session.watches_threads() && !session.is_paused();
+        let Some(Spawn { object, requested, started }) = self.watch.spawn.take().filter(is_shown)
+        else {
+            return;
+        };
+        self.begin_block(session);
+        let context = Context { container: row.node.id, ..Context::default() };
+        let target = Target { session: session.id, context };
+        self.write_whole_wait(target, (WaitState::Start, Some(object)), [requested, started]);
+        self.watch.meter.last_record = started;
+    }
+
+    pub fn note_spawn(&mut self, spawn: Spawn) {
+        self.watch.spawn = Some(spawn);
+        self.measure(spawn.started);
+    }
+
+    /// A thread that has no container gets its row here, if `may_get_row`.
+    pub fn begin_wait(
+        &mut self,
+        state: WaitState,
+        object: Option<WaitObject>,
+        may_get_row: bool,
+    ) -> Option<OpenWait> {
+        if may_get_row {
+            self.enter_own_row();
+        }
+        let (target, began) = (self.wait_target()?, TickSource::best().ticks());
+        self.measure(began);
+        self.write_thread_wait(
+            target,
+            began,
+            WaitRecord::Begin { value: value_of(&state), object },
+        );
+        Some(OpenWait { target, began })
+    }
+
+    pub fn end_wait(&mut self, OpenWait { target, began }: OpenWait, outcome: WaitOutcome) {
+        let ended = TickSource::best().ticks();
+        self.write_thread_wait(target, ended, WaitRecord::End { outcome });
+        self.watch.meter.skip_wait(began, ended);
+    }
+
+    /// A thread that has only worked in other containers than a row of its own still speaks for
+    /// the last of them, as when it ends.
+    pub fn wake(&mut self, object: WaitObject, count: u32, may_get_row: bool) {
+        let left = self.watch.left.filter(|_| self.entered.is_empty() && self.row.is_none());
+        let target = match left {
+            Some((session, container)) => self
+                .may_begin_in(session)
+                .then(|| Target { session, context: self.context(container) }),
+            None => {
+                if may_get_row {
+                    self.enter_own_row();
+                }
+                self.wait_target()
+            }
+        };
+        if let Some(target) = target {
+            let now = TickSource::best().ticks();
+            self.measure(now);
+            self.write_thread_wait(target, now, WaitRecord::Wake { object, count });
+        }
+    }
+}
