@@ -17,6 +17,7 @@ fn walk(
     crossings: Tape<Crossing>,
     (mut actor, mut end): (ContainerId, f64),
     actors: &Actors<'_>,
+    actor_of: impl Fn(ContainerId) -> ContainerId,
 ) -> io::Result<Tape<Stretch>> {
     let (mut stretches, mut crossings) = (Tape::default(), crossings.backward());
     // The waits of one instant come in any order, and may lead from one to the next.
@@ -24,7 +25,7 @@ fn walk(
     let mut next = crossings.next()?;
     while let Some(Crossing { time, .. }) = next {
         while let Some(crossing) = next.filter(|crossing| crossing.time == time) {
-            let [waiter, cause] = [crossing.row, crossing.cause].map(|row| actors.of(row));
+            let [waiter, cause] = [crossing.row, crossing.cause].map(&actor_of);
             // Waiting for another thread of the same rank leads nowhere.
             if waiter != cause {
                 causes[waiter] = Some(cause);
@@ -93,7 +94,17 @@ impl PathFollower {
         last: (ContainerId, f64),
         actors: &Actors<'_>,
     ) -> io::Result<Self> {
-        let mut coming = walk(crossings, last, actors)?.backward();
+        Self::among(crossings, last, actors, |row| actors.of(row))
+    }
+
+    /// Like `new`, where `actor_of` says whose each row is.
+    pub fn among(
+        crossings: Tape<Crossing>,
+        last: (ContainerId, f64),
+        actors: &Actors<'_>,
+        actor_of: impl Fn(ContainerId) -> ContainerId,
+    ) -> io::Result<Self> {
+        let mut coming = walk(crossings, last, actors, actor_of)?.backward();
         let current = coming.next()?;
         let path = Path {
             start: current.map_or(last.1, |first| first.start),

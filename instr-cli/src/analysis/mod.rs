@@ -71,9 +71,14 @@ impl Analysis {
         let (sums, outside) = profile.finish();
 
         let (communication, waits) = self.communication.finish(actors, states, &sums)?;
-        let path = communication.last_to_end(actors);
+        let makes_calls = communication.makes_calls.iter().any(|(_, &makes_calls)| makes_calls);
+        let through_tasks = followed.as_ref().filter(|it| it.has_own_path() && !makes_calls);
+        let through_tasks =
+            through_tasks.map(|it| it.critical_path(&waits.by_end, actors)).transpose()?;
+        let path = communication.last_to_end(actors).filter(|_| through_tasks.is_none());
         let path = path.map(|last| PathFollower::new(waits.by_end, last, actors)).transpose()?;
-        let activity = Activity::of(hosted, waits.by_start, path, (states, actors, &apart))?;
+        let mut activity = Activity::of(hosted, waits.by_start, path, (states, actors, &apart))?;
+        activity.path = through_tasks.unwrap_or(activity.path);
 
         let tables = Tables::new((states, actors), (sums, outside), &communication, &activity);
         let (variables, resources) = self.variables.finish(actors, &self.lives, end);

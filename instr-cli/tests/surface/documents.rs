@@ -54,6 +54,32 @@ async fn receive_for_ever(src: usize) {
     std::future::pending::<()>().await;
 }
 
+/// A task that blocks its thread and is woken, and one that is only polled once.
+fn run_with_tasks() -> String {
+    #[state]
+    async fn blocking(polls: u32) {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        for _ in 1..polls {
+            tokio::task::yield_now().await;
+        }
+    }
+    #[state]
+    async fn brief() {}
+
+    let scratch = Scratch::new();
+    let builder = Tracer::builder().paje(scratch.join("a.trace")).option("tracing/waits", "yes");
+    let tracer = builder.start().unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    let server = tracer.create::<Server>("server");
+    runtime.block_on(server.run_async(blocking(2)));
+    runtime.block_on(server.run_async(brief()));
+    tracer.finish().unwrap();
+    scratch.read("a.trace")
+}
+
+#[derive(instr_core::ContainerType)]
+struct Server;
+
 /// The header of the readers' tests followed by `records`, with `;` for a line break.
 fn trace(records: &str) -> String {
     format!("{}{}\n", include_str!("../reading/header.trace"), records.replace("; ", "\n"))
@@ -102,7 +128,7 @@ fn kinds() -> [(&'static str, Value); 4] {
             F::Wait, F::Communication, F::Imbalance, F::CriticalPath, F::State, F::Traffic,
             F::Resource, F::Variable, F::Event, F::Contents, F::Duration, F::Container,
             F::Incomplete, F::TagMismatch, F::CommunicatorMismatch, F::CollectiveMismatch,
-            F::Deadlock, F::OutsideMpi, F::Delay, F::Idle,
+            F::BlockingPoll, F::Deadlock, F::OutsideMpi, F::Delay, F::Idle,
         ])),
         ("notes", json!([
             N::BackwardMessages, N::UnmatchedCollectives, N::InferredCollectives,
@@ -119,6 +145,7 @@ fn the_json_keys_are_those_listed() {
     let [Traced { scratch, .. }, second] = [1.0, 2.0].map(run);
     scratch.write("second.trace", &second.paje_text());
     scratch.write("hung.trace", &hung_run().paje_text());
+    scratch.write("tasks.trace", &run_with_tasks());
     scratch.write("no-sizes.trace", include_str!("../samples/mpi-ring.trace"));
     scratch.write("no-ranks.trace", include_str!("../samples/actors.trace"));
     scratch.write("no-calls.trace", include_str!("../samples/platform.trace"));
@@ -134,6 +161,7 @@ fn the_json_keys_are_those_listed() {
         ("diff", "hung.trace hung.trace"),
         ("summary", "categories.trace"),
         ("summary", "sites.trace"),
+        ("summary", "tasks.trace"),
         ("summary", "no-sizes.trace"),
         ("summary", "no-ranks.trace"),
         ("summary", "no-calls.trace"),

@@ -85,6 +85,9 @@ fn a_slow_task_at_the_start_of_a_pipeline() {
             assert!(waits.contains(&["task consumer", "task filter"]), "{waits:?}");
             let cause = run.row("delays", "fetch");
             assert!(number(cause, "seconds") > 1.3 * number(cause, "direct_seconds"), "{cause}");
+            let on_path = &run.summary["critical_path"]["states"][0];
+            assert!(on_path["state"] == "fetch" && number(on_path, "seconds") >= 0.4, "{on_path}");
+            assert_eq!(number(on_path, "imbalance_seconds"), 0.0);
             assert!(run.dump().links().iter().any(|link| link.type_name == "WAIT_LINK"));
         },
     );
@@ -109,6 +112,8 @@ fn an_async_mutex_that_is_held_across_a_slow_call() {
             let sentence = run.first_finding()[1];
             assert!(sentence.contains("in `fetch`") && sentence.contains("as at a lock"));
             assert_eq!(run.task_waits(), [["task update", "task update"]]);
+            let on_path = &run.summary["critical_path"]["states"][0];
+            assert!(on_path["state"] == "fetch" && number(on_path, "seconds") >= 0.4, "{on_path}");
         },
     );
 }

@@ -17,8 +17,13 @@ fn traced(path: &Path, program: impl FnOnce()) {
 
 /// Gives `check` the run of `program`, whose journal and Paje file must have the same summary.
 pub fn check(program: impl FnOnce() + Send, check: impl FnOnce(&Run)) {
-    let options = "export INSTR_CFG='tracing/keep-journal:yes tracing/waits:yes'";
-    let stderr = in_own_process(options, || {
+    check_under("", program, check);
+}
+
+/// Like `check`, with the process started by the command `launcher`.
+pub fn check_under(launcher: &str, program: impl FnOnce() + Send, check: impl FnOnce(&Run)) {
+    let setup = format!("export INSTR_CFG='tracing/keep-journal:yes'; set -- {launcher} \"$@\"");
+    let stderr = in_own_process(&setup, || {
         let scratch = Scratch::new();
         // Only the tracer of the main thread gives other threads rows.
         std::thread::scope(|scope| {

@@ -10,7 +10,7 @@ use std::task::{Context, Poll, Wake, Waker};
 
 use instr_core::state;
 
-use crate::run::{check, number};
+use crate::run::{check, check_under, number};
 
 thread_local! {
     static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
@@ -77,25 +77,39 @@ async fn serve(slot: &Slot) {
     listen(slot).await;
 }
 
+fn change_executors() {
+    let (slot, tasks) = (Slot::default(), [(); 2].map(|()| Arc::new(Counter::default())));
+    let mut future = pin!(serve(&slot));
+    for (task, replaced) in tasks.iter().zip(1..) {
+        let waker = Waker::from(Arc::clone(task));
+        (0..5).for_each(|_| _ = future.as_mut().poll(&mut Context::from_waker(&waker)));
+        assert_eq!(slot.replaced.load(SeqCst), replaced);
+    }
+    slot.take().wake();
+    assert_eq!(tasks.each_ref().map(|task| task.0.load(SeqCst)), [0, 1]);
+    assert_eq!(tasks.each_ref().map(Arc::strong_count), [1, 1]);
+}
+
 #[test]
 fn a_waker_is_replaced_only_when_the_executors_is_and_lets_go_of_that() {
-    let program = || {
-        let (slot, tasks) = (Slot::default(), [(); 2].map(|()| Arc::new(Counter::default())));
-        let mut future = pin!(serve(&slot));
-        for (task, replaced) in tasks.iter().zip(1..) {
-            let waker = Waker::from(Arc::clone(task));
-            (0..5).for_each(|_| _ = future.as_mut().poll(&mut Context::from_waker(&waker)));
-            assert_eq!(slot.replaced.load(SeqCst), replaced);
-        }
-        slot.take().wake();
-        assert_eq!(tasks.each_ref().map(|task| task.0.load(SeqCst)), [0, 1]);
-        assert_eq!(tasks.each_ref().map(Arc::strong_count), [1, 1]);
-    };
-    check(program, |run| assert_eq!(run.state("listen", "calls"), 1.0));
+    check(change_executors, |run| assert_eq!(run.state("listen", "calls"), 1.0));
 }
 
 #[test]
 fn a_poll_allocates_nothing() {
+    #[state]
+    async fn step() {
+        tokio::task::yield_now().await;
+    }
+    #[state]
+    async fn serve(slot: &Slot) {
+        let steps = async {
+            loop {
+                step().await;
+            }
+        };
+        tokio::join!(listen(slot), steps);
+    }
     let program = || {
         let (slot, waker) = (Slot::default(), Waker::from(Arc::new(Counter::default())));
         let mut future = pin!(serve(&slot));
@@ -103,17 +117,15 @@ fn a_poll_allocates_nothing() {
             _ = future.as_mut().poll(&mut Context::from_waker(&waker));
             slot.take().wake();
         };
-        (0..2).for_each(&mut round);
+        (0..4).for_each(&mut round);
         let before = ALLOCATIONS.get();
         (0..500).for_each(&mut round);
         assert_eq!(ALLOCATIONS.get(), before);
     };
-    check(program, |run| assert_eq!(number(run.row("tasks", "serve"), "wakeups"), 502.0));
+    check(program, |run| assert_eq!(number(run.row("tasks", "serve"), "wakeups"), 504.0));
 }
 
-#[test]
-fn no_wakeup_is_lost_while_other_threads_use_the_wakers() {
-    const ROUNDS: usize = 2000;
+fn wake_from_threads(rounds: usize) {
     #[state]
     async fn hand_out(helpers: [mpsc::Sender<Waker>; 2]) {
         poll_fn(|context| {
@@ -122,18 +134,37 @@ fn no_wakeup_is_lost_while_other_threads_use_the_wakers() {
         })
         .await
     }
-    let program = || {
-        let task = Arc::new(Counter::default());
-        std::thread::scope(|scope| {
-            let helpers = [(); 2].map(|()| {
-                let (helper, wakers) = mpsc::channel::<Waker>();
-                scope.spawn(|| wakers.into_iter().for_each(Waker::wake));
-                helper
-            });
-            let (mut future, waker) = (pin!(hand_out(helpers)), Waker::from(Arc::clone(&task)));
-            (0..ROUNDS).for_each(|_| _ = future.as_mut().poll(&mut Context::from_waker(&waker)));
+    let task = Arc::new(Counter::default());
+    std::thread::scope(|scope| {
+        let helpers = [(); 2].map(|()| {
+            let (helper, wakers) = mpsc::channel::<Waker>();
+            scope.spawn(|| wakers.into_iter().for_each(Waker::wake));
+            helper
         });
-        assert_eq!((task.0.load(SeqCst), Arc::strong_count(&task)), (2 * ROUNDS, 1));
+        let (mut future, waker) = (pin!(hand_out(helpers)), Waker::from(Arc::clone(&task)));
+        (0..rounds).for_each(|_| _ = future.as_mut().poll(&mut Context::from_waker(&waker)));
+    });
+    assert_eq!((task.0.load(SeqCst), Arc::strong_count(&task)), (2 * rounds, 1));
+}
+
+#[test]
+fn no_wakeup_is_lost_while_other_threads_use_the_wakers() {
+    check(|| wake_from_threads(2000), |run| assert_eq!(run.state("hand_out", "calls"), 1.0));
+}
+
+#[test]
+fn valgrind_finds_no_fault_and_no_leak() {
+    let program = || {
+        change_executors();
+        wake_from_threads(50);
+        let (slot, task) = (Slot::default(), Arc::new(Counter::default()));
+        let waker = Waker::from(Arc::clone(&task));
+        _ = pin!(serve(&slot)).poll(&mut Context::from_waker(&waker));
+        // This waker has outlived its future.
+        slot.take().wake();
+        assert_eq!(task.0.load(SeqCst), 1);
     };
-    check(program, |run| assert_eq!(run.state("hand_out", "calls"), 1.0));
+    let valgrind =
+        "valgrind -q --error-exitcode=9 --leak-check=full --errors-for-leak-kinds=definite";
+    check_under(valgrind, program, |run| assert_eq!(run.state("listen", "calls"), 2.0));
 }

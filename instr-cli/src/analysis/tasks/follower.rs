@@ -6,6 +6,7 @@ use instr_trace::model::{ContainerId, IdVec, Role, TypeId, WaitRole};
 use instr_trace::spill::Tape;
 
 use super::history::History;
+use super::path::PathRecords;
 use super::polls::{OuterPoll, PollSums, Task};
 use super::wakeups::{Finished, WaitSums};
 use super::{Party, TaskRecords};
@@ -57,6 +58,7 @@ pub struct Followed {
     pub(super) suspended: IdVec<StateId, f64>,
     pub(super) polls: PollSums,
     pub(super) waits: WaitSums,
+    pub(super) path: PathRecords,
 }
 
 pub(super) struct Follower<'a, 'p> {
@@ -80,6 +82,7 @@ pub fn follow(
         hosted: Tape::default(),
         suspended: states.defs.map(|_| 0.0),
         polls: PollSums::default(),
+        path: PathRecords::default(),
         waits: WaitSums::new(tasks, actors),
     };
     let rows = actors.spans.map(|span| Row { counted: span.start, ..Row::default() });
@@ -88,7 +91,7 @@ pub fn follow(
     let mut next = wakeups.next()?;
     records.for_each(|record| {
         while let Some(wakeup) = next.filter(|next| next.time <= record.time) {
-            follower.wake(wakeup);
+            follower.wake(wakeup)?;
             next = wakeups.next()?;
         }
         follower.take(record)
@@ -184,6 +187,10 @@ impl Follower<'_, '_> {
         let frames = &mut self.rows[row].frames;
         frames.push(Frame { state, began: time, serial: self.serial, host: None });
         let index = frames.len() - 1;
+        if self.is_shared(row) {
+            self.note_innermost(time, row)?;
+            host.filter(|_| index == 0).map_or(Ok(()), |host| self.cross(time, row, host))?;
+        }
         host.map_or(Ok(()), |host| self.run((time, host), (row, index), step))
     }
 
@@ -199,10 +206,16 @@ impl Follower<'_, '_> {
         let at = &mut self.rows[row];
         at.frames.remove(index);
         at.unexplained = 0.0;
-        if at.frames.is_empty() && at.part_of.take().is_some() && is_shared {
-            at.history = History::default();
+        let task = at.part_of.take_if(|_| at.frames.is_empty());
+        if !is_shared {
+            return Ok(());
         }
-        Ok(())
+        if let Some((outer, _)) = task {
+            at.history = History::default();
+            // The last of the futures that a task joins lets it go on.
+            self.cross(time, outer, row)?;
+        }
+        self.note_innermost(time, row)
     }
 
     /// Has `host` run a frame from now on. `step` is the frame's push.
@@ -217,8 +230,9 @@ impl Follower<'_, '_> {
         let frame = *frame;
         self.rows[host].running.push((row, frame));
         if !self.rows[row].polled_by.is_empty() {
-            self.join_task((time, host), row, index);
+            self.join_task((time, host), row, index)?;
         }
+        self.note_innermost(time, host)?;
         self.result.hosted.push(&Record { time, row: host, step })
     }
 
@@ -233,6 +247,7 @@ impl Follower<'_, '_> {
         if host != row {
             self.profile.offer_longest(host, state, (since, time));
         }
+        self.note_innermost(time, host)?;
         let step = Step::Pop(self.states.defs[state].kind);
         self.result.hosted.push(&Record { time, row: host, step })
     }

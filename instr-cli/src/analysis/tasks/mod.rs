@@ -3,11 +3,13 @@
 //! A task's states lie on a lane for its whole life, and each poll is a state on its *host*, which
 //! is usually the row of a thread. `follower` replays both. It gives self time only to the state
 //! that a host is running, and writes the states down again as each host runs them, for the passes
-//! that look at threads. `wakeups` finds the causes of the tasks' waits, and `rows` makes the tables.
+//! that look at threads. `wakeups` finds the causes of the tasks' waits, `path` the critical
+//! path, and `rows` makes the tables.
 
 mod follower;
 mod history;
 mod intake;
+mod path;
 mod polls;
 mod rows;
 mod wakeups;

@@ -1,6 +1,7 @@
 //! Adds up the polls of each kind of task, and keeps those that are long.
 
 use std::collections::BTreeMap;
+use std::io;
 
 use instr_trace::model::{ContainerId, WaitRole};
 use smallvec::SmallVec;
@@ -21,8 +22,8 @@ pub(super) struct Task {
     pub began: f64,
     /// The end of its last poll.
     suspended: Option<f64>,
-    /// Its first wake-up since that poll began.
-    pub woken: Option<f64>,
+    /// Its first wake-up since that poll began, and the lane that was woken.
+    pub woken: Option<(f64, ContainerId)>,
 }
 
 /// A poll that the executor has begun.
@@ -104,14 +105,14 @@ impl Follower<'_, '_> {
         (time, host): (f64, ContainerId),
         row: ContainerId,
         depth: usize,
-    ) {
+    ) -> io::Result<()> {
         let state = self.rows[row].frames[depth].state;
-        let Some(poll) = &mut self.rows[host].outer_poll else { return };
+        let Some(poll) = &mut self.rows[host].outer_poll else { return Ok(()) };
         let is_outermost = poll.task.is_none();
         let part_of = *poll.task.get_or_insert((row, state));
         self.rows[row].part_of = Some(part_of);
         if !is_outermost {
-            return;
+            return Ok(());
         }
         let sum = self.result.polls.tasks.entry(state).or_default();
         let task = self.rows[row].task.get_or_insert_with(|| {
@@ -120,12 +121,17 @@ impl Follower<'_, '_> {
         });
         let (suspended, woken) = (task.suspended.take(), task.woken.take());
         sum.suspended += suspended.map_or(0.0, |since| time - since);
-        if let Some((since, woken)) = suspended.zip(woken) {
+        if let Some((since, (woken, _))) = suspended.zip(woken) {
             let ready = woken.max(since);
             sum.wakeups += 1;
             sum.ready += time - ready;
             sum.longest_ready.offer(row, (ready, time));
         }
+        if suspended.is_none() {
+            return Ok(());
+        }
+        self.result.path.has_resumed |= self.is_shared(row);
+        self.cross(time, host, woken.map_or(row, |(_, lane)| lane))
     }
 
     /// Ends the row's task if the frame at `depth`, which is being popped, is its outermost.

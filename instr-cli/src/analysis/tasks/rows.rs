@@ -19,6 +19,11 @@ impl Followed {
         for row in &mut summary.states {
             row.suspended_seconds = suspended.get(&row.state).copied().unwrap_or_default();
         }
+        // Spreading a state among threads saves none of the time for which it is suspended.
+        for row in summary.critical_path.iter_mut().flat_map(|path| &mut path.states) {
+            let seconds = row.state.as_ref().and_then(|state| suspended.get(state));
+            row.imbalance_seconds = (row.imbalance_seconds - seconds.unwrap_or(&0.0)).max(0.0);
+        }
         summary.tasks.extend(self.polls.tasks.iter().map(|(&id, sum)| TaskTimes {
             state: state(id),
             tasks: sum.tasks,

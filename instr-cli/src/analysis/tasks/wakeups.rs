@@ -2,6 +2,7 @@
 //! waiting for another, the blame passes on to that one.
 
 use std::collections::BTreeMap;
+use std::io;
 
 use instr_trace::model::ContainerId;
 use rustc_hash::FxHashSet;
@@ -59,14 +60,14 @@ impl WaitSums {
 }
 
 impl Follower<'_, '_> {
-    pub(super) fn wake(&mut self, Wakeup { time, row, cause }: Wakeup) {
+    pub(super) fn wake(&mut self, Wakeup { time, row, cause }: Wakeup) -> io::Result<()> {
         self.count(time, row);
         if let Some(task) = self.rows[row].part_of.and_then(|it| self.rows[it.0].task.as_mut()) {
-            task.woken.get_or_insert(time);
+            task.woken.get_or_insert((time, row));
         }
         let mut seconds = std::mem::take(&mut self.rows[row].unexplained);
         if cause == row || seconds <= 0.0 {
-            return;
+            return Ok(());
         }
         let host = self.rows[cause].polled_by.last().copied();
         [cause].into_iter().chain(host).for_each(|row| self.count(time, row));
@@ -75,7 +76,7 @@ impl Follower<'_, '_> {
             // Otherwise a timer or I/O has woken the task, or a task that has no state.
             let finished = self.rows[cause].finished.take();
             let Some(task) = finished.filter(|it| time - it.during.1 < JOIN_SECONDS) else {
-                return;
+                return Ok(());
             };
             seconds = seconds.min(time - task.during.0);
             (task.party, task.history.last(seconds))
@@ -96,6 +97,7 @@ impl Follower<'_, '_> {
             blame.longest.offer(row, (time - seconds, time));
         }
         self.rows[row].history.replace_last(&parts);
+        self.cross(time, row, cause)
     }
 
     /// Whether the row is a thread that runs its executor's own code: it polls nothing, and is in no

@@ -133,7 +133,10 @@ impl Entry {
                 let interrupted = mem::replace(&mut thread.task.lineage, self.lineage);
                 if let Some(mut container) = self.resumes_in {
                     thread.replace_other_row(&mut container);
-                    thread.mark_poll(&container, Kind::PollBegins);
+                    container
+                        .place_of_polls()
+                        .into_iter()
+                        .for_each(|it| thread.mark_poll(it, Kind::PollBegins));
                 }
                 interrupted
             });
@@ -160,12 +163,14 @@ impl Exit {
     pub fn record(mut self) -> Option<Stamp> {
         thread::with(|thread| {
             let outside = mem::replace(&mut thread.task.lineage, self.lineage);
-            let end = now(&self.container);
             thread.replace_other_row(&mut self.container);
-            thread.mark_poll(&self.container, Kind::PollEnds);
+            self.container
+                .place_of_polls()
+                .into_iter()
+                .for_each(|it| thread.mark_poll(it, Kind::PollEnds));
             thread.task.lineage = outside;
             thread.task.left_span.get_or_insert(self.lineage.task_id);
-            end
+            now(&self.container)
         })
     }
 }

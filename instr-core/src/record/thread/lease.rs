@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::{Thread, will_exit};
 use crate::record::containers::{Node, When};
 use crate::record::session::CommunicatorKey;
-use crate::record::session::Session;
+use crate::record::session::{Clock, Session};
 use crate::session_id::SessionId;
 
 /// The tracer that the thread last wrote to, and ids of its that would otherwise take a lock.
@@ -45,6 +45,33 @@ impl Thread {
         if !self.try_append(session, context, head, stamp, payload) {
             self.append_by_id(session, context, head, stamp, payload);
         }
+    }
+
+    /// Appends a record for a tracer on the real clock, of which the caller has no handle at hand.
+    pub(super) fn write_on_real_clock(
+        &mut self,
+        id: SessionId,
+        context: Context,
+        head: Head,
+        payload: &[u8],
+    ) {
+        let read = |session: &Session| match &session.clock {
+            Clock::Real(source) if session.is_recording() => {
+                Some((source.ticks(), session.watches_threads()))
+            }
+            _ => None,
+        };
+        let reading = match &self.lease {
+            Some(lease) if self.session == id => read(&lease.session),
+            // Finding the tracer takes a lock.
+            _ if os::signals::in_handler() => None,
+            _ => Session::find(id).and_then(|session| read(&session)),
+        };
+        let Some((now, watches_threads)) = reading else { return };
+        if watches_threads {
+            self.measure(now);
+        }
+        self.write_by_id(id, context, head, Stamp::Ticks(now), payload);
     }
 
     /// Appends a record on any clock.

@@ -219,6 +219,8 @@ fn new_task_id(is_polled: bool) -> TaskId {
 pub(super) struct Thread {
     /// The containers whose `run` the thread is in, innermost last.
     pub entered: Vec<Handle>,
+    /// The emptied lists of finished futures, so that the next ones need not allocate.
+    spare_lists: Vec<Vec<Handle>>,
     pub task: Task,
     pub real: Real,
     /// The container of its own, where threads get one.
@@ -242,6 +244,7 @@ impl Thread {
     const fn new() -> Self {
         Self {
             entered: Vec::new(),
+            spare_lists: Vec::new(),
             task: Task::OWN,
             real: Real::IDLE,
             row: None,

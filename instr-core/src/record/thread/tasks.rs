@@ -8,13 +8,16 @@ use std::mem;
 use std::sync::Arc;
 
 use instr_trace::journal::{Head, Kind};
-use instr_trace::model::SiteId;
+use instr_trace::model::{ContainerId, SiteId};
 
-use super::{Task, Thread};
+use super::{Task, Thread, will_exit};
 use crate::built_in::ThreadRow;
 use crate::record::Handle;
 use crate::record::containers::{Suspended, When};
 use crate::registry::id_of;
+use crate::session_id::SessionId;
+
+const MAX_SPARE_LISTS: usize = 16;
 
 impl Handle {
     /// Whether the polls of this container's tasks are recorded. A rank has its own kind of waits.
@@ -22,6 +25,11 @@ impl Handle {
         self.when == When::Now
             && !self.node.is_in_rank
             && (self.session().records_wakeups || self.is_thread_row())
+    }
+
+    /// Its tracer and its id, if it records polls.
+    pub(in crate::record) fn place_of_polls(&self) -> Option<(SessionId, ContainerId)> {
+        self.records_polls().then(|| (self.session().id, self.node.id))
     }
 
     pub(in crate::record) fn is_thread_row(&self) -> bool {
@@ -32,7 +40,8 @@ impl Handle {
 impl Thread {
     /// Switches to a task. One that has no container takes the current ones.
     pub fn resume(&mut self, suspended: &mut Suspended) {
-        if suspended.entered.is_empty() {
+        if suspended.entered.is_empty() && !self.entered.is_empty() {
+            self.spare_lists.pop().into_iter().for_each(|spare| suspended.entered = spare);
             suspended.entered.clone_from(&self.entered);
         }
         suspended.entered.iter_mut().for_each(|handle| self.replace_other_row(handle));
@@ -67,11 +76,22 @@ impl Thread {
         self.after_running();
         mem::swap(&mut self.task, suspended.task.get_or_insert(Task::OWN));
         mem::swap(&mut self.entered, &mut suspended.entered);
+        // After a panic, the future has yet to be dropped in its containers.
+        if !is_pending && !is_cancelled && !std::thread::panicking() {
+            self.keep_list(&mut suspended.entered);
+        }
         let waiting = &mut self.task.waiting_children;
         if is_pending && (has_child || suspended.wait.is_some()) {
             *waiting = waiting.saturating_add(1);
         } else if is_cancelled {
             *waiting = waiting.saturating_sub(1);
+        }
+    }
+
+    fn keep_list(&mut self, list: &mut Vec<Handle>) {
+        if list.capacity() > 0 && self.spare_lists.len() < MAX_SPARE_LISTS && will_exit() {
+            list.clear();
+            self.spare_lists.push(mem::take(list));
         }
     }
 
@@ -95,20 +115,16 @@ impl Thread {
     }
 
     fn mark_own_poll(&mut self, edge: Kind) {
-        if self.task.lineage.task_id.is_polled() {
-            // Cloning the handle would write to a counter that threads share.
-            let entered = mem::take(&mut self.entered);
-            entered.last().inspect(|container| self.mark_poll(container, edge));
-            self.entered = entered;
-        }
+        let current = self.entered.last().filter(|_| self.task.lineage.task_id.is_polled());
+        current
+            .and_then(Handle::place_of_polls)
+            .into_iter()
+            .for_each(|it| self.mark_poll(it, edge));
     }
 
     /// Records the beginning or the end of a poll of the current task.
-    pub fn mark_poll(&mut self, container: &Handle, edge: Kind) {
-        if container.records_polls() {
-            let (context, head) =
-                (self.context(container.node.id), Head::new(edge, SiteId::UNKNOWN, 0));
-            self.write(&container.node, context, head, When::Now, &[]);
-        }
+    pub fn mark_poll(&mut self, (session, container): (SessionId, ContainerId), edge: Kind) {
+        let (context, head) = (self.context(container), Head::new(edge, SiteId::UNKNOWN, 0));
+        self.write_on_real_clock(session, context, head, &[]);
     }
 }

@@ -1,16 +1,14 @@
 //! Records the time between two polls of a future as a wait, and the wake-up that ends it.
 
 use std::num::NonZeroU64;
-use std::sync::Arc;
 
-use instr_trace::journal::{Context, Stamp, WaitObject, WaitOutcome, WaitRecord};
+use instr_trace::journal::{Context, WaitObject, WaitOutcome, WaitRecord};
 use instr_trace::model::{ContainerId, SiteId, TaskId};
-use instr_trace::os::signals;
 use instr_trace::os::waker::Wakers;
 
 use super::{Thread, with};
 use crate::built_in::WaitState;
-use crate::record::session::{Clock, Session, running};
+use crate::record::session::running;
 use crate::registry::value_of;
 use crate::session_id::SessionId;
 
@@ -81,22 +79,6 @@ impl Thread {
 
     fn write_wait(&mut self, id: SessionId, context: Context, record: WaitRecord) {
         let (head, payload) = record.encode(SiteId::UNKNOWN);
-        let now = |session: &Session| match &session.clock {
-            Clock::Real(source) if session.is_recording() => Some(Stamp::Ticks(source.ticks())),
-            _ => None,
-        };
-        let leased = self.lease.as_ref().filter(|_| self.session == id).map(|it| &it.session);
-        if let Some((stamp, window)) = leased.and_then(|it| now(it)).zip(self.window.as_mut())
-            && window.try_append(context, head, stamp, payload.bytes())
-        {
-            return;
-        }
-        // A signal handler must not take the lock that finding the tracer needs.
-        let find = || (!signals::in_handler()).then(|| Session::find(id)).flatten();
-        if let Some(session) = leased.map(Arc::clone).or_else(find)
-            && let Some(stamp) = now(&session)
-        {
-            self.append(&session, context, head, stamp, payload.bytes());
-        }
+        self.write_on_real_clock(id, context, head, payload.bytes());
     }
 }
