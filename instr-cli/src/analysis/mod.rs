@@ -121,7 +121,10 @@ impl Analysis {
             variables,
             events: tables.events(&self.events),
         };
-        followed.iter().for_each(|followed| followed.add_to(&mut summary, states, actors));
+        if let Some(followed) = &followed {
+            followed.add_to(&mut summary, states, actors);
+            followed.mark_idle_executors(&mut summary, &activity.usage);
+        }
         let task_waits = followed.map(|it| it.waits(states, actors)).unwrap_or_default();
         findings::withdraw_savings(&mut summary);
         summary.findings = findings::of(&summary, &task_waits, catalog.containers.len() - 1);

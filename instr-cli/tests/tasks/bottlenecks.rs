@@ -83,6 +83,7 @@ fn a_slow_task_at_the_start_of_a_pipeline() {
             let waits = run.task_waits();
             assert!(waits.contains(&["task filter", "task producer"]), "{waits:?}");
             assert!(waits.contains(&["task consumer", "task filter"]), "{waits:?}");
+            assert_eq!(run.rows("delays")[0]["state"], "fetch");
             let cause = run.row("delays", "fetch");
             assert!(number(cause, "seconds") > 1.3 * number(cause, "direct_seconds"), "{cause}");
             let on_path = &run.summary["critical_path"]["states"][0];

@@ -41,6 +41,7 @@ fn suspended_tasks_keep_no_thread_busy() {
         assert_eq!(run.task_waits(), [[""; 2]; 0], "a timer is no task");
         let containers = run.rows("containers").iter().map(|row| &row["container"]);
         assert_eq!(Vec::from_iter(containers), ["main"]);
+        assert!(number(&run.rows("containers")[0], "idle_seconds") > 0.1);
         draw_with_vite(run.scratch.join("a.trace"));
     });
 }

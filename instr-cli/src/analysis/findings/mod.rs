@@ -23,7 +23,7 @@ pub fn of(summary: &Summary, task_waits: &TaskWaits, containers: usize) -> Vec<F
     let (leading, lesser) = threads::findings(summary);
     findings.extend(leading);
     findings.extend(time::waits(summary));
-    findings.extend(time::root_cause(summary));
+    findings.extend(time::root_cause(summary).filter(|_| !tasks::has_no_root_cause(summary)));
     findings.extend(lesser);
     findings.extend(time::idle(summary));
     findings.extend(time::imbalance(summary));

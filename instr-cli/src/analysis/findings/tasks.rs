@@ -19,6 +19,12 @@ pub fn findings(summary: &Summary, waits: &TaskWaits) -> impl Iterator<Item = Fi
     [long_polls(summary), waiting(summary, waits), backlog(summary)].into_iter().flatten()
 }
 
+/// Whether the threads wait for little but the executor's timers and I/O.
+pub fn has_no_root_cause(summary: &Summary) -> bool {
+    let greatest = summary.delays.first().map_or(0.0, |row| row.seconds);
+    !summary.tasks.is_empty() && greatest < NOTABLE_SHARE * summary.seconds
+}
+
 fn is_notable(row: &LongPolls, summary: &Summary) -> bool {
     row.seconds >= (NOTABLE_SHARE * summary.seconds).max(LEAST_LONG_POLLS)
         || row.seconds.min(length(&row.longest)) >= NOTABLE_POLL

@@ -8,6 +8,7 @@ use super::polls::LongestOn;
 use super::{Followed, Party};
 use crate::analysis::intake::{Actors, StateId, States};
 use crate::analysis::summary::*;
+use crate::analysis::threads::Usage;
 
 impl Followed {
     /// Adds the tasks' figures to a summary, apart from their waits.
@@ -21,8 +22,9 @@ impl Followed {
         }
         // Spreading a state among threads saves none of the time for which it is suspended.
         for row in summary.critical_path.iter_mut().flat_map(|path| &mut path.states) {
-            let seconds = row.state.as_ref().and_then(|state| suspended.get(state));
-            row.imbalance_seconds = (row.imbalance_seconds - seconds.unwrap_or(&0.0)).max(0.0);
+            if row.state.as_ref().and_then(|state| suspended.get(state)) > Some(&0.0) {
+                row.imbalance_seconds = 0.0;
+            }
         }
         summary.tasks.extend(self.polls.tasks.iter().map(|(&id, sum)| TaskTimes {
             state: state(id),
@@ -49,6 +51,17 @@ impl Followed {
             }
         }));
         summary.long_polls.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+    }
+
+    /// An executor's thread that is blocked outside all states has no task to run. That is idle
+    /// time, and so no root cause, though other threads wait until a timer or I/O ends it.
+    pub fn mark_idle_executors(&self, summary: &mut Summary, usage: &Usage) {
+        let executors = &self.waits.executors;
+        for row in summary.containers.iter_mut().filter(|it| executors.contains(&it.container.id)) {
+            let paused = usage.paused.get(&(None, row.container.id));
+            row.idle_seconds = row.idle_seconds.max(paused.map_or(0.0, |paused| paused.blocked));
+        }
+        summary.delays.retain(|row| row.state.is_some() || !executors.contains(&row.container.id));
     }
 
     /// The waits of tasks, and their root causes. A task's name stands for all of its kind, and its

@@ -44,7 +44,7 @@ pub(super) struct Blame {
 
 pub(super) struct WaitSums {
     /// The rows that have the name of a thread that polls: those of the executors.
-    executors: FxHashSet<ContainerId>,
+    pub executors: FxHashSet<ContainerId>,
     /// By waiter and waker.
     pub waits: BTreeMap<(Party, Party), WaitSum>,
     pub causes: BTreeMap<Cause, Blame>,
