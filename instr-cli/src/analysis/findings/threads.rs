@@ -197,7 +197,7 @@ fn idle_workers(summary: &Summary, told: &[&Contention]) -> Option<Scored> {
     (rest > 0.0 && rest >= 2.0 * NOTABLE_LOSS * all.max(summary.seconds)).then_some((rest, finding))
 }
 
-fn shortage(summary: &Summary) -> Option<Scored> {
+pub fn shortage(summary: &Summary) -> Option<Scored> {
     let sum = |seconds: fn(&ContainerTimes) -> Option<f64>| {
         summary.containers.iter().filter_map(seconds).sum::<f64>()
     };

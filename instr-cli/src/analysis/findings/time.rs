@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use instr_trace::model::WaitKind;
 
 use super::finding;
-use super::threads::is_under_lock;
+use super::threads::{is_under_lock, shortage};
 use crate::analysis::summary::*;
 use crate::units::{Bytes, Count, Percent, Seconds};
 
@@ -274,6 +274,8 @@ pub fn hottest_state(summary: &Summary) -> Option<Finding> {
     let row = Some(row).filter(|row| row.self_seconds > 0.0)?;
     let besides = if summary.states[0].state == row.state { "" } else { ", waits aside" };
     let running = row.running_seconds.filter(|&running| running < 0.5 * row.self_seconds);
+    // A state that had no core would still gain from faster code.
+    let running = running.filter(|_| shortage(summary).is_none());
     let advice = match row.wait_seconds {
         _ if row.is_work && running.is_some() => format!(
             "It only runs for {} of that, so faster code would gain little. Try finding what it is blocked on.",

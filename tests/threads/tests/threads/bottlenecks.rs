@@ -84,6 +84,7 @@ fn a_writer_that_shuts_readers_out() {
 fn too_few_cores() {
     let run = Run::of("one_core");
     assert_eq!(run.summary["findings"][0]["kind"], "cores");
+    assert!(!run.summary["findings"].to_string().contains("blocked on"));
     let running = run.state("compute", "running_seconds");
     assert!((0.22..0.28).contains(&running), "{running}");
     let ready = run.rows("containers").iter().map(|it| it["ready_seconds"].as_f64().unwrap());
