@@ -59,6 +59,7 @@ pub mod system {
     not(any(target_feature = "crt-static", feature = "off", miri)),
 )))]
 pub mod system {
+    /// No function is wrapped on this system.
     pub mod wrappers {}
 
     #[doc(hidden)]

@@ -155,12 +155,15 @@ mod elf {
     not(miri)
 )))]
 mod elf {
+    /// No other copy can be found on this system.
     pub fn for_each_other(_visit: impl FnMut(&super::Status)) {}
 
+    /// It is unknown on this system.
     pub fn first_release_has_call_sites() -> bool {
         false
     }
 
+    /// It is unknown on this system.
     pub fn first_release_is_recording() -> bool {
         false
     }
