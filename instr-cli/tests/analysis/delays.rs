@@ -78,3 +78,29 @@ fn a_delay_on_one_of_a_thousand_ranks_is_the_first_root_cause() {
     let finding = summary.findings.iter().find(|it| it.kind == FindingKind::Delay).unwrap();
     assert!(finding.sentence.contains("rank-617 spends in `tidy`"), "{}", finding.sentence);
 }
+
+#[test]
+fn threads_of_a_rank_that_wait_at_once_have_the_same_cause() {
+    #[instr_core::mpi_call(state = "MPI_Recv", src = 0_usize, tag = 1)]
+    fn receive_around(inside: impl FnOnce()) {
+        inside();
+    }
+
+    let summary = run(2, |rank, c| {
+        if rank == 0 {
+            work(c.at(0, 9));
+            send(c.at(9, 9), 1);
+            tidy(c.at(9, 10));
+            return instr_tests::calls::send(1, 1, 8);
+        }
+        c.0.set(0.0);
+        let (rank, clock) = (instr_core::current(), c.0.clone());
+        receive_around(|| {
+            let receive = move || rank.run(|| recv(Clock(&clock).at(0, 9), 0));
+            std::thread::spawn(receive).join().unwrap();
+            c.0.set(10.0);
+        });
+    });
+    assert_eq!(delays(&summary), ["rank-0 work 18 (18)", "rank-0 tidy 1 (1)"]);
+    assert!(summary.findings[0].sentence.contains("50% of the ranks' time"));
+}

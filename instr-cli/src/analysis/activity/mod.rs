@@ -254,8 +254,10 @@ impl Follower<'_> {
         if !self.end_thread_wait(&wait) {
             return Ok(());
         }
-        let is_collective = self.states.defs[wait.state].role.synchronises();
-        self.delays.explain([id, cause], (wait.since, wait.until), is_collective)
+        // A collective does that itself, and the waits of other threads have the same causes.
+        let brings_in_step =
+            !self.states.defs[wait.state].role.synchronises() && self.at[id].waits.is_empty();
+        self.delays.explain([id, cause], (wait.since, wait.until), brings_in_step)
     }
 
     /// Counts an actor's time as far as it must be before what the actor does changes.

@@ -124,7 +124,7 @@ impl DelayFinder {
         &mut self,
         [waiter, cause]: [ContainerId; 2],
         (since, until): (f64, f64),
-        is_collective: bool,
+        brings_in_step: bool,
     ) -> io::Result<()> {
         let (own, other) = (&self.accounts[waiter], &self.accounts[cause]);
         let [own_start, other_start] =
@@ -154,7 +154,7 @@ impl DelayFinder {
             delays: excess.iter().filter(|&(_, seconds)| seconds > least).collect(),
         })?;
 
-        if !is_collective && waiter != cause {
+        if brings_in_step && waiter != cause {
             self.bring_in_step([waiter, cause], until);
         }
         let own = &mut self.accounts[waiter];

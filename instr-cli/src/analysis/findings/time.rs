@@ -58,6 +58,20 @@ fn members(summary: &Summary) -> (&'static str, f64) {
     (if has_ranks { "rank" } else { others }, members.map(|row| row.seconds).sum())
 }
 
+/// The sum of some waits, in which the threads of a rank that wait at once count as one.
+fn without_overlap(waiters: &[(&Container, f64)], kind: WaitKind, summary: &Summary) -> f64 {
+    let limit = |rank: &ContainerTimes| match kind {
+        WaitKind::Thread | WaitKind::Task => rank.seconds,
+        _ => rank.communication_seconds,
+    };
+    let ranks = summary.containers.iter().filter(|row| row.rank.is_some());
+    let limits: BTreeMap<_, _> = ranks.map(|it| (it.container.id, limit(it))).collect();
+    waiters
+        .iter()
+        .map(|(it, seconds)| limits.get(&it.id).map_or(*seconds, |it| it.min(*seconds)))
+        .sum()
+}
+
 /// A finding for each of the two kinds that cost most.
 pub fn waits(summary: &Summary) -> Vec<Finding> {
     let (noun, all_time) = members(summary);
@@ -81,7 +95,8 @@ pub fn waits(summary: &Summary) -> Vec<Finding> {
             [(only, _)] => only.to_string(),
             _ => format!("other {noun}s"),
         };
-        let (kind, share) = (waits[0].kind, Percent(seconds, all_time));
+        let kind = waits[0].kind;
+        let share = Percent(without_overlap(&waiters, kind.0, summary), all_time);
         let (awaited, advice) = (kind.awaited(), advice(kind.0));
         let mut sentence =
             format!("{who} for {whom} {awaited} ({kind}), which is {share} of the {noun}s' time.");
@@ -208,7 +223,7 @@ pub fn communication(summary: &Summary) -> Option<Finding> {
     let ranks = || summary.containers.iter().filter(|row| row.rank.is_some());
     let all: f64 = ranks().map(|row| row.seconds).sum();
     let in_calls: f64 = ranks().map(|row| row.communication_seconds).sum();
-    let waiting: f64 = ranks().map(|row| row.wait_seconds).sum();
+    let waiting: f64 = ranks().map(|row| row.wait_seconds.min(row.communication_seconds)).sum();
     let setup: f64 =
         summary.states.iter().filter(|row| row.is_setup).map(|row| row.self_seconds).sum();
     let transfer = in_calls - waiting - setup;
