@@ -23,7 +23,7 @@ fn assert_percentiles(row: &Value, mut durations: Vec<f64>) {
 struct Node;
 
 #[derive(LinkType)]
-struct Packet;
+struct Query;
 
 #[derive(LinkType)]
 struct Ack;
@@ -61,9 +61,9 @@ fn percentiles_of_a_simulation_are_those_of_its_durations() {
     let traced = Traced::simulation(Tracer::builder(), |tracer, clock| {
         let [client, server] = ["client", "server"].map(|name| tracer.create::<Node>(name));
         for (id, &[out, service, back]) in (0..).zip(&draws) {
-            client.start_link(Packet, id);
+            client.start_link(Query, id);
             clock.advance(out);
-            server.end_link(Packet, id);
+            server.end_link(Query, id);
             server.run(|| disk(clock, service));
             server.start_link(Ack, id);
             clock.advance(back);
@@ -73,7 +73,7 @@ fn percentiles_of_a_simulation_are_those_of_its_durations() {
     let summary = summary_json(&traced.paje_text(), &[]);
     let column = |index: usize| draws.iter().map(|draw| draw[index]).collect::<Vec<_>>();
     assert_percentiles(row(&summary["states"], "state", "disk"), column(1));
-    for (name, latencies) in [("Packet", column(0)), ("Ack", column(2))] {
+    for (name, latencies) in [("Query", column(0)), ("Ack", column(2))] {
         let links = row(&summary["links"], "type", name);
         assert_eq!(links["count"], 2000);
         let max = latencies.iter().copied().fold(0.0, f64::max);

@@ -58,7 +58,7 @@ fn slices(perfetto: &Tables, paje: &PajeDump, surplus: &mut Surplus) {
         let names = [perfetto.container(*track), category, name].map(plain);
         surplus.add(1, (names, [start, end], depth, values(arguments.values())));
     }
-    for state in paje.states() {
+    for state in paje.states_and_waits() {
         let names = [&*state.container, &state.type_name, &state.value].map(plain);
         let times = [state.start, state.end].map(nanoseconds);
         surplus.add(-1, (names, times, state.depth, values(&state.extra)));

@@ -76,7 +76,7 @@ impl Store {
         }
     }
 
-    /// An empty store in its [`spill_location`](Self::spill_location), which vanishes when dropped.
+    /// An empty store in its `spill_location`, which vanishes when dropped.
     pub fn scratch(&self) -> io::Result<Self> {
         match self.spill_location() {
             Location::Memory => Ok(Self::in_memory()),

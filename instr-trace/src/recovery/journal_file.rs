@@ -63,8 +63,8 @@ impl JournalFile {
         }
     }
 
-    /// Does what [`recover`](crate::recover) does, or with a `folder` what
-    /// [`recover_into`](crate::recover_into) does.
+    /// Does what `instr_core::recover` does, or with a `folder` what
+    /// `instr_core::recover_into` does.
     pub fn recover(self, folder: Option<&Path>) -> Result<Report, Error> {
         let ((_, manifest, _), mut notes) = (self.contents()?, Findings::default());
         let destinations = self.destinations_for_recovery(&manifest, folder, &mut notes)?;

@@ -88,7 +88,7 @@ impl Run {
     ///
     /// # Errors
     ///
-    /// Those of [`recover`](crate::recover).
+    /// Those of `instr_core::recover`.
     pub fn recover(&self, folder: Option<&Path>) -> Result<Report, Error> {
         let lead = self.open(&self.lead)?;
         if self.parts.is_empty() {

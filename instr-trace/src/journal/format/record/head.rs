@@ -107,7 +107,7 @@ pub(crate) enum Subject {
 /// A flag in a record's head.
 #[derive(Clone, Copy, Debug)]
 pub enum Flag {
-    /// The stamp is a [`Stamp::Given`].
+    /// The stamp is a `Stamp::Given`.
     Given = 1 << 6,
     /// The filter or a pause hides it. It still counts in pairing and in a TI trace.
     Hidden = 1 << 7,
