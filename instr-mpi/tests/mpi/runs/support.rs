@@ -131,7 +131,8 @@ pub fn until_the_mpi_finalizes<T>(
 ) -> (T, ToolOutput) {
     for _ in 0..8 {
         let (kept, output) = run();
-        let count = |line| output.stdout.lines().filter(|it| *it == line).count();
+        // The lines of different ranks may run into each other.
+        let count = |text| output.stdout.matches(text).count();
         let (finalized, hung) = (count("finalized"), count("hung in the MPI"));
         assert_eq!(finalized + hung, ranks, "{}{}", output.stdout, output.stderr);
         if hung == 0 {
