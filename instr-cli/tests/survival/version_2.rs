@@ -25,3 +25,8 @@ fn the_journals_of_mpi_runs_give_their_rows() {
     check("late_peer", &[]);
     check("two_groups", &[]);
 }
+
+#[test]
+fn a_journal_of_waits_gives_its_rows() {
+    check("waits", &[]);
+}

@@ -28,7 +28,7 @@ impl Operation {
 ///
 /// ```
 /// let send = instr_core::mpi::operations().find(|operation| operation.name() == "MPI_Send");
-/// assert_eq!(send.unwrap().keys(), ["dst", "buf", "bytes", "tag", "comm"]);
+/// assert_eq!(send.unwrap().keys(), ["dst", "buf", "bytes", "tag", "message", "comm"]);
 /// ```
 ///
 /// | Key | Gives | Its type has |
