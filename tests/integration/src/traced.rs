@@ -51,6 +51,8 @@ impl Traced {
     }
 
     fn record(scratch: Scratch, builder: Builder, program: impl FnOnce(&Tracer)) -> Self {
+        // Whether a thread loses its core is chance.
+        let builder = builder.option("tracing/waits", "no");
         let tracer = builder.paje(scratch.join("run.trace")).start().expect("cannot start");
         program(&tracer);
         Self { report: tracer.finish().expect("cannot finish"), scratch }

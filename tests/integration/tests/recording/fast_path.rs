@@ -93,8 +93,7 @@ fn run(program: &[Call], tracer: &Tracer, other: &Container<Rank>) {
 
 /// The records of states and arrows without their times, by container, and what was wrong.
 fn shape(builder: Builder, program: &[Call]) -> impl PartialEq + use<> {
-    // Whether a thread loses its core is chance.
-    let traced = Traced::any(builder.option("tracing/waits", "no"), |tracer| {
+    let traced = Traced::any(builder, |tracer| {
         let (first, other) = (tracer.rank(0), tracer.rank(1));
         first.run(|| run(program, tracer, &other));
     });
