@@ -6,20 +6,21 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 use serde::Serialize;
 
 use super::shared::json;
 use super::shared::misuse::{Misuse, format_of, refuse_to_replace};
 use super::shared::report::write_table;
+use crate::analysis::Omission;
 use crate::convert::{Conversion, Selection};
 use crate::input::{self, RepairKind};
 use crate::predict::{
-    Bandwidth, Cluster, Latency, Machine, Outcome, Replay, Request, Setting, Speed,
+    Bandwidth, Cluster, Latency, List, Machine, Outcome, Replay, Request, Setting, Speed,
     kind_of_prediction,
 };
 use crate::terminal::{self, HEADING, Plain};
-use crate::units::Count;
+use crate::units::{Count, Seconds};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,14 +40,14 @@ pub struct Arguments {
     #[arg(value_name = "TI_TRACE")]
     trace: PathBuf,
     /// The speeds of a host, in f, Mf, Gf or Tf (flop/s)
-    #[arg(long, value_delimiter = ',', default_value = "1Gf")]
-    speed: Vec<Speed>,
+    #[arg(long, default_value = "1Gf")]
+    speed: Vec<List<Speed>>,
     /// The bandwidths of a link, in MBps or GBps (bytes/s), or Mbps or Gbps (bits/s)
-    #[arg(long, value_delimiter = ',', default_value = "125MBps")]
-    bandwidth: Vec<Bandwidth>,
+    #[arg(long, default_value = "125MBps")]
+    bandwidth: Vec<List<Bandwidth>>,
     /// The latencies of a link, in ns, us, ms or s. A message crosses two links
-    #[arg(long, value_name = "TIME", value_delimiter = ',', default_value = "10us")]
-    latency: Vec<Latency>,
+    #[arg(long, value_name = "TIME", default_value = "10us")]
+    latency: Vec<List<Latency>>,
     /// A SimGrid platform to use instead of the cluster; may be repeated, to compare several
     #[arg(long, value_name = "FILE", conflicts_with_all = ["speed", "bandwidth", "latency"])]
     platform: Vec<PathBuf>,
@@ -63,6 +64,9 @@ pub struct Arguments {
     /// Write the predicted run as a trace: .trace or .paje, .pftrace, .csv or .folded
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Predict the recorded part of a run that hung, died or lost records
+    #[arg(long)]
+    partial: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -72,6 +76,9 @@ pub struct Arguments {
 struct Input {
     file: String,
     ranks: u32,
+    /// A TI trace holds no measured time.
+    measured_seconds: Option<f64>,
+    omissions: Vec<Omission>,
 }
 
 #[derive(Serialize)]
@@ -93,10 +100,10 @@ impl Arguments {
             return self.platform.iter().cloned().map(on).collect();
         }
         let mut machines = Vec::new();
-        for &speed in &self.speed {
-            for &bandwidth in &self.bandwidth {
-                let with = |&latency| Machine::Cluster(Cluster { speed, bandwidth, latency });
-                machines.extend(self.latency.iter().map(with));
+        for speed in List::join(&self.speed) {
+            for bandwidth in List::join(&self.bandwidth) {
+                let with = |latency| Machine::Cluster(Cluster { speed, bandwidth, latency });
+                machines.extend(List::join(&self.latency).into_iter().map(with));
             }
         }
         machines
@@ -107,6 +114,19 @@ impl Arguments {
         inputs.try_for_each(|input| refuse_to_replace(input, output))?;
         let format = format_of(output)?;
         Conversion::new(output, format, kind_of_prediction(format), Selection::default())
+    }
+}
+
+impl Input {
+    fn refuse_if_incomplete(&self) -> anyhow::Result<()> {
+        if let Some(omission) = self.omissions.iter().find(|it| it.kind.makes_incomplete()) {
+            bail!(
+                "{} is not the trace of a whole run. {}\n--partial predicts the part that it holds.",
+                self.file,
+                omission.sentence
+            );
+        }
+        Ok(())
     }
 }
 
@@ -127,19 +147,25 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         replayer: arguments.replayer.as_deref(),
         keeps_timeline: arguments.output.is_some(),
     })?;
-    let (ranks, predictions) = (replay.ranks(), predict(&replay, machines)?);
+    let input = Input {
+        file: input::name_of(&arguments.trace),
+        ranks: replay.ranks(),
+        measured_seconds: None,
+        omissions: replay.omissions().iter().map(Omission::from).collect(),
+    };
+    if !arguments.partial {
+        input.refuse_if_incomplete()?;
+    }
+    let predictions = predict(&replay, machines)?;
     if let Some(conversion) = conversion {
         write_run(&replay, conversion)?;
     }
     drop(replay);
 
     if arguments.json {
-        json::print(
-            Input { file: input::name_of(&arguments.trace), ranks },
-            Predictions { predictions },
-        )?;
+        json::print(input, Predictions { predictions })?;
     } else {
-        print(ranks, &predictions)?;
+        print(&input, &predictions)?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -171,21 +197,29 @@ fn write_run(replay: &Replay<'_>, mut conversion: Conversion) -> anyhow::Result<
     Ok(())
 }
 
-fn print(ranks: u32, predictions: &[Prediction]) -> io::Result<()> {
-    let (mut out, ranks, first) =
-        (terminal::stdout(), Count(ranks.into(), "rank"), &predictions[0]);
+fn print(input: &Input, predictions: &[Prediction]) -> io::Result<()> {
+    let (mut out, ranks) = (terminal::stdout(), Count(input.ranks.into(), "rank"));
     if let [Prediction { machine, seconds }] = predictions {
-        writeln!(out, "{HEADING}{seconds:.9} s{HEADING:#} for {ranks} on {}", Plain(machine))?;
-        return out.flush();
+        let time = Seconds(*seconds);
+        writeln!(out, "{HEADING}{time}{HEADING:#} for {ranks} on {}", Plain(machine))?;
+    } else {
+        writeln!(out, "Predictions for {ranks}")?;
+        print_table(&mut out, predictions)?;
     }
+    for omission in &input.omissions {
+        writeln!(out, "{}", Plain(&omission.sentence))?;
+    }
+    out.flush()
+}
+
+fn print_table(out: &mut impl Write, predictions: &[Prediction]) -> io::Result<()> {
+    let first = &predictions[0];
     let head: (&[_], _) = match first.machine {
-        Machine::Cluster(_) => (&["speed", "bandwidth", "latency", "seconds", "speed-up"], 0),
-        Machine::Described { .. } => (&["platform", "seconds", "speed-up"], 1),
+        Machine::Cluster(_) => (&["speed", "bandwidth", "latency", "time", "speed-up"], 0),
+        Machine::Described { .. } => (&["platform", "time", "speed-up"], 1),
     };
     let rows: Vec<_> = predictions.iter().map(|it| cells(it, first.seconds)).collect();
-    writeln!(out, "Predictions for {ranks}")?;
-    write_table(&mut out, head, &rows)?;
-    out.flush()
+    write_table(out, head, &rows)
 }
 
 fn cells(Prediction { machine, seconds }: &Prediction, first_seconds: f64) -> Vec<String> {
@@ -197,6 +231,6 @@ fn cells(Prediction { machine, seconds }: &Prediction, first_seconds: f64) -> Ve
     };
     let speed_up =
         if *seconds > 0.0 { format!("{:.2}", first_seconds / seconds) } else { "-".into() };
-    cells.extend([format!("{seconds:.9}"), speed_up]);
+    cells.extend([Seconds(*seconds).to_string(), speed_up]);
     cells
 }

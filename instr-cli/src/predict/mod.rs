@@ -20,6 +20,6 @@ mod work_dir;
 pub use log::Outcome;
 pub use machine::{Cluster, Machine};
 pub use marker::kind_of_prediction;
-pub use quantity::{Bandwidth, Latency, Speed};
+pub use quantity::{Bandwidth, Latency, List, Speed};
 pub use setting::Setting;
 pub use simgrid::{Replay, Request};

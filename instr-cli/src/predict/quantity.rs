@@ -19,6 +19,35 @@ pub struct Bandwidth(pub f64);
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Latency(pub f64);
 
+/// The values of one flag, separated by commas.
+#[derive(Clone, Debug)]
+pub struct List<T>(pub Vec<T>);
+
+impl<T: FromStr<Err = String>> FromStr for List<T> {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let values = text.split(',').map(str::parse).collect::<Result<_, _>>()?;
+        // With a decimal comma, `1,5us` would be read as a second and five microseconds.
+        let (with_unit, bare): (Vec<_>, Vec<_>) =
+            text.split(',').map(str::trim).partition(|it| it.ends_with(char::is_alphabetic));
+        match (with_unit.first(), bare.first()) {
+            (Some(with_unit), Some(bare)) => Err(format!(
+                "`{with_unit}` has a unit and `{bare}` has none; give each value its unit, and \
+                 write decimals with a point"
+            )),
+            _ => Ok(Self(values)),
+        }
+    }
+}
+
+impl<T: Clone> List<T> {
+    /// The values of all the `lists` of a repeated flag.
+    pub fn join(lists: &[Self]) -> Vec<T> {
+        lists.iter().flat_map(|list| list.0.iter().cloned()).collect()
+    }
+}
+
 const DECIMAL: [&str; 9] = ["", "k", "M", "G", "T", "P", "E", "Z", "Y"];
 const SPELLED: [&str; 9] = ["", "kilo", "mega", "giga", "tera", "peta", "exa", "zeta", "yotta"];
 const BINARY: [&str; 9] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei", "Zi", "Yi"];

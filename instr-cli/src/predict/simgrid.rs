@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, bail, ensure};
+use instr_trace::model::Omission;
 
 use super::log::{self, Outcome};
 use super::machine::Machine;
 use super::setting::Setting;
 use super::timeline;
-use super::trace::{self, Copying};
+use super::trace::{self, Contents, Copying};
 use super::work_dir::WorkDir;
 
 const LOG: &str = "log";
@@ -30,7 +31,7 @@ pub struct Request<'a> {
 pub struct Replay<'a> {
     request: Request<'a>,
     work_dir: WorkDir,
-    ranks: u32,
+    contents: Contents,
 }
 
 impl<'a> Replay<'a> {
@@ -43,12 +44,17 @@ impl<'a> Replay<'a> {
             own_actions: request.replayer.is_some(),
             names_states: request.keeps_timeline,
         };
-        let ranks = trace::copy(request.trace, how, &work_dir)?;
-        Ok(Self { request, work_dir, ranks })
+        let contents = trace::copy(request.trace, how, &work_dir)?;
+        Ok(Self { request, work_dir, contents })
     }
 
     pub fn ranks(&self) -> u32 {
-        self.ranks
+        self.contents.ranks
+    }
+
+    /// What the trace is known to lack.
+    pub fn omissions(&self) -> &[Omission] {
+        &self.contents.omissions
     }
 
     pub fn run(&self, machine: &Machine) -> anyhow::Result<Outcome> {
@@ -73,8 +79,8 @@ impl<'a> Replay<'a> {
     fn command(&self, machine: &Machine) -> anyhow::Result<Command> {
         let Request { settings, replayer, keeps_timeline, .. } = self.request;
         let mut command = Command::new("smpirun");
-        command.args(["-quiet", "-np", &self.ranks.to_string(), "-replay", trace::INDEX]);
-        command.args(machine.set_up(self.ranks, &self.work_dir)?);
+        command.args(["-quiet", "-np", &self.ranks().to_string(), "-replay", trace::INDEX]);
+        command.args(machine.set_up(self.ranks(), &self.work_dir)?);
         command.args(log::ARGUMENTS).arg("--cfg=smpi/display-timing:yes");
         if keeps_timeline {
             command.args(timeline::settings().map(|setting| format!("--cfg={setting}")));

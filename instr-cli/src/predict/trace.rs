@@ -7,6 +7,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
+use instr_trace::model::{Omission, OmissionKind};
 
 use super::action::Action;
 use super::index::files_of;
@@ -33,11 +34,52 @@ pub struct Copying {
 struct Seen {
     /// The highest rank that any action names, and that action.
     highest: Option<(u32, String)>,
+    initialized: BTreeSet<u32>,
     finalized: BTreeSet<u32>,
+    omissions: Vec<Omission>,
 }
 
-/// Writes [`INDEX`] and the files that it lists, and returns the number of ranks.
-pub fn copy(trace: &Path, how: Copying, work_dir: &WorkDir) -> anyhow::Result<u32> {
+/// What a trace holds.
+pub struct Contents {
+    pub ranks: u32,
+    pub omissions: Vec<Omission>,
+}
+
+impl Seen {
+    /// Checks that a rank starts and ends once. SimGrid would replay two joined traces as one.
+    fn follow(&mut self, Action { rank, name, .. }: &Action<'_>) -> anyhow::Result<()> {
+        const JOINED: &str = "are two traces joined in one file?";
+        ensure!(!self.finalized.contains(rank), "rank {rank} acts after its `finalize`; {JOINED}");
+        match *name {
+            "init" => ensure!(self.initialized.insert(*rank), "rank {rank} starts again; {JOINED}"),
+            "finalize" => _ = self.finalized.insert(*rank),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The omission of a trace in which some of `ranks` don't end. Traces that people write often
+    /// have no `finalize` at all.
+    fn missing_ends(&self, ranks: &BTreeSet<u32>) -> Option<Omission> {
+        let rank = ranks.difference(&self.finalized).next()?;
+        let (kind, sentence) = if self.finalized.is_empty() {
+            (OmissionKind::Other, "No rank has a `finalize`, so the trace may be cut short.".into())
+        } else {
+            (OmissionKind::CutShort, format!("It is cut short: rank {rank} has no `finalize`."))
+        };
+        let is_explained = self.omissions.iter().any(|it| it.kind.makes_incomplete());
+        (!is_explained).then_some(Omission { kind, sentence })
+    }
+}
+
+/// The omission that instr has written as this comment.
+fn omission_in(comment: &str) -> Option<Omission> {
+    let (kind, sentence) = comment.strip_prefix("# INSTR_OMISSION ")?.split_once(' ')?;
+    Some(Omission { kind: OmissionKind::named(kind), sentence: sentence.into() })
+}
+
+/// Writes [`INDEX`] and the files that it lists.
+pub fn copy(trace: &Path, how: Copying, work_dir: &WorkDir) -> anyhow::Result<Contents> {
     let files = files_of(trace)?;
     let progress = terminal::progress("Reading the trace", Some(files.len() as u64));
     let (mut copies, mut seen) = (Vec::new(), Seen::default());
@@ -50,13 +92,10 @@ pub fn copy(trace: &Path, how: Copying, work_dir: &WorkDir) -> anyhow::Result<u3
 
     let ranks: BTreeSet<u32> = copies.iter().flat_map(|(ranks, _)| ranks).copied().collect();
     let count = (0..).zip(&ranks).take_while(|(expected, rank)| expected == *rank).count() as u32;
-    if let Some((_, example)) = seen.highest.filter(|(rank, _)| *rank >= count) {
+    if let Some((_, example)) = seen.highest.take().filter(|(rank, _)| *rank >= count) {
         bail!("{} has no action of rank {count}, but {example}", trace.display());
     }
-    if let Some(rank) = ranks.difference(&seen.finalized).next() {
-        let trace = trace.display();
-        terminal::warn(format_args!("rank {rank} has no `finalize`, so {trace} may be cut short"));
-    }
+    seen.omissions.extend(seen.missing_ends(&ranks));
 
     let is_one_each = copies.len() == ranks.len() && copies.iter().all(|copy| copy.0.len() == 1);
     let index = if copies.len() == 1 || is_one_each && copies.len() <= MOST_FILES {
@@ -67,7 +106,7 @@ pub fn copy(trace: &Path, how: Copying, work_dir: &WorkDir) -> anyhow::Result<u3
         format!("{SHARED_FILE}\n")
     };
     work_dir.write(INDEX, &index)?;
-    Ok(count)
+    Ok(Contents { ranks: count, omissions: seen.omissions })
 }
 
 /// Returns the ranks that have actions in the file.
@@ -75,24 +114,25 @@ fn copy_file(
     file: &Path,
     copy: File,
     how: Copying,
-    Seen { highest, finalized }: &mut Seen,
+    seen: &mut Seen,
     work_dir: &WorkDir,
 ) -> anyhow::Result<BTreeSet<u32>> {
     let (mut copy, mut ranks) = (BufWriter::new(copy), BTreeSet::new());
     for_each_line(file, |line| {
         work_dir.check_interrupt()?;
         if line.starts_with('#') {
+            seen.omissions.extend(omission_in(line));
             return Ok(ControlFlow::Continue(()));
         }
         let action = Action::parse(line)
             .with_context(|| format!("expected a rank and an action, found `{}`", excerpt(line)))?;
         let is_own = how.own_actions && action.known.is_none();
         let named = if is_own { action.rank } else { action.check()? };
-        if highest.as_ref().is_none_or(|(rank, _)| named > *rank) {
-            *highest = Some((named, format!("{} has `{}`", file.display(), excerpt(line))));
+        if seen.highest.as_ref().is_none_or(|(rank, _)| named > *rank) {
+            seen.highest = Some((named, format!("{} has `{}`", file.display(), excerpt(line))));
         }
         ranks.insert(action.rank);
-        finalized.extend((action.name == "finalize").then_some(action.rank));
+        seen.follow(&action)?;
         write(&mut copy, &action, how).with_context(|| work_dir.failure())?;
         Ok(ControlFlow::Continue(()))
     })?;

@@ -13,7 +13,7 @@ fn a_deadlock_names_the_ranks_that_wait() {
     let desk = Desk::new();
     let receives = "0 init\n1 init\n0 sleep 2\n0 recv 1 0 8 6\n1 recv 0 0 8 6\n";
     let sends = "0 init\n1 init\n0 send 1 0 99999 6\n1 send 0 0 99999 6\n";
-    let barrier = "0 init\n1 init\n0 finalize\n1 barrier\n";
+    let barrier = "0 init\n1 init\n1 barrier\n";
     for (actions, part) in
         [(receives, "after 2 s: ranks 0, 1 "), (sends, "ranks 0, 1 "), (barrier, "1 would")]
     {
@@ -72,7 +72,12 @@ fn a_bad_action_is_an_error_with_its_place() {
         ("0 gatherv 1 1", ["SimGrid failed on rank 0", "`0 gatherv 1 1`"]),
         ("0 send 1 0 8 99", ["SimGrid failed", "datatype"]),
     ] {
-        desk.write("bad.txt", &format!("{ACTIONS}{line}\n"));
+        desk.write(
+            "bad.txt",
+            &ACTIONS
+                .replace("1 finalize\n", &format!("1 finalize\n{line}\n0 finalize\n"))
+                .replacen("0 finalize", "", 1),
+        );
         desk.assert_fails(&["bad.txt"], &parts);
     }
 }
@@ -93,6 +98,8 @@ fn a_bad_machine_is_an_error() {
         ("--speed 1Gf,,2Gf", "expected a number"),
         ("--bandwidth 1GB/s", "MBps"),
         ("--latency=-1us", "negative"),
+        ("--latency 1,5us", "`5us` has a unit and `1` has none"),
+        ("--bandwidth 1GBps,0.5", "give each value its unit"),
         ("--latency NaN", "expected a number"),
         ("--speed 1Gf --platform platform.xml", "cannot be used with"),
         ("--hostfile nobody", "--platform"),
@@ -146,15 +153,6 @@ fn a_signal_ends_the_replay_and_leaves_nothing() {
     Tool::new("sh").args(["-c", "kill -INT $0", &child.id().to_string()]).succeed();
     assert_eq!(child.wait().unwrap().signal(), Some(2));
     desk.assert_no_litter();
-}
-
-#[test]
-fn a_trace_that_may_be_cut_short_gets_a_warning() {
-    let desk = Desk::new();
-    assert_eq!(desk.run(&["app.txt"]).stderr, "");
-    desk.write("cut.txt", "0 init\n1 init\n0 finalize\n1 compute 2");
-    let warning = desk.run(&["cut.txt"]).stderr;
-    assert!(warning.contains("rank 1 has no `finalize`, so cut.txt may be cut short"), "{warning}");
 }
 
 #[test]

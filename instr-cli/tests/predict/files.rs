@@ -83,7 +83,7 @@ fn the_way_a_file_was_saved_changes_nothing() {
     let desk = Desk::new();
     let reference = desk.reference();
     // Without `finalize`, the last line is one that counts.
-    let actions = ACTIONS.replace("1 finalize\n", "");
+    let actions = ACTIONS.replace("0 finalize\n", "").replace("1 finalize\n", "");
     let ways: [fn(&str) -> String; 6] = [
         |text| format!("\u{feff}{text}"),
         |text| text.replace('\n', "\r\n"),
@@ -126,7 +126,7 @@ fn more_rank_files_than_descriptors_replay() {
     let limited =
         ["-c", "ulimit -n 1024 && exec \"$0\" predict app.ti", env!("CARGO_BIN_EXE_instr")];
     let output = Tool::new("sh").args(limited).in_folder(desk.scratch.path()).succeed();
-    assert!(output.stdout.starts_with("1099.000000000 s for 1,100 ranks"), "{}", output.stdout);
+    assert!(output.stdout.starts_with("1099 s for 1,100 ranks"), "{}", output.stdout);
 }
 
 #[test]

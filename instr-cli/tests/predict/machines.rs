@@ -9,16 +9,16 @@ fn lists_give_every_combination() {
     let desk = Desk::new();
     desk.write("work.txt", "0 init\n0 compute 3e9\n0 finalize\n");
     let arguments =
-        ["work.txt", "--speed", "1Gf,1.5Tf", "--bandwidth", "10Gbps", "--latency=0,50ns"];
+        ["work.txt", "--speed", "1Gf,1.5Tf", "--bandwidth", "10Gbps", "--latency=0s,50ns"];
     assert_eq!(
         desk.run(&arguments).stdout,
         "\
 Predictions for 1 rank
-speed  bandwidth  latency      seconds  speed-up
-  1Gf   1.25GBps       0s  3.000000000      1.00
-  1Gf   1.25GBps     50ns  3.000000000      1.00
-1.5Tf   1.25GBps       0s  0.002000000   1500.00
-1.5Tf   1.25GBps     50ns  0.002000000   1500.00
+speed  bandwidth  latency     time  speed-up
+  1Gf   1.25GBps       0s   3.00 s      1.00
+  1Gf   1.25GBps     50ns   3.00 s      1.00
+1.5Tf   1.25GBps       0s  2.00 ms   1500.00
+1.5Tf   1.25GBps     50ns  2.00 ms   1500.00
 "
     );
     let last = json!({
@@ -59,7 +59,7 @@ fn units_mean_what_they_mean_in_a_platform_file() {
 #[test]
 fn platforms_are_compared_and_find_the_files_beside_them() {
     let desk = Desk::new();
-    desk.write("work.txt", "0 init\n0 compute 1e9\n");
+    desk.write("work.txt", "0 init\n0 compute 1e9\n0 finalize\n");
     desk.write("idle.xml", PLATFORM);
     desk.write("a b/load.txt", "0 0.25\n");
     let (head, _) = PLATFORM.split_once("<!--").unwrap();
@@ -70,7 +70,8 @@ fn platforms_are_compared_and_find_the_files_beside_them() {
     );
     assert_eq!(
         desk.json(&["work.txt", "--platform", "idle.xml", "--platform", "a b/busy.xml"]),
-        json!({"version": 1, "file": "work.txt", "ranks": 1, "predictions": [
+        json!({"version": 1, "file": "work.txt", "ranks": 1, "measured_seconds": null,
+        "omissions": [], "predictions": [
             {"platform": "idle.xml", "seconds": 1.0},
             {"platform": "a b/busy.xml", "seconds": 4.0},
         ]})
@@ -80,7 +81,10 @@ fn platforms_are_compared_and_find_the_files_beside_them() {
 #[test]
 fn a_hostfile_places_the_ranks() {
     let desk = Desk::new();
-    desk.write("work.txt", "0 init\n0 compute 1e9\n1 init\n1 compute 1e9\n");
+    desk.write(
+        "work.txt",
+        "0 init\n0 compute 1e9\n0 finalize\n1 init\n1 compute 1e9\n1 finalize\n",
+    );
     desk.write("platform.xml", PLATFORM);
     let arguments = ["work.txt", "--platform", "platform.xml", "--hostfile", "hosts"];
     for (hosts, seconds) in [("node0\nnode1\n", 1.0), ("node3:2\nnode1:99999999999\n", 2.0)] {
@@ -89,7 +93,7 @@ fn a_hostfile_places_the_ranks() {
     }
     desk.write("hosts", "node0\n");
     let output = desk.run(&arguments);
-    assert_eq!(output.stdout, "2.000000000 s for 2 ranks on platform.xml\n");
+    assert_eq!(output.stdout, "2.00 s for 2 ranks on platform.xml\n");
     assert!(output.stderr.contains("more ranks than hosts"), "{}", output.stderr);
 }
 

@@ -3,6 +3,7 @@
 
 mod failures;
 mod files;
+mod incomplete;
 mod machines;
 mod timeline;
 mod user_files;
@@ -88,9 +89,7 @@ impl Desk {
     #[track_caller]
     fn json(&self, arguments: &[&str]) -> Value {
         let output = self.run(&[&["--json"], arguments].concat());
-        // Most of the traces here are too short to bother with it.
-        let is_quiet = output.stderr.lines().all(|line| line.contains("has no `finalize`"));
-        assert!(output.status.success() && is_quiet, "{}", output.stderr);
+        assert!(output.status.success() && output.stderr.is_empty(), "{}", output.stderr);
         serde_json::from_str(&output.stdout).unwrap()
     }
 
