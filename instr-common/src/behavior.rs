@@ -62,6 +62,8 @@ pub enum TransferKind {
 pub enum SendMode {
     /// It may wait for its receive.
     Standard,
+    /// It always waits for its receive to begin.
+    Synchronous,
     /// It never waits for its receive.
     Buffered,
 }

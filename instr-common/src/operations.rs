@@ -83,7 +83,7 @@ operations! {
     "MPI_Init_thread": [] [] => Behavior::Init;
     "MPI_Finalize": [] [] => Behavior::Finalize;
     "MPI_Send" / "MPI_Isend": [Dst, Size] [Tag, Message] => Behavior::Send(SendMode::Standard);
-    "MPI_Ssend" / "MPI_Issend": [Dst, Size] [Tag, Message] => Behavior::Send(SendMode::Standard);
+    "MPI_Ssend" / "MPI_Issend": [Dst, Size] [Tag, Message] => Behavior::Send(SendMode::Synchronous);
     "MPI_Rsend" / "MPI_Irsend": [Dst, Size] [Tag, Message] => Behavior::Send(SendMode::Standard);
     "MPI_Bsend" / "MPI_Ibsend": [Dst, Size] [Tag, Message] => Behavior::Send(SendMode::Buffered);
     "MPI_Recv" / "MPI_Irecv": [Src] [Tag, Message] => Behavior::Recv;

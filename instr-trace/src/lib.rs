@@ -17,6 +17,7 @@ pub mod formats;
 
 // What the steps share, and what drives them.
 pub mod captured;
+pub mod collectives;
 pub mod error;
 pub mod model;
 pub mod options;

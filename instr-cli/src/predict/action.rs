@@ -1,5 +1,6 @@
 //! One line of a TI trace, checked as far as SimGrid would crash on it without saying where.
 
+use std::iter::repeat;
 use std::str::SplitWhitespace;
 
 use anyhow::{Context, bail, ensure};
@@ -84,6 +85,30 @@ impl<'a> Action<'a> {
         let name = arguments.next()?;
         let known = KNOWN.iter().find(|known| known.name == name);
         Some(Self { rank, name, text, known, arguments })
+    }
+
+    pub fn arguments(&self) -> SplitWhitespace<'a> {
+        self.arguments.clone()
+    }
+
+    /// Checks that no count of a collective or a `sendRecv` would wrap in SimGrid.
+    pub fn check_counts(&self, most: u64) -> anyhow::Result<()> {
+        let Some(known) = self.known.filter(|known| !known.arguments.contains(&"TAG")) else {
+            return Ok(());
+        };
+        // The arguments after a list of counts are counts too, or small.
+        let kinds = known.arguments.iter().copied().chain(repeat("COUNT"));
+        let has_counts = known.arguments.iter().any(|it| it.starts_with("COUNT"));
+        for (word, kind) in self.arguments().zip(kinds).filter(|_| has_counts) {
+            let is_count = kind.starts_with("COUNT") && known.name != "reducescatter";
+            ensure!(
+                !(is_count && word.parse().is_ok_and(|count: f64| count > most as f64)),
+                "SimGrid can't replay `{}` with the count {}",
+                known.name,
+                excerpt(word)
+            );
+        }
+        Ok(())
     }
 
     /// Checks it for SimGrid's own replayer, and returns the highest rank that it names.

@@ -10,6 +10,9 @@ use crate::input::excerpt;
 pub const ARGUMENTS: [&str; 3] =
     ["--log=root.fmt:%.9r%e%p%e%a%e%m%n", "--log=no_loc", "--log=xbt_cfg.thres:warning"];
 
+pub const WAY_AROUND_LIMITS: &str =
+    "The built-in replay has no such limit: give it the measured trace, without --platform.";
+
 const SHOWN: usize = 8;
 
 /// The end of a replay.
@@ -48,6 +51,18 @@ pub fn judge(log: &str, status: ExitStatus) -> anyhow::Result<Outcome> {
             waiting_ranks(&messages)
         );
     }
+    if let Some(Message { seconds, actor, .. }) = saying("is gone??") {
+        bail!(
+            "the ranks deadlock after {seconds} s: rank {actor} would wait for ever for one that has \
+             ended\nA send has no receive, or a collective lacks a member."
+        );
+    }
+    if saying("Failed to protect stack").is_some() {
+        bail!(
+            "SimGrid can't hold so many ranks. Each takes two of the memory mappings that \
+             vm.max_map_count allows, which by default is enough for about 32,000.\n{WAY_AROUND_LIMITS}"
+        );
+    }
     // The text has only six digits of the time.
     let Some(end) = saying("Simulated time:").filter(|_| status.success()) else {
         bail!("SimGrid failed{}", reason(log, &messages, status));
@@ -62,10 +77,12 @@ pub fn judge(log: &str, status: ExitStatus) -> anyhow::Result<Outcome> {
     Ok(Outcome { seconds: end.seconds, warnings: warnings.take(SHOWN).collect() })
 }
 
-/// From lines such as `Actor 1 (0@node0): waiting for …`.
+/// From lines such as `Actor 1 (0@node0): waiting for …`. From SimGrid 3.36 on, they start with
+/// ` - pid 1`.
 fn waiting_ranks(messages: &[Message<'_>]) -> String {
     let rank_in = |text: &str| {
-        let (_, actor) = text.strip_prefix("Actor ")?.split_once('(')?;
+        let (_, actor) =
+            text.strip_prefix("Actor ").or(text.strip_prefix(" - pid "))?.split_once('(')?;
         actor.split_once('@')?.0.parse::<u32>().ok()
     };
     let mut ranks: Vec<_> = messages.iter().filter_map(|message| rank_in(message.text)).collect();
@@ -102,4 +119,18 @@ fn reason(log: &str, messages: &[Message<'_>], status: ExitStatus) -> String {
     let mut rest = log.lines().skip_while(|line| !line.starts_with("The full line"));
     let line = rest.nth(1).map(|line| format!(" The line is `{}`.", excerpt(line.trim())));
     format!("{place}: {text}{}", line.unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_ranks_of_a_deadlock_are_named_in_the_words_of_later_releases() {
+        let log = "2.000000000 CRITICAL maestro Oops! Deadlock detected, some activities are still around\n\
+                   2.000000000 INFO maestro  - pid 4 (3@node3): waiting for communication activity\n\
+                   2.000000000 INFO maestro  - pid 2 (1@node1) simcall Simcall::RUN_BLOCKING\n";
+        let error = judge(log, ExitStatus::default()).err().unwrap().to_string();
+        assert!(error.contains("after 2 s: ranks 1, 3 would wait"), "{error}");
+    }
 }

@@ -5,7 +5,10 @@
 //! folder, on checked copies with plain names.
 
 mod action;
+mod collective;
+mod datatype;
 mod index;
+mod large;
 mod lines;
 mod log;
 mod machine;
@@ -13,6 +16,7 @@ mod marker;
 mod quantity;
 mod setting;
 mod simgrid;
+mod survey;
 mod timeline;
 mod trace;
 mod work_dir;

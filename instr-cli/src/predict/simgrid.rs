@@ -1,5 +1,6 @@
 //! Runs `smpirun`.
 
+use std::cell::RefCell;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -8,14 +9,19 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, bail, ensure};
 use instr_trace::model::Omission;
 
+use super::collective::Tuned;
 use super::log::{self, Outcome};
 use super::machine::Machine;
-use super::setting::Setting;
+use super::setting::{Chosen, Setting};
+use super::survey::{Contents, survey};
 use super::timeline;
-use super::trace::{self, Contents, Copying};
+use super::trace::{self, Copying};
 use super::work_dir::WorkDir;
+use crate::terminal;
 
 const LOG: &str = "log";
+/// From about this many ranks on, SimGrid's time grows faster than their number.
+const MANY_RANKS: u32 = 2000;
 
 /// What to replay, on whichever machine.
 pub struct Request<'a> {
@@ -32,6 +38,8 @@ pub struct Replay<'a> {
     request: Request<'a>,
     work_dir: WorkDir,
     contents: Contents,
+    /// How the copy in the folder was made.
+    copied: RefCell<Option<Copying>>,
 }
 
 impl<'a> Replay<'a> {
@@ -40,12 +48,15 @@ impl<'a> Replay<'a> {
             ensure!(replayer.is_file(), "there is no replayer {}", replayer.display());
         }
         let work_dir = WorkDir::new()?;
-        let how = Copying {
-            own_actions: request.replayer.is_some(),
-            names_states: request.keeps_timeline,
-        };
-        let contents = trace::copy(request.trace, how, &work_dir)?;
-        Ok(Self { request, work_dir, contents })
+        let contents = survey(request.trace, request.replayer.is_some(), &work_dir)?;
+        if contents.ranks >= MANY_RANKS {
+            terminal::note(format_args!(
+                "SimGrid's time grows with the square of the ranks, and its memory with the \
+                 actions if it writes the run. {}",
+                log::WAY_AROUND_LIMITS
+            ));
+        }
+        Ok(Self { request, work_dir, contents, copied: RefCell::default() })
     }
 
     pub fn ranks(&self) -> u32 {
@@ -58,7 +69,13 @@ impl<'a> Replay<'a> {
     }
 
     pub fn run(&self, machine: &Machine) -> anyhow::Result<Outcome> {
-        let child = match self.work_dir.spawn(&mut self.command(machine)?) {
+        let chosen = Chosen::new(self.request.settings, &machine.platform_text()?);
+        let how =
+            Copying { tuned: Tuned::unless(&chosen), names_states: self.request.keeps_timeline };
+        if self.copied.replace(Some(how.clone())).as_ref() != Some(&how) {
+            trace::copy(&self.contents, &how, &self.work_dir)?;
+        }
+        let child = match self.work_dir.spawn(&mut self.command(machine, &chosen)?) {
             Ok(child) => child,
             Err(error) if error.kind() == ErrorKind::NotFound => bail!(
                 "SimGrid's `smpirun` is not in PATH; on Debian and Ubuntu, install libsimgrid-dev"
@@ -76,7 +93,7 @@ impl<'a> Replay<'a> {
         timeline::rewrite(&self.work_dir)
     }
 
-    fn command(&self, machine: &Machine) -> anyhow::Result<Command> {
+    fn command(&self, machine: &Machine, chosen: &Chosen) -> anyhow::Result<Command> {
         let Request { settings, replayer, keeps_timeline, .. } = self.request;
         let mut command = Command::new("smpirun");
         command.args(["-quiet", "-np", &self.ranks().to_string(), "-replay", trace::INDEX]);
@@ -85,7 +102,8 @@ impl<'a> Replay<'a> {
         if keeps_timeline {
             command.args(timeline::settings().map(|setting| format!("--cfg={setting}")));
         }
-        command.args(settings.iter().map(|setting| format!("--cfg={setting}")));
+        let settings = chosen.defaults().chain(settings.iter().flat_map(Setting::spellings));
+        command.args(settings.map(|setting| format!("--cfg={setting}")));
         match replayer {
             Some(replayer) => command.arg(std::path::absolute(replayer)?),
             // SimGrid's own has no globals, so it needn't be copied for each rank.

@@ -55,7 +55,7 @@ fn simgrids_own_trace_replays_after_its_folder_has_moved() {
     );
     assert!(desk.scratch.read("out/app.ti").starts_with("out/app.ti_files/"));
     fs::rename(desk.scratch.join("out"), desk.scratch.join("moved")).unwrap();
-    let predicted = desk.json(&["moved/app.ti"]);
+    let predicted = desk.json(&["moved/app.ti", "--cfg=smpi/coll-selector:default"]);
     assert_eq!(predicted["ranks"], 3);
     assert_eq!(
         predicted["predictions"][0]["seconds"],

@@ -87,7 +87,12 @@ fn a_hostfile_places_the_ranks() {
     );
     desk.write("platform.xml", PLATFORM);
     let arguments = ["work.txt", "--platform", "platform.xml", "--hostfile", "hosts"];
-    for (hosts, seconds) in [("node0\nnode1\n", 1.0), ("node3:2\nnode1:99999999999\n", 2.0)] {
+    for (hosts, seconds) in [
+        ("node0\nnode1\n", 1.0),
+        ("node3:2\nnode1:99999999999\n", 2.0),
+        ("# Open MPI's form\nnode0 slots=2 max_slots=4\nnode1\n", 2.0),
+        ("node0\tmax-slots=8  slots = 1 # half of it\nnode1#the other\n", 1.0),
+    ] {
         desk.write("hosts", hosts);
         assert_eq!(desk.seconds(&arguments), seconds);
     }

@@ -1,9 +1,11 @@
 //! `instr predict`, with the real SimGrid.
 #![cfg(unix)]
 
+mod collectives;
 mod failures;
 mod files;
 mod incomplete;
+mod limits;
 mod machines;
 mod timeline;
 mod user_files;

@@ -6,7 +6,9 @@
 use std::panic::catch_unwind;
 use std::sync::Mutex;
 
-use crate::harness::{Mpi, in_package};
+use instr_tests::Scratch;
+
+use crate::harness::{Mpi, Run, in_package};
 
 /// What differs most between the libraries: handles, statuses and constants.
 const SAMPLE: [&str; 12] = [
@@ -49,17 +51,18 @@ fn cases() -> impl Iterator<Item = Case> + Send {
 
 fn check(mpi: Mpi, case: Case) {
     let Case { name, seconds: expected, .. } = case;
-    let run = mpi.trace(format!("tests/cases/{name}.c"), case.ranks, &[]);
+    let folder = Scratch::new();
+    let program = mpi.compile(format!("tests/cases/{name}.c"), &folder);
+    let options = "tracing/smpi/collectives:simgrid tracing/smpi/compute:declared";
+    let run = Run::with_options(mpi.preloading(case.ranks, &folder).arg(program), folder, options);
 
     let arrows = run.paje().messages();
     let bytes: u64 = arrows.iter().map(|arrow| arrow.bytes).sum();
     assert_eq!((arrows.len(), bytes), (case.messages, case.bytes), "{name}: {arrows:?}");
 
-    // A replay has no synchronous send.
-    let tolerance = if name == "ssend_small" { 0.035 } else { 0.001 };
     let replayed = run.assert_sound();
     let summary = format!("{mpi:?} {name}: replayed in {replayed:.9} s, reference {expected:.9} s");
-    assert!((replayed - expected).abs() <= tolerance * expected, "{summary}");
+    assert!((replayed - expected).abs() <= 0.001 * expected, "{summary}");
     println!("{summary}");
 }
 

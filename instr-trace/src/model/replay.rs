@@ -39,6 +39,8 @@ pub enum ReplayOp {
     CreateCommunicator(Creation),
     /// A line of the user's own: its name, and its arguments.
     Custom(Vec<String>),
+    /// The rank calls Finalize, so that all its operations are known.
+    Finalize,
 }
 
 /// A communication that a rank starts.
@@ -66,6 +68,8 @@ pub struct Transfer {
     /// Whether it is a send that completed at the very time its receive began, so that it may or
     /// may not have waited for it.
     pub tied: bool,
+    /// Whether the send waits for its receive to begin, however small the message is.
+    pub is_synchronous: bool,
 }
 
 impl Transfer {
@@ -84,6 +88,13 @@ pub enum Direction {
     Receive,
 }
 
+impl Direction {
+    /// The direction of the other end.
+    pub fn opposite(self) -> Self {
+        if self == Self::Send { Self::Receive } else { Self::Send }
+    }
+}
+
 /// One collective, as all of its members see it.
 #[derive(Debug)]
 pub struct CollectiveCall {
@@ -96,6 +107,12 @@ pub struct CollectiveCall {
     /// By local rank: the block that the member contributes or, in a scatter, is given. For
     /// `Alltoallv`, a row for each sender.
     pub bytes: Vec<u64>,
+    /// Whether all blocks have one size.
+    pub is_even: bool,
+    /// Whether the members call its blocking form.
+    pub is_blocking: bool,
+    /// The local rank of the member that was the last to start it.
+    pub last: usize,
     /// By local rank: the cost of a reduction.
     pub flops: Vec<f64>,
     /// No message or other collective has it.

@@ -15,7 +15,7 @@ pub use settings::Settings;
 pub use table::Options;
 pub use table::all;
 pub use values::FormatName;
-pub use values::{Compute, TiDialect};
+pub use values::{Algorithms, Compute, TiDialect};
 
 use crate::Error;
 

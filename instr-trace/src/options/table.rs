@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use super::Filter;
 use super::help::OptionInfo;
 use super::values::{
-    CallDepth, Compute, Counters, FormatName, FromText, HostSpeed, Precision, TiDialect, Timeout,
+    Algorithms, CallDepth, Compute, Counters, FormatName, FromText, HostSpeed, Precision,
+    TiDialect, Timeout,
 };
 
 /// Each row has the help (a first line, then details), the names (today's first), the field, and
@@ -160,6 +161,9 @@ options! {
     "tracing/smpi/compute" => compute: Option<Compute> = None, "cpu-time, or clock if that is simulated";
     /// The flop/s at which that time becomes work.
     "tracing/smpi/host-speed" => host_speed: HostSpeed = HostSpeed(1e9), "1e9";
+    /// The algorithms of the collectives that a TI trace writes as messages.
+    /// Tuned ones are like those of real MPIs; SimGrid's own defaults are mostly linear.
+    "tracing/smpi/collectives" => collectives: Algorithms = Algorithms::Tuned, "tuned";
     /// The seconds that the tracers of an MPI run wait for each other.
     /// Once it is set, it also bounds the wait for the last rank to reach `MPI_Finalize`.
     "tracing/smpi/timeout" => timeout: Option<Timeout> = None, "60";

@@ -35,6 +35,15 @@ pub enum Compute {
     Declared,
 }
 
+/// How collectives are made of messages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Algorithms {
+    /// As real MPIs make them.
+    Tuned,
+    /// As SimGrid does by default.
+    Simgrid,
+}
+
 /// The spelling of TI actions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -117,6 +126,7 @@ macro_rules! option_enum {
 }
 
 option_enum!(Compute: CpuTime = "cpu-time", Clock = "clock", Declared = "declared");
+option_enum!(Algorithms: Tuned = "tuned", Simgrid = "simgrid");
 option_enum!(TiDialect: Current = "current", Of2017 = "2017");
 
 impl FromText for bool {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::groups::Groups;
 use super::step::{Mark, Step, Steps};
-use crate::model::{Behavior, Catalog, Collective, CollectiveCall, Group};
+use crate::model::{Behavior, Catalog, Collective, CollectiveCall, Group, Operation};
 
 /// How many described collectives are kept for the members still to come.
 const CACHED_COLLECTIVES: usize = 64;
@@ -30,9 +30,21 @@ impl MatchTable {
         step: &Step,
         catalog: &Catalog,
     ) -> io::Result<Option<Rc<CollectiveCall>>> {
-        let behavior = catalog.sites[step.site].operation.map(|operation| operation.behavior);
-        let (Some(Behavior::Collective(kind)), Some(group), true) =
-            (behavior, self.groups.get(step.communicator), step.is(Mark::Matched))
+        match catalog.sites[step.site].operation.map(|operation| operation.behavior) {
+            Some(Behavior::Collective(_)) => self.collective_or_creation(step, catalog),
+            _ => Ok(None),
+        }
+    }
+
+    /// Like `collective`, for a step that may also make a communicator. That is given as a barrier.
+    pub fn collective_or_creation(
+        &mut self,
+        step: &Step,
+        catalog: &Catalog,
+    ) -> io::Result<Option<Rc<CollectiveCall>>> {
+        let operation = catalog.sites[step.site].operation;
+        let (Some(operation), Some(group), true) =
+            (operation, self.groups.get(step.communicator), step.is(Mark::Matched))
         else {
             return Ok(None);
         };
@@ -40,7 +52,7 @@ impl MatchTable {
             if self.collectives.len() == CACHED_COLLECTIVES {
                 self.collectives.clear();
             }
-            let call = describe(kind, step, group, &mut self.steps)?;
+            let call = describe(operation, step, group, &mut self.steps)?;
             self.collectives.insert(step.number, Rc::new(call));
         }
         Ok(self.collectives.get(&step.number).cloned())
@@ -57,11 +69,15 @@ pub(super) fn members_of(step: &Step, group: &Group, steps: &mut Steps) -> io::R
 
 /// Puts together what each member of a matched collective knows of it.
 fn describe(
-    kind: Collective,
+    operation: &Operation,
     step: &Step,
     group: &Rc<Group>,
     steps: &mut Steps,
 ) -> io::Result<CollectiveCall> {
+    let kind = match operation.behavior {
+        Behavior::Collective(kind) => kind,
+        _ => Collective::Barrier,
+    };
     let (members, size) = (members_of(step, group, steps)?, group.len());
     let root = group.local_rank(step.peer).unwrap_or_default();
     let own = |member: &Step| member.bytes.unwrap_or_default();
@@ -80,7 +96,16 @@ fn describe(
         }
         _ => vec![largest; size],
     };
-    let flops = members.iter().map(|member| member.amount).collect();
-    let (number, site) = (step.number, step.site);
-    Ok(CollectiveCall { kind, members: Rc::clone(group), root, bytes, flops, number, site })
+    Ok(CollectiveCall {
+        kind,
+        members: Rc::clone(group),
+        root,
+        is_even: bytes.iter().all(|&block| block == bytes[0]),
+        bytes,
+        is_blocking: !operation.nonblocking,
+        last: (0..size).max_by_key(|&member| members[member].began).unwrap_or_default(),
+        flops: members.iter().map(|member| member.amount).collect(),
+        number: step.number,
+        site: step.site,
+    })
 }

@@ -99,6 +99,11 @@ pub(super) enum Mark {
     Identified,
     /// A part of a real MPI call, which gets its wait.
     Part,
+    /// An end of a small message whose send waits for its receive.
+    Synchronous,
+    /// A non-blocking collective that the rank completed right after its start. Once it is matched,
+    /// all members did.
+    AwaitedAtOnce,
 }
 
 /// What only one kind of step has.

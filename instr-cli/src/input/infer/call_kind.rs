@@ -68,7 +68,7 @@ impl CallKind {
     fn of_operation(operation: &Operation) -> Self {
         match (operation.behavior, operation.nonblocking) {
             (Behavior::Send(_), true) => Self::StartSend,
-            (Behavior::Send(SendMode::Standard), false) => Self::Send,
+            (Behavior::Send(SendMode::Standard | SendMode::Synchronous), false) => Self::Send,
             (Behavior::Recv, true) => Self::StartReceive,
             (Behavior::Recv, false) => Self::Receive { matched: operation.is_matched_receive() },
             (Behavior::Sendrecv, _) => Self::Sendrecv,

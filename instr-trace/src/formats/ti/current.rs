@@ -15,6 +15,10 @@ impl Dialect for Current {
         true
     }
 
+    fn has_tags(&self) -> bool {
+        true
+    }
+
     fn write(&mut self, rank: WorldRank, action: &Action<'_>, files: &mut Files) {
         match action {
             Action::Post { transfer, blocking } => {

@@ -5,7 +5,8 @@
 
 use std::collections::BTreeMap;
 
-use super::patterns;
+use super::{Dialect, patterns};
+use crate::collectives::Algorithms;
 use crate::model::{Collective, CollectiveCall, Direction, ReplayOp, Request, Transfer, WorldRank};
 
 /// SimGrid reads counts as 32-bit integers, and a larger one wraps silently.
@@ -32,17 +33,23 @@ pub(super) enum Action<'a> {
     Collective(&'a CollectiveCall),
 }
 
-/// What each rank has started and not waited for, by its number and direction.
-#[derive(Default)]
-pub(super) struct Lowering(BTreeMap<(WorldRank, u64, bool), Vec<Transfer>>);
+pub(super) struct Lowering {
+    algorithms: Algorithms,
+    /// What each rank has started and not waited for, by its number and direction.
+    started: BTreeMap<(WorldRank, u64, bool), Vec<Transfer>>,
+}
 
 impl Lowering {
-    /// Lowers one operation. `has_action` says which collectives the dialect has an action for.
+    pub fn new(algorithms: Algorithms) -> Self {
+        Self { algorithms, started: BTreeMap::new() }
+    }
+
+    /// Lowers one operation to the actions of `dialect`.
     pub fn lower<'a>(
         &mut self,
         rank: WorldRank,
         next: &'a ReplayOp,
-        has_action: impl Fn(Collective) -> bool,
+        dialect: &dyn Dialect,
     ) -> Vec<Action<'a>> {
         let mut actions = Vec::new();
         match next {
@@ -50,26 +57,28 @@ impl Lowering {
             ReplayOp::Sleep { seconds } => actions.push(Action::Sleep { seconds: *seconds }),
             ReplayOp::Custom(words) => actions.push(Action::Custom(words)),
             ReplayOp::Start { request: Request::Collective(call), blocking: true }
-                if fits_an_action(call) && has_action(call.kind) =>
+                if fits_an_action(call)
+                    && dialect.has(call.kind)
+                    && !self.prefers_messages(call) =>
             {
                 actions.push(Action::Collective(call));
             }
             ReplayOp::Start { request, blocking: true } => {
-                steps(rank, request, true)
+                self.steps(rank, request, true, dialect)
                     .into_iter()
                     .for_each(|step| block_on(step, &mut actions));
                 actions.extend(reduction(rank, request));
             }
             ReplayOp::Start { request, blocking: false } => {
-                let transfers = split_large(steps(rank, request, false).concat());
+                let transfers = split_large(self.steps(rank, request, false, dialect).concat());
                 actions.extend(
                     transfers.iter().map(|&transfer| Action::Post { transfer, blocking: false }),
                 );
-                self.0.insert(key(rank, request), transfers);
+                self.started.insert(key(rank, request), transfers);
             }
             ReplayOp::Complete { requests, polled } => {
                 let started =
-                    requests.iter().filter_map(|request| self.0.remove(&key(rank, request)));
+                    requests.iter().filter_map(|request| self.started.remove(&key(rank, request)));
                 actions
                     .push(Action::Wait { transfers: started.flatten().collect(), polled: *polled });
                 actions.extend(requests.iter().filter_map(|request| reduction(rank, request)));
@@ -79,14 +88,43 @@ impl Lowering {
                     .into_iter()
                     .for_each(|step| block_on(step, &mut actions));
             }
+            ReplayOp::Finalize => {}
         }
         actions
+    }
+
+    /// SimGrid chooses the algorithm of an uneven reduce-scatter by its count, which bytes mislead.
+    fn prefers_messages(&self, call: &CollectiveCall) -> bool {
+        self.algorithms == Algorithms::Tuned
+            && call.kind == Collective::ReduceScatter
+            && !call.is_even
+    }
+
+    /// The rank's transfers, in steps: all of one are posted, then all waited for.
+    fn steps(
+        &self,
+        rank: WorldRank,
+        request: &Request,
+        blocking: bool,
+        dialect: &dyn Dialect,
+    ) -> Vec<Vec<Transfer>> {
+        match *request {
+            // SimGrid's replay has no synchronous send. So the receiver sends a message as it posts
+            // its receive, and the sender waits for that. It takes as long as the data does.
+            Request::Transfer(data) if data.is_synchronous && dialect.has_tags() => {
+                vec![vec![data, Transfer { direction: data.direction.opposite(), ..data }]]
+            }
+            Request::Transfer(transfer) => vec![vec![transfer]],
+            Request::Collective(ref call) => {
+                patterns::collective(call, rank, blocking, self.algorithms)
+            }
+        }
     }
 
     /// Waits for the requests that the rank never completed: buffered sends, and freed or forgotten
     /// requests. SimGrid may abort if any are left.
     pub fn finish(&self, rank: WorldRank) -> Action<'static> {
-        let left = self.0.range((rank, 0, false)..=(rank, u64::MAX, true));
+        let left = self.started.range((rank, 0, false)..=(rank, u64::MAX, true));
         Action::Wait {
             transfers: left.flat_map(|(_, transfers)| transfers).copied().collect(),
             polled: false,
@@ -122,15 +160,7 @@ fn fits_an_action(call: &CollectiveCall) -> bool {
         }
         _ => call.bytes.iter().copied().fold(0, u64::saturating_add),
     };
-    call.members.is_world() && size > 1 && largest_buffer <= MAX_COUNT
-}
-
-/// The rank's transfers, in steps: all of one are posted, then all waited for.
-fn steps(rank: WorldRank, request: &Request, blocking: bool) -> Vec<Vec<Transfer>> {
-    match request {
-        Request::Transfer(transfer) => vec![vec![*transfer]],
-        Request::Collective(call) => patterns::collective(call, rank, blocking),
-    }
+    call.is_blocking && call.members.is_world() && size > 1 && largest_buffer <= MAX_COUNT
 }
 
 fn block_on(step: Vec<Transfer>, actions: &mut Vec<Action<'_>>) {
@@ -175,6 +205,7 @@ mod tests {
                 number: 1,
                 site,
                 tied: false,
+                is_synchronous: false,
             }]);
             assert_eq!(parts.len() as u64, bytes.div_ceil(MAX_COUNT).max(1));
             assert_eq!(parts.iter().map(|part| part.bytes).sum::<u64>(), bytes);

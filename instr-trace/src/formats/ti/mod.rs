@@ -12,7 +12,7 @@ mod patterns;
 use std::io::{self, BufRead};
 
 use super::{FileKind, Format, FormatEntry, Staged};
-use crate::model::{Catalog, Collective, Event, Note, Time, WorldRank};
+use crate::model::{Catalog, Collective, Event, IdVec, Note, ReplayOp, Time, WorldRank};
 use crate::options::{FormatName, TiDialect};
 use crate::order::Sink;
 use crate::report::{Counts, Findings};
@@ -31,7 +31,7 @@ inventory::submit! {
                 TiDialect::Of2017 => Box::<of_2017::Of2017>::default(),
             };
             let files = Files::create(target, catalog.world_size(), options.ti_one_file)?;
-            Ok(Box::new(Writer::open(files, dialect)))
+            Ok(Box::new(Writer::open(files, dialect, Lowering::new(options.collectives))))
         },
     }
 }
@@ -46,6 +46,9 @@ fn is_index(bytes: &mut dyn BufRead) -> bool {
 trait Dialect {
     /// Whether it has an action for this collective.
     fn has(&self, collective: Collective) -> bool;
+
+    /// Whether its messages have tags. Otherwise those between two ranks pair up in order.
+    fn has_tags(&self) -> bool;
 
     fn write(&mut self, rank: WorldRank, action: &Action<'_>, files: &mut Files);
 
@@ -67,20 +70,24 @@ struct Writer {
     files: Files,
     dialect: Box<dyn Dialect>,
     lowering: Lowering,
+    /// False if the run hung, died or lost records.
+    is_complete: bool,
+    has_finalized: IdVec<WorldRank, bool>,
 }
 
 impl Writer {
-    fn open(mut files: Files, dialect: Box<dyn Dialect>) -> Self {
+    fn open(mut files: Files, dialect: Box<dyn Dialect>, lowering: Lowering) -> Self {
         for rank in files.ranks() {
             files.line(rank).word("init");
         }
-        Self { files, dialect, lowering: Lowering::default() }
+        Self { files, dialect, lowering, is_complete: true, has_finalized: IdVec::default() }
     }
 }
 
 impl Sink for Writer {
     fn event(&mut self, _: &Catalog, _: Time, event: &Event<'_>) -> io::Result<()> {
         if let Event::Note(Note::Omission(omission)) = event {
+            self.is_complete &= !omission.kind.makes_incomplete();
             self.files.comment(&format!(
                 "INSTR_OMISSION {} {}",
                 omission.kind.name(),
@@ -88,7 +95,10 @@ impl Sink for Writer {
             ));
         }
         let Event::Replay(rank, next) = *event else { return Ok(()) };
-        for action in self.lowering.lower(rank, next, |collective| self.dialect.has(collective)) {
+        if let ReplayOp::Finalize = next {
+            *self.has_finalized.grow_to(rank) = true;
+        }
+        for action in self.lowering.lower(rank, next, &*self.dialect) {
             self.dialect.write(rank, &action, &mut self.files);
         }
         self.files.flush_if_full()
@@ -103,7 +113,9 @@ impl Format for Writer {
     ) -> io::Result<Staged> {
         for rank in self.files.ranks() {
             self.dialect.write(rank, &self.lowering.finish(rank), &mut self.files);
-            self.files.line(rank).word("finalize");
+            if self.is_complete || *self.has_finalized.grow_to(rank) {
+                self.files.line(rank).word("finalize");
+            }
             self.files.flush_if_full()?;
         }
         self.dialect.report(findings);

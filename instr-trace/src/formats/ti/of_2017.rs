@@ -47,6 +47,10 @@ impl Dialect for Of2017 {
         name(collective).is_some()
     }
 
+    fn has_tags(&self) -> bool {
+        false
+    }
+
     fn write(&mut self, rank: WorldRank, action: &Action<'_>, files: &mut Files) {
         match *action {
             Action::Post { transfer, blocking } => {

@@ -69,11 +69,13 @@ impl PendingCollectives {
                     last_arrival::find(&mut members, behavior, group, steps)?;
                 }
                 let overlapped = members.iter().any(|(_, member)| member.is(Mark::Overlapped));
+                let at_once = members.iter().all(|(_, member)| member.is(Mark::AwaitedAtOnce));
                 let number = numbers.next().unwrap_or_default();
                 for (id, mut member) in members {
                     (member.partner, member.number) = (Some(first), number);
                     member.mark(Mark::Matched, true);
                     member.mark(Mark::Overlapped, overlapped);
+                    member.mark(Mark::AwaitedAtOnce, at_once);
                     steps.set(id, member)?;
                 }
             }

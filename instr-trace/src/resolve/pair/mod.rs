@@ -172,11 +172,17 @@ fn join(
             format!("a send of {bytes} bytes ended before its receive began, so it replays as a buffered one")
         });
     }
+    // A larger send waits in any case.
+    let is_synchronous = start.is(Mark::Synchronous)
+        && bytes < BLOCKING_BYTES
+        && !was_buffered
+        && start.rank != end.rank;
     start.mark(Mark::Freed, end.is(Mark::Freed));
     (end.bytes, end.detail) = (start.bytes, start.detail);
     for (id, mut step, partner) in [(start_id, start, end_id), (end_id, end, start_id)] {
         (step.partner, step.number) = (Some(partner), number);
         step.mark(Mark::Matched, true);
+        step.mark(Mark::Synchronous, is_synchronous);
         steps.set(id, step)?;
     }
     Ok(())

@@ -5,6 +5,7 @@ mod arguments;
 mod pending;
 mod polls;
 mod probes;
+mod prompt_waits;
 mod requests;
 mod unfinished;
 
@@ -29,6 +30,7 @@ use arguments::Arguments;
 use pending::Pending;
 use polls::PollLoops;
 use probes::Probes;
+use prompt_waits::PromptWaits;
 pub(super) use unfinished::UnfinishedCall;
 
 /// What pairing needs besides the steps.
@@ -60,6 +62,7 @@ pub(super) fn post(
         pending: Pending::default(),
         probes: Probes::default(),
         polls: PollLoops::new(manifest.simulated),
+        prompt_waits: PromptWaits::new(manifest.simulated),
         latest: FxHashMap::default(),
         posted: Posted::default(),
     };
@@ -85,6 +88,7 @@ struct StepBuilder<'a> {
     pending: Pending,
     probes: Probes,
     polls: PollLoops,
+    prompt_waits: PromptWaits,
     posted: Posted,
     /// Each rank's last outermost operation.
     latest: FxHashMap<ContainerId, StepId>,
@@ -141,6 +145,7 @@ impl StepBuilder<'_> {
         }
         if nesting == Nesting::Outermost {
             self.latest.insert(step.container, id);
+            self.prompt_waits.enter(id, &step);
         }
         let mut arguments = Arguments::new(self.out.catalog.sites[step.site].is_real_mpi());
         arguments.read(record.payload, step.site, self.out.findings);
@@ -200,6 +205,7 @@ impl StepBuilder<'_> {
         }
         if !step.is(Mark::Inner) {
             self.follow_polls(record, (id, &mut step), operation, (cpu_time, arguments.is_real));
+            self.prompt_waits.exit((id, &step), operation, self.out.steps)?;
         }
         self.out.steps.set(id, step)?;
         if is_void {
@@ -261,6 +267,7 @@ impl StepBuilder<'_> {
         match operation.behavior {
             Behavior::Send(mode) => {
                 step.mark(Mark::Buffered, mode == SendMode::Buffered);
+                step.mark(Mark::Synchronous, mode == SendMode::Synchronous);
                 step.identify(arguments.message_id);
                 self.out.address(step, StepKind::Send, arguments.dst, tag);
             }

@@ -68,7 +68,9 @@ impl StepBuilder<'_> {
         let tag = arguments.tag.unwrap_or(Some(0));
         let operation = catalog.sites[step.site].operation;
         match operation.filter(|it| is_placed && !it.nonblocking).map(|it| it.behavior) {
-            Some(Behavior::Send(SendMode::Standard)) => add(StepKind::Send, arguments.dst, tag),
+            Some(Behavior::Send(SendMode::Standard | SendMode::Synchronous)) => {
+                add(StepKind::Send, arguments.dst, tag)
+            }
             Some(Behavior::Recv | Behavior::Probe { .. }) => {
                 add(StepKind::Receive, arguments.src, tag)
             }

@@ -8,6 +8,8 @@ use std::collections::BTreeSet;
 use std::io;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::Survey;
 use super::match_table::{MatchTable, members_of};
 use super::step::{Mark, Step, StepId, StepKind, steps_of};
@@ -16,7 +18,7 @@ use crate::model::{
     Behavior, Catalog, Creation, Direction, IdVec, Operation, ReplayOp, Request, SiteId, Time,
     Transfer, WorldRank,
 };
-use crate::options::Compute;
+use crate::options::{Algorithms, Compute};
 use crate::report::{Findings, ProblemKind};
 use deadlock_check::DeadlockCheck;
 
@@ -37,9 +39,12 @@ struct Gap {
 pub(super) struct ReplayOps {
     compute: Compute,
     host_speed: f64,
+    algorithms: Algorithms,
     gaps: IdVec<WorldRank, Gap>,
     /// The last split: its number, and which of the parent's members get a communicator.
     split: Option<(u64, Rc<[bool]>)>,
+    /// The partitioned sends that are started, by the call that makes their last partition ready.
+    partitioned: FxHashMap<StepId, Request>,
     check: DeadlockCheck,
     now: Time,
     /// The real MPI functions that have no move.
@@ -61,7 +66,9 @@ impl ReplayOps {
             host_speed: manifest.options.host_speed.0,
             check: DeadlockCheck::new(gaps.len()),
             gaps,
+            algorithms: manifest.options.collectives,
             split: None,
+            partitioned: FxHashMap::default(),
             now: Time::ZERO,
             left_out: BTreeSet::new(),
             findings: Findings::default(),
@@ -103,9 +110,14 @@ impl ReplayOps {
         let Some(rank) = self.outermost(record, catalog) else { return Ok(()) };
         self.gaps[rank].open += 1;
         let first = table.steps.get(id)?;
+        if let Some(request) = self.partitioned.remove(&id) {
+            self.push(rank, ReplayOp::Start { request, blocking: false });
+        }
         match operation.behavior {
-            Behavior::Init | Behavior::Finalize => {
-                self.gaps[rank].outside = operation.behavior == Behavior::Finalize
+            Behavior::Init => self.gaps[rank].outside = false,
+            Behavior::Finalize => {
+                self.gaps[rank].outside = true;
+                self.push(rank, ReplayOp::Finalize);
             }
             _ if first.is(Mark::LeftOut) => {
                 let name = &catalog.values[record.head.value()].name;
@@ -122,10 +134,10 @@ impl ReplayOps {
             Behavior::Compute => self.push(rank, ReplayOp::Compute { flops: first.amount }),
             Behavior::Sleep => self.push(rank, ReplayOp::Sleep { seconds: first.amount }),
             Behavior::Action => self.push_custom(rank, record, catalog),
-            // It has no non-blocking form, and must not hold up the rank's other threads.
+            // One that must not hold up the rank's other threads is a non-blocking barrier.
             Behavior::NewCommunicator | Behavior::SplitCommunicator
-                if first.is(Mark::Overlapped) => {}
-            Behavior::NewCommunicator | Behavior::SplitCommunicator => {
+                if !first.is(Mark::Overlapped) =>
+            {
                 let is_split = operation.behavior == Behavior::SplitCommunicator;
                 if let Some(creation) = self.creation(&first, is_split, table)? {
                     self.push(rank, ReplayOp::CreateCommunicator(creation));
@@ -137,11 +149,13 @@ impl ReplayOps {
                     (0..steps_of(operation)).rev().map(|part| table.steps.get(id.plus(part)));
                 let parts: Vec<Step> = parts.collect::<io::Result<_>>()?;
                 for step in parts.iter().filter(|_| !is_exchange_with_itself(&parts)) {
-                    if let Some(request) = request(step, table, catalog)? {
-                        self.push(
-                            rank,
-                            ReplayOp::Start { request, blocking: blocks_at_once(step, operation) },
-                        );
+                    let Some(request) = request(step, table, catalog)? else { continue };
+                    if let (StepKind::Send, Some(last_ready)) = (step.kind, step.awaited) {
+                        self.partitioned.insert(last_ready, request);
+                    } else {
+                        let blocking =
+                            blocks_at_once(step, operation) || self.is_done_at_start(step);
+                        self.push(rank, ReplayOp::Start { request, blocking });
                     }
                 }
             }
@@ -163,7 +177,7 @@ impl ReplayOps {
         let is_completion = matches!(operation.behavior, Behavior::Wait(_) | Behavior::Test(_));
         let mut requests = Vec::new();
         if is_completion || !is_exchange_with_itself(completed) {
-            for step in completed {
+            for step in completed.iter().filter(|step| !self.is_done_at_start(step)) {
                 if !step.is(Mark::Buffered) && (is_completion || !blocks_at_once(step, operation)) {
                     requests.extend(request(step, table, catalog)?);
                 }
@@ -179,6 +193,11 @@ impl ReplayOps {
             self.push_custom(rank, record, catalog);
         }
         Ok(())
+    }
+
+    /// Whether a non-blocking step is replayed as a blocking one.
+    fn is_done_at_start(&self, step: &Step) -> bool {
+        self.algorithms == Algorithms::Tuned && step.is(Mark::AwaitedAtOnce)
     }
 
     /// Has the rank of `record` do nothing for a while.
@@ -290,7 +309,7 @@ fn is_exchange_with_itself(parts: &[Step]) -> bool {
 fn request(step: &Step, table: &mut MatchTable, catalog: &Catalog) -> io::Result<Option<Request>> {
     let (direction, partner) = match (step.kind, step.partner) {
         (StepKind::Collective, _) => {
-            return Ok(table.collective(step, catalog)?.map(Request::Collective));
+            return Ok(table.collective_or_creation(step, catalog)?.map(Request::Collective));
         }
         (StepKind::Send, Some(partner)) => (Direction::Send, partner),
         (StepKind::Receive, Some(partner)) => (Direction::Receive, partner),
@@ -305,5 +324,6 @@ fn request(step: &Step, table: &mut MatchTable, catalog: &Catalog) -> io::Result
         number: step.number,
         site: step.site,
         tied,
+        is_synchronous: step.is(Mark::Synchronous),
     })))
 }

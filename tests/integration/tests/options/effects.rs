@@ -97,6 +97,8 @@ pub const EFFECTS: &[(&str, &str, Effect)] = &[
     ("tracing/smpi/counters", "task-clock", Counts),
     ("tracing/smpi/compute", "declared", Gives(|run| !run.actions().contains("compute"))),
     ("tracing/smpi/host-speed", "300", Gives(|run| run.actions().contains("0 compute 150\n"))),
+    // It changes nothing but TI lines, which `replay/collectives.rs` checks.
+    ("tracing/smpi/collectives", "simgrid", ConcernsMpi),
     ("tracing/smpi/timeout", "0.5", ConcernsMpi),
     ("tracing/smpi/format/ti-one-file", "yes", Gives(|run| run.actions().contains("\n1 "))),
     (

@@ -165,3 +165,24 @@ fn a_send_is_buffered_across_a_collective_a_wait_or_to_oneself() {
         assert_eq!(traced.kinds(), [BufferedSend]);
     }
 }
+
+#[instr_core::mpi_call(state = "MPI_Ssend", bytes = 8)]
+fn ssend(clock: &instr_core::SimClock, dst: usize, until: f64) {
+    clock.set(until);
+}
+
+#[test]
+fn a_small_synchronous_send_waits_for_its_receive_unless_it_did_not() {
+    for (returns, expected) in [(2.5, 5.0), (0.0, 3.0)] {
+        let traced = in_turn(2, |rank, clock| {
+            if rank == 0 {
+                ssend(clock, 1, returns);
+                clock.advance(3.0);
+            } else {
+                clock.advance(2.0);
+                calls::recv(0, 0);
+            }
+        });
+        assert!((assert_replays(&traced) - expected).abs() < 0.001);
+    }
+}

@@ -31,7 +31,8 @@ fn a_huge_message_is_one_arrow_and_replays_whole() {
 fn a_collective_whose_buffer_is_huge_becomes_messages() {
     let world = Group::world(3);
     let bcast = in_turn(3, |_, _| calls::bcast(&world, 0, 1 << 32));
-    assert_takes_the_time_of(2 << 32, assert_replays(&bcast));
+    // The root scatters two thirds, and two more rounds each move a third.
+    assert_takes_the_time_of((4 << 32) / 3, assert_replays(&bcast));
 
     // Each block fits a count, and the root's buffer doesn't.
     let gather = in_turn(3, |_, _| calls::gather(&world, 0, 1 << 30));

@@ -2,6 +2,7 @@
 
 mod buffered;
 mod checks;
+mod collectives;
 mod completing;
 mod consequences;
 mod custom;

@@ -10,6 +10,7 @@ use crate::lines;
 
 fn old(ranks: usize, program: impl Fn(usize)) -> Traced {
     let builder = Tracer::builder().ti_dialect(TiDialect::Of2017);
+    let builder = builder.option("tracing/smpi/collectives", "simgrid");
     Traced::in_turn(builder, ranks, |rank, _| program(rank))
 }
 

@@ -56,3 +56,24 @@ fn collectives_on_two_communicators_may_begin_in_either_order() {
         in_turn(2, |rank, _| barrier_during(&groups[rank], || calls::barrier(&groups[1 - rank])));
     assert!(assert_replays(&traced) > 0.0);
 }
+
+#[mpi_call(state = "MPI_Comm_dup")]
+fn dup_during(comm: &Group, new_comm: Option<&Group>, work: impl FnOnce() + Send) {
+    on_another_thread(work);
+}
+
+#[test]
+fn a_new_communicator_waits_for_its_members_but_does_not_block_another_thread() {
+    let (world, copy) = (Group::world(2), Group(1, vec![0, 1]));
+    let traced = in_turn(2, |rank, _| {
+        if rank == 0 {
+            dup_during(&world, Some(&copy), || calls::send(1, 0, 8));
+            calls::sleep(1.0);
+        } else {
+            calls::recv(0, 0);
+            calls::sleep(2.0);
+            calls::comm_dup(&world, Some(&copy));
+        }
+    });
+    assert!((assert_replays(&traced) - 3.0).abs() < 0.001);
+}

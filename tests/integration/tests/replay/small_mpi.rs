@@ -1,13 +1,15 @@
 //! A traced run of a program on the examples' small MPI.
 
-use instr_core::Tracer;
 use instr_core::options::Compute;
+use instr_core::{Builder, Tracer};
 use instr_examples::{Comm, launch};
 use instr_tests::Traced;
 
-/// Runs a correct program, whose report must name no problem. Also returns each rank's result.
+/// Runs a correct program, whose report must name no problem, for a replay that is the same each
+/// time and has SimGrid's own algorithms. Also returns each rank's result.
 pub fn run_correct<R: Send>(ranks: usize, program: impl Fn(&Comm) -> R + Sync) -> (Traced, Vec<R>) {
-    let (traced, results) = run_with(Compute::CpuTime, ranks, program);
+    let builder = Tracer::builder().option("tracing/smpi/collectives", "simgrid");
+    let (traced, results) = run_on(builder.compute(Compute::Declared), ranks, program);
     let report = &traced.report;
     assert!(report.problems().is_empty() && report.replays(), "{report}");
     (traced, results)
@@ -19,8 +21,16 @@ pub fn run_with<R: Send>(
     ranks: usize,
     program: impl Fn(&Comm) -> R + Sync,
 ) -> (Traced, Vec<R>) {
+    run_on(Tracer::builder().compute(compute), ranks, program)
+}
+
+fn run_on<R: Send>(
+    builder: Builder,
+    ranks: usize,
+    program: impl Fn(&Comm) -> R + Sync,
+) -> (Traced, Vec<R>) {
     let mut results = Vec::new();
-    let traced = Traced::ranks(Tracer::builder().compute(compute), |tracer| {
+    let traced = Traced::ranks(builder, |tracer| {
         results = launch(tracer, ranks, program);
     });
     (traced, results)

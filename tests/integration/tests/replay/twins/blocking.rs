@@ -2,7 +2,7 @@
 
 use instr_examples::{PROC_NULL, wait_all};
 
-use super::{BIG, SMALL, expect_bytes, transfer, twin, twin_within};
+use super::{BIG, SMALL, expect_bytes, transfer, twin};
 use crate::small_mpi::zeros;
 
 #[test]
@@ -68,11 +68,9 @@ fn ssend_big() {
     });
 }
 
-/// The one case that no trace can match. SimGrid's replay has no synchronous send, so a small one
-/// returns early, and the whole is 3.1 % short.
 #[test]
 fn ssend_small() {
-    twin_within(0.032, "ssend_small", |world| {
+    twin("ssend_small", |world| {
         match world.rank() {
             0 => world.ssend(1, 3, &zeros(SMALL)),
             1 => expect_bytes(world, 0, 3, SMALL),

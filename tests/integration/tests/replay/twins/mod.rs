@@ -46,10 +46,6 @@ impl Reference {
 
 /// Checks that `program` has the arrows and the replayed time of `case`.
 fn twin(case: &str, program: impl Fn(&Comm) + Sync) {
-    twin_within(TOLERANCE, case, program);
-}
-
-fn twin_within(tolerance: f64, case: &str, program: impl Fn(&Comm) + Sync) {
     let reference = Reference::of(case);
     let (traced, _) = run_correct(reference.ranks, program);
 
@@ -63,7 +59,7 @@ fn twin_within(tolerance: f64, case: &str, program: impl Fn(&Comm) + Sync) {
 
     let (replayed, expected) = (traced.replay().seconds(), reference.seconds);
     let summary = format!("{case}: replayed in {replayed:.9} s, reference {expected:.9} s");
-    assert!((replayed - expected).abs() <= tolerance * expected, "{summary}");
+    assert!((replayed - expected).abs() <= TOLERANCE * expected, "{summary}");
     println!("{summary}");
 }
 
