@@ -47,7 +47,6 @@ for (const [name, write] of cases) {
     "95th, ms": frameAt(0.95),
     "worst, ms": frameAt(1),
   };
-  await page.close();
 }
 console.table(table);
 await session.end();

@@ -13,10 +13,7 @@ export class Screen {
   /** When the test ends, the page must have logged nothing and asked for nothing. */
   static async open(test, session, path, settings) {
     const { page, faults } = await session.open(path, settings);
-    test.after(async () => {
-      await page.close();
-      assert.deepEqual(faults, []);
-    });
+    test.after(() => assert.deepEqual(faults.splice(0), []));
     return new Screen(page, faults);
   }
 
@@ -29,10 +26,68 @@ export class Screen {
     return this.page.textContent(selector);
   }
 
+  async press(...keys) {
+    for (const key of keys) await this.page.keyboard.press(key);
+  }
+
+  /** Waits until the address matches, and returns its part from the `#` on. */
+  async address(pattern) {
+    await this.page.waitForFunction(
+      (source) => new RegExp(source).test(location.hash),
+      pattern.source,
+    );
+    return this.page.evaluate(() => location.hash);
+  }
+
+  async reload() {
+    await this.page.reload();
+    await this.page.waitForSelector("body[aria-busy=false]");
+  }
+
+  /** The pinned details, or null. */
+  pinned() {
+    return this.page.evaluate(() => {
+      const box = document.getElementById("pinned");
+      const facts = [...box.querySelectorAll("dt")].map((it) => [
+        it.textContent,
+        it.nextSibling.textContent,
+      ]);
+      const [title, caption] = ["h2", "p"].map((tag) => box.querySelector(tag)?.textContent);
+      return box.hidden ? null : { ...Object.fromEntries(facts), title, caption };
+    });
+  }
+
+  /** The rows of the table with a caption, each by the titles of the columns. */
+  table(caption) {
+    const table = this.page.locator("table", {
+      has: this.page.locator(`caption:text-is("${caption}")`),
+    });
+    return table.evaluate(({ rows: [head, ...rows] }) => {
+      const titles = [...head.cells].map((cell) => cell.textContent);
+      return rows.map(({ cells }) =>
+        Object.fromEntries(titles.map((it, at) => [it, cells[at].textContent])),
+      );
+    });
+  }
+
+  /** Types the times in view. */
+  async show(start, end) {
+    for (const [field, time] of [
+      ["#from", start],
+      ["#to", end],
+    ]) {
+      await this.page.fill(field, `${time}`);
+      await this.press("Enter");
+    }
+  }
+
   /** The first and the last time shown, in seconds. */
   async window() {
-    const times = [...(await this.text("#window")).matchAll(/(\S+) (\S?s)\b/g)];
-    return times.slice(0, 2).map(([, number, unit]) => number * SECONDS[unit]);
+    await this.painted();
+    const texts = await this.page
+      .locator("#from, #to")
+      .evaluateAll((all) => all.map((it) => it.value));
+    return texts.map((text) => text.split(" ")).map(([number, unit]) => number * SECONDS[unit]);
   }
 
   async assertWindow(start, end) {
@@ -48,7 +103,7 @@ export class Screen {
       points.map(([clientX, clientY]) => {
         const event = new PointerEvent("pointermove", { clientX, clientY, isPrimary: true });
         document.getElementById("timeline").dispatchEvent(event);
-        const box = document.getElementById("details");
+        const box = document.getElementById("tooltip");
         if (box.hidden) return null;
         const facts = [...box.querySelectorAll("dt")].map((name) => [
           name.textContent,
@@ -77,15 +132,15 @@ export class Screen {
   }
 
   /** Where the plot shows a share of its width. Short names leave it 110 pixels from the left. */
-  async across(share) {
+  async across(share, left = 110) {
     const { width } = await this.page.locator("#timeline").boundingBox();
-    return Math.round(110 + share * (width - 110));
+    return Math.round(left + share * (width - left));
   }
 
   /** What is shown at a time. The window's margins make that a little inexact. */
-  async at(time) {
+  async at(time, left) {
     const [start, end] = await this.window();
-    return this.column(await this.across((time - start) / (end - start)));
+    return this.column(await this.across((time - start) / (end - start), left));
   }
 
   /** The colours in a box of the timeline, as lists of red, green and blue. */

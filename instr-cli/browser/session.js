@@ -1,4 +1,4 @@
-// Runs the `instr` command, and opens its pages in the Chromium on PATH.
+// Runs the `instr` command, and opens its pages in a browser.
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
@@ -8,26 +8,39 @@ import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
-function findChromium() {
+/** The first of some commands that is on PATH, unless a variable names another. */
+export function findBrowser(variable, ...names) {
   const folders = process.env.PATH.split(delimiter);
-  const paths = ["chromium", "chromium-browser"].flatMap((name) =>
-    folders.map((at) => join(at, name)),
-  );
-  const path = process.env.CHROMIUM ?? paths.find(existsSync);
-  assert(path, "There is no chromium on PATH. scripts/test installs it; or set CHROMIUM.");
+  const paths = names.flatMap((name) => folders.map((at) => join(at, name)));
+  const path = process.env[variable] ?? paths.find(existsSync);
+  assert(path, `There is no ${names[0]} on PATH. scripts/test installs it; or set ${variable}.`);
   return path;
 }
 
+const launchChromium = () =>
+  chromium.launch({
+    executablePath: findBrowser("CHROMIUM", "chromium", "chromium-browser"),
+    args: ["--disable-quic"],
+  });
+
 export class Session {
-  static async start() {
+  /** Every error, complaint, dialog and request of the pages. */
+  faults = [];
+  opened = 0;
+
+  static async start(launch = launchChromium) {
     assert(process.env.INSTR, "Set INSTR to the path of the instr command.");
     const session = new Session();
-    session.browser = await chromium.launch({
-      executablePath: findChromium(),
-      args: ["--disable-quic"],
-    });
-    // One context for all pages, since a new one takes far longer than a page does.
-    session.context = await session.browser.newContext({ viewport: { width: 1400, height: 800 } });
+    session.browser = await launch();
+    // One tab shows all pages in turn, since a new one takes far longer than a page does.
+    const page = (session.page = await session.browser.newPage());
+    page.on("pageerror", (error) => session.faults.push(error.stack));
+    page.on("console", (message) => session.faults.push(message.text()));
+    page.on("dialog", (dialog) => session.faults.push(dialog.message()) && dialog.dismiss());
+    page.on(
+      "request",
+      (it) => it.url().startsWith(session.allowed) || session.faults.push(it.url()),
+    );
     session.folder = mkdtempSync(join(tmpdir(), "instr-page-"));
     return session;
   }
@@ -39,33 +52,38 @@ export class Session {
 
   /** Writes a trace and its page. */
   write(name, text, ...options) {
+    return this.view(this.save(name, text), ...options);
+  }
+
+  save(name, text) {
     const trace = join(this.folder, name);
-    writeFileSync(trace, text);
-    return this.view(trace, ...options);
+    writeFileSync(trace, `${text}`);
+    return trace;
+  }
+
+  run(...command) {
+    const output = spawnSync(process.env.INSTR, command, { encoding: "utf8" });
+    assert.equal(output.status, 0, output.stderr);
+    return output;
   }
 
   view(trace, ...options) {
     const path = join(mkdtempSync(join(this.folder, "page-")), "page.html");
-    const command = ["view", trace, "-o", path, ...options];
-    const { status, stderr } = spawnSync(process.env.INSTR, command, { encoding: "utf8" });
-    assert.equal(status, 0, stderr);
-    return { path, stderr };
+    return { path, stderr: this.run("view", trace, "-o", path, ...options).stderr };
   }
 
-  /** `faults` gathers every error, complaint, dialog and request of the page. */
-  async open(path, settings = {}) {
-    const page = await this.context.newPage();
-    await page.emulateMedia(settings);
-    const url = pathToFileURL(path).href;
-    const faults = [];
-    page.on("pageerror", (error) => faults.push(error.stack));
-    page.on("console", (message) => faults.push(message.text()));
-    page.on("request", (request) => request.url() === url || faults.push(request.url()));
-    page.on("dialog", (dialog) => faults.push(dialog.message()) && dialog.dismiss());
-    await page.goto(url);
+  /** Opens a page's file, or an address of `instr view --serve`. */
+  async open(path, { hash = "", colorScheme = "light" } = {}) {
+    const { page } = this;
+    this.allowed = path.startsWith("http:") ? path : pathToFileURL(path).href;
+    await page.mouse.move(0, 0);
+    await page.setViewportSize({ width: 1400, height: 800 });
+    await page.emulateMedia({ colorScheme });
+    // The number makes the browser load the same page anew.
+    await page.goto(`${this.allowed}?${this.opened++}${hash}`);
     await page
       .waitForSelector("body[aria-busy=false]")
-      .catch((error) => assert.fail(faults[0] ?? error));
-    return { page, faults };
+      .catch((error) => assert.fail(this.faults[0] ?? error));
+    return { page, faults: this.faults };
   }
 }

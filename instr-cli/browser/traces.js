@@ -14,6 +14,9 @@ const LAYOUTS = {
   pop: "PopState Time:date Type Container",
   start: "StartLink Time:date Type Container Value StartContainer Key Size:int",
   end: "EndLink Time:date Type Container Value EndContainer Key",
+  popAt: "PopState Time:date Type Container Fname Lnumber:int",
+  popWoken: "PopState Time:date Type Container INSTR_Wait",
+  endPosted: "EndLink Time:date Type Container Value EndContainer Key Posted:double",
   event: "NewEvent Time:date Type Container Value",
 };
 const IDS = Object.fromEntries(Object.keys(LAYOUTS).map((name, id) => [name, id]));
@@ -109,4 +112,30 @@ export function ring(size, rounds) {
     }
   }
   return paje;
+}
+
+/** Rank 0 solves for 5 s. Rank 1 waits for it, and so keeps rank 2 waiting too. */
+export function chainOfWaits() {
+  const paje = ranks(3);
+  paje.state("S", "r1", "prepare", 0, 1).state("S", "r2", "prepare", 0, 1);
+  paje.add("push", 0, "S", "r0", "solve").add("popAt", 5, "S", "r0", "src/solver.rs", 42);
+  paje.state("S", "r0", "pack", 5, 5.5).state("M", "r0", "MPI_Send", 5.5, 5.6);
+  paje.message("r0", "r1", 5.5, 6, 8).state("M", "r1", "MPI_Recv", 1, 6);
+  paje.state("M", "r1", "MPI_Send", 6, 6.1).state("M", "r2", "MPI_Recv", 1, 6.5);
+  paje
+    .add("start", 6, "L", 0, "PTP", "r1", "k", 8)
+    .add("endPosted", 6.5, "L", 0, "PTP", "r2", "k", 1);
+  return paje.state("S", "r2", "output", 6.5, 8);
+}
+
+/** A worker is in `update` for 8 s. It waits 3 s for a lock, is ready for 1 s, and later sleeps for 2 s. */
+export function lockedOut() {
+  const paje = new Paje().add("containerType", "T", 0, "THREAD");
+  paje.add("stateType", "S", "T", "STATE").add("stateType", "W", "T", "WAIT");
+  paje.add("linkType", "L", 0, "T", "T", "WAIT_LINK");
+  paje.add("create", 0, "a", "T", 0, "holder").add("create", 0, "b", "T", 0, "worker");
+  paje.state("S", "a", "rehash", 0, 4).add("push", 0, "S", "b", "update");
+  paje.add("push", 1, "W", "b", "lock").add("start", 4, "L", 0, "wake", "a", "k", 0);
+  paje.add("popWoken", 5, "W", "b", "thread/a/4").add("end", 5, "L", 0, "wake", "b", "k");
+  return paje.state("W", "b", "sleep", 5.5, 7.5).add("pop", 8, "S", "b");
 }

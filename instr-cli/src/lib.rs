@@ -31,5 +31,5 @@ pub mod __private {
     pub use crate::input::{
         ReadOptions, Reading, Refusal, RepairKind, Source, Window, inspect, read_from,
     };
-    pub use crate::page::Page;
+    pub use crate::page::{Document, Page, write as write_page};
 }

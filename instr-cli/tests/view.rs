@@ -52,6 +52,11 @@ fn the_page_works_in_chromium() {
 }
 
 #[test]
+fn the_page_works_in_firefox() {
+    node(["--test", "--test-reporter=spec", "browser/firefox.test.js"]);
+}
+
+#[test]
 fn simgrids_traces_open_in_chromium() {
     let traces = ["actors", "platform", "mpi-grouped"];
     let traces = traces.map(|name| PathBuf::from(format!("tests/samples/{name}.trace")));
@@ -94,6 +99,20 @@ fn a_trace_gives_the_same_page_from_any_folder_and_with_any_line_ends() {
     scratch.write("saved/run.trace", &RING.replace('\n', "\r\n"));
     let piped = shell(&scratch, "instr view saved/run.trace && instr view run.trace -o -");
     assert!(piped.stdout == scratch.read("saved/run.html"));
+}
+
+#[test]
+fn a_page_of_two_runs_is_named_after_both_and_replaces_neither() {
+    let scratch = with_trace();
+    scratch.write("next.trace", RING);
+    assert_eq!(
+        shell(&scratch, "instr view run.trace next.trace").stderr,
+        "instr: wrote run-next.html\n"
+    );
+    assert_misuse(&shell(&scratch, "instr view run.trace next.trace -o next.trace"), "is an input");
+    assert_misuse(&shell(&scratch, "instr view - - -o page.html"), "only one trace");
+    assert_refused(&shell(&scratch, "instr view run.trace missing.trace"), "missing.trace");
+    assert_eq!(scratch.entries(), ["next.trace", "run-next.html", "run.trace"]);
 }
 
 #[test]

@@ -9,31 +9,64 @@ use flate2::write::ZlibEncoder;
 use instr_trace::formats::FileKind;
 use sha2::{Digest, Sha256};
 
-use super::document::Document;
+use super::Document;
 
 const BODY: &str = include_str!("body.html");
-const STYLE: &str = include_str!("style.css");
+const STYLE: &str = concat!(
+    include_str!("style/page.css"),
+    include_str!("style/panels.css"),
+    include_str!("style/figures.css"),
+);
 
 /// Each comes after those that it imports. They become one module, so their names must differ.
 const MODULES: &[&str] = &[
-    include_str!("script/trace.js"),
-    include_str!("script/dom.js"),
     include_str!("script/format.js"),
+    include_str!("script/dom.js"),
+    include_str!("script/data/marks.js"),
+    include_str!("script/data/capacity.js"),
+    include_str!("script/data/trace.js"),
+    include_str!("script/data/waits.js"),
+    include_str!("script/data/cover.js"),
+    include_str!("script/data/nesting.js"),
+    include_str!("script/data/profile.js"),
+    include_str!("script/data/causes.js"),
+    include_str!("script/data/durations.js"),
+    include_str!("script/data/query.js"),
+    include_str!("script/data/describe.js"),
+    include_str!("script/data/traffic.js"),
     include_str!("script/colors.js"),
-    include_str!("script/rows.js"),
-    include_str!("script/viewport.js"),
-    include_str!("script/scene.js"),
-    include_str!("script/raster.js"),
-    include_str!("script/paint-shares.js"),
-    include_str!("script/paint-lanes.js"),
-    include_str!("script/paint-arrows.js"),
-    include_str!("script/paint-text.js"),
-    include_str!("script/timeline.js"),
-    include_str!("script/pick.js"),
-    include_str!("script/gestures.js"),
-    include_str!("script/search.js"),
-    include_str!("script/legend.js"),
-    include_str!("script/matrix.js"),
+    include_str!("script/scene/rows.js"),
+    include_str!("script/scene/viewport.js"),
+    include_str!("script/scene/selection.js"),
+    include_str!("script/scene/scene.js"),
+    include_str!("script/scene/steps.js"),
+    include_str!("script/scene/address.js"),
+    include_str!("script/paint/raster.js"),
+    include_str!("script/paint/shares.js"),
+    include_str!("script/paint/pauses.js"),
+    include_str!("script/paint/members.js"),
+    include_str!("script/paint/lanes.js"),
+    include_str!("script/paint/arrows.js"),
+    include_str!("script/paint/text.js"),
+    include_str!("script/paint/overlays.js"),
+    include_str!("script/paint/timeline.js"),
+    include_str!("script/controls/pick.js"),
+    include_str!("script/controls/pointer.js"),
+    include_str!("script/controls/cursor.js"),
+    include_str!("script/controls/keys.js"),
+    include_str!("script/controls/search.js"),
+    include_str!("script/controls/footer.js"),
+    include_str!("script/controls/splitter.js"),
+    include_str!("script/panels/table.js"),
+    include_str!("script/panels/scope.js"),
+    include_str!("script/panels/states.js"),
+    include_str!("script/panels/flame.js"),
+    include_str!("script/panels/durations.js"),
+    include_str!("script/panels/tabs.js"),
+    include_str!("script/panels/findings.js"),
+    include_str!("script/panels/legend.js"),
+    include_str!("script/panels/matrix.js"),
+    include_str!("script/panels/pinned.js"),
     include_str!("script/main.js"),
 ];
 

@@ -1,46 +1,40 @@
-//! Writes a trace as one web page.
+//! Writes one or two runs as a web page.
 //!
-//! `drawing` turns events into `marks`, which `tracks` keeps within a limit. `document` packs them
-//! with the findings into what `script/trace.js` reads, and `html` wraps that and the script.
+//! `marks` turns events into what the timeline draws. `document` packs that with the summary into
+//! what `script/data/trace.js` reads, and `html` wraps the document and the script.
 
 mod document;
-mod drawing;
 mod html;
 mod marks;
-mod table;
-mod tracks;
 
-use std::io::{self, Write};
+use std::io;
 
-use instr_trace::model::{Catalog, Event, Time};
+use instr_trace::model::{Catalog, ContainerId, Event, Time, TypeId};
 use instr_trace::order::Sink;
 
-pub use html::FILE_KIND;
+pub use document::{Document, Run};
+pub use html::{FILE_KIND, write};
 
 use crate::analysis::Analysis;
-use crate::input::{Paths, Reading};
-use document::Document;
-use drawing::Drawing;
+use crate::input::Reading;
+use marks::Drawing;
 
-/// Takes a trace's events, and writes its page.
+/// Takes the events of one trace, and keeps what its page shows.
 pub struct Page {
     drawing: Drawing,
     analysis: Analysis,
 }
 
 impl Page {
-    /// With more than `limit` states, links, events or values of variables, those are aggregated.
+    /// With more than `limit` marks of one kind, such as states or links, those are aggregated.
     pub fn new(limit: usize) -> Self {
         Self { drawing: Drawing::new(limit), analysis: Analysis::default() }
     }
 
-    /// Returns what the page lacks, in the sentences that it shows itself.
-    pub fn write(self, name: &str, reading: &Reading, out: impl Write) -> io::Result<Vec<String>> {
+    /// Analyses the trace, once it has been read.
+    pub fn finish(self, name: String, reading: &Reading) -> io::Result<Run<'_>> {
         let summary = self.analysis.finish(reading)?;
-        let paths = Paths::of(&reading.catalog);
-        let (document, losses) = Document::new(name, (reading, &paths), self.drawing, &summary);
-        html::write(&document, out)?;
-        Ok(losses)
+        Ok(Run { name, reading, summary, drawing: self.drawing })
     }
 }
 
@@ -48,5 +42,9 @@ impl Sink for Page {
     fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
         self.drawing.take(catalog, time.seconds(), event);
         self.analysis.event(catalog, time, event)
+    }
+
+    fn cut(&mut self, container: ContainerId, state_type: TypeId) {
+        self.analysis.cut(container, state_type);
     }
 }

@@ -1,6 +1,7 @@
 // The colours of values and of the theme.
 
-/** @import { Rgb, Value } from "./trace.js" */
+/** @import { Rgb, Value } from "./data/trace.js" */
+import { best } from "./data/marks.js";
 
 /** Mid-tones, which stand out on both themes. Those that differ most come first. */
 const PALETTE = (
@@ -10,8 +11,24 @@ const PALETTE = (
   .split(" ")
   .map((hex) => parseHex(hex));
 
+/** The palette, and then the same darker and lighter. */
+const SHADED_PALETTE = [
+  PALETTE,
+  PALETTE.map((color) => color.map((part) => part * 0.62)),
+  PALETTE.map((color) => color.map((part) => part * 0.6 + 102)),
+].flatMap((colors) => /** @type {Rgb[]} */ (colors));
+
+/** @type {Record<string, Rgb | undefined>} Why something doesn't run looks the same in every trace. */
+export const ROLE_COLORS = {
+  waiting: parseHex("d6455d"),
+  blocked: parseHex("6b6f9e"),
+  ready: parseHex("e8b530"),
+  suspended: parseHex("9aa3b2"),
+  wakeup: parseHex("0e9aa7"),
+};
+
 /** How far apart two colours must be to be told apart at a glance. */
-const DISTINCT = 115;
+const DISTINCT = 0.135;
 
 /**
  * @param {string} hex
@@ -32,8 +49,24 @@ export const mix = (from, to, share) => [
   from[2] + (to[2] - from[2]) * share,
 ];
 
-/** @type {(a: Rgb, b: Rgb) => number} */
-const distance = (a, b) => Math.hypot(1.6 * (a[0] - b[0]), 2 * (a[1] - b[1]), 1.4 * (a[2] - b[2]));
+/**
+ * A colour in Oklab, where distances are as the eye sees them.
+ * @param {Rgb} color
+ */
+function oklab(color) {
+  const [red, green, blue] = color.map((part) => (part / 255) ** 2.2);
+  const long = Math.cbrt(0.4122 * red + 0.5363 * green + 0.0515 * blue);
+  const medium = Math.cbrt(0.2119 * red + 0.6807 * green + 0.1074 * blue);
+  const short = Math.cbrt(0.0883 * red + 0.2817 * green + 0.63 * blue);
+  return [
+    0.2105 * long + 0.7936 * medium - 0.0041 * short,
+    1.978 * long - 2.4286 * medium + 0.4506 * short,
+    0.0259 * long + 0.7828 * medium - 0.8087 * short,
+  ];
+}
+
+/** @type {(a: number[], b: number[]) => number} Of two colours in Oklab. Shades of one hue are easily confused. */
+const distance = (a, b) => Math.hypot(0.65 * (a[0] - b[0]), a[1] - b[1], a[2] - b[2]);
 
 /**
  * Black or white, whichever has more contrast with `color` by the WCAG's measure.
@@ -54,34 +87,44 @@ function soften(color) {
 }
 
 /**
- * Each value's colour. Names that have none take the palette's, the longest first, passing over
- * any that is like a colour that the trace gives to a value of the same kind.
+ * Each value's colour. Those that the program chose stay. The rest are given out the longest first,
+ * each unlike all before it. An MPI call keeps SimGrid's colour if that is unlike them too.
  * @param {Value[]} values
  */
 export function chooseColors(values) {
-  const colors = values.map(({ color }) => (color ? soften(color) : PALETTE[0]));
-  const longestFirst = [...values.keys()].sort((a, b) => values[b].seconds - values[a].seconds);
+  const colors = values.map(({ color, role }) => ROLE_COLORS[role] ?? (color && soften(color)));
+  const isFixed = (/** @type {number} */ index) =>
+    colors[index] !== null && values[index].role !== "communication";
+  const order = [...values.keys()].filter((index) => values[index].role !== "poll");
+  order.sort((a, b) => +isFixed(b) - +isFixed(a) || values[b].seconds - values[a].seconds);
+  const choices = SHADED_PALETTE.map(oklab);
+  /** @type {Map<string, Rgb>} By kind and name. */
+  const given = new Map();
   for (const kind of new Set(values.map((value) => value.kind))) {
-    const ofKind = longestFirst.filter((index) => values[index].kind === kind);
-    const given = ofKind.flatMap((index) => (values[index].color ? [colors[index]] : []));
-    const isTaken = (/** @type {Rgb} */ color) =>
-      Number(given.some((other) => distance(color, other) < DISTINCT));
-    const choices = [...PALETTE].sort((a, b) => isTaken(a) - isTaken(b));
-    /** @type {Map<string, number>} */
-    const places = new Map();
-    for (const index of ofKind.filter((index) => !values[index].color)) {
-      const place = places.get(values[index].name) ?? places.size;
-      places.set(values[index].name, place);
-      // Once the palette is used up it comes again, darker and then lighter.
-      const round = Math.floor(place / choices.length) % 3;
-      const shade = round === 1 ? 0 : 255;
-      colors[index] = mix(choices[place % choices.length], [shade, shade, shade], round ? 0.35 : 0);
+    /** @type {number[][]} */
+    const taken = [];
+    /** Each choice's distance from the nearest colour in use. */
+    const room = choices.map(() => Infinity);
+    const isUnlike = (/** @type {number[]} */ color) =>
+      taken.length < room.length && taken.every((other) => distance(other, color) >= DISTINCT);
+    for (const index of order.filter((index) => values[index].kind === kind)) {
+      const [own, key] = [colors[index], `${kind} ${values[index].name}`];
+      const freest = best(room.keys(), (at) => Math.min(room[at], DISTINCT) || NaN);
+      const fresh = given.get(key) ?? SHADED_PALETTE[freest ?? taken.length % room.length];
+      const color = own && (isFixed(index) || isUnlike(oklab(own))) ? own : fresh;
+      given.set(key, (colors[index] = color));
+      if (values[index].role in ROLE_COLORS) continue;
+      const used = oklab(color);
+      taken.push(used);
+      room.forEach((least, at) => (room[at] = Math.min(least, distance(choices[at], used))));
     }
   }
-  return colors;
+  // A poll looks like the task that it runs.
+  const ofTask = (/** @type {Value} */ { name }) => given.get(name.replace(/^poll /, "states "));
+  return values.map((it, at) => (it.role === "poll" && ofTask(it)) || colors[at] || PALETTE[0]);
 }
 
-/** @typedef {Record<"paper" | "ink" | "faint" | "rule" | "accent" | "path", Rgb>} Theme */
+/** @typedef {Record<"paper" | "ink" | "faint" | "rule" | "accent" | "path" | "alarm", Rgb>} Theme */
 
 /** @returns {Theme} What the style sheet says now. */
 export function readTheme() {
@@ -94,6 +137,7 @@ export function readTheme() {
     rule: read("rule"),
     accent: read("accent"),
     path: read("path"),
+    alarm: read("alarm"),
   };
 }
 
@@ -103,5 +147,7 @@ export function readTheme() {
  * @param {Theme} theme
  */
 export function visibleOn(color, theme) {
-  return distance(color, theme.paper) < DISTINCT ? mix(color, theme.ink, 0.25) : color;
+  return distance(oklab(color), oklab(theme.paper)) < DISTINCT
+    ? mix(color, theme.ink, 0.25)
+    : color;
 }

@@ -1,4 +1,4 @@
-// Numbers as people read them.
+// Numbers as people read and type them.
 
 /** @type {[number, string][]} */
 const TIME_UNITS = [
@@ -12,8 +12,11 @@ const TIME_UNITS = [
 /** @type {(number: number, low: number, high: number) => number} */
 export const clamp = (number, low, high) => Math.max(low, Math.min(high, number));
 
-/** @type {(number: number) => number} */
-const rounded = (number) => Number(number.toPrecision(4));
+/** @type {(number: number) => number} Four digits, or all that come before the point. */
+const rounded = (number) =>
+  Math.abs(number) >= 1e4 && Math.abs(number) < 1e15
+    ? Math.round(number)
+    : Number(number.toPrecision(4));
 
 /** @param {number} seconds */
 function timeUnit(seconds) {
@@ -57,4 +60,20 @@ export function formatLevel(level) {
 /** @param {number} bytes */
 export function formatBytes(bytes) {
   return bytes < 1000 ? `${bytes} B` : `${formatLevel(bytes)}B`;
+}
+
+/** @param {number} share From 0 to 1. */
+export function formatShare(share) {
+  const isNearEnd = Math.abs(share) < 0.1 || Math.abs(share - 1) < 0.01;
+  return `${Number((share * 100).toFixed(isNearEnd ? 1 : 0))} %`;
+}
+
+/**
+ * Seconds, from text such as `1.5` or `200 ms`. NaN if it is no time.
+ * @param {string} text
+ */
+export function parseTime(text) {
+  const [, number, unit] = /^\s*(.*?)\s*([mµμunp]?s)?\s*$/.exec(text.replace("−", "-")) ?? [];
+  const [size] = TIME_UNITS.find(([, name]) => name === unit?.replace(/[uμ]/, "µ")) ?? [1];
+  return number ? Number(number) * size : NaN;
 }

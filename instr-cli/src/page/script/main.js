@@ -1,25 +1,34 @@
 // Loads the trace and puts the page together.
 
-/** @import { Kind, Trace } from "./trace.js" */
+/** @import { Kind } from "./data/marks.js" */
+/** @import { Trace } from "./data/trace.js" */
+import { buildFooter } from "./controls/footer.js";
+import { followKeys } from "./controls/keys.js";
+import { Pointer } from "./controls/pointer.js";
+import { Search } from "./controls/search.js";
+import { followSplitter } from "./controls/splitter.js";
+import { loadTrace } from "./data/trace.js";
 import { byId, element } from "./dom.js";
 import { formatDuration, plural } from "./format.js";
-import { followKeys, followPointer, followWheel } from "./gestures.js";
-import { buildLegend } from "./legend.js";
-import { Matrix } from "./matrix.js";
-import { Scene } from "./scene.js";
-import { Search } from "./search.js";
-import { Timeline } from "./timeline.js";
-import { loadTrace } from "./trace.js";
+import { Timeline } from "./paint/timeline.js";
+import { listFindings } from "./panels/findings.js";
+import { buildLegend } from "./panels/legend.js";
+import { Matrix } from "./panels/matrix.js";
+import { buildPinned } from "./panels/pinned.js";
+import { buildTabs } from "./panels/tabs.js";
+import { followAddress } from "./scene/address.js";
+import { Scene } from "./scene/scene.js";
 
 /** @param {Trace} trace */
-function introduce({ name, containers, values, start, end, notices }) {
+function introduce({ runs, containers, values, start, end, notices }) {
+  const name = runs.map((run) => run.name).join(" and ");
   document.title = `${name} · instr`;
-  byId("name").textContent = name;
+  byId("name").textContent = byId("name").title = name;
   const count = (/** @type {Kind} */ kind) =>
     values.reduce((sum, value) => sum + (value.kind === kind ? value.count : 0), 0);
   /** @type {[number, string][]} */
   const amounts = [
-    [containers.length - 1, "container"],
+    [containers.length - (runs.length > 1 ? runs.length + 1 : 1), "container"],
     [count("states"), "state"],
     [count("links"), "link"],
     [count("events"), "event"],
@@ -27,28 +36,6 @@ function introduce({ name, containers, values, start, end, notices }) {
   const parts = amounts.filter(([amount]) => amount > 0).map((amount) => plural(...amount));
   byId("counts").textContent = [formatDuration(end - start), ...parts].join(" · ");
   byId("notices").replaceChildren(...notices.map((notice) => element("p", "", notice)));
-}
-
-/** @param {Scene} scene */
-function listFindings(scene) {
-  const { findings, criticalPath, values, containers } = scene.trace;
-  // Sentences have names in backquotes, which can be told from the names' own only if those have none.
-  const isMarked = ![...values, ...containers].some(({ name }) => name.includes("`"));
-  for (const { text, place } of findings) {
-    const parts = isMarked ? text.split(/`(.*?)`/) : [text];
-    const words = parts.map((part, index) => (index % 2 ? element("strong", "", part) : part));
-    const entry = element(place ? "button" : "p", "finding", ...words);
-    if (place) entry.addEventListener("click", () => scene.goTo(place));
-    byId("findings").append(element("li", "", entry));
-  }
-  byId("findings-section").hidden = findings.length === 0;
-  const button = byId("path");
-  button.hidden = criticalPath.length === 0;
-  button.addEventListener("click", () => {
-    scene.showsCriticalPath = !scene.showsCriticalPath;
-    button.ariaPressed = String(scene.showsCriticalPath);
-    scene.changed();
-  });
 }
 
 /** Follows the system's theme, and the button. */
@@ -74,16 +61,21 @@ async function main() {
   introduce(trace);
   const scene = new Scene(trace);
   theme.addEventListener("change", () => scene.applyTheme());
-  const search = new Search(scene);
-  listFindings(scene);
-  buildLegend(scene, search);
-  new Matrix(scene, search);
   const timeline = new Timeline(scene);
-  // Thin rows of states still show a pattern, but those of a platform show nothing.
-  scene.view.fitsRows = trace.states.tracks.length > 0 || scene.view.fittedScale >= 0.8;
-  followWheel(timeline);
-  followPointer(timeline);
-  followKeys(timeline);
+  // Thin rows of states still show a pattern, and so do those of hosts in use. Other rows show nothing.
+  const hasUses = trace.variables.tracks.some((track) => track.capacity.length > 0);
+  const least = trace.states.tracks.length > 0 ? 0 : hasUses ? 0.02 : 0.8;
+  scene.view.fitsRows = scene.view.fittedScale >= least;
+  followKeys(scene, new Pointer(timeline));
+  followSplitter();
+  new Search(scene);
+  buildFooter(timeline);
+  listFindings(scene);
+  buildLegend(scene);
+  new Matrix(scene);
+  buildTabs(scene);
+  buildPinned(timeline);
+  followAddress(scene);
   timeline.paint();
 }
 

@@ -1,0 +1,163 @@
+//! What the timeline draws, and how neighbours are merged when there are too many.
+
+use std::fmt::Write;
+
+use instr_trace::model::{Catalog, ContainerId, Data, FieldValue, SiteId, ValueId, WaitKind};
+use serde::Serialize;
+
+/// Something with a place in time.
+pub trait Mark: Sized {
+    fn start(&self) -> f64;
+
+    /// It may be merged with others if this lies in the same stretch of time as its start.
+    fn reach(&self) -> f64 {
+        self.start()
+    }
+
+    /// Replaces neighbours, which are in time order, with fewer that look the same from afar.
+    fn merge(run: &mut Vec<Self>);
+}
+
+/// Extra data as the script reads it: names and values in turn, each ended by a NUL.
+#[derive(Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Extra(Box<str>);
+
+impl Extra {
+    pub fn with(self, data: Option<Data<'_>>, catalog: &Catalog) -> Self {
+        let Some(data) = data else { return self };
+        let mut text = String::from(self.0);
+        for (field, value) in catalog.layouts[data.layout].fields.iter().zip(data.values) {
+            if *value != FieldValue::None {
+                for part in [&field.name, &value.to_string()] {
+                    _ = write!(text, "{}\0", part.replace('\0', "\u{fffd}"));
+                }
+            }
+        }
+        Self(text.into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// What only some kinds of span have.
+#[derive(Clone, Copy, Default)]
+pub enum Detail {
+    #[default]
+    None,
+    /// Where in the program a state comes from.
+    Site(SiteId),
+    /// What a wait is for.
+    Cause(WaitKind, ContainerId),
+}
+
+/// A state, a wait, a link or an event.
+pub struct Span {
+    pub start: f64,
+    pub end: f64,
+    pub value: ValueId,
+    pub extra: Extra,
+    pub detail: Detail,
+    /// How many it stands for. In the trace itself, a run of failed polls is one state.
+    pub count: u64,
+    pub is_merged: bool,
+}
+
+impl Span {
+    pub fn new(start: f64, end: f64, value: ValueId) -> Self {
+        let (extra, detail) = Default::default();
+        Self { start, end, value, extra, detail, count: 1, is_merged: false }
+    }
+
+    /// Keeps the first of each value, and lets `absorb` add each later one to it.
+    fn merge_by_value(run: &mut Vec<Self>, absorb: impl Fn(&mut Self, &Self)) {
+        run.sort_by_key(|span| span.value);
+        run.dedup_by(|later, first| {
+            let is_alike = later.value == first.value;
+            if is_alike {
+                absorb(first, later);
+                first.count += later.count;
+                (first.extra, first.detail) = Default::default();
+                first.is_merged = true;
+            }
+            is_alike
+        });
+        run.sort_by(|a, b| a.start.total_cmp(&b.start));
+    }
+}
+
+/// Links and events are merged into the first of their value.
+impl Mark for Span {
+    fn start(&self) -> f64 {
+        self.start
+    }
+
+    fn merge(run: &mut Vec<Self>) {
+        Self::merge_by_value(run, |_, _| {});
+    }
+}
+
+/// A span that takes up its lane: a state or a wait.
+pub struct State(pub Span);
+
+impl Mark for State {
+    fn start(&self) -> f64 {
+        self.0.start
+    }
+
+    fn reach(&self) -> f64 {
+        self.0.end
+    }
+
+    /// Each value keeps its total time, so the colours blend as before.
+    fn merge(run: &mut Vec<Self>) {
+        let (before, start, end) = (run.len(), run[0].0.start, run[run.len() - 1].0.end);
+        let mut spans: Vec<Span> = run.drain(..).map(|state| state.0).collect();
+        Span::merge_by_value(&mut spans, |first, later| first.end += later.end - later.start);
+        if spans.len() < before {
+            let busy: f64 = spans.iter().map(|span| span.end - span.start).sum();
+            let gap = (end - start - busy).max(0.0) / spans.len() as f64;
+            let mut next = start;
+            for span in &mut spans {
+                (span.start, span.end) = (next, (next + (span.end - span.start)).min(end));
+                span.is_merged = true;
+                next = (span.end + gap).min(end);
+            }
+        }
+        run.extend(spans.into_iter().map(Self));
+    }
+}
+
+/// What a variable is from `start` on.
+pub struct Level {
+    pub start: f64,
+    pub level: f64,
+    /// How many it stands for.
+    pub count: u64,
+}
+
+impl Mark for Level {
+    fn start(&self) -> f64 {
+        self.start
+    }
+
+    /// The least and the greatest stay, and the last, which may hold for long.
+    fn merge(run: &mut Vec<Self>) {
+        let numbers = || (0..run.len()).filter(|&index| run[index].level.is_finite());
+        let by_level = |a: &usize, b: &usize| run[*a].level.total_cmp(&run[*b].level);
+        let kept = [numbers().min_by(by_level), numbers().max_by(by_level), Some(run.len() - 1)];
+        let (mut index, mut dropped, mut start) = (0, 0, Some(run[0].start));
+        run.retain_mut(|point| {
+            let is_kept = kept.contains(&Some(index));
+            index += 1;
+            if !is_kept {
+                dropped += point.count;
+                return false;
+            }
+            point.start = start.take().unwrap_or(point.start);
+            point.count += std::mem::take(&mut dropped);
+            true
+        });
+    }
+}

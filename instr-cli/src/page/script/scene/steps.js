@@ -1,0 +1,155 @@
+// The steps that lead from an answer to its place, and from a wait to its cause.
+
+/** @import { Mark, Place } from "../data/marks.js" */
+/** @import { Finding, Trace } from "../data/trace.js" */
+/** @import { Scene } from "./scene.js" */
+/** @import { Selection } from "./selection.js" */
+import { findRootCause } from "../data/causes.js";
+import { exactDuration, explainWait } from "../data/describe.js";
+import { best, marksIn, overlapOf, placeOf, valueOf } from "../data/marks.js";
+import { valueNamed } from "../data/trace.js";
+import { causeOf, kindOf, stateAt } from "../data/waits.js";
+import { plural } from "../format.js";
+import { interpretPlace, selectionOfMark, selectionOfPlace, selectionOfRow } from "./selection.js";
+
+/**
+ * Says what a selection shows.
+ * @param {Trace} trace
+ * @param {Selection} selection
+ */
+function explain(trace, { container, start, end, mark, caption }) {
+  const { label, run } = trace.containers[container];
+  const length = exactDuration(trace, end - start);
+  const stuck = trace.runs[run].stuck.find(
+    ({ place }) =>
+      place.container === trace.containers[container].actor &&
+      Math.abs(place.start - start) * trace.ticksPerSecond < 1.5,
+  );
+  if (stuck) {
+    const peers = stuck.waitsFor.slice(0, 4).map((peer) => trace.containers[peer].label);
+    const whom = peers.length > 0 ? `, waiting for ${peers.join(", ")}` : "";
+    const more = stuck.waitsFor.length > peers.length ? " and others" : "";
+    return `${label} is stuck in ${stuck.state} for ${length}${whom}${more}.`;
+  }
+  if (caption) return caption;
+  const around = mark ?? stateAt(trace, container, (start + end) / 2);
+  if (!around) return `${label} spends ${length} here, outside all states.`;
+  const { name, kind } = trace.values[valueOf(around)];
+  if (!mark && overlapOf(around, start, end) < 0.99 * (end - start))
+    return `${length} of ${label}.`;
+  if (kind === "variables") return `${name} of ${label} is at its peak for ${length}.`;
+  return kind === "states" ? `${label} spends ${length} in ${name}.` : `${name} on ${label}.`;
+}
+
+/**
+ * Goes to a place of the summary, and explains it.
+ * @param {Scene} scene
+ * @param {Place} place
+ * @param {string[]} names The values that it is about.
+ */
+export function goToPlace(scene, place, names) {
+  const { trace } = scene;
+  const own = trace.containers[place.container];
+  const isMeant = (/** @type {number} */ value) => names.includes(trace.values[value].name);
+  const selection = interpretPlace(trace, place, isMeant);
+  scene.setShown([...trace.values.keys()].filter(isMeant), true);
+  if (!selection.mark && place.start <= own.start && place.end >= own.end) {
+    return scene.goTo(selectionOfRow(trace, place.container));
+  }
+  scene.goTo({ ...selection, caption: explain(trace, selection) });
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Finding & {place: Place}} finding
+ */
+export function goToFinding(scene, { kind, text, place, state }) {
+  const { trace, run } = scene;
+  const names = trace.values.map(({ name }) => name).filter((it) => text.includes(`\`${it}\``));
+  if (kind !== "critical_path") return goToPlace(scene, place, names);
+  const call = state && longestOnPath(scene, valueNamed(trace, state));
+  const longest = run.states.find((it) => it.state === state?.state && it.type === state.type);
+  goToPlace(scene, call ? placeOf(call) : (longest?.place ?? place), names);
+  scene.showsCriticalPath = true;
+  scene.changed();
+}
+
+/**
+ * The call of a value that has most time on the critical path.
+ * @param {Scene} scene
+ * @param {number} value
+ */
+function longestOnPath({ trace, run }, value) {
+  const candidates = run.criticalPath.flatMap(({ container, start, end }) => {
+    const rows = trace.containers.slice(container, trace.containers[container].last);
+    const own = rows.filter((it, index) => index === 0 || it.actor === container);
+    const tracks = own.flatMap((it) => it.tracks.states);
+    /** @type {(mark: Mark) => number} */
+    const onPath = (mark) =>
+      valueOf(mark) === value && !mark.track.table.merged[mark.index]
+        ? overlapOf(mark, start, end)
+        : NaN;
+    const mark = value < 0 ? null : best(marksIn(tracks, start, end), onPath);
+    return mark ? [{ mark, seconds: onPath(mark) }] : [];
+  });
+  return best(candidates, ({ seconds }) => seconds)?.mark ?? null;
+}
+
+/**
+ * Goes to what ends a wait: the call that its cause is in at that time.
+ * @param {Scene} scene
+ * @param {Mark} wait
+ */
+export function goToCause(scene, wait) {
+  const { trace, view } = scene;
+  const { container, start, end } = placeOf(wait);
+  const cause = causeOf(wait);
+  // A thread wakes another as it leaves a state, or just after that.
+  const isThread = kindOf(trace, wait)[0] === "thread";
+  const during = isThread
+    ? marksIn(
+        scene.rows.all[cause].stateLanes.map((it) => it.track),
+        start,
+        end,
+      )
+    : [];
+  const before = best(during, (mark) =>
+    trace.values[valueOf(mark)].role === "plain" ? placeOf(mark).end : NaN,
+  );
+  const mark = stateAt(trace, cause, end) ?? before;
+  const selection = mark
+    ? selectionOfMark(trace, mark)
+    : selectionOfPlace(trace, { container: cause, start, end });
+  const [waiter, late] = [container, cause].map((it) => trace.containers[it].label);
+  const length = exactDuration(trace, end - start);
+  const own = selection.caption && selection.wait ? ` ${explainWait(trace, selection.wait)}` : "";
+  const caption = `Here ${late} ends ${waiter}'s wait of ${length}.${own}`;
+  scene.goTo({ ...selection, caption, waiter: container });
+  // The wait stays in view.
+  view.show(start - (end - start) / 2, end + (end - start));
+  scene.changed();
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Mark} wait
+ */
+export function goToRootCause(scene, wait) {
+  const { trace } = scene;
+  const { place, state, seconds, chain } = findRootCause(trace, wait);
+  const selection = interpretPlace(trace, place, (value) => trace.values[value].name === state);
+  const label = (/** @type {number} */ container) => trace.containers[container].label;
+  const last = chain[chain.length - 1];
+  const where = state === null ? "outside all states" : `in ${state}`;
+  const length = exactDuration(trace, seconds);
+  const how = ["thread", "task"].includes(kindOf(trace, last)[0])
+    ? `${length} ${where} while ${label(last.track.container)} waits`
+    : `${length} longer ${where} than ${label(last.track.container)}`;
+  const passed =
+    chain.length > 1
+      ? ` The delay reaches ${label(wait.track.container)} through ${plural(chain.length, "wait")}.`
+      : "";
+  const caption = `Root cause: ${label(place.container)} spends ${how}.${passed}`;
+  const shown = state === null ? selectionOfPlace(trace, place) : selection;
+  scene.goTo({ ...shown, wait: null, caption, waiter: last.track.container });
+}
