@@ -26,6 +26,13 @@ pub fn stdout() -> impl Write {
     BufWriter::new(Watched(AutoStream::auto(io::stdout())))
 }
 
+/// Standard output for a file's contents. Only a terminal is spared their escape sequences.
+pub fn stdout_for_data() -> impl Write {
+    let stdout = io::stdout();
+    let is_terminal = io::IsTerminal::is_terminal(&stdout);
+    Watched(if is_terminal { AutoStream::never(stdout) } else { AutoStream::always_ansi(stdout) })
+}
+
 /// Whether a write to [`stdout`] has failed because nobody reads it any more.
 pub fn pipe_is_closed() -> bool {
     PIPE_IS_CLOSED.load(Ordering::Relaxed)

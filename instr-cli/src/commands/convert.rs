@@ -9,8 +9,8 @@ use clap::ArgGroup;
 use super::shared::arguments::{JournalOptions, TRACE_HELP, Times, has_extension};
 use super::shared::misuse::{Misuse, format_of, refuse_to_replace};
 use super::shared::reading::warn_of;
-use crate::convert::{Conversion, Selection};
-use crate::input::{self, Journal, ReadOptions, Source};
+use crate::convert::{Conversion, Format, Selection};
+use crate::input::{self, Journal, ReadOptions, Source, is_standard_stream};
 use crate::terminal;
 use crate::units::parse;
 
@@ -20,17 +20,18 @@ Examples:
   instr convert broken.trace.gz repaired.trace
   instr convert run.trace part.trace --from 1.5 --to 1.7 --container 'rank-?'
   instr convert run.trace states.csv --min-duration 10us
+  instr convert run.trace - | grep MPI_Send
   instr convert run.trace run.folded
   instr convert run.trace.4711-0.journal run.ti";
 
-/// Write a trace, or a part of it, as Paje, Perfetto, CSV or folded stacks
+/// Write a trace, or a part of it, as Paje, Perfetto, Chrome's JSON, CSV or folded stacks
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, group = ArgGroup::new("destination").required(true))]
 #[command(override_usage = "instr convert [OPTIONS] <TRACE> <OUTPUT>")]
 pub struct Arguments {
     #[arg(help = TRACE_HELP)]
     trace: PathBuf,
-    /// Its extension picks the format: .trace or .paje, .pftrace, .csv, .folded, or from a journal .ti. A further .gz compresses it
+    /// Its extension picks the format: .trace or .paje, .pftrace, .json, .csv, .folded, or from a journal .ti. A further .gz compresses it. `-` prints CSV
     #[arg(group = "destination")]
     output: Option<PathBuf>,
     /// The same as OUTPUT
@@ -62,9 +63,7 @@ impl Arguments {
         let settings = &self.options.settings;
         match &mut source {
             Source::Journal(journal) => journal.set_options(settings)?,
-            Source::Text(_) => {
-                ensure!(settings.is_empty(), "--cfg needs a journal, and {name} is none")
-            }
+            _ => ensure!(settings.is_empty(), "--cfg needs a journal, and {name} is none"),
         }
         Ok(source)
     }
@@ -93,11 +92,15 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         return write_directly(journal, "ti", output);
     }
 
-    let format = format_of(output)?;
+    let prints = is_standard_stream(output);
+    let format = if prints { Format::Csv } else { format_of(output)? };
     match (arguments.open()?, format.name_in_core().filter(|_| is_whole)) {
         (Source::Journal(journal), Some(format)) => write_directly(journal, format, output),
         (source, _) => {
-            let mut conversion = Conversion::new(output, format, format.file_kind(), selection)?;
+            let mut conversion = match prints {
+                true => Conversion::printing_csv(selection),
+                false => Conversion::new(output, format, format.file_kind(), selection)?,
+            };
             let reading = source.read(options, conversion.sink()).context(name)?;
             warn_of(&reading.repairs, trace);
             conversion.write(&reading)?.into_iter().for_each(terminal::warn);

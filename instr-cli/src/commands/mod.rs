@@ -20,7 +20,7 @@ use crate::terminal::{self, Plain};
 use shared::misuse::Misuse;
 
 const MORE_HELP: &str = "\
-A trace is a Paje file from any writer or a kept journal, plain or gzipped, or a folder of journals.
+A trace is a Paje or Chrome file from any writer, a Perfetto file of instr's or a kept journal, plain or gzipped, or a folder of journals.
 `-` is standard input. `predict` takes a TI trace. `instr help COMMAND` has examples.
 
 Exit status:

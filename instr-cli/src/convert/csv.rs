@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 use std::io::{self, BufRead};
 
-use instr_trace::formats::{FileKind, Staged};
+use instr_trace::formats::FileKind;
 use instr_trace::model::{Catalog, ContainerId, FieldValue, LayoutId, TypeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -38,7 +38,11 @@ pub(super) const FILE_KIND: FileKind = FileKind::new("a trace as CSV", |bytes| {
     titles.starts_with(&COLUMNS.join(","))
 });
 
-pub(super) fn write(gathered: Gathered, catalog: &Catalog, file: &mut Staged) -> io::Result<()> {
+pub(super) fn write(
+    gathered: Gathered,
+    catalog: &Catalog,
+    file: &mut dyn io::Write,
+) -> io::Result<()> {
     let Gathered { pieces, lifetimes, layouts, decimals, .. } = gathered;
     let (titles, columns) = columns(layouts, catalog);
     let mut table = Table {
@@ -89,7 +93,7 @@ fn columns(
 }
 
 struct Table<'a> {
-    out: csv::Writer<&'a mut Staged>,
+    out: csv::Writer<&'a mut dyn io::Write>,
     cells: Vec<String>,
     columns: Columns,
     names: Paths,

@@ -3,6 +3,7 @@
 //! `gather` turns events into whole `piece`s and keeps those of the `selection`. `sorted` puts them
 //! in time order, and `timeline`, `csv` or `folded` writes them.
 
+mod chrome;
 mod csv;
 mod extra;
 mod folded;
@@ -24,12 +25,14 @@ use instr_trace::order::Sink;
 pub use selection::Selection;
 
 use crate::input::Reading;
+use crate::terminal;
 use gather::{Gather, Gathered};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Paje,
     Perfetto,
+    Chrome,
     Csv,
     Folded,
 }
@@ -43,6 +46,7 @@ impl Format {
         Some(match output.extension()?.to_ascii_lowercase().to_str()? {
             "trace" | "paje" => Self::Paje,
             "pftrace" => Self::Perfetto,
+            "json" => Self::Chrome,
             "csv" => Self::Csv,
             "folded" => Self::Folded,
             _ => return None,
@@ -54,7 +58,7 @@ impl Format {
         match self {
             Self::Paje => Some("paje"),
             Self::Perfetto => Some("perfetto"),
-            Self::Csv | Self::Folded => None,
+            _ => None,
         }
     }
 
@@ -62,6 +66,7 @@ impl Format {
     pub fn file_kind(self) -> FileKind {
         let of_library = |name| Registered::find(name).ok().and_then(Registered::kind);
         match self {
+            Self::Chrome => chrome::FILE_KIND,
             Self::Csv => csv::FILE_KIND,
             Self::Folded => folded::FILE_KIND,
             _ => self.name_in_core().and_then(of_library).expect("the format is built in"),
@@ -71,7 +76,8 @@ impl Format {
 
 /// Takes a trace's events, and then writes them.
 pub struct Conversion {
-    output: Target,
+    /// `None` is standard output.
+    output: Option<Target>,
     format: Format,
     gather: Gather,
 }
@@ -87,7 +93,12 @@ impl Conversion {
         let output = Target::claim(output, kind)
             .with_context(|| format!("cannot write {}", output.display()))?;
         let gather = Gather::new(format, selection);
-        Ok(Self { output, format, gather })
+        Ok(Self { output: Some(output), format, gather })
+    }
+
+    /// A conversion to CSV on standard output.
+    pub fn printing_csv(selection: Selection) -> Self {
+        Self { output: None, format: Format::Csv, gather: Gather::new(Format::Csv, selection) }
     }
 
     pub fn sink(&mut self) -> &mut impl Sink {
@@ -105,6 +116,11 @@ impl Conversion {
         if gathered.is_all_left_out {
             warnings.push("the selection leaves only containers".to_owned());
         }
+        let Some(output) = output else {
+            csv::write(gathered, catalog, &mut terminal::stdout_for_data())
+                .context("cannot write to standard output")?;
+            return Ok(warnings);
+        };
         let play = |gathered: Gathered, output| timeline::write(gathered, reading, output);
         let notes = |report: Report| report.notes().iter().map(ToString::to_string).collect();
         let written = match format {
@@ -113,6 +129,11 @@ impl Conversion {
             Format::Perfetto => {
                 TraceWriter::perfetto(output, catalog).and_then(|output| play(gathered, output))
             }
+            Format::Chrome => write_whole(output, |file| {
+                warnings.extend(chrome::write(gathered, reading, file)?);
+                Ok(())
+            })
+            .map(notes),
             Format::Csv => {
                 write_whole(output, |file| csv::write(gathered, catalog, file)).map(notes)
             }

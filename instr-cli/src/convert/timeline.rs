@@ -1,4 +1,4 @@
-//! Plays the pieces as events to one of instr-trace's formats: Paje or Perfetto.
+//! Plays the pieces as events to the writer of a timeline: Paje, Perfetto or Chrome's JSON.
 
 use std::cmp::Reverse;
 use std::io;
@@ -15,12 +15,26 @@ use super::lifetimes::Turn;
 use super::piece::{Edge, Piece, Shape};
 use crate::input::{MAX_TIME, Reading};
 
-/// Returns warnings about what had to change.
+/// Writes one of instr-trace's formats, and returns warnings about what had to change.
 pub(super) fn write(
+    gathered: Gathered,
+    reading: &Reading,
+    mut output: TraceWriter<'_>,
+) -> io::Result<Vec<String>> {
+    let shifted = play(gathered, reading, &mut |time, event| output.event(time, event))?;
+    let report = output.finish()?;
+    let changes = report.problems().iter().chain(report.notes()).map(ToString::to_string);
+    Ok(shifted.into_iter().chain(changes).collect())
+}
+
+type Output<'a> = &'a mut dyn FnMut(Time, &Event<'_>) -> io::Result<()>;
+
+/// Returns a warning if the times had to be shifted.
+pub(super) fn play(
     Gathered { pieces, lifetimes, .. }: Gathered,
     Reading { catalog, omissions, stuck, measured, end, .. }: &Reading,
-    output: TraceWriter<'_>,
-) -> io::Result<Vec<String>> {
+    output: Output<'_>,
+) -> io::Result<Option<String>> {
     let shift = (-lifetimes.start()).max(0.0);
     let mut player = Player { output, catalog, shift };
     for (value, &role) in catalog.roles.iter() {
@@ -47,14 +61,11 @@ pub(super) fn write(
         .chain(stuck)
         .chain(measured.iter().copied().map(Note::Measured))
         .try_for_each(|it| player.note(&it))?;
-    let report = player.output.finish()?;
-    let shifted = (shift > 0.0).then(|| format!("times are negative, so {shift} is added to all"));
-    let changes = report.problems().iter().chain(report.notes()).map(ToString::to_string);
-    Ok(shifted.into_iter().chain(changes).collect())
+    Ok((shift > 0.0).then(|| format!("times are negative, so {shift} is added to all")))
 }
 
 struct Player<'a> {
-    output: TraceWriter<'a>,
+    output: Output<'a>,
     catalog: &'a Catalog,
     /// What keeps times from being negative.
     shift: f64,
@@ -65,8 +76,12 @@ impl Player<'_> {
         Time::from_seconds((seconds + self.shift).min(MAX_TIME)).unwrap_or_default()
     }
 
+    fn event(&mut self, time: Time, event: &Event<'_>) -> io::Result<()> {
+        (self.output)(time, event)
+    }
+
     fn note(&mut self, note: &Note) -> io::Result<()> {
-        self.output.event(Time::ZERO, &Event::Note(note))
+        self.event(Time::ZERO, &Event::Note(note))
     }
 
     fn turn(&mut self, (time, turn): (f64, Turn)) -> io::Result<()> {
@@ -74,7 +89,7 @@ impl Player<'_> {
             Turn::Create(container) => Event::Create(container),
             Turn::Destroy(Reverse(container)) => Event::Destroy(container),
         };
-        self.output.event(self.time(time), &event)
+        self.event(self.time(time), &event)
     }
 
     fn piece(&mut self, edge: Edge, piece: Piece<'_>) -> io::Result<()> {
@@ -89,7 +104,6 @@ impl Player<'_> {
         let (data, now) = (extra.data(), times[edge as usize]);
         match shape {
             Shape::State { value, .. } if edge == Edge::Start => self
-                .output
                 .event(now, &Event::Push { container, value, set: false, operation: None, data }),
             Shape::State { value, calls, wait, site, .. } => {
                 let dependency = wait.map(|wait| {
@@ -99,14 +113,12 @@ impl Player<'_> {
                 let call = CallEnd { value, entered: times[0], calls, dependency };
                 let call = (calls != 1 || wait.is_some()).then_some(&call);
                 let state_type = self.catalog.values[value].owner;
-                self.output.event(now, &Event::Pop { container, state_type, site, data, call })
+                self.event(now, &Event::Pop { container, state_type, site, data, call })
             }
-            Shape::Instant { value } => {
-                self.output.event(now, &Event::Instant { container, value, data })
-            }
+            Shape::Instant { value } => self.event(now, &Event::Instant { container, value, data }),
             Shape::Variable { variable, value, starts_from_zero } => {
                 let mut change = |change, value| {
-                    self.output.event(
+                    self.event(
                         now,
                         &Event::Variable { container, variable, change, amount: value, value },
                     )
@@ -131,7 +143,7 @@ impl Player<'_> {
                 let records =
                     LinkRecords { owner, key: Some(key), data: [data; 2], positions: [0; 2] };
                 let end = if edge == Edge::Start { Event::LinkStart } else { Event::LinkEnd };
-                self.output.event(now, &end(&arrow, Some(&records)))
+                self.event(now, &end(&arrow, Some(&records)))
             }
         }
     }

@@ -1,6 +1,8 @@
 //! What the names in a Paje file mean, with one small table for each writer that is known.
 
-use instr_trace::model::{Catalog, Operation, Role, TypeKind, ValueId, WaitRole, built_in};
+use instr_trace::model::{
+    Catalog, Operation, Role, TypeKind, ValueId, WaitRole, WorldRank, built_in,
+};
 
 /// A program that writes Paje files, other than SimGrid and those that follow it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +60,13 @@ impl Writer {
             Self::EzTrace => "EZTrace",
         }
     }
+}
+
+/// The rank that a container with a name such as `rank-7` stands for.
+pub fn rank_named(name: &str) -> Option<WorldRank> {
+    /// Ranks index tables, so higher numbers are not taken for ranks.
+    const MAX_RANK: u32 = 1 << 24;
+    name.strip_prefix("rank-")?.parse().ok().filter(|&rank| rank < MAX_RANK).map(WorldRank)
 }
 
 /// What follows `MPI_` in `PMPI_Send`, `mpi_send` or `STV_MPI_SEND`, in small letters.

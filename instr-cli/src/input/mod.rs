@@ -1,7 +1,7 @@
 //! Reads a trace in one pass, repairs it, and hands its events to a [`Sink`].
 //!
-//! `source` opens the file and tells what it is. `paje` or `journal` turns it into calls on
-//! `tracks`. All guessing is here too: `dialect` knows other writers' names, and `infer` finds the
+//! `source` opens the file and tells what it is. The reader of its format turns it into calls
+//! on `tracks`. All guessing is here too: `dialect` knows other writers' names, and `infer` finds the
 //! waits that their files don't state.
 //!
 //! A sink gets the events in the order of the file, which need not be that of time.
@@ -15,6 +15,8 @@
 //! - A variable's last few values are held back, to be sorted, until its container is destroyed.
 //! - Notes are no events. They are in the [`Reading`], and roles in the catalog.
 
+mod builder;
+pub mod chrome;
 mod dialect;
 mod gzip;
 mod infer;
@@ -23,8 +25,10 @@ mod keys;
 mod owned;
 mod paje;
 mod paths;
+mod perfetto;
 mod refusal;
 mod repair;
+mod sorted;
 mod source;
 mod text;
 mod timeline;
@@ -140,6 +144,8 @@ impl Source<'_> {
     fn fill(self, tracks: Tracks<'_, '_>) -> Result<Reading, Refusal> {
         match self {
             Source::Text(text) => paje::read(text, tracks),
+            Source::Chrome(text) => chrome::read(text, tracks),
+            Source::Perfetto(bytes) => perfetto::read(bytes, tracks),
             Source::Journal(journal) => journal::read(journal, tracks),
         }
     }

@@ -30,6 +30,11 @@ pub enum Refusal {
     NoRecords,
     #[error("none of the trace's records can be read; the first fault is on {0}")]
     NoReadableRecords(String),
+    #[error("it is JSON, but no trace in Chrome's format: it has no array `traceEvents`")]
+    NoTraceEvents,
+    /// With the first fault, if there is one.
+    #[error("the trace has no event to show{}", .0.as_ref().map(|it| format!("; {it}")).unwrap_or_default())]
+    NoEvents(Option<String>),
     #[error("the window misses the trace, which runs from {start} to {end}")]
     WindowMisses { start: f64, end: f64 },
     #[error("{}{limit}", LinePrefix(*line))]

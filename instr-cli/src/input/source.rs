@@ -4,9 +4,11 @@ use std::fs::File;
 use std::io::{self, BufReader, Cursor, IsTerminal, Read};
 use std::path::Path;
 
+use instr_trace::formats::perfetto::reader::is_own_file;
 use instr_trace::recovery::JournalFile;
 
 use super::Refusal;
+use super::chrome::is_json;
 use super::gzip::{self, Gunzip};
 use super::journal::{self, Journal};
 use crate::terminal;
@@ -27,6 +29,8 @@ const OTHER_FORMATS: [(&[u8], &str); 7] = [
 /// An input that is open, and not yet read.
 pub enum Source<'a> {
     Text(Box<dyn Read + 'a>),
+    Chrome(Box<dyn Read + 'a>),
+    Perfetto(Box<dyn Read + 'a>),
     Journal(Journal),
 }
 
@@ -81,10 +85,13 @@ impl<'a> Source<'a> {
         if JournalFile::recognizes(&head) {
             return Journal::in_stream(Cursor::new(head).chain(rest)).map(Self::Journal);
         }
-        match other_format(&head) {
-            Some(what) => Err(Refusal::NotPaje(what.into())),
-            None => Ok(Self::Text(Box::new(Cursor::new(head).chain(rest)))),
-        }
+        let format = match other_format(&head) {
+            _ if is_own_file(&head) => Self::Perfetto,
+            _ if is_json(&head) => Self::Chrome,
+            Some(what) => return Err(Refusal::NotPaje(what.into())),
+            None => Self::Text,
+        };
+        Ok(format(Box::new(Cursor::new(head).chain(rest))))
     }
 }
 
@@ -111,7 +118,7 @@ fn other_format(head: &[u8]) -> Option<&'static str> {
     {
         // Each packet of a Perfetto trace starts with this byte.
         Some(if head[0] == b'\n' {
-            "it looks like a Perfetto trace; open it in Perfetto, or give the trace it was made from"
+            "it looks like a Perfetto trace of another writer, which `traceconv json` converts"
         } else {
             "it is binary data"
         })

@@ -25,6 +25,6 @@ pub fn kind_of_prediction(format: Format) -> FileKind {
             prefix: PERFETTO_PACKET,
         },
         // These have no place for a marker that their readers would skip.
-        Format::Csv | Format::Folded => FileKind::new("known to be a prediction", |_| false),
+        _ => FileKind::new("known to be a prediction", |_| false),
     }
 }

@@ -100,7 +100,7 @@ fn a_failed_conversion_loses_nothing() {
         ("$INSTR convert t.trace t.trace", "is an input"),
         ("ln -s t.trace link.trace; $INSTR convert t.trace link.trace --to 0", "is an input"),
         ("$INSTR convert - ./t.trace < t.trace", "is an input"),
-        ("$INSTR convert t.trace t.json", "tells no format"),
+        ("$INSTR convert t.trace t.pdf", "tells no format"),
     ];
     for (line, cause) in misuses {
         assert_misuse(&shell(&scratch, line), cause);

@@ -31,7 +31,7 @@ fn what_is_not_paje_is_refused_with_the_cause() {
         ),
         ("run.ti_files/rank-0.txt\n".into(), "`instr predict`"),
         (converted("t.csv"), "line 1 is `kind,container,"),
-        (converted("t.pftrace"), "Perfetto"),
+        (b"\n\x04\x40\x01\x50\x01".into(), "a Perfetto trace of another writer"),
         (utf16, "UTF-16"),
         (good.replace('\n', "\r").into(), "lone CR"),
         (b"\x7fELF\x02\x01\x01\0\0".into(), "binary"),

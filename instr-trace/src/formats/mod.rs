@@ -4,8 +4,9 @@
 pub mod conversion;
 mod graphviz;
 mod memory;
+pub mod model_fields;
 pub mod paje;
-mod perfetto;
+pub mod perfetto;
 pub mod plugin;
 pub(crate) mod staged;
 mod ti;

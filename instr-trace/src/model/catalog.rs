@@ -102,7 +102,7 @@ pub struct SiteDef {
 
 impl SiteDef {
     /// What comes before the name of a real MPI function.
-    pub(crate) const REAL_MPI: &str = "instr_mpi::";
+    pub const REAL_MPI: &str = "instr_mpi::";
 
     /// Whether it is a function of a real MPI library, rather than an annotated one.
     pub fn is_real_mpi(&self) -> bool {

@@ -1,17 +1,15 @@
 //! The records that create and destroy containers, and how others refer to them.
 
-use instr_trace::model::{ContainerDef, ContainerId, TypeId, TypeKind, WorldRank};
+use instr_trace::model::{ContainerDef, ContainerId, TypeId, TypeKind};
 
 use super::definitions::new_type;
 use super::fields::Fields;
 use super::header::Field;
 use super::lines::Token;
 use super::records::Records;
+use crate::input::dialect::rank_named;
 use crate::input::text::Quoted;
 use crate::input::{Refusal, RepairKind};
-
-/// Higher numbers in names such as `rank-7` are not taken for ranks, which index tables.
-const MAX_RANK: u32 = 1 << 24;
 
 impl Records<'_, '_> {
     #[inline(always)]
@@ -39,8 +37,7 @@ impl Records<'_, '_> {
         }
         self.check_place(kind, self.known.homes[kind].parent, parent);
         let text = name.text();
-        let rank = text.strip_prefix("rank-").and_then(|rank| rank.parse().ok());
-        let rank = rank.filter(|&rank| rank < MAX_RANK).map(WorldRank);
+        let rank = rank_named(&text);
         let definition = ContainerDef { kind, parent, name: text, rank };
         if let Some(earlier) = self.known.containers.get((), alias) {
             self.tracks.log.add(

@@ -30,7 +30,8 @@ const ABSENT: &str = "NA";
 const ROLE_FIELDS: &[&str] =
     &["INSTR_Operation", "INSTR_Inferred", "INSTR_StateType", "INSTR_State"];
 const OMISSION_FIELDS: &[&str] = &["INSTR_Omission", "INSTR_Sentence"];
-pub(super) const SITE_FIELDS: &[&str] = &[SITE_FIELD, "INSTR_Line", "INSTR_File", "INSTR_Function"];
+pub(in crate::formats) const SITE_FIELDS: &[&str] =
+    &[SITE_FIELD, "INSTR_Line", "INSTR_File", "INSTR_Function"];
 const MEASURED_FIELDS: &[&str] = &["INSTR_Measured"];
 const STUCK_FIELDS: &[&str] = &[
     "INSTR_Stuck",
@@ -43,7 +44,7 @@ const STUCK_FIELDS: &[&str] = &[
     "INSTR_Mismatch",
 ];
 
-pub(super) fn wait_word(kind: WaitKind) -> &'static str {
+pub(in crate::formats) fn wait_word(kind: WaitKind) -> &'static str {
     WAIT_WORDS[kind as usize]
 }
 
@@ -65,7 +66,7 @@ fn parse_time(text: &str) -> Option<Time> {
 }
 
 /// The names and values of a note's fields. `None` for a role that readers infer from the names.
-pub(super) fn fields_of(
+pub(in crate::formats) fn fields_of(
     note: &Note,
     catalog: &Catalog,
     alias: impl Fn(ContainerId) -> String,
@@ -109,7 +110,7 @@ pub(super) fn fields_of(
 }
 
 /// The values of the [`SITE_FIELDS`].
-pub(super) fn site_texts(id: SiteId, site: &SiteDef) -> Option<Vec<String>> {
+pub(in crate::formats) fn site_texts(id: SiteId, site: &SiteDef) -> Option<Vec<String>> {
     let Caller::Function(function) = &site.caller else { return None };
     let file = if site.file.is_empty() { ABSENT } else { &site.file };
     Some(vec![id.0.to_string(), site.line.to_string(), file.into(), function.clone()])

@@ -1,7 +1,12 @@
-//! The part of Perfetto's protobuf schema that is written. Names and numbers are Perfetto's.
+//! The part of Perfetto's protobuf schema that is written. Names and numbers are Perfetto's, but for
+//! the fields `model`, which are instr's own and which Perfetto skips.
 
 use prost::{Enumeration, Message, Oneof};
 
+use crate::formats::model_fields::Fields;
+
+/// The key of the field `Trace.packet`.
+pub const PACKET_KEY: u8 = 0x0a;
 /// The first packet of a sequence has this flag, or all that use interned text are dropped.
 pub const INCREMENTAL_STATE_CLEARED: u32 = 1;
 pub const NEEDS_INCREMENTAL_STATE: u32 = 2;
@@ -29,6 +34,8 @@ pub struct TracePacket {
     pub sequence_flags: u32,
     #[prost(message, optional, tag = "60")]
     pub track_descriptor: Option<TrackDescriptor>,
+    #[prost(message, repeated, tag = "9950")]
+    pub model: Vec<ModelField>,
 }
 
 #[derive(Message)]
@@ -47,6 +54,8 @@ pub struct TrackDescriptor {
     pub sibling_order_rank: i32,
     #[prost(uint32, tag = "15")]
     pub sibling_merge_behavior: u32,
+    #[prost(message, repeated, tag = "9950")]
+    pub model: Vec<ModelField>,
 }
 
 #[derive(Message)]
@@ -72,6 +81,22 @@ pub struct TrackEvent {
     pub flow_id: Option<u64>,
     #[prost(fixed64, optional, tag = "48")]
     pub terminating_flow_id: Option<u64>,
+    #[prost(message, repeated, tag = "9950")]
+    pub model: Vec<ModelField>,
+}
+
+#[derive(Message)]
+pub struct ModelField {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(string, tag = "2")]
+    pub text: String,
+}
+
+impl ModelField {
+    pub fn list(fields: Fields) -> Vec<Self> {
+        fields.into_iter().map(|(name, text)| Self { name: name.into(), text }).collect()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Enumeration)]

@@ -1,4 +1,4 @@
-//! The Perfetto writer: containers are tracks, states are slices, variables are counters, and
+//! Perfetto's format: containers are tracks, states are slices, variables are counters, and
 //! arrows are flows.
 
 #[cfg(feature = "perfetto")]
@@ -8,6 +8,8 @@ mod limits;
 #[cfg(feature = "perfetto")]
 mod messages;
 #[cfg(feature = "perfetto")]
+pub mod reader;
+#[cfg(feature = "perfetto")]
 mod sequence;
 #[cfg(feature = "perfetto")]
 mod tracks;
@@ -16,6 +18,9 @@ mod writer;
 
 use super::{FileKind, FormatEntry};
 use crate::options::FormatName;
+
+/// How the name of the slice that stands for an omission starts. Its kind follows.
+pub const OMISSION_PREFIX: &str = "INSTR_OMISSION ";
 
 #[cfg(feature = "perfetto")]
 inventory::submit! {
@@ -35,13 +40,14 @@ fn is_perfetto(bytes: &mut dyn std::io::BufRead) -> bool {
 
     use prost::Message;
 
-    /// The key of the field `Trace.packet`.
-    const PACKET: u8 = 0x0a;
+    use messages::PACKET_KEY;
+
     let mut head = Vec::new();
     _ = bytes.take(1 << 20).read_to_end(&mut head);
-    let Some(mut rest) = head.strip_prefix(&[PACKET]) else { return false };
+    let Some(mut rest) = head.strip_prefix(&[PACKET_KEY]) else { return false };
     let first = messages::TracePacket::decode_length_delimited(&mut rest);
-    first.is_ok_and(|it| it.trusted_packet_sequence_id != 0) && matches!(rest, [] | [PACKET, ..])
+    first.is_ok_and(|it| it.trusted_packet_sequence_id != 0)
+        && matches!(rest, [] | [PACKET_KEY, ..])
 }
 
 #[cfg(not(feature = "perfetto"))]

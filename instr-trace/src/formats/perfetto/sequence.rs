@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::messages::{
     AnnotationValue, DebugAnnotation, EventType, INCREMENTAL_STATE_CLEARED, InternedData,
-    InternedText, NEEDS_INCREMENTAL_STATE, Trace, TracePacket, TrackDescriptor, TrackEvent,
+    InternedText, ModelField, NEEDS_INCREMENTAL_STATE, Trace, TracePacket, TrackDescriptor,
+    TrackEvent,
 };
 use crate::model::{Catalog, FieldValue, Id, IdVec, Time, TypeId, ValueId};
 
@@ -69,6 +70,11 @@ impl Sequence {
         let track_descriptor = Some(TrackDescriptor { uuid, parent_uuid, ..track });
         self.append(TracePacket { track_descriptor, ..TracePacket::default() });
         Track(uuid)
+    }
+
+    /// Writes a packet that has only fields of the model.
+    pub fn statement(&mut self, model: Vec<ModelField>) {
+        self.append(TracePacket { model, ..TracePacket::default() });
     }
 
     pub fn event(&mut self, time: Timestamp, event: TrackEvent) {

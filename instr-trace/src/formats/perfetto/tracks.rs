@@ -6,10 +6,17 @@
 use rustc_hash::FxHashMap;
 
 use super::messages::{
-    CounterDescriptor, EXPLICIT_CHILD_ORDER, NEVER_MERGE_SIBLINGS, TrackDescriptor,
+    CounterDescriptor, EXPLICIT_CHILD_ORDER, ModelField, NEVER_MERGE_SIBLINGS, TrackDescriptor,
 };
 use super::sequence::{Sequence, Track, without_nul};
 use crate::model::{Catalog, ContainerId, IdVec, TypeId, TypeKind};
+
+pub(super) const ROOT_NAME: &str = "trace";
+
+// The sibling order of a container's own rows. Its children come after them, from 0 on.
+const STATE_ROW: i32 = -3;
+pub(super) const EVENT_ROW: i32 = -2;
+const VARIABLE_ROW: i32 = -1;
 
 pub(super) struct Tracks {
     containers: IdVec<ContainerId, Option<Track>>,
@@ -25,7 +32,7 @@ pub(super) struct Tracks {
 impl Tracks {
     pub fn new(sequence: &mut Sequence, catalog: &Catalog) -> Self {
         // Perfetto only keeps the order of tracks that have a parent.
-        let root = sequence.describe(None, descriptor("trace", 0));
+        let root = sequence.describe(None, descriptor(ROOT_NAME, 0));
         Self {
             containers: IdVec::from_iter([Some(root)]),
             path_order: catalog.path_order(),
@@ -37,6 +44,17 @@ impl Tracks {
 
     /// The track of a container that has been created.
     pub fn of(&mut self, id: ContainerId, sequence: &mut Sequence, catalog: &Catalog) -> Track {
+        self.create(id, Vec::new(), sequence, catalog)
+    }
+
+    /// Describes a container's track with these fields of the model, unless it has one.
+    pub fn create(
+        &mut self,
+        id: ContainerId,
+        model: Vec<ModelField>,
+        sequence: &mut Sequence,
+        catalog: &Catalog,
+    ) -> Track {
         if let Some(track) = *self.containers.grow_to(id) {
             return track;
         }
@@ -47,7 +65,8 @@ impl Tracks {
         });
         let track = descriptor(&container.name, place.try_into().unwrap_or(i32::MAX));
         let parent = self.of(container.parent, sequence, catalog);
-        *self.containers[id].insert(sequence.describe(Some(parent), track))
+        *self.containers[id]
+            .insert(sequence.describe(Some(parent), TrackDescriptor { model, ..track }))
     }
 
     /// The track for a container's states, events or variable of one type.
@@ -63,11 +82,10 @@ impl Tracks {
             return own;
         }
         *self.rows.entry((container, kind)).or_insert_with(|| {
-            // A container's own rows come before its children, whose ranks are positive.
             let (rank, counter) = match definition.kind {
-                TypeKind::State => (-3, None),
-                TypeKind::Variable => (-1, Some(CounterDescriptor {})),
-                _ => (-2, None),
+                TypeKind::State => (STATE_ROW, None),
+                TypeKind::Variable => (VARIABLE_ROW, Some(CounterDescriptor {})),
+                _ => (EVENT_ROW, None),
             };
             let track = TrackDescriptor { counter, ..descriptor(&definition.name, rank) };
             sequence.describe(Some(own), track)

@@ -2,11 +2,13 @@
 
 use std::io::{self, Write};
 
+use super::OMISSION_PREFIX;
 use super::arrows::{Arrows, Side};
 use super::limits::{Limits, Nesting};
-use super::messages::{EventType, TrackEvent};
+use super::messages::{EventType, ModelField, TrackEvent};
 use super::sequence::{Sequence, Timestamp};
 use super::tracks::Tracks;
+use crate::formats::model_fields::{EventFields, ModelFields};
 use crate::formats::{Format, Staged, Target};
 use crate::model::{
     Arrow, Catalog, ContainerId, Data, Event, FieldValue, LinkRecords, Note, OperationFields,
@@ -23,6 +25,7 @@ pub(super) struct Writer {
     sequence: Sequence,
     tracks: Tracks,
     arrows: Arrows,
+    model_fields: ModelFields,
     sizes: bool,
     locations: bool,
     now: Timestamp,
@@ -39,6 +42,7 @@ impl Writer {
             tracks: Tracks::new(&mut sequence, catalog),
             sequence,
             arrows: Arrows::default(),
+            model_fields: ModelFields::default(),
             sizes: options.display_sizes,
             locations: options.call_location,
             now: Timestamp::default(),
@@ -79,6 +83,7 @@ impl Writer {
         arrow: &Arrow,
         side: Side,
         records: Option<&LinkRecords<'_>>,
+        model: Vec<ModelField>,
         catalog: &Catalog,
     ) {
         let data = records.and_then(|records| records.data[usize::from(matches!(side, Side::End))]);
@@ -87,7 +92,7 @@ impl Writer {
             Side::End => (arrow.to, "From", arrow.from),
         };
         let track = self.tracks.of(own, &mut self.sequence, catalog);
-        let mut event = self.sequence.begin(track, arrow.value, catalog);
+        let mut event = TrackEvent { model, ..self.sequence.begin(track, arrow.value, catalog) };
         self.sequence.annotate(&mut event, role, FieldValue::Text(&catalog.containers[peer].name));
         self.add_data(&mut event, data, catalog);
         let mut fields = data.iter().flat_map(|data| &catalog.layouts[data.layout].fields);
@@ -103,7 +108,13 @@ impl Writer {
         }
     }
 
-    fn write(&mut self, event: &Event<'_>, catalog: &Catalog) {
+    fn write(&mut self, time: Time, event: &Event<'_>, catalog: &Catalog) {
+        let EventFields { statement, attached } = self.model_fields.of(time, event, catalog);
+        // An omission is a slice, which users see.
+        if !statement.is_empty() && !matches!(event, Event::Note(Note::Omission(_))) {
+            self.sequence.statement(ModelField::list(statement));
+        }
+        let model = ModelField::list(attached);
         let (tracks, sequence) = (&mut self.tracks, &mut self.sequence);
         match *event {
             Event::Push { container, value, operation, data, .. } => {
@@ -126,7 +137,7 @@ impl Writer {
                 if !self.nesting.leave(track) {
                     return;
                 }
-                let mut end = TrackEvent::new(EventType::SliceEnd, track);
+                let mut end = TrackEvent { model, ..TrackEvent::new(EventType::SliceEnd, track) };
                 self.add_data(&mut end, data, catalog);
                 if self.locations && site != SiteId::UNKNOWN {
                     let site = &catalog.sites[site];
@@ -147,13 +158,15 @@ impl Writer {
                 sequence
                     .event(self.now, TrackEvent { double_counter_value: Some(value), ..sample });
             }
-            Event::LinkStart(arrow, records) => self.link(arrow, Side::Start, records, catalog),
-            Event::LinkEnd(arrow, records) => self.link(arrow, Side::End, records, catalog),
-            Event::Create(container) => _ = tracks.of(container, sequence, catalog),
+            Event::LinkStart(arrow, records) => {
+                self.link(arrow, Side::Start, records, model, catalog)
+            }
+            Event::LinkEnd(arrow, records) => self.link(arrow, Side::End, records, model, catalog),
+            Event::Create(container) => _ = tracks.create(container, model, sequence, catalog),
             Event::Note(Note::Omission(omission)) => {
                 let track = tracks.of(ContainerId::ROOT, sequence, catalog);
                 let mut begin = TrackEvent::new(EventType::SliceBegin, track);
-                begin.name = Some(format!("INSTR_OMISSION {}", omission.kind.name()));
+                begin.name = Some(format!("{OMISSION_PREFIX}{}", omission.kind.name()));
                 sequence.annotate(&mut begin, "Sentence", FieldValue::Text(&omission.sentence));
                 sequence.instant(self.now, begin);
             }
@@ -173,7 +186,7 @@ impl Sink for Writer {
         if event.is_timed() && !matches!(event, Event::Destroy(_)) {
             self.advance(time);
         }
-        self.write(event, catalog);
+        self.write(time, event, catalog);
         if self.sequence.bytes.len() >= BUFFER_BYTES { self.flush() } else { Ok(()) }
     }
 }

@@ -82,7 +82,7 @@ impl Journal {
     }
 
     /// Starts a journal for copies of records, which may take all of the disk.
-    pub(crate) fn start_temporary(store: Store, ticks: TickSource) -> io::Result<Self> {
+    pub fn start_temporary(store: Store, ticks: TickSource) -> io::Result<Self> {
         Self::new(store, ticks, ticks.reading()).with_catalog()
     }
 
