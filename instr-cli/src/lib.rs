@@ -2,15 +2,18 @@
 //! tests and fuzzing, and any release may change it.
 //!
 //! ```text
-//! input -+-> convert, predict ------------+
-//!        +-> analysis -> comparison, page +-> commands
-//! record ---------------------------------+
+//! input -+-> convert, predict -------------+
+//!        +-> analysis -> comparison, page -+-> commands
+//!              ^                           |
+//! replay ------+-> calibrate --------------+
+//! record ----------------------------------+
 //! ```
 //!
 //! `terminal` and `units` serve them all, and know none of them.
 #![doc(hidden)]
 
 mod analysis;
+mod calibrate;
 mod commands;
 mod comparison;
 mod convert;
@@ -18,13 +21,14 @@ mod input;
 mod page;
 mod predict;
 mod record;
+mod replay;
 mod terminal;
 mod units;
 
 /// What `main`, the tests and the fuzz targets use.
 pub mod __private {
     pub use crate::analysis::{
-        Analysis, FindingKind, NoteKind, STRETCHES_KEPT, Summary, TrafficKind, WaitName,
+        Analysis, FindingKind, NoteKind, STRETCHES_KEPT, Summary, TrafficKind, WaitName, Wanted,
     };
     pub use crate::commands::{command_line, run};
     pub use crate::convert::{Conversion, Format, Selection};
@@ -32,4 +36,5 @@ pub mod __private {
         ReadOptions, Reading, Refusal, RepairKind, Source, Window, inspect, read_from,
     };
     pub use crate::page::{Document, Page, write as write_page};
+    pub use crate::replay::Scenario;
 }

@@ -5,7 +5,8 @@
 //! events -> intake -+-> states in time order -+-> profile ----------------+-> tables -> findings
 //!                   |                         +-> statistics -------------+
 //!                   |                         +-> activity -> delays -----+
-//!                   +-> waits -> critical_path ---^
+//!                   +-> waits -> critical_path ---^                       |
+//!                   +-> links and waits -> what_if -> replays -------------+
 //! ```
 //!
 //! Where there are polls, `tasks` comes between the states and the passes over them. `summary` has the types of the result.
@@ -26,6 +27,7 @@ mod summary;
 mod tables;
 mod tasks;
 mod threads;
+mod what_if;
 
 use std::io;
 
@@ -33,6 +35,7 @@ use instr_trace::model::TypeId;
 use instr_trace::spill::{Tape, time_key};
 
 use crate::input::Reading;
+use crate::replay::Program;
 use activity::Activity;
 use critical_path::PathFollower;
 pub use intake::Analysis;
@@ -40,10 +43,52 @@ use intake::{Actors, Record, States, Step};
 use profile::Profile;
 pub use summary::*;
 use tables::Tables;
+use what_if::{Points, Request, Source};
+
+/// What the replays of a program must be able to do.
+pub struct Wanted<'a> {
+    /// The names of the states that a scenario's factors apply to.
+    pub faster: &'a [&'a str],
+    /// Whether threads take locks in whatever order they come, and not in that of the run.
+    pub reorders_locks: bool,
+    pub keeps_timeline: bool,
+}
 
 impl Analysis {
     /// Makes the summary, once the trace has been read.
-    pub fn finish(mut self, reading: &Reading) -> io::Result<Summary> {
+    pub fn finish(self, reading: &Reading) -> io::Result<Summary> {
+        Ok(self.summarise(reading, what_if::answer)?.0)
+    }
+
+    /// One for [`program`](Self::program). With `keeps_all_posts`, a replay can have messages of any
+    /// size wait for their receives.
+    pub fn for_replay(keeps_all_posts: bool) -> Self {
+        Self { points: Points::new(keeps_all_posts), ..Self::default() }
+    }
+
+    /// Makes the program for a replay, and the summary without what comes from replays.
+    pub fn program(self, reading: &Reading, wanted: &Wanted<'_>) -> io::Result<(Summary, Program)> {
+        self.summarise(reading, |summary, source, points| {
+            let defs = || source.states.defs.iter();
+            let named = |name: &&str| {
+                defs().filter(|it| &*it.1.state.name == *name).map(|it| it.0).collect()
+            };
+            let request = Request {
+                faster: wanted.faster.iter().map(named).collect(),
+                contention: &summary.contention,
+                reorders_locks: wanted.reorders_locks,
+                keeps_timeline: wanted.keeps_timeline,
+            };
+            what_if::program(source, points, &request)
+        })
+    }
+
+    /// `replay` is the last step before the findings.
+    fn summarise<T>(
+        mut self,
+        reading: &Reading,
+        replay: impl FnOnce(&mut Summary, &Source<'_>, Points) -> io::Result<T>,
+    ) -> io::Result<(Summary, T)> {
         let &Reading { ref catalog, start, end, .. } = reading;
         self.states.take_roles(catalog);
         let actors = &Actors::new(reading, &self.lives);
@@ -114,6 +159,9 @@ impl Analysis {
             contention: tables.contention(),
             delays: tables.delays(),
             critical_path: tables.critical_path(),
+            efficiency: None,
+            speedups: Vec::new(),
+            latency_tolerance: None,
             slowest,
             links: self.links.rows(),
             utilisation,
@@ -125,11 +173,13 @@ impl Analysis {
             followed.add_to(&mut summary, states, actors);
             followed.mark_idle_executors(&mut summary, &activity.usage);
         }
-        let task_waits = followed.map(|it| it.waits(states, actors)).unwrap_or_default();
+        let task_waits = followed.as_ref().map(|it| it.waits(states, actors)).unwrap_or_default();
+        let source = Source { states, actors, records: hosted, start };
+        let replayed = replay(&mut summary, &source, self.points)?;
         findings::withdraw_savings(&mut summary);
         summary.findings = findings::of(&summary, &task_waits, catalog.containers.len() - 1);
         task_waits.add_to(&mut summary);
-        Ok(summary)
+        Ok((summary, replayed))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The subcommands: their arguments, and what they print.
 
+mod calibrate;
 mod check;
 mod completions;
 mod convert;
@@ -21,7 +22,7 @@ use shared::misuse::Misuse;
 
 const MORE_HELP: &str = "\
 A trace is a Paje or Chrome file from any writer, a Perfetto file of instr's or a kept journal, plain or gzipped, or a folder of journals.
-`-` is standard input. `predict` takes a TI trace. `instr help COMMAND` has examples.
+`-` is standard input. `predict` takes a TI trace too. `instr help COMMAND` has examples.
 
 Exit status:
   0  Done, or the reader of the output has left
@@ -42,6 +43,7 @@ enum Command {
     Summary(summary::Arguments),
     View(view::Arguments),
     Predict(predict::Arguments),
+    Calibrate(calibrate::Arguments),
     Diff(diff::Arguments),
     Record(record::Arguments),
     Check(check::Arguments),
@@ -68,6 +70,7 @@ pub fn run() -> ExitCode {
         Command::View(arguments) => view::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),
         Command::Predict(arguments) => predict::run(arguments),
+        Command::Calibrate(arguments) => calibrate::run(arguments),
         Command::Recover(arguments) => recover::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
     };

@@ -50,6 +50,27 @@ pub fn files_of(trace: &Path) -> anyhow::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+/// Whether a file is named like a TI trace, or starts like one.
+pub fn is_ti_trace(path: &Path) -> bool {
+    let name = path.as_os_str().as_encoded_bytes();
+    let mut is_ti = name.ends_with(b".ti") || name.ends_with(b".ti.gz");
+    let look = |line: &str| {
+        if line.starts_with('#') && !line.contains("_files/") {
+            return Ok(ControlFlow::Continue(()));
+        }
+        let is_path =
+            (line.contains('/') || line.ends_with(".txt")) && !line.starts_with(['%', '{', '[']);
+        is_ti |= !line.contains(|letter: char| letter < '\t')
+            && (is_path
+                || is_action(line, is_path)
+                || find(Path::new(line), &folders_of(path)).is_some());
+        Ok(ControlFlow::Break(()))
+    };
+    // Whoever then reads the file says what is wrong with it.
+    _ = path.is_file().then(|| for_each_line(path, look));
+    is_ti
+}
+
 /// A path may begin with a number and a blank too.
 fn is_action(line: &str, is_path: bool) -> bool {
     Action::parse(line).is_some_and(|action| action.known.is_some() || !is_path)

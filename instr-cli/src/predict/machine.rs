@@ -11,9 +11,9 @@ use anyhow::{Context, ensure};
 use serde::{Serialize, Serializer};
 
 use super::lines::for_each_line;
-use super::quantity::{Bandwidth, Latency, Speed};
 use super::work_dir::WorkDir;
 use crate::input::excerpt;
+use crate::units::quantity::{Bandwidth, Latency, Speed};
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]

@@ -13,7 +13,6 @@ mod lines;
 mod log;
 mod machine;
 mod marker;
-mod quantity;
 mod setting;
 mod simgrid;
 mod survey;
@@ -21,9 +20,9 @@ mod timeline;
 mod trace;
 mod work_dir;
 
+pub use index::is_ti_trace;
 pub use log::Outcome;
 pub use machine::{Cluster, Machine};
 pub use marker::kind_of_prediction;
-pub use quantity::{Bandwidth, Latency, List, Speed};
 pub use setting::Setting;
 pub use simgrid::{Replay, Request};

@@ -1,6 +1,7 @@
 //! Quantities as people read them: three digits and a unit. `parse` reads those that they type.
 
 pub mod parse;
+pub mod quantity;
 
 use std::fmt::{self, Display, Formatter};
 

@@ -19,6 +19,7 @@ mod profile;
 mod program;
 mod replications;
 mod utilisation;
+mod what_if;
 mod window;
 mod writers;
 

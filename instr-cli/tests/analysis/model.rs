@@ -11,6 +11,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use crate::program::*;
+use crate::what_if::replayed;
 use crate::{instr, json, stretches, summary_of, waits};
 
 const RANKS: usize = 4;
@@ -372,6 +373,9 @@ fn waits_delays_and_the_path_are_those_of_the_model() {
         let summary = summary_of(&text);
         model.check(&summary)?;
         model.check(&summary_of(&reorder(&text, |_, rank| std::cmp::Reverse(rank.to_owned()))))?;
+        for text in [&text, &without_model(&text)] {
+            prop_assert!((replayed(text, 1.0) - summary.seconds).abs() < 1e-9);
+        }
         let caused: f64 = summary.delays.iter().map(|row| row.seconds).sum();
         let waited: f64 = summary.waits.iter().map(|row| row.seconds).sum();
         prop_assert!((caused - waited).abs() < 1e-6, "{caused} is not {waited}");

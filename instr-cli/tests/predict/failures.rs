@@ -51,12 +51,12 @@ fn a_file_that_is_no_ti_trace_is_refused() {
         ("0\0 \0i\0", "not UTF-8 text"),
         ("0 init\nhello\n", "line 2: expected a rank and an action"),
     ] {
-        desk.write("other", text);
-        desk.assert_fails(&["other"], &["other", part]);
+        desk.write("other.ti", text);
+        desk.assert_fails(&["other.ti"], &["other.ti", part]);
     }
     desk.assert_fails(&["absent.ti"], &["cannot read absent.ti"]);
-    desk.assert_fails(&["."], &["not a regular file"]);
-    desk.assert_fails(&["-"], &["standard input is not a regular file"]);
+    desk.assert_fails(&[".", "--cfg=a:b"], &["not a regular file"]);
+    desk.assert_fails(&["-", "--cfg=a:b"], &["standard input is not a regular file"]);
 }
 
 #[test]
@@ -116,7 +116,7 @@ fn a_bad_machine_is_an_error() {
         ("-o app.txt", "is an input"),
         ("-o run.pdf", "tells no format"),
         ("-o absent/run.trace", "cannot write absent/run.trace"),
-        ("--speed 1Gf,2Gf -o run.trace", "one machine"),
+        ("--speed 1Gf,2Gf -o run.trace", "one predicted run"),
     ] {
         let arguments: Vec<_> = ["app.txt"].into_iter().chain(arguments.split(' ')).collect();
         desk.assert_fails(&arguments, &[part]);

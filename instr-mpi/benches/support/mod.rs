@@ -1,4 +1,4 @@
-//! What the two benchmarks share.
+//! What the benchmarks share.
 
 #[allow(dead_code)]
 #[path = "../../tests/mpi/harness.rs"]
@@ -16,7 +16,6 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 }
 
 /// What `pingpong.c` has measured, in nanoseconds a message.
-#[allow(dead_code, reason = "only one benchmark traces it")]
 pub struct PingPong {
     pub direct: f64,
     pub traced: f64,

@@ -28,6 +28,7 @@ pub use wait::{Crossing, WaitRecord};
 
 use super::statistics::{Calls, Links, is_wake_up};
 use super::tasks::TaskIntake;
+use super::what_if::Points;
 use crate::input::Timeline;
 
 /// Takes a trace's events, and makes its [`Summary`](super::Summary).
@@ -41,10 +42,11 @@ pub struct Analysis {
     pub(super) communication: Collector,
     pub(super) sites: Sites,
     /// The types of the waits that have been met.
-    wait_types: Vec<TypeId>,
+    pub(super) wait_types: Vec<TypeId>,
     pub(super) calls: Calls,
     pub(super) links: Links,
     pub(super) tasks: TaskIntake,
+    pub(super) points: Points,
     pub(super) timeline: Timeline<Record>,
 }
 
@@ -55,6 +57,7 @@ impl Sink for Analysis {
         match *event {
             Event::Pop { container, state_type, .. } if self.tasks.is_poll_type(state_type) => {
                 self.lives.grow_to(container).last_run = time;
+                self.points.add_poll(time, container, None)?;
                 self.add_state(time, container, Step::PollEnd)
             }
             Event::Pop { container, state_type, data, call: None, .. } => {
@@ -90,12 +93,20 @@ impl Analysis {
                 if matches!(catalog.role(value), Role::Poll) =>
             {
                 let step = self.tasks.poll((container, catalog.values[value].owner), data, catalog);
+                if let Step::Poll { lane, .. } = step {
+                    self.points.add_poll(time, container, Some(lane))?;
+                }
                 return self.add_state(time, container, step);
             }
             Event::Pop { container, state_type, site, data, call: Some(call) }
                 if is_suspension(call.value) =>
             {
                 call.dependency.map_or(Ok(()), |wait| self.tasks.add_wakeup(container, wait))?;
+                self.points.add_wait(
+                    (container, StateId::default()),
+                    call,
+                    catalog.role(call.value),
+                )?;
                 let pop = Event::Pop { container, state_type, site, data, call: None };
                 return self.event(catalog, Time::from_finite(time), &pop);
             }
@@ -114,6 +125,7 @@ impl Analysis {
                     operation,
                     catalog,
                 );
+                self.points.add_call((time, container), catalog.role(value), operation)?;
                 let communicator = operation.and_then(|fields| fields.communicator);
                 let step = communicator.map_or(Step::Push(state), |it| Step::Join(state, it));
                 return self.add_state(time, container, step);
@@ -124,6 +136,7 @@ impl Analysis {
                 if let Some(call) = call {
                     let state = self.states.id(call.value, catalog);
                     self.communication.add_wait((container, state), call, false)?;
+                    self.points.add_wait((container, state), call, catalog.role(call.value))?;
                     self.lives.grow_to(container).last_run = time;
                     if let (Some(wait), Role::Wait(_)) = (call.dependency, catalog.role(call.value))
                         && wait.until > wait.since
@@ -147,15 +160,19 @@ impl Analysis {
                 // A window may end between the start of a wait and its call.
                 let life = self.lives.grow_to(container);
                 life.last_link = life.last_link.max(call.entered.seconds());
+                self.points.add_wait((container, state), call, catalog.role(call.value))?;
                 return self.communication.add_wait((container, state), call, is_inferred);
             }
-            Event::LinkEnd(arrow, _) if !matches!(catalog.role(arrow.value), Role::Structure) => {
+            Event::LinkEnd(arrow, records)
+                if !matches!(catalog.role(arrow.value), Role::Structure) =>
+            {
                 for (container, time) in [arrow.from, arrow.to].into_iter().zip(arrow.times) {
                     let life = self.lives.grow_to(container);
                     life.last_link = life.last_link.max(time.seconds());
                 }
                 self.links.add(arrow, catalog);
                 self.communication.add_message(arrow);
+                self.points.add_link(arrow, records, catalog)?;
             }
             Event::LinkEnd(arrow, _) if is_wake_up(arrow, catalog) => {
                 self.links.add(arrow, catalog)

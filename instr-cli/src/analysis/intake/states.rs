@@ -54,6 +54,10 @@ impl States {
         }
     }
 
+    pub fn find(&self, state: &State) -> Option<StateId> {
+        self.by_name.get(state).copied()
+    }
+
     /// A state that the analysis makes up.
     pub fn add_own(&mut self, name: &str, state_type: &str, kind: TypeId) -> StateId {
         let state = State { name: name.into(), state_type: state_type.into() };

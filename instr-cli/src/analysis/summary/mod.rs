@@ -7,6 +7,7 @@ mod names;
 mod omissions;
 mod statistics;
 mod tasks;
+mod what_if;
 
 use serde::Serialize;
 
@@ -16,6 +17,7 @@ pub use names::*;
 pub use omissions::*;
 pub use statistics::*;
 pub use tasks::*;
+pub use what_if::*;
 
 /// What [`Imbalance::among`] calls the ranks.
 pub const RANKS: &str = "ranks";
@@ -57,6 +59,12 @@ pub struct Summary {
     pub delays: Vec<Delay>,
     /// `None` unless calls exchange messages or take part in collectives.
     pub critical_path: Option<CriticalPath>,
+    /// `None` unless several ranks communicate.
+    pub efficiency: Option<Efficiency>,
+    /// The states on the critical path whose speed-up would shorten the run most, the best first.
+    pub speedups: Vec<Speedup>,
+    /// `None` unless latency would slow the run down.
+    pub latency_tolerance: Option<LatencyTolerance>,
     /// The slowest calls of each state, the slowest first.
     pub slowest: Vec<SlowCall>,
     /// The most frequent type first.

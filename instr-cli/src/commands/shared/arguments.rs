@@ -23,7 +23,7 @@ impl Top {
     }
 }
 
-#[derive(Clone, Copy, clap::Args)]
+#[derive(Clone, Copy, Default, PartialEq, clap::Args)]
 pub struct Times {
     /// Cut off what comes before this time, in seconds or as in `200ms`
     #[arg(long, value_name = "TIME", value_parser = parse::time, allow_hyphen_values = true)]

@@ -5,6 +5,7 @@ mod statistics;
 mod tasks;
 mod text;
 mod threads;
+mod what_if;
 
 use std::io::Write;
 use std::path::PathBuf;

@@ -43,6 +43,7 @@ pub(super) fn write(
     if let Some(path) = &summary.critical_path {
         critical_path(report, path, &labels)?;
     }
+    super::what_if::write(report, summary, &labels)?;
     traffic(report, summary)?;
     super::statistics::write(report, summary, &labels)?;
     resources(report, summary)?;

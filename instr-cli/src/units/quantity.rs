@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use crate::units::parse::{self, Unit};
+use super::parse::{self, Unit};
 
 /// In flop/s.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -18,6 +18,28 @@ pub struct Bandwidth(pub f64);
 /// In seconds.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Latency(pub f64);
+
+impl Speed {
+    /// What stands for the cores that a trace was recorded on.
+    pub const MEASURED: Self = Self(1e9);
+}
+
+/// `number` with the three digits that a measurement has.
+fn rounded(number: f64) -> f64 {
+    format!("{number:.2e}").parse().unwrap_or(number)
+}
+
+impl Bandwidth {
+    pub fn rounded(self) -> Self {
+        Self(rounded(self.0))
+    }
+}
+
+impl Latency {
+    pub fn rounded(self) -> Self {
+        Self(rounded(self.0))
+    }
+}
 
 /// The values of one flag, separated by commas.
 #[derive(Clone, Debug)]

@@ -1,0 +1,250 @@
+//! Writes each row's steps, going through the states and the points in time order.
+//!
+//! A row's time is either work, which a replay repeats, or a *stretch* in which it may be waiting: a
+//! call, a wait or idle time. A stretch that ends with a dependency takes what the replay finds. One
+//! that ends without is as long as it was.
+
+mod collectives;
+mod messages;
+mod rows;
+mod states;
+mod tasks;
+mod threads;
+
+use std::collections::BTreeMap;
+use std::io;
+
+use instr_trace::model::{ContainerId, IdVec, WorldRank};
+use instr_trace::spill::{Cursor, time_key};
+use rustc_hash::FxHashMap;
+
+use super::points::{Happening, Point};
+use super::survey::Survey;
+use super::{Points, Request, Source};
+use crate::analysis::intake::{Actors, Record, StateId, States, Step as StateStep};
+use crate::replay::{CallSamples, Flow, GateId, Program, StateSet, Step, StepLists};
+use collectives::Collectives;
+use messages::Pending;
+use rows::Row;
+use tasks::Tasks;
+use threads::{Team, Timer};
+
+pub(super) struct Builder<'a> {
+    states: &'a States,
+    actors: &'a Actors<'a>,
+    points: &'a Points,
+    survey: Survey,
+    /// The bits of the states that a scenario may make faster.
+    bits: IdVec<StateId, StateSet>,
+    keeps_timeline: bool,
+    ranks: FxHashMap<WorldRank, ContainerId>,
+
+    now: f64,
+    coming: Cursor<Point>,
+    next_point: Option<Point>,
+    timers: BTreeMap<(i64, GateId), (f64, Timer)>,
+    rows: IdVec<ContainerId, Row>,
+    /// For each actor, the points of this instant that no state has taken yet.
+    pending: IdVec<ContainerId, Option<Box<Pending>>>,
+    /// The actors that have such points.
+    touched: Vec<ContainerId>,
+    collectives: Collectives,
+    teams: FxHashMap<ContainerId, Team>,
+    tasks: Tasks,
+    gates: u64,
+
+    steps: StepLists,
+    samples: CallSamples,
+}
+
+impl<'a> Builder<'a> {
+    pub fn build(
+        source: &Source<'a>,
+        mut points: Points,
+        request: &Request<'_>,
+    ) -> io::Result<Program> {
+        let &Source { states, actors, records, start } = source;
+        let mut coming = points.sorted()?.forward();
+        let survey = Survey::of(source, &points, request)?;
+        let mut bits = states.defs.map(|_| StateSet::default());
+        for (bit, faster) in request.faster.iter().enumerate() {
+            faster.iter().for_each(|&state| bits[state].0 |= 1 << bit);
+        }
+        let mut builder = Builder {
+            states,
+            actors,
+            points: &points,
+            collectives: Collectives::new(&survey),
+            rows: actors.spans.ids().map(|id| Row::new(id, start, actors, &survey)).collect(),
+            survey,
+            bits,
+            keeps_timeline: request.keeps_timeline,
+            ranks: actors.active().filter_map(|it| Some((actors.rank(it)?, it))).collect(),
+            now: f64::NEG_INFINITY,
+            next_point: coming.next()?,
+            coming,
+            timers: BTreeMap::new(),
+            pending: actors.spans.map(|_| None),
+            touched: Vec::new(),
+            teams: FxHashMap::default(),
+            tasks: Tasks::default(),
+            gates: 0,
+            steps: StepLists::new(actors.spans.len()),
+            samples: CallSamples::default(),
+        };
+        records.for_each(|record| builder.take(record))?;
+        builder.advance_to(f64::INFINITY)?;
+        builder.finish(start)
+    }
+
+    fn finish(mut self, start: f64) -> io::Result<Program> {
+        let (mut flows, mut last_end) = (IdVec::default(), start);
+        for id in self.rows.ids() {
+            self.flush(id)?;
+            let (actor, row) = (self.actors.of(id), &self.rows[id]);
+            // A process doesn't wait for the threads that are still there when it ends.
+            let is_background = row.is_spawned && row.is_cut_off;
+            if !is_background && self.steps.has_any(id) {
+                last_end = last_end.max(row.counted);
+            }
+            flows.push(Flow { actor, rank: self.actors.rank(actor), is_background });
+        }
+        let (groups, mean_blocks) = self.collectives.finish();
+        Ok(Program {
+            flows,
+            steps: self.steps,
+            groups,
+            mean_blocks,
+            call_times: self.samples.finish(),
+            hosts: self.tasks.history,
+            keeps_timeline: self.keeps_timeline,
+            start,
+            end: self.actors.end,
+            tail: self.actors.end - last_end,
+        })
+    }
+
+    #[inline]
+    fn take(&mut self, Record { time, row, step }: Record) -> io::Result<()> {
+        if time > self.now {
+            self.advance_to(time)?;
+        }
+        match step {
+            StateStep::Push(state) => self.push(row, state, None),
+            StateStep::Join(state, communicator) => self.push(row, state, Some(communicator)),
+            StateStep::Pop(kind) => self.pop(row, kind),
+            _ => Ok(()),
+        }
+    }
+
+    /// Goes through the instants up to `time`, and begins that one.
+    fn advance_to(&mut self, time: f64) -> io::Result<()> {
+        while self.now < time {
+            self.end_instant()?;
+            let next_timer = self.timers.first_key_value().map(|(_, timer)| timer.0);
+            let next = [self.next_point.map(|point| point.time), next_timer];
+            self.now = next.into_iter().flatten().fold(time, f64::min).max(self.now);
+            while let Some(point) = self.next_point.filter(|point| point.time <= self.now) {
+                self.next_point = self.coming.next()?;
+                self.take_point(point)?;
+            }
+            while let Some(first) = self.timers.first_entry().filter(|it| it.get().0 <= self.now) {
+                let ((_, gate), (_, timer)) = first.remove_entry();
+                self.fire(gate, timer)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn take_point(&mut self, Point { row, what, .. }: Point) -> io::Result<()> {
+        match what {
+            Happening::Depart(end) => self.pending_of(row).departures.push_back((row, end)),
+            Happening::Post(end) => self.pending_of(row).posts.push_back((row, end)),
+            Happening::Arrive(end) => self.pending_of(row).arrivals.push_back((row, end)),
+            Happening::Fields { bytes, root } => {
+                self.pending_of(row).fields.push((row, bytes, root))
+            }
+            Happening::Wait(awaited) => self.begin_awaiting(row, awaited),
+            Happening::Poll(lane) => return self.begin_poll(row, lane),
+            Happening::PollEnd => self.end_poll(row),
+            Happening::Suspend { until, cause } => return self.suspend(row, until, cause),
+        }
+        Ok(())
+    }
+
+    /// The points of this instant on the row's actor, for adding one.
+    fn pending_of(&mut self, row: ContainerId) -> &mut Pending {
+        let actor = self.actors.of(row);
+        let pending = self.pending[actor].get_or_insert_default();
+        if !std::mem::replace(&mut pending.is_touched, true) {
+            self.touched.push(actor);
+        }
+        pending
+    }
+
+    /// Takes something out of those points.
+    #[inline]
+    fn take_pending<T>(
+        &mut self,
+        row: ContainerId,
+        take: impl FnOnce(&mut Pending) -> Option<T>,
+    ) -> Option<T> {
+        take(self.pending[self.actors.of(row)].as_mut().filter(|it| it.is_touched)?)
+    }
+
+    /// What no state has taken happens after all states of the instant, causes before effects.
+    fn end_instant(&mut self) -> io::Result<()> {
+        while let Some(actor) = self.touched.pop() {
+            while let Some((row, end)) = self.take_pending(actor, |it| it.posts.pop_front()) {
+                self.post(row, end)?;
+            }
+            while let Some((row, end)) = self.take_pending(actor, |it| it.arrivals.pop_front()) {
+                self.arrive_between_states(row, end)?;
+            }
+            self.give_out(actor, None)?;
+            while let Some((row, until)) = self.take_pending(actor, |it| it.leads.pop()) {
+                self.begin_lead(row, until);
+            }
+            self.take_pending(actor, |it| {
+                it.fields.clear();
+                it.is_touched = false;
+                None::<()>
+            });
+        }
+        Ok(())
+    }
+
+    /// Has an actor, or only one of its rows, do what others depend on at this instant.
+    fn give_out(&mut self, actor: ContainerId, only: Option<ContainerId>) -> io::Result<()> {
+        let fits = |row: ContainerId| only.is_none_or(|only| only == row);
+        while let Some(mark) = self.take_pending(actor, |it| it.marks.pop_if(|mark| fits(mark.row)))
+        {
+            self.mark(mark)?;
+        }
+        while let Some((row, end)) = self.take_pending(actor, |it| {
+            it.departures.front().filter(|first| fits(first.0))?;
+            it.departures.pop_front()
+        }) {
+            self.depart(row, end)?;
+        }
+        Ok(())
+    }
+
+    fn new_gate(&mut self) -> GateId {
+        self.gates += 1;
+        GateId(self.gates)
+    }
+
+    fn set_timer(&mut self, time: f64, timer: Timer) -> GateId {
+        let gate = self.new_gate();
+        self.timers.insert((time_key(time), gate), (time, timer));
+        gate
+    }
+
+    /// Writes a step, after the work that the row has done before it.
+    #[inline]
+    fn emit(&mut self, row: ContainerId, step: Step) -> io::Result<()> {
+        self.flush(row)?;
+        self.steps.push(row, step)
+    }
+}

@@ -1,0 +1,145 @@
+//! What the beginning and the end of a state mean for its row.
+
+use std::io;
+
+use instr_trace::model::{ContainerId, Role, TypeId, WaitRole};
+
+use super::Builder;
+use super::rows::Open;
+use crate::analysis::intake::StateId;
+use crate::replay::{StateSet, Step};
+
+impl Builder<'_> {
+    pub(super) fn push(
+        &mut self,
+        id: ContainerId,
+        state: StateId,
+        communicator: Option<u32>,
+    ) -> io::Result<()> {
+        let (def, now) = (&self.states.defs[state], self.now);
+        let mut open = Open { kind: def.kind, state, role: def.role, entered: now, gate: None };
+        if matches!(def.role, Role::Wait(WaitRole::Start)) {
+            // All that came before is part of the wait.
+            let row = &mut self.rows[id];
+            row.is_spawned = true;
+            if !std::mem::replace(&mut row.has_begun, true) {
+                row.open.push(open);
+                return Ok(());
+            }
+        }
+        self.begin_row(id)?;
+        let (row, is_call) = (&mut self.rows[id], def.role.communicates());
+        let is_awaited = |row: &super::Row| row.waits.iter().any(|it| it.ends(state, now));
+        let ends_lead = row.lead.is_some_and(|lead| lead < now || lead == now && is_awaited(row));
+        let is_within = match def.role {
+            _ if row.lead.is_some() => true,
+            Role::Wait(_) => row.is_idle_or_in_call(),
+            _ => !is_call && row.calls > 0,
+        };
+        if !is_within {
+            if !is_call && !matches!(def.role, Role::Wait(_)) {
+                self.begin_work(id, &mut open)?;
+            }
+            self.settle(id)?;
+            self.note_time(id, def.kind)?;
+        }
+        let row = &mut self.rows[id];
+        row.lead.take_if(|_| ends_lead);
+        row.open.push(open);
+        row.calls += u32::from(is_call);
+        row.states.0 |= self.bits[state].0;
+        if is_call && row.lead.is_none() {
+            self.begin_call(id, open, communicator)?;
+        }
+        self.pass_lock(id, state, Step::Acquire)
+    }
+
+    /// What a state needs before it can begin, if it is no call.
+    fn begin_work(&mut self, id: ContainerId, open: &mut Open) -> io::Result<()> {
+        self.take_arrivals_for_state(id)?;
+        self.enter_team_state(id, open)?;
+        self.before_state(id, open.state)
+    }
+
+    pub(super) fn pop(&mut self, id: ContainerId, kind: TypeId) -> io::Result<()> {
+        let Some(index) = self.rows[id].open.iter().rposition(|open| open.kind == kind) else {
+            return Ok(());
+        };
+        let (row, now) = (&mut self.rows[id], self.now);
+        let open = row.open[index];
+        row.is_cut_off = now == self.actors.end;
+        let is_call = open.role.communicates();
+        let is_within = match open.role {
+            Role::Wait(role) => !self.end_wait(id, open, role)?,
+            _ if row.lead.is_some() => true,
+            _ if is_call => {
+                self.end_call(id, open)?;
+                false
+            }
+            _ if row.calls > 0 => {
+                let is_outermost = index > 0 && row.open[index - 1].role.communicates();
+                let met = row.waits.iter().map(|it| it.awaited.until).fold(open.entered, f64::max);
+                if is_outermost && matches!(open.role, Role::Ordinary) {
+                    row.stretch.work += (now - met.max(row.counted)).max(0.0);
+                }
+                true
+            }
+            _ => {
+                self.end_work(id, open, index)?;
+                false
+            }
+        };
+        if !is_within {
+            self.settle(id)?;
+            self.note_time(id, kind)?;
+        }
+        self.pass_lock(id, open.state, Step::Release)?;
+        let row = &mut self.rows[id];
+        row.open.remove(index);
+        row.calls -= u32::from(is_call);
+        if self.bits[open.state] != StateSet::default() {
+            row.states.0 = row.open.iter().fold(0, |bits, open| bits | self.bits[open.state].0);
+        }
+        // What a state has made leaves before anything else happens at this instant.
+        if !is_within && !is_call && open.entered < now && matches!(open.role, Role::Ordinary) {
+            let actor = self.actors.of(id);
+            if self.take_pending(actor, |_| Some(())).is_some()
+                && !self.survey.callers.contains(&actor)
+            {
+                self.give_out(actor, Some(id))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn end_work(&mut self, id: ContainerId, open: Open, depth: usize) -> io::Result<()> {
+        if matches!(open.role, Role::Idle) {
+            self.take_arrivals_for_state(id)?;
+        }
+        // Another writer's state may turn out to have waited.
+        self.need_awaited(id, open)?;
+        self.leave_team_state(id, open)?;
+        self.after_state(id, depth)
+    }
+
+    /// Takes or releases the lock that a state runs under, unless one around it has that.
+    fn pass_lock(
+        &mut self,
+        id: ContainerId,
+        state: StateId,
+        step: fn(u8) -> Step,
+    ) -> io::Result<()> {
+        let locks = &self.survey.locks;
+        let Some(&lock) = locks.get(&state) else { return Ok(()) };
+        let under_it = self.rows[id].open.iter().filter(|it| locks.get(&it.state) == Some(&lock));
+        if under_it.count() == 1 { self.emit(id, step(lock)) } else { Ok(()) }
+    }
+
+    /// The states that the analysis has added have the root's type, and are in no timeline.
+    fn note_time(&mut self, id: ContainerId, kind: TypeId) -> io::Result<()> {
+        if self.keeps_timeline && kind != TypeId::ROOT {
+            self.emit(id, Step::Time(self.now))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,364 @@
+//! The dependencies that a trace states, and those of threads that didn't block in this run but
+//! would if they came earlier: at a barrier, and at the end of the threads that they have started.
+
+use std::io;
+
+use instr_trace::model::{Behavior, ContainerId, Role, WaitKind, WaitRole};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Builder;
+use super::rows::Open;
+use crate::analysis::intake::StateId;
+use crate::analysis::what_if::points::Awaited;
+use crate::replay::{Edge, GateId, Step, StretchKind};
+
+/// Among more points of one actor at one instant, the one that explains a wait isn't looked for.
+const MOST_SEARCHED: usize = 8;
+/// How many of the states that a thread runs beside its children are remembered.
+const MOST_STATES_BESIDE: usize = 64;
+
+/// A dependency that the trace gives a state of the row.
+#[derive(Clone, Copy)]
+pub(super) struct Wait {
+    pub awaited: Awaited,
+    since: f64,
+    gate: GateId,
+    /// Whether the cause arrives at that gate. Otherwise a message or a collective says the same.
+    is_marked: bool,
+}
+
+impl Wait {
+    pub fn ends(&self, state: StateId, entered: f64) -> bool {
+        (self.awaited.state, self.awaited.entered) == (state, entered)
+    }
+}
+
+pub(super) enum Timer {
+    /// The cause of the row's wait does what it needs.
+    Met(ContainerId),
+    /// A thread ends, which `parent` has started.
+    Ended { child: ContainerId, parent: ContainerId },
+    /// `cause` wakes the task on `lane`.
+    Woken { lane: ContainerId, cause: ContainerId },
+}
+
+/// A row's arrival at a gate that one other waits for.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    pub row: ContainerId,
+    pub gate: GateId,
+    /// Whether the other is waiting already.
+    pub is_awaited: bool,
+    /// The role of its wait.
+    pub role: Option<WaitRole>,
+}
+
+/// The threads that a row has started, and that the trace doesn't show it to join.
+#[derive(Default)]
+pub(super) struct Children {
+    /// The gates of those that have ended.
+    ended: Vec<GateId>,
+    /// How many states it was in when it started the last.
+    depth: usize,
+    /// The states that it has run since.
+    beside: SmallVec<[StateId; 4]>,
+}
+
+/// The threads of one rank.
+#[derive(Default)]
+pub(super) struct Team {
+    /// The barrier that none has left yet.
+    barrier: Option<GateId>,
+    /// The arrivals and the readers of its barriers, and of the regions that its rank's row is in.
+    gates: FxHashMap<GateId, (u32, u32)>,
+}
+
+fn wake_up(gate: GateId, arrivals: u32, kind: WaitKind) -> Step {
+    Step::Await(Edge::to_wake_up(gate, arrivals, kind))
+}
+
+impl Builder<'_> {
+    pub(super) fn begin_awaiting(&mut self, id: ContainerId, awaited: Awaited) {
+        let (role, since) = (self.states.defs[awaited.state].role, self.now);
+        let place = self.rows[id].innermost().map(|open| open.state);
+        let is_for_lock = |role| self.survey.lock_waits.contains(&(role, place));
+        let is_marked = !matches!(role, Role::Wait(role) if is_for_lock(role));
+        let gate = self.set_timer(awaited.until, Timer::Met(id));
+        self.rows[id].waits.push(Wait { awaited, since, gate, is_marked });
+        if since < awaited.entered {
+            self.pending_of(id).leads.push((id, awaited.entered));
+        }
+    }
+
+    /// Begins the stretch of a call that the row polls or is idle for until it is `entered`.
+    pub(super) fn begin_lead(&mut self, id: ContainerId, entered: f64) {
+        let row = &mut self.rows[id];
+        row.has_begun = true;
+        if row.calls == 0 {
+            self.count(id, self.now);
+        }
+        self.rows[id].lead = Some(entered);
+    }
+
+    pub(super) fn fire(&mut self, gate: GateId, timer: Timer) -> io::Result<()> {
+        match timer {
+            Timer::Met(id) => return self.meet(id, gate),
+            Timer::Ended { child, parent } => {
+                self.mark(Mark { row: child, gate, is_awaited: false, role: None })?;
+                self.rows[parent].children.get_or_insert_default().ended.push(gate);
+            }
+            Timer::Woken { lane, cause } => return self.wake_task(lane, cause, gate),
+        }
+        Ok(())
+    }
+
+    fn meet(&mut self, id: ContainerId, gate: GateId) -> io::Result<()> {
+        let Some(index) = self.rows[id].waits.iter().position(|wait| wait.gate == gate) else {
+            return Ok(());
+        };
+        let wait = self.rows[id].waits[index];
+        let cause = self.tasks.host_of(wait.awaited.cause);
+        if !wait.is_marked || cause == id || self.is_explained(id, wait.awaited) {
+            self.rows[id].waits[index].is_marked = false;
+            return Ok(());
+        }
+        let role = match self.states.defs[wait.awaited.state].role {
+            Role::Wait(role) => Some(role),
+            _ => None,
+        };
+        if role == Some(WaitRole::Start) && !self.points.joined.contains(&id) {
+            let end = self.actors.spans[id].end.max(self.now.next_up());
+            self.set_timer(end, Timer::Ended { child: id, parent: cause });
+        }
+        let place = self.rows[id].innermost().map(|open| open.state);
+        let is_at_barrier = |row| self.survey.barriers.contains(&(row, place));
+        if role == Some(WaitRole::Wait)
+            && is_at_barrier(id)
+            && is_at_barrier(cause)
+            && wait.since < self.now
+        {
+            // The waiter has been there since its stretch began.
+            let (arrival, time) = (self.new_gate(), self.rows[id].counted);
+            self.emit(id, Step::Arrive { gate: arrival, time, offset: 0.0, single: true })?;
+            self.reach(cause)?;
+            self.need(cause, wake_up(arrival, 1, WaitKind::Thread), StretchKind::Wait)?;
+            self.settle(cause)?;
+        }
+        let is_awaited = wait.since < self.now;
+        self.pending_of(cause).marks.push(Mark { row: cause, gate, is_awaited, role });
+        Ok(())
+    }
+
+    /// Whether a message or a collective that the row is in gives it this dependency too.
+    fn is_explained(&mut self, id: ContainerId, awaited: Awaited) -> bool {
+        let (waiter, actors) = (self.actors.of(id), self.actors);
+        let behavior = self.states.defs[awaited.state].role.operation().map(|it| it.behavior);
+        let has_link = |builder: &mut Self, is_send: bool| {
+            let found = builder.take_pending(awaited.cause, |pending| {
+                let ends = if is_send { &pending.departures } else { &pending.posts };
+                Some(
+                    ends.len() > MOST_SEARCHED
+                        || ends.iter().any(|it| actors.of(it.1.peer) == waiter),
+                )
+            });
+            found == Some(true)
+        };
+        match (awaited.kind, behavior) {
+            (WaitKind::Thread | WaitKind::Task, _) | (_, None) => false,
+            _ if self.rows[id].collective.is_some_and(|it| self.collectives.explains_wait(&it)) => {
+                true
+            }
+            (_, Some(Behavior::Probe { .. })) => false,
+            (WaitKind::LateSender, _) => self.rows[id].is_in_call() && has_link(self, true),
+            (WaitKind::LateReceiver, _) => has_link(self, false),
+            _ => false,
+        }
+    }
+
+    pub(super) fn mark(
+        &mut self,
+        Mark { row: id, gate, is_awaited, role }: Mark,
+    ) -> io::Result<()> {
+        if role == Some(WaitRole::Start) {
+            self.start_child(id)?;
+        }
+        let (mut time, mut offset) = (self.now, 0.0);
+        if is_awaited {
+            offset = self.reach(id)?;
+        } else {
+            // It may have ended, or have begun to wait, since it did what is needed.
+            self.begin_row(id)?;
+            if self.rows[id].activity().is_some() {
+                self.count(id, self.now.min(self.actors.spans[self.actors.of(id)].end));
+            }
+            time = self.rows[id].counted;
+        }
+        self.emit(id, Step::Arrive { gate, time, offset, single: true })
+    }
+
+    /// Has the row's stretch wait for what the trace says that a state waited for, and returns that.
+    pub(super) fn need_awaited(
+        &mut self,
+        id: ContainerId,
+        open: Open,
+    ) -> io::Result<Option<(WaitKind, f64)>> {
+        let (row, now) = (&mut self.rows[id], self.now);
+        if row.waits.is_empty() {
+            return Ok(None);
+        }
+        let is_own = |wait: &Wait| wait.ends(open.state, open.entered) && wait.awaited.until <= now;
+        let index = row.waits.iter().position(is_own);
+        let wait = index.map(|index| row.waits.remove(index));
+        // The state of any other may run on another row.
+        let is_open = |wait: &Wait| row.open.iter().any(|it| wait.ends(it.state, it.entered));
+        row.waits.retain(|wait| wait.awaited.entered >= now || is_open(wait));
+        let Some(Wait { awaited: Awaited { kind, until, .. }, gate, is_marked, .. }) = wait else {
+            return Ok(None);
+        };
+        let is_wake_up = matches!(kind, WaitKind::Thread | WaitKind::Task);
+        if is_marked && is_wake_up {
+            self.need(id, wake_up(gate, 1, kind), StretchKind::Wait)?;
+        } else if is_marked {
+            let edge = Edge { hops: 1, ..Edge::to_wake_up(gate, 1, kind) };
+            let is_file =
+                matches!(open.role.operation().map(|it| it.behavior), Some(Behavior::Transfer(_)))
+                    && self.rows[id].stretch.kind.is_none();
+            self.need(
+                id,
+                Step::Await(edge),
+                if is_file { StretchKind::Local } else { StretchKind::Network },
+            )?;
+        }
+        Ok(Some((kind, until)))
+    }
+
+    /// Ends a state of the type `WAIT`, and returns whether the row's time is to be counted now.
+    pub(super) fn end_wait(
+        &mut self,
+        id: ContainerId,
+        open: Open,
+        role: WaitRole,
+    ) -> io::Result<bool> {
+        let is_own_stretch =
+            self.rows[id].activity().is_none() && !self.rows[id].is_idle_or_in_call();
+        let waited = self.need_awaited(id, open)?;
+        let row = &mut self.rows[id];
+        let is_for_lock =
+            self.survey.lock_waits.contains(&(role, row.innermost().map(|it| it.state)));
+        if is_own_stretch && row.stretch.kind.is_none() {
+            // A wait for a lock is decided anew, and one that lasts until the end is for nothing.
+            if is_for_lock && (waited.is_some() || role == WaitRole::Lock) {
+                row.counted = self.now;
+            } else if row.is_cut_off && waited.is_none() {
+                return Ok(false);
+            } else if role == WaitRole::Wait && self.tasks.is_host(id) {
+                row.slack += self.now - std::mem::replace(&mut row.counted, self.now);
+            }
+        }
+        let Some((_, until)) = waited else { return Ok(!row.is_idle_or_in_call()) };
+        if until > open.entered && role.kind() == WaitKind::Thread {
+            self.samples.add_wake_up(self.now - until);
+        }
+        if matches!(role, WaitRole::Wait | WaitRole::Join) {
+            self.join_children(id)?;
+        }
+        Ok(true)
+    }
+
+    fn join_children(&mut self, id: ContainerId) -> io::Result<()> {
+        let Some(children) = &mut self.rows[id].children else { return Ok(()) };
+        for gate in std::mem::take(&mut children.ended) {
+            self.reach(id)?;
+            self.need(id, wake_up(gate, 1, WaitKind::Thread), StretchKind::Wait)?;
+        }
+        Ok(())
+    }
+
+    /// A thread that works beside those that it has started is taken to have joined them when it
+    /// starts more, goes on to other work, or leaves the state that it started them in.
+    fn start_child(&mut self, id: ContainerId) -> io::Result<()> {
+        let row = &self.rows[id];
+        if row.activity().is_some() && row.children.as_ref().is_some_and(|it| !it.beside.is_empty())
+        {
+            self.join_children(id)?;
+            self.settle(id)?;
+        }
+        let row = &mut self.rows[id];
+        let children = row.children.get_or_insert_default();
+        children.depth = row.open.len();
+        children.beside.clear();
+        Ok(())
+    }
+
+    pub(super) fn before_state(&mut self, id: ContainerId, state: StateId) -> io::Result<()> {
+        let row = &mut self.rows[id];
+        let Some(children) = row.children.as_mut().filter(|it| row.open.len() <= it.depth) else {
+            return Ok(());
+        };
+        if children.beside.contains(&state) {
+            return Ok(());
+        }
+        let is_first = children.beside.is_empty();
+        children.beside.truncate(MOST_STATES_BESIDE);
+        children.beside.push(state);
+        if is_first { Ok(()) } else { self.join_children(id) }
+    }
+
+    pub(super) fn after_state(&mut self, id: ContainerId, depth: usize) -> io::Result<()> {
+        let is_left = self.rows[id].children.as_ref().is_some_and(|it| depth < it.depth);
+        if is_left { self.join_children(id) } else { Ok(()) }
+    }
+
+    /// Has a row's stretch end when `leader` is where it is now.
+    pub(super) fn follow(&mut self, id: ContainerId, leader: ContainerId) -> io::Result<()> {
+        let gate = self.new_gate();
+        self.mark(Mark { row: leader, gate, is_awaited: true, role: None })?;
+        self.need(id, wake_up(gate, 1, WaitKind::Thread), StretchKind::Wait)?;
+        self.settle(id)
+    }
+
+    /// The threads of a rank begin a region after the rank's own row, and meet at its barriers.
+    pub(super) fn enter_team_state(&mut self, id: ContainerId, open: &mut Open) -> io::Result<()> {
+        if self.survey.regions.is_empty() {
+            return Ok(());
+        }
+        let (actor, regions) = (self.actors.of(id), &self.survey.regions);
+        let is_in_region = self.rows[id].open.iter().any(|it| regions.contains(&it.state));
+        let is_region = regions.contains(&open.state) && !is_in_region;
+        if is_region && id != actor {
+            let leading = self.rows[actor].open.iter().find(|it| it.state == open.state);
+            let Some(gate) = leading.and_then(|it| it.gate) else { return self.follow(id, actor) };
+            self.teams.entry(actor).or_default().gates.entry(gate).or_default().1 += 1;
+            return self.need(id, wake_up(gate, 1, WaitKind::Thread), StretchKind::Wait);
+        }
+        if !(is_region || is_in_region && matches!(open.role, Role::Idle)) {
+            return Ok(());
+        }
+        let fresh = self.new_gate();
+        let team = self.teams.entry(actor).or_default();
+        let gate = if is_region { fresh } else { *team.barrier.get_or_insert(fresh) };
+        team.gates.entry(gate).or_default().0 += 1;
+        open.gate = Some(gate);
+        self.settle(id)?;
+        self.emit(id, Step::Arrive { gate, time: self.now, offset: 0.0, single: false })
+    }
+
+    pub(super) fn leave_team_state(&mut self, id: ContainerId, open: Open) -> io::Result<()> {
+        let Some(gate) = open.gate else { return Ok(()) };
+        let team = self.teams.entry(self.actors.of(id)).or_default();
+        let is_barrier = matches!(open.role, Role::Idle);
+        team.barrier.take_if(|barrier| *barrier == gate);
+        let counts = team.gates.entry(gate).or_default();
+        counts.1 += u32::from(is_barrier);
+        let (arrivals, readers) = *counts;
+        if !is_barrier || readers == arrivals {
+            team.gates.remove(&gate);
+            self.emit(id, Step::Close { gate, arrivals, readers })?;
+        }
+        match is_barrier {
+            true => self.need(id, wake_up(gate, arrivals, WaitKind::Thread), StretchKind::Wait),
+            false => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! What a replay of one run can't know, where that bears on the changes asked for.
+
+use super::changes::Changes;
+use crate::analysis::{ContainerTimes, Summary};
+use crate::replay::{Outcome, Program};
+use crate::units::quantity::{Bandwidth, Latency};
+use crate::units::{Count, Percent};
+
+/// The share of their time for which threads may lack a core, before that is worth saying.
+const NOTABLE_READY: f64 = 0.05;
+
+pub fn of(
+    summary: &Summary,
+    all: &[Changes],
+    program: &Program,
+    outcomes: &[Outcome],
+) -> Vec<String> {
+    let asks = |has: fn(&Changes) -> bool| all.iter().any(has);
+    if !asks(|changes| !changes.columns().is_empty()) {
+        return Vec::new();
+    }
+    let mut notes: Vec<_> = summary.notes.iter().map(|note| note.sentence.clone()).collect();
+    let mut note = |applies: bool, sentence: String| notes.extend(applies.then_some(sentence));
+    let sum = |of: fn(&ContainerTimes) -> Option<f64>| {
+        summary.containers.iter().filter_map(of).sum::<f64>()
+    };
+    let is_measured = summary.containers.iter().any(|it| it.running_seconds.is_some());
+    let has_ranks = summary.containers.iter().any(|it| it.rank.is_some());
+    let has_several = summary.containers.len() > 1;
+
+    note(
+        has_several && !has_ranks && is_measured,
+        "Each thread keeps the work that it did. A pool that steals work, or that would start more \
+         threads, may do better. A hand-off or a lock at which no thread blocked is not in the \
+         trace, so it holds none up here."
+            .into(),
+    );
+    note(
+        has_several && !has_ranks && !is_measured,
+        "Each container keeps its work and its order. A pause whose cause is not in the trace \
+         keeps its length."
+            .into(),
+    );
+    note(
+        has_ranks && has_several,
+        "Each message keeps its sender, so a rank that hands out work as others ask for it may do \
+         better."
+            .into(),
+    );
+    note(
+        !is_measured && asks(|it| it.cores.is_some() || it.speed.is_some()),
+        "The trace doesn't tell running from blocked time, so all time in states counts as running."
+            .into(),
+    );
+    let (ready, running) = (sum(|it| it.ready_seconds), sum(|it| it.running_seconds));
+    note(
+        ready > NOTABLE_READY * (ready + running) && asks(|it| it.cores.is_none()),
+        format!(
+            "Threads lacked a core for {} of the time that they wanted one, and still do. --cores \
+             shares the cores out anew.",
+            Percent(ready, ready + running)
+        ),
+    );
+
+    let changes_network = asks(|it| it.replaces_network() || it.added_latency.is_some());
+    let communicates =
+        !summary.traffic.is_empty() || summary.containers.iter().any(|it| it.last_call.is_some());
+    note(
+        changes_network && !communicates,
+        "The trace has no messages for the network to carry.".into(),
+    );
+    let link = &program.call_times.link;
+    let estimates = |lacks: fn(&Changes) -> bool| {
+        communicates
+            && all.iter().any(|it| it.replaces_network() && it.machine.is_none() && lacks(it))
+    };
+    note(
+        estimates(|it| it.latency.is_none()),
+        format!(
+            "The latency, {}, is estimated from the run's messages.",
+            Latency(link.latency).rounded()
+        ),
+    );
+    note(
+        estimates(|it| it.bandwidth.is_none()),
+        match link.bandwidth.is_finite() {
+            true => format!(
+                "The bandwidth, {}, is estimated from the run's messages.",
+                Bandwidth(link.bandwidth).rounded()
+            ),
+            false => {
+                "The run's messages show no bandwidth, so none limits them. --bandwidth gives one."
+                    .into()
+            }
+        },
+    );
+    let cycles = outcomes.iter().map(|outcome| outcome.broken_cycles).max().unwrap_or(0);
+    note(
+        cycles > 0 && asks(Changes::replaces_network),
+        format!(
+            "With these changes, calls would wait for each other in a cycle, and the program may \
+             hang. Left out to go on: {}.",
+            Count(cycles, "wait")
+        ),
+    );
+    notes
+}

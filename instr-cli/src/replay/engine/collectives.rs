@@ -1,0 +1,93 @@
+//! In a model of the network, a collective is the messages of the algorithm that an MPI would choose.
+
+use instr_trace::collectives::{Algorithms, Blocks as BlockSizes, Part, Plan};
+use instr_trace::model::{Direction, WaitKind};
+use instr_trace::spill::pair;
+use rustc_hash::FxHashMap;
+
+use super::stretch::Met;
+use super::{Engine, Progress, RunnerId, Steps};
+use crate::replay::{
+    Blocks, ClassId, Edge, GateId, MessageId, Participation, StateSet, Step, StretchKind,
+};
+
+/// How many messages from one member to another a collective's number leaves room for.
+const MESSAGE_BITS: u32 = 20;
+
+impl Engine<'_> {
+    pub(super) fn join(&mut self, id: RunnerId, participation: Participation) {
+        if self.model.is_some() {
+            let (steps, runner) = (self.steps_of(participation), self.runner(id));
+            let start = runner.transfers.map_or(runner.clock, |(done, _)| done.max(runner.clock));
+            let row = runner.row;
+            self.start(row, Steps::Collective(steps.into_iter()), start);
+        }
+    }
+
+    pub(super) fn leave(&mut self, id: RunnerId, done: GateId) -> Progress {
+        if self.model.is_none() {
+            return Progress::Next;
+        }
+        let edge = Edge::to_wake_up(done, 1, WaitKind::WaitAtNxn);
+        let progress = self.await_gate(id, edge);
+        if let (Progress::Next, Some(Met { modelled, predicted, .. })) =
+            (&progress, self.runner(id).met.last_mut())
+        {
+            *modelled = Some((*predicted, 0.0));
+        }
+        progress
+    }
+
+    fn steps_of(&self, participation: Participation) -> Vec<Step> {
+        let Participation { collective, done, group, member, root, kind, bytes } = participation;
+        let group = &self.program.groups[group as usize];
+        let block = self.program.mean_blocks.get(&collective).copied().unwrap_or(bytes);
+        let plan = Plan {
+            kind: group.kinds[usize::from(kind)],
+            size: group.members.len(),
+            root: root as usize,
+            blocks: BlockSizes::Even(block),
+        };
+        let mut counts = FxHashMap::<u64, u64>::default();
+        let mut message_of = |part: &Part| {
+            let ends = [member, part.peer as u32];
+            let [from, to] =
+                if part.direction == Direction::Send { ends } else { [ends[1], ends[0]] };
+            let count = counts.entry(pair(from, to)).or_default();
+            *count += 1;
+            MessageId { number: collective.0 << MESSAGE_BITS | *count, pair: pair(from, to) }
+        };
+        let (class, offset, mut steps) = (ClassId::NONE, 0.0, Vec::new());
+        for round in plan.rounds(member as usize, Algorithms::Tuned) {
+            let mut ends = Vec::new();
+            for part in &round {
+                let (message, to, bytes) =
+                    (message_of(part), group.members[part.peer].0, part.bytes);
+                let [start, end] = match part.direction {
+                    Direction::Send => [
+                        Step::Send {
+                            message,
+                            to,
+                            bytes,
+                            offset,
+                            may_block: true,
+                            synchronous: false,
+                        },
+                        Step::Complete { message, posted: 0.0, class, blocks: Blocks::InModel },
+                    ],
+                    Direction::Receive => [
+                        Step::Post { message, offset },
+                        Step::Receive { message, sent: 0.0, flight: None, class },
+                    ],
+                };
+                steps.push(start);
+                ends.push(end);
+            }
+            let (kind, states) = (StretchKind::Network, StateSet::default());
+            steps.extend(ends);
+            steps.push(Step::End { time: f64::INFINITY, seconds: 0.0, kind, class, states });
+        }
+        steps.push(Step::Arrive { gate: done, time: 0.0, offset, single: true });
+        steps
+    }
+}

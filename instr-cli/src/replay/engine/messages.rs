@@ -1,0 +1,258 @@
+//! Messages, and in a model of the network, the links that they share.
+
+use std::collections::hash_map::Entry;
+
+use instr_trace::model::{ContainerId, WaitKind};
+
+use super::stretch::{Met, Origin};
+use super::{Engine, Progress, RunnerId};
+use crate::replay::{Blocks, ClassId, Link, MessageCost, MessageId, NetworkModel};
+
+#[derive(Clone, Copy)]
+struct Sent {
+    time: f64,
+    from: ContainerId,
+    to: ContainerId,
+    bytes: u64,
+    /// Whether a model has it wait for its receive.
+    is_rendezvous: bool,
+}
+
+/// What a model makes of a message.
+#[derive(Clone, Copy)]
+struct Delivery {
+    /// When the receiver can begin to take it, and how long that takes.
+    arrival: (f64, f64),
+    /// When a sender that waits for it can go on.
+    sender_done: f64,
+}
+
+#[derive(Default)]
+pub(super) struct Message {
+    sent: Option<Sent>,
+    posted: Option<(f64, ContainerId)>,
+    delivery: Option<Delivery>,
+    /// The receiver and the sender, if they are blocked on it.
+    waiters: [Option<RunnerId>; 2],
+    /// How many of its steps have been taken, and how many it has.
+    steps: (u8, Option<u8>),
+}
+
+/// When each direction of a node's link is free again.
+pub(super) struct NodeLink {
+    outgoing: f64,
+    incoming: f64,
+}
+
+impl<'a> Engine<'a> {
+    /// Takes a step of a message if `change` gives something, and forgets the message after its last.
+    fn with_message<T>(
+        &mut self,
+        id: MessageId,
+        change: impl FnOnce(&mut Message) -> Option<T>,
+    ) -> Option<T> {
+        let mut entry = match self.messages.entry(id) {
+            Entry::Occupied(entry) => entry,
+            Entry::Vacant(entry) => entry.insert_entry(Message::default()),
+        };
+        let message = entry.get_mut();
+        let result = change(message)?;
+        message.steps.0 += 1;
+        if Some(message.steps.0) == message.steps.1 {
+            entry.remove();
+        }
+        Some(result)
+    }
+
+    fn node_of(&self, row: ContainerId, model: &NetworkModel) -> u64 {
+        let flow = self.program.flows[row];
+        let of_its_own = 1 << 32 | u64::from(flow.actor.0);
+        flow.rank.map_or(of_its_own, |rank| (rank.0 / model.ranks_per_node).into())
+    }
+
+    fn link_between(&self, ends: [ContainerId; 2], model: &'a NetworkModel) -> &'a Link {
+        let [from, to] = ends.map(|row| self.node_of(row, model));
+        if from == to { &model.within_node } else { &model.between_nodes }
+    }
+
+    /// Has data use the links of two nodes from `begin` on, after all that is already on them.
+    /// Returns when it would have begun to arrive at the same time on free links.
+    fn reserve(&mut self, nodes: [Option<u64>; 2], begin: f64, seconds: f64) -> f64 {
+        if nodes[0] == nodes[1] {
+            return begin;
+        }
+        nodes.into_iter().enumerate().fold(begin, |begin, (end, node)| {
+            let Some(node) = node else { return begin };
+            let link = self
+                .links
+                .entry(node)
+                .or_insert(NodeLink { outgoing: f64::MIN, incoming: f64::MIN });
+            let free = if end == 0 { &mut link.outgoing } else { &mut link.incoming };
+            let begin = begin.max(*free);
+            *free = begin + seconds;
+            begin
+        })
+    }
+
+    fn deliver(&mut self, sent: Sent, begin: f64, model: &'a NetworkModel) -> Delivery {
+        let link = self.link_between([sent.from, sent.to], model);
+        let cost = link.cost(sent.bytes);
+        let nodes = [sent.from, sent.to].map(|row| Some(self.node_of(row, model)));
+        let begin = self.reserve(nodes, begin, occupation(link, sent.bytes, cost));
+        let arrival = begin + link.time(cost) - cost.receive;
+        Delivery { arrival: (arrival, cost.receive), sender_done: arrival.max(begin + cost.send) }
+    }
+
+    /// Delivers a message if it now can be, and wakes those that are blocked on it.
+    fn advance(&mut self, id: MessageId) {
+        let Some(message) = self.messages.get_mut(&id) else { return };
+        let waiters = std::mem::take(&mut message.waiters);
+        if let (Some(model), Some(sent), None) = (self.model, message.sent, message.delivery)
+            && let Some(ready) =
+                if sent.is_rendezvous { message.posted.map(|it| it.0) } else { Some(sent.time) }
+        {
+            let delivery = self.deliver(sent, ready.max(sent.time), model);
+            self.messages.entry(id).and_modify(|message| message.delivery = Some(delivery));
+        }
+        waiters.into_iter().flatten().for_each(|waiter| self.wake(waiter));
+    }
+
+    fn note_message(&mut self, message: MessageId, index: usize, time: f64) {
+        if self.program.keeps_timeline && message.pair == 0 {
+            self.timeline.messages.entry(message.number).or_default()[index] = Some(time);
+        }
+    }
+
+    pub(super) fn send(
+        &mut self,
+        id: RunnerId,
+        message: MessageId,
+        (to, bytes, offset): (ContainerId, u64, f64),
+        [may_block, synchronous]: [bool; 2],
+    ) -> Progress {
+        let (time, from) = (self.time_of(id, offset), self.runner(id).row);
+        let mut is_rendezvous = false;
+        if let Some(model) = self.model {
+            if self.is_too_early(id) {
+                return Progress::TooEarly;
+            }
+            let link = self.link_between([from, to], model);
+            is_rendezvous = may_block && (synchronous || bytes >= link.eager_limit);
+            let runner = self.runner(id);
+            runner.entered.get_or_insert(time);
+            runner.clock += link.cost(bytes).send;
+        }
+        self.with_message(message, |message| {
+            message.sent = Some(Sent { time, from, to, bytes, is_rendezvous });
+            message.steps.1 = Some(if may_block { 4 } else { 2 });
+            Some(())
+        });
+        self.note_message(message, 0, time);
+        self.advance(message);
+        Progress::Next
+    }
+
+    pub(super) fn post(&mut self, id: RunnerId, message: MessageId, offset: f64) -> Progress {
+        if self.model.is_some() && self.is_too_early(id) {
+            return Progress::TooEarly;
+        }
+        let posted = (self.time_of(id, offset), self.runner(id).row);
+        self.with_message(message, |message| Some(message.posted.insert(posted).0));
+        self.note_message(message, 2, posted.0);
+        self.advance(message);
+        Progress::Next
+    }
+
+    pub(super) fn receive(
+        &mut self,
+        id: RunnerId,
+        message: MessageId,
+        (measured, flight): (f64, Option<f64>),
+        class: ClassId,
+    ) -> Progress {
+        let is_modelled = self.model.is_some();
+        let taken = self.with_message(message, |message| {
+            let sent = message.sent.filter(|_| !is_modelled || message.delivery.is_some());
+            message.waiters[0] = sent.is_none().then_some(id);
+            Some((sent?, message.delivery))
+        });
+        let Some((sent, delivery)) = taken else { return Progress::Blocked };
+        self.runner(id).met.push(Met {
+            origin: Origin::Message {
+                number: (message.pair == 0).then_some(message.number),
+                flight,
+            },
+            kind: WaitKind::LateSender,
+            cause: sent.from,
+            predicted: sent.time,
+            measured,
+            class,
+            modelled: delivery.map(|delivery| delivery.arrival),
+        });
+        Progress::Next
+    }
+
+    pub(super) fn complete(
+        &mut self,
+        id: RunnerId,
+        message: MessageId,
+        (measured, class): (f64, ClassId),
+        blocks: Blocks,
+    ) -> Progress {
+        let (is_modelled, class_blocks) =
+            (self.model.is_some(), self.program.call_times.of(class).blocks);
+        let taken = self.with_message(message, |message| {
+            let waits = match blocks {
+                Blocks::Never => false,
+                _ if is_modelled => message.sent.is_some_and(|sent| sent.is_rendezvous),
+                Blocks::InModel => false,
+                Blocks::BySize => class_blocks,
+                Blocks::AsMeasured => true,
+            };
+            if !waits {
+                return Some(None);
+            }
+            message.waiters[1] = message.posted.is_none().then_some(id);
+            Some(Some((message.posted?, message.delivery)))
+        });
+        let Some(waited) = taken else { return Progress::Blocked };
+        self.runner(id).met.extend(waited.map(|((predicted, cause), delivery)| Met {
+            origin: Origin::Post,
+            kind: WaitKind::LateReceiver,
+            cause,
+            predicted,
+            measured,
+            class,
+            modelled: delivery.map(|delivery| (delivery.sender_done, 0.0)),
+        }));
+        Progress::Next
+    }
+
+    pub(super) fn transfer(
+        &mut self,
+        id: RunnerId,
+        to: Option<ContainerId>,
+        bytes: u64,
+    ) -> Progress {
+        let Some(model) = self.model else { return Progress::Next };
+        if self.is_too_early(id) {
+            return Progress::TooEarly;
+        }
+        let (from, now) = (self.runner(id).row, self.runner(id).clock);
+        let link = to.map_or(&model.between_nodes, |to| self.link_between([from, to], model));
+        let cost = link.cost(bytes);
+        let nodes = [Some(from), to].map(|row| Some(self.node_of(row?, model)));
+        let done = self.reserve(nodes, now, occupation(link, bytes, cost)) + link.time(cost);
+        let runner = self.runner(id);
+        runner.entered.get_or_insert(now);
+        runner.clock += cost.send;
+        runner.transfers =
+            Some((runner.transfers.map_or(done, |it| done.max(it.0)), link.time(cost)));
+        Progress::Next
+    }
+}
+
+/// For how long a message keeps others off its links.
+fn occupation(link: &Link, bytes: u64, cost: MessageCost) -> f64 {
+    (bytes as f64 / link.bandwidth).min(cost.transfer)
+}

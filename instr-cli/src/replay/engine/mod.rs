@@ -1,0 +1,310 @@
+//! Runs the flows of a program.
+//!
+//! A flow runs until it needs something that another hasn't reached. Where flows compete for cores,
+//! locks or links, it first lets all that are earlier have their turn.
+
+mod collectives;
+mod cores;
+mod gates;
+mod locks;
+mod messages;
+mod stretch;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::{io, thread};
+
+use instr_trace::model::{ContainerId, Dependency};
+use instr_trace::spill::time_key;
+use rustc_hash::FxHashMap;
+
+use super::program::StepReader;
+use super::timeline::Timeline;
+use super::{Activity, GateId, MessageId, Network, NetworkModel, Program, Scenario, Step};
+use cores::Host;
+use gates::Gate;
+use locks::Lock;
+use messages::{Message, NodeLink};
+use stretch::Met;
+
+/// How many steps a flow takes in one turn. This bounds the messages in flight.
+const TURN_STEPS: u32 = 256;
+
+/// What a replay finds.
+pub struct Outcome {
+    pub seconds: f64,
+    /// How many dependencies were left out because they form a cycle.
+    pub broken_cycles: u64,
+    /// Empty unless the program keeps one.
+    pub timeline: Timeline,
+}
+
+enum Steps<'a> {
+    Recorded(StepReader<'a>),
+    /// A member's part in a collective, which runs beside its flow.
+    Collective(std::vec::IntoIter<Step>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct RunnerId(u32);
+
+/// A flow under way.
+struct Runner<'a> {
+    row: ContainerId,
+    steps: Steps<'a>,
+    /// The step that it could not take yet.
+    held: Option<Step>,
+    is_blocked: bool,
+    clock: f64,
+    /// About where it is in the measured run.
+    measured: f64,
+    /// When its stretch began, before the overheads of its sends.
+    entered: Option<f64>,
+    /// The dependencies of its stretch so far.
+    met: Vec<Met>,
+    /// When its one-sided and neighbourhood transfers are done, and how long the last takes.
+    transfers: Option<(f64, f64)>,
+    /// For a timeline, what its last stretch has waited for.
+    waited: Option<Dependency>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Event {
+    /// A runner on a host has finished its work, unless the host's version has changed since.
+    WorkDone {
+        host: u32,
+        version: u32,
+    },
+    Run(RunnerId),
+}
+
+/// What becomes of a runner after a step.
+enum Progress {
+    Next,
+    /// It must try the step again once it is woken.
+    Blocked,
+    /// It must try the step again when its time has come.
+    TooEarly,
+    /// The step is under way, and will schedule it.
+    Suspended,
+}
+
+struct Engine<'a> {
+    program: &'a Program,
+    scenario: &'a Scenario,
+    model: Option<&'a NetworkModel>,
+    runners: Vec<Runner<'a>>,
+    free_runners: Vec<RunnerId>,
+    events: BinaryHeap<Reverse<(i64, Event)>>,
+    gates: FxHashMap<GateId, Gate>,
+    messages: FxHashMap<MessageId, Message>,
+    links: FxHashMap<u64, NodeLink>,
+    hosts: Vec<Host>,
+    locks: Vec<Lock>,
+    /// The latest end of a flow that the run waits for.
+    end: f64,
+    timeline: Timeline,
+}
+
+impl Program {
+    pub fn replay(&self, scenario: &Scenario) -> io::Result<Outcome> {
+        let mut engine = Engine {
+            program: self,
+            scenario,
+            model: if let Network::Model(model) = &scenario.network { Some(model) } else { None },
+            runners: Vec::new(),
+            free_runners: Vec::new(),
+            events: BinaryHeap::new(),
+            gates: FxHashMap::default(),
+            messages: FxHashMap::default(),
+            links: FxHashMap::default(),
+            hosts: Vec::new(),
+            locks: Vec::new(),
+            end: self.start,
+            timeline: Timeline::default(),
+        };
+        for row in self.flows.ids().filter(|&row| self.steps.has_any(row)) {
+            engine.start(row, Steps::Recorded(self.steps.of(row)), self.start);
+        }
+        let mut broken_cycles = 0;
+        while engine.run()? {
+            broken_cycles += 1;
+        }
+        let seconds = engine.end - self.start + self.tail / scenario.speed;
+        Ok(Outcome { seconds, broken_cycles, timeline: engine.timeline })
+    }
+
+    /// Replays several scenarios, on all cores.
+    pub fn replay_all(&self, scenarios: &[Scenario]) -> io::Result<Vec<Outcome>> {
+        let threads = thread::available_parallelism().map_or(1, usize::from);
+        thread::scope(|scope| {
+            let shares = scenarios.chunks(scenarios.len().div_ceil(threads).max(1));
+            let replay = |share: &[Scenario]| -> Vec<_> {
+                share.iter().map(|scenario| self.replay(scenario)).collect()
+            };
+            let handles: Vec<_> = shares.map(|share| scope.spawn(move || replay(share))).collect();
+            handles.into_iter().flat_map(|it| it.join().expect("a replay doesn't panic")).collect()
+        })
+    }
+}
+
+impl<'a> Engine<'a> {
+    fn runner(&mut self, id: RunnerId) -> &mut Runner<'a> {
+        &mut self.runners[id.0 as usize]
+    }
+
+    fn start(&mut self, row: ContainerId, steps: Steps<'a>, clock: f64) {
+        let (held, is_blocked, entered, met, transfers, waited) = Default::default();
+        let measured = if let Steps::Recorded(_) = steps { clock } else { f64::INFINITY };
+        let runner = Runner {
+            row,
+            steps,
+            held,
+            is_blocked,
+            clock,
+            measured,
+            entered,
+            met,
+            transfers,
+            waited,
+        };
+        let id = self.free_runners.pop().unwrap_or(RunnerId(self.runners.len() as u32));
+        match self.runners.get_mut(id.0 as usize) {
+            Some(free) => *free = runner,
+            None => self.runners.push(runner),
+        }
+        self.schedule(id);
+    }
+
+    fn schedule(&mut self, id: RunnerId) {
+        let clock = self.runner(id).clock;
+        self.events.push(Reverse((time_key(clock), Event::Run(id))));
+    }
+
+    fn wake(&mut self, id: RunnerId) {
+        if std::mem::take(&mut self.runner(id).is_blocked) {
+            self.schedule(id);
+        }
+    }
+
+    /// Whether something else happens before the runner's time.
+    fn is_too_early(&mut self, id: RunnerId) -> bool {
+        let now = time_key(self.runner(id).clock);
+        self.events.peek().is_some_and(|Reverse((next, _))| *next < now)
+    }
+
+    /// Runs until no flow can go on. If some are blocked then, it lets the one that is earliest in
+    /// the measured run skip its dependency, and returns true.
+    fn run(&mut self) -> io::Result<bool> {
+        while let Some(Reverse((_, event))) = self.events.pop() {
+            match event {
+                Event::Run(id) => self.take_turn(id)?,
+                Event::WorkDone { host, version } => self.finish_work(host, version),
+            }
+        }
+        let blocked = (0..).zip(&self.runners).filter(|(_, runner)| runner.is_blocked);
+        let Some((index, _)) = blocked.min_by(|a, b| a.1.measured.total_cmp(&b.1.measured)) else {
+            return Ok(false);
+        };
+        self.runner(RunnerId(index)).held = None;
+        self.wake(RunnerId(index));
+        Ok(true)
+    }
+
+    fn take_turn(&mut self, id: RunnerId) -> io::Result<()> {
+        for _ in 0..TURN_STEPS {
+            let runner = self.runner(id);
+            let step = match (runner.held.take(), &mut runner.steps) {
+                (Some(held), _) => Some(held),
+                (None, Steps::Recorded(steps)) => steps.next()?,
+                (None, Steps::Collective(steps)) => steps.next(),
+            };
+            let Some(step) = step else {
+                self.finish(id);
+                return Ok(());
+            };
+            match self.take(id, step) {
+                Progress::Next => continue,
+                Progress::Suspended => return Ok(()),
+                Progress::Blocked => self.runner(id).is_blocked = true,
+                Progress::TooEarly => self.schedule(id),
+            }
+            self.runner(id).held = Some(step);
+            return Ok(());
+        }
+        self.schedule(id);
+        Ok(())
+    }
+
+    fn finish(&mut self, id: RunnerId) {
+        let Runner { row, clock, ref steps, .. } = *self.runner(id);
+        if matches!(steps, Steps::Recorded(_)) && !self.program.flows[row].is_background {
+            self.end = self.end.max(clock);
+        }
+        self.free_runners.push(id);
+    }
+
+    #[inline]
+    fn take(&mut self, id: RunnerId, step: Step) -> Progress {
+        match step {
+            Step::Work { seconds, activity, states } => {
+                let Scenario { speed, cores, network, .. } = self.scenario;
+                let scaled = seconds * self.scenario.scale(states);
+                let lasts = match (activity, cores) {
+                    (Activity::Running, Some(cores)) => {
+                        return self.start_work(id, scaled / speed, *cores);
+                    }
+                    (Activity::Running | Activity::Ready, None) => scaled / speed,
+                    (Activity::Ready, Some(_)) => 0.0,
+                    (Activity::Communicating, _) if matches!(network, Network::Ideal) => 0.0,
+                    (Activity::Communicating | Activity::Blocked, _) => scaled,
+                };
+                let runner = self.runner(id);
+                (runner.clock, runner.measured) = (runner.clock + lasts, runner.measured + seconds);
+            }
+            Step::Arrive { gate, time, offset, single } => {
+                self.arrive(id, gate, (time, offset), single);
+            }
+            Step::Await(edge) => return self.await_gate(id, edge),
+            Step::Close { gate, arrivals, readers } => self.close(gate, arrivals, readers),
+            Step::Send { message, to, bytes, offset, may_block, synchronous } => {
+                let to = ContainerId(to);
+                return self.send(id, message, (to, bytes, offset), [may_block, synchronous]);
+            }
+            Step::Post { message, offset } => return self.post(id, message, offset),
+            Step::Receive { message, sent, flight, class } => {
+                return self.receive(id, message, (sent, flight), class);
+            }
+            Step::Complete { message, posted, class, blocks } => {
+                return self.complete(id, message, (posted, class), blocks);
+            }
+            Step::Transfer { to, bytes } => return self.transfer(id, to.map(ContainerId), bytes),
+            Step::Join(participation) => self.join(id, participation),
+            Step::Leave { done } => return self.leave(id, done),
+            Step::End { time, seconds, kind, class, states } => {
+                self.end_stretch(id, (time, seconds), (kind, class), states);
+            }
+            Step::Acquire(lock) => return self.acquire(id, lock),
+            Step::Release(lock) => return self.release(id, lock),
+            Step::Time(time) => {
+                let runner = self.runner(id);
+                let (row, clock, waited) = (runner.row, runner.clock, runner.waited.take());
+                let times = self.timeline.times.grow_to(row);
+                self.timeline.waits.extend(waited.map(|waited| ((row, times.len()), waited)));
+                times.push([time, clock]);
+            }
+        }
+        Progress::Next
+    }
+
+    /// When a runner does what came `offset` after the start of its stretch in the measured run.
+    fn time_of(&mut self, id: RunnerId, offset: f64) -> f64 {
+        let is_measured = matches!(self.scenario.network, Network::Measured(_));
+        self.runner(id).clock + if is_measured { offset } else { 0.0 }
+    }
+
+    /// The latency that a scenario adds to a message, which crosses two links.
+    fn added_latency(&self) -> f64 {
+        if let Network::Measured(added) = self.scenario.network { 2.0 * added } else { 0.0 }
+    }
+}

@@ -1,0 +1,156 @@
+//! Moves the events of the measured run to their predicted times.
+
+use std::io;
+
+use instr_trace::model::{
+    Arrow, CallEnd, Catalog, ContainerId, Data, Dependency, Event, FieldValue, IdVec, LinkRecords,
+    Time,
+};
+use instr_trace::order::Sink;
+use rustc_hash::FxHashMap;
+
+use super::Program;
+
+/// When things happen in a replay.
+#[derive(Default)]
+pub struct Timeline {
+    /// For each flow, the measured and the predicted time of its pushes and pops.
+    pub(super) times: IdVec<ContainerId, Vec<[f64; 2]>>,
+    /// What a flow's stretch has waited for, by the index of its end among those.
+    pub(super) waits: FxHashMap<(ContainerId, usize), Dependency>,
+    /// When each message is sent and received, and when its receive is posted.
+    pub(super) messages: FxHashMap<u64, [Option<f64>; 3]>,
+}
+
+impl Timeline {
+    /// A sink for a second reading of the trace, of which a replay took `seconds`.
+    pub fn in_front_of<'a>(
+        self,
+        sink: &'a mut dyn Sink,
+        (program, seconds): (&'a Program, f64),
+    ) -> impl Sink + 'a {
+        let end = program.start + seconds;
+        Retimed { timeline: self, program, end, sink, rows: IdVec::default() }
+    }
+}
+
+#[derive(Default)]
+struct Row {
+    /// The measured time of its last push or pop, and how many it has had at that time.
+    last: (f64, usize),
+    latest: Option<f64>,
+}
+
+struct Retimed<'a> {
+    timeline: Timeline,
+    program: &'a Program,
+    end: f64,
+    sink: &'a mut dyn Sink,
+    rows: IdVec<ContainerId, Row>,
+}
+
+impl Retimed<'_> {
+    /// The predicted time of what happened on `row` at `time`, after `earlier` others at that time.
+    fn at(&self, row: ContainerId, (time, earlier): (f64, usize), catalog: &Catalog) -> f64 {
+        let &Program { start, end, .. } = self.program;
+        let host = self.program.hosts.get(&row).and_then(|hosts| {
+            Some(hosts.get(hosts.partition_point(|host| host.0 <= time).saturating_sub(1))?.1)
+        });
+        let parent = |&id: &_| (id != ContainerId::ROOT).then(|| catalog.containers[id].parent);
+        let mut rows = std::iter::successors(Some(host.unwrap_or(row)), parent);
+        let times = rows.find_map(|row| self.timeline.times.get(row).filter(|it| !it.is_empty()));
+        let times = times.map_or(&[][..], Vec::as_slice);
+        let first = times.partition_point(|it| it[0] < time);
+        let equal = times[first..].partition_point(|it| it[0] == time);
+        if equal > 0 {
+            return times[first + earlier.min(equal - 1)][1].min(self.end);
+        }
+        let before = first.checked_sub(1).map_or([start; 2], |before| times[before]);
+        let after = times.get(first).copied().unwrap_or([end, self.end.max(before[1])]);
+        let share =
+            if after[0] > before[0] { (time - before[0]) / (after[0] - before[0]) } else { 0.0 };
+        (before[1] + (after[1] - before[1]) * share).min(self.end)
+    }
+
+    /// The time of a row's next push or pop.
+    fn next_edge(&mut self, row: ContainerId, time: f64, catalog: &Catalog) -> Time {
+        let last = &mut self.rows.grow_to(row).last;
+        let earlier = if last.0 == time { last.1 } else { 0 };
+        let goes_back = time < last.0;
+        *last = (time, earlier + 1);
+        let predicted = self.at(row, (time, earlier), catalog);
+        let latest = &mut self.rows[row].latest;
+        let predicted = latest.filter(|_| !goes_back).map_or(predicted, |it| it.max(predicted));
+        *latest = Some(predicted);
+        Time::from_finite(predicted)
+    }
+
+    fn link(
+        &mut self,
+        catalog: &Catalog,
+        arrow: &Arrow,
+        records: &LinkRecords<'_>,
+    ) -> io::Result<()> {
+        let [sent, received, posted] =
+            self.timeline.messages.remove(&arrow.number).unwrap_or_default();
+        let [start, end] = arrow.times.map(Time::seconds);
+        let sent = sent.unwrap_or_else(|| self.at(arrow.from, (start, 0), catalog)).min(self.end);
+        let received = received.unwrap_or_else(|| self.at(arrow.to, (end, 0), catalog));
+        let times = [sent, received.clamp(sent, self.end)].map(Time::from_finite);
+
+        let mut values = records.data[0].map(|data| data.values.to_vec()).unwrap_or_default();
+        let fields = records.data[0].iter().flat_map(|data| &catalog.layouts[data.layout].fields);
+        for (field, value) in fields.zip(&mut values) {
+            if let ("Posted", FieldValue::Double(time)) = (&*field.name, value) {
+                *time = posted.unwrap_or_else(|| self.at(arrow.to, (*time, 0), catalog));
+            }
+        }
+        let first = records.data[0].map(|data| Data { values: &values, ..data });
+        let (arrow, records) =
+            (Arrow { times, ..*arrow }, LinkRecords { data: [first, records.data[1]], ..*records });
+        self.sink.event(catalog, times[0], &Event::LinkStart(&arrow, Some(&records)))?;
+        self.sink.event(catalog, times[1], &Event::LinkEnd(&arrow, Some(&records)))
+    }
+}
+
+impl Sink for Retimed<'_> {
+    fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
+        let time = time.seconds();
+        let at = |row, time: f64| Time::from_finite(self.at(row, (time, 0), catalog));
+        let now = match *event {
+            Event::Push { container, .. } => self.next_edge(container, time, catalog),
+            Event::Pop { container, state_type, site, data, call } => {
+                // The replay has no flow for a task, whose wake-up stays what it was.
+                let of_task = call.and_then(|call| call.dependency).map(|it| {
+                    let since = at(container, it.since.seconds());
+                    Dependency { since, until: at(it.cause, it.until.seconds()).max(since), ..it }
+                });
+                let of_task = of_task.filter(|_| self.program.hosts.contains_key(&container));
+                let now = self.next_edge(container, time, catalog);
+                let times = self.timeline.times.grow_to(container);
+                let index =
+                    times.partition_point(|it| it[0] < time) + self.rows[container].last.1 - 1;
+                let is_own = times.get(index).is_some_and(|it| it[0] == time);
+                let dependency =
+                    is_own.then(|| self.timeline.waits.remove(&(container, index))).flatten();
+                let dependency = dependency.or(of_task).map(|it| Dependency {
+                    since: it.since.min(now),
+                    until: it.until.min(now),
+                    ..it
+                });
+                // A conversion takes the state and its entry from the push.
+                let calls = call.map_or(1, |call| call.calls);
+                let call = CallEnd { value: Default::default(), entered: now, calls, dependency };
+                let pop = Event::Pop { container, state_type, site, data, call: Some(&call) };
+                return self.sink.event(catalog, now, &pop);
+            }
+            Event::LinkEnd(arrow, Some(records)) => return self.link(catalog, arrow, records),
+            Event::Create(row) | Event::Instant { container: row, .. } => at(row, time),
+            Event::Variable { container, .. } => at(container, time),
+            Event::Destroy(_) if time == self.program.end => Time::from_finite(self.end),
+            Event::Destroy(row) => Time::from_finite(self.at(row, (time, usize::MAX), catalog)),
+            _ => return Ok(()),
+        };
+        self.sink.event(catalog, now, event)
+    }
+}

@@ -1,0 +1,102 @@
+//! Containers that are no ranks: links, declared waits and event-driven ranks.
+
+use instr_core::{Container, ContainerType, LinkType, Tracer};
+use instr_tests::Traced;
+
+use super::{predicted, predicted_run};
+use crate::program::*;
+
+#[derive(ContainerType)]
+struct Machine;
+
+#[derive(LinkType)]
+struct Job;
+
+fn simulate(program: impl FnOnce([Container<Machine>; 3], &Clock<'_>)) -> String {
+    let run = Traced::simulation(Tracer::builder(), |tracer, clock| {
+        program(["a", "b", "c"].map(|name| tracer.create(name)), &Clock(clock));
+    });
+    run.paje_text()
+}
+
+/// `a` makes a job every 2 s, which is under way for 1 s. `b` takes `service` for each. An arrow
+/// ends where its job comes, or where `b` takes it.
+fn queue(service: f64, ends_when_taken: bool) -> String {
+    simulate(|[a, b, _], clock| {
+        let (mut free, mut arrivals) = (0.0_f64, Vec::new());
+        for job in 0..5_u32 {
+            let made = f64::from(2 * job + 2);
+            a.run(|| tidy(clock.at(made - 2.0, made)));
+            a.at(made).start_link(Job, job.into());
+            let taken = free.max(made + 1.0);
+            free = taken + service;
+            arrivals.push((job, if ends_when_taken { taken } else { made + 1.0 }, taken));
+        }
+        let mut ends = arrivals.iter().peekable();
+        let mut end_links_until = |time: f64| {
+            while let Some(&(job, at, _)) = ends.next_if(|end| end.1 <= time) {
+                b.at(at).end_link(Job, job.into());
+            }
+        };
+        for &(_, _, taken) in &arrivals {
+            end_links_until(taken);
+            let serving = b.run(|| (clock.0.set(taken), instr_core::scope!("work")).1);
+            end_links_until(taken + service - 0.01);
+            clock.0.set(taken + service);
+            drop(serving);
+        }
+    })
+}
+
+#[test]
+fn a_server_that_gets_faster_waits_for_its_jobs_and_one_that_gets_slower_queues_them() {
+    for ends_when_taken in [true, false] {
+        let (idle, busy) = (queue(1.0, ends_when_taken), queue(3.5, ends_when_taken));
+        assert_eq!(predicted(&idle, "--faster work=1,2,0.25"), [12.0, 11.5, 23.0]);
+        assert_eq!(predicted(&idle, "--faster tidy=4"), [6.5]);
+        assert_eq!(predicted(&idle, "--latency +500ms"), [13.0]);
+        assert_eq!(predicted(&busy, "--faster work=1,3.5"), [20.5, 12.0], "{ends_when_taken}");
+    }
+}
+
+#[test]
+fn a_declared_wait_ends_with_its_cause_and_keeps_its_delay() {
+    let trace = simulate(|[a, b, c], clock| {
+        let (first, second) = (b.wait("part", 1), c.wait("part", 2));
+        a.run(|| work(clock.at(0, 4)));
+        a.wake(1);
+        first.end_at(5.0);
+        b.run(|| tidy(clock.at(5, 6)));
+        b.wake(2);
+        second.end();
+        c.run(|| work(clock.at(6, 8)));
+    });
+    assert_eq!(predicted(&trace, "--faster work=1,2"), [8.0, 5.0]);
+    let (text, dump) = predicted_run(&trace, "--faster work=2");
+    assert_eq!(
+        Vec::from_iter(dump.links().iter().map(|it| (it.start, it.end))),
+        [(2.0, 3.0), (4.0, 4.0)]
+    );
+    assert_eq!(crate::waits(&crate::summary_of(&text)), ["task: b <- a 2", "task: c <- b 4"]);
+}
+
+#[test]
+fn ranks_that_only_run_on_events_are_idle_until_a_message_comes() {
+    let run = Traced::simulated_ranks(Tracer::builder(), |tracer, clock| {
+        let (clock, ranks) = (Clock(clock), [0, 1, 2, 3].map(|rank| tracer.rank(rank)));
+        ranks[0].run(|| send(clock.at(0, 0), 1));
+        for hop in 1..=8_usize {
+            let came = 1.5 * hop as f64 - 1.0;
+            clock.0.set(came);
+            ranks[hop % 4].run(|| {
+                recv(clock.at(came, came), (hop + 3) % 4);
+                work(clock.at(came, came + 1.0));
+                (hop < 8).then(|| send(clock.at(came + 1.0, came + 1.0), (hop + 1) % 4));
+            });
+        }
+    });
+    assert_eq!(
+        predicted(&run.paje_text(), "--faster work=1,2 --latency +0s,0s"),
+        [12.0, 8.0, 8.0, 4.0]
+    );
+}
