@@ -55,6 +55,7 @@
 //! | Feature | Effect |
 //! |---|---|
 //! | `gzip` | An output whose name ends in `.gz` is compressed. Without it, such a name is refused |
+//! | `parquet` | [`Builder::parquet`] works |
 //! | `perfetto` | [`Builder::perfetto`] works |
 //! | `tracing` | `TracingLayer` shows the spans of `tracing` as states |
 //! | `counters` | [`Builder::counters`] works, on Linux |

@@ -4,7 +4,7 @@ use instr_trace::model::{Behavior, Role, TypeId};
 
 use super::profile::MOST_PATHS;
 use super::summary::{Note, NoteKind};
-use crate::input::{Reading, RepairKind};
+use crate::input::Reading;
 use crate::units::Count;
 
 /// The state types that are `apart` don't nest with the others.
@@ -15,12 +15,11 @@ pub fn of(
     has_whole_tree: bool,
 ) -> Vec<Note> {
     let Reading { catalog, guesses, .. } = reading;
-    let broken = reading.repairs.counts().filter(|&(kind, _)| kind == RepairKind::HalfLink);
     let counted = [
         (
             NoteKind::MissingLinks,
             "Waits may be missing, and the critical path wrong, as messages lack an end",
-            Count(broken.map(|(_, count)| count).sum(), "link"),
+            Count(guesses.incomplete_links, "link"),
         ),
         (
             NoteKind::BackwardMessages,

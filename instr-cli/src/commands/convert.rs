@@ -9,7 +9,7 @@ use clap::ArgGroup;
 use super::shared::arguments::{JournalOptions, TRACE_HELP, Times, has_extension};
 use super::shared::misuse::{Misuse, format_of, refuse_to_replace};
 use super::shared::reading::warn_of;
-use crate::convert::{Conversion, Format, Selection};
+use crate::convert::{Conversion, Format, Selection, write_tables};
 use crate::input::{self, Journal, ReadOptions, Source, is_standard_stream};
 use crate::terminal;
 use crate::units::parse;
@@ -24,14 +24,14 @@ Examples:
   instr convert run.trace run.folded
   instr convert run.trace.4711-0.journal run.ti";
 
-/// Write a trace, or a part of it, as Paje, Perfetto, Chrome's JSON, CSV or folded stacks
+/// Write a trace, or a part of it, as Paje, Parquet tables, Perfetto, Chrome's JSON, CSV or folded stacks
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, group = ArgGroup::new("destination").required(true))]
 #[command(override_usage = "instr convert [OPTIONS] <TRACE> <OUTPUT>")]
 pub struct Arguments {
     #[arg(help = TRACE_HELP)]
     trace: PathBuf,
-    /// Its extension picks the format: .trace or .paje, .pftrace, .json, .csv, .folded, or from a journal .ti. A further .gz compresses it. `-` prints CSV
+    /// Its extension picks the format: .trace or .paje, .parquet, .pftrace, .json, .csv, .folded, or from a journal .ti. A further .gz compresses it. `-` prints CSV
     #[arg(group = "destination")]
     output: Option<PathBuf>,
     /// The same as OUTPUT
@@ -96,7 +96,16 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let format = if prints { Format::Csv } else { format_of(output)? };
     match (arguments.open()?, format.name_in_core().filter(|_| is_whole)) {
         (Source::Journal(journal), Some(format)) => write_directly(journal, format, output),
-        (source, _) => {
+        (source, _) if format == Format::Parquet && selection == Selection::default() => {
+            let (reading, report) = write_tables((source, &name), options.time_unit, output)?;
+            warn_of(&reading.repairs, trace);
+            report.notes().iter().for_each(terminal::warn);
+            Ok(ExitCode::SUCCESS)
+        }
+        (mut source, _) => {
+            if let Source::Tables(tables) = &mut source {
+                selection.narrow(tables);
+            }
             let mut conversion = match prints {
                 true => Conversion::printing_csv(selection),
                 false => Conversion::new(output, format, format.file_kind(), selection)?,

@@ -44,6 +44,9 @@ pub struct Arguments {
     /// Write a Perfetto trace
     #[arg(long, value_name = "FILE")]
     perfetto: Option<PathBuf>,
+    /// Write a folder of Parquet tables
+    #[arg(long, value_name = "FOLDER")]
+    parquet: Option<PathBuf>,
     /// The libinstr_mpi.so to preload [default: beside instr, or in ../lib from there]
     #[arg(long, value_name = "FILE")]
     library: Option<PathBuf>,
@@ -53,8 +56,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let Arguments { paje, ti, perfetto, library, command: words } = &arguments;
-    let outputs = [("paje", paje), ("ti", ti), ("perfetto", perfetto)];
+    let Arguments { paje, ti, perfetto, parquet, library, command: words } = &arguments;
+    let outputs = [("paje", paje), ("ti", ti), ("perfetto", perfetto), ("parquet", parquet)];
     let outputs: Vec<(&str, &Path)> =
         outputs.into_iter().filter_map(|(format, path)| Some((format, path.as_deref()?))).collect();
     refuse_misuse(&outputs)?;

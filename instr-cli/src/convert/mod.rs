@@ -12,6 +12,7 @@ mod lifetimes;
 mod piece;
 mod selection;
 mod sorted;
+mod tables;
 mod timeline;
 
 use std::path::Path;
@@ -23,6 +24,7 @@ use instr_trace::formats::{FileKind, Registered, Target};
 use instr_trace::order::Sink;
 
 pub use selection::Selection;
+pub use tables::write_tables;
 
 use crate::input::Reading;
 use crate::terminal;
@@ -35,19 +37,21 @@ pub enum Format {
     Chrome,
     Csv,
     Folded,
+    Parquet,
 }
 
 impl Format {
     /// The format that a file's extension stands for. `.gz` may follow it.
     pub fn of(output: &Path) -> Option<Self> {
         if output.extension()?.eq_ignore_ascii_case("gz") {
-            return Self::of(&output.with_extension(""));
+            return Self::of(&output.with_extension("")).filter(|&format| format != Self::Parquet);
         }
         Some(match output.extension()?.to_ascii_lowercase().to_str()? {
             "trace" | "paje" => Self::Paje,
             "pftrace" => Self::Perfetto,
             "json" => Self::Chrome,
             "csv" => Self::Csv,
+            "parquet" => Self::Parquet,
             "folded" => Self::Folded,
             _ => return None,
         })
@@ -56,6 +60,7 @@ impl Format {
     /// What instr-core calls it, if it can write it from a journal.
     pub fn name_in_core(self) -> Option<&'static str> {
         match self {
+            Self::Parquet => Some("parquet"),
             Self::Paje => Some("paje"),
             Self::Perfetto => Some("perfetto"),
             _ => None,
@@ -126,6 +131,9 @@ impl Conversion {
         let written = match format {
             Format::Paje => TraceWriter::paje(output, catalog, gathered.decimals)
                 .and_then(|output| play(gathered, output)),
+            Format::Parquet => {
+                TraceWriter::parquet(output, catalog).and_then(|output| play(gathered, output))
+            }
             Format::Perfetto => {
                 TraceWriter::perfetto(output, catalog).and_then(|output| play(gathered, output))
             }

@@ -4,7 +4,7 @@ use anyhow::ensure;
 use instr_trace::model::{Catalog, ContainerId, IdVec};
 use wildmatch::WildMatch;
 
-use crate::input::{Paths, Reading, Window, lineage};
+use crate::input::{Paths, Reading, Tables, Window, lineage};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Selection {
@@ -12,6 +12,19 @@ pub struct Selection {
     /// Names or paths, with `*` and `?`. None stands for all containers.
     pub containers: Vec<String>,
     pub min_duration: f64,
+}
+
+impl Selection {
+    /// Has tables read only what is selected.
+    pub fn narrow(&self, tables: &mut Tables) {
+        tables.window = self.window;
+        if !self.containers.is_empty() {
+            let (mut selector, catalog) = (Selector::new(self.clone()), tables.catalog());
+            catalog.containers.ids().skip(1).for_each(|id| selector.meet(id, catalog));
+            let chosen = catalog.containers.ids().filter(|&id| selector.has(id));
+            tables.containers = Some(chosen.collect());
+        }
+    }
 }
 
 struct Pattern {

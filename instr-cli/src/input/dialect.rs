@@ -49,6 +49,11 @@ impl Writer {
         alias.starts_with(EZTRACE_ALIAS_PREFIX).then_some(Self::EzTrace)
     }
 
+    /// The inverse of [`name`](Self::name).
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::StarPu, Self::EzTrace].into_iter().find(|writer| writer.name() == name)
+    }
+
     /// Both count in milliseconds.
     pub fn units_per_second(self) -> f64 {
         1000.0
@@ -64,9 +69,7 @@ impl Writer {
 
 /// The rank that a container with a name such as `rank-7` stands for.
 pub fn rank_named(name: &str) -> Option<WorldRank> {
-    /// Ranks index tables, so higher numbers are not taken for ranks.
-    const MAX_RANK: u32 = 1 << 24;
-    name.strip_prefix("rank-")?.parse().ok().filter(|&rank| rank < MAX_RANK).map(WorldRank)
+    name.strip_prefix("rank-")?.parse().ok().filter(|&rank| rank < WorldRank::LIMIT).map(WorldRank)
 }
 
 /// What follows `MPI_` in `PMPI_Send`, `mpi_send` or `STV_MPI_SEND`, in small letters.

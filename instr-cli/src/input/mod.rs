@@ -30,6 +30,7 @@ mod refusal;
 mod repair;
 mod sorted;
 mod source;
+mod tables;
 mod text;
 mod timeline;
 mod tracks;
@@ -53,6 +54,7 @@ pub use paths::{Paths, lineage};
 pub use refusal::{Limit, Refusal};
 pub use repair::{Repair, RepairKind, Repairs, Severity};
 pub use source::{Source, head_of, is_standard_stream, name_of};
+pub use tables::{Tables, facts_of};
 pub use text::{decode, excerpt};
 pub use timeline::Timeline;
 pub use window::Window;
@@ -99,6 +101,8 @@ pub struct Reading {
     pub measured: Vec<ContainerId>,
     /// Whether the trace goes on after `end`.
     pub is_clipped: bool,
+    /// When the last state of each container begins, even if that is after `end`.
+    pub last_pushes: IdVec<ContainerId, Option<f64>>,
     pub guesses: Guesses,
     /// The earliest time, in seconds.
     pub start: f64,
@@ -129,9 +133,12 @@ pub fn read_from(bytes: impl Read, sink: &mut impl Sink) -> Result<Reading, Refu
 
 impl Source<'_> {
     /// Like [`read`], for those who first look at what the input is.
-    pub fn read(self, options: ReadOptions, sink: &mut impl Sink) -> Result<Reading, Refusal> {
+    pub fn read(mut self, options: ReadOptions, sink: &mut impl Sink) -> Result<Reading, Refusal> {
         if options.window == Window::default() {
             return self.fill(Tracks::new(sink, Log::default(), options));
+        }
+        if let Source::Tables(tables) = &mut self {
+            tables.window = options.window;
         }
         let mut clipped = options.window.in_front_of(sink);
         options.window.clip_reading(self.fill(Tracks::new(
@@ -146,6 +153,7 @@ impl Source<'_> {
             Source::Text(text) => paje::read(text, tracks),
             Source::Chrome(text) => chrome::read(text, tracks),
             Source::Perfetto(bytes) => perfetto::read(bytes, tracks),
+            Source::Tables(tables) => tables.read(tracks),
             Source::Journal(journal) => journal::read(journal, tracks),
         }
     }

@@ -14,7 +14,7 @@ pub enum Refusal {
     Journal(#[from] instr_trace::Error),
     #[error("the journal records nothing: no container, state, link or event")]
     EmptyJournal,
-    #[error("it is a folder, and holds no file *.journal")]
+    #[error("it is a folder, and holds no file *.journal and none of instr's tables")]
     NoJournals,
     #[error(
         "it holds the journals of {0} runs; name one journal, or `instr recover` writes them all"

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Cursor, IsTerminal, Read};
 use std::path::Path;
 
+use instr_trace::formats::parquet;
 use instr_trace::formats::perfetto::reader::is_own_file;
 use instr_trace::recovery::JournalFile;
 
@@ -11,16 +12,18 @@ use super::Refusal;
 use super::chrome::is_json;
 use super::gzip::{self, Gunzip};
 use super::journal::{self, Journal};
+use super::tables::Tables;
 use crate::terminal;
 
 const HEAD_BYTES: u64 = 512;
 
 /// How files start that are taken for traces, and what to tell their user.
-const OTHER_FORMATS: [(&[u8], &str); 7] = [
+const OTHER_FORMATS: [(&[u8], &str); 8] = [
     (b"\xff\xfe", "it is UTF-16; save it as UTF-8"),
     (b"\xfe\xff", "it is UTF-16; save it as UTF-8"),
     (b"\x28\xb5\x2f\xfd", "it is compressed with zstd; pipe `zstd -dc` into `-`"),
     (b"\xfd7zXZ", "it is compressed with xz; pipe `xz -dc` into `-`"),
+    (b"PAR1", "it is one Parquet file; give the folder of all of instr's tables"),
     (b"BZh", "it is compressed with bzip2; pipe `bzip2 -dc` into `-`"),
     (b"PK\x03\x04", "it is a zip archive; unpack it"),
     (gzip::MAGIC, "it is gzipped twice"),
@@ -31,6 +34,7 @@ pub enum Source<'a> {
     Text(Box<dyn Read + 'a>),
     Chrome(Box<dyn Read + 'a>),
     Perfetto(Box<dyn Read + 'a>),
+    Tables(Tables),
     Journal(Journal),
 }
 
@@ -53,6 +57,9 @@ impl<'a> Source<'a> {
                 return Err(io::Error::other("it is a terminal; pipe a trace into it").into());
             }
             return Self::of(terminal::progress(doing, None).wrap_read(io::stdin().lock()));
+        }
+        if parquet::Tables::recognizes(path) {
+            return Tables::open(path).map(Self::Tables);
         }
         if path.is_dir() {
             return Journal::in_folder(path).map(Self::Journal);

@@ -3,7 +3,8 @@
 use std::io;
 
 use instr_trace::model::{
-    CallEnd, Catalog, ContainerId, Dependency, Event, IdVec, OperationFields, Time, TypeId, ValueId,
+    CallEnd, Catalog, Change, ContainerId, Dependency, Event, IdVec, OperationFields, Time, TypeId,
+    ValueId,
 };
 use instr_trace::order::Sink;
 
@@ -26,7 +27,7 @@ impl Default for Window {
 impl Window {
     pub(super) fn in_front_of(self, sink: &mut dyn Sink) -> impl Sink {
         let [from, to] = [self.from, self.to].map(Time::from_finite);
-        Clipped { from, to, sink, outside: IdVec::default() }
+        Clipped { from, to, sink, outside: IdVec::default(), early_values: IdVec::default() }
     }
 
     /// Fails if the window misses the trace, which must be a mistake.
@@ -60,6 +61,8 @@ struct Clipped<'a> {
     to: Time,
     sink: &'a mut dyn Sink,
     outside: IdVec<ContainerId, Vec<HeldState>>,
+    /// The values that variables had before the window. They count if their container lives to see it.
+    early_values: IdVec<ContainerId, Vec<(TypeId, f64)>>,
 }
 
 impl Clipped<'_> {
@@ -75,6 +78,23 @@ impl Clipped<'_> {
             self.sink.cut(container, catalog.values[value].owner);
             Ok(())
         })
+    }
+
+    /// Sets one of the container's variables, or all, to their values at the start of the window.
+    fn release_values(
+        &mut self,
+        container: ContainerId,
+        only: Option<TypeId>,
+        catalog: &Catalog,
+    ) -> io::Result<()> {
+        let is_due = |(variable, _): &mut (TypeId, f64)| only.is_none_or(|only| only == *variable);
+        self.early_values.grow_to(container).extract_if(.., is_due).try_for_each(
+            |(variable, value)| {
+                let (change, amount) = (Change::Set, value);
+                let event = Event::Variable { container, variable, change, amount, value };
+                self.sink.event(catalog, self.from, &event)
+            },
+        )
     }
 
     /// Forgets the innermost state of a type if it is held, and tells whether it was.
@@ -95,6 +115,10 @@ impl Clipped<'_> {
     }
 }
 
+fn has_waited(call: &CallEnd) -> bool {
+    call.dependency.is_some_and(|wait| wait.until > wait.since)
+}
+
 impl Sink for Clipped<'_> {
     fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
         let (now, window) = (time.clamp(self.from, self.to), self.from..=self.to);
@@ -102,12 +126,6 @@ impl Sink for Clipped<'_> {
             Event::Push { container, value, operation, data, .. } => {
                 if time >= self.from {
                     self.release(container, catalog)?;
-                }
-                if time > self.to {
-                    // The container is at work until the window ends.
-                    let call = &CallEnd { value, entered: now, calls: 1, dependency: None };
-                    let event = Event::Wait { container, call, is_inferred: false };
-                    self.sink.event(catalog, now, &event)?;
                 }
                 if !window.contains(&time) {
                     let (data, is_late) = (OwnedData::new(data), time > self.to);
@@ -133,13 +151,19 @@ impl Sink for Clipped<'_> {
                         Event::Pop { container, state_type, site, data, call: call.as_ref() }
                     }
                     // The wait may have begun before the call, within the window.
-                    (true, Some(call)) => Event::Wait { container, call, is_inferred: false },
-                    (true, None) => return Ok(()),
+                    (true, Some(call)) if has_waited(call) => {
+                        Event::Wait { container, call, is_inferred: false }
+                    }
+                    (true, _) => return Ok(()),
                 };
                 return self.sink.event(catalog, now, &event);
             }
             Event::Wait { container, call, is_inferred } => {
+                let is_inside = window.contains(&call.entered);
                 let call = &self.clip(call);
+                if !is_inside && !has_waited(call) {
+                    return Ok(());
+                }
                 return self.sink.event(
                     catalog,
                     now,
@@ -153,6 +177,21 @@ impl Sink for Clipped<'_> {
             }
             Event::Instant { .. } if !window.contains(&time) => return Ok(()),
             Event::Variable { .. } if time > self.to => return Ok(()),
+            // The root is never destroyed.
+            Event::Variable { container, variable, value, .. }
+                if time < self.from && container != ContainerId::ROOT =>
+            {
+                let values = self.early_values.grow_to(container);
+                values.retain(|&(other, _)| other != variable);
+                values.push((variable, value));
+                return Ok(());
+            }
+            Event::Variable { container, variable, .. } => {
+                self.release_values(container, Some(variable), catalog)?
+            }
+            Event::Destroy(container) if time >= self.from => {
+                self.release_values(container, None, catalog)?
+            }
             _ => {}
         }
         self.sink.event(catalog, now, event)

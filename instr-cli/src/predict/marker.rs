@@ -15,14 +15,17 @@ pub fn kind_of_prediction(format: Format) -> FileKind {
     const NAME: &str = "a predicted trace";
     match format {
         Format::Paje => FileKind {
-            name: NAME,
-            recognizes: |it| starts_with(it, PAJE_COMMENT),
             prefix: PAJE_COMMENT,
+            ..FileKind::new(NAME, |it| starts_with(it, PAJE_COMMENT))
         },
         Format::Perfetto => FileKind {
-            name: NAME,
-            recognizes: |it| starts_with(it, PERFETTO_PACKET),
             prefix: PERFETTO_PACKET,
+            ..FileKind::new(NAME, |it| starts_with(it, PERFETTO_PACKET))
+        },
+        Format::Parquet => FileKind {
+            name: "known to be a prediction",
+            recognizes_folder: Some(|_| false),
+            ..format.file_kind()
         },
         // These have no place for a marker that their readers would skip.
         _ => FileKind::new("known to be a prediction", |_| false),

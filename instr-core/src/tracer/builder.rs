@@ -37,6 +37,12 @@ impl Builder {
         self.output(FormatName::Perfetto.as_str(), path)
     }
 
+    /// Writes a folder of Parquet tables, usually named `*.parquet`. Without the feature `parquet`,
+    /// [`start`](Self::start) fails and says so.
+    pub fn parquet(self, path: impl AsRef<Path>) -> Self {
+        self.output(instr_trace::formats::parquet::NAME, path)
+    }
+
     /// Writes the platform's topology as a Graphviz graph.
     pub fn graphviz(self, path: impl AsRef<Path>) -> Self {
         self.output(FormatName::Graphviz.as_str(), path)

@@ -29,6 +29,12 @@ impl<'a> TraceWriter<'a> {
         Ok(Self { format, catalog })
     }
 
+    /// Writes a folder of tables.
+    #[cfg(feature = "parquet")]
+    pub fn parquet(target: &Target, catalog: &'a Catalog) -> io::Result<Self> {
+        Ok(Self { format: Box::new(super::parquet::Writer::for_conversion(target)?), catalog })
+    }
+
     /// Writes the next event.
     pub fn event(&mut self, time: Time, event: &Event<'_>) -> io::Result<()> {
         self.format.event(self.catalog, time, event)

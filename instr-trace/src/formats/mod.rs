@@ -6,6 +6,7 @@ mod graphviz;
 mod memory;
 pub mod model_fields;
 pub mod paje;
+pub mod parquet;
 pub mod perfetto;
 pub mod plugin;
 pub(crate) mod staged;
@@ -64,7 +65,13 @@ pub enum Registered {
 
 impl Registered {
     fn all() -> impl Iterator<Item = (&'static str, Self)> {
-        let entries = inventory::iter::<FormatEntry>().map(|it| (it.name, Self::Entry(it)));
+        // A plug-in may be older than the built-in format of its name.
+        let gives_way = |name| {
+            name == parquet::NAME
+                && Submitted::all::<FormatPlugin>().any(|it| it.name.eq_ignore_ascii_case(name))
+        };
+        let entries = inventory::iter::<FormatEntry>().filter(move |it| !gives_way(it.name));
+        let entries = entries.map(|it| (it.name, Self::Entry(it)));
         let plugins = Submitted::all::<FormatPlugin>();
         entries.chain(plugins.map(|it| (it.name, Self::Plugin(it))))
     }

@@ -69,6 +69,11 @@ impl CommunicatorId {
     pub const WORLD: Self = Self(0);
 }
 
+impl WorldRank {
+    /// Every rank is below it. Ranks index tables, and a TI trace has lines for all below the highest.
+    pub const LIMIT: u32 = 1 << 24;
+}
+
 impl fmt::Display for WorldRank {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(formatter)

@@ -69,13 +69,16 @@ options! {
     /// The format of that file.
     /// A TI trace is an index, and a file for each rank in `<filename>_files/`.
     /// With no `tracing/filename`, a plug-in's format goes to `instr.<format>`.
-    /// Unset, a name that ends in `.pftrace` chooses Perfetto.
+    /// Unset, a name that ends in `.pftrace` chooses Perfetto, and one in `.parquet` tables.
     "tracing/smpi/format" => format: Option<FormatName> = None, "Paje";
     /// Also write a TI trace with this index.
     "tracing/ti" => ti: Option<PathBuf> = None, "none";
     /// Also write a Perfetto trace to this file.
     /// Like every Perfetto output, it needs the feature `perfetto`.
     "tracing/perfetto" => perfetto: Option<PathBuf> = None, "none";
+    /// Write Parquet tables to this folder, in place of the default output.
+    /// It needs the feature `parquet`, which instr-mpi turns on.
+    "tracing/parquet" => parquet: Option<PathBuf> = None, "none";
     /// Decimals of times.
     /// Once it is set, it applies to variables too, which otherwise keep all their digits.
     "tracing/precision" => precision: Option<Precision> = None, "9";

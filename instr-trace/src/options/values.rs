@@ -179,7 +179,7 @@ impl FromText for Timeout {
 }
 
 impl FromText for FormatName {
-    const VALUES: &str = "Paje, TI, Perfetto or a plug-in's format";
+    const VALUES: &str = "Paje, TI, Perfetto, Parquet or a plug-in's format";
 
     fn parse(text: &str) -> Option<Self> {
         let mut built_in = [Self::Paje, Self::Ti, Self::Perfetto].into_iter();

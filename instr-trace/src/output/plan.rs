@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Destination;
 use crate::error::{Error, cannot_create};
-use crate::formats::Registered;
+use crate::formats::{Registered, parquet};
 use crate::journal::Output;
 use crate::options::FormatName::{self, Graphviz, Paje, Perfetto, Plugin, Ti};
 use crate::options::Options;
@@ -19,6 +19,8 @@ pub fn set(outputs: &mut Vec<Output>, format: &str, path: &Path) {
 
 /// Adds the outputs that options name, or the default one if there would be none.
 pub fn add_from_options(outputs: &mut Vec<Output>, options: &Options) {
+    // Tables are for runs that are too large for the default output.
+    options.parquet.iter().for_each(|path| set(outputs, parquet::NAME, path));
     add_main_output(outputs, options);
     let others = [(Ti, &options.ti), (Perfetto, &options.perfetto), (Graphviz, &options.graphviz)];
     for (format, path) in others {
@@ -35,6 +37,7 @@ fn add_main_output(outputs: &mut Vec<Output>, options: &Options) {
     let format = match &options.format {
         Some(chosen) => chosen.clone(),
         None if extension.is_some_and(|extension| extension == "pftrace") => Perfetto,
+        None if extension.is_some_and(|it| it == parquet::NAME) => Plugin(parquet::NAME.into()),
         None => [Paje, Ti, Perfetto].into_iter().find(has).unwrap_or(Paje),
     };
     let is_added = !outputs.is_empty();

@@ -66,6 +66,10 @@ impl<'a> Actors<'a> {
             });
             let span = &mut spans[actor];
             span.end = span.end.max(life.last_state).max(life.last_link);
+            // A container whose next state begins after a window is at work until that ends.
+            if reading.last_pushes[id] > Some(end) {
+                span.end = end;
+            }
             span.has_states |= life.last_state.is_finite() && !holds_tasks(actor, catalog);
             span.is_cut_off |= life.last_state == end && !reading.is_clipped;
             span.last_run = span.last_run.max(life.last_run);

@@ -75,8 +75,10 @@ impl<'a> Breakdowns<'a> {
     }
 
     /// The slowest first.
-    pub fn finish(self) -> Vec<SlowCall> {
+    pub fn finish(mut self) -> Vec<SlowCall> {
         let state = |id: StateId| self.states.defs[id].state.clone();
+        // Calls that are equal in all else are listed by row, in whatever order they were read.
+        self.done.sort_by_key(|breakdown| breakdown.call.row);
         let rows = self.done.iter().map(|Breakdown { state: id, call, seconds, .. }| {
             let parts = seconds.iter().map(|(&id, &seconds)| TimeIn { state: state(id), seconds });
             let mut time_in: Vec<_> = parts.collect();

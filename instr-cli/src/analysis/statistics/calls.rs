@@ -32,17 +32,22 @@ pub struct Call {
 #[derive(Default)]
 struct StateCalls {
     durations: Distribution,
-    /// The slowest first. Of equals, the first to end stays.
+    /// The slowest first. Of equals, the first to end stays, and then that of the first row.
     slowest: Vec<Call>,
-    /// What a call must exceed to be among them.
+    /// What a call must last to be among them.
     threshold: f64,
 }
 
 impl StateCalls {
     #[inline(never)]
-    fn keep(&mut self, call: Call) {
+    fn offer(&mut self, mut call: Call, data: impl FnOnce() -> ExtraData) {
         let seconds = |call: &Call| call.end - call.start;
-        let place = self.slowest.partition_point(|other| seconds(other) >= seconds(&call));
+        let rank = |call: &Call| (-seconds(call), call.end, call.row);
+        let place = self.slowest.partition_point(|other| rank(other) <= rank(&call));
+        if place == SLOWEST_KEPT {
+            return;
+        }
+        call.data = data();
         self.slowest.insert(place, call);
         self.slowest.truncate(SLOWEST_KEPT);
         self.threshold = self.slowest.get(SLOWEST_KEPT - 1).map_or(0.0, seconds);
@@ -110,8 +115,8 @@ impl Calls {
     ) {
         let calls = self.states.grow_to(state);
         calls.durations.add(end - start, 1);
-        if end - start > calls.threshold {
-            calls.keep(Call { row, start, end, data: data() });
+        if end - start >= calls.threshold && end > start {
+            calls.offer(Call { row, start, end, data: ExtraData::default() }, data);
         }
     }
 

@@ -16,7 +16,7 @@ pub struct Misuse(pub String);
 pub fn format_of(output: &Path) -> Result<Format, Misuse> {
     Format::of(output).ok_or_else(|| {
         Misuse(format!(
-            "the name {} tells no format; end it in .trace, .paje, .pftrace, .json, .csv or .folded",
+            "the name {} tells no format; end it in .trace, .paje, .parquet, .pftrace, .json, .csv or .folded",
             output.display()
         ))
     })
@@ -24,7 +24,9 @@ pub fn format_of(output: &Path) -> Result<Format, Misuse> {
 
 pub fn refuse_to_replace(input: &Path, output: &Path) -> Result<(), Misuse> {
     // Opening a named pipe would wait for its writer, or use it up.
-    let file = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    let file = |path: &Path| {
+        (path.is_file() || path.is_dir()).then(|| Handle::from_path(path).ok()).flatten()
+    };
     let input = if is_standard_stream(input) { Handle::stdin().ok() } else { file(input) };
     if input.is_some() && input == file(output) {
         return Err(Misuse(format!("{} is an input; choose another name", output.display())));

@@ -32,6 +32,8 @@ pub struct Guesses {
     pub unmatched_collectives: u64,
     /// Calls of collectives that name no communicator.
     pub inferred_collectives: u64,
+    /// Links that lack an end, and are left out.
+    pub incomplete_links: u64,
     /// The writer whose unit of time was assumed.
     pub unit_of: Option<&'static str>,
 }

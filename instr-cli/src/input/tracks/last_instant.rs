@@ -13,6 +13,10 @@ pub(super) struct Begun {
 }
 
 impl Begun {
+    pub fn time(self) -> Option<f64> {
+        (self.count > 0).then_some(self.time)
+    }
+
     #[inline]
     pub fn add(&mut self, time: f64) {
         if time > self.time || self.count == 0 {

@@ -126,7 +126,7 @@ impl Tracks<'_, '_> {
     }
 
     /// Whether a link may be a message whose waits the file doesn't state.
-    fn may_explain_waits(&mut self, value: ValueId) -> bool {
+    pub(super) fn may_explain_waits(&mut self, value: ValueId) -> bool {
         let role = self.meanings.of(value, &mut self.catalog).role;
         let kind = &self.catalog.types[self.catalog.values[value].owner];
         !(matches!(role, Role::Structure)
@@ -189,6 +189,7 @@ impl Tracks<'_, '_> {
         let queued = queued.iter().flat_map(|(key, ends)| ends.iter().map(move |end| (key, end)));
         let mut halves: Vec<_> = waiting.iter().chain(queued).collect();
         halves.sort_unstable_by_key(|(_, end)| end.link);
+        self.guesses.incomplete_links = halves.len() as u64;
         for ((_, key), end) in halves {
             let missing = if end.side == Side::Start { "end" } else { "start" };
             self.log.add_at(

@@ -8,6 +8,7 @@ mod links;
 mod lives;
 mod meaning;
 mod states;
+mod stored;
 mod variables;
 
 use instr_trace::model::{
@@ -270,6 +271,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
             self.omissions.insert(0, Omission { kind: OmissionKind::CutShort, sentence });
         }
         let (actors, kinds) = (self.actors(), self.meanings.call_kinds(&mut self.catalog));
+        let last_pushes = self.last_pushes();
         let Self {
             mut catalog,
             sink,
@@ -295,6 +297,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
             omissions,
             stuck,
             is_clipped: false,
+            last_pushes,
             measured,
             guesses,
             start,

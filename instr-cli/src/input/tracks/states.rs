@@ -1,6 +1,8 @@
 //! States, which nest and never go back in time.
 
-use instr_trace::model::{CallEnd, Data, Dependency, Event, SiteDef, SiteId, Time, ValueId};
+use instr_trace::model::{
+    CallEnd, ContainerId, Data, Dependency, Event, IdVec, SiteDef, SiteId, Time, TypeKind, ValueId,
+};
 
 use super::{Track, TrackId, Tracks};
 use crate::input::{Refusal, RepairKind};
@@ -96,6 +98,17 @@ impl Tracks<'_, '_> {
         });
         let site = site.unwrap_or(SiteId::UNKNOWN);
         self.emit(time, &Event::Pop { container, state_type, site, data, call: call.as_ref() })
+    }
+
+    /// When the last state of each container began.
+    pub(super) fn last_pushes(&self) -> IdVec<ContainerId, Option<f64>> {
+        let mut times = self.catalog.containers.map(|_| None::<f64>);
+        let of_states = |track: &&Track| self.catalog.types[track.kind].kind == TypeKind::State;
+        for track in self.tracks.iter().filter(of_states) {
+            let time = &mut times[track.container];
+            *time = time.iter().copied().chain(track.begun.time()).reduce(f64::max);
+        }
+        times
     }
 
     /// Pops every state, and returns the time at which it did.

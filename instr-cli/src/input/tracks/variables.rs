@@ -13,7 +13,7 @@ const HELD: usize = 16;
 #[derive(Default)]
 pub(super) struct Variable {
     /// After the updates that have been passed on.
-    value: Option<f64>,
+    pub value: Option<f64>,
     held: VecDeque<Update>,
 }
 

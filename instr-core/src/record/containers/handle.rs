@@ -14,9 +14,6 @@ use crate::record::session::{ReentrantCalls, Session, unreachable};
 use crate::record::thread::{self, Thread};
 use crate::registry::TypeInfo;
 
-/// Ranks from here on are refused: a TI trace has lines for every rank below the highest.
-const RANK_LIMIT: usize = 1 << 24;
-
 /// A container, and the time at which calls on it are recorded.
 #[derive(Clone)]
 pub(crate) struct Handle {
@@ -112,8 +109,10 @@ impl Handle {
     /// The container of a rank, which is created under this one the first time it is asked for.
     #[track_caller]
     pub fn rank(&self, kind: TypeId, rank: usize) -> Self {
-        let (name, world_rank) =
-            (format!("rank-{rank}"), (rank < RANK_LIMIT).then_some(WorldRank(rank as u32)));
+        let (name, world_rank) = (
+            format!("rank-{rank}"),
+            (rank < WorldRank::LIMIT as usize).then_some(WorldRank(rank as u32)),
+        );
         let found = self.session().directory(|directory| {
             let known = directory.ranks.get(&rank).cloned();
             known.ok_or_else(|| {

@@ -2,16 +2,16 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::names::{create_temporary, is_gzip};
+use super::names::{create_temporary, is_gzip, remove_temporary, replace_folder};
 use super::target::regular_file;
 use super::{RankFolder, Target, publish};
 use crate::os::access::{self, Mode};
 use crate::os::files;
 use crate::report::{Findings, Report};
 
-/// A file under a temporary name beside its target, which dropping it removes.
+/// A file or a folder under a temporary name beside its target, which dropping it removes.
 ///
 /// It has no buffer. It compresses if the target's name ends in `.gz`, and it reports the
 /// file-size limit as an error and not by a signal.
@@ -28,8 +28,10 @@ pub struct Staged {
 
 impl Staged {
     pub(crate) fn create(target: &Target) -> io::Result<Self> {
-        regular_file(target.path())?;
-        let compresses = target.kind.is_some() && is_gzip(target.name());
+        if !target.is_folder() {
+            regular_file(target.path())?;
+        }
+        let compresses = target.kind.is_some() && !target.is_folder() && is_gzip(target.name());
         if compresses && cfg!(not(feature = "gzip")) {
             let reason = "a name that ends in .gz needs the feature `gzip` of instr-core; \
                           turn it on with `cargo add instr-core --features gzip`";
@@ -37,8 +39,11 @@ impl Staged {
         }
         let model = target.model();
         let mode = if model.is_some() { Mode::PRIVATE } else { target.new_mode };
-        let (file, temporary) =
-            create_temporary(&target.location(1), target.journal, |path| mode.create_file(path))?;
+        let create = |path: &Path| match target.is_folder() {
+            true => mode.create_folder(path).and_then(|()| open_folder(path)),
+            false => mode.create_file(path),
+        };
+        let (file, temporary) = create_temporary(&target.location(1), target.journal, create)?;
         model.inspect(|model| access::copy(model, &temporary));
         let mut staged = Self {
             target: target.clone(),
@@ -51,6 +56,12 @@ impl Staged {
         };
         staged.write_all(target.kind.map_or(b"", |kind| kind.prefix))?;
         Ok(staged)
+    }
+
+    /// Where it is until it is published.
+    #[cfg(feature = "parquet")]
+    pub(crate) fn path(&self) -> &Path {
+        &self.temporary
     }
 
     /// Makes this the index of `folder`. Its lines are written once the folder has its final name.
@@ -79,6 +90,9 @@ impl Staged {
     /// the error `AlreadyExists`, even one that another host has just made.
     pub(super) fn rename(&mut self, number: u32, replaces: bool) -> io::Result<()> {
         let location = self.target.location(number);
+        if self.target.is_folder() {
+            return replace_folder(&self.temporary, &location, replaces && location.exists());
+        }
         if let Some(folder) = &mut self.folder {
             // A kill between the two renames must not leave an index of files that are gone.
             if replaces && fs::read(&location).ok() != fs::read(&self.temporary).ok() {
@@ -121,6 +135,14 @@ impl Write for Staged {
 
 impl Drop for Staged {
     fn drop(&mut self) {
-        _ = fs::remove_file(&self.temporary);
+        remove_temporary(&self.temporary);
     }
+}
+
+fn open_folder(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    // FILE_FLAG_BACKUP_SEMANTICS, without which Windows opens no folder.
+    #[cfg(windows)]
+    std::os::windows::fs::OpenOptionsExt::custom_flags(&mut options, 0x0200_0000);
+    options.read(true).open(path)
 }

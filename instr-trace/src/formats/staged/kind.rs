@@ -16,16 +16,27 @@ pub struct FileKind {
     pub recognizes: fn(&mut dyn BufRead) -> bool,
     /// Bytes that go before the contents.
     pub prefix: &'static [u8],
+    /// Given if the output is a folder: whether the folder at this path holds nothing else.
+    pub recognizes_folder: Option<fn(&Path) -> bool>,
 }
 
 impl FileKind {
     /// A kind without a prefix.
     pub const fn new(name: &'static str, recognizes: fn(&mut dyn BufRead) -> bool) -> Self {
-        Self { name, recognizes, prefix: b"" }
+        Self { name, recognizes, prefix: b"", recognizes_folder: None }
     }
 
-    /// Fails with `AlreadyExists` unless the regular file at `path` is empty or of this kind.
+    /// A kind of output that is a folder.
+    pub(crate) const fn folder(name: &'static str, recognizes: fn(&Path) -> bool) -> Self {
+        Self { recognizes_folder: Some(recognizes), ..Self::new(name, |_| false) }
+    }
+
+    /// Fails with `AlreadyExists` unless what is at `path` is empty or of this kind.
     pub(super) fn check(&self, path: &Path) -> io::Result<()> {
+        let other = || refusal(&format!("it exists and is not {}", self.name));
+        if let Some(recognizes) = self.recognizes_folder {
+            return if recognizes(path) { Ok(()) } else { Err(other()) };
+        }
         let mut file = BufReader::new(File::open(path)?);
         let mut bytes: Box<dyn Read> = match file.fill_buf()? {
             [] => return Ok(()),
@@ -35,7 +46,7 @@ impl FileKind {
         };
         match (self.recognizes)(&mut BufReader::new(bytes.by_ref().take(MAX_HEAD_BYTES))) {
             true => Ok(()),
-            false => Err(refusal(&format!("it exists and is not {}", self.name))),
+            false => Err(other()),
         }
     }
 }

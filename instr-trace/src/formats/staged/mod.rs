@@ -25,7 +25,7 @@ use std::path::Path;
 /// Removes what a killed process had staged for the output at `path`, from the journal `tag`.
 pub(crate) fn sweep(path: &Path, tag: JournalTag) {
     for part in names::temporaries(&names::follow_links(path), tag, names::PART) {
-        _ = std::fs::remove_file(part);
+        names::remove_temporary(&part);
     }
     RankFolder::sweep(path, tag);
 }

@@ -1,14 +1,17 @@
 //! The names of outputs and of their temporary files.
 
 use std::ffi::OsString;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use super::JournalTag;
-use crate::os::files;
+use crate::os::{self, files};
 
 /// The extension of what is still being written.
 pub(super) const PART: &str = "part";
+
+/// The extension of an earlier folder that is moved aside.
+pub(super) const OLD: &str = "old";
 
 /// `a.<infix>.trace` for `a.trace`, and `a.<infix>.trace.gz` for `a.trace.gz`.
 pub fn with_infix(path: &Path, infix: impl ToString) -> PathBuf {
@@ -43,6 +46,28 @@ pub(super) fn create_temporary<T>(
 /// The existing names that [`create_temporary`] gives, but with `extension`.
 pub(super) fn temporaries(path: &Path, tag: JournalTag, extension: &str) -> Vec<PathBuf> {
     files::find_unique(&tagged(path, tag), extension).map(|(path, _)| path).collect()
+}
+
+pub(super) fn remove_temporary(path: &Path) {
+    _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+}
+
+/// Gives the folder at `temporary` the name `home`. If it `replaces` one, that takes the temporary
+/// name. Otherwise a folder with files there gives the error `AlreadyExists`.
+pub(super) fn replace_folder(temporary: &Path, home: &Path, replaces: bool) -> io::Result<()> {
+    if !replaces {
+        return fs::rename(temporary, home).map_err(|error| match error.kind() {
+            io::ErrorKind::DirectoryNotEmpty => io::ErrorKind::AlreadyExists.into(),
+            _ => error,
+        });
+    }
+    // A folder can't be renamed over one that has files.
+    os::exchange(temporary, home).or_else(|_| {
+        let earlier = temporary.with_extension(OLD);
+        fs::rename(home, &earlier)?;
+        fs::rename(temporary, home).inspect_err(|_| _ = fs::rename(&earlier, home))?;
+        fs::rename(earlier, temporary)
+    })
 }
 
 fn tagged(path: &Path, tag: JournalTag) -> PathBuf {

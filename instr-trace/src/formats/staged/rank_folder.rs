@@ -4,17 +4,14 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, BufRead, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::names::{PART, create_temporary, follow_links, temporaries};
+use super::names::{OLD, PART, create_temporary, follow_links, replace_folder, temporaries};
 use super::target::regular_file;
 use super::{FileKind, JournalTag, Target};
 use crate::os::access::{self, Mode};
-use crate::os::{self, files};
+use crate::os::files;
 
 /// The name of the one file that all ranks may share.
 const SHARED_FILE: &str = "ranks.txt";
-
-/// The extension of an earlier folder that is moved aside.
-const OLD: &str = "old";
 
 const RANK_FILE: FileKind = FileKind::new("a rank's TI actions", |bytes| {
     let first = bytes.lines().next().and_then(Result::ok).unwrap_or_default();
@@ -120,20 +117,7 @@ impl RankFolder {
     /// Gives the folder its name. It replaces only the folder of the claimed index.
     pub(super) fn rename(&mut self, index: &Target, number: u32) -> io::Result<()> {
         self.home = location(index, number);
-        let Self { temporary, home, .. } = &*self;
-        if number != index.number() || !home.exists() {
-            return fs::rename(temporary, home).map_err(|error| match error.kind() {
-                ErrorKind::DirectoryNotEmpty => ErrorKind::AlreadyExists.into(),
-                _ => error,
-            });
-        }
-        // A folder can't be renamed over one that has files.
-        os::exchange(temporary, home).or_else(|_| {
-            let earlier = temporary.with_extension(OLD);
-            fs::rename(home, &earlier)?;
-            fs::rename(temporary, home).inspect_err(|_| _ = fs::rename(&earlier, home))?;
-            fs::rename(earlier, temporary)
-        })
+        replace_folder(&self.temporary, &self.home, number == index.number() && self.home.exists())
     }
 
     pub(super) fn sweep(index: &Path, tag: JournalTag) {

@@ -50,6 +50,9 @@ impl Target {
 
     /// A target that replaces nothing.
     pub(crate) fn unclaimed(name: &Path, kind: Option<FileKind>, number: u32) -> io::Result<Self> {
+        // A folder's name may end in a slash.
+        let is_folder = kind.is_some_and(|kind| kind.recognizes_folder.is_some());
+        let name = if is_folder { name.components().as_path() } else { name };
         Ok(Self {
             name: name.into(),
             path: std::path::absolute(name)?,
@@ -64,16 +67,25 @@ impl Target {
     /// Lets the output replace the file that has its name now, unless that is refused.
     pub(crate) fn claim_earlier(&self) -> io::Result<()> {
         let location = self.location(self.number());
-        let Some(earlier) = regular_file(&location)? else { return Ok(()) };
+        let earlier =
+            if self.is_folder() { location.metadata().ok() } else { regular_file(&location)? };
+        let Some(earlier) = earlier else { return Ok(()) };
         self.kind.map(|kind| kind.check(&location)).transpose()?;
         // Renaming over a file ignores its mode.
         match File::options().write(true).open(&location) {
             Err(error) if error.kind() == ErrorKind::PermissionDenied => {
                 return Err(refusal("it is write-protected"));
             }
+            _ if earlier.is_dir() && earlier.permissions().readonly() => {
+                return Err(refusal("it is write-protected"));
+            }
             _ => lock(&self.claim).earlier = Some(earlier),
         }
         Ok(())
+    }
+
+    pub(super) fn is_folder(&self) -> bool {
+        self.kind.is_some_and(|kind| kind.recognizes_folder.is_some())
     }
 
     /// Gives up the claim on a file that was written after `start`.
@@ -157,7 +169,14 @@ impl Target {
     /// Whether the name is free, or still has the claimed file.
     pub(super) fn is_still_claimed(&self) -> bool {
         let version = |file: &Metadata| (access::inode(file), file.len(), file.modified().ok());
-        match fs::symlink_metadata(self.location(self.number())) {
+        let location = self.location(self.number());
+        match fs::symlink_metadata(&location) {
+            // A file that was added to a subfolder doesn't change the folder's version.
+            Ok(_)
+                if self.is_folder() && self.kind.is_some_and(|it| it.check(&location).is_err()) =>
+            {
+                false
+            }
             Ok(now) => self.earlier().is_some_and(|earlier| version(&earlier) == version(&now)),
             Err(_) => true,
         }

@@ -71,7 +71,7 @@ impl Member {
             clock: ClockId(input.unsigned()?),
             host: input.text()?.into(),
         };
-        (member.rank.0 < member.size && member.size <= 1 << 24).then_some(member)
+        (member.rank.0 < member.size && member.size <= WorldRank::LIMIT).then_some(member)
     }
 }
 

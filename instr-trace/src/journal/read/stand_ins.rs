@@ -58,7 +58,7 @@ impl StandIns {
             let ContainerDef { rank, name, .. } = &mut catalog.containers[id];
             let is_forged = |rank: &mut WorldRank| {
                 // The container of a capture is rank 0 under another name.
-                rank.0 >= 1 << 24 || (rank.0 > 0 && *name != format!("rank-{rank}"))
+                rank.0 >= WorldRank::LIMIT || (rank.0 > 0 && *name != format!("rank-{rank}"))
             };
             self.made += u64::from(rank.take_if(is_forged).is_some());
         }

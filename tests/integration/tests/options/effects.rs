@@ -15,15 +15,15 @@ pub enum Effect {
     GivesBeside((&'static str, &'static str), fn(&Run) -> bool),
     /// The variable of a counter, or an error in a build or on a machine that has none.
     Counts,
-    /// The file `a.pftrace`, or an error in a build without the feature.
-    WritesPerfetto,
+    /// The output that the value names, or an error in a build without this feature.
+    WritesWith(&'static str),
     /// It changes nothing in one process. The tests of `instr-mpi` show what it does to several.
     ConcernsMpi,
     /// It changes nothing on a simulated clock. `tests/threads` shows what it does on the real one.
     ConcernsThreads,
 }
 
-use Effect::{ConcernsMpi, ConcernsThreads, Counts, Gives, GivesBeside, Hides, WritesPerfetto};
+use Effect::{ConcernsMpi, ConcernsThreads, Counts, Gives, GivesBeside, Hides, WritesWith};
 
 /// Today's name, a value, and what that does.
 pub const EFFECTS: &[(&str, &str, Effect)] = &[
@@ -35,7 +35,8 @@ pub const EFFECTS: &[(&str, &str, Effect)] = &[
         GivesBeside(("tracing/filename", "$/out"), |run| run.has("out_files")),
     ),
     ("tracing/ti", "$/b.ti", Gives(|run| run.has("b.ti_files") && run.has("run.trace"))),
-    ("tracing/perfetto", "$/a.pftrace", WritesPerfetto),
+    ("tracing/perfetto", "$/a.pftrace", WritesWith("perfetto")),
+    ("tracing/parquet", "$/a.parquet", WritesWith("parquet")),
     ("tracing/precision", "3", Gives(|run| run.dump().events()[0].time == 0.123)),
     ("tracing/precision", "1", Gives(|run| latency(run) == 0.1)),
     ("tracing/precision", "0", Gives(|run| run.dump().events()[0].time == 0.0)),
@@ -139,9 +140,11 @@ fn check(option: (&str, &str), effect: &Effect, plain: &Run) {
             let runs = [Run::with(&[other]), Run::with(&[other, option])];
             assert_eq!(runs.each_ref().map(holds), [false, true], "{option:?}");
         }
-        WritesPerfetto => match Run::try_with(&[option]) {
-            Ok(run) => assert!(run.has("a.pftrace") && run.text() == plain.text()),
-            Err(error) => assert!(error.to_string().contains("feature `perfetto`"), "{error}"),
+        WritesWith(feature) => match Run::try_with(&[option]) {
+            Ok(run) => assert!(run.has(&option.1["$/".len()..]) && run.text() == plain.text()),
+            Err(error) => {
+                assert!(error.to_string().contains(&format!("feature `{feature}`")), "{error}")
+            }
         },
         ConcernsMpi | ConcernsThreads => assert_eq!(Run::with(&[option]).text(), plain.text()),
         Counts => match Run::try_with(&[option]) {

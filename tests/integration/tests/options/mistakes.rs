@@ -59,7 +59,7 @@ fn a_bad_value_gives_what_is_allowed() {
         ("tracing/msg/process", "", booleans),
         ("tracing/precision", "-1", "a whole number from 0 to 18"),
         ("tracing/precision", "19", "a whole number from 0 to 18"),
-        ("tracing/smpi/format", "OTF2", "one of graphviz, paje, perfetto, ti"),
+        ("tracing/smpi/format", "OTF2", "one of graphviz, paje, parquet, perfetto, ti"),
         ("tracing/smpi/compute", "wall", "cpu-time or clock or declared"),
         ("tracing/smpi/host-speed", "0", "a number above 0"),
         ("tracing/smpi/host-speed", "inf", "a number above 0"),

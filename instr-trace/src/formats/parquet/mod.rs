@@ -1,0 +1,65 @@
+//! A trace as a folder of Parquet tables. `docs/tables.md` describes the format.
+//!
+//! `schema` declares the tables, and `file` stores their rows. `write` turns events into rows, and
+//! `read` turns the rows that a reader needs back into events.
+
+#[cfg(feature = "parquet")]
+mod cell;
+#[cfg(feature = "parquet")]
+mod fields;
+#[cfg(feature = "parquet")]
+mod file;
+#[cfg(feature = "parquet")]
+mod read;
+#[cfg(feature = "parquet")]
+mod schema;
+#[cfg(feature = "parquet")]
+mod times;
+#[cfg(feature = "parquet")]
+mod words;
+#[cfg(feature = "parquet")]
+mod write;
+
+#[cfg(feature = "parquet")]
+pub use read::{Choice, Lifetime, Tables};
+#[cfg(feature = "parquet")]
+pub use schema::Facts;
+#[cfg(feature = "parquet")]
+pub use write::Writer;
+
+use super::{FileKind, FormatEntry};
+
+/// The name that options and the command choose the format by, and the extension of its folder.
+pub const NAME: &str = "parquet";
+
+const DESCRIPTION: &str = "a folder with only instr's tables";
+
+#[cfg(feature = "parquet")]
+inventory::submit! {
+    FormatEntry {
+        name: NAME,
+        replays: false,
+        kind: FileKind::folder(DESCRIPTION, schema::holds_only_tables),
+        check: super::check_file,
+        open: |target, _, options| Ok(Box::new(Writer::for_tracer(target, options)?)),
+    }
+}
+
+#[cfg(not(feature = "parquet"))]
+inventory::submit! {
+    FormatEntry {
+        name: NAME,
+        replays: false,
+        // The check gives the better reason.
+        kind: FileKind::folder(DESCRIPTION, |_| true),
+        check: |_| Err(missing_feature()),
+        open: |_, _, _| Err(missing_feature()),
+    }
+}
+
+#[cfg(not(feature = "parquet"))]
+fn missing_feature() -> std::io::Error {
+    let reason = "Parquet output needs the feature `parquet` of instr-core; \
+                  turn it on with `cargo add instr-core --features parquet`";
+    std::io::Error::new(std::io::ErrorKind::Unsupported, reason)
+}
