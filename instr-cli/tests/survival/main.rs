@@ -18,3 +18,4 @@ mod places;
 mod user_files;
 mod version_1;
 mod version_2;
+mod waits;

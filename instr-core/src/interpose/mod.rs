@@ -7,7 +7,7 @@
 /// Has the program's tracers record every blocking wait of a thread, with the thread that ended it.
 ///
 /// Write it once, anywhere in the crate of the executable. [`#[instr_core::main]`](crate::main)
-/// already does. It sees the locks, channels, barriers, joins and sleeps of `std`, `parking_lot`,
+/// does the same for its own tracer. It sees the locks, channels, barriers, joins and sleeps of `std`, `parking_lot`,
 /// `crossbeam`, `rayon` and `tokio`. An operation that doesn't block costs nothing more.
 ///
 /// It works on Linux with a dynamically linked glibc, on x86-64 and AArch64, and does nothing
@@ -29,8 +29,18 @@
 #[macro_export]
 macro_rules! trace_waits {
     () => {
+        $crate::__wrap_blocking_calls! { prepare_for_all_tracers }
+    };
+}
+
+/// Defines the wrappers, and has the function `$prepare` of their module run before `main`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __wrap_blocking_calls {
+    ($prepare:ident) => {
         $crate::__define_wrappers! {
-            syscall nanosleep clock_nanosleep
+            $prepare:
+            syscall nanosleep clock_nanosleep sched_yield
             pthread_create pthread_join pthread_setname_np
             eventfd epoll_ctl epoll_wait write
         }
@@ -65,6 +75,6 @@ pub mod system {
     #[doc(hidden)]
     #[macro_export]
     macro_rules! __define_wrappers {
-        ($($name:ident)*) => {};
+        ($prepare:ident: $($name:ident)*) => {};
     }
 }

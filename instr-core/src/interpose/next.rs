@@ -48,6 +48,7 @@ macro_rules! next_functions {
 next_functions! {
     nanosleep(*const timespec, *mut timespec) -> c_int;
     clock_nanosleep(clockid_t, c_int, *const timespec, *mut timespec) -> c_int;
+    sched_yield() -> c_int;
     pthread_create(*mut pthread_t, *const pthread_attr_t, ThreadFunction, *mut c_void) -> c_int;
     pthread_join(pthread_t, *mut *mut c_void) -> c_int;
     pthread_setname_np(pthread_t, *const c_char) -> c_int;

@@ -1,10 +1,10 @@
 //! The assembly that `trace_waits!` expands to.
 
-/// Defines each name as a jump to its wrapper, and has `prepare` run before `main`.
+/// Defines each name as a jump to its wrapper, and has `$prepare` run before `main`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __define_wrappers {
-    ($($name:ident)*) => {
+    ($prepare:ident: $($name:ident)*) => {
         const _: () = {
             mod __instr_wrappers {
                 ::core::arch::global_asm!(
@@ -12,7 +12,7 @@ macro_rules! __define_wrappers {
                     ".balign 8",
                     ".quad {}",
                     ".popsection",
-                    sym $crate::__private::wrappers::prepare,
+                    sym $crate::__private::wrappers::$prepare,
                 );
                 $(::core::arch::global_asm!(
                     ::core::concat!(".ifndef ", ::core::stringify!($name)),

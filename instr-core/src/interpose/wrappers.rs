@@ -10,7 +10,7 @@ use libc::{clockid_t, epoll_event, pthread_attr_t, pthread_t, timespec};
 
 use super::next::{self, ThreadFunction};
 use crate::built_in::WaitState;
-use crate::record::HAS_WRAPPERS;
+use crate::record::ASKS_FOR_WAITS;
 use crate::record::blocking::{self, SpawnRequest};
 
 /// The value of a futex mutex that has waiters, as in Drepper's "Futexes Are Tricky". Whether the
@@ -20,7 +20,12 @@ const CONTENDED: u32 = 2;
 /// Runs before `main`.
 pub extern "C" fn prepare() {
     next::look_up_all();
-    HAS_WRAPPERS.store(true, Relaxed);
+}
+
+/// Runs before `main` in place of `prepare`, where the program itself calls `trace_waits!`.
+pub extern "C" fn prepare_for_all_tracers() {
+    prepare();
+    ASKS_FOR_WAITS.store(true, Relaxed);
 }
 
 /// Both processors pass the arguments of a variadic function as they pass fixed ones.
@@ -87,6 +92,11 @@ pub unsafe extern "C-unwind" fn clock_nanosleep(
 ) -> c_int {
     // SAFETY: the caller's arguments are passed on.
     sleep(|| unsafe { next::clock_nanosleep()(clock, flags, time, left) })
+}
+
+pub unsafe extern "C-unwind" fn sched_yield() -> c_int {
+    // SAFETY: the call has no argument.
+    blocking::yielding(|| unsafe { next::sched_yield()() })
 }
 
 #[derive(Clone, Copy)]

@@ -9,7 +9,7 @@ use instr_trace::journal::Output;
 use instr_trace::sync::lock;
 
 use crate::Tracer;
-use crate::record::give_rows_under;
+use crate::record::{blocking, give_rows_under};
 use instr_trace::recovery::Request;
 
 struct Running {
@@ -35,7 +35,8 @@ impl MainGuard {
     pub fn start(paje: Option<&Path>, ti: Option<&Path>, perfetto: Option<&Path>) -> Self {
         let request = Request::from_environment();
         let is_on = request.is_some() || paje.is_some() || ti.is_some() || perfetto.is_some();
-        let mut builder = Tracer::builder().option("tracing", is_on.to_string());
+        let mut builder =
+            Tracer::builder().option("tracing", is_on.to_string()).option("tracing/waits", "yes");
         if !cfg!(feature = "off") {
             builder = builder.env();
         }
@@ -74,6 +75,7 @@ impl Drop for MainGuard {
         lock(&RUNNING).retain(|slot| !Arc::ptr_eq(slot, &self.slot));
         let Some(Running { tracer, is_for_recording }) = lock(&self.slot).take() else { return };
         if !tracer.handle().session().is_inherited() {
+            blocking::end_tracer();
             give_rows_under(None);
         }
         if is_for_recording {

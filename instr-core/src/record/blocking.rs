@@ -52,6 +52,21 @@ fn end_wait(open: OpenWait, outcome: WaitOutcome) {
     }
 }
 
+/// Counts `call`, in which the thread gives its core away, as waiting.
+pub(crate) fn yielding<R>(call: impl FnOnce() -> R) -> R {
+    let began = any_watches_threads().then(|| TickSource::best().ticks());
+    let result = call();
+    began.inspect(|&began| _ = thread::with_as_is(|thread| thread.note_yield(began)));
+    result
+}
+
+/// To be called by the thread that is about to end its tracer.
+pub(crate) fn end_tracer() {
+    if any_watches_threads() {
+        thread::with(thread::Thread::measure_at_end);
+    }
+}
+
 /// To be called before the wake-up itself, after which the trace may end at once.
 #[inline(never)]
 pub(crate) fn wake(object: WaitObject, count: u32) {

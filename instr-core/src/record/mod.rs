@@ -23,7 +23,7 @@ pub use containers::{
     WaitGuard, WithExtra, current, in_task,
 };
 #[allow(unused_imports, reason = "only some systems have the wrappers that set it")]
-pub(crate) use session::HAS_WRAPPERS;
+pub(crate) use session::ASKS_FOR_WAITS;
 pub(crate) use session::choose_whether_to_watch;
 pub(crate) use session::{Clock, Session, SimTime, Wanted, is_on};
 pub use session::{Seconds, SimClock, running};

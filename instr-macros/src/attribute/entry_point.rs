@@ -51,8 +51,10 @@ fn expand(tokens: TokenStream, mut function: Function, errors: &mut Errors) -> O
         quote!(#private::as_path(#path))
     };
     let paths = paths.map(|path| krate.option(path.map(as_path)));
-    let start =
-        quote!(#krate::trace_waits! {} let #guard = #private::MainGuard::start(#(#paths),*););
+    let start = quote! {
+        #krate::__wrap_blocking_calls! { prepare }
+        let #guard = #private::MainGuard::start(#(#paths),*);
+    };
     let first_use = match tracer {
         Some(PatType { attrs, pat, ty, .. }) => quote!(#(#attrs)* let #pat: #ty = #guard.tracer();),
         None => quote!(#guard.show_main_thread();),

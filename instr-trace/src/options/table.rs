@@ -105,7 +105,7 @@ options! {
     "tracing/call-depth" => call_depth: CallDepth = CallDepth(1), "1";
     /// Record when threads are blocked or have no core, and who wakes them.
     /// It needs Linux and the real clock. Unset, it is on for a tracer that the main thread starts,
-    /// and in a program that has `#[instr_core::main]` or `trace_waits!`.
+    /// for that of `#[instr_core::main]`, and in a program that has `trace_waits!`.
     "tracing/waits" => waits: Option<bool> = None, "unset";
     /// The folder of the journal.
     "tracing/journal-dir" => journal_dir: Option<PathBuf> = None, "beside the output";

@@ -34,7 +34,7 @@ pub(super) use strays::Strays;
 use unreachable::OtherCopies;
 use visibility::Visibility;
 pub(super) use watching::any_watches_threads;
-pub(crate) use watching::{HAS_WRAPPERS, choose_whether_to_watch};
+pub(crate) use watching::{ASKS_FOR_WAITS, choose_whether_to_watch};
 
 use super::containers::Directory;
 use super::thread;

@@ -12,8 +12,9 @@ use super::running::any_is_recording;
 /// How many tracers watch threads.
 static WATCHERS: AtomicU32 = AtomicU32::new(0);
 
-/// Whether the program has the wrappers of `trace_waits!`.
-pub(crate) static HAS_WRAPPERS: AtomicBool = AtomicBool::new(false);
+/// Whether the program calls `trace_waits!`. `#[main]` asks only for its own tracer, since its
+/// wrappers are also in the executable of the crate's unit tests.
+pub(crate) static ASKS_FOR_WAITS: AtomicBool = AtomicBool::new(false);
 
 /// This is all that a blocking call costs while no tracer runs.
 #[inline(always)]
@@ -26,7 +27,8 @@ pub(in crate::record) fn any_watches_threads() -> bool {
 /// A tracer of another thread than the main one may be a test's, whose trace should be the same
 /// each time.
 pub(crate) fn choose_whether_to_watch(options: &mut Options, is_simulated: bool) {
-    let by_default = || HAS_WRAPPERS.load(Relaxed) || std::thread::current().name() == Some("main");
+    let by_default =
+        || ASKS_FOR_WAITS.load(Relaxed) || std::thread::current().name() == Some("main");
     let watches =
         scheduler::IS_SUPPORTED && !is_simulated && options.waits.unwrap_or_else(by_default);
     if watches != (options.waits == Some(true)) {

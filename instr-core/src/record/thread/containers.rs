@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use instr_trace::journal::{Context, Head, Key, Kind, Payload};
+use instr_trace::journal::{Context, Head, Key, Kind, Payload, Stamp};
 use instr_trace::model::{ContainerId, SiteId};
 use instr_trace::options::Compute;
 use instr_trace::os::signals;
@@ -56,6 +56,7 @@ impl Thread {
         self.watch_entry(&handle);
         self.before_running(Some(&handle));
         self.entered.push(handle);
+        self.task.containers_on_top.iter_mut().for_each(|count| *count += 1);
         self.choose_whether_polled();
     }
 
@@ -71,6 +72,9 @@ impl Thread {
             self.watch_exit();
             self.after_running();
             self.entered.remove(index);
+            let above = self.entered.len() - index;
+            let own = self.task.containers_on_top.iter_mut().filter(|it| above < **it as usize);
+            own.for_each(|count| *count -= 1);
         }
     }
 
@@ -133,19 +137,26 @@ impl Thread {
 
     pub(super) fn mark_row(&mut self, kind: Kind) {
         if let Some(row) = self.row.clone().filter(|row| !row.node.is_rank) {
-            self.write_start(&row);
             // A future that is being polled must not get its id before it has a container.
             let context = Context { container: row.node.id, ..Context::default() };
-            self.write(&row.node, context, Head::new(kind, SiteId::UNKNOWN, 0), When::Now, &[]);
+            let head = Head::new(kind, SiteId::UNKNOWN, 0);
+            match self.write_start(&row) {
+                Some(ticks) => {
+                    self.write_stamped(&row.node, context, head, Stamp::Ticks(ticks), &[])
+                }
+                None => self.write(&row.node, context, head, When::Now, &[]),
+            }
         }
     }
 
+    #[inline]
     pub(super) fn before_running(&mut self, next: Option<&Handle>) {
         if let Some(next) = next.filter(|next| next.session().samples_operations()) {
             self.charge_current_rank(next.session());
         }
     }
 
+    #[inline]
     pub(super) fn after_running(&mut self) {
         let is_measured = |session: &Session| {
             session.compute != Compute::Declared || session.samples_operations()
@@ -169,6 +180,7 @@ impl Thread {
 
     /// Notes that the current rank, if there is one, has worked up to now. What `session` measures
     /// starts anew either way.
+    #[inline(never)]
     fn charge_current_rank(&mut self, session: &Session) {
         let used = (session.compute == Compute::CpuTime).then(|| self.take_cpu_time());
         let rank = self.current_rank().filter(|(rank, _)| rank.session.is_recording());

@@ -25,6 +25,8 @@ const MIN_LOSS: Duration = Duration::from_micros(20);
 pub(super) struct Loss {
     pub blocked: u64,
     pub ready: u64,
+    /// The thread had no core because it gave its own away, as one does that has nothing to do.
+    pub yielded: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -46,6 +48,8 @@ pub(super) struct Meter {
     waited: u64,
     /// How many recorded waits have blocked since its switches were read.
     waits: u64,
+    /// The ticks in `sched_yield` since the baseline.
+    yielded: u64,
 }
 
 impl Meter {
@@ -57,6 +61,7 @@ impl Meter {
             baseline: None,
             waited: 0,
             waits: 0,
+            yielded: 0,
         }
     }
 
@@ -74,6 +79,11 @@ impl Meter {
         self.last_record = ended;
     }
 
+    /// Counts a call of `sched_yield` that took `ticks`.
+    pub fn add_yield(&mut self, ticks: u64) {
+        self.yielded += if ticks >= SHORT_WAIT { ticks } else { 0 };
+    }
+
     /// What the thread has lost before the record that it makes at `now`.
     pub fn measure(&mut self, now: u64) -> Loss {
         let (clock, cpu_time) = (TickSource::best().reading(), thread_cpu_time());
@@ -89,7 +99,8 @@ impl Meter {
 
         let gap = now.saturating_sub(self.last_record);
         let ready = loss.ready.min(gap);
-        Loss { ready, blocked: loss.blocked.min(gap - ready) }
+        let yielded = std::mem::take(&mut self.yielded).min(ready);
+        Loss { blocked: loss.blocked.min(gap - ready), ready: ready - yielded, yielded }
     }
 
     fn read_switches(&mut self) -> Switches {
@@ -124,11 +135,11 @@ impl Meter {
             delay.map_or(0, ticks_of).min(lost)
         };
         // Each part that is shown costs two records.
-        let loss = match (lost - ready, ready) {
-            (blocked, _) if blocked < ticks_of(MIN_LOSS) => Loss { blocked: 0, ready: lost },
-            (_, ready) if ready < ticks_of(MIN_LOSS) => Loss { blocked: lost, ready: 0 },
-            (blocked, ready) => Loss { blocked, ready },
+        let (blocked, ready) = match (lost - ready, ready) {
+            (blocked, _) if blocked < ticks_of(MIN_LOSS) => (0, lost),
+            (_, ready) if ready < ticks_of(MIN_LOSS) => (lost, 0),
+            parts => parts,
         };
-        (new, loss)
+        (new, Loss { blocked, ready, yielded: 0 })
     }
 }

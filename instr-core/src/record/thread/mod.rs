@@ -130,6 +130,9 @@ pub(super) struct Task {
     /// Whether it is being dropped before its end.
     pub cancelled: bool,
     is_future: bool,
+    /// For a future that is polled in its poller's own list of containers, how many it has put on
+    /// top of that. Most futures end in their first poll, and so never need a copy of the list.
+    containers_on_top: Option<u32>,
     /// How many of the futures that it has polled during this poll are waiting.
     waiting_children: u32,
     /// The innermost span that it has left, and not closed, during this poll.
@@ -190,6 +193,7 @@ impl Task {
         charge: None,
         cancelled: false,
         is_future: false,
+        containers_on_top: None,
         waiting_children: 0,
         left_span: None,
         scopes: None,

@@ -40,12 +40,11 @@ impl Handle {
 impl Thread {
     /// Switches to a task. One that has no container takes the current ones.
     pub fn resume(&mut self, suspended: &mut Suspended) {
-        if suspended.entered.is_empty() && !self.entered.is_empty() {
-            self.spare_lists.pop().into_iter().for_each(|spare| suspended.entered = spare);
-            suspended.entered.clone_from(&self.entered);
+        let is_plain = |it: &Handle| !self.is_other_row(it) && !it.session().samples_operations();
+        let shares_list = suspended.entered.is_empty() && self.entered.iter().all(is_plain);
+        if !shares_list {
+            self.switch_list(&mut suspended.entered);
         }
-        suspended.entered.iter_mut().for_each(|handle| self.replace_other_row(handle));
-        self.before_running(suspended.entered.last());
         let task = suspended.task.get_or_insert_with(|| Task {
             lineage: self.task.lineage.child(false),
             operation: self.task.operation,
@@ -54,12 +53,33 @@ impl Thread {
             ..Task::OWN
         });
         mem::swap(&mut self.task, task);
-        mem::swap(&mut self.entered, &mut suspended.entered);
+        self.task.containers_on_top = shares_list.then_some(0);
         self.choose_whether_polled();
         (self.task.waiting_children, self.task.left_span) = (0, None);
         let is_woken = suspended.wakers.disarm();
         suspended.wait.take().into_iter().for_each(|wait| self.end_suspension(wait, is_woken));
         self.mark_own_poll(Kind::PollBegins);
+    }
+
+    /// Trades the thread's list of containers for a task's.
+    #[inline(never)]
+    fn switch_list(&mut self, list: &mut Vec<Handle>) {
+        if list.is_empty() {
+            self.copy_list(list);
+        }
+        list.iter_mut().for_each(|handle| self.replace_other_row(handle));
+        // What the thread has lost before this poll is no time of the task's container.
+        list.last().filter(|next| !next.is_thread_row()).inspect(|next| self.watch_entry(next));
+        self.before_running(list.last());
+        mem::swap(&mut self.entered, list);
+    }
+
+    #[inline(never)]
+    fn copy_list(&mut self, copy: &mut Vec<Handle>) {
+        if !self.entered.is_empty() {
+            self.spare_lists.pop().into_iter().for_each(|spare| *copy = spare);
+            copy.clone_from(&self.entered);
+        }
     }
 
     /// Switches back from a task. `is_pending` says that it has yet to finish.
@@ -74,11 +94,20 @@ impl Thread {
             }
         }
         self.after_running();
+        let on_top = self.task.containers_on_top;
         mem::swap(&mut self.task, suspended.task.get_or_insert(Task::OWN));
-        mem::swap(&mut self.entered, &mut suspended.entered);
         // After a panic, the future has yet to be dropped in its containers.
-        if !is_pending && !is_cancelled && !std::thread::panicking() {
-            self.keep_list(&mut suspended.entered);
+        let needs_list = is_pending || std::thread::panicking();
+        if let Some(count) = on_top {
+            if needs_list {
+                self.copy_list(&mut suspended.entered);
+            }
+            (0..count).for_each(|_| _ = self.entered.pop());
+        } else {
+            mem::swap(&mut self.entered, &mut suspended.entered);
+            if !needs_list && !is_cancelled {
+                self.keep_list(&mut suspended.entered);
+            }
         }
         let waiting = &mut self.task.waiting_children;
         if is_pending && (has_child || suspended.wait.is_some()) {
@@ -103,10 +132,15 @@ impl Thread {
         }
     }
 
+    #[inline(always)]
+    fn is_other_row(&self, handle: &Handle) -> bool {
+        let is_own = |row: &Handle| Arc::ptr_eq(&row.node, &handle.node);
+        !self.row.as_ref().is_some_and(is_own) && handle.is_thread_row()
+    }
+
     /// Turns another thread's row into this one's, so that work counts for the thread that does it.
     pub fn replace_other_row(&mut self, handle: &mut Handle) {
-        let is_own = |row: &Handle| Arc::ptr_eq(&row.node, &handle.node);
-        if !handle.is_thread_row() || self.row.as_ref().is_some_and(is_own) {
+        if !self.is_other_row(handle) {
             return;
         }
         if let Some(row) = self.own_row().filter(|row| row.session().id == handle.session().id) {
@@ -114,6 +148,7 @@ impl Thread {
         }
     }
 
+    #[inline]
     fn mark_own_poll(&mut self, edge: Kind) {
         let current = self.entered.last().filter(|_| self.task.lineage.task_id.is_polled());
         current
@@ -123,6 +158,7 @@ impl Thread {
     }
 
     /// Records the beginning or the end of a poll of the current task.
+    #[inline(never)]
     pub fn mark_poll(&mut self, (session, container): (SessionId, ContainerId), edge: Kind) {
         let (context, head) = (self.context(container), Head::new(edge, SiteId::UNKNOWN, 0));
         self.write_on_real_clock(session, context, head, &[]);

@@ -14,6 +14,8 @@ use crate::record::containers::When;
 use crate::registry::value_of;
 use crate::session_id::SessionId;
 
+const NOT_WOKEN: WaitRecord = WaitRecord::End { outcome: WaitOutcome::NotWoken };
+
 /// How another thread has started this one.
 #[derive(Clone, Copy)]
 pub(crate) struct Spawn {
@@ -35,6 +37,8 @@ struct Target {
 #[derive(Clone, Copy)]
 pub(crate) struct OpenWait {
     target: Target,
+    /// The thread's own row, if the wait is in another container.
+    own_row: Option<Target>,
     began: u64,
 }
 
@@ -72,6 +76,15 @@ impl Thread {
         Some(Target { session, context })
     }
 
+    /// The thread's own row, if it has one and works for another container now. The row must show
+    /// when the thread doesn't run there either, or that time would count as its running time.
+    fn own_row_beside(&self, current: Target) -> Option<Target> {
+        let row = &self.row.as_ref()?.node;
+        let is_other = row.session.id == current.session && row.id != current.context.container;
+        let context = Context { container: row.id, ..Context::default() };
+        (is_other && !row.is_rank).then_some(Target { session: current.session, context })
+    }
+
     fn write_thread_wait(
         &mut self,
         Target { session, context }: Target,
@@ -80,21 +93,6 @@ impl Thread {
     ) {
         let (head, payload) = record.encode(SiteId::UNKNOWN);
         self.write_by_id(session, context, head, Stamp::Ticks(ticks), payload.bytes());
-    }
-
-    fn write_whole_wait(
-        &mut self,
-        target: Target,
-        (state, object): (WaitState, Option<WaitObject>),
-        [began, ended]: [u64; 2],
-    ) {
-        let outcome = if object.is_some() { WaitOutcome::Woken } else { WaitOutcome::NotWoken };
-        self.write_thread_wait(
-            target,
-            began,
-            WaitRecord::Begin { value: value_of(&state), object },
-        );
-        self.write_thread_wait(target, ended, WaitRecord::End { outcome });
     }
 
     /// To be called before each record at `now` for a tracer that watches threads.
@@ -106,16 +104,41 @@ impl Thread {
         self.watch.meter.last_record = now;
     }
 
-    /// Only the lengths of these times are known, so they are put at the end of the gap.
     #[cold]
     fn write_loss(&mut self, now: u64) {
-        let Loss { blocked, ready } = self.watch.meter.measure(now);
-        let Some(target) = (blocked + ready > 0).then(|| self.wait_target()).flatten() else {
-            return;
-        };
-        let parts = [(WaitState::Blocked, blocked, now - ready), (WaitState::Ready, ready, now)];
-        for (state, ticks, end) in parts.into_iter().filter(|part| part.1 > 0) {
-            self.write_whole_wait(target, (state, None), [end - ticks, end]);
+        let loss = self.watch.meter.measure(now);
+        self.write_parts(loss, now);
+    }
+
+    /// Only the lengths of these times are known, so they are put at the end of the gap.
+    fn write_parts(&mut self, Loss { blocked, ready, yielded }: Loss, end: u64) {
+        let mut began = end - blocked - ready - yielded;
+        let Some(target) = (began < end).then(|| self.wait_target()).flatten() else { return };
+        let own_row = self.own_row_beside(target);
+        let parts =
+            [(WaitState::Blocked, blocked), (WaitState::Ready, ready), (WaitState::Wait, yielded)];
+        for (state, ticks) in parts.into_iter().filter(|part| part.1 > 0) {
+            let during = [began, began + ticks];
+            let value = value_of(&state);
+            self.write_thread_wait(target, during[0], WaitRecord::Begin { value, object: None });
+            own_row.inspect(|&row| {
+                self.write_thread_wait(row, during[0], WaitRecord::Begin { value, object: None });
+                self.write_thread_wait(row, during[1], NOT_WOKEN);
+            });
+            self.write_thread_wait(target, during[1], NOT_WOKEN);
+            began += ticks;
+        }
+    }
+
+    /// Counts the time since `began`, which the thread has spent in `sched_yield`.
+    pub fn note_yield(&mut self, began: u64) {
+        self.watch.meter.add_yield(TickSource::best().ticks().saturating_sub(began));
+    }
+
+    /// Records what the thread has lost since its last record, as its tracer is about to end.
+    pub fn measure_at_end(&mut self) {
+        if self.wait_target().is_some() {
+            self.measure(TickSource::best().ticks());
         }
     }
 
@@ -136,19 +159,20 @@ impl Thread {
         }
     }
 
-    /// Lets the thread's new row begin when the thread was started.
-    pub(super) fn write_start(&mut self, row: &Handle) {
+    /// Lets the thread's new row begin when the thread was started. Returns the ticks at which it
+    /// first ran, if they are known. What it has lost since is left for its next record to measure.
+    pub(super) fn write_start(&mut self, row: &Handle) -> Option<u64> {
         let session = &row.node.session;
         let is_shown = |_: &Spawn| session.watches_threads() && !session.is_paused();
-        let Some(Spawn { object, requested, started }) = self.watch.spawn.take().filter(is_shown)
-        else {
-            return;
-        };
+        let Spawn { object, requested, started } = self.watch.spawn.take().filter(is_shown)?;
         self.begin_block(session);
         let context = Context { container: row.node.id, ..Context::default() };
         let target = Target { session: session.id, context };
-        self.write_whole_wait(target, (WaitState::Start, Some(object)), [requested, started]);
+        let begin = WaitRecord::Begin { value: value_of(&WaitState::Start), object: Some(object) };
+        self.write_thread_wait(target, requested, begin);
+        self.write_thread_wait(target, started, WaitRecord::End { outcome: WaitOutcome::Woken });
         self.watch.meter.last_record = started;
+        Some(started)
     }
 
     pub fn note_spawn(&mut self, spawn: Spawn) {
@@ -166,20 +190,30 @@ impl Thread {
         if may_get_row {
             self.enter_own_row();
         }
-        let (target, began) = (self.wait_target()?, TickSource::best().ticks());
-        self.measure(began);
-        self.write_thread_wait(
-            target,
-            began,
-            WaitRecord::Begin { value: value_of(&state), object },
-        );
-        Some(OpenWait { target, began })
+        let (target, now) = (self.wait_target()?, TickSource::best().ticks());
+        let mut began = now;
+        if now >= self.watch.meter.deadline {
+            let loss = self.watch.meter.measure(now);
+            // Channels and pools yield several times before they park, which is part of the wait.
+            let lead = if matches!(state, WaitState::Wait) { loss.yielded } else { 0 };
+            began -= lead;
+            self.write_parts(Loss { yielded: loss.yielded - lead, ..loss }, began);
+        }
+        let (own_row, value) = (self.own_row_beside(target), value_of(&state));
+        self.write_thread_wait(target, began, WaitRecord::Begin { value, object });
+        if let Some(row) = own_row {
+            let value = value_of(&WaitState::Blocked);
+            self.write_thread_wait(row, began, WaitRecord::Begin { value, object: None });
+        }
+        self.watch.meter.last_record = now;
+        Some(OpenWait { target, own_row, began: now })
     }
 
-    pub fn end_wait(&mut self, OpenWait { target, began }: OpenWait, outcome: WaitOutcome) {
+    pub fn end_wait(&mut self, wait: OpenWait, outcome: WaitOutcome) {
         let ended = TickSource::best().ticks();
-        self.write_thread_wait(target, ended, WaitRecord::End { outcome });
-        self.watch.meter.skip_wait(began, ended);
+        wait.own_row.inspect(|&row| self.write_thread_wait(row, ended, NOT_WOKEN));
+        self.write_thread_wait(wait.target, ended, WaitRecord::End { outcome });
+        self.watch.meter.skip_wait(wait.began, ended);
     }
 
     /// A thread that has only worked in other containers than a row of its own still speaks for

@@ -49,6 +49,7 @@ impl Thread {
     }
 
     /// Begins the wait of the future that is being polled.
+    #[inline(never)]
     pub(super) fn begin_suspension(&mut self, wakers: &Wakers) -> Option<Suspension> {
         let current = self.entered.last().filter(|_| self.wants_wakeups())?;
         let session = current.session().id;
@@ -68,6 +69,7 @@ impl Thread {
         Some(Suspension(session, context))
     }
 
+    #[inline(never)]
     pub(super) fn end_suspension(
         &mut self,
         Suspension(session, context): Suspension,
@@ -77,6 +79,7 @@ impl Thread {
         self.write_wait(session, context, WaitRecord::End { outcome });
     }
 
+    #[inline(always)]
     fn write_wait(&mut self, id: SessionId, context: Context, record: WaitRecord) {
         let (head, payload) = record.encode(SiteId::UNKNOWN);
         self.write_on_real_clock(id, context, head, payload.bytes());

@@ -36,7 +36,10 @@ pub fn sleep_around(fault: &str) {
             _ if !has_fault => {}
             "none" => {}
             "suspend" => {
-                thread::sleep(Duration::from_millis(500));
+                // A suspended process records nothing, so this goes past the wrapper of `nanosleep`.
+                let (time, left) = (libc::timespec { tv_sec: 0, tv_nsec: SECOND / 2 }, 0_usize);
+                // SAFETY: `time` outlives the call, and the other argument is a null pointer.
+                unsafe { libc::syscall(libc::SYS_nanosleep, &raw const time, left) };
                 SUSPENDED.store(SECOND / 2, Relaxed);
             }
             #[cfg(target_arch = "x86_64")]

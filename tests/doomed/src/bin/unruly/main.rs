@@ -15,6 +15,8 @@ use std::sync::LazyLock;
 
 use instr_core::{Tracer, state};
 
+instr_core::trace_waits!();
+
 static TRACER: LazyLock<Tracer> =
     LazyLock::new(|| Tracer::builder().paje("run.trace").env().start().unwrap());
 
