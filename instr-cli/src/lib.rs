@@ -28,7 +28,8 @@ mod units;
 /// What `main`, the tests and the fuzz targets use.
 pub mod __private {
     pub use crate::analysis::{
-        Analysis, FindingKind, NoteKind, STRETCHES_KEPT, Summary, TrafficKind, WaitName, Wanted,
+        Analysis, ContentionKind, FindingKind, NoteKind, STRETCHES_KEPT, Summary, TrafficKind,
+        WaitName, Wanted,
     };
     pub use crate::commands::{command_line, run};
     pub use crate::convert::{Conversion, Format, Selection};

@@ -92,6 +92,8 @@ pub struct Reading {
     /// As many as `pj_dump` has rows, but for the root's. Links have both ends, the updates of a
     /// variable at one time are one, and `tracks/last_instant.rs` says what else is left out.
     pub counts: Counts,
+    /// The same without waits and polls, as in the tracer's report.
+    pub own_counts: Counts,
     pub repairs: Repairs,
     pub omissions: Vec<Omission>,
     pub stuck: Vec<Stuck>,

@@ -40,6 +40,26 @@ fn root_causes_and_the_critical_path_follow_a_chain_of_waits() {
     assert_eq!(stretches(&summary), ["a 0..4", "b 4..5", "c 5..7"]);
     let delays = summary.delays.iter().map(|it| (&*it.container.name, it.seconds));
     assert_eq!(Vec::from_iter(delays), [("a", 8.0), ("b", 1.0)]);
+    let sentence = &summary.findings[0].sentence;
+    assert!(sentence.contains("for other containers in `part`, `sleep"), "{sentence}");
+}
+
+#[test]
+fn a_server_that_is_idle_or_alone_of_its_type_is_promised_no_saving() {
+    #[derive(ContainerType)]
+    struct Customer;
+
+    let run = Traced::simulation(Tracer::builder(), |tracer, clock| {
+        let (server, customer) =
+            (tracer.create::<Machine>("server"), tracer.create::<Customer>("customer"));
+        let wait = customer.at(8.0).wait("service", 1);
+        server.run(|| work(Clock(clock).at(8, 10)));
+        server.wake(1);
+        wait.end();
+    });
+    let path = summary_of(&run.paje_text()).critical_path.unwrap();
+    let rows = path.states.iter().map(|row| (row.seconds, row.imbalance_seconds));
+    assert_eq!(Vec::from_iter(rows), [(8.0, 0.0), (2.0, 0.0)]);
 }
 
 #[test]

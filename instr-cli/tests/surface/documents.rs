@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::task::{Context, Waker};
 
 use expect_test::expect_file;
-use instr_cli::__private::{FindingKind, NoteKind, TrafficKind, WaitName};
+use instr_cli::__private::{ContentionKind, FindingKind, NoteKind, TrafficKind, WaitName};
 use instr_core::platform::Host;
 use instr_core::{SimClock, Tracer, mpi_call, state};
 use instr_tests::{Scratch, Tool, Traced, calls};
@@ -94,6 +94,12 @@ const CALLS_WITH_PLACES: &str = "%EventDef PajeDefineEntityValue 22; % Alias str
     22 n1 INSTR_NOTE n1 1,1,1 1 12 halo.c exchange; 22 n2 INSTR_NOTE n2 1,1,1 2 0 \"\" solve; \
     12 1 S a x; 23 2 S a 1; 12 3 S a x; 23 4 S a 2";
 
+/// `a` waits for `b` twice: while both are in a state, and while neither is.
+const WAITS_OF_THREADS: &str = "%EventDef PajePopState 23; % Time date; % Type string; \
+    % Container string; % INSTR_Wait string; %EndEventDef; 2 w P WAIT; \
+    12 0 S a x; 12 0 S b x; 12 0 w a lock; 13 1 S b; 23 1 w a thread/b/1; 13 1 S a; \
+    12 2 w a wait; 23 3 w a thread/b/3";
+
 fn instr(scratch: &Scratch, line: &str) -> String {
     let instr = Tool::new(env!("CARGO_BIN_EXE_instr")).args(line.split(' '));
     instr.in_folder(scratch.path()).succeed().stdout
@@ -120,16 +126,17 @@ fn add_keys(path: &str, value: &Value, keys: &mut BTreeSet<String>) {
     keys.insert(format!("{path}: {kind}\n"));
 }
 
-fn kinds() -> [(&'static str, Value); 4] {
-    use {FindingKind as F, NoteKind as N};
+fn kinds() -> [(&'static str, Value); 5] {
+    use {ContentionKind as C, FindingKind as F, NoteKind as N};
     #[rustfmt::skip]
     let kinds = [
         ("findings", json!([
             F::Wait, F::Communication, F::Imbalance, F::CriticalPath, F::State, F::Traffic,
             F::Resource, F::Variable, F::Event, F::Contents, F::Duration, F::Container,
             F::Incomplete, F::TagMismatch, F::CommunicatorMismatch, F::CollectiveMismatch,
-            F::BlockingPoll, F::Deadlock, F::OutsideMpi, F::Delay, F::Idle,
+            F::BlockingPoll, F::Deadlock, F::OutsideMpi, F::Delay, F::Idle, F::Lock, F::Cores,
         ])),
+        ("contention", json!([C::Lock, C::Imbalance, C::Exclusive, C::Idle, C::Join, C::Handoff])),
         ("notes", json!([
             N::BackwardMessages, N::UnmatchedCollectives, N::InferredCollectives,
             N::OverlappingStates, N::PartialCallTree, N::TimeUnit,
@@ -153,6 +160,7 @@ fn the_json_keys_are_those_listed() {
                       1 bb T bb 1,1,1; 8 0 s a 4; 8 0 pa a 1; 8 1 pb a 2";
     scratch.write("categories.trace", &trace(categories));
     scratch.write("sites.trace", &trace(CALLS_WITH_PLACES));
+    scratch.write("threads.trace", &trace(WAITS_OF_THREADS));
     scratch.write("platform.xml", include_str!("../../../examples/platform.xml"));
     let mut keys = BTreeSet::new();
     for (name, arguments) in [
@@ -162,6 +170,7 @@ fn the_json_keys_are_those_listed() {
         ("summary", "categories.trace"),
         ("summary", "sites.trace"),
         ("summary", "tasks.trace"),
+        ("summary", "threads.trace"),
         ("summary", "no-sizes.trace"),
         ("summary", "no-ranks.trace"),
         ("summary", "no-calls.trace"),

@@ -148,6 +148,9 @@ fn a_task_that_waits_for_a_thread() {
     }
     check(
         || one_thread().block_on(handler()),
-        |run| assert!(run.first_finding()[1].contains("while that is in `compress`")),
+        |run| {
+            assert!(run.first_finding()[1].contains("while that is in `compress`"));
+            assert_eq!(run.rows("delays").iter().filter(|it| it["state"] == "compress").count(), 1);
+        },
     );
 }

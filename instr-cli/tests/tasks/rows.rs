@@ -47,6 +47,54 @@ fn suspended_tasks_keep_no_thread_busy() {
 }
 
 #[test]
+fn a_timer_that_ends_just_after_another_task_is_no_wait_for_that_task() {
+    #[state]
+    async fn timed(timer: tokio::sync::oneshot::Receiver<()>) {
+        timer.await.unwrap();
+    }
+    // The future of `block_on` has no state, so it looks like the executor's own timers.
+    let program = async {
+        let timers = [(); 5].map(|()| {
+            let (fire, timer) = tokio::sync::oneshot::channel();
+            (fire, tokio::spawn(timed(timer)))
+        });
+        tokio::time::sleep(ms(50)).await;
+        for (fire, task) in timers {
+            fire.send(()).unwrap();
+            task.await.unwrap();
+        }
+    };
+    check(|| one_thread().block_on(program), |run| assert_eq!(run.task_waits(), [[""; 2]; 0]));
+}
+
+#[test]
+fn a_worker_that_only_runs_the_timers_is_no_cause() {
+    check(
+        || two_workers().block_on(request()),
+        |run| {
+            assert_eq!(run.task_waits(), [[""; 2]; 0]);
+            assert_eq!(run.summary["critical_path"]["states"][0]["state"], "request");
+            let of_kind = |kind| run.rows("findings").iter().filter(move |it| it["kind"] == kind);
+            assert_eq!(["idle", "delay"].map(|kind| of_kind(kind).count()), [1, 0]);
+            let advice = of_kind("critical_path").next().unwrap()["sentence"].as_str().unwrap();
+            assert!(advice.contains("hardly runs"), "{advice}");
+            assert!(!run.summary["findings"].to_string().contains("splitting"));
+        },
+    );
+}
+
+#[test]
+fn the_header_counts_what_the_report_does() {
+    check(ten_requests, |run| {
+        let journal = run.scratch.entries().into_iter().find(|it| it.ends_with(".journal"));
+        for file in [&journal.unwrap(), "a.trace"] {
+            let text = run.instr(&["summary", file]);
+            assert!(text.lines().next().unwrap().ends_with(" containers, 10 states"), "{text}");
+        }
+    });
+}
+
+#[test]
 fn a_window_cuts_suspended_time_too() {
     check(ten_requests, |run| {
         let from = number(&run.row("states", "request")["longest"], "end") - 0.1;
@@ -74,8 +122,8 @@ fn work_counts_for_the_thread_that_does_it() {
         assert_eq!(run.call_tree(), [("moving", 0.0), ("held", 1.0), ("crunch", 2.0)]);
         assert_eq!(run.state("moving", "calls"), 1.0);
         assert_eq!(run.row("states", "crunch")["longest"]["container"], "B");
-        let imbalance = run.row("imbalance", "crunch");
-        assert!(imbalance["container"] == "B" && number(imbalance, "max_seconds") >= 0.1);
+        let thread = run.rows("containers").iter().find(|row| row["container"] == "B").unwrap();
+        assert!(number(thread, "blocked_seconds") >= 0.09, "{thread}");
     });
 }
 
@@ -120,6 +168,8 @@ fn a_container_of_the_program_keeps_its_tasks() {
         assert!(run.dump().states().iter().all(|state| state.container.starts_with("server")));
         assert!(run.state("request", "suspended_seconds") > run.state("request", "self_seconds"));
         assert_eq!(number(run.row("tasks", "request"), "wakeups"), 3.0);
+        let blocked = number(&run.rows("containers")[0], "blocked_seconds");
+        assert!(blocked < 0.1, "the idle time of the workers is not the server's: {blocked}");
     });
 }
 

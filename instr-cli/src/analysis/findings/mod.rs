@@ -25,7 +25,8 @@ pub fn of(summary: &Summary, task_waits: &TaskWaits, containers: usize) -> Vec<F
     findings.extend(time::waits(summary));
     findings.extend(time::root_cause(summary).filter(|_| !tasks::has_no_root_cause(summary)));
     findings.extend(lesser);
-    findings.extend(time::idle(summary));
+    let says_idle = findings.iter().any(|finding| finding.kind == FindingKind::Idle);
+    findings.extend(time::idle(summary).filter(|_| !says_idle));
     findings.extend(time::imbalance(summary));
     findings.extend(time::communication(summary));
     findings.extend(time::critical_path(summary));

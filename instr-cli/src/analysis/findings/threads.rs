@@ -50,9 +50,10 @@ fn is_notable(summary: &Summary, row: &Contention) -> bool {
     is_explained && row.seconds >= NOTABLE_LOSS * summary.seconds
 }
 
-/// Whether threads take turns in the state, so that spreading it among them saves nothing.
+/// Whether a thread shuts others out during the state, so that spreading it saves nothing.
 pub fn is_under_lock(summary: &Summary, state: Option<&State>) -> bool {
-    let mut locks = summary.contention.iter().filter(|row| row.kind == ContentionKind::Lock);
+    use ContentionKind::{Exclusive, Lock};
+    let mut locks = summary.contention.iter().filter(|row| matches!(row.kind, Lock | Exclusive));
     locks.any(|row| row.held_by.as_ref() == state && is_notable(summary, row))
 }
 
@@ -152,9 +153,16 @@ fn contention(summary: &Summary, row: &Contention) -> Finding {
 
 fn join_advice(summary: &Summary, row: &Contention, holder: &str) -> String {
     let busy = |it: &ContainerTimes| (it.seconds - it.wait_seconds.max(it.idle_seconds)).max(0.0);
-    let count = workers(summary).count();
-    let mean = workers(summary).map(busy).sum::<f64>() / count as f64;
-    match workers(summary).find(|it| it.container == row.cause).map(busy) {
+    let cause = workers(summary).find(|it| it.container == row.cause);
+    // Threads that come before or after the cause can't take its work.
+    let overlaps = |it: &&ContainerTimes| {
+        cause.is_some_and(|cause| {
+            it.start < cause.start + cause.seconds && cause.start < it.start + it.seconds
+        })
+    };
+    let count = workers(summary).filter(overlaps).count();
+    let mean = workers(summary).filter(overlaps).map(busy).sum::<f64>() / count as f64;
+    match cause.map(busy) {
         Some(most) if most > UNEVEN * mean => format!(
             "The work is unbalanced: it is busy for {}, {:.1} times the mean of the {count} threads. Try evening that out.",
             Seconds(most),
@@ -184,9 +192,14 @@ fn idle_workers(summary: &Summary, told: &[&Contention]) -> Option<Scored> {
         ),
     };
     let longest = summary.critical_path.as_ref().and_then(|path| path.states.first());
+    let is_blocked = longest.is_some_and(|it| it.is_blocked);
     let longest =
         longest.map_or(summary.states.first().map(|it| &it.state), |it| it.state.as_ref());
     sentence += &match longest {
+        Some(state) if is_blocked => format!(
+            " The run mostly waits in `{}`, for I/O or a timer. Try giving it more to do at once, or using fewer workers.",
+            state.name
+        ),
         Some(state) => format!(
             " Try splitting `{}`, which sets the run's length, into more parallel tasks, or using fewer workers.",
             state.name

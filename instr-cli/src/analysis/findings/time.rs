@@ -1,6 +1,6 @@
 //! The findings about where the time goes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use instr_trace::model::WaitKind;
 
@@ -17,6 +17,9 @@ const NOTABLE_IMBALANCE: f64 = 0.05;
 const NOTABLE_TRANSFER: f64 = 0.2;
 /// The share of the time from which idleness is.
 const NOTABLE_IDLENESS: f64 = 0.1;
+
+/// The most declared waits that a sentence names.
+const MAX_NAMES: usize = 3;
 
 /// Any network moves more bytes in a second.
 const LEAST_BANDWIDTH: f64 = 10e6;
@@ -98,8 +101,15 @@ pub fn waits(summary: &Summary) -> Vec<Finding> {
         let kind = waits[0].kind;
         let share = Percent(without_overlap(&waiters, kind.0, summary), all_time);
         let (awaited, advice) = (kind.awaited(), advice(kind.0));
+        let names: BTreeSet<_> = waits.iter().flat_map(|wait| &wait.names).collect();
+        let mut named: Vec<_> = names.iter().take(MAX_NAMES).map(|it| format!("`{it}`")).collect();
+        named.extend((names.len() > MAX_NAMES).then(|| "others".into()));
+        let what = match &named[..] {
+            [] => format!("{awaited} ({kind})"),
+            _ => format!("in {}", named.join(", ")),
+        };
         let mut sentence =
-            format!("{who} for {whom} {awaited} ({kind}), which is {share} of the {noun}s' time.");
+            format!("{who} for {whom} {what}, which is {share} of the {noun}s' time.");
         let ((waiter, waited), (cause, caused)) = (waiters[0], causes[0]);
         if causes.len() > 1 {
             sentence += &format!(" {cause} is waited for most ({}).", Percent(caused, seconds));
@@ -261,6 +271,7 @@ pub fn critical_path(summary: &Summary) -> Option<Finding> {
     // A call that communicates is long where others have made it so.
     let is_uneven =
         |row: &&PathState| row.is_work && row.imbalance_seconds >= NOTABLE_IMBALANCE * path.seconds;
+    let communicates = |row: &ContainerTimes| row.rank.is_some() || row.communication_seconds > 0.0;
     let uneven = path.states.iter().filter(is_uneven);
     sentence += &match uneven.min_by(|a, b| b.imbalance_seconds.total_cmp(&a.imbalance_seconds)) {
         Some(uneven) if uneven.state != state.state => format!(
@@ -274,6 +285,10 @@ pub fn critical_path(summary: &Summary) -> Option<Finding> {
             within(uneven.state.as_ref()),
             Seconds(uneven.imbalance_seconds),
         ),
+        None if state.is_blocked => " That hardly runs: it waits for I/O or a timer, so faster code would gain little. Try overlapping it with other work. If a server waits there for requests, look at the slowest calls instead.".into(),
+        None if state.state.is_none() && !summary.containers.iter().any(communicates) => {
+            " That is idle time, or code that has no annotation. Try annotating more.".into()
+        }
         None => " Try shortening that first, as work off the path gains nothing.".into(),
     };
     let there = path.stretches.iter().filter(|stretch| stretch.container == container.container);

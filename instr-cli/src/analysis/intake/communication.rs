@@ -8,6 +8,7 @@ use instr_trace::model::{
 };
 use instr_trace::spill::{Sorter, Tape, time_key};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::{Actors, Crossing, StateId, States, WaitRecord};
 use crate::analysis::longest::Longest;
@@ -29,12 +30,14 @@ impl Flow {
     }
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct WaitSum {
     pub seconds: f64,
     pub calls: u64,
     pub longest: Longest,
     pub is_inferred: bool,
+    /// The states of the waits that the program has declared.
+    pub declared: SmallVec<[StateId; 2]>,
 }
 
 impl WaitSum {
@@ -43,6 +46,11 @@ impl WaitSum {
         self.calls += other.calls;
         self.longest.offer(other.longest.during.0, other.longest.during.1);
         self.is_inferred |= other.is_inferred;
+        for state in other.declared {
+            if !self.declared.contains(&state) {
+                self.declared.push(state);
+            }
+        }
     }
 }
 
@@ -153,7 +161,10 @@ impl Collector {
         if until > since {
             let longest = Longest { seconds: until - since, during: (since, until) };
             let sum = self.sums.waits.entry((dependency.kind, row, cause)).or_default();
-            sum.add(WaitSum { seconds: until - since, calls: 1, longest, is_inferred });
+            // The waits of futures don't come here.
+            let declared = (dependency.kind == WaitKind::Task).then_some(state);
+            let declared = declared.into_iter().collect();
+            sum.add(WaitSum { seconds: until - since, calls: 1, longest, is_inferred, declared });
             self.by_end.push(Crossing { time: until, row, cause })?;
         }
         self.by_start.push(WaitRecord { row, state, cause, since, until, entered })

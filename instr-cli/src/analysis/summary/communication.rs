@@ -1,6 +1,8 @@
 //! The rows of traffic, wait states, root causes and the critical path.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::Arc;
 
 use instr_trace::model;
 use serde::Serialize;
@@ -117,6 +119,9 @@ pub struct Wait {
     pub calls: u64,
     /// Whether a reader has inferred any of them from another writer's file.
     pub inferred: bool,
+    /// The names that the program has given them, if it has declared them.
+    #[serde(skip)]
+    pub names: BTreeSet<Arc<str>>,
     pub longest: Place,
 }
 
@@ -140,8 +145,11 @@ pub struct PathState {
     #[serde(flatten, serialize_with = "state_keys")]
     pub state: Option<State>,
     pub seconds: f64,
-    /// `seconds` less the state's mean self time per rank, or 0.
+    /// `seconds` less the state's mean self time among those that could share it, or 0.
     pub imbalance_seconds: f64,
+    /// Whether the state hardly runs: it waits for I/O or a timer.
+    #[serde(skip)]
+    pub is_blocked: bool,
     #[serde(skip)]
     pub is_work: bool,
 }

@@ -219,6 +219,9 @@ pub struct ContainerTimes {
     pub wait_seconds: f64,
     /// How long others wait for it.
     pub caused_wait_seconds: f64,
+    /// When it was created.
+    #[serde(skip)]
+    pub start: f64,
     /// Whether it is a thread that another has started.
     #[serde(skip)]
     pub is_spawned: bool,

@@ -60,7 +60,18 @@ impl TaskWaits {
     pub fn add_to(self, summary: &mut Summary) {
         summary.waits.extend(self.waits);
         summary.waits.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
-        summary.delays.extend(self.causes.into_iter().map(|cause| cause.delay));
+        let of_threads = summary.delays.len();
+        for TaskDelay { delay, .. } in self.causes {
+            let is_same =
+                |it: &&mut Delay| (&it.container, &it.state) == (&delay.container, &delay.state);
+            match summary.delays[..of_threads].iter_mut().find(is_same) {
+                Some(same) => {
+                    same.seconds += delay.seconds;
+                    same.direct_seconds += delay.direct_seconds;
+                }
+                None => summary.delays.push(delay),
+            }
+        }
         summary.delays.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
     }
 }

@@ -2,8 +2,6 @@
 
 use std::cmp::Reverse;
 
-use instr_trace::model::ContainerId;
-
 use super::{Tables, sort_by_seconds};
 use crate::analysis::summary::*;
 
@@ -37,6 +35,7 @@ impl Tables<'_> {
             seconds: sum.seconds,
             calls: sum.calls,
             inferred: sum.is_inferred,
+            names: sum.declared.iter().map(|&state| self.state(state).name).collect(),
             longest: self.actors.place(actor, sum.longest.during),
         });
         sort_by_seconds(rows.collect(), |row| row.seconds)
@@ -68,14 +67,26 @@ impl Tables<'_> {
         let path = self.activity.path.as_ref()?;
         let takes_part = |actor| self.communication.takes_part(actor, self.actors);
         let members = self.actors.active().filter(|&actor| takes_part(actor)).count() as f64;
+        let makes_calls = self.communication.makes_calls.iter().any(|(_, &makes)| makes);
         let on_path = path.by_state.iter().filter(|row| row.1 > 0.0);
         let states = on_path.map(|(state, seconds)| {
-            let shares =
-                self.shares.range((state, ContainerId(0))..=(state, ContainerId(u32::MAX)));
-            let shares = shares.filter(|((_, actor), _)| takes_part(*actor));
-            let mean = shares.map(|(_, share)| share.seconds).sum::<f64>() / members;
-            let (is_work, state) = (self.is_work(state), state.map(|state| self.state(state)));
-            PathState { state, seconds, is_work, imbalance_seconds: (seconds - mean).max(0.0) }
+            let mean = if makes_calls {
+                let shares = self.shares_of(state).filter(|share| takes_part(share.0));
+                shares.map(|(_, share)| share.seconds).sum::<f64>() / members
+            } else {
+                self.even_share(state).unwrap_or(seconds)
+            };
+            let is_blocked = state.is_some_and(|state| self.is_mostly_blocked(state));
+            // More threads don't make the input of a single one come sooner.
+            let is_alone = self.shares_of(state).filter(|it| it.1.seconds > 0.0).count() < 2;
+            let saving = if is_blocked && is_alone { 0.0 } else { seconds - mean };
+            PathState {
+                state: state.map(|state| self.state(state)),
+                seconds,
+                imbalance_seconds: saving.max(0.0),
+                is_work: self.is_work(state),
+                is_blocked,
+            }
         });
         let mut states: Vec<_> = states.collect();
         states.sort_by(|a, b| a.state.cmp(&b.state));

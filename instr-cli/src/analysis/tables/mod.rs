@@ -1,12 +1,13 @@
 //! Turns the sums into the sorted and named tables of a summary.
 
 mod communication;
+mod peers;
 mod threads;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use instr_trace::model::{Behavior, ContainerId, IdVec, ValueId};
+use instr_trace::model::{Behavior, ContainerId, IdVec, ValueId, built_in};
 use rustc_hash::FxHashMap;
 
 use super::activity::Activity;
@@ -33,6 +34,8 @@ pub struct Tables<'a> {
     /// The state `None` is the time outside all states.
     shares: BTreeMap<(Option<StateId>, ContainerId), Share>,
     order: IdVec<ContainerId, u32>,
+    /// The actors that are the rows of threads.
+    threads: Vec<ContainerId>,
 }
 
 /// The greatest first, and equals in the order that they have.
@@ -64,7 +67,9 @@ impl<'a> Tables<'a> {
             let seconds = (seconds - activity.actors[actor].communication_outside_states).max(0.0);
             shares.insert((None, actor), Share { seconds, row: actor, longest });
         }
-        Self { states, actors, sums, communication, activity, shares, order }
+        let threads = actors.active().filter(|&it| actors.type_name(it) == built_in::THREAD);
+        let threads = threads.collect();
+        Self { states, actors, sums, communication, activity, shares, order, threads }
     }
 
     fn state(&self, id: StateId) -> State {
@@ -137,18 +142,21 @@ impl<'a> Tables<'a> {
         }
         let mut actors: Vec<_> = self.actors.active().collect();
         actors.sort_by_key(|&actor| self.order[actor]);
+        let at_locks = self.parked_at_locks();
         let row = |actor| ContainerTimes {
             container: self.actors.named(actor),
             container_type: self.actors.type_name(actor).to_owned(),
             rank: self.actors.rank(actor).map(|rank| rank.0),
             seconds: self.actors.spans[actor].end - self.actors.spans[actor].start,
             communication_seconds: self.activity.actors[actor].communication,
-            idle_seconds: self.activity.actors[actor].idle + self.parked_idle(actor),
+            idle_seconds: self.activity.actors[actor].idle
+                + (self.parked_idle(actor) - at_locks[actor]).max(0.0),
             running_seconds: self.usage_of(actor)[0],
             blocked_seconds: self.usage_of(actor)[1],
             ready_seconds: self.usage_of(actor)[2],
             wait_seconds: waited[actor],
             caused_wait_seconds: caused[actor],
+            start: self.actors.spans[actor].start,
             is_spawned: self.is_spawned(actor),
             level: self.actors.level(actor),
             last_call: self.activity.actors[actor]
@@ -180,7 +188,15 @@ impl<'a> Tables<'a> {
             }
         }
         let rows = groups.into_iter().filter_map(|(((state, among), id), mut shares)| {
-            let members = Some(members[among]).filter(|&members| members > 1)?;
+            let (mut members, mut at_once) = (members[among], members[among]);
+            if self.is_thread(shares[0].0) {
+                let threads = self.threads_for(id);
+                shares.retain(|(actor, _)| threads.binary_search(actor).is_ok());
+                (members, at_once) = (threads.len(), self.most_at_once(id, &threads));
+            }
+            if at_once < 2 {
+                return None;
+            }
             shares.sort_by_key(|&(actor, _)| Reverse(self.order[actor]));
             let seconds = || shares.iter().map(|(_, share)| share.seconds);
             let &(actor, most) =
@@ -191,7 +207,7 @@ impl<'a> Tables<'a> {
                 among: among.to_owned(),
                 members,
                 min_seconds: seconds().fold(least, f64::min),
-                mean_seconds: (seconds().sum::<f64>() / members as f64).min(most.seconds),
+                mean_seconds: (seconds().sum::<f64>() / at_once as f64).min(most.seconds),
                 max_seconds: most.seconds,
                 container: self.actors.named(actor),
                 present: seconds().filter(|&seconds| seconds > 0.0).count(),

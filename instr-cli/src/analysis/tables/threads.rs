@@ -50,6 +50,18 @@ impl Tables<'_> {
         if self.is_spawned(actor) { self.activity.usage.actors[actor].idle } else { 0.0 }
     }
 
+    /// For each actor, the part of that time which has turned out to be waiting for a lock.
+    pub(super) fn parked_at_locks(&self) -> IdVec<ContainerId, f64> {
+        let mut seconds = self.actors.spans.map(|_| 0.0);
+        for (key, group) in &self.activity.contention {
+            let is_parked = key.role == WaitRole::Wait && key.state.is_none();
+            if is_parked && self.kind_of(key, group) == ContentionKind::Lock {
+                group.waiters.iter().for_each(|(&waiter, waited)| seconds[waiter] += waited);
+            }
+        }
+        seconds
+    }
+
     pub(super) fn is_spawned(&self, actor: ContainerId) -> bool {
         self.activity.usage.actors.get(actor).is_some_and(|usage| usage.is_spawned)
     }

@@ -36,6 +36,8 @@ pub(super) struct Row {
     pub polled_by: Vec<ContainerId>,
     /// The roles of its open waits.
     pub waits: Vec<WaitRole>,
+    /// When it was last blocked.
+    pub unblocked: Option<f64>,
     counted: f64,
     pub history: History,
     /// The task whose outermost state lies on it.
@@ -108,10 +110,7 @@ impl Follower<'_, '_> {
                 Role::Wait(role) => self.begin_wait(record, role),
                 _ => self.push(record, state),
             },
-            Step::Pop(kind) if self.states.is_wait_type(kind) => match self.rows[row].waits.pop() {
-                Some(WaitRole::Suspended) => Ok(()),
-                _ => self.result.hosted.push(&record),
-            },
+            Step::Pop(kind) if self.states.is_wait_type(kind) => self.end_wait(record),
             Step::Pop(kind) => self.pop(time, row, kind),
             Step::Poll { lane, depth, states } => {
                 self.begin_poll((time, row), (lane, depth as usize), states as usize)
@@ -130,6 +129,16 @@ impl Follower<'_, '_> {
         row.waits.push(role);
         row.finished.take_if(|_| role != WaitRole::Ready);
         if role == WaitRole::Suspended { Ok(()) } else { self.result.hosted.push(&record) }
+    }
+
+    fn end_wait(&mut self, record: Record) -> io::Result<()> {
+        let row = &mut self.rows[record.row];
+        match row.waits.pop() {
+            Some(WaitRole::Suspended) => return Ok(()),
+            Some(WaitRole::Ready | WaitRole::Start) => {}
+            _ => row.unblocked = Some(record.time),
+        }
+        self.result.hosted.push(&record)
     }
 
     /// Whether only tasks have states on the row.

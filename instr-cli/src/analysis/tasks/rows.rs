@@ -1,6 +1,6 @@
 //! Turns the sums of tasks into rows of the summary.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use instr_trace::model::WaitKind;
 
@@ -9,6 +9,9 @@ use super::{Followed, Party};
 use crate::analysis::intake::{Actors, StateId, States};
 use crate::analysis::summary::*;
 use crate::analysis::threads::Usage;
+
+/// A state that is polled for less than this part of its time hardly runs.
+const MOST_POLLED: f64 = 0.2;
 
 impl Followed {
     /// Adds the tasks' figures to a summary, apart from their waits.
@@ -20,10 +23,20 @@ impl Followed {
         for row in &mut summary.states {
             row.suspended_seconds = suspended.get(&row.state).copied().unwrap_or_default();
         }
-        // Spreading a state among threads saves none of the time for which it is suspended.
+        let polled: BTreeMap<_, _> =
+            summary.states.iter().map(|row| (&row.state, row.self_seconds)).collect();
         for row in summary.critical_path.iter_mut().flat_map(|path| &mut path.states) {
-            if row.state.as_ref().and_then(|state| suspended.get(state)) > Some(&0.0) {
+            let Some((state, &suspended)) =
+                row.state.as_ref().and_then(|state| suspended.get_key_value(state))
+            else {
+                continue;
+            };
+            // Spreading a state among threads saves none of the time for which it is suspended.
+            if suspended > 0.0 {
                 row.imbalance_seconds = 0.0;
+                // The path leaves a task that waits for another, so the rest is timers and I/O.
+                let polled = polled.get(state).copied().unwrap_or_default();
+                row.is_blocked |= polled < MOST_POLLED * row.seconds.max(suspended);
             }
         }
         summary.tasks.extend(self.polls.tasks.iter().map(|(&id, sum)| TaskTimes {
@@ -61,7 +74,8 @@ impl Followed {
             let paused = usage.paused.get(&(None, row.container.id));
             row.idle_seconds = row.idle_seconds.max(paused.map_or(0.0, |paused| paused.blocked));
         }
-        summary.delays.retain(|row| row.state.is_some() || !executors.contains(&row.container.id));
+        let runs_timers = |id| executors.contains(&id) || self.waits.reactors.contains(&id);
+        summary.delays.retain(|row| row.state.is_some() || !runs_timers(row.container.id));
     }
 
     /// The waits of tasks, and their root causes. A task's name stands for all of its kind, and its
@@ -82,6 +96,7 @@ impl Followed {
             seconds: sum.seconds,
             calls: sum.calls,
             inferred: sum.is_inferred,
+            names: BTreeSet::new(),
             longest: place(sum.longest),
         });
         let causes = self.waits.causes.iter().filter_map(|(&(party, state), blame)| {

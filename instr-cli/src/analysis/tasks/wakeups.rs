@@ -18,6 +18,9 @@ use crate::analysis::intake::Actors;
 /// states. The first wake-up within this time is taken to be that.
 const JOIN_SECONDS: f64 = 0.0005;
 
+/// A reactor's thread spends less than this part of a task's wait in states.
+const MOST_IN_STATES: f64 = 0.1;
+
 /// The task that a thread has just finished.
 pub(super) struct Finished {
     pub party: Party,
@@ -42,9 +45,12 @@ pub(super) struct Blame {
     pub longest: LongestOn,
 }
 
+#[derive(Default)]
 pub(super) struct WaitSums {
     /// The rows that have the name of a thread that polls: those of the executors.
     pub executors: FxHashSet<ContainerId>,
+    /// The other threads that wake tasks for timers or I/O.
+    pub reactors: FxHashSet<ContainerId>,
     /// By waiter and waker.
     pub waits: BTreeMap<(Party, Party), WaitSum>,
     pub causes: BTreeMap<Cause, Blame>,
@@ -55,7 +61,7 @@ impl WaitSums {
         let containers = &actors.catalog.containers;
         let names: FxHashSet<&str> = tasks.hosts.iter().map(|&it| &*containers[it].name).collect();
         let executors = containers.ids().filter(|&id| names.contains(&*containers[id].name));
-        Self { executors: executors.collect(), waits: BTreeMap::new(), causes: BTreeMap::new() }
+        Self { executors: executors.collect(), ..Self::default() }
     }
 }
 
@@ -74,15 +80,19 @@ impl Follower<'_, '_> {
         let is_inferred = self.is_between_polls(cause);
         let (waker, parts) = if is_inferred {
             // Otherwise a timer or I/O has woken the task, or a task that has no state.
-            let finished = self.rows[cause].finished.take();
-            let Some(task) = finished.filter(|it| time - it.during.1 < JOIN_SECONDS) else {
-                return Ok(());
-            };
+            // Tasks of one kind seldom join each other, but their timers often end together.
+            let (finished, waiter) = (self.rows[cause].finished.take(), self.party(row));
+            let is_joined = |it: &Finished| time - it.during.1 < JOIN_SECONDS && it.party != waiter;
+            let Some(task) = finished.filter(is_joined) else { return Ok(()) };
             seconds = seconds.min(time - task.during.0);
             (task.party, task.history.last(seconds))
         } else {
             (self.party(cause), self.rows[cause].history.last(seconds))
         };
+        if !is_inferred && self.has_only_slept(cause, &parts, (time, seconds)) {
+            self.result.waits.reactors.insert(cause);
+            return Ok(());
+        }
 
         let (waiter, during) = (self.party(row), (time - seconds, time));
         let sum = self.result.waits.waits.entry((waiter, waker)).or_default();
@@ -98,6 +108,20 @@ impl Follower<'_, '_> {
         }
         self.rows[row].history.replace_last(&parts);
         self.cross(time, row, cause)
+    }
+
+    /// Whether a thread that ends a wait of `seconds` has spent it outside all states, and has only
+    /// just stopped blocking. It then passes on an event from outside, as a reactor's thread does.
+    fn has_only_slept(
+        &self,
+        thread: ContainerId,
+        parts: &[(Cause, f64)],
+        (time, seconds): (f64, f64),
+    ) -> bool {
+        let in_states: f64 = parts.iter().filter(|it| it.0.1.is_some()).map(|it| it.1).sum();
+        let has_just_woken =
+            self.rows[thread].unblocked.is_some_and(|it| time - it < seconds / 2.0);
+        has_just_woken && in_states < MOST_IN_STATES * seconds
     }
 
     /// Whether the row is a thread that runs its executor's own code: it polls nothing, and is in no

@@ -17,6 +17,8 @@ pub struct Input {
     pub file: String,
     #[serde(serialize_with = "as_rows_of_pj_dump")]
     pub counts: Counts,
+    #[serde(skip)]
+    pub own_counts: Counts,
     pub repairs: u64,
     #[serde(skip)]
     pub is_closed: bool,
@@ -50,8 +52,8 @@ pub fn analyse(path: &Path, options: ReadOptions) -> anyhow::Result<(Input, Summ
     let finish = || analysis.finish(&reading);
     let summary =
         terminal::while_busy(format_args!("Analysing {file}"), finish).context(file.clone())?;
-    let Reading { counts, repairs, is_closed, .. } = reading;
-    Ok((Input { file, counts, repairs: repairs.total(), is_closed }, summary))
+    let Reading { counts, own_counts, repairs, is_closed, .. } = reading;
+    Ok((Input { file, counts, own_counts, repairs: repairs.total(), is_closed }, summary))
 }
 
 pub fn warn_of(repairs: &Repairs, path: &Path) {

@@ -26,7 +26,7 @@ pub(super) fn write(
     depth: usize,
 ) -> io::Result<()> {
     let (file, seconds) = (Plain(&input.file), Seconds(summary.seconds));
-    writeln!(report.out, "{HEADING}{file}{HEADING:#}: {seconds}; {}\n", input.counts)?;
+    writeln!(report.out, "{HEADING}{file}{HEADING:#}: {seconds}; {}\n", input.own_counts)?;
     report.bullets(summary.findings.iter().map(|finding| &finding.sentence))?;
     let labels = Labels::of(summary.states.iter().map(|row| &row.state));
     stuck(report, summary)?;
@@ -217,7 +217,9 @@ fn waits(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()> {
     // Threads have the table of contention.
     let rows = summary.waits.iter().filter(|row| row.kind.0 != WaitKind::Thread).map(|row| {
         let (time, longest) = (Seconds(row.seconds), Seconds(row.longest.end - row.longest.start));
-        cells![row.kind, row.container, row.cause, time, HumanCount(row.calls), longest]
+        let names = Vec::from_iter(row.names.iter().map(|name| &**name)).join(", ");
+        let kind = if names.is_empty() { row.kind.to_string() } else { names };
+        cells![kind, row.container, row.cause, time, HumanCount(row.calls), longest]
     });
     report.table((&["Wait state", "in", "caused by", "time", "calls", "longest"], 3), rows)
 }

@@ -1,7 +1,8 @@
 //! Of what begins at a file's last instant, `pj_dump` lists only the first of each track. Our counts
 //! are those of its rows, so they leave the others out. Sinks get them all.
 
-use instr_trace::model::TypeKind;
+use instr_trace::model::{TypeKind, built_in};
+use instr_trace::report::Counts;
 
 use super::Tracks;
 
@@ -10,6 +11,8 @@ use super::Tracks;
 pub(super) struct Begun {
     time: f64,
     count: u64,
+    /// How much of the track is in the counts.
+    counted: u64,
 }
 
 impl Begun {
@@ -19,8 +22,9 @@ impl Begun {
 
     #[inline]
     pub fn add(&mut self, time: f64) {
+        self.counted += 1;
         if time > self.time || self.count == 0 {
-            *self = Self { time, count: 1 };
+            (self.time, self.count) = (time, 1);
         } else if time == self.time {
             self.count += 1;
         }
@@ -28,12 +32,27 @@ impl Begun {
 }
 
 impl Tracks<'_, '_> {
+    /// The counts without the waits and polls that instr adds to a program's own states and links.
+    pub(super) fn own_counts(&self) -> Counts {
+        let mut counts = self.counts;
+        for track in self.tracks.iter() {
+            let count = match self.catalog.types[track.kind].name.as_str() {
+                built_in::WAIT | built_in::POLL => &mut counts.states,
+                built_in::WAIT_LINK => &mut counts.links,
+                _ => continue,
+            };
+            *count = count.saturating_sub(track.begun.counted);
+        }
+        counts
+    }
+
     /// To be called once, after the last record.
     pub fn count_as_pj_dump(&mut self) {
         let mut total = 0;
-        for track in self.tracks.iter().filter(|track| track.begun.time == self.end) {
+        for track in self.tracks.iter_mut().filter(|track| track.begun.time == self.end) {
             let unlisted = track.begun.count.saturating_sub(1);
             total += unlisted;
+            track.begun.counted -= unlisted;
             *match self.catalog.types[track.kind].kind {
                 TypeKind::State => &mut self.counts.states,
                 TypeKind::Link => &mut self.counts.links,

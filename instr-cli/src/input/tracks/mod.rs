@@ -270,6 +270,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
                 "The run was cut short, or its file was: it ends in the middle of a record.".into();
             self.omissions.insert(0, Omission { kind: OmissionKind::CutShort, sentence });
         }
+        let own_counts = self.own_counts();
         let (actors, kinds) = (self.actors(), self.meanings.call_kinds(&mut self.catalog));
         let last_pushes = self.last_pushes();
         let Self {
@@ -293,6 +294,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
             catalog,
             actors,
             counts,
+            own_counts,
             repairs: log.repairs,
             omissions,
             stuck,

@@ -31,7 +31,10 @@ fn a_convoy_at_a_mutex() {
 
 #[test]
 fn a_convoy_at_a_mutex_that_parks_each_thread_apart() {
-    assert_no_saving_is_promised(&check("parking_lot_convoy", "lock", "held during `slow`"));
+    let run = check("parking_lot_convoy", "lock", "held during `slow`");
+    assert_no_saving_is_promised(&run);
+    let sum = |key| run.rows("containers").iter().map(|it| it[key].as_f64().unwrap()).sum::<f64>();
+    assert!(sum("idle_seconds") < 0.2 * sum("wait_seconds"), "a wait for a lock is no idle time");
 }
 
 #[test]

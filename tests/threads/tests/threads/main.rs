@@ -3,6 +3,7 @@
 
 mod bottlenecks;
 mod recording;
+mod savings;
 
 use std::fs::File;
 use std::path::Path;

@@ -71,6 +71,47 @@ fn time_that_is_blocked_in_io_is_not_running_time() {
 }
 
 #[test]
+fn nor_is_time_that_is_blocked_outside_all_states() {
+    let run = Run::of("blocked_outside_states");
+    assert_eq!(run.rows("containers").len(), 4);
+    for row in run.rows("containers") {
+        let least = if row["container"] == "main" { 0.5 } else { 0.25 };
+        assert!(row["seconds"].as_f64().unwrap() > least, "{row}");
+        assert!(row["running_seconds"].as_f64().unwrap() < 0.05, "{row}");
+    }
+}
+
+#[test]
+fn a_thread_that_blocks_in_another_container_does_not_run_on_its_own_row() {
+    let run = Run::of("backpressure");
+    let main = run.rows("containers").iter().find(|row| row["container"] == "main").unwrap();
+    assert!(main["running_seconds"].as_f64().unwrap() < 0.1, "{main}");
+}
+
+#[test]
+fn a_thread_that_yields_is_idle_and_not_short_of_a_core() {
+    let run = Run::with(&[env!("CARGO_BIN_EXE_yielding")], "");
+    let worker = run.rows("containers").iter().find(|row| row["container"] != "main").unwrap();
+    let [idle, ready] = ["idle_seconds", "ready_seconds"].map(|it| worker[it].as_f64().unwrap());
+    assert!(idle > 0.1 && idle > ready, "{worker}");
+}
+
+/// This function only puts the wrappers into the tests' executable, as the `main` of a binary does
+/// into that of its unit tests.
+#[instr_core::main]
+#[expect(dead_code)]
+fn never_called() {}
+
+#[test]
+fn the_main_function_of_a_binary_does_not_change_the_traces_of_its_tests() {
+    let folder = instr_tests::Scratch::new();
+    let tracer = instr_core::Tracer::builder().paje(folder.join("run.trace")).start().unwrap();
+    tracer.rank(0).run(|| std::thread::sleep(std::time::Duration::from_millis(1)));
+    tracer.finish().unwrap();
+    assert!(!folder.read("run.trace").contains("WAIT"));
+}
+
+#[test]
 fn without_the_wrappers_even_short_sleeps_are_not_running_time() {
     let run = Run::with(&[env!("CARGO_BIN_EXE_unwrapped")], "");
     assert!(run.state("nap", "self_seconds") > 0.14);
@@ -95,7 +136,7 @@ fn errno_signals_forks_and_early_exits_work_as_without_instr() {
 
 #[test]
 fn valgrind_finds_no_fault_in_the_wrappers() {
-    for program in ["unruly", "libraries"] {
+    for program in ["unruly", "libraries", "backpressure"] {
         let valgrind = ["valgrind", "--quiet", "--error-exitcode=9", "--fair-sched=yes"];
         assert!(has_waits(&Run::with(&[&valgrind[..], &[PROGRAMS, program]].concat(), "")));
     }

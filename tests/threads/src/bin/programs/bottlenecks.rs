@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::{on_threads, sleep};
 
 #[state]
-fn slow(milliseconds: u64) {
+pub fn slow(milliseconds: u64) {
     sleep(milliseconds);
 }
 
@@ -90,8 +90,21 @@ pub fn shared_receiver() {
     });
 }
 
+pub fn on_new_thread(milliseconds: u64) {
+    thread::spawn(move || slow(milliseconds)).join().unwrap();
+}
+
+/// The main thread does half of each step, and a new thread the other half.
+pub fn helpers() {
+    for _ in 0..5 {
+        let helper = thread::spawn(|| slow(100));
+        slow(100);
+        helper.join().unwrap();
+    }
+}
+
 pub fn uneven_join() {
-    let threads = [20, 20, 600, 20].map(|length| thread::spawn(move || slow(length)));
+    let threads = [600, 100, 100, 100].map(|length| thread::spawn(move || slow(length)));
     threads.into_iter().for_each(|thread| thread.join().unwrap());
 }
 

@@ -1,6 +1,7 @@
 //! Runs the program that its argument names, under `#[instr_core::main]`.
 
 mod bottlenecks;
+mod cores;
 mod libraries;
 mod ranks;
 mod system;
@@ -31,6 +32,12 @@ fn main(tracer: &instr_core::Tracer) {
         "uneven_join" => bottlenecks::uneven_join(),
         "uneven_barrier" => bottlenecks::uneven_barrier(),
         "slow_writer" => bottlenecks::slow_writer(),
+        "balanced" => on_threads(2, |_| bottlenecks::slow(400)),
+        "balanced_steps" => (0..4).for_each(|_| on_threads(2, |_| bottlenecks::slow(200))),
+        "one_after_another" => [20, 200].into_iter().for_each(bottlenecks::on_new_thread),
+        "helpers" => bottlenecks::helpers(),
+        "server" => system::server(),
+        "blocked_outside_states" => system::blocked_outside_states(),
         "one_core" => system::one_core(),
         "libraries" => libraries::wait_in_each(),
         "lock_advice" => ranks::lock_advice(tracer),

@@ -3,6 +3,7 @@
 
 use std::ffi::{c_int, c_void};
 use std::io::{self, Read, Write};
+use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Barrier, Mutex};
 use std::time::Duration;
@@ -10,28 +11,11 @@ use std::{mem, ptr, thread};
 
 use instr_core::state;
 
+use crate::cores::{compute, keep_to_one};
 use crate::{on_threads, sleep};
 
-/// Uses that much CPU time.
-#[state]
-fn compute(milliseconds: u64) {
-    let cpu_time = || {
-        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-        // SAFETY: `time` is a valid place to write to.
-        unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &raw mut time) };
-        Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
-    };
-    let end = cpu_time() + Duration::from_millis(milliseconds);
-    while cpu_time() < end {}
-}
-
 pub fn one_core() {
-    // SAFETY: zeros are an empty set, which the calls only use while it lives.
-    unsafe {
-        let mut cores: libc::cpu_set_t = mem::zeroed();
-        libc::CPU_SET(libc::sched_getcpu() as usize, &mut cores);
-        assert_eq!(libc::sched_setaffinity(0, size_of_val(&cores), &raw const cores), 0);
-    }
+    keep_to_one();
     on_threads(6, |_| compute(40));
 }
 
@@ -49,6 +33,29 @@ pub fn pipe() {
     });
     read_pipe(reader);
     compute(30);
+}
+
+/// Each thread blocks where no wrapper sees it: before its first state, or after its last.
+pub fn blocked_outside_states() {
+    let pause = || assert!(Command::new("sleep").arg("0.3").status().unwrap().success());
+    thread::scope(|scope| {
+        scope.spawn(pause);
+        scope.spawn(|| (pause(), compute(1)));
+        scope.spawn(|| (compute(1), pause()));
+    });
+    pause();
+}
+
+/// Starts a thread for each request that another process sends.
+pub fn server() {
+    for _ in 0..3 {
+        let (reader, writer) = io::pipe().unwrap();
+        let mut client = Command::new("sh");
+        let mut client = client.args(["-c", "sleep 0.3; echo"]).stdout(writer).spawn().unwrap();
+        read_pipe(reader);
+        thread::spawn(|| compute(1)).join().unwrap();
+        client.wait().unwrap();
+    }
 }
 
 static HANDLED: AtomicU32 = AtomicU32::new(0);
@@ -168,7 +175,7 @@ pub fn deadlock() {
 }
 
 /// Takes the place of the C library's. On a busy machine, a thread that yields before it parks
-/// would spend its whole wait without a core, and never block.
+/// would spend its whole wait yielding, and so have no cause to show.
 #[unsafe(no_mangle)]
 extern "C" fn sched_yield() -> c_int {
     0
