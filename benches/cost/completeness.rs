@@ -33,15 +33,39 @@ impl Contents {
 
 const RECORDS: [&str; 4] = ["PajePushState", "PajePopState", "PajeStartLink", "PajeEndLink"];
 
+/// The types of what instr adds to the program's own states and links.
+const ADDED_TYPES: [&str; 3] = ["WAIT", "WAIT_LINK", "INSTR_POLL"];
+
+/// The name of a kind of record, and those of its fields.
+type Definition = (String, Vec<String>);
+
 fn count_records(path: &Path) -> anyhow::Result<[u64; 4]> {
-    let (mut kinds, mut counts) = (HashMap::<String, usize>::new(), [0; 4]);
+    let (mut definitions, mut last_id) = (HashMap::<String, Definition>::new(), String::new());
+    let (mut added, mut counts) = (Vec::new(), [0; 4]);
     for_each_line(path, |mut words| match words.next() {
         Some("%EventDef") => {
-            let name = words.next();
-            let kind = RECORDS.iter().position(|&record| Some(record) == name);
-            kinds.extend(words.next().map(String::from).zip(kind));
+            let [name, id] = [(); 2].map(|()| words.next().unwrap_or_default().to_owned());
+            last_id.clone_from(&id);
+            definitions.insert(id, (name, Vec::new()));
         }
-        id => id.and_then(|id| kinds.get(id)).into_iter().for_each(|&kind| counts[kind] += 1),
+        Some("%") => {
+            let fields = &mut definitions.entry(last_id.clone()).or_default().1;
+            fields.extend(words.next().map(String::from));
+        }
+        id => {
+            let Some((name, fields)) = id.and_then(|id| definitions.get(id)) else { return };
+            let field = |wanted: &str| {
+                let word = words.clone().nth(fields.iter().position(|field| field == wanted)?)?;
+                Some(word.trim_matches('"'))
+            };
+            if let Some(kind) = RECORDS.iter().position(|record| record == name) {
+                let state_type = field("Type");
+                counts[kind] +=
+                    u64::from(!added.iter().any(|it: &String| Some(&**it) == state_type));
+            } else if field("Name").is_some_and(|it| ADDED_TYPES.contains(&it)) {
+                added.extend(field("Alias").map(String::from));
+            }
+        }
     })?;
     Ok(counts)
 }

@@ -7,8 +7,10 @@ use std::{env, fmt, fs};
 
 use anyhow::Context;
 use instr_benches::Run;
+use instr_benches::scenarios::Scenario;
 
 use crate::completeness::{Contents, PAJE_FILE};
+use crate::threads;
 use crate::tools::{built, cargo, output_of, source};
 use crate::workloads::Workload;
 
@@ -19,6 +21,9 @@ const SIMGRID_SHARE: u64 = 10;
 pub enum Contender {
     Instr(Workload),
     Rust(Peer),
+    Untraced(Scenario),
+    UnderMain(Scenario),
+    Hotpath(Scenario),
     Gtg,
     /// A ping-pong in SimGrid, with and without its tracing. Only the whole process is timed.
     SimGrid {
@@ -46,8 +51,8 @@ impl Contender {
             command
         };
         match self {
-            Self::Instr(_) => return Ok(()),
-            Self::Rust(_) => {
+            Self::Instr(_) | Self::Untraced(_) | Self::UnderMain(_) => return Ok(()),
+            Self::Rust(_) | Self::Hotpath(_) => {
                 let mut build = cargo(&source("benches/peers"), "build --release --target-dir");
                 output_of(build.arg(built("peers")))?
             }
@@ -67,21 +72,24 @@ impl Contender {
             let printed = output_of(command.current_dir(folder))?;
             Run::parse(&printed).with_context(|| format!("`{printed}` is no measurement"))
         };
+        let own = |name: String| {
+            measure(Command::new(env::current_exe()?).args(["--one", &name, &count, "."]))
+        };
+        let peer = |name: String| {
+            let mut command = Command::new(built("peers/release/instr-peers"));
+            measure(command.env("HOTPATH_METRICS_SERVER_OFF", "1").args([&name, &count]))
+        };
         let (run, contents) = match self {
-            Self::Instr(workload) => {
-                let arguments = ["--one", &format!("{workload:?}"), &count, "."];
-                (
-                    measure(Command::new(env::current_exe()?).args(arguments))?,
-                    workload.contents(calls),
-                )
+            Self::Instr(workload) => (own(format!("{workload:?}"))?, workload.contents(calls)),
+            Self::Untraced(scenario) => (own(format!("untraced:{scenario:?}"))?, None),
+            Self::UnderMain(scenario) => {
+                (own(format!("main:{scenario:?}"))?, Some(threads::contents(scenario, calls)))
             }
-            Self::Rust(peer) => {
-                let mut command = Command::new(built("peers/release/instr-peers"));
-                (measure(command.args([format!("{peer:?}"), count]))?, None)
-            }
+            Self::Rust(name) => (peer(format!("{name:?}"))?, None),
+            Self::Hotpath(scenario) => (peer(format!("{scenario:?}"))?, None),
             Self::Gtg => {
                 let contents = Contents { states: calls, links: 0, has_ti: false };
-                (measure(Command::new(built("gtg")).arg(count))?, Some(contents))
+                (measure(Command::new(built("gtg")).arg(&count))?, Some(contents))
             }
             Self::SimGrid { traces } => {
                 let calls = calls / SIMGRID_SHARE;
@@ -111,6 +119,9 @@ impl fmt::Display for Contender {
         formatter.pad(&match self {
             Self::Instr(workload @ (Workload::Bare | Workload::Floor)) => format!("{workload:?}"),
             Self::Instr(workload) => format!("instr {workload:?}"),
+            Self::Untraced(scenario) => format!("untraced {scenario:?}"),
+            Self::UnderMain(scenario) => format!("instr {scenario:?}"),
+            Self::Hotpath(scenario) => format!("hotpath {scenario:?}"),
             Self::Rust(Peer::Measureme) => "measureme".into(),
             Self::Rust(Peer::Fastrace) => "fastrace".into(),
             Self::Rust(Peer::Puffin) => "puffin".into(),

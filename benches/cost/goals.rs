@@ -72,14 +72,15 @@ impl Goal {
     }
 }
 
-/// The least times decide, since the machine's noise only ever adds to a time.
+/// The medians decide, since they are what a user can expect.
 pub fn print(rows: &[Row]) {
     println!("{:<64}{:>9}{:>9}  goal", "", "least", "median");
     for Row { what, figure, goal } in rows {
+        let value = if figure.median.is_nan() { figure.least } else { figure.median };
         let (bound, is_met) = match *goal {
-            Goal::AtMost(bound) => (format!("<= {bound}"), figure.least <= bound),
-            Goal::AtLeast(bound) => (format!(">= {bound}"), figure.least >= bound),
-            Goal::Below(bound) => (format!("<  {bound}"), figure.least < bound),
+            Goal::AtMost(bound) => (format!("<= {bound}"), value <= bound),
+            Goal::AtLeast(bound) => (format!(">= {bound}"), value >= bound),
+            Goal::Below(bound) => (format!("<  {bound}"), value < bound),
             Goal::None => {
                 println!("{what:<64}{figure:.2}");
                 continue;

@@ -7,13 +7,15 @@ mod contenders;
 mod elsewhere;
 mod goals;
 mod series;
+mod threads;
 mod tools;
 mod workloads;
 
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
+use instr_benches::scenarios::Scenario;
 
 use goals::Row;
 use series::Effort;
@@ -22,11 +24,14 @@ use workloads::Workload;
 /// It prints what it measures, and returns what that means for the goals.
 type Part = fn(Effort) -> anyhow::Result<Vec<Row>>;
 
-const PARTS: [(&str, Part); 9] = [
+const PARTS: [(&str, Part); 12] = [
     ("state", calls::state),
     ("send", calls::send),
     ("paje", calls::paje),
     ("others", calls::others),
+    ("async", threads::calls),
+    ("locks", threads::locks),
+    ("echo", threads::echo),
     ("memory", calls::memory),
     ("off", builds::off),
     ("builds", builds::build_times),
@@ -45,22 +50,31 @@ fn main() -> anyhow::Result<()> {
 }
 
 fn usage() -> String {
-    let [parts, workloads] = [
+    let [parts, workloads, scenarios] = [
         PARTS.map(|(name, _)| name).join(" "),
         Workload::ALL.map(|workload| format!("{workload:?}")).join(" "),
+        Scenario::ALL.map(|scenario| format!("{scenario:?}")).join(" "),
     ];
     format!(
         "usage: cargo bench -p instr-benches --bench cost -- [--quick] [PART]...\n       \
          cargo bench -p instr-benches --bench cost -- --one WORKLOAD CALLS [FOLDER]\n\
          parts: {parts}\nworkloads: {workloads}\n\
+         and after `untraced:` or `main:`: {scenarios}\n\
          `--one` prints ns a call of recording and of finish, peak MB, and ns a call of thread CPU"
     )
 }
 
 fn run_one(name: &str, calls: &str, folder: &Path) -> anyhow::Result<()> {
+    let calls = calls.parse().with_context(usage)?;
     let workload = Workload::ALL.into_iter().find(|workload| format!("{workload:?}") == name);
-    let (workload, calls) = workload.zip(calls.parse().ok()).with_context(usage)?;
-    println!("{}", workloads::run(workload, calls, folder));
+    let scenario = name.split_once(':').and_then(|(how, name)| Some((how, Scenario::named(name)?)));
+    let run = match (workload, scenario) {
+        (Some(workload), _) => workloads::run(workload, calls, folder),
+        (_, Some(("untraced", scenario))) => threads::run_untraced(scenario, calls),
+        (_, Some(("main", scenario))) => threads::run_under_main(scenario, calls, folder),
+        _ => bail!(usage()),
+    };
+    println!("{run}");
     Ok(())
 }
 

@@ -2,6 +2,9 @@
 //!
 //! A run is a process of its own, which prints a [`Run`].
 
+pub mod echo;
+pub mod scenarios;
+
 use std::fmt;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -60,6 +63,7 @@ pub struct Recorded {
     calls: u64,
     wall: Duration,
     cpu: Duration,
+    stopped: Instant,
 }
 
 impl Stopwatch {
@@ -70,16 +74,22 @@ impl Stopwatch {
 
     /// Ends the recording.
     pub fn stop(self) -> Recorded {
-        Recorded { calls: self.calls, wall: self.wall.elapsed(), cpu: thread_cpu() - self.cpu }
+        let (stopped, cpu) = (Instant::now(), thread_cpu() - self.cpu);
+        Recorded { calls: self.calls, wall: stopped - self.wall, cpu, stopped }
     }
 }
 
 impl Recorded {
     /// Times `finish`, which completes the trace.
     pub fn finish(self, finish: impl FnOnce()) -> Run {
-        let start = Instant::now();
+        let stopped = Instant::now();
         finish();
-        let [finishing, recording, thread_cpu] = [start.elapsed(), self.wall, self.cpu]
+        Self { stopped, ..self }.finished()
+    }
+
+    /// For a trace that has been completed since the recording ended.
+    pub fn finished(self) -> Run {
+        let [finishing, recording, thread_cpu] = [self.stopped.elapsed(), self.wall, self.cpu]
             .map(|time| time.as_secs_f64() * 1e9 / self.calls as f64);
         Run { recording, finishing, megabytes: peak_megabytes(), thread_cpu }
     }

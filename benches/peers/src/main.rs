@@ -1,10 +1,14 @@
 //! `instr-peers PEER CALLS` makes the calls under another tracer, which writes to the current
-//! folder. It checks that the trace has them all, and prints what it measured.
+//! folder. It checks that the trace has them all, and prints what it measured. The name of a
+//! scenario in place of `PEER` runs that under `hotpath`.
 
 mod with_fastrace;
+mod with_hotpath;
 mod with_measureme;
 mod with_puffin;
 mod with_tracing;
+
+use instr_benches::scenarios::Scenario;
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -17,7 +21,7 @@ fn main() {
         "TracingIdle" => with_tracing::idle(calls),
         "Chrome" => with_tracing::chrome(calls),
         "ChromeWithFields" => with_tracing::chrome_with_fields(calls),
-        _ => panic!("there is no peer `{peer}`"),
+        other => with_hotpath::run(Scenario::named(other).expect("a peer or a scenario"), calls),
     };
     println!("{run}");
 }
