@@ -65,7 +65,10 @@ impl Survey {
                 Step::Pop(kind) => {
                     let index = open[row].iter().rposition(|open| open.0 == kind);
                     let popped = index.map(|index| open[row].remove(index).1);
-                    popped.and_then(lock_index).into_iter().for_each(|index| holders[index] -= 1);
+                    // A call that communicates is not counted as a holder.
+                    if let Some(index) = popped.and_then(lock_index) {
+                        holders[index] = holders[index].saturating_sub(1);
+                    }
                     return Ok(());
                 }
                 _ => return Ok(()),
