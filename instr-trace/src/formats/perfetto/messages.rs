@@ -81,6 +81,7 @@ pub struct TrackEvent {
     pub flow_id: Option<u64>,
     #[prost(fixed64, optional, tag = "48")]
     pub terminating_flow_id: Option<u64>,
+    /// It is written as the packet's. Perfetto counts an unknown field of an event as an error.
     #[prost(message, repeated, tag = "9950")]
     pub model: Vec<ModelField>,
 }

@@ -181,7 +181,7 @@ impl<R: BufRead> Reader<R> {
             };
             arguments.push((self.text(annotation.name_iid)?, value));
         }
-        arguments.extend(model_arguments(&event.model));
+        arguments.extend(model_arguments(&self.packet.model));
         let (track, text) =
             (event.track_uuid, |id: Option<_>| id.map_or(Ok(""), |id| self.text(id)));
         let item = match EventType::try_from(event.r#type).map_err(damage)? {

@@ -77,8 +77,9 @@ impl Sequence {
         self.append(TracePacket { model, ..TracePacket::default() });
     }
 
-    pub fn event(&mut self, time: Timestamp, event: TrackEvent) {
+    pub fn event(&mut self, time: Timestamp, mut event: TrackEvent) {
         self.append(TracePacket {
+            model: std::mem::take(&mut event.model),
             timestamp: Some(time.0),
             track_event: Some(event),
             sequence_flags: NEEDS_INCREMENTAL_STATE,
