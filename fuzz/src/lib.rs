@@ -34,7 +34,8 @@ impl Sink for All<'_> {
 
 /// Reads, analyses, draws and converts. `choice` picks the format and the selection.
 pub fn exercise(source: Source<'_>, choice: u8) {
-    let format = [Format::Paje, Format::Perfetto, Format::Csv, Format::Folded][choice as usize % 4];
+    let formats = [Format::Paje, Format::Perfetto, Format::Chrome, Format::Csv, Format::Folded];
+    let format = formats[choice as usize % formats.len()];
     let selection = match choice / 4 % 4 {
         0 => Selection { window: Window { from: 0.001, to: 2.0 }, ..Selection::default() },
         1 => {
@@ -43,7 +44,9 @@ pub fn exercise(source: Source<'_>, choice: u8) {
         _ => Selection::default(),
     };
     let output = FOLDER.join("output");
-    let mut conversion = Conversion::new(&output, format, selection).unwrap();
+    // A conversion refuses to replace a file of another format.
+    _ = fs::remove_file(&output);
+    let mut conversion = Conversion::new(&output, format, format.file_kind(), selection).unwrap();
     let (mut promises, mut analysis) = (Promises::default(), Analysis::default());
     // So few marks that even short inputs are aggregated.
     let mut page = Page::new(100);
