@@ -9,7 +9,7 @@
 //! record ----------------------------------+
 //! ```
 //!
-//! `terminal` and `units` serve them all, and know none of them.
+//! `terminal` and `units` serve them all, and know none of them. `otf2` binds that format's library.
 #![doc(hidden)]
 
 mod analysis;
@@ -18,6 +18,7 @@ mod commands;
 mod comparison;
 mod convert;
 mod input;
+mod otf2;
 mod page;
 mod predict;
 mod record;

@@ -24,14 +24,14 @@ Examples:
   instr convert run.trace run.folded
   instr convert run.trace.4711-0.journal run.ti";
 
-/// Write a trace, or a part of it, as Paje, Parquet tables, Perfetto, Chrome's JSON, CSV or folded stacks
+/// Write a trace, or a part of it, as Paje, Parquet tables, Perfetto, Chrome's JSON, OTF2, CSV or folded stacks
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, group = ArgGroup::new("destination").required(true))]
 #[command(override_usage = "instr convert [OPTIONS] <TRACE> <OUTPUT>")]
 pub struct Arguments {
     #[arg(help = TRACE_HELP)]
     trace: PathBuf,
-    /// Its extension picks the format: .trace or .paje, .parquet, .pftrace, .json, .csv, .folded, or from a journal .ti. A further .gz compresses it. `-` prints CSV
+    /// Its extension picks the format: .trace or .paje, .parquet, .pftrace, .json, .otf2, .csv, .folded, or from a journal .ti. A further .gz compresses it. `-` prints CSV
     #[arg(group = "destination")]
     output: Option<PathBuf>,
     /// The same as OUTPUT

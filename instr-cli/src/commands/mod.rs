@@ -21,7 +21,7 @@ use crate::terminal::{self, Plain};
 use shared::misuse::Misuse;
 
 const MORE_HELP: &str = "\
-A trace is a Paje or Chrome file from any writer, a Perfetto file of instr's or a kept journal, plain or gzipped, or a folder of journals.
+A trace is a Paje, Chrome or OTF2 trace from any writer, a Perfetto file of instr's, a kept journal or a folder of journals. A single file may be gzipped.
 `-` is standard input. `predict` takes a TI trace too. `instr help COMMAND` has examples.
 
 Exit status:

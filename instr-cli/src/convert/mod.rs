@@ -9,6 +9,7 @@ mod extra;
 mod folded;
 mod gather;
 mod lifetimes;
+mod otf2;
 mod piece;
 mod selection;
 mod sorted;
@@ -35,6 +36,7 @@ pub enum Format {
     Paje,
     Perfetto,
     Chrome,
+    Otf2,
     Csv,
     Folded,
     Parquet,
@@ -50,6 +52,7 @@ impl Format {
             "trace" | "paje" => Self::Paje,
             "pftrace" => Self::Perfetto,
             "json" => Self::Chrome,
+            "otf2" => Self::Otf2,
             "csv" => Self::Csv,
             "parquet" => Self::Parquet,
             "folded" => Self::Folded,
@@ -72,6 +75,7 @@ impl Format {
         let of_library = |name| Registered::find(name).ok().and_then(Registered::kind);
         match self {
             Self::Chrome => chrome::FILE_KIND,
+            Self::Otf2 => otf2::FILE_KIND,
             Self::Csv => csv::FILE_KIND,
             Self::Folded => folded::FILE_KIND,
             _ => self.name_in_core().and_then(of_library).expect("the format is built in"),
@@ -96,6 +100,10 @@ impl Conversion {
         selection: Selection,
     ) -> anyhow::Result<Self> {
         let output = Target::claim(output, kind)
+            .and_then(|target| match format {
+                Format::Otf2 => otf2::check(output).map(|()| target),
+                _ => Ok(target),
+            })
             .with_context(|| format!("cannot write {}", output.display()))?;
         let gather = Gather::new(format, selection);
         Ok(Self { output: Some(output), format, gather })
@@ -142,6 +150,7 @@ impl Conversion {
                 Ok(())
             })
             .map(notes),
+            Format::Otf2 => otf2::write(gathered, reading, output),
             Format::Csv => {
                 write_whole(output, |file| csv::write(gathered, catalog, file)).map(notes)
             }

@@ -22,6 +22,7 @@ mod gzip;
 mod infer;
 mod journal;
 mod keys;
+mod otf2;
 mod owned;
 mod paje;
 mod paths;
@@ -44,7 +45,7 @@ use instr_trace::model::{Catalog, ContainerId, IdVec, Omission, Stuck};
 use instr_trace::order::Sink;
 use instr_trace::report::Counts;
 
-pub use dialect::operation_named;
+pub use dialect::{mpi_function, operation_named};
 pub use gzip::{Gunzip, MAGIC as GZIP_MAGIC};
 pub use infer::Guesses;
 pub use journal::Journal;
@@ -53,6 +54,7 @@ pub use owned::OwnedData;
 pub use paths::{Paths, lineage};
 pub use refusal::{Limit, Refusal};
 pub use repair::{Repair, RepairKind, Repairs, Severity};
+pub use sorted::Sorted;
 pub use source::{Source, head_of, is_standard_stream, name_of};
 pub use tables::{Tables, facts_of};
 pub use text::{decode, excerpt};
@@ -154,6 +156,7 @@ impl Source<'_> {
         match self {
             Source::Text(text) => paje::read(text, tracks),
             Source::Chrome(text) => chrome::read(text, tracks),
+            Source::Otf2(anchor) => otf2::read(&anchor, tracks),
             Source::Perfetto(bytes) => perfetto::read(bytes, tracks),
             Source::Tables(tables) => tables.read(tracks),
             Source::Journal(journal) => journal::read(journal, tracks),

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, IsTerminal, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use instr_trace::formats::parquet;
 use instr_trace::formats::perfetto::reader::is_own_file;
@@ -12,7 +12,9 @@ use super::Refusal;
 use super::chrome::is_json;
 use super::gzip::{self, Gunzip};
 use super::journal::{self, Journal};
+use super::otf2::anchor_in;
 use super::tables::Tables;
+use crate::otf2::is_anchor;
 use crate::terminal;
 
 const HEAD_BYTES: u64 = 512;
@@ -35,6 +37,8 @@ pub enum Source<'a> {
     Chrome(Box<dyn Read + 'a>),
     Perfetto(Box<dyn Read + 'a>),
     Tables(Tables),
+    /// The anchor file of an archive.
+    Otf2(PathBuf),
     Journal(Journal),
 }
 
@@ -61,6 +65,9 @@ impl<'a> Source<'a> {
         if parquet::Tables::recognizes(path) {
             return Tables::open(path).map(Self::Tables);
         }
+        if let Some(anchor) = anchor_in(path) {
+            return Ok(Self::Otf2(anchor));
+        }
         if path.is_dir() {
             return Journal::in_folder(path).map(Self::Journal);
         }
@@ -71,6 +78,9 @@ impl<'a> Source<'a> {
         })?;
         let (metadata, head) = (file.metadata()?, read_head(&mut file)?);
         let size = metadata.is_file().then_some(metadata.len());
+        if size.is_some() && is_anchor(&head) {
+            return Ok(Self::Otf2(path.into()));
+        }
         if size.is_some() && JournalFile::recognizes(&head) {
             return Journal::in_file(path).map(Self::Journal);
         }
@@ -117,6 +127,8 @@ fn read_head(bytes: &mut impl Read) -> io::Result<Vec<u8>> {
 fn other_format(head: &[u8]) -> Option<&'static str> {
     if let Some((_, what)) = OTHER_FORMATS.iter().find(|(start, _)| head.starts_with(start)) {
         Some(what)
+    } else if is_anchor(head) {
+        Some("it is the anchor of an OTF2 archive, which has more files; give its path, unpacked")
     } else if head.contains(&b'\r') && !head.contains(&b'\n') && !head.ends_with(b"\r") {
         Some("its lines end in a lone CR; save it with LF or CRLF")
     } else if head.iter().any(|byte| matches!(byte, 0..=6))

@@ -1,6 +1,8 @@
 //! The formats of other tools, in and out: Chrome's JSON, Perfetto and OTF2.
 
 mod chrome;
+mod eztrace;
+mod otf2;
 mod own_files;
 #[path = "../analysis/program.rs"]
 #[allow(dead_code, reason = "the tests of the analysis use the rest")]

@@ -8,7 +8,7 @@ use super::misuse::Misuse;
 use crate::input::{ReadOptions, Window};
 use crate::units::parse;
 
-pub const TRACE_HELP: &str = "A Paje, Chrome or Perfetto file or a kept journal, plain or gzipped; a folder of journals or of Parquet tables; or `-` for standard input";
+pub const TRACE_HELP: &str = "A Paje, Chrome or Perfetto file or a kept journal, plain or gzipped; an OTF2 archive; a folder of journals or of Parquet tables; or `-` for standard input";
 
 #[derive(Clone, Copy, clap::Args)]
 pub struct Top {

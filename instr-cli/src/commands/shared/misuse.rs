@@ -16,7 +16,7 @@ pub struct Misuse(pub String);
 pub fn format_of(output: &Path) -> Result<Format, Misuse> {
     Format::of(output).ok_or_else(|| {
         Misuse(format!(
-            "the name {} tells no format; end it in .trace, .paje, .parquet, .pftrace, .json, .csv or .folded",
+            "the name {} tells no format; end it in .trace, .paje, .parquet, .pftrace, .json, .otf2, .csv or .folded",
             output.display()
         ))
     })

@@ -48,6 +48,8 @@ pub fn text(value: &Value) -> Cow<'_, str> {
     match value {
         Value::Null => "".into(),
         Value::String(text) => text.into(),
+        // `7.0` is the id `7`.
+        Value::Number(number) => number.to_string().trim_end_matches(".0").to_owned().into(),
         other => other.to_string().into(),
     }
 }

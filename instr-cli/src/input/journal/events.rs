@@ -9,7 +9,7 @@ use instr_trace::model::{
     TypeId, TypeKind, ValueId,
 };
 use instr_trace::order::Sink;
-use instr_trace::report::ProblemKind;
+use instr_trace::report::{ProblemKind, Report};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -31,11 +31,19 @@ const ADDED: [(&str, FieldKind); 4] = [
 type Added = [Option<FieldValue<'static>>; ADDED.len()];
 type Values<'a> = SmallVec<[FieldValue<'a>; 8]>;
 
-pub(in crate::input) fn read(journal: Journal, tracks: Tracks<'_, '_>) -> Result<Reading, Refusal> {
+/// Gives `tracks` the journal's events.
+pub(in crate::input) fn pass_on<'a, 'log>(
+    journal: Journal,
+    tracks: Tracks<'a, 'log>,
+) -> Result<(Tracks<'a, 'log>, Report), Refusal> {
     let mut adapter = Adapter::new(tracks);
     let report = terminal::while_busy("Reading the journal", || journal.read(&mut adapter));
-    let Adapter { mut tracks, refusal, .. } = adapter;
-    let report = report.map_err(|error| refusal.unwrap_or_else(|| error.into()))?;
+    let Adapter { tracks, refusal, .. } = adapter;
+    Ok((tracks, report.map_err(|error| refusal.unwrap_or_else(|| error.into()))?))
+}
+
+pub(in crate::input) fn read(journal: Journal, tracks: Tracks<'_, '_>) -> Result<Reading, Refusal> {
+    let (mut tracks, report) = pass_on(journal, tracks)?;
     if tracks.is_empty() {
         return Err(Refusal::EmptyJournal);
     }

@@ -13,7 +13,7 @@ use tempfile::{NamedTempFile, TempPath};
 
 use super::Refusal;
 use crate::terminal;
-pub(super) use events::read;
+pub(super) use events::{pass_on, read};
 
 pub enum Journal {
     /// A journal is read in several passes, so one from a stream has a copy on disk.
@@ -37,7 +37,11 @@ impl Journal {
             }
             copied => _ = copied?,
         }
-        let copy = copy.into_temp_path();
+        Self::in_copy(copy.into_temp_path())
+    }
+
+    /// Opens a temporary journal, which goes when it has been read.
+    pub(super) fn in_copy(copy: TempPath) -> Result<Self, Refusal> {
         Ok(Self::File { file: JournalFile::open(&copy)?, _copy: Some(copy) })
     }
 
