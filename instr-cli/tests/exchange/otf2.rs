@@ -306,3 +306,25 @@ fn a_cut_missing_or_damaged_file_is_named() {
         fs::write(&path, bytes).unwrap();
     }
 }
+
+#[test]
+fn an_anchor_with_a_wild_count_is_refused_before_the_library_sees_it() {
+    let scratch = traced(3, |builder, _| builder, mixed);
+    export(&scratch);
+    let mut anchor = fs::read(scratch.join("run.otf2")).unwrap();
+    let creator = anchor.windows(6).position(|text| text == b"instr ").unwrap();
+    let count = creator + anchor[creator..].iter().position(|&byte| byte == 0).unwrap() + 2;
+    anchor[count..count + 4].fill(0x7f);
+    fs::write(scratch.join("run.otf2"), anchor).unwrap();
+    assert_fails(&instr(&scratch, "check run.otf2").run(), "claims to have 2139062143 properties");
+}
+
+#[test]
+fn a_ranks_thread_keeps_its_row_from_the_first_instant() {
+    let scratch = Scratch::new();
+    let events = r#"[{"ph":"X","pid":"rank-0","tid":"helper","name":"a","ts":0,"dur":9}]"#;
+    scratch.write("run.json", events);
+    instr(&scratch, "convert run.json run.otf2").succeed();
+    let csv = instr(&scratch, "convert run.otf2 -").succeed().stdout;
+    assert!(csv.contains("state,helper,rank-0/helper,STATE,a,"), "{csv}");
+}

@@ -1,8 +1,8 @@
 //! Opens an archive, and checks that none of its files is missing or cut.
 
 use std::fmt::Display;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use super::definitions::Definitions;
 use crate::otf2::records::Location;
@@ -25,6 +25,20 @@ fn check(file: &Path) -> io::Result<()> {
     }
 }
 
+/// How many properties an anchor file claims to have. The library makes room for them all before it
+/// reads the first, so a damaged count would take gigabytes.
+fn property_count(anchor: &[u8]) -> Option<u32> {
+    const LITTLE_ENDIAN: u8 = 0x42;
+    /// Where the machine's name, the creator and the description begin. The count follows them.
+    const TEXTS: usize = 46;
+    let count = *anchor.get(TEXTS..)?.splitn(4, |&byte| byte == 0).nth(3)?.first_chunk()?;
+    Some(if anchor[1] == LITTLE_ENDIAN {
+        u32::from_le_bytes(count)
+    } else {
+        u32::from_be_bytes(count)
+    })
+}
+
 /// The definitions, and the archive's description.
 pub fn read_definitions(anchor: &Path) -> io::Result<(Definitions, String)> {
     require_library()?;
@@ -32,6 +46,10 @@ pub fn read_definitions(anchor: &Path) -> io::Result<(Definitions, String)> {
         return Err(io::Error::other(
             "it is the anchor of an OTF2 archive, whose name must end in .otf2",
         ));
+    }
+    let bytes = fs::read(anchor)?;
+    if let Some(count) = property_count(&bytes).filter(|&count| count as usize > bytes.len()) {
+        return Err(damaged(anchor, format_args!("it claims to have {count} properties")));
     }
     let mut reader = Reader::open(anchor).map_err(|error| damaged(anchor, error))?;
     let ([creator, description], [global, _]) = (reader.about()?, companions(anchor));
