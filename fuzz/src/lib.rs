@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use std::{env, fs, io, process};
 
 use instr_cli::__private::{
-    Analysis, Conversion, Document, Format, Page, ReadOptions, Selection, Source, Window, inspect, write_page,
+    Analysis, Conversion, Delivery, Document, Format, Page, ReadOptions, Selection, Source, Window, inspect, write_page,
 };
 use instr_trace::model::{Catalog, Event, Time};
 use instr_trace::order::Sink;
@@ -58,7 +58,7 @@ pub fn exercise(source: Source<'_>, choice: u8) {
     promises.are_kept();
     analysis.finish(&reading).unwrap();
     let run = page.finish("fuzz".into(), &reading).unwrap();
-    write_page(&Document::new(vec![run]), io::sink()).unwrap();
+    write_page(&Document::new(vec![run], Delivery::File), io::sink()).unwrap();
     if conversion.write(&reading).is_ok() && format == Format::Paje {
         assert_valid(&output);
     }

@@ -7,4 +7,5 @@ import "./suites/waits.js";
 import "./suites/profile.js";
 import "./suites/keyboard.js";
 import "./suites/large.js";
+import "./suites/served.js";
 import "./suites/safety.js";

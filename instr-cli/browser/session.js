@@ -1,7 +1,8 @@
 // Runs the `instr` command, and opens its pages in a browser.
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
@@ -70,6 +71,19 @@ export class Session {
   view(trace, ...options) {
     const path = join(mkdtempSync(join(this.folder, "page-")), "page.html");
     return { path, stderr: this.run("view", trace, "-o", path, ...options).stderr };
+  }
+
+  /** Starts `instr view --serve`, until the test ends or `stop` is called. */
+  async serve(test, ...options) {
+    const server = spawn(process.env.INSTR, ["view", "--serve", ...options]);
+    let complaints = "";
+    server.stderr.on("data", (text) => (complaints += text));
+    const ended = once(server, "close");
+    const stop = () => (server.kill(), ended);
+    test.after(stop);
+    const [line] = await Promise.race([once(server.stdout, "data"), ended]);
+    assert.match(`${line}`, /^http:/, complaints);
+    return { address: `${line}`.trim(), stop };
   }
 
   /** Opens a page's file, or an address of `instr view --serve`. */

@@ -139,3 +139,23 @@ export function lockedOut() {
   paje.add("popWoken", 5, "W", "b", "thread/a/4").add("end", 5, "L", 0, "wake", "b", "k");
   return paje.state("W", "b", "sleep", 5.5, 7.5).add("pop", 8, "S", "b");
 }
+
+/** Each second, a message passes down a line of ranks. In round 300, rank 0 is slow to `refine`. */
+export function pipeline(size, rounds) {
+  const paje = ranks(size);
+  for (let round = 0; round < rounds; round++) {
+    const at = (time) => (round + time).toFixed(6);
+    const work = round === 300 ? 0.5 : 0.1 + (round % 7) / 100;
+    paje.add("pushWith", round, "S", "r0", "step", `round-${round}`);
+    paje.state("S", "r0", round % 150 === 0 ? "refine" : "solve", at(0.01), at(work));
+    paje.add("pop", at(work), "S", "r0").add("set", round, "V", "r0", round % 5);
+    paje.add("event", at(0.05), "E", "r0", "tick");
+    for (let rank = 1; rank < size; rank++) {
+      const [from, to, sent] = [`r${rank - 1}`, `r${rank}`, work + rank / 100];
+      paje.state("M", from, "MPI_Send", at(sent), at(sent + 0.001));
+      paje.message(from, to, at(sent), at(sent + 0.005), 8);
+      paje.state("M", to, "MPI_Recv", at(0.02), at(sent + 0.005));
+    }
+  }
+  return paje;
+}

@@ -37,6 +37,6 @@ pub mod __private {
     pub use crate::input::{
         ReadOptions, Reading, Refusal, RepairKind, Source, Window, inspect, read_from,
     };
-    pub use crate::page::{Document, Page, write as write_page};
+    pub use crate::page::{Delivery, Document, Page, write as write_page};
     pub use crate::replay::Scenario;
 }

@@ -153,3 +153,34 @@ test("two runs share one time axis, and their states are compared", async (t) =>
     Change: "−3 s",
   });
 });
+
+test("the efficiencies, the gains and the curve against latency are the summary's", async (t) => {
+  const { session } = shared;
+  const trace = session.save("chain.trace", chainOfWaits());
+  const summary = JSON.parse(session.run("summary", trace, "--json").stdout);
+  const screen = await open(t, session.view(trace).path, { hash: "#tab=efficiency" });
+  // The ranks compute for 5.5 s, 1 s and 2.5 s of a run of 8 s.
+  const shares = await screen.page.locator(".metric strong").allTextContents();
+  assert.deepEqual(shares.slice(0, 3), ["38 %", "55 %", "69 %"]);
+  const [gain] = await screen.table("If a state were faster");
+  assert.deepEqual(pick(gain, "State", "Saves"), ["solve", "2.5 s"]);
+  const { one_percent_seconds: one, curve } = summary.latency_tolerance;
+  assert((await screen.text(".curve p")).startsWith(`${formatDuration(one)} more on each link`));
+  const dots = await screen.page.locator(".curve circle").allTextContents();
+  assert.equal(
+    dots[1],
+    `+${formatDuration(curve[1].added_seconds)}: ${formatDuration(curve[1].seconds)}`,
+  );
+});
+
+test("a run and its prediction share a page", async (t) => {
+  const { session } = shared;
+  const trace = session.save("chain.trace", chainOfWaits());
+  const predicted = trace.replace("chain", "predicted");
+  session.run("predict", trace, "--faster", "solve=2", "-o", predicted);
+  const screen = await open(t, session.view(trace, predicted).path);
+  assert.match(
+    await screen.text("#findings"),
+    /^predicted.trace takes 5.5 s, 31 % less than the 8 s/,
+  );
+});

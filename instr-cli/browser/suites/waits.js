@@ -96,6 +96,7 @@ test("a hung run says so at the top, and shows who is stuck", async (t) => {
     "rank-0",
     "hang.c:17",
   ]);
+  assert.equal((await screen.pinned())["Not waiting"], "0 s");
   await screen.page.click("#tab-waits");
   const stuck = await screen.table("Stuck calls");
   assert.deepEqual(

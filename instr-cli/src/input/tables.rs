@@ -71,6 +71,21 @@ impl Tables {
         self.play(choice, Tracks::new(sink, Log::default(), ReadOptions::default()))
     }
 
+    /// Whether its waits have yet to be inferred, which [`read_part`](Self::read_part) doesn't do.
+    pub fn lacks_waits(&self) -> bool {
+        struct Discard;
+        impl Sink for Discard {
+            fn event(&mut self, _: &Catalog, _: Time, _: &Event<'_>) -> io::Result<()> {
+                Ok(())
+            }
+        }
+        let sink = &mut Discard;
+        let mut tracks = Tracks::new(sink, Log::default(), ReadOptions::for_analysis());
+        tracks.catalog = self.catalog().clone();
+        self.tables.notes().iter().for_each(|note| tracks.note(note.clone()));
+        tracks.begin_stored(self.tables.span(), self.fact(WAITS_INFERRED) == Some(true))
+    }
+
     pub(super) fn read(mut self, tracks: Tracks<'_, '_>) -> Result<Reading, Refusal> {
         let Window { from, to } =
             if tracks.seconds(1.0) == 1.0 { self.window } else { Window::default() };

@@ -9,7 +9,7 @@ use flate2::write::ZlibEncoder;
 use instr_trace::formats::FileKind;
 use sha2::{Digest, Sha256};
 
-use super::Document;
+use super::{Delivery, Document};
 
 const BODY: &str = include_str!("body.html");
 const STYLE: &str = concat!(
@@ -23,6 +23,8 @@ const MODULES: &[&str] = &[
     include_str!("script/format.js"),
     include_str!("script/dom.js"),
     include_str!("script/data/marks.js"),
+    include_str!("script/data/aggregates.js"),
+    include_str!("script/data/splice.js"),
     include_str!("script/data/capacity.js"),
     include_str!("script/data/trace.js"),
     include_str!("script/data/waits.js"),
@@ -38,6 +40,7 @@ const MODULES: &[&str] = &[
     include_str!("script/scene/rows.js"),
     include_str!("script/scene/viewport.js"),
     include_str!("script/scene/selection.js"),
+    include_str!("script/scene/remote.js"),
     include_str!("script/scene/scene.js"),
     include_str!("script/scene/steps.js"),
     include_str!("script/scene/address.js"),
@@ -45,6 +48,7 @@ const MODULES: &[&str] = &[
     include_str!("script/paint/shares.js"),
     include_str!("script/paint/pauses.js"),
     include_str!("script/paint/members.js"),
+    include_str!("script/paint/variables.js"),
     include_str!("script/paint/lanes.js"),
     include_str!("script/paint/arrows.js"),
     include_str!("script/paint/text.js"),
@@ -54,14 +58,17 @@ const MODULES: &[&str] = &[
     include_str!("script/controls/pointer.js"),
     include_str!("script/controls/cursor.js"),
     include_str!("script/controls/keys.js"),
+    include_str!("script/controls/matches.js"),
     include_str!("script/controls/search.js"),
     include_str!("script/controls/footer.js"),
+    include_str!("script/controls/fetching.js"),
     include_str!("script/controls/splitter.js"),
     include_str!("script/panels/table.js"),
     include_str!("script/panels/scope.js"),
     include_str!("script/panels/states.js"),
     include_str!("script/panels/flame.js"),
     include_str!("script/panels/durations.js"),
+    include_str!("script/panels/efficiency.js"),
     include_str!("script/panels/tabs.js"),
     include_str!("script/panels/findings.js"),
     include_str!("script/panels/legend.js"),
@@ -81,12 +88,14 @@ pub fn write(document: &Document<'_>, mut out: impl Write) -> io::Result<()> {
     let (style, script) = (STYLE.replace("\r\n", "\n"), script());
     let [style_hash, script_hash] =
         [&style, &script].map(|text| BASE64_STANDARD.encode(Sha256::digest(text)));
+    let connections =
+        if document.delivery == Delivery::Server { " connect-src 'self';" } else { "" };
     write!(
         out,
         r#"<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-{style_hash}'; script-src 'sha256-{script_hash}'; require-trusted-types-for 'script'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; base-uri 'none'; form-action 'none';{connections} style-src 'sha256-{style_hash}'; script-src 'sha256-{script_hash}'; require-trusted-types-for 'script'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="generator" content="instr {version}">
 <title>instr</title>

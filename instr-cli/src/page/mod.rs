@@ -2,18 +2,21 @@
 //!
 //! `marks` turns events into what the timeline draws. `document` packs that with the summary into
 //! what `script/data/trace.js` reads, and `html` wraps the document and the script.
+//! `server` offers the page over HTTP, with the detail that the document lacks.
 
 mod document;
 mod html;
 mod marks;
+mod server;
 
 use std::io;
 
 use instr_trace::model::{Catalog, ContainerId, Event, Time, TypeId};
 use instr_trace::order::Sink;
 
-pub use document::{Document, Run};
+pub use document::{Delivery, Document, Run};
 pub use html::{FILE_KIND, write};
+pub use server::Server;
 
 use crate::analysis::Analysis;
 use crate::input::Reading;
@@ -40,7 +43,7 @@ impl Page {
 
 impl Sink for Page {
     fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
-        self.drawing.take(catalog, time.seconds(), event);
+        self.drawing.event(catalog, time, event)?;
         self.analysis.event(catalog, time, event)
     }
 

@@ -26,6 +26,9 @@ pub struct Answers {
     /// The slowest calls of each state, which merging may have taken off the timeline.
     slowest: Vec<Placed<StateName>>,
     sheets: Vec<Sheet>,
+    efficiency: Option<analysis::Efficiency>,
+    speedups: Vec<analysis::Speedup>,
+    latency_tolerance: Option<analysis::LatencyTolerance>,
 }
 
 #[derive(Serialize)]
@@ -100,6 +103,9 @@ impl Answers {
             sites: summary.sites.clone(),
             slowest: slowest.collect(),
             sheets: sheets::of(summary, layout),
+            efficiency: summary.efficiency,
+            speedups: summary.speedups.clone(),
+            latency_tolerance: summary.latency_tolerance.clone(),
         }
     }
 }

@@ -16,12 +16,21 @@ use crate::analysis::{Summary, WaitName};
 use crate::input::{Paths, Reading};
 use crate::units::Seconds;
 use answers::Answers;
-use layout::{Layout, Row};
+pub use layout::{Layout, Row};
 use legend::{Legend, Value};
-use packing::Marks;
+pub use packing::Marks;
 
 /// Runs whose starts differ by less than this share of their length keep their own times.
 const SAME_START: f64 = 0.01;
+
+/// How a page gets to its browser.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Delivery {
+    File,
+    /// The page can fetch the marks that it has only as aggregates.
+    Server,
+}
 
 /// A trace that has been read and analysed.
 pub struct Run<'a> {
@@ -34,6 +43,7 @@ pub struct Run<'a> {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Document<'a> {
+    pub(super) delivery: Delivery,
     start: f64,
     end: f64,
     notices: Vec<String>,
@@ -47,6 +57,8 @@ pub struct Document<'a> {
     /// What the page lacks, in the sentences that it shows itself.
     #[serde(skip)]
     pub losses: Vec<String>,
+    #[serde(skip)]
+    layouts: Vec<Layout<'a>>,
 }
 
 #[derive(Default, Serialize)]
@@ -68,7 +80,7 @@ impl<'a> Document<'a> {
     ///
     /// # Panics
     /// If there is no run.
-    pub fn new(runs: Vec<Run<'a>>) -> Self {
+    pub fn new(runs: Vec<Run<'a>>, delivery: Delivery) -> Self {
         let (first, is_alone) = (runs[0].reading, runs.len() == 1);
         let mut legend = Legend::new(runs.len());
         let mut containers = Vec::from_iter((!is_alone).then(Container::default));
@@ -95,8 +107,10 @@ impl<'a> Document<'a> {
         let end = layouts.iter().map(|it| it.reading.end + it.shift).fold(first.end, f64::max);
         let drawings = runs.into_iter().map(|run| run.drawing).zip(&layouts).collect();
         let (marks, losses) = Marks::pack(drawings, [start, end]);
+        let losses = losses.sentences(delivery);
         notices.extend(losses.iter().cloned());
         Self {
+            delivery,
             start,
             end,
             notices,
@@ -107,7 +121,13 @@ impl<'a> Document<'a> {
             runs: answers,
             marks,
             losses,
+            layouts,
         }
+    }
+
+    /// What it takes to pack more marks for this document: its layouts, and the time of all runs.
+    pub(super) fn into_layouts(self) -> (Vec<Layout<'a>>, [f64; 2]) {
+        (self.layouts, [self.start, self.end])
     }
 }
 

@@ -3,18 +3,22 @@
 use instr_trace::model::{IdVec, Role, TypeId};
 use serde::Serialize;
 
+use super::Delivery;
 use super::layout::Layout;
 use super::table::{MOST_EXTRA_BYTES, Packer, Site, Table, TicksPerSecond, TrackKey};
 use crate::page::marks::{Drawing, Extra, Lane, Level, MAX_DEPTH, Span, State};
 use crate::units::Count;
 
-const HOW_TO_SEE_ALL: &str = "For all the detail, view a part with --from START --to END.";
+const HOW_TO_SEE_ALL: &str =
+    "For all the detail, use --serve, or view a part with --from and --to.";
 
 /// `PackedMarks` in `script/data/marks.js` describes the same.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Marks {
     ticks_per_second: TicksPerSecond,
+    /// Whether nothing is aggregated, and all extra data is there.
+    is_exact: bool,
     extras: Vec<Extra>,
     sites: Vec<Site>,
     states: Table,
@@ -39,8 +43,8 @@ struct Sorted {
 const KINDS: [&str; 5] = ["states", "waits", "links", "events", "values of variables"];
 
 impl Marks {
-    /// Also returns what they lack, in sentences. `during` is the time of all runs.
-    pub fn pack(runs: Vec<(Drawing, &Layout<'_>)>, during: [f64; 2]) -> (Self, Vec<String>) {
+    /// Also returns what they lack. `during` is the time of all runs.
+    pub fn pack(runs: Vec<(Drawing, &Layout<'_>)>, during: [f64; 2]) -> (Self, Losses) {
         let too_deep: u64 = runs.iter().map(|(drawing, _)| drawing.too_deep).sum();
         let runs: Vec<_> =
             runs.into_iter().map(|(it, layout)| (Sorted::new(it, layout), layout)).collect();
@@ -70,9 +74,23 @@ impl Marks {
                 packer.add_levels(&mut variables, layout, key, (&levels, end));
             }
         }
-        let losses = losses(grains, packer.has_all_extras(), too_deep);
+        let losses = Losses { grains, has_all_extras: packer.has_all_extras(), too_deep };
         let (extras, sites) = packer.finish();
-        (Self { ticks_per_second, extras, sites, states, waits, links, events, variables }, losses)
+        let is_exact = losses.has_all_extras && grains.iter().all(Option::is_none);
+        (
+            Self {
+                ticks_per_second,
+                is_exact,
+                extras,
+                sites,
+                states,
+                waits,
+                links,
+                events,
+                variables,
+            },
+            losses,
+        )
     }
 }
 
@@ -139,26 +157,37 @@ fn lane_order(states: &[(Lane, Vec<State>)], layout: &Layout<'_>) -> IdVec<TypeI
     })
 }
 
-fn losses(grains: [Option<f64>; 5], has_all_extras: bool, too_deep: u64) -> Vec<String> {
-    let merged = KINDS
-        .into_iter()
-        .zip(grains)
-        .filter_map(|(kind, grain)| Some(format!("{kind} within {:.1e} s of each other", grain?)));
-    let merged = merged.collect::<Vec<_>>().join(", and ");
-    let mut losses = Vec::new();
-    if !merged.is_empty() {
-        losses
-            .push(format!("The trace is large, so the page aggregates {merged}. {HOW_TO_SEE_ALL}"));
+/// What some marks lack.
+pub struct Losses {
+    grains: [Option<f64>; 5],
+    has_all_extras: bool,
+    too_deep: u64,
+}
+
+impl Losses {
+    /// What the page's user should know. A server makes up for aggregation.
+    pub fn sentences(self, delivery: Delivery) -> Vec<String> {
+        let merged = KINDS.into_iter().zip(self.grains).filter_map(|(kind, grain)| {
+            Some(format!("{kind} within {:.1e} s of each other", grain?))
+        });
+        let merged = merged.collect::<Vec<_>>().join(", and ");
+        let mut sentences = Vec::new();
+        if !merged.is_empty() && delivery == Delivery::File {
+            sentences.push(format!(
+                "The trace is large, so the page aggregates {merged}. {HOW_TO_SEE_ALL}"
+            ));
+        }
+        if !self.has_all_extras && delivery == Delivery::File {
+            let megabytes = MOST_EXTRA_BYTES >> 20;
+            sentences.push(format!(
+                "The page has only the first {megabytes} MiB of extra data. {HOW_TO_SEE_ALL}"
+            ));
+        }
+        if self.too_deep > 0 {
+            let states = Count(self.too_deep, "state");
+            sentences
+                .push(format!("The page leaves out {states} nested more than {MAX_DEPTH} deep."));
+        }
+        sentences
     }
-    if !has_all_extras {
-        let megabytes = MOST_EXTRA_BYTES >> 20;
-        losses.push(format!(
-            "The page has only the first {megabytes} MiB of extra data. {HOW_TO_SEE_ALL}"
-        ));
-    }
-    if too_deep > 0 {
-        let states = Count(too_deep, "state");
-        losses.push(format!("The page leaves out {states} nested more than {MAX_DEPTH} deep."));
-    }
-    losses
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::layout::{Layout, Row};
 use super::legend::ValueNumber;
-use crate::page::marks::{Detail, Extra, Level, Span};
+use crate::page::marks::{Detail, Extra, Level, Merging, Span};
 
 /// A browser's strings hold about 500 MB, and the whole document passes through one.
 pub const MOST_EXTRA_BYTES: usize = 64 << 20;
@@ -137,7 +137,7 @@ impl Packer {
         table.tracks.push(Track { key, size: spans.len() });
         for span in spans {
             let times = [span.start, span.end].map(|time| time + layout.shift);
-            self.add(table, layout.values[span.value], times, span.count, span.is_merged);
+            self.add(table, layout.values[span.value], times, span.count, span.merging);
             table.extras.push(self.extra_number(span.extra));
             let (site, kind, cause) = match span.detail {
                 Detail::None => (0, 0, Row::default()),
@@ -163,7 +163,13 @@ impl Packer {
         for (index, point) in points.iter().enumerate() {
             let end = points.get(index + 1).map_or(end.max(point.start), |next| next.start);
             let times = [point.start, end].map(|time| time + layout.shift);
-            self.add(table, value, times, point.count, point.count > 1);
+            self.add(
+                table,
+                value,
+                times,
+                point.count,
+                if point.count > 1 { Merging::First } else { Merging::Exact },
+            );
             table.levels.push(point.level);
         }
     }
@@ -184,14 +190,14 @@ impl Packer {
         value: ValueNumber,
         times: [f64; 2],
         count: u64,
-        is_merged: bool,
+        merging: Merging,
     ) {
         let [start, end] = times.map(|seconds| self.rate.ticks(seconds));
         table.steps.push(start - std::mem::replace(&mut table.latest, start));
         table.lengths.push(end - start);
         table.values.push(value);
         table.repeats.push(count - 1);
-        table.merged.push(is_merged.into());
+        table.merged.push(merging as u8);
     }
 
     fn extra_number(&mut self, extra: Extra) -> u32 {

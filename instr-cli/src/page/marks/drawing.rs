@@ -1,6 +1,9 @@
 //! Pairs pushes with pops, and sorts the marks into tracks.
 
-use instr_trace::model::{CallEnd, Catalog, ContainerId, Event, IdVec, TypeId, ValueId};
+use std::io;
+
+use instr_trace::model::{CallEnd, Catalog, ContainerId, Event, IdVec, Time, TypeId, ValueId};
+use instr_trace::order::Sink;
 use rustc_hash::FxHashMap;
 
 use super::mark::{Detail, Extra, Level, Span, State};
@@ -64,7 +67,7 @@ impl Drawing {
         }
     }
 
-    pub fn take(&mut self, catalog: &Catalog, seconds: f64, event: &Event<'_>) {
+    fn take(&mut self, catalog: &Catalog, seconds: f64, event: &Event<'_>) {
         let span = |value, data| Span {
             extra: Extra::default().with(data, catalog),
             ..Span::new(seconds, seconds, value)
@@ -126,5 +129,12 @@ impl Drawing {
         // The call itself may lie outside the window that is read.
         self.totals.grow_to(call.value).is_waited_in = true;
         self.waits.push(lane, State(Span { detail: Detail::Cause(wait.kind, wait.cause), ..span }));
+    }
+}
+
+impl Sink for Drawing {
+    fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
+        self.take(catalog, time.seconds(), event);
+        Ok(())
     }
 }

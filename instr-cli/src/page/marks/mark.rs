@@ -52,6 +52,15 @@ pub enum Detail {
     Cause(WaitKind, ContainerId),
 }
 
+/// Whether a mark is as the trace has it. Merged states of different values form one aggregate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Merging {
+    Exact,
+    /// It is the first mark of an aggregate, or the only one.
+    First,
+    Later,
+}
+
 /// A state, a wait, a link or an event.
 pub struct Span {
     pub start: f64,
@@ -61,13 +70,13 @@ pub struct Span {
     pub detail: Detail,
     /// How many it stands for. In the trace itself, a run of failed polls is one state.
     pub count: u64,
-    pub is_merged: bool,
+    pub merging: Merging,
 }
 
 impl Span {
     pub fn new(start: f64, end: f64, value: ValueId) -> Self {
         let (extra, detail) = Default::default();
-        Self { start, end, value, extra, detail, count: 1, is_merged: false }
+        Self { start, end, value, extra, detail, count: 1, merging: Merging::Exact }
     }
 
     /// Keeps the first of each value, and lets `absorb` add each later one to it.
@@ -79,7 +88,7 @@ impl Span {
                 absorb(first, later);
                 first.count += later.count;
                 (first.extra, first.detail) = Default::default();
-                first.is_merged = true;
+                first.merging = Merging::First;
             }
             is_alike
         });
@@ -110,18 +119,30 @@ impl Mark for State {
         self.0.end
     }
 
-    /// Each value keeps its total time, so the colours blend as before.
+    /// Each value keeps its total time, and together they reach from the first start to the last end.
     fn merge(run: &mut Vec<Self>) {
         let (before, start, end) = (run.len(), run[0].0.start, run[run.len() - 1].0.end);
+        if before <= 2 {
+            return;
+        }
         let mut spans: Vec<Span> = run.drain(..).map(|state| state.0).collect();
         Span::merge_by_value(&mut spans, |first, later| first.end += later.end - later.start);
+        if let [only] = &mut spans[..]
+            && only.end < end
+        {
+            // It takes two marks to reach both ends.
+            let (count, half) = (only.count / 2, (only.end - only.start) / 2.0);
+            let last = Span { count, ..Span::new(end - half, end, only.value) };
+            (only.count, only.end) = (only.count - count, only.start + half);
+            spans.push(last);
+        }
         if spans.len() < before {
             let busy: f64 = spans.iter().map(|span| span.end - span.start).sum();
-            let gap = (end - start - busy).max(0.0) / spans.len() as f64;
-            let mut next = start;
+            let gap = (end - start - busy).max(0.0) / (spans.len() - 1).max(1) as f64;
+            let (mut next, mut merging) = (start, Merging::First);
             for span in &mut spans {
                 (span.start, span.end) = (next, (next + (span.end - span.start)).min(end));
-                span.is_merged = true;
+                span.merging = std::mem::replace(&mut merging, Merging::Later);
                 next = (span.end + gap).min(end);
             }
         }

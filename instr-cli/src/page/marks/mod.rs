@@ -6,5 +6,5 @@ mod totals;
 mod tracks;
 
 pub use drawing::{Drawing, Lane, MAX_DEPTH};
-pub use mark::{Detail, Extra, Level, Span, State};
+pub use mark::{Detail, Extra, Level, Merging, Span, State};
 pub use totals::BINS_PER_DECADE;

@@ -93,7 +93,7 @@ impl<Key: Hash + Eq, M: Mark> Tracks<Key, M> {
 mod tests {
     use instr_trace::model::ValueId;
 
-    use super::super::mark::{Level, Span, State};
+    use super::super::mark::{Level, Merging, Span, State};
     use super::*;
 
     fn span(start: f64, end: f64, value: u32) -> Span {
@@ -129,7 +129,21 @@ mod tests {
             assert_eq!(own().map(|span| span.count).sum::<u64>(), 10_000);
         }
         let long = &states[states.len() - 1].0;
-        assert_eq!((long.start, long.end, long.is_merged), (30_000.0, 90_000.0, false));
+        assert_eq!((long.start, long.end, long.merging), (30_000.0, 90_000.0, Merging::Exact));
+    }
+
+    #[test]
+    fn an_aggregate_of_one_value_reaches_as_far_as_its_states() {
+        let calls = (0..1024).map(|n| State(span(n.into(), f64::from(n) + 0.125, 0)));
+        let (states, grain) = kept(100, calls);
+        let grain = grain.unwrap();
+        for (pair, number) in states.chunks(2).zip(0..) {
+            let [State(first), State(last)] = pair else { panic!("a mark has no partner") };
+            let start = f64::from(number) * grain;
+            assert_eq!((first.merging, last.merging), (Merging::First, Merging::Later));
+            assert_eq!((first.start, last.end), (start, start + grain - 0.875));
+            assert_eq!(first.end - first.start + last.end - last.start, grain / 8.0);
+        }
     }
 
     #[test]

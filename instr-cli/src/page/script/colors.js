@@ -96,7 +96,12 @@ export function chooseColors(values) {
   const isFixed = (/** @type {number} */ index) =>
     colors[index] !== null && values[index].role !== "communication";
   const order = [...values.keys()].filter((index) => values[index].role !== "poll");
-  order.sort((a, b) => +isFixed(b) - +isFixed(a) || values[b].seconds - values[a].seconds);
+  order.sort(
+    (a, b) =>
+      +isFixed(b) - +isFixed(a) ||
+      values[b].seconds - values[a].seconds ||
+      values[b].count - values[a].count,
+  );
   const choices = SHADED_PALETTE.map(oklab);
   /** @type {Map<string, Rgb>} By kind and name. */
   const given = new Map();

@@ -2,6 +2,7 @@
 
 /** @import { Kind } from "./data/marks.js" */
 /** @import { Trace } from "./data/trace.js" */
+import { fetchWhatIsInView } from "./controls/fetching.js";
 import { buildFooter } from "./controls/footer.js";
 import { followKeys } from "./controls/keys.js";
 import { Pointer } from "./controls/pointer.js";
@@ -76,6 +77,7 @@ async function main() {
   buildTabs(scene);
   buildPinned(timeline);
   followAddress(scene);
+  fetchWhatIsInView(scene);
   timeline.paint();
 }
 

@@ -42,12 +42,17 @@ export function buildFooter(timeline) {
 }
 
 /** @param {Timeline} timeline */
-function describeAggregation({ aggregated: { narrowMarks, blendsRows, arrowsInView }, arrows }) {
+function describeAggregation({ aggregated, arrows, scene: { remote } }) {
+  const { narrowMarks, mergedStates, blendsRows, arrowsInView } = aggregated;
+  if (remote?.failure) return `${remote.failure} Only aggregates can be shown.`;
+  if (remote?.pending) return "Fetching the detail…";
   const notes = [
+    mergedStates > 0 && `${plural(mergedStates, "state")} merged`,
     narrowMarks > 0 && `${plural(narrowMarks, "item")} below a pixel`,
     blendsRows && "rows blended",
     arrows.length < arrowsInView &&
       `${formatCount(arrows.length)} of ${plural(arrowsInView, "arrow")} drawn`,
   ].filter(Boolean);
-  return notes.length ? `Aggregated: ${notes.join(", ")}. Zoom in for all.` : "";
+  const advice = mergedStates > 0 && !remote ? "" : " Zoom in for all.";
+  return notes.length ? `Aggregated: ${notes.join(", ")}.${advice}` : "";
 }

@@ -31,8 +31,8 @@ function pageCommands(scene) {
     [[], "whole-run", () => scene.jump(() => (scene.stretch = null))],
     [["c"], "path", () => (scene.showsCriticalPath = !scene.showsCriticalPath)],
     [["p"], "show-panels", () => (scene.showsPanels = !scene.showsPanels)],
-    [["g"], null, () => scene.selection?.wait && goToCause(scene, scene.selection.wait)],
-    [["r"], null, () => scene.selection?.wait && goToRootCause(scene, scene.selection.wait)],
+    [["g"], null, () => goToCause(scene)],
+    [["r"], null, () => goToRootCause(scene)],
     [["/"], null, () => byId("search").focus()],
     [["?"], null, () => byId("help").togglePopover()],
   ];

@@ -3,8 +3,10 @@
 /** @import { Mark } from "../data/marks.js" */
 /** @import { Arrow } from "../paint/arrows.js" */
 /** @import { Scene } from "../scene/scene.js" */
-import { best, marksIn } from "../data/marks.js";
+import { aggregateAround, aggregatesWithin, extentOf, stackAggregate } from "../data/aggregates.js";
+import { best, valueOf } from "../data/marks.js";
 import { clamp } from "../format.js";
+import { THIN_ROW } from "../scene/rows.js";
 
 /** How many pixels the pointer may miss by. */
 const REACH = 4;
@@ -51,11 +53,30 @@ function laneMarkAt(scene, x, y) {
   const { view, hidden, highlight, showsWaits } = scene;
   const row = rowAt(scene, y);
   const depth = view.depthAt(y) - (row?.top ?? 0);
-  const track = row?.lanes.find(({ offset, height }) => depth < offset + height)?.track;
-  if (!track || (track.table.kind === "waits" && !showsWaits)) return null;
-  const { starts, ends, values } = track.table;
-  return best(marksIn([track], view.timeAt(x - REACH), view.timeAt(x + REACH)), ({ index }) => {
-    const miss = Math.max(view.x(starts[index]) - x, x - view.x(ends[index]), 0);
-    return hidden[values[index]] ? NaN : (highlight?.has(track, index) ? 2 * REACH : 0) - miss;
+  // In a thin row, the last lane is drawn down to the next row.
+  const last = row && row.height * view.scale < THIN_ROW ? row.markLanes.at(-1) : undefined;
+  const lane = row?.lanes.find(({ offset, height }) => depth < offset + height) ?? last;
+  if (!lane || (lane.track.table.kind === "waits" && !showsWaits)) return null;
+  const { track } = lane;
+  const [first, after] = aggregatesWithin(track, view.timeAt(x - REACH), view.timeAt(x + REACH));
+  const marks = Array.from({ length: after - first }, (_, at) => ({ track, index: first + at }));
+  return best(marks, (mark) => {
+    const { start, end } = extentOf(mark);
+    const miss = Math.max(view.x(start) - x, x - view.x(end), 0);
+    const bonus = highlight?.has(track, mark.index) ? 2 * REACH : 0;
+    const off = missInAggregate(mark, (depth - lane.offset) / lane.height);
+    return hidden[valueOf(mark)] ? NaN : bonus - miss - off;
   });
+}
+
+/**
+ * How far a share of a lane's height is from where a mark of an aggregate is drawn.
+ * @param {Mark} mark
+ * @param {number} share
+ */
+function missInAggregate({ track, index }, share) {
+  if (!track.table.merged[index]) return 0;
+  const [first, last] = aggregateAround(track, index);
+  const [top, bottom] = stackAggregate(track, first, last)[index - first];
+  return Math.max(top - share, share - bottom, 0);
 }

@@ -1,87 +1,16 @@
 // Highlights what matches, and steps through it: first containers, then marks in time order.
 
-/** @import { Track } from "../data/marks.js" */
 /** @import { MarkTest } from "../data/query.js" */
 /** @import { Scene } from "../scene/scene.js" */
-import { firstWhere } from "../data/marks.js";
+import { extentOf } from "../data/aggregates.js";
 import { parseQuery } from "../data/query.js";
 import { byId } from "../dom.js";
-import { formatCount } from "../format.js";
+import { clamp, formatCount } from "../format.js";
 import { selectionOfMark, selectionOfRow } from "../scene/selection.js";
+import { Matches } from "./matches.js";
 
-/** The marks that match. */
-class Matches {
-  /**
-   * @param {Scene} scene
-   * @param {MarkTest | undefined} isMatch
-   */
-  constructor({ trace, hidden }, isMatch) {
-    /** @type {Track[]} */
-    this.tracks = [];
-    /** @type {number[]} */
-    this.indices = [];
-    /** @type {number[]} */
-    this.starts = [];
-    /** How many calls, links and so on they stand for. A variable counts once. */
-    this.total = 0;
-    /** @type {{order: number[], before: number[]} | null} */
-    this.sorted = null;
-    const { states, links, events, variables } = trace;
-    for (const { tracks, kind, values, starts } of isMatch
-      ? [states, links, events, variables]
-      : []) {
-      for (const track of tracks) {
-        const last = kind === "variables" ? Math.min(track.first + 1, track.last) : track.last;
-        for (let index = track.first; index < last; index++) {
-          if (hidden[values[index]] || !isMatch?.(track, index)) continue;
-          this.tracks.push(track);
-          this.indices.push(index);
-          this.starts.push(starts[index]);
-          this.total += this.countOf(this.indices.length - 1);
-        }
-      }
-    }
-  }
-
-  /** @param {number} at */
-  countOf(at) {
-    const { kind, repeats } = this.tracks[at].table;
-    return kind === "variables" ? 1 : 1 + repeats[this.indices[at]];
-  }
-
-  /** Their places in time order, and how many come before each. Sorting waits until it is needed. */
-  get inOrder() {
-    if (!this.sorted) {
-      const order = [...this.starts.keys()].sort((a, b) => this.starts[a] - this.starts[b]);
-      const before = [0];
-      for (const at of order) before.push(before[before.length - 1] + this.countOf(at));
-      this.sorted = { order, before };
-    }
-    return this.sorted;
-  }
-
-  /**
-   * How many come before a time. Of those at that time, the ones before a mark count too.
-   * @param {number} time
-   * @param {{track: Track, index: number} | null} mark
-   */
-  rankOf(time, mark) {
-    const { order } = this.inOrder;
-    return firstWhere(0, order.length, (rank) => {
-      const at = order[rank];
-      const tie = mark
-        ? this.tracks[at].order - mark.track.order || this.indices[at] - mark.index
-        : 0;
-      return (this.starts[at] - time || tie) >= 0;
-    });
-  }
-
-  /** @param {number} rank */
-  markAt(rank) {
-    const at = this.inOrder.order[rank];
-    return { track: this.tracks[at], index: this.indices[at] };
-  }
-}
+/** How often a step asks the server what an aggregate holds. */
+const MOST_FETCHES = 20;
 
 export class Search {
   /** @param {Scene} scene */
@@ -89,7 +18,7 @@ export class Search {
     this.scene = scene;
     /** @type {number[]} */
     this.containers = [];
-    this.matches = new Matches(scene, undefined);
+    this.matches = new Matches(scene, null);
     const input = /** @type {HTMLInputElement} */ (byId("search"));
     input.addEventListener("input", () => {
       scene.query = input.value;
@@ -123,7 +52,7 @@ export class Search {
     const query = parseQuery(scene.trace, scene.query);
     if (!scene.rows.showsRoot) query?.containers.delete(0);
     this.containers = [...(query?.containers ?? [])];
-    this.matches = new Matches(scene, query?.isMatch);
+    this.matches = new Matches(scene, query);
     scene.highlight = query && { has: query.isMatch, containers: query.containers };
     if (!query || query.containers.size === 0) return;
     // What is in a matching container stays bright, but isn't stepped through.
@@ -141,26 +70,41 @@ export class Search {
     if (selection?.isRow && containers.includes(selection.container)) {
       return containers.indexOf(selection.container);
     }
-    if (!selection?.mark || matches.total === 0) return null;
-    const rank = matches.rankOf(selection.time, selection.mark);
+    if (!selection?.mark || matches.indices.length === 0) return null;
+    const { mark, start, time } = selection;
+    const rank = matches.rankOf(mark.track.table.merged[mark.index] ? start : time, mark);
     const { track, index } = matches.markAt(rank);
-    const isMatch = track === selection.mark.track && index === selection.mark.index;
+    const isMatch = track === mark.track && index === mark.index;
     return isMatch ? containers.length + rank : null;
   }
 
   /** @param {1 | -1} direction */
-  step(direction) {
+  async step(direction) {
+    const { scene } = this;
+    for (let round = 0; scene.remote && round < MOST_FETCHES; round++) {
+      const { mark } = this.neighbour(direction) ?? {};
+      if (!mark || mark.track.table.kind !== "states" || !mark.track.table.merged[mark.index])
+        break;
+      // The aggregates of other rows may hold an earlier match.
+      const own = extentOf(mark);
+      const rows = new Set(this.matches.tracks.map((track) => track.container));
+      if (!(await scene.remote.load({ ...own, rows })) && !(await scene.load(own))) break;
+    }
+    const next = this.neighbour(direction);
+    if (next) scene.goTo(next);
+  }
+
+  /** @param {1 | -1} direction The next stop, or the previous one. */
+  neighbour(direction) {
     const { scene, containers, matches, stops } = this;
-    if (stops === 0) return;
+    if (stops === 0) return null;
     // The first step starts from what is on the screen.
     const first = containers.length > 0 ? 0 : matches.rankOf(scene.view.start, null);
     const from = this.position() ?? first - (direction > 0 ? 1 : 0);
     const next = (from + direction + stops) % stops;
-    scene.goTo(
-      next < containers.length
-        ? selectionOfRow(scene.trace, containers[next])
-        : selectionOfMark(scene.trace, matches.markAt(next - containers.length)),
-    );
+    return next < containers.length
+      ? selectionOfRow(scene.trace, containers[next])
+      : selectionOfMark(scene.trace, matches.markAt(next - containers.length));
   }
 
   report() {
@@ -177,8 +121,10 @@ export class Search {
               (it) => containers.length + Math.round(matches.inOrder.before[it]),
             );
       const range = last - before > 1 ? `${formatCount(before + 1)}–` : "";
-      text = `${range}${formatCount(last)} of ${formatCount(total)}`;
+      text = `${range}${formatCount(clamp(last, 1, total))} of ${formatCount(total)}`;
     }
+    const hasNames = containers.length + matches.named > 0;
+    if (!this.scene.trace.isExact && !hasNames) text += " outside aggregates";
     byId("matches").textContent = this.scene.highlight ? text : "";
     for (const id of ["previous", "next"]) byId(id).toggleAttribute("disabled", this.stops === 0);
   }

@@ -3,6 +3,7 @@
 
 /** @import { Mark, Place } from "./marks.js" */
 /** @import { Trace } from "./trace.js" */
+import { extentOf } from "./aggregates.js";
 import { best, firstWhere, marksIn, overlapOf, placeOf } from "./marks.js";
 import { Profiler } from "./profile.js";
 import { causeOf, hasCause, kindOf, longestWait } from "./waits.js";
@@ -18,6 +19,7 @@ const MOST_EARLIER_WAITS = 200;
  * @property {string | null} state Null for time outside all states.
  * @property {number} seconds How much longer it took than on the container that waited for it.
  * @property {Mark[]} chain The waits that lead to it, starting with the one that was asked about.
+ * @property {Place[]} examined What the answer rests on.
  */
 
 /**
@@ -26,15 +28,24 @@ const MOST_EARLIER_WAITS = 200;
  * @returns {RootCause}
  */
 export function findRootCause(trace, wait) {
+  /** @type {Place[]} */
+  const examined = [];
   for (const chain = [wait]; ;) {
     const last = chain[chain.length - 1];
     const waiter = placeOf(last);
     const start = lastInStep(trace, last);
     const late = { container: causeOf(last), start, end: waiter.end };
+    examined.push(late, { ...waiter, start });
     const own = timeSpent(trace, late);
     const usual = timeSpent(trace, { ...waiter, start, end: waiter.start });
     const excesses = [...own.work].map(([state, { seconds, place }]) => {
-      return { state, place, chain, seconds: seconds - (usual.work.get(state)?.seconds ?? 0) };
+      return {
+        state,
+        place,
+        chain,
+        examined,
+        seconds: seconds - (usual.work.get(state)?.seconds ?? 0),
+      };
     });
     const greatest = /** @type {RootCause} */ (best(excesses, ({ seconds }) => seconds));
     const next = own.waiting - usual.waiting > greatest.seconds && longestWait(trace, late);
@@ -61,7 +72,12 @@ function lastInStep(trace, wait) {
     const first = Math.max(track.first, after - MOST_EARLIER_WAITS);
     for (let index = after - 1; index >= first && ends[index] > latest; index--) {
       const earlier = { track, index };
-      const isMessage = hasCause(earlier) && /sender|receiver/.test(kindOf(trace, earlier)[0]);
+      if (!hasCause(earlier)) {
+        // They may have met anywhere in an aggregate.
+        latest = Math.max(latest, extentOf(earlier).start);
+        break;
+      }
+      const isMessage = /sender|receiver/.test(kindOf(trace, earlier)[0]);
       if (!isMessage || pair.includes(causeOf(earlier))) latest = ends[index];
     }
   }

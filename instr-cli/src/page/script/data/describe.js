@@ -3,10 +3,11 @@
 /** @import { Mark, Place } from "./marks.js" */
 /** @import { Trace } from "./trace.js" */
 import { formatBytes, formatCount, formatDuration, formatShare, formatTime } from "../format.js";
+import { extentOf } from "./aggregates.js";
 import { capacityAt } from "./capacity.js";
 import { marksIn, placeOf, valueOf } from "./marks.js";
 import { holdsPauses, isPause, sourceOf } from "./trace.js";
-import { causeOf, hasCause, kindOf, ownWait, pausesIn, stateAt } from "./waits.js";
+import { causeOf, hasCause, kindOf, ownWait, pausesIn, stateAt, stuckCall } from "./waits.js";
 
 /** @typedef {[string, string]} Fact */
 /** @typedef {{title: string, facts: Fact[]}} Details */
@@ -61,8 +62,11 @@ export function describeMark(trace, mark) {
   else facts.push(["Container", container]);
   facts.push(...runFacts(trace, track.container));
   if (kind === "events") facts.push(["Time", exactTime(trace, starts[index])]);
-  else facts.push(...intervalFacts(trace, starts[index], ends[index]));
-  const count = formatCount(repeats[index] + 1);
+  else if (merged[index] && (kind === "states" || kind === "waits")) {
+    const [from, to] = intervalFacts(trace, extentOf(mark).start, extentOf(mark).end);
+    facts.push(from, to, ["Time in it", exactDuration(trace, ends[index] - starts[index])]);
+  } else facts.push(...intervalFacts(trace, starts[index], ends[index]));
+  const count = formatCount(Math.ceil(repeats[index] + 1));
   if (merged[index]) facts.push(["Aggregated", `stands for ${count} near this time`]);
   else if (repeats[index] > 0) facts.push(["Calls", count]);
   const isCall = kind === "states" && !merged[index];
@@ -93,7 +97,7 @@ function levelFacts(mark) {
 function activityFacts(trace, place) {
   const { isMeasured, tracks } = trace.containers[place.container];
   const pauses = pausesIn(trace, place);
-  const isKnown = isMeasured || trace.waits.tracks.length > 0;
+  const isKnown = isMeasured || trace.waits.tracks.length > 0 || pauses.waiting > 0;
   if (!isKnown && !tracks.states.some((track) => holdsPauses(trace, track))) return [];
   const running = place.end - place.start - Object.values(pauses).reduce((a, b) => a + b);
   /** @type {Fact[]} */
@@ -196,4 +200,21 @@ export function explainWait(trace, wait) {
   const around = stateAt(trace, container, (start + end) / 2);
   const where = around ? ` in ${trace.values[valueOf(around)].name}` : "";
   return `${waits}${where} for ${cause} to ${WAKER_DEEDS.get(name) ?? "wake it"}.`;
+}
+
+/**
+ * Who is stuck in a place, and waits for whom. Empty if nobody is.
+ * @param {Trace} trace
+ * @param {Place} place
+ */
+export function explainStuck(trace, place) {
+  const stuck = stuckCall(trace, place);
+  if (!stuck) return "";
+  const [own, ...peers] = [place.container, ...stuck.waitsFor].map(
+    (it) => trace.containers[it].label,
+  );
+  const more = peers.length > 4 ? ` and ${formatCount(peers.length - 4)} more` : "";
+  const whom = peers.length > 0 ? `, waiting for ${peers.slice(0, 4).join(", ")}${more}` : "";
+  const length = exactDuration(trace, stuck.place.end - stuck.place.start);
+  return `${own} is stuck in ${stuck.state} for ${length}${whom}.`;
 }

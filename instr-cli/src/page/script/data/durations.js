@@ -1,10 +1,10 @@
 // The durations of one state's calls.
 
-/** @import { Mark, Place } from "./marks.js" */
+/** @import { Place, Track } from "./marks.js" */
 /** @import { Trace } from "./trace.js" */
 import { marksWithin } from "./marks.js";
 
-/** @typedef {Place & {mark: Mark | null, seconds: number}} Call */
+/** @typedef {Place & {track: Track | null, extra: string, seconds: number}} Call */
 /** @typedef {{seconds: number, count: number}} Sample Some calls of one duration. */
 /** @typedef {{from: number, to: number, count: number}} Bin */
 
@@ -21,7 +21,7 @@ const LOGARITHMIC_FROM = 8;
  * @param {[number, number]} times
  */
 export function callsOfValue(trace, containers, value, times) {
-  const { starts, ends, values, repeats, merged } = trace.states;
+  const { starts, ends, values, repeats, merged, extras } = trace.states;
   /** @type {(Call & Sample)[]} */
   const calls = [];
   /** @type {Sample[]} */
@@ -34,9 +34,9 @@ export function callsOfValue(trace, containers, value, times) {
       if (end > start && (end === times[0] || start === times[1])) continue;
       const seconds =
         Math.round((end - start) * trace.ticksPerSecond) / trace.ticksPerSecond / count;
-      const { container } = track;
+      const [{ container }, extra] = [track, trace.extras[extras[index]]];
       if (merged[index]) aggregates.push({ seconds, count });
-      else calls.push({ container, start, end, mark: { track, index }, seconds, count });
+      else calls.push({ container, start, end, track, extra, seconds, count });
     }
   }
   return { calls, aggregates };

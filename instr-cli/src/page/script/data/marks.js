@@ -27,6 +27,7 @@ export const KINDS = ["states", "waits", "links", "events", "variables"];
  * What the marks refer to by number. The first of each list is empty.
  * @typedef {object} Referents
  * @property {number} ticksPerSecond
+ * @property {boolean} isExact Whether nothing is aggregated.
  * @property {string[]} extras Names and values in turn, with NULs between.
  * @property {Site[]} sites
  */
@@ -44,7 +45,7 @@ export const KINDS = ["states", "waits", "links", "events", "variables"];
  * @property {Uint32Array} values A wait has that of its call.
  * @property {Uint32Array} extras
  * @property {Float64Array} repeats One less than how many marks or calls this one stands for.
- * @property {Uint8Array} merged 1 if it is an aggregate, and not as the trace has it.
+ * @property {Uint8Array} merged 0 if it is as the trace has it. 1 begins an aggregate, and 2 continues one.
  * @property {Uint32Array} sites
  * @property {Uint8Array} waitKinds Counted from 1. 0 is a wait whose cause was lost in merging.
  * @property {Uint32Array} causes The containers that are waited for.
@@ -76,11 +77,11 @@ export const KINDS = ["states", "waits", "links", "events", "variables"];
  * @returns {Marks}
  */
 export function unpackMarks(packed) {
-  const { ticksPerSecond, extras, sites } = packed;
+  const { ticksPerSecond, isExact, extras, sites } = packed;
   const tables = KINDS.map((kind) => unpackTable(kind, packed[kind], ticksPerSecond));
   tables.flatMap((table) => table.tracks).forEach((track, order) => (track.order = order));
   const [states, waits, links, events, variables] = tables;
-  const marks = { ticksPerSecond, extras, sites, states, waits, links, events, variables };
+  const marks = { ticksPerSecond, isExact, extras, sites, states, waits, links, events, variables };
   addWrittenSites(marks);
   return marks;
 }

@@ -5,7 +5,13 @@
 import { firstValue, sourceOf } from "./trace.js";
 
 /** @typedef {(track: Track, index: number) => boolean} MarkTest */
-/** @typedef {{isMatch: MarkTest, containers: Set<number>}} Query */
+
+/**
+ * @typedef {object} Query
+ * @property {MarkTest} isMatch
+ * @property {MarkTest} isNamed The part of that test which aggregates can pass.
+ * @property {Set<number>} containers
+ */
 
 /** @type {(name: string) => string} The search for just that name. */
 export const exactly = (name) => `"${name}"`;
@@ -36,12 +42,11 @@ export function parseQuery(trace, text) {
   /** @type {MarkTest} */
   const hasValue = ({ table }, index) => values[table.values[index]];
   /** @type {MarkTest} */
+  const isNamed = (track, index) => hasValue(track, index) || pairs.has(track.order);
+  /** @type {MarkTest} */
   const hasAny = (track, index) =>
-    hasValue(track, index) ||
-    extras[track.table.extras[index]] ||
-    sites[track.table.sites[index]] ||
-    pairs.has(track);
-  return { isMatch: isByValue ? hasValue : hasAny, containers };
+    isNamed(track, index) || extras[track.table.extras[index]] || sites[track.table.sites[index]];
+  return { isMatch: isByValue ? hasValue : hasAny, isNamed, containers };
 }
 
 /**
@@ -57,7 +62,7 @@ export function searchName({ containers, runs }, container) {
 /**
  * @param {Trace} trace
  * @param {string} text In small letters.
- * @returns {Set<Track>}
+ * @returns {Set<number>} The tracks, by their order.
  */
 function linksBetween(trace, text) {
   const sides = text.split(/→|->/);
@@ -66,7 +71,8 @@ function linksBetween(trace, text) {
   const carriesData = (/** @type {Track} */ track) =>
     !["wakeup", "structure"].includes(firstValue(trace, track).role);
   const links = trace.links.tracks.filter((it) => isFrom(it.container) && isTo(it.target));
-  return new Set(links.some(carriesData) ? links.filter(carriesData) : links);
+  const chosen = links.some(carriesData) ? links.filter(carriesData) : links;
+  return new Set(chosen.map((track) => track.order));
 }
 
 /**

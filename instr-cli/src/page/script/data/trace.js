@@ -81,6 +81,18 @@ import { KINDS, unpackMarks } from "./marks.js";
  */
 
 /**
+ * @typedef {"parallel" | "load_balance" | "communication" | "serialisation" | "transfer"} Metric
+ * @typedef {Record<Metric | "ideal_seconds", number>} Efficiency
+ */
+
+/**
+ * @typedef {object} LatencyTolerance
+ * @property {number} one_percent_seconds
+ * @property {number} five_percent_seconds
+ * @property {{added_seconds: number, seconds: number}[]} curve It starts with the run as it was.
+ */
+
+/**
  * @typedef {object} Answers
  * @property {string} name
  * @property {number} root
@@ -91,12 +103,16 @@ import { KINDS, unpackMarks } from "./marks.js";
  * @property {[number, string][]} uses The variables that record the use of a capacity.
  * @property {(StateName & {place: Place})[]} slowest
  * @property {Sheet[]} sheets
+ * @property {Efficiency | null} efficiency
+ * @property {(StateName & {factor: number, saved_seconds: number})[]} speedups
+ * @property {LatencyTolerance | null} latencyTolerance
  */
 
 /** @typedef {Answers & Profile} Run */
 
 /**
  * @typedef {object} About
+ * @property {"file" | "server"} delivery
  * @property {number} start
  * @property {number} end
  * @property {string[]} notices
@@ -156,6 +172,16 @@ function completeContainers(trace) {
       containers[end].tracks[track.table.kind].push(track);
     }
   }
+}
+
+/**
+ * A container, and those inside it that count for it.
+ * @param {Trace} trace
+ * @param {number} actor
+ */
+export function rowsOfActor({ containers }, actor) {
+  const inside = Array.from({ length: containers[actor].last - actor }, (_, at) => actor + at);
+  return inside.filter((it) => it === actor || containers[it].actor === actor);
 }
 
 /** @type {<T>(items: T[]) => T[]} */

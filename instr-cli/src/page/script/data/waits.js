@@ -85,12 +85,30 @@ export function stateAt(trace, container, time) {
 }
 
 /**
+ * The call that never returned, if a place reaches into one. The summary names a rank for its threads.
+ * @param {Trace} trace
+ * @param {Place} place
+ */
+export function stuckCall({ containers, runs, ticksPerSecond }, { container, end }) {
+  const { run, actor, tracks } = containers[container];
+  /** @type {(time: number) => boolean} */
+  const beginsCall = (time) =>
+    [...marksIn(tracks.states, time, time + 1 / ticksPerSecond)].some(
+      (state) => Math.abs(placeOf(state).start - time) * ticksPerSecond < 1.5,
+    );
+  return runs[run].stuck.find(
+    ({ place }) => place.container === actor && place.start < end && beginsCall(place.start),
+  );
+}
+
+/**
  * For how long a container doesn't run during a place, by the reason.
  * @param {Trace} trace
  * @param {Place} place
  * @returns {Record<Pause, number>}
  */
-export function pausesIn(trace, { container, start, end }) {
+export function pausesIn(trace, place) {
+  const { container, start, end } = place;
   const { states, waits } = trace.containers[container].tracks;
   const pauses = { waiting: 0, blocked: 0, ready: 0, suspended: 0 };
   const recorded = states.filter((track) => holdsPauses(trace, track));
@@ -101,14 +119,20 @@ export function pausesIn(trace, { container, start, end }) {
       pauses[role] += sign * overlapOf(pause, from, to);
     }
   };
+  // A thread that is blocked while its call waits for another rank only counts as waiting.
+  const addWait = (/** @type {Place} */ wait) => {
+    const [from, to] = [Math.max(start, wait.start), Math.min(end, wait.end)];
+    if (to <= from) return;
+    pauses.waiting += to - from;
+    addRecorded(from, to, -1);
+  };
   addRecorded(start, end, 1);
-  for (const wait of marksIn(waits, start, end)) {
+  const stuck = stuckCall(trace, place);
+  if (stuck) addWait(stuck.place);
+  for (const wait of marksIn(waits, start, Math.min(end, stuck?.place.start ?? end))) {
     const { role } = trace.values[valueOf(wait)];
     if (!isPause(role)) {
-      // A thread that is blocked while its call waits for another rank only counts as waiting.
-      const [from, to] = [Math.max(start, placeOf(wait).start), Math.min(end, placeOf(wait).end)];
-      pauses.waiting += to - from;
-      addRecorded(from, to, -1);
+      addWait(placeOf(wait));
       continue;
     }
     // From its wake-up to the end of its pause, a thread or a task is ready.

@@ -1,17 +1,18 @@
-// Paints states, events and variables into the raster.
+// Paints the lanes of the rows into the raster.
 
 /** @import { Track } from "../data/marks.js" */
 /** @import { Rgb } from "../data/trace.js" */
 /** @import { Row } from "../scene/rows.js" */
 /** @import { Scene } from "../scene/scene.js" */
 /** @import { Raster } from "./raster.js" */
-import { mix } from "../colors.js";
-import { shareOf } from "../data/capacity.js";
+import { aggregatesIn, stackAggregate } from "../data/aggregates.js";
 import { marksWithin } from "../data/marks.js";
+import { THIN_ROW } from "../scene/rows.js";
 import { paintMembers } from "./members.js";
 import { hatchPauses, paintWaitStrip } from "./pauses.js";
 import { pixelOf } from "./raster.js";
 import { SharePainter } from "./shares.js";
+import { paintCurve, paintShades } from "./variables.js";
 
 /**
  * A mark with room for a caption, in CSS pixels.
@@ -48,6 +49,8 @@ export class LanePainter {
     this.roomy = [];
     /** How many marks are narrower than a pixel. */
     this.blended = 0;
+    /** How many states in view are known only as aggregates. */
+    this.merged = 0;
     this.blendsRows = false;
     /** The lines that the raster is summing, and for how many lanes. */
     this.band = { top: 0, bottom: 0, lanes: 0 };
@@ -59,7 +62,7 @@ export class LanePainter {
     const line = (/** @type {number} */ depth) => Math.round(view.y(depth) * this.ratio);
     for (const row of rows) {
       // Gaps between thin rows would only make stripes.
-      const isThin = row.height * view.scale < 8 && !row.summary;
+      const isThin = row.height * view.scale < THIN_ROW && !row.summary;
       const lanes = isThin ? row.markLanes : row.lanes;
       for (const lane of lanes) {
         const isStretched = isThin && lane === lanes[lanes.length - 1];
@@ -95,7 +98,7 @@ export class LanePainter {
     if (kind === "variables" && this.scene.hidden[values[track.first]]) return;
     if (top !== this.band.top) this.flush();
     if (kind === "waits") return paintWaitStrip(this.scene, this.raster, track, top, bottom);
-    if (kind === "variables" && bottom - top >= 6) return this.curve(track, top, bottom);
+    if (kind === "variables" && bottom - top >= 6) return paintCurve(this, track, top, bottom);
     const [first, last] = marksWithin(track, this.scene.view.start, this.scene.view.end);
     if (kind === "states" && bottom - top >= 8 && last - first > CROWDED * this.raster.width) {
       this.blended += this.shares.paint(track, top, bottom);
@@ -103,7 +106,7 @@ export class LanePainter {
     }
     this.blendsRows ||= this.band.lanes > 0;
     this.band = { top, bottom, lanes: this.band.lanes + 1 };
-    if (kind === "variables") this.shades(track);
+    if (kind === "variables") paintShades(this, track);
     else this.bars(track, top, bottom);
   }
 
@@ -115,8 +118,10 @@ export class LanePainter {
   bars(track, top, bottom) {
     const { raster, perSecond, ratio } = this;
     const { view, hidden, highlight, colors, dimColors } = this.scene;
-    const { starts, ends, values, kind } = track.table;
+    const { starts, ends, values, merged, kind } = track.table;
     const [first, last] = marksWithin(track, view.start, view.end);
+    const isRough = kind === "states" && !this.scene.trace.isExact;
+    if (isRough) this.aggregates(track, top, bottom);
     const origin = view.start;
     const isTall = bottom - top >= CAPTION_HEIGHT * ratio;
     const hasCaptions = isTall && (kind === "states" || last - first < view.width / 4);
@@ -124,7 +129,7 @@ export class LanePainter {
     let blended = 0;
     for (let index = first; index < last; index++) {
       const value = values[index];
-      if (hidden[value]) continue;
+      if (hidden[value] || (isRough && merged[index])) continue;
       const left = (starts[index] - origin) * perSecond;
       const right = (ends[index] - origin) * perSecond;
       const isMatch = highlight !== null && highlight.has(track, index);
@@ -157,6 +162,47 @@ export class LanePainter {
   }
 
   /**
+   * The states of an aggregate have no order, so each value is drawn over all of its time. In a tall
+   * lane it has its share of the height, and in a thin one, of the colour.
+   * @param {Track} track
+   * @param {number} top
+   * @param {number} bottom
+   */
+  aggregates(track, top, bottom) {
+    const { raster, perSecond } = this;
+    const { view, hidden, highlight, colors, dimColors } = this.scene;
+    const { starts, ends, values, repeats } = track.table;
+    const matches = [];
+    for (const { first, last, start, end } of aggregatesIn(track, view.start, view.end)) {
+      const [left, right] = [(start - view.start) * perSecond, (end - view.start) * perSecond];
+      const isStacked = bottom - top >= 8 && right - left >= 2;
+      const slots = isStacked ? stackAggregate(track, first, last) : null;
+      for (let index = first; index < last; index++) {
+        if (hidden[values[index]]) continue;
+        this.merged += repeats[index] + 1;
+        const isMatch = highlight !== null && highlight.has(track, index);
+        const color = (highlight === null || isMatch ? colors : dimColors)[values[index]];
+        if (slots) {
+          const [upper, lower] = slots[index - first].map((it) =>
+            Math.round(top + it * (bottom - top)),
+          );
+          // A match is drawn on top, and thick enough to be seen.
+          const from = isMatch ? Math.min(upper, bottom - 3) : upper;
+          const to = isMatch ? Math.max(lower, from + 3) : lower;
+          const draw = () =>
+            raster.box(Math.round(left), Math.round(right), from, to, pixelOf(color));
+          if (isMatch) matches.push(draw);
+          else draw();
+        } else {
+          const share = (ends[index] - starts[index]) / (end - start) || 1e-3;
+          raster.add(left, right, color, isMatch ? MATCH_WEIGHT : share);
+        }
+      }
+    }
+    for (const draw of matches) draw();
+  }
+
+  /**
    * @param {Track} track
    * @param {number} index
    * @param {Rgb} color
@@ -170,72 +216,5 @@ export class LanePainter {
     const right = Math.min(view.width, view.x(end));
     const { ratio } = this;
     this.roomy.push({ track, index, color, left, right, top: top / ratio, bottom: bottom / ratio });
-  }
-
-  /** @param {Track} track */
-  variableColor(track) {
-    const { highlight, colors, dimColors } = this.scene;
-    const isDim = highlight && !highlight.has(track, track.first);
-    return (isDim ? dimColors : colors)[track.table.values[track.first]];
-  }
-
-  /**
-   * A variable in a lane too thin for a curve: the higher, the stronger its colour.
-   * @param {Track} track
-   */
-  shades(track) {
-    const { view, theme } = this.scene;
-    const { starts, ends, levels } = track.table;
-    const color = this.variableColor(track);
-    const shades = [0.1, 0.3, 0.5, 0.75, 1].map((share) => mix(theme.paper, color, share));
-    const [first, last] = marksWithin(track, view.start, view.end);
-    for (let index = first; index < last; index++) {
-      const shade = shades[Math.round(4 * shareOf(track, levels[index]))];
-      const left = (starts[index] - view.start) * this.perSecond;
-      if (shade) this.raster.add(left, (ends[index] - view.start) * this.perSecond, shade, 1);
-    }
-  }
-
-  /**
-   * A variable's steps. Each column is solid from its least level to its greatest, so no peak is lost.
-   * @param {Track} track
-   * @param {number} top
-   * @param {number} bottom
-   */
-  curve(track, top, bottom) {
-    const { raster, perSecond } = this;
-    const { view, theme } = this.scene;
-    const { starts, ends, levels } = track.table;
-    const color = this.variableColor(track);
-    const thickness = Math.round(1.4 * this.ratio);
-    const room = bottom - top - thickness - 2;
-    const lineOf = (/** @type {number} */ level) =>
-      top + 2 + Math.round((1 - shareOf(track, level)) * room);
-    const highest = new Float64Array(raster.width).fill(-Infinity);
-    const lowest = new Float64Array(raster.width).fill(Infinity);
-    const [first, last] = marksWithin(track, view.start, view.end);
-    for (let index = first; index < last; index++) {
-      const left = (starts[index] - view.start) * perSecond;
-      const right = Math.min((ends[index] - view.start) * perSecond, raster.width - 1);
-      for (let x = Math.max(0, Math.floor(left)); x <= right; x++) {
-        if (levels[index] > highest[x]) highest[x] = levels[index];
-        if (levels[index] < lowest[x]) lowest[x] = levels[index];
-      }
-      if (right - left < 1 && right > left) this.blended++;
-      else if (right - left > 2 * CAPTION_WIDTH * this.ratio && room > 12 * this.ratio) {
-        this.caption(track, index, color, ends[index], top, bottom);
-      }
-    }
-    const strength = track.capacity.length > 0 ? 0.65 : 0.3;
-    const [stroke, fill] = [pixelOf(color), pixelOf(mix(theme.paper, color, strength))];
-    const zero = lineOf(0);
-    const unused = pixelOf(mix(theme.paper, theme.rule, 0.4));
-    for (let x = 0; x < raster.width; x++) {
-      if (track.capacity.length > 0) raster.column(x, top + 2, zero + thickness, unused);
-      if (lowest[x] > highest[x]) continue;
-      const [upper, lower] = [lineOf(highest[x]), lineOf(lowest[x])];
-      raster.column(x, Math.min(upper, zero), Math.max(lower, zero) + thickness, fill);
-      raster.column(x, upper, lower + thickness, stroke);
-    }
   }
 }

@@ -4,8 +4,8 @@
 /** @import { Row } from "../scene/rows.js" */
 /** @import { Scene } from "../scene/scene.js" */
 /** @import { Raster } from "./raster.js" */
+import { forEachSpread } from "../data/aggregates.js";
 import { shareOf } from "../data/capacity.js";
-import { marksWithin } from "../data/marks.js";
 import { backwards } from "../data/trace.js";
 import { pixelOf } from "./raster.js";
 
@@ -45,23 +45,22 @@ function sharesOfMembers({ trace, rows, view, hidden, highlight }, width, member
   for (const member of members) {
     free.fill(1);
     for (const track of backwards(rows.summarised(member))) {
-      const { starts, ends, values, levels, kind } = track.table;
-      const [first, last] = marksWithin(track, view.start, view.end);
-      for (let index = first; index < last; index++) {
-        const weight = kind === "variables" ? shareOf(track, levels[index]) : 1;
-        if (hidden[values[index]] || !(weight > 0)) continue;
+      const { values, levels, kind } = track.table;
+      forEachSpread(track, view.start, view.end, (index, start, end, share) => {
+        const weight = kind === "variables" ? shareOf(track, levels[index]) : share;
+        if (hidden[values[index]] || !(weight > 0)) return;
         const isDim = highlight !== null && !highlight.has(track, index);
         const slot = values[index] + (isDim ? trace.values.length : 0);
         let columns = shares.get(slot);
         if (!columns) shares.set(slot, (columns = new Float64Array(width)));
-        const left = Math.max(0, (starts[index] - view.start) * perSecond);
-        const right = Math.min(width, (ends[index] - view.start) * perSecond);
+        const left = Math.max(0, (start - view.start) * perSecond);
+        const right = Math.min(width, (end - view.start) * perSecond);
         for (let x = Math.floor(left); x < right; x++) {
           const taken = Math.min(free[x], weight * (Math.min(right, x + 1) - Math.max(left, x)));
           columns[x] += taken;
           free[x] -= taken;
         }
-      }
+      });
     }
   }
   return shares;

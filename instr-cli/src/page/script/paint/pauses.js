@@ -6,6 +6,7 @@
 /** @import { Scene } from "../scene/scene.js" */
 /** @import { Raster } from "./raster.js" */
 import { ROLE_COLORS, mix } from "../colors.js";
+import { forEachSpread } from "../data/aggregates.js";
 import { marksWithin } from "../data/marks.js";
 import { pixelOf } from "./raster.js";
 
@@ -50,16 +51,16 @@ export function hatchPauses({ view, showsWaits }, raster, row, top, bottom) {
  */
 export function paintWaitStrip({ view, theme, highlight, showsWaits }, raster, track, top, bottom) {
   if (!showsWaits) return;
-  const { starts, ends } = track.table;
   const { width } = raster;
   const perSecond = width / view.span;
   const shares = new Float32Array(width);
-  const [first, last] = marksWithin(track, view.start, view.end);
-  for (let index = first; index < last; index++) {
-    const left = Math.max(0, (starts[index] - view.start) * perSecond);
-    const right = Math.min(width, (ends[index] - view.start) * perSecond);
-    for (let x = left | 0; x < right; x++) shares[x] += Math.min(right, x + 1) - Math.max(left, x);
-  }
+  forEachSpread(track, view.start, view.end, (_, start, end, share) => {
+    const left = Math.max(0, (start - view.start) * perSecond);
+    const right = Math.min(width, (end - view.start) * perSecond);
+    for (let x = left | 0; x < right; x++) {
+      shares[x] += share * (Math.min(right, x + 1) - Math.max(left, x));
+    }
+  });
   const waiting = /** @type {Rgb} */ (ROLE_COLORS.waiting);
   const color = pixelOf(highlight ? mix(waiting, theme.paper, 0.75) : waiting);
   for (let x = 0; x < width; x++) {

@@ -113,6 +113,21 @@ export class Raster {
   }
 
   /**
+   * @param {number} left
+   * @param {number} right
+   * @param {number} top
+   * @param {number} bottom
+   * @param {number} color
+   */
+  box(left, right, top, bottom, color) {
+    const { width } = this;
+    const [from, to] = [Math.max(0, left), Math.min(width, Math.max(0, right))];
+    for (let y = Math.max(0, top); y < Math.min(this.height, bottom); y++) {
+      this.pixels.fill(color, y * width + from, y * width + to);
+    }
+  }
+
+  /**
    * Fades what is painted in a box, in diagonal stripes or all over.
    * @param {number} left
    * @param {number} right

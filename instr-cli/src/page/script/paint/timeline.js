@@ -30,7 +30,7 @@ export class Timeline extends EventTarget {
     /** @type {Arrow[]} Those of the last frame. */
     this.arrows = [];
     /** What the last frame could not show in full. */
-    this.aggregated = { narrowMarks: 0, blendsRows: false, arrowsInView: 0 };
+    this.aggregated = { narrowMarks: 0, mergedStates: 0, blendsRows: false, arrowsInView: 0 };
     this.linksInView = new Uint32Array(0);
     this.isPending = false;
     this.scrolledTo = 0;
@@ -101,8 +101,13 @@ export class Timeline extends EventTarget {
     byId("extent").style.height = `${Math.floor(scene.rows.height * view.scale)}px`;
     byId("scrollbar").scrollTop = view.top * view.scale;
     this.scrolledTo = byId("scrollbar").scrollTop;
-    const { blended, blendsRows } = lanes;
-    this.aggregated = { narrowMarks: blended, blendsRows, arrowsInView: count };
+    const { blended, merged, blendsRows } = lanes;
+    this.aggregated = {
+      narrowMarks: blended,
+      mergedStates: Math.round(merged),
+      blendsRows,
+      arrowsInView: count,
+    };
     this.dispatchEvent(new Event("paint"));
   }
 

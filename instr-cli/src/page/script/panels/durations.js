@@ -8,7 +8,7 @@ import { Distribution, callsOfValue, samplesOfRun } from "../data/durations.js";
 import { valueNamed } from "../data/trace.js";
 import { button, element, moveByArrows, refill, showTooltip } from "../dom.js";
 import { formatDuration, plural } from "../format.js";
-import { selectionOfMark } from "../scene/selection.js";
+import { findAgain } from "../scene/selection.js";
 import { goToPlace } from "../scene/steps.js";
 import { stateKey, stateLabels } from "./scope.js";
 import { sortableTable } from "./table.js";
@@ -62,7 +62,13 @@ function gatherCalls(scope, state) {
   const { trace, stretch, run, runNumber } = scope.scene;
   const value = valueNamed(trace, state);
   /** @type {(place: import("../data/marks.js").Place) => Call & Sample} */
-  const callAt = (place) => ({ ...place, mark: null, seconds: place.end - place.start, count: 1 });
+  const callAt = (place) => ({
+    ...place,
+    track: null,
+    extra: "",
+    seconds: place.end - place.start,
+    count: 1,
+  });
   const { calls, aggregates } =
     value < 0
       ? { calls: (scope.profiler().sums.get(state.state)?.gaps ?? []).map(callAt), aggregates: [] }
@@ -136,12 +142,10 @@ const rangeOf = ({ from, to }) => [...new Set([from, to].map(formatDuration))].j
 function callsTable({ scene }, state, calls, bin) {
   const { trace } = scene;
   if (calls.length === 0) return element("p", "faint", "These calls are aggregated.");
-  const choose = (/** @type {Call} */ call) =>
-    call.mark && call.mark.track.table === trace.states
-      ? scene.goTo(selectionOfMark(trace, call.mark))
-      : goToPlace(scene, call, [state.state]);
-  const extraOf = (/** @type {Call} */ { mark }) =>
-    mark && trace.extras[trace.states.extras[mark.index]].replace(/\0(.*?)\0/gs, "=$1 ");
+  const choose = (/** @type {Call} */ call) => {
+    const selection = findAgain(trace, { ...call, time: call.start, tie: 0 });
+    return selection.mark ? scene.goTo(selection) : goToPlace(scene, call, [state.state]);
+  };
   const slowest = calls.sort((a, b) => b.seconds - a.seconds).slice(0, 1000);
   return sortableTable(
     bin ? `Calls of ${rangeOf(bin)}` : "Slowest calls",
@@ -150,7 +154,11 @@ function callsTable({ scene }, state, calls, bin) {
       { title: "Container", unit: "text", cell: (call) => trace.containers[call.container].label },
       { title: "Duration", unit: "seconds", cell: (call) => call.seconds },
       { title: "Start", unit: "seconds", cell: (call) => call.start },
-      { title: "Data", unit: "text", cell: (call) => extraOf(call) || null },
+      {
+        title: "Data",
+        unit: "text",
+        cell: (call) => call.extra.replace(/\0(.*?)\0/gs, "=$1 ") || null,
+      },
     ],
     { sortBy: "Duration", choose },
   );

@@ -6,7 +6,7 @@
 /** @import { Selection } from "../scene/selection.js" */
 import { describeContainer, describeMark, describePlace, explainWait } from "../data/describe.js";
 import { marksIn, valueOf } from "../data/marks.js";
-import { causeOf, stateAt } from "../data/waits.js";
+import { causeOf, stateAt, stuckCall } from "../data/waits.js";
 import { announce, button, byId, element, factList, refill } from "../dom.js";
 import { clamp } from "../format.js";
 import { boxOf } from "../paint/overlays.js";
@@ -85,13 +85,11 @@ function stepsFrom(scene, selection) {
   const label = (/** @type {number} */ container) => trace.containers[container].label;
   const steps = [];
   if (wait) {
-    steps.push(action("What it waited for", () => goToCause(scene, wait)));
-    steps.push(action("Root cause", () => goToRootCause(scene, wait)));
+    steps.push(action("What it waited for", () => goToCause(scene)));
+    steps.push(action("Root cause", () => goToRootCause(scene)));
   }
   steps.push(action("Zoom", () => scene.goTo(selection)));
-  const calls = trace.runs.flatMap((run) => run.stuck);
-  const { actor } = trace.containers[selection.container];
-  const stuck = calls.find(({ place }) => place.container === actor && place.start < selection.end);
+  const stuck = stuckCall(trace, selection);
   for (const peer of stuck?.waitsFor.slice(0, MOST_LINKS_OFFERED) ?? []) {
     const call = stateAt(trace, peer, trace.containers[peer].end);
     if (call) steps.unshift(action(`Go to ${label(peer)}`, goToMark(call)));

@@ -25,6 +25,11 @@ export class Scope {
     return this.scene.stretch ?? [this.scene.trace.start, this.scene.trace.end];
   }
 
+  get part() {
+    const [start, end] = this.times;
+    return { start, end, rows: new Set(this.containers()) };
+  }
+
   /** @param {number} run */
   containers(run = this.scene.runNumber) {
     const { containers, runs } = this.scene.trace;

@@ -5,6 +5,7 @@ import { button, byId, element, moveByArrows, refill } from "../dom.js";
 import { formatTime } from "../format.js";
 import { goToPlace } from "../scene/steps.js";
 import { durationsTab } from "./durations.js";
+import { efficiencyTab } from "./efficiency.js";
 import { flameTab } from "./flame.js";
 import { Scope } from "./scope.js";
 import { statesTab } from "./states.js";
@@ -25,6 +26,9 @@ import { sortableTable } from "./table.js";
  */
 function tabsOf({ trace: { runs } }) {
   const profile = { isUseful: runs.some((run) => run.states.length > 0), followsStretch: true };
+  const isReplayed = runs.some(
+    (it) => it.efficiency || it.latencyTolerance || it.speedups.length > 0,
+  );
   /** @type {(id: string, title: string) => Tab} */
   const sheets = (id, title) => {
     const isUseful = runs.some((run) => run.sheets.some((sheet) => sheet.tab === id));
@@ -37,6 +41,7 @@ function tabsOf({ trace: { runs } }) {
     { id: "durations", title: "Durations", render: durationsTab, ...profile },
     sheets("waits", "Waits"),
     sheets("containers", "Containers"),
+    { id: "efficiency", title: "Efficiency", render: efficiencyTab, isUseful: isReplayed },
   ].filter((tab) => tab.isUseful);
 }
 
@@ -89,14 +94,18 @@ export function buildTabs(scene) {
       const tab = current();
       const stretch = tab.followsStretch && scene.stretch;
       const subject = tab.id === "durations" && scene.subject;
-      const marks = stretch && scene.trace.states;
-      return [tab, scene.showsPanels, scene.run, scene.theme, stretch, subject, marks];
+      const isExact = stretch && scene.remote?.has(scope.part);
+      return [tab, scene.showsPanels, scene.run, scene.theme, stretch, subject, isExact];
     },
     () => scene.showsPanels && refill(byId("tab-panel"), ...current().render(scope)),
   );
   scene.watch(
     () => [current(), scene.stretch],
     () => describeScope(scene, current().followsStretch ?? false),
+  );
+  scene.watch(
+    () => [current(), scene.stretch, scene.run],
+    () => current().followsStretch && scene.stretch && scene.remote?.load(scope.part),
   );
   offerRuns(scene);
 }

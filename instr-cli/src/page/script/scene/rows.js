@@ -29,6 +29,8 @@ import { holdsPauses } from "../data/trace.js";
 
 export const LINE_HEIGHT = 18;
 export const ROW_GAP = 4;
+/** A row with fewer pixels on the screen is drawn without gaps. */
+export const THIN_ROW = 8;
 const LANE_HEIGHTS = { states: LINE_HEIGHT, waits: 4, events: 14, variables: 34, links: 0 };
 const PAUSES_HEIGHT = 13;
 const USE_HEIGHT = 30;

@@ -1,6 +1,7 @@
 // All that decides what the page shows. Controls change it, and painters and panels only read it.
 // It sends `change` after any change, and `jump` before one that Back should undo on its own.
 
+/** @import { Place } from "../data/marks.js" */
 /** @import { MarkTest } from "../data/query.js" */
 /** @import { Trace } from "../data/trace.js" */
 /** @import { Selection } from "./selection.js" */
@@ -8,7 +9,9 @@ import { chooseColors, mix, readTheme, visibleOn } from "../colors.js";
 import { placeOf, valueOf } from "../data/marks.js";
 import { isPause } from "../data/trace.js";
 import { causeOf } from "../data/waits.js";
+import { Remote, partAround } from "./remote.js";
 import { Rows } from "./rows.js";
+import { findAgain } from "./selection.js";
 import { Viewport } from "./viewport.js";
 
 /** @typedef {{has: MarkTest, containers: Set<number>}} Highlight What stays bright in a search. */
@@ -43,7 +46,24 @@ export class Scene extends EventTarget {
     this.theme = readTheme();
     this.colors = this.ownColors;
     this.dimColors = this.ownColors;
+    this.remote = trace.delivery === "server" && !trace.isExact ? new Remote(trace) : null;
+    this.remote?.addEventListener("change", () => this.changed());
+    this.remote?.addEventListener("marks", () => {
+      const old = this.selection;
+      if (!old || old.isRow) return;
+      const found = findAgain(trace, old);
+      this.selection = { ...found, caption: old.caption || found.caption, waiter: old.waiter };
+    });
     this.applyTheme();
+  }
+
+  /**
+   * Has the server, if there is one, send every mark of some places. Resolves to whether any have
+   * come. If so, marks that were found before are no longer valid, apart from the selection's.
+   * @param {Place[]} places
+   */
+  async load(...places) {
+    return this.remote ? this.remote.load(partAround(places)) : false;
   }
 
   get run() {

@@ -1,9 +1,11 @@
 // What is outlined on the timeline, and pinned beside the panels.
 
-/** @import { Mark, Place, Track } from "../data/marks.js" */
+/** @import { Kind, Mark, Place, Track } from "../data/marks.js" */
 /** @import { Trace } from "../data/trace.js" */
-import { explainWait } from "../data/describe.js";
+import { extentOf } from "../data/aggregates.js";
+import { explainStuck, explainWait } from "../data/describe.js";
 import { best, firstWhere, marksIn, overlapOf, placeOf, valueOf } from "../data/marks.js";
+import { rowsOfActor } from "../data/trace.js";
 import { callOf, hasCause, longestWait, ownWait, waitOf } from "../data/waits.js";
 
 /**
@@ -41,9 +43,10 @@ export function selectionOfMark(trace, chosen) {
   const time = track.table.starts[index];
   const wait = isWait ? chosen : waitOf(trace, mark);
   const isOwn = isWait || (wait && ownWait(trace, mark));
-  const caption = wait && isOwn ? explainWait(trace, wait) : "";
+  const stuck = track.table.kind === "states" ? explainStuck(trace, placeOf(mark)) : "";
+  const caption = wait && isOwn ? explainWait(trace, wait) : stuck;
   const tie = index - firstFrom(track, time);
-  return { ...NOTHING, ...placeOf(mark), mark, track, time, tie, wait, caption };
+  return { ...NOTHING, ...extentOf(mark), mark, track, time, tie, wait, caption };
 }
 
 /** @type {(trace: Trace, container: number) => Selection} */
@@ -74,7 +77,7 @@ export function findAgain(trace, wanted) {
 
 /** @type {(trace: Trace, mark: Mark, place: Place) => boolean} */
 function isAt({ ticksPerSecond }, mark, { start, end }) {
-  const own = placeOf(mark);
+  const own = extentOf(mark);
   return Math.max(Math.abs(own.start - start), Math.abs(own.end - end)) * ticksPerSecond < 1.5;
 }
 
@@ -88,10 +91,8 @@ function isAt({ ticksPerSecond }, mark, { start, end }) {
  */
 export function interpretPlace(trace, place, isMeant) {
   const { container, start, end } = place;
-  const own = trace.containers[container];
-  const rows = trace.containers.slice(container, own.last);
-  const tracks = rows.filter((it) => it === own || it.actor === container).map((it) => it.tracks);
-  /** @type {(kind: keyof own["tracks"]) => Mark[]} Those that are under way in its middle. */
+  const tracks = rowsOfActor(trace, container).map((it) => trace.containers[it].tracks);
+  /** @type {(kind: Kind) => Mark[]} Those that are under way in its middle. */
   const marksOf = (kind) => {
     const [middle, slack] = [(start + end) / 2, 1 / trace.ticksPerSecond];
     const all = tracks.flatMap((it) => it[kind]);

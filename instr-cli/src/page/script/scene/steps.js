@@ -4,13 +4,17 @@
 /** @import { Finding, Trace } from "../data/trace.js" */
 /** @import { Scene } from "./scene.js" */
 /** @import { Selection } from "./selection.js" */
+import { hasAggregates } from "../data/aggregates.js";
 import { findRootCause } from "../data/causes.js";
-import { exactDuration, explainWait } from "../data/describe.js";
+import { exactDuration, explainStuck, explainWait } from "../data/describe.js";
 import { best, marksIn, overlapOf, placeOf, valueOf } from "../data/marks.js";
-import { valueNamed } from "../data/trace.js";
+import { rowsOfActor, valueNamed } from "../data/trace.js";
 import { causeOf, kindOf, stateAt } from "../data/waits.js";
 import { plural } from "../format.js";
 import { interpretPlace, selectionOfMark, selectionOfPlace, selectionOfRow } from "./selection.js";
+
+/** How often the search for a root cause asks the server for more. */
+const MOST_ROUNDS = 30;
 
 /**
  * Says what a selection shows.
@@ -18,20 +22,10 @@ import { interpretPlace, selectionOfMark, selectionOfPlace, selectionOfRow } fro
  * @param {Selection} selection
  */
 function explain(trace, { container, start, end, mark, caption }) {
-  const { label, run } = trace.containers[container];
+  const { label } = trace.containers[container];
   const length = exactDuration(trace, end - start);
-  const stuck = trace.runs[run].stuck.find(
-    ({ place }) =>
-      place.container === trace.containers[container].actor &&
-      Math.abs(place.start - start) * trace.ticksPerSecond < 1.5,
-  );
-  if (stuck) {
-    const peers = stuck.waitsFor.slice(0, 4).map((peer) => trace.containers[peer].label);
-    const whom = peers.length > 0 ? `, waiting for ${peers.join(", ")}` : "";
-    const more = stuck.waitsFor.length > peers.length ? " and others" : "";
-    return `${label} is stuck in ${stuck.state} for ${length}${whom}${more}.`;
-  }
-  if (caption) return caption;
+  const known = caption || explainStuck(trace, { container, start, end });
+  if (known) return known;
   const around = mark ?? stateAt(trace, container, (start + end) / 2);
   if (!around) return `${label} spends ${length} here, outside all states.`;
   const { name, kind } = trace.values[valueOf(around)];
@@ -47,8 +41,11 @@ function explain(trace, { container, start, end, mark, caption }) {
  * @param {Place} place
  * @param {string[]} names The values that it is about.
  */
-export function goToPlace(scene, place, names) {
+export async function goToPlace(scene, place, names) {
   const { trace } = scene;
+  const middle = (place.start + place.end) / 2;
+  const rows = rowsOfActor(trace, place.container);
+  await scene.load(...rows.map((container) => ({ container, start: middle, end: middle })));
   const own = trace.containers[place.container];
   const isMeant = (/** @type {number} */ value) => names.includes(trace.values[value].name);
   const selection = interpretPlace(trace, place, isMeant);
@@ -63,13 +60,13 @@ export function goToPlace(scene, place, names) {
  * @param {Scene} scene
  * @param {Finding & {place: Place}} finding
  */
-export function goToFinding(scene, { kind, text, place, state }) {
+export async function goToFinding(scene, { kind, text, place, state }) {
   const { trace, run } = scene;
   const names = trace.values.map(({ name }) => name).filter((it) => text.includes(`\`${it}\``));
   if (kind !== "critical_path") return goToPlace(scene, place, names);
   const call = state && longestOnPath(scene, valueNamed(trace, state));
   const longest = run.states.find((it) => it.state === state?.state && it.type === state.type);
-  goToPlace(scene, call ? placeOf(call) : (longest?.place ?? place), names);
+  await goToPlace(scene, call ? placeOf(call) : (longest?.place ?? place), names);
   scene.showsCriticalPath = true;
   scene.changed();
 }
@@ -81,9 +78,9 @@ export function goToFinding(scene, { kind, text, place, state }) {
  */
 function longestOnPath({ trace, run }, value) {
   const candidates = run.criticalPath.flatMap(({ container, start, end }) => {
-    const rows = trace.containers.slice(container, trace.containers[container].last);
-    const own = rows.filter((it, index) => index === 0 || it.actor === container);
-    const tracks = own.flatMap((it) => it.tracks.states);
+    const tracks = rowsOfActor(trace, container).flatMap(
+      (it) => trace.containers[it].tracks.states,
+    );
     /** @type {(mark: Mark) => number} */
     const onPath = (mark) =>
       valueOf(mark) === value && !mark.track.table.merged[mark.index]
@@ -96,16 +93,18 @@ function longestOnPath({ trace, run }, value) {
 }
 
 /**
- * Goes to what ends a wait: the call that its cause is in at that time.
+ * Goes to what ends the selection's wait: the call that its cause is in at that time.
  * @param {Scene} scene
- * @param {Mark} wait
  */
-export function goToCause(scene, wait) {
+export async function goToCause(scene) {
   const { trace, view } = scene;
+  const wait = scene.selection?.wait;
+  if (!wait) return;
   const { container, start, end } = placeOf(wait);
   const cause = causeOf(wait);
   // A thread wakes another as it leaves a state, or just after that.
   const isThread = kindOf(trace, wait)[0] === "thread";
+  await scene.load({ container: cause, start: isThread ? start : end, end });
   const during = isThread
     ? marksIn(
         scene.rows.all[cause].stateLanes.map((it) => it.track),
@@ -131,12 +130,18 @@ export function goToCause(scene, wait) {
 }
 
 /**
+ * Goes to the root cause of the selection's wait.
  * @param {Scene} scene
- * @param {Mark} wait
  */
-export function goToRootCause(scene, wait) {
+export async function goToRootCause(scene) {
   const { trace } = scene;
-  const { place, state, seconds, chain } = findRootCause(trace, wait);
+  // Each part that is fetched may show that the chain of waits goes on.
+  for (let round = 0; scene.remote && scene.selection?.wait && round < MOST_ROUNDS; round++) {
+    if (!(await scene.load(...findRootCause(trace, scene.selection.wait).examined))) break;
+  }
+  const wait = scene.selection?.wait;
+  if (!wait) return;
+  const { place, state, seconds, chain, examined } = findRootCause(trace, wait);
   const selection = interpretPlace(trace, place, (value) => trace.values[value].name === state);
   const label = (/** @type {number} */ container) => trace.containers[container].label;
   const last = chain[chain.length - 1];
@@ -149,7 +154,9 @@ export function goToRootCause(scene, wait) {
     chain.length > 1
       ? ` The delay reaches ${label(wait.track.container)} through ${plural(chain.length, "wait")}.`
       : "";
-  const caption = `Root cause: ${label(place.container)} spends ${how}.${passed}`;
+  const isRough = examined.some((it) => hasAggregates(trace, it));
+  const doubt = isRough ? " This is a guess, since some of that time is aggregated." : "";
+  const caption = `Root cause: ${label(place.container)} spends ${how}.${passed}${doubt}`;
   const shown = state === null ? selectionOfPlace(trace, place) : selection;
   scene.goTo({ ...shown, wait: null, caption, waiter: last.track.container });
 }

@@ -1,6 +1,9 @@
 //! `instr view`
 
+mod serve;
+
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -12,8 +15,9 @@ use super::shared::arguments::{TRACE_HELP, Times, has_extension};
 use super::shared::misuse::{Misuse, refuse_to_replace};
 use super::shared::reading::warn_of;
 use crate::convert::Format;
-use crate::page::{self, Document, Page};
-use crate::{input, terminal};
+use crate::input::{self, Reading};
+use crate::page::{self, Delivery, Document, Page};
+use crate::terminal;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,6 +25,7 @@ Examples:
   instr view run.trace.gz -o page.html
   instr view before.trace after.trace        Two runs, or a run and its prediction, on one axis
   instr view run.trace --max-items 200000    A smaller page, to send by mail
+  instr view run.parquet --serve             A trace of any size, with all its detail
   instr view run.trace --from 1.5 --to 1.7";
 
 /// Draw a trace as one web page that works offline: timeline, findings and profile
@@ -34,9 +39,16 @@ pub struct Arguments {
     /// The page to write, or `-` for standard output [default: the trace's name with .html]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Write no file, but serve the page on this machine. It then fetches the detail of what is in view
+    #[arg(long, conflicts_with_all = ["output", "from", "to"])]
+    serve: bool,
+    /// The port to serve on [default: any that is free]
+    #[arg(long, value_name = "NUMBER", requires = "serve")]
+    port: Option<u16>,
     /// Aggregate the states if there are more than this many; likewise waits, links, events and values of
     /// variables
     #[arg(long, value_name = "COUNT", default_value_t = 2_000_000)]
+    #[arg(default_value_if("serve", "true", "1000000"))]
     #[arg(value_parser = clap::value_parser!(u32).range(100..=4_000_000))]
     max_items: u32,
     #[command(flatten)]
@@ -44,12 +56,17 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let Arguments { trace, other, output, max_items, times } = arguments;
+    let Arguments { trace, other, output, serve, port, max_items, times } = arguments;
     let traces: Vec<_> = [trace].into_iter().chain(other).collect();
     ensure!(
         traces.iter().filter(|trace| input::is_standard_stream(trace)).count() < 2,
         Misuse("only one trace can come from standard input".into())
     );
+    let limit = max_items as usize / traces.len();
+    if serve {
+        serve::run(&traces, port.unwrap_or(0), limit, times.options()?.time_unit)?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let output = output.map_or_else(|| page_beside(&traces), Ok)?;
     let shown = output.display();
     let cannot_write = || format!("cannot write {shown}");
@@ -67,16 +84,13 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     }
     let (mut pages, mut readings) = (Vec::new(), Vec::new());
     for trace in &traces {
-        let mut page = Page::new(max_items as usize / traces.len());
+        let mut page = Page::new(limit);
         let reading = input::read(trace, times.options()?, &mut page)?;
         warn_of(&reading.repairs, trace);
         pages.push(page);
         readings.push(reading);
     }
-    let runs = pages.into_iter().zip(run_names(&traces)).zip(&readings);
-    let runs = runs.map(|((page, name), reading)| page.finish(name, reading));
-    let analyse = || runs.collect::<Result<_, _>>().map(Document::new);
-    let document = terminal::while_busy("Analysing", analyse)?;
+    let document = analyse(pages, run_names(&traces), &readings, Delivery::File)?;
     if let Some(target) = target {
         let write = || write_whole(&target, |file| page::write(&document, file));
         let report =
@@ -88,6 +102,19 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     }
     document.losses.iter().for_each(terminal::warn);
     Ok(ExitCode::SUCCESS)
+}
+
+fn analyse(
+    pages: Vec<Page>,
+    names: Vec<String>,
+    readings: &[Reading],
+    delivery: Delivery,
+) -> io::Result<Document<'_>> {
+    let runs = pages.into_iter().zip(names).zip(readings);
+    let runs = runs.map(|((page, name), reading)| page.finish(name, reading));
+    terminal::while_busy("Analysing", || {
+        Ok(Document::new(runs.collect::<io::Result<_>>()?, delivery))
+    })
 }
 
 /// Pages get passed on, so a name has no more of its path than it takes to tell two runs apart.

@@ -1,6 +1,8 @@
 //! `instr view`. What happens in the page is tested by `browser/`, in Chromium.
 #![cfg(unix)]
 
+mod serve;
+
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -9,7 +11,7 @@ use std::path::{Path, PathBuf};
 use instr_tests::{Scratch, Tool, ToolOutput};
 
 const INSTR: &str = env!("CARGO_BIN_EXE_instr");
-const RING: &str = include_str!("samples/mpi-sizes.trace");
+const RING: &str = include_str!("../samples/mpi-sizes.trace");
 
 fn node(arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR"));
