@@ -22,6 +22,7 @@ mod longest;
 mod notes;
 mod profile;
 mod statistics;
+mod status;
 mod stuck;
 mod summary;
 mod tables;
@@ -41,6 +42,8 @@ use critical_path::PathFollower;
 pub use intake::Analysis;
 use intake::{Actors, Record, States, Step};
 use profile::Profile;
+pub use status::{Group, OpenStates, Status, list_briefly};
+pub use stuck::HANG_SECONDS;
 pub use summary::*;
 use tables::Tables;
 use what_if::{Points, Request, Source};
@@ -146,7 +149,7 @@ impl Analysis {
                 &apart,
                 tables.has_whole_call_tree(),
             ),
-            stuck: stuck::rows(reading, actors),
+            stuck: stuck::rows(&reading.stuck, (start, end), |id| actors.named(actors.of(id))),
             states: tables.states(&self.calls),
             sites: self.sites.rows(states, catalog),
             call_tree: tables.call_tree(),

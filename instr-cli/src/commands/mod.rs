@@ -9,6 +9,8 @@ mod predict;
 mod record;
 mod recover;
 mod shared;
+mod snapshot;
+mod status;
 mod summary;
 mod view;
 
@@ -46,6 +48,8 @@ enum Command {
     Calibrate(calibrate::Arguments),
     Diff(diff::Arguments),
     Record(record::Arguments),
+    Status(status::Arguments),
+    Snapshot(snapshot::Arguments),
     Check(check::Arguments),
     Convert(convert::Arguments),
     Recover(recover::Arguments),
@@ -66,6 +70,8 @@ pub fn run() -> ExitCode {
         Command::Summary(arguments) => summary::run(arguments),
         Command::Diff(arguments) => diff::run(arguments),
         Command::Record(arguments) => record::run(arguments),
+        Command::Status(arguments) => status::run(arguments),
+        Command::Snapshot(arguments) => snapshot::run(arguments),
         Command::Check(arguments) => check::run(arguments),
         Command::View(arguments) => view::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),

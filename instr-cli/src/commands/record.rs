@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Context, bail};
 use instr_trace::recovery::Recording;
@@ -11,9 +12,11 @@ use instr_trace::report::shell_word;
 
 use super::shared::misuse::Misuse;
 use crate::record::{
-    Preload, child, command_with, is_one_of_many_ranks, runs_in, watching, why_nothing,
+    Change, Preload, StandstillDetector, child, command_with, is_one_of_many_ranks, runs_in,
+    watching, why_nothing,
 };
 use crate::terminal;
+use crate::units::parse;
 
 const EXAMPLES: &str = "\
 Without an output, it writes those that the program or INSTR_CFG names, or else instr.trace.
@@ -21,6 +24,7 @@ Without an output, it writes those that the program or INSTR_CFG names, or else 
 Examples:
   instr record -- mpirun -n 2 ./solver
   instr record --paje run.trace --ti run.ti -- mpirun -n 2 python3 solver.py
+  instr record --hang-after 1m -- mpirun -n 64 ./solver
   srun instr record --paje run.trace -- ./solver
   instr record --perfetto run.pftrace -- target/release/app input.txt
 
@@ -50,13 +54,17 @@ pub struct Arguments {
     /// The libinstr_mpi.so to preload [default: beside instr, or in ../lib from there]
     #[arg(long, value_name = "FILE")]
     library: Option<PathBuf>,
+    /// Print what `instr status` shows whenever the run records nothing for this long, as in `30s`.
+    /// The run goes on
+    #[arg(long, value_name = "TIME", value_parser = limit, allow_hyphen_values = true)]
+    hang_after: Option<Duration>,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
     command: Vec<OsString>,
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let Arguments { paje, ti, perfetto, parquet, library, command: words } = &arguments;
+    let Arguments { paje, ti, perfetto, parquet, library, command: words, .. } = &arguments;
     let outputs = [("paje", paje), ("ti", ti), ("perfetto", perfetto), ("parquet", parquet)];
     let outputs: Vec<(&str, &Path)> =
         outputs.into_iter().filter_map(|(format, path)| Some((format, path.as_deref()?))).collect();
@@ -69,7 +77,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let asked = recording.variables().map(|(name, path)| (name.into(), path.into()));
     let mut command = command_with(words, asked.chain(preload.variables()).collect());
     let folder = recording.folder();
-    let status = match watching(folder, || signals.run(&mut command, folder)) {
+    let status = match watching(folder, hang_alarm(&recording, arguments.hang_after), || {
+        signals.run(&mut command, folder)
+    }) {
         Ok(status) => status,
         Err(error) => {
             // As in a shell.
@@ -87,6 +97,30 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         Ok(()) => {}
     }
     Ok(child::end_like(status))
+}
+
+fn limit(text: &str) -> Result<Duration, String> {
+    let time =
+        Duration::try_from_secs_f64(parse::duration(text)?).ok().filter(|time| !time.is_zero());
+    time.ok_or_else(|| "expected a time above 0, such as 30s".into())
+}
+
+/// What to do now and then, to tell when the run stands still for longer than `limit`.
+fn hang_alarm(recording: &Recording, limit: Option<Duration>) -> impl FnMut() + Send {
+    let mut detector = limit.map(StandstillDetector::new);
+    move || {
+        let Some(detector) = &mut detector else { return };
+        // Behind a launcher, the ranks have a folder of their own, which one of them tells.
+        let folder = recording.rank_note().unwrap_or_else(|| recording.folder().into());
+        match detector.look(&folder) {
+            Some(Change::Stopped(quiet)) => {
+                super::status::tell_of_standstill(&folder, quiet)
+                    .unwrap_or_else(|it| terminal::fail(&it));
+            }
+            Some(Change::Resumed) => terminal::note("the run goes on"),
+            None => {}
+        }
+    }
 }
 
 fn refuse_misuse(outputs: &[(&str, &Path)]) -> Result<(), Misuse> {

@@ -21,7 +21,8 @@ pub fn write_tables(
     let cannot_write = || format!("cannot write {}", output.display());
     let target = Target::claim(output, Format::Parquet.file_kind()).with_context(cannot_write)?;
     let mut writer = Writer::for_reader(&target).with_context(cannot_write)?;
-    let options = ReadOptions { time_unit, ..ReadOptions::for_analysis() };
+    let options =
+        ReadOptions { time_unit, starts_at_stretch: false, ..ReadOptions::for_analysis() };
     let reading = match source.read(options, &mut writer) {
         Err(error) if writer.has_failed() => Err(error).with_context(cannot_write),
         reading => reading.context(name.to_owned()),

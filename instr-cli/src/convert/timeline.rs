@@ -32,11 +32,12 @@ type Output<'a> = &'a mut dyn FnMut(Time, &Event<'_>) -> io::Result<()>;
 /// Returns a warning if the times had to be shifted.
 pub(super) fn play(
     Gathered { pieces, lifetimes, .. }: Gathered,
-    Reading { catalog, omissions, stuck, measured, end, .. }: &Reading,
+    Reading { catalog, omissions, stuck, measured, end, kept_since, .. }: &Reading,
     output: Output<'_>,
 ) -> io::Result<Option<String>> {
     let shift = (-lifetimes.start()).max(0.0);
     let mut player = Player { output, catalog, shift };
+    kept_since.iter().try_for_each(|&since| player.note(&Note::KeptSince(since)))?;
     for (value, &role) in catalog.roles.iter() {
         player.note(&Note::Role(value, role))?;
     }

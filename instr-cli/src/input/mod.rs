@@ -13,7 +13,8 @@
 //! - A link comes once both its ends are read, as a start and then an end. Its containers may be
 //!   destroyed by then.
 //! - A variable's last few values are held back, to be sorted, until its container is destroyed.
-//! - Notes are no events. They are in the [`Reading`], and roles in the catalog.
+//! - Notes are no events. They are in the [`Reading`], and roles in the catalog. Only that of a
+//!   kept stretch is also passed on, before all events.
 
 mod builder;
 pub mod chrome;
@@ -21,6 +22,7 @@ mod dialect;
 mod gzip;
 mod infer;
 mod journal;
+mod kept;
 mod keys;
 mod otf2;
 mod owned;
@@ -41,7 +43,7 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::Context;
-use instr_trace::model::{Catalog, ContainerId, IdVec, Omission, Stuck};
+use instr_trace::model::{Catalog, ContainerId, IdVec, Omission, Stuck, Time};
 use instr_trace::order::Sink;
 use instr_trace::report::Counts;
 
@@ -75,12 +77,14 @@ pub struct ReadOptions {
     pub window: Window,
     /// Whether to infer the waits that the file doesn't state, which takes a temporary file.
     pub infers_waits: bool,
+    /// Whether, without a window, a kept stretch is read from the time at which it is whole.
+    pub starts_at_stretch: bool,
 }
 
 impl ReadOptions {
     /// The whole trace, with all its waits.
     pub fn for_analysis() -> Self {
-        Self { infers_waits: true, ..Self::default() }
+        Self { infers_waits: true, starts_at_stretch: true, ..Self::default() }
     }
 }
 
@@ -99,6 +103,8 @@ pub struct Reading {
     pub repairs: Repairs,
     pub omissions: Vec<Omission>,
     pub stuck: Vec<Stuck>,
+    /// The time from which the trace is whole, if a bounded journal has dropped its start.
+    pub kept_since: Option<Time>,
     /// Whether the file has containers and destroys them all, as most writers do at the end of a run.
     pub is_closed: bool,
     /// The containers whose running time is known.
@@ -138,6 +144,11 @@ pub fn read_from(bytes: impl Read, sink: &mut impl Sink) -> Result<Reading, Refu
 impl Source<'_> {
     /// Like [`read`], for those who first look at what the input is.
     pub fn read(mut self, options: ReadOptions, sink: &mut impl Sink) -> Result<Reading, Refusal> {
+        if options.starts_at_stretch && options.window == Window::default() {
+            let mut sink = kept::FromStretch::new(sink);
+            let reading = self.fill(Tracks::new(&mut sink, Log::default(), options))?;
+            return sink.clip_reading(reading);
+        }
         if options.window == Window::default() {
             return self.fill(Tracks::new(sink, Log::default(), options));
         }

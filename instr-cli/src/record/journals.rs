@@ -13,14 +13,16 @@ const PAUSE: Duration = Duration::from_millis(100);
 /// Ranks outlive a launcher that is killed, by a second or two.
 const STRAGGLING: Duration = Duration::from_secs(15);
 
-/// Notes for how long the processes with journals in `folder` live, while `work` runs.
-pub fn watching<R>(folder: &Path, work: impl FnOnce() -> R) -> R {
+/// Notes for how long the processes with journals in `folder` live, while `work` runs. It also
+/// calls `look` ten times a second.
+pub fn watching<R>(folder: &Path, mut look: impl FnMut() + Send, work: impl FnOnce() -> R) -> R {
     let (working, ended) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(move || {
             let mut watch = Watch::of(folder);
             while ended.recv_timeout(PAUSE) == Err(RecvTimeoutError::Timeout) {
                 watch.look();
+                look();
             }
             watch.look();
         });

@@ -31,7 +31,7 @@ struct Part {
 
 fn parts(journal: &[u8]) -> Vec<Part> {
     let number = |at: usize| u32::from_le_bytes(*journal[at..].first_chunk().unwrap());
-    let starts = (PAGE..journal.len()).step_by(PAGE);
+    let starts = (PAGE..journal.len()).step_by(512);
     let part = |at| Part {
         bytes: at..at + 8 * number(at) as usize,
         stream: number(at + 16),

@@ -27,8 +27,8 @@ fn check(name: &str, ranks: usize, problems: &[ProblemKind]) {
     check_folder(&fixture(name), ranks, problems);
 }
 
-/// Recovers the journals in `folder`, and compares the outputs with its `rows` and `actions`.
-pub fn check_folder(folder: &Path, ranks: usize, problems: &[ProblemKind]) {
+/// Recovers the journals in `folder` into a new one.
+pub fn recover_folder(folder: &Path, problems: &[ProblemKind]) -> Scratch {
     let scratch = Scratch::new();
     for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
         if let Some(journal) = entry.file_name().to_str().unwrap().strip_suffix(".gz") {
@@ -38,7 +38,12 @@ pub fn check_folder(folder: &Path, ranks: usize, problems: &[ProblemKind]) {
     let report = instr_core::recover(scratch.path()).unwrap();
     let found: Vec<_> = report.problems().iter().map(|problem| problem.kind()).collect();
     assert_eq!(found, problems, "{report}");
+    scratch
+}
 
+/// Recovers the journals in `folder`, and compares the outputs with its `rows` and `actions`.
+pub fn check_folder(folder: &Path, ranks: usize, problems: &[ProblemKind]) {
+    let scratch = recover_folder(folder, problems);
     let mut rows = PajeDump::of(scratch.join("run.trace")).lines().to_vec();
     rows.sort();
     expect_file![folder.join("rows")].assert_eq(&(rows.join("\n") + "\n"));

@@ -12,6 +12,7 @@ use super::next::{self, ThreadFunction};
 use crate::built_in::WaitState;
 use crate::record::ASKS_FOR_WAITS;
 use crate::record::blocking::{self, SpawnRequest};
+use crate::record::census;
 
 /// The value of a futex mutex that has waiters, as in Drepper's "Futexes Are Tricky". Whether the
 /// object is used as a lock only shows when the trace is written.
@@ -41,7 +42,11 @@ pub unsafe extern "C-unwind" fn syscall(
     // SAFETY: the caller's arguments are passed on.
     let call = || unsafe { next::system_call(number, [a, b, c, d, e, f]) };
     let result = match number {
-        libc::SYS_futex => futex(WaitObject::Address(a as u64), b as c_int, c as u32, call),
+        libc::SYS_futex => {
+            // It has a timeout, or another process may wake it.
+            census::note_futex_wait(d != 0 || b as c_int & libc::FUTEX_PRIVATE_FLAG == 0);
+            futex(WaitObject::Address(a as u64), b as c_int, c as u32, call)
+        }
         _ => call(),
     };
     if !(-4095..0).contains(&result) {
@@ -118,6 +123,7 @@ pub unsafe extern "C-unwind" fn pthread_create(
     if new.is_null() {
         return libc::EAGAIN;
     }
+    census::count_new_thread(true);
     // SAFETY: `new` has room and alignment for the struct. The new thread frees it, if there is one.
     // "C" and "C-unwind" functions are called alike.
     unsafe {
@@ -125,6 +131,7 @@ pub unsafe extern "C-unwind" fn pthread_create(
         let start = std::mem::transmute::<*const (), ThreadFunction>(run_thread as *const ());
         let error = next::pthread_create()(thread, attributes, start, new.cast());
         if error != 0 {
+            census::count_new_thread(false);
             libc::free(new.cast());
         }
         error

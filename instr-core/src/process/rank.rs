@@ -57,6 +57,7 @@ impl RankPlan {
             Some(outputs) => builder.outputs = outputs,
             None => builder = builder.with_outputs_for(request.as_ref(), &options),
         }
+        is_on(&options).then(|| plan::check_keep_last(&builder.outputs, &options)).transpose()?;
         Ok(is_on(&options).then_some(Self {
             builder,
             options,
@@ -121,11 +122,12 @@ impl RankPlan {
             None => Destination::journal_mode(&destinations)
                 .create_file(&path)
                 .and_then(|file| Store::of_file(file, &path))
-                .and_then(|store| Journal::start(store, TickSource::best()))
+                .and_then(|store| Journal::start(store, TickSource::best(), &self.options))
                 .map(|new| self.builder.clone().record_into(new, &self.options, destinations))
                 .inspect(|tracer| tracer.handle().session().report_calls_before_init()),
         };
         let tracer = tracer.map_err(cannot_create(&path))?.on_exit(AtExit::Save);
+        self.folder.iter().for_each(|folder| _ = tracer.watcher.run_folder.set(folder.clone()));
         // A rank's waits are those of its MPI calls.
         tracer.handle().session().set_watching(false);
         let journal = &tracer.handle().session().journal;

@@ -29,6 +29,7 @@ impl Builder {
         }
         choose_whether_to_watch(&mut options, self.clock.is_some());
         self = self.with_outputs_for(Some(request), &options);
+        plan::check_keep_last(&self.outputs, &options)?;
         // `instr record` has checked the outputs that it names, and can't know the program's own.
         let destinations = match request.outputs.is_empty() && request.is_at_hand() {
             true => plan::checked(&self.outputs)?,
@@ -36,7 +37,7 @@ impl Builder {
         };
         let journal =
             create_here_or_in_temporary(&request.folder, Destination::journal_mode(&destinations))
-                .and_then(|folder| create_journal(&folder.join("main"), &destinations))
+                .and_then(|folder| create_journal(&folder.join("main"), &destinations, &options))
                 .map_err(cannot_create(&request.folder))?;
         Ok(self.record_into(journal, &options, destinations).on_exit(AtExit::LeaveJournal))
     }

@@ -107,6 +107,7 @@ impl SpawnRequest {
 /// To be called when the function of the thread `id` has returned.
 #[inline(never)]
 pub(crate) fn end_thread(id: u64) {
+    super::census::stop_counting_this_thread();
     wake(WaitObject::Thread(id), 1);
     HAS_RETURNED.set(true);
 }

@@ -3,7 +3,9 @@
 #[allow(dead_code, reason = "only some systems have the wrappers that call it")]
 pub(crate) mod blocking;
 mod calls;
+pub(crate) mod census;
 mod containers;
+mod own_work;
 mod session;
 mod thread;
 
@@ -22,6 +24,7 @@ pub use containers::{
     Container, Current, Enterable, Entered, Holds, InContainer, NamedStateType, NamedVariable,
     WaitGuard, WithExtra, current, in_task,
 };
+pub(crate) use own_work::{as_own_thread, unrecorded};
 #[allow(unused_imports, reason = "only some systems have the wrappers that set it")]
 pub(crate) use session::ASKS_FOR_WAITS;
 pub(crate) use session::choose_whether_to_watch;

@@ -5,6 +5,7 @@ mod by_name;
 mod capture;
 mod exit;
 mod hooks;
+mod snapshots;
 mod start;
 mod turn;
 mod warnings;
@@ -27,6 +28,7 @@ use instr_trace::model::SiteId;
 use instr_trace::output::{self, Destination};
 use instr_trace::recovery::leftovers;
 use instr_trace::report::{self, Findings, ProblemKind, Report};
+use snapshots::SlowStateWatcher;
 use turn::Turn;
 use warnings::{tell, tell_of_skipped_calls};
 
@@ -38,7 +40,7 @@ use crate::registry::{ChildOf, IS_SUPPORTED, Root, id_of};
 /// Records a trace, and writes it when it is finished.
 ///
 /// Several tracers can run at once and never mix: a record goes to its container's tracer. A tracer
-/// starts no thread.
+/// starts no thread, unless `tracing/snapshot-if` is set.
 ///
 /// Dropping a tracer finishes it, and prints to standard error if something was wrong. Call
 /// [`finish`](Self::finish) to get the report instead. On Unix, an exit of the process finishes it
@@ -63,6 +65,7 @@ pub struct Tracer {
     pub(crate) outputs: Vec<Destination>,
     keeps_journal: bool,
     turns: Arc<Turns>,
+    pub(crate) watcher: Arc<SlowStateWatcher>,
     /// Whether it only stands for another, which finishes the trace.
     is_lent: bool,
 }
@@ -153,6 +156,7 @@ impl Tracer {
             outputs: self.outputs.clone(),
             keeps_journal: self.keeps_journal,
             turns: Arc::clone(&self.turns),
+            watcher: Arc::clone(&self.watcher),
             is_lent: true,
         }
     }
@@ -222,6 +226,7 @@ impl Tracer {
         let session = self.handle().session();
         let recorded = session.is_recording().then(|| {
             hooks::end(self);
+            self.watcher.stop(session);
             session.stop()
         });
         session.close_directory();

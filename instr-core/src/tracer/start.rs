@@ -13,7 +13,7 @@ use instr_trace::os::counter::TickSource;
 use instr_trace::output::Destination;
 use instr_trace::output::plan::{self, journal_stem};
 
-use super::{AtExit, Builder, Tracer, hooks};
+use super::{AtExit, Builder, SlowStateWatcher, Tracer, hooks};
 use crate::Error;
 use crate::record::{Clock, Container, Counter, Handle, Session, choose_whether_to_watch, is_on};
 
@@ -33,10 +33,11 @@ impl Builder {
         }
         choose_whether_to_watch(&mut options, self.clock.is_some());
         plan::add_from_options(&mut self.outputs, &options);
+        plan::check_keep_last(&self.outputs, &options)?;
         let destinations = plan::checked(&self.outputs)?;
         let named = options.journal_dir.as_deref().unwrap_or(destinations[0].name());
         let journal = journal_stem(&destinations[0].output.path, &options)
-            .and_then(|stem| create_journal(&stem, &destinations))
+            .and_then(|stem| create_journal(&stem, &destinations, &options))
             .map_err(cannot_create(named))?;
         Ok(self.record_into(journal, &options, destinations).on_exit(AtExit::Finish))
     }
@@ -46,7 +47,7 @@ impl Builder {
         let options = self.checked_options()?;
         // One that is off reads no clock: WebAssembly has none.
         let journal = match is_on(&options) {
-            true => Journal::start(Store::in_memory(), TickSource::best()),
+            true => Journal::start(Store::in_memory(), TickSource::best(), &options),
             false => Ok(Journal::closed()),
         };
         let journal = journal.map_err(cannot_create(Path::new("a journal in memory")))?;
@@ -90,9 +91,10 @@ impl Builder {
             Compute::Declared
         };
         let clock = self.clock.map_or(Clock::Real(TickSource::best()), Clock::Simulated);
-        let root = Container::new(Handle::root(Session::start(journal, clock, options, compute)));
+        let session = Session::start(journal, clock, options, compute);
         let tracer = Tracer {
-            root,
+            watcher: SlowStateWatcher::start(&session, &outputs, options),
+            root: Container::new(Handle::root(session)),
             outputs,
             keeps_journal: options.keep_journal,
             turns: Arc::default(),
@@ -106,9 +108,14 @@ impl Builder {
 }
 
 /// Starts a journal that is as private as `outputs` are.
-pub(crate) fn create_journal(stem: &Path, outputs: &[Destination]) -> io::Result<Journal> {
+pub(crate) fn create_journal(
+    stem: &Path,
+    outputs: &[Destination],
+    options: &Options,
+) -> io::Result<Journal> {
     Journal::start(
         Store::create(stem, "journal", Destination::journal_mode(outputs))?,
         TickSource::best(),
+        options,
     )
 }

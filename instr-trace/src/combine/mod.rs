@@ -82,7 +82,10 @@ impl<'a> Combiner<'a> {
         let own_findings = findings.iter().filter(|it| it.0 != ProblemKind::UnfinishedProcess);
         for (kind, site, count, text) in own_findings {
             let affected = Affected::Ranks(std::slice::from_ref(&member.rank));
-            let describe = || format!("rank {}: {text}", member.rank);
+            let describe = || match kind {
+                ProblemKind::FlushedTrace => text.into(),
+                _ => format!("rank {}: {text}", member.rank),
+            };
             self.findings.add_about(affected, kind, renumbering.site(site), count, describe);
         }
         self.options.get_or_insert(own.options);

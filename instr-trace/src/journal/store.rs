@@ -42,17 +42,23 @@ impl Store {
 
     /// Opens a file that no process writes to any more, for reading. Nothing is written beside it.
     pub fn open(path: &Path) -> io::Result<Self> {
+        let (store, false) = Self::open_live(path)? else {
+            let reason = "the process that writes it, or a fork of it, still runs; \
+                          end that first, or use `instr snapshot`";
+            return Err(io::Error::new(io::ErrorKind::ResourceBusy, reason));
+        };
+        Ok(store)
+    }
+
+    /// Like `open`, for any file. Also returns whether a process still writes to it.
+    pub(crate) fn open_live(path: &Path) -> io::Result<(Self, bool)> {
         // Opening a pipe would wait for ever.
         if !fs::metadata(path)?.is_file() {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
         }
         let file = File::open(path)?;
-        if files::is_locked(&file) {
-            let reason = "the process that writes it, or a fork of it, still runs; \
-                          end that first, or recover a copy of the file";
-            return Err(io::Error::new(io::ErrorKind::ResourceBusy, reason));
-        }
-        Ok(Self::of_file(file, path)?.spilling_to(Location::TempDir))
+        let is_live = files::is_locked(&file);
+        Ok((Self::of_file(file, path)?.spilling_to(Location::TempDir), is_live))
     }
 
     /// Chooses where the temporary files go that reading this store needs.

@@ -13,6 +13,8 @@ pub enum Note {
     Stuck(Stuck),
     /// Whatever doesn't run on this container is in a state of the type `WAIT`.
     Measured(ContainerId),
+    /// The trace is only whole from this time on. It comes before all events.
+    KeptSince(Time),
 }
 
 /// The part that a state or a link plays in a run.
@@ -111,6 +113,8 @@ omission_kinds! {
     MissingRank = "missing_rank",
     /// The run was still going on.
     Snapshot = "snapshot",
+    /// The start of the run is gone, since only the latest records were kept.
+    KeptStretch = "kept_stretch",
     /// Calls were skipped, or what they wait for isn't recorded.
     UntracedCalls = "untraced_calls",
     /// A filter or a pause hides calls that waited.
@@ -141,7 +145,7 @@ pub struct Stuck {
     pub need: Need,
     /// `None` for any source, and where the need is unknown.
     pub peer: Option<ContainerId>,
-    /// A message's tag, unless it is a wildcard.
+    /// A message's tag, unless it is a wildcard. For a lock, a number that tells it from the others.
     pub tag: Option<i64>,
     /// 0 for the world, and the others numbered as they appear.
     pub communicator: Option<u32>,
@@ -158,8 +162,21 @@ pub enum Need {
     Receive,
     /// That it joins a collective.
     Join,
+    /// That it releases a lock, which it is only thought to hold.
+    Unlock,
+    /// That its thread ends.
+    Exit,
+    /// That it wakes the thread, which it is only thought to be the one to do.
+    Wake,
     /// Nothing that the trace shows.
     Unknown,
+}
+
+impl Need {
+    /// Whether it is that of a blocked thread, and not of an operation.
+    pub fn is_of_thread(self) -> bool {
+        matches!(self, Self::Unlock | Self::Exit | Self::Wake)
+    }
 }
 
 /// How a peer's call differs from the one that is needed.

@@ -2,6 +2,7 @@
 
 mod counters;
 mod filter;
+mod flight;
 mod help;
 mod settings;
 mod table;
@@ -10,6 +11,7 @@ mod values;
 
 pub use counters::CounterKind;
 pub use filter::Filter;
+pub use flight::{JournalSize, SnapshotRule, SnapshotRules};
 pub use help::{OptionInfo, detailed_help, help};
 pub use settings::Settings;
 pub use table::Options;

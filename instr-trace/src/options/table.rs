@@ -1,8 +1,10 @@
 //! Every option, declared once. Parsing, the help and the manual's table all come from here.
 
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use super::Filter;
+use super::flight::{DEFAULT_SNAPSHOTS, JournalSize, SnapshotRules};
 use super::help::OptionInfo;
 use super::values::{
     Algorithms, CallDepth, Compute, Counters, FormatName, FromText, HostSpeed, Precision,
@@ -111,6 +113,15 @@ options! {
     "tracing/journal-dir" => journal_dir: Option<PathBuf> = None, "beside the output";
     /// Keep the journal after a clean finish.
     "tracing/keep-journal" => keep_journal: bool = false, "no";
+    /// Keep only the latest records, in a journal of this size.
+    /// As in `64MB`. Each rank of an MPI run has a journal of its own. It excludes a TI trace.
+    "tracing/keep-last" => keep_last: Option<JournalSize> = None, "all records";
+    /// Write a snapshot when a state lasts too long.
+    /// As in `request>50ms,query>2s`. For `run.trace` it is `run.snapshot-1.trace`, and so on.
+    "tracing/snapshot-if" => snapshot_if: SnapshotRules = SnapshotRules::default(), "none";
+    /// How many of those snapshots are kept.
+    /// A new one then replaces the oldest.
+    "tracing/max-snapshots" => max_snapshots: NonZeroU32 = DEFAULT_SNAPSHOTS, "10";
 
     /// Write zones, hosts, routers and links, with all that is on them.
     /// Without it, actors and ranks move to the top. Setting `uncategorized` or `categorized` to yes

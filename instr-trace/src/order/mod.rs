@@ -35,6 +35,11 @@ pub trait Sink {
     /// reader has cut it to a window of time.
     fn cut(&mut self, _container: ContainerId, _state_type: TypeId) {}
 
+    /// Learns that a journal has no more records. The states that end from now on were still open.
+    ///
+    /// So were the containers, apart from those for which the function says that they were destroyed.
+    fn end_of_records(&mut self, _is_destroyed: &dyn Fn(ContainerId) -> bool) {}
+
     /// Takes the events of several plain states at once. Override this only for speed.
     fn batch(
         &mut self,

@@ -88,7 +88,7 @@ pub(super) fn check_size_limit(size: u64) -> io::Result<()> {
 }
 
 /// The system's own count, which all processes of a host share.
-pub(super) fn monotonic_nanos() -> u64 {
+pub(crate) fn monotonic_nanos() -> u64 {
     super::process::read_clock(libc::CLOCK_MONOTONIC).as_nanos() as u64
 }
 
@@ -96,4 +96,10 @@ pub(super) fn monotonic_nanos() -> u64 {
 pub(super) fn trusts_counter() -> bool {
     std::fs::read_to_string("/sys/devices/system/clocksource/clocksource0/current_clocksource")
         .is_ok_and(|source| source.trim() == "tsc")
+}
+
+/// Names the monotonic clock: processes that get the same bytes read the same times.
+pub(crate) fn boot_id() -> Option<Vec<u8>> {
+    let offsets = std::fs::read("/proc/self/timens_offsets").unwrap_or_default();
+    Some([std::fs::read("/proc/sys/kernel/random/boot_id").ok()?, offsets].concat())
 }

@@ -9,13 +9,18 @@ use std::sync::atomic::AtomicU64;
 use memmap2::{MmapOptions, MmapRaw};
 
 const WORD: usize = size_of::<u64>();
-/// The size of every mapping, in words.
-pub(crate) const WORDS: usize = 256 * 1024 / WORD;
 
-pub(super) struct Mapping(MmapRaw);
+/// Memory that stands for a range of a file.
+pub(crate) struct Mapping {
+    memory: MmapRaw,
+    /// Where the range starts.
+    pub offset: u64,
+    /// Whether a store reaches the file by itself. Otherwise this is plain memory.
+    pub is_shared: bool,
+}
 
 /// Points to the words of a [`Mapping`]. Each method needs that to be alive, and the words that it
-/// names to be below [`WORDS`].
+/// names to be below [`Mapping::len`].
 #[derive(Clone, Copy)]
 pub(super) struct Words(*mut u64);
 
@@ -23,21 +28,27 @@ pub(super) struct Words(*mut u64);
 unsafe impl Send for Words {}
 
 impl Mapping {
-    /// Maps the words at `offset` of the file, where its blocks must be allocated. With no file,
-    /// they are plain memory.
-    pub fn new(file: Option<&File>, offset: u64) -> io::Result<Self> {
+    /// Maps `words` at `offset` of the file, where its blocks must be allocated. With no file, they
+    /// are plain memory. This doesn't call the allocator.
+    pub fn new(file: Option<&File>, offset: u64, words: usize) -> io::Result<Self> {
         let mut options = MmapOptions::new();
-        options.len(WORDS * WORD);
-        let mapping = Self(match file {
+        options.len(words * WORD);
+        let memory = match file {
             Some(file) => options.offset(offset).map_raw(file)?,
             None => options.map_anon()?.into(),
-        });
+        };
+        let mapping = Self { memory, offset, is_shared: file.is_some() };
         assert!(mapping.words().0.is_aligned(), "a mapping starts on a word");
         Ok(mapping)
     }
 
-    pub fn words(&self) -> Words {
-        Words(self.0.as_mut_ptr().cast())
+    /// The number of words.
+    pub fn len(&self) -> usize {
+        self.memory.len() / WORD
+    }
+
+    pub(super) fn words(&self) -> Words {
+        Words(self.memory.as_mut_ptr().cast())
     }
 }
 

@@ -30,7 +30,9 @@ pub use process::at_exit;
 pub use process::perf_event_id;
 pub use process::thread_cpu_time;
 pub use stderr::print_line;
-pub(crate) use system::{MAPS_FILES, allocate, exchange, free_bytes, identity_if_own, release};
+pub(crate) use system::{
+    MAPS_FILES, allocate, boot_id, exchange, free_bytes, identity_if_own, monotonic_nanos, release,
+};
 
 #[cfg(test)]
 mod tests;

@@ -35,7 +35,12 @@ pub(super) fn trusts_counter() -> bool {
     false
 }
 
-pub(super) fn monotonic_nanos() -> u64 {
+pub(crate) fn monotonic_nanos() -> u64 {
     static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
     EPOCH.elapsed().as_nanos() as u64
+}
+
+/// Each process has a monotonic clock of its own.
+pub(crate) fn boot_id() -> Option<Vec<u8>> {
+    Some(std::process::id().to_le_bytes().into())
 }

@@ -53,3 +53,29 @@ pub fn perf_event_id(descriptor: std::os::fd::RawFd) -> Option<u64> {
     // SAFETY: a counter writes its id there, and every other file refuses the request.
     (unsafe { libc::ioctl(descriptor, PERF_EVENT_IOC_ID, &raw mut id) } == 0).then_some(id)
 }
+
+/// Runs `work` while the calling thread takes no signal. A thread that it starts never takes one.
+pub fn with_signals_blocked<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(all(unix, not(target_family = "wasm")))]
+    // SAFETY: a set of signals is plain data, and each call gets valid places for those it names.
+    unsafe {
+        let (mut all, mut earlier) = std::mem::zeroed::<(libc::sigset_t, libc::sigset_t)>();
+        libc::sigfillset(&raw mut all);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &raw const all, &raw mut earlier);
+        let result = work();
+        libc::pthread_sigmask(libc::SIG_SETMASK, &raw const earlier, std::ptr::null_mut());
+        result
+    }
+    #[cfg(any(not(unix), target_family = "wasm"))]
+    work()
+}
+
+/// The number by which other threads join the calling one.
+#[inline]
+pub fn thread_id() -> u64 {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the call has no argument, and can't fail.
+    return unsafe { libc::pthread_self() } as usize as u64;
+    #[cfg(not(target_os = "linux"))]
+    0
+}

@@ -8,32 +8,37 @@
 //! touches memory only through [`Words`], and imports nothing else of this crate.
 #![allow(unsafe_code)]
 
-use std::fs::File;
-use std::io;
+use std::cell::UnsafeCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub(crate) use super::mapping::WORDS;
-use super::mapping::{Mapping, Words};
+pub(crate) use super::mapping::Mapping;
+use super::mapping::Words;
 use crate::sync::{Mutex, lock};
 
 const WORD: usize = size_of::<u64>();
 
 /// The memory, as seen by threads other than the appender's.
 pub(crate) struct SharedBuffer {
-    mapping: Mapping,
+    /// It is only used under the lock `published`.
+    mapping: UnsafeCell<Mapping>,
     /// Held to read published words from another thread, and to withdraw or replace them.
     published: Mutex<()>,
     /// The mark of the last snapshot. It is only used under that lock.
     copied: AtomicU64,
 }
 
+// SAFETY: the lock guards the one field that is not `Sync` by itself.
+unsafe impl Sync for SharedBuffer {}
+
 /// The one handle that writes to a buffer.
 pub(crate) struct Appender {
     /// Those of `buffer`, which saves the hot path two loads.
     words: Words,
-    /// A copy of the mark. Its low half is at least 1 and at most `WORDS`.
+    /// A copy of the mark. Its low half is at least 1 and at most `capacity`.
     mark: u64,
+    /// The length of the mapping.
+    capacity: usize,
     buffer: Arc<SharedBuffer>,
 }
 
@@ -42,36 +47,60 @@ impl SharedBuffer {
     /// `skip`, as little-endian bytes.
     pub fn snapshot<R>(&self, skip: usize, work: impl FnOnce(u32, &[u8]) -> R) -> R {
         let _unchanging = lock(&self.published);
-        self.read_published(skip, work)
+        self.read_published(skip, true, |_, round, bytes| work(round, bytes))
+    }
+
+    /// Like `snapshot`, for a caller that keeps no copy. The last word may still be replaced.
+    pub fn peek<R>(&self, skip: usize, work: impl FnOnce(&Mapping, u32, &[u8]) -> R) -> R {
+        let _unchanging = lock(&self.published);
+        self.read_published(skip, false, work)
     }
 
     /// Like `snapshot`, but returns `None` in place of waiting for the lock.
-    pub fn try_snapshot<R>(&self, skip: usize, work: impl FnOnce(u32, &[u8]) -> R) -> Option<R> {
+    pub fn try_snapshot<R>(
+        &self,
+        skip: usize,
+        work: impl FnOnce(&Mapping, u32, &[u8]) -> R,
+    ) -> Option<R> {
         let _unchanging = self.published.try_lock().ok()?;
-        Some(self.read_published(skip, work))
+        Some(self.read_published(skip, true, work))
     }
 
     /// The caller holds the lock `published`.
-    fn read_published<R>(&self, skip: usize, work: impl FnOnce(u32, &[u8]) -> R) -> R {
-        assert!((1..=WORDS).contains(&skip), "the mark is skipped");
-        let words = self.mapping.words();
-        // SAFETY: the mapping lives as long as `self`, and the mark is only accessed so.
+    fn read_published<R>(
+        &self,
+        skip: usize,
+        is_copied: bool,
+        work: impl FnOnce(&Mapping, u32, &[u8]) -> R,
+    ) -> R {
+        // SAFETY: the appender needs the lock to replace the mapping.
+        let mapping = unsafe { &*self.mapping.get() };
+        assert!((1..=mapping.len()).contains(&skip), "the mark is skipped");
+        let words = mapping.words();
+        // SAFETY: the mapping lives while the lock is held, and the mark is only accessed so.
         let mark = u64::from_le(unsafe { words.first() }.load(Ordering::Acquire));
-        self.copied.store(mark, Ordering::Relaxed);
-        let published = skip..(mark as u32 as usize).clamp(skip, WORDS);
+        if is_copied {
+            self.copied.store(mark, Ordering::Relaxed);
+        }
+        let published = skip..(mark as u32 as usize).clamp(skip, mapping.len());
         // SAFETY: the range is inside the mapping. The acquiring load made its words visible, the
         // appender writes only beyond them, and it needs the lock to change them.
-        unsafe { words.read(published, |bytes| work((mark >> 32) as u32, bytes)) }
+        unsafe { words.read(published, |bytes| work(mapping, (mark >> 32) as u32, bytes)) }
     }
 }
 
 impl Appender {
-    /// Maps a buffer as [`Mapping::new`] does.
-    pub fn new(file: Option<&File>, offset: u64) -> io::Result<Self> {
-        let mapping = Mapping::new(file, offset)?;
+    /// Starts to append after the first word of `mapping`.
+    pub fn new(mapping: Mapping) -> Self {
+        let (words, capacity) = (mapping.words(), mapping.len());
         let (published, copied) = (Mutex::new(()), AtomicU64::new(0));
-        let buffer = Arc::new(SharedBuffer { mapping, published, copied });
-        Ok(Self { words: buffer.mapping.words(), mark: 1, buffer })
+        let buffer = SharedBuffer { mapping: UnsafeCell::new(mapping), published, copied };
+        Self { words, mark: 1, capacity, buffer: Arc::new(buffer) }
+    }
+
+    /// The number of words that it can hold, the mark included.
+    pub fn capacity(&self) -> usize {
+        self.capacity
     }
 
     pub fn buffer(&self) -> &Arc<SharedBuffer> {
@@ -86,7 +115,7 @@ impl Appender {
 
     #[inline]
     pub fn has_room(&self, words: usize) -> bool {
-        words <= WORDS - self.len()
+        self.len() + words <= self.capacity
     }
 
     /// Appends and publishes `words`, then `bytes` padded with zeros to whole words. Returns
@@ -132,20 +161,31 @@ impl Appender {
         unsafe { self.words.first() }.store(mark.to_le(), Ordering::Release);
     }
 
-    /// Lends `save` what a snapshot that skips `keep` words would give. If that succeeds, empties
-    /// the buffer down to those words.
-    pub fn drain(
-        &mut self,
-        keep: usize,
-        save: impl FnOnce(u32, &[u8]) -> io::Result<()>,
-    ) -> io::Result<()> {
+    /// Empties the buffer down to its first `keep` words.
+    pub fn drain(&mut self, keep: usize) {
         assert!((1..=self.len()).contains(&keep), "only published words can be kept");
-        let round = (self.mark >> 32) as u32;
-        // SAFETY: the range is inside the mapping, and `&mut self` keeps the only writer out.
-        unsafe { self.words.read(keep..self.len(), |bytes| save(round, bytes)) }?;
         let buffer = Arc::clone(&self.buffer);
         let _no_reader = lock(&buffer.published);
-        self.publish(u64::from(round.wrapping_add(1)) << 32 | keep as u64);
-        Ok(())
+        self.publish(u64::from(((self.mark >> 32) as u32).wrapping_add(1)) << 32 | keep as u64);
+    }
+
+    /// Carries on in `next`, as if that were this buffer after a `drain`. `header` are the words
+    /// after its mark. Returns the earlier mapping, which keeps its words and its mark.
+    pub fn move_to(&mut self, next: Mapping, header: &[u8]) -> Mapping {
+        let buffer = Arc::clone(&self.buffer);
+        let _no_reader = lock(&buffer.published);
+        assert!(header.len() < next.len() * WORD, "the header fits");
+        (self.words, self.capacity) = (next.words(), next.len());
+        self.mark = u64::from(((self.mark >> 32) as u32).wrapping_add(1)) << 32 | 1;
+        self.append(&[], header);
+        // SAFETY: the lock keeps all other users of the mapping out.
+        std::mem::replace(unsafe { &mut *buffer.mapping.get() }, next)
+    }
+
+    /// Lends `work` what a snapshot that skips `skip` words would give.
+    pub fn contents<R>(&self, skip: usize, work: impl FnOnce(u32, &[u8]) -> R) -> R {
+        assert!((1..=self.len()).contains(&skip), "only published words can be skipped");
+        // SAFETY: the range is inside the mapping, and `&self` keeps the only writer out.
+        unsafe { self.words.read(skip..self.len(), |bytes| work((self.mark >> 32) as u32, bytes)) }
     }
 }

@@ -3,6 +3,7 @@
 mod destination;
 mod namesakes;
 pub mod plan;
+pub mod snapshots;
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Destination;
-use crate::error::{Error, cannot_create};
+use crate::error::{Error, bad_option, cannot_create};
 use crate::formats::{Registered, parquet};
 use crate::journal::Output;
 use crate::options::FormatName::{self, Graphviz, Paje, Perfetto, Plugin, Ti};
@@ -71,6 +71,18 @@ pub fn unchecked(outputs: &[Output]) -> Result<Vec<Destination>, Error> {
 /// Whether any of the outputs is for a replay.
 pub fn replays(outputs: &[Destination]) -> bool {
     outputs.iter().any(|it| Registered::find(&it.output.format).is_ok_and(Registered::replays))
+}
+
+/// Refuses an output that needs the whole run, if only its end is kept.
+pub fn check_keep_last(outputs: &[Output], options: &Options) -> Result<(), Error> {
+    let replays = |it: &&Output| Registered::find(&it.format).is_ok_and(Registered::replays);
+    outputs.iter().find(replays).filter(|_| options.keep_last.is_some()).map_or(Ok(()), |output| {
+        let reason = format!(
+            "it drops the start of the run, which a replay of {} needs",
+            output.path.display()
+        );
+        Err(bad_option("tracing/keep-last", reason))
+    })
 }
 
 /// What the name of a journal, or of a folder of journals, starts with.

@@ -1,24 +1,29 @@
-//! A journal on disk whose tracer is gone.
+//! A journal on disk that this process only reads.
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::live::Captures;
 use super::watch;
 use crate::Error;
-use crate::journal::{FileHeader, Manifest, Output, Reader, Snapshot, Store};
+use crate::journal::{Capture, FileHeader, History, Manifest, Output, Reader, Snapshot, Store};
 use crate::model::{SiteId, Time};
 use crate::order::Sink;
 use crate::output::{self, Destination};
 use crate::report::{Findings, ProblemKind, Report};
 use crate::spill::Location;
 
-/// The journal of a process that died, or one that was kept. It is only read.
+/// The journal of a process that died or still runs, or one that was kept. It is only read.
 #[derive(Debug)]
 pub struct JournalFile {
     pub(super) store: Store,
     /// As the user named it.
     pub(super) name: PathBuf,
-    settings: Vec<(String, String)>,
+    pub(super) settings: Vec<(String, String)>,
+    /// What it had when it was opened, if its process still runs.
+    pub(super) capture: Option<Arc<Capture>>,
+    pub(super) history: History,
 }
 
 impl JournalFile {
@@ -29,9 +34,12 @@ impl JournalFile {
 
     /// Refuses a journal that a process still writes to.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let store = std::path::absolute(path).and_then(|path| Store::open(&path));
-        let store = store.map_err(|source| Error::Read { path: path.into(), source })?;
-        Ok(Self { store, name: path.into(), settings: Vec::new() })
+        Captures::default().open(path)
+    }
+
+    /// Like `open`. A journal that a process still writes to is read as it is now.
+    pub fn open_live(path: &Path) -> Result<Self, Error> {
+        Captures::of(&[path.into()], History::All)?.open(path)
     }
 
     /// Overrides an option that the process ran with.
@@ -96,7 +104,11 @@ impl JournalFile {
 
     /// The records, the manifest, and all that is known to have gone wrong so far.
     pub(super) fn contents(&self) -> Result<(Reader<'_>, Manifest, Findings), Error> {
-        let opened = Snapshot::of_file(&self.store).and_then(|all| Reader::open(&self.store, all));
+        let opened = match &self.capture {
+            Some(capture) => Reader::of_capture(&self.store, capture),
+            None => Snapshot::of_file(&self.store)
+                .and_then(|all| Reader::open_part(&self.store, all, self.history)),
+        };
         let (reader, mut manifest) = opened.map_err(|error| self.unreadable(error))?;
         let comment_file = manifest.options.comment_file.take();
         for (name, value) in &self.settings {
@@ -113,7 +125,11 @@ impl JournalFile {
                 _ => format!("the journal stopped growing, and {lost} records were lost"),
             });
         }
-        if is_abandoned(&manifest.header) {
+        if is_abandoned(&manifest.header) && self.capture.is_some() {
+            findings.add(ProblemKind::FlushedTrace, SiteId::UNKNOWN, || {
+                "it still records, and this is the trace so far".into()
+            });
+        } else if is_abandoned(&manifest.header) {
             findings.add(ProblemKind::UnfinishedProcess, SiteId::UNKNOWN, || {
                 "the process ended without finishing its trace; open states end with it".into()
             });
@@ -124,7 +140,8 @@ impl JournalFile {
 
     /// The time up to which a process that abandoned its journal is known to have run.
     pub(super) fn lifetime(&self, manifest: &Manifest) -> Time {
-        let is_of_use = is_abandoned(&manifest.header) && !manifest.simulated;
+        let is_of_use =
+            is_abandoned(&manifest.header) && !manifest.simulated && self.capture.is_none();
         watch::lifetime_of(&self.name).filter(|_| is_of_use).unwrap_or_default()
     }
 

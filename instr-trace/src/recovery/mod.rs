@@ -1,9 +1,12 @@
-//! Writes the outputs of journals whose processes have ended: one that died, or the ranks of a run.
+//! Writes the outputs of journals that are on disk: of a process that died or still runs, or of
+//! the ranks of a run.
 
 mod destinations;
 mod folder;
 mod journal_file;
 pub mod leftovers;
+mod live;
+mod progress;
 mod recording;
 mod run;
 mod run_search;
@@ -17,6 +20,7 @@ pub use folder::{
     remove_journal,
 };
 pub use journal_file::JournalFile;
+pub use progress::Progress;
 pub use recording::{Recording, Request};
 pub use run::Run;
 pub use watch::Watch;

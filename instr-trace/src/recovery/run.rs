@@ -2,9 +2,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::JournalFile;
 use super::folder::{remove_journal, remove_partial_journals};
+use super::live::Captures;
 use super::watch;
 use crate::Error;
 use crate::combine::{Combiner, Part, missing_ranks};
@@ -13,7 +15,7 @@ use crate::order::Sink;
 use crate::output::{self, Destination};
 use crate::report::{Findings, Report};
 
-/// The journals of one run. No process writes to them any more.
+/// The journals of one run.
 pub struct Run {
     /// That of the lowest rank, whose options and outputs count.
     pub(super) lead: PathBuf,
@@ -24,6 +26,7 @@ pub struct Run {
     /// What is wrong with files that were found beside these.
     pub(super) findings: Findings,
     pub(super) settings: Vec<(String, String)>,
+    pub(super) captures: Arc<Captures>,
 }
 
 impl Run {
@@ -32,13 +35,23 @@ impl Run {
         &self.outputs
     }
 
+    /// Its journal, or for several ranks the folder of the first one's.
+    pub fn location(&self) -> &Path {
+        if self.parts.is_empty() { &self.lead } else { self.folder() }
+    }
+
+    /// Whether a process was still writing to one of its journals when it was found.
+    pub fn is_live(&self) -> bool {
+        self.parts.iter().map(|part| &part.path).chain([&self.lead]).any(|it| self.captures.has(it))
+    }
+
     /// Overrides options that the run had. A bad one is an error once the run is written.
     pub fn set_options(&mut self, settings: &[(String, String)]) {
         self.settings.extend_from_slice(settings);
     }
 
     fn open(&self, path: &Path) -> Result<JournalFile, Error> {
-        let mut journal = JournalFile::open(path)?;
+        let mut journal = self.captures.open(path)?;
         self.settings.iter().try_for_each(|(name, value)| journal.set_option(name, value))?;
         Ok(journal)
     }

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::journal_file::is_abandoned;
-use super::{JournalFile, Run};
-use super::{journals_in, watch};
+use super::live::Captures;
+use super::{Run, journals_in, watch};
 use crate::Error;
 use crate::combine::Part;
-use crate::journal::{Alignment, Member, RunId};
+use crate::journal::{Alignment, History, Member, RunId};
 use crate::model::{SiteId, Time};
 use crate::os::counter::Reading;
 use crate::report::{Affected, Findings, ProblemKind};
@@ -27,8 +28,8 @@ struct Found {
 }
 
 impl Found {
-    fn at(path: &Path) -> Result<Self, Error> {
-        let journal = JournalFile::open(path)?;
+    fn at(path: &Path, captures: &Arc<Captures>) -> Result<Self, Error> {
+        let journal = captures.open(path)?;
         let (_, manifest, _) = journal.contents()?;
         Ok(Self {
             lifetime: journal.lifetime(&manifest),
@@ -39,11 +40,12 @@ impl Found {
                 parts: Vec::new(),
                 findings: Findings::default(),
                 settings: Vec::new(),
+                captures: Arc::clone(captures),
             },
             member: manifest.member,
             alignments: manifest.alignments,
             readings: manifest.readings,
-            is_finished: !is_abandoned(&manifest.header),
+            is_finished: !is_abandoned(&manifest.header) || journal.capture.is_some(),
             process: manifest.file_identity.map(|identity| identity.process),
         })
     }
@@ -80,9 +82,29 @@ impl Run {
     /// [`Error::Read`] if one of `paths` can't be read, if a process still writes to a journal, or if
     /// there are journals and none can be read.
     pub fn find(paths: &[PathBuf]) -> Result<Vec<Self>, Error> {
+        Self::among(journals_among(paths)?, paths, &Arc::default())
+    }
+
+    /// Like `find`. The journals that processes still write to are read as they are now.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Read`] if one of `paths` can't be read, or there are journals and none can be read.
+    pub fn find_live(paths: &[PathBuf], history: History) -> Result<Vec<Self>, Error> {
+        let journals = journals_among(paths)?;
+        let captures = Arc::new(Captures::of(&journals, history)?);
+        Self::among(journals, paths, &captures)
+    }
+
+    /// `paths` are those that the user has named.
+    fn among(
+        journals: Vec<PathBuf>,
+        paths: &[PathBuf],
+        captures: &Arc<Captures>,
+    ) -> Result<Vec<Self>, Error> {
         let (mut found, mut unreadable) = (Vec::new(), Vec::new());
-        for path in journals_among(paths)? {
-            match Found::at(&path) {
+        for path in journals {
+            match Found::at(&path, captures) {
                 Ok(journal) => found.push(journal),
                 Err(error) if paths.contains(&path) || Self::is_still_going(&error) => {
                     return Err(error);

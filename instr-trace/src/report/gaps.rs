@@ -26,9 +26,8 @@ impl ProblemKind {
     /// The records that are missing if this problem occurs.
     fn implies_missing(self) -> Option<Missing> {
         match self {
-            LostRecords | DamagedJournal | LostDefinitions | UnreadableRecords | NewerJournal => {
-                Some(Missing::Any)
-            }
+            LostRecords | DamagedJournal | LostDefinitions | UnreadableRecords | NewerJournal
+            | ForgottenItems => Some(Missing::Any),
             MissingRank | UnfinishedRank | UnfinishedProcess | FlushedTrace | UnfinishedCall => {
                 Some(Missing::Last)
             }

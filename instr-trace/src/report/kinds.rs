@@ -59,6 +59,9 @@ problem_kinds! {
     UnreadableRecords: SpoilsReplay, "if the journal was copied, copy it again; else this is all there is";
     /// A later release wrote the journal, and put something in it that this one doesn't know.
     NewerJournal: Problem, "read it with the release of instr that wrote it";
+    /// More was open at once than a journal of `tracing/keep-last` can remember. The oldest of it is
+    /// left out, and messages on channels that were long unused may be paired wrongly.
+    ForgottenItems: Note, "end every state, link and request that begins, or raise `tracing/keep-last`";
     /// A rank of the run has left no journal here, and its row is empty.
     MissingRank: SpoilsReplay,
         "if it ran on another host, copy its journal from there into the folder of the others, and run `instr recover` on that folder";
@@ -66,7 +69,7 @@ problem_kinds! {
     UnfinishedRank: Problem, "see the end of each row for where that rank died or hung";
     /// The process died, or exited, before it finished its tracer.
     UnfinishedProcess: Note;
-    /// The trace is that of a flush, and its tracer still records.
+    /// The trace is that of a flush or a snapshot, and its tracer still records.
     FlushedTrace: Note;
     /// An operation had not returned when the trace ended.
     UnfinishedCall: SpoilsReplay,
@@ -131,6 +134,8 @@ problem_kinds! {
     FailedCounter: Problem, "raise `ulimit -n`: each counter takes a descriptor on each thread";
     /// A plug-in's hook panicked.
     PanickedHook: Problem, "mend the plug-in; its panic's message went to standard error";
+    /// The journal has dropped the start of the run, to stay within `tracing/keep-last`.
+    KeptStretch: Note;
     /// The trace comes from the journal of a process that didn't finish it.
     RecoveredTrace: Note, "delete the journal when you are content with the trace";
     /// The journal is damaged, in parts that hold no record or have a copy.

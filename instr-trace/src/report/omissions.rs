@@ -16,6 +16,8 @@ fn omission_of(kind: ProblemKind) -> Option<(OmissionKind, &'static str)> {
         }
         MissingRank => (OmissionKind::MissingRank, "Ranks are missing"),
         FlushedTrace => (OmissionKind::Snapshot, "The run had not ended"),
+        KeptStretch => (OmissionKind::KeptStretch, "The start of the run is gone"),
+        ForgottenItems => (OmissionKind::KeptStretch, "States and messages may be missing"),
         NoContainer | UntracedThread | UntracedLibrary | CallBeforeInit | ReentrantCall => {
             (OmissionKind::UntracedCalls, "Calls were skipped")
         }

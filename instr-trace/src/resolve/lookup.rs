@@ -35,6 +35,7 @@ pub(crate) struct Resolved {
     unmatched: Unmatched,
     /// `None` if no thread or task waits.
     pub wakes: Option<super::Wakes>,
+    pub(super) blocked_threads: Vec<Stuck>,
 }
 
 /// What comes with the exit of a call.
@@ -77,6 +78,7 @@ impl Resolved {
             posted,
             unmatched,
             wakes: None,
+            blocked_threads: Vec::new(),
         }
     }
 
@@ -92,7 +94,12 @@ impl Resolved {
     /// What the calls that never returned were waiting for.
     pub fn stuck(&mut self, catalog: &Catalog) -> io::Result<Vec<Stuck>> {
         let MatchTable { steps, groups, .. } = &mut self.table;
-        stuck::find(&self.posted.unfinished, &self.unmatched, steps, (catalog, groups))
+        let mut calls =
+            stuck::find(&self.posted.unfinished, &self.unmatched, steps, (catalog, groups))?;
+        // A thread that is blocked inside an operation waits for what that does.
+        let in_calls = FxHashSet::from_iter(calls.iter().map(|call| call.container));
+        calls.extend(self.blocked_threads.drain(..).filter(|it| !in_calls.contains(&it.container)));
+        Ok(calls)
     }
 
     fn take_steps(&mut self, count: u64) -> StepId {

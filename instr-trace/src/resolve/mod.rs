@@ -13,6 +13,7 @@ mod pair;
 
 mod wakes;
 
+mod blocked;
 mod lookup;
 mod ordering;
 mod stuck;
@@ -56,11 +57,14 @@ pub(crate) fn resolve(
     let (mut posted, mut unmatched) = Default::default();
     if survey.has_steps {
         posted = post::post(timeline, survey, manifest, &groups, &mut steps, findings)?;
-        unmatched = pair::pair(&mut steps, &posted, catalog, &groups, findings)?;
+        unmatched = pair::pair(&mut steps, &mut posted, catalog, &groups, findings)?;
     }
     let wakes = survey.has_waits.then(|| wakes::pair_wakes(timeline, catalog, &mut steps));
     let table = MatchTable::new(steps, groups);
     let mut resolved = Resolved::new(table, (posted, unmatched), manifest, survey, replay);
     resolved.wakes = wakes.transpose()?;
+    if survey.has_waits && findings.is_cut_short() {
+        resolved.blocked_threads = blocked::find(timeline, survey, catalog)?;
+    }
     Ok(resolved)
 }

@@ -35,6 +35,8 @@ pub(crate) struct Survey {
     /// Whether there is any link end or operation.
     pub has_steps: bool,
     pub has_migrations: bool,
+    /// The time from which a bounded journal has all records, if it has dropped any.
+    pub kept_since: Option<Time>,
     /// Whether any thread or task waits.
     pub has_waits: bool,
     /// Whether the polls of any task are recorded.
@@ -100,6 +102,7 @@ impl Survey {
             shown_values: has_namesakes.then(|| catalog.values.map(|_| false)),
             has_steps: false,
             has_migrations: false,
+            kept_since: None,
             has_waits: false,
             has_polls: false,
             resumed_spans: TaskSet::default(),
@@ -125,7 +128,7 @@ impl Survey {
         self.field_kinds.see(record.payload);
         let used = &mut self.uses[context.container];
         used.first = used.first.min(time);
-        if kind != Kind::Work {
+        if !matches!(kind, Kind::Work | Kind::Checkpoint) {
             used.last = used.last.max(time);
         }
         if matches!(kind, Kind::Enter | Kind::BeginWait) {
@@ -145,6 +148,7 @@ impl Survey {
             Kind::Work => {
                 used.has_runs |= fields_in(record.payload).any(|it| it.key == Key::RunBegins)
             }
+            Kind::Checkpoint => return self.kept_since = self.kept_since.max(Some(time)),
             Kind::Migrate => self.has_migrations = true,
             Kind::StartLink | Kind::EndLink => self.has_steps = true,
             Kind::Enter if head.nesting() != Nesting::NoOperation => {
@@ -216,6 +220,15 @@ impl Survey {
                     format!("`{name}` was used after `destroy`, so it lives until that use")
                 });
             }
+        }
+        if let Some(since) = self.kept_since {
+            findings.add(ProblemKind::KeptStretch, SiteId::UNKNOWN, || {
+                format!(
+                    "the journal has all records from {:.6} s on. Of the time before, it has the \
+                     states that were still open, and the last calls of quiet threads",
+                    since.seconds()
+                )
+            });
         }
         if self.has_given_times && !manifest.simulated && !manifest.is_combined {
             findings.add(ProblemKind::MixedClocks, SiteId::UNKNOWN, || {

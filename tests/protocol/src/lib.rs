@@ -4,7 +4,7 @@
 
 mod mapping;
 #[path = "../../../instr-trace/src/os/shared_buffer.rs"]
-#[expect(dead_code, reason = "`try_snapshot` only takes the lock in another way")]
+#[expect(dead_code, reason = "`peek` and `try_snapshot` read as `snapshot` does")]
 mod shared_buffer;
 mod sync;
 
@@ -12,7 +12,7 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use shared_buffer::Appender;
+use shared_buffer::{Appender, Mapping};
 
 /// What is taken away from the protocol, to show that the check notices.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,17 +45,20 @@ fn copy(round: u32, bytes: &[u8]) -> (u32, Vec<u8>) {
 
 /// Appends as the journal does, and returns the blocks that it drained.
 fn write(mut appender: Appender) -> Vec<Vec<u8>> {
-    let mut blocks = Vec::new();
+    let (mut blocks, mut earlier) = (Vec::new(), Vec::new());
     for number in 0..RECORDS {
         while !appender.append(&[number.into()], &[!number]) {
-            let save = |round: u32, bytes: &[u8]| {
-                assert_eq!(round as usize, blocks.len());
-                blocks.push(bytes.to_vec());
-                Ok(())
-            };
-            appender.drain(KEPT, save).unwrap();
+            let (round, bytes) = appender.contents(KEPT, copy);
+            assert_eq!(round as usize, blocks.len());
+            blocks.push(bytes);
+            match round {
+                0 => appender.drain(KEPT),
+                _ => earlier.push(appender.move_to(Mapping::new(), &[0; 8])),
+            }
         }
     }
+    // A weakened protocol must not free what a reader still uses.
+    std::mem::forget(earlier);
     blocks
 }
 
@@ -66,7 +69,7 @@ fn check(weakened: Weakened) -> BTreeSet<usize> {
     let seen = Arc::new(std::sync::Mutex::new(BTreeSet::new()));
     let in_model = Arc::clone(&seen);
     loom::model(move || {
-        let mut appender = Appender::new(None, 0).unwrap();
+        let mut appender = Appender::new(Mapping::new());
         appender.append(&[0], &[]);
         let buffer = Arc::clone(appender.buffer());
         let writer = loom::thread::spawn(move || write(appender));
@@ -95,7 +98,7 @@ fn the_last_word_is_replaced_only_while_no_snapshot_has_it() {
     let outcomes = Arc::new(std::sync::Mutex::new(BTreeSet::new()));
     let in_model = Arc::clone(&outcomes);
     loom::model(move || {
-        let mut appender = Appender::new(None, 0).unwrap();
+        let mut appender = Appender::new(Mapping::new());
         appender.append(&[0, 7], &[]);
         assert!(!appender.replace_last(6, 9));
         let buffer = Arc::clone(appender.buffer());

@@ -2,8 +2,6 @@
 //! beyond the mapping panics.
 #![allow(unsafe_code)]
 
-use std::fs::File;
-use std::io;
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 
@@ -12,7 +10,7 @@ use loom::sync::atomic::AtomicU64;
 
 use crate::{WEAKENED, Weakened};
 
-pub const WORDS: usize = 6;
+const WORDS: usize = 6;
 
 pub struct Mapping(Box<Memory>);
 
@@ -28,9 +26,13 @@ pub struct Words(*const Memory);
 pub struct Mark(AtomicU64);
 
 impl Mapping {
-    pub fn new(_file: Option<&File>, _offset: u64) -> io::Result<Self> {
+    pub fn new() -> Self {
         let rest = std::array::from_fn(|_| UnsafeCell::new([0; 8]));
-        Ok(Self(Box::new(Memory { first: Mark(AtomicU64::new(0)), rest })))
+        Self(Box::new(Memory { first: Mark(AtomicU64::new(0)), rest }))
+    }
+
+    pub fn len(&self) -> usize {
+        WORDS
     }
 
     pub fn words(&self) -> Words {

@@ -1,42 +1,32 @@
-//! The findings about a run that hung or died.
+//! The findings about a run that hung or died, or that hangs now.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use instr_trace::model::{Mismatch, Need, OmissionKind};
 
 use super::finding;
-use crate::analysis::stuck::find_cycle;
+use crate::analysis::stuck::Standstill;
 use crate::analysis::summary::*;
 use crate::units::{Count, Seconds};
 
-/// A run has hung if a call was stuck for this long, or for half of the run.
-const HANG_SECONDS: f64 = 1.0;
 /// How many calls of a cycle are named.
 const MAX_NAMED: usize = 6;
 
-/// Whether the run could not go on, rather than being stopped in the middle of its work.
-pub fn has_hung(summary: &Summary) -> bool {
-    let is_long = |row: &Stuck| row.seconds >= HANG_SECONDS.min(summary.seconds / 2.0);
-    let is_over = summary.omissions.iter().any(|it| it.kind <= OmissionKind::UnfinishedCalls);
-    is_over && summary.stuck.iter().any(is_long) || find_cycle(&summary.stuck).is_some()
-}
-
-pub fn findings(summary: &Summary) -> Vec<Finding> {
-    let mismatch = summary.stuck.iter().find_map(|row| mismatch(row, summary));
-    let finalized = early_finalize(summary).filter(|_| mismatch.is_none());
-    let deadlock = deadlock(summary).or_else(|| no_sender_is_left(summary));
-    let proofs: Vec<_> = [mismatch, finalized, deadlock].into_iter().flatten().collect();
-    let outside = outside_mpi(summary).filter(|_| has_hung(summary));
-    incomplete(summary, !proofs.is_empty()).into_iter().chain(proofs).chain(outside).collect()
-}
-
-/// The ranks that are in no call that is stuck.
-fn free_ranks(summary: &Summary) -> impl Iterator<Item = &ContainerTimes> {
-    let stuck: BTreeSet<_> = summary.stuck.iter().map(|row| row.container.id).collect();
-    summary
-        .containers
+pub(super) fn findings(run: &Standstill<'_>) -> Vec<Finding> {
+    let causes = causes_of_hang(run);
+    let is_proven = causes
         .iter()
-        .filter(move |it| it.rank.is_some() && !stuck.contains(&it.container.id))
+        .any(|it| !matches!(it.kind, FindingKind::OutsideMpi | FindingKind::PossibleDeadlock));
+    incomplete(run, is_proven).into_iter().chain(causes).collect()
+}
+
+/// What keeps the run from going on.
+pub fn causes_of_hang(run: &Standstill<'_>) -> Vec<Finding> {
+    let mismatch = run.stuck.iter().find_map(|row| mismatch(row, run));
+    let finalized = early_finalize(run).filter(|_| mismatch.is_none());
+    let deadlock = deadlock(run).or_else(|| no_sender_is_left(run)).or_else(|| crossed_locks(run));
+    let outside = outside_mpi(run).filter(|_| run.has_hung());
+    [mismatch, finalized, deadlock, outside].into_iter().flatten().collect()
 }
 
 fn place(row: &Stuck) -> Place {
@@ -44,14 +34,16 @@ fn place(row: &Stuck) -> Place {
 }
 
 /// Unless a cause `is_proven`, a rank that has died looks like one that is stuck in its own code.
-fn incomplete(summary: &Summary, is_proven: bool) -> Option<Finding> {
-    let omission = summary.omissions.iter().find(|it| it.kind.makes_incomplete())?;
-    let stuck: BTreeSet<_> = summary.stuck.iter().map(|row| row.container.id).collect();
-    let ranks =
-        Count(summary.containers.iter().filter(|row| row.rank.is_some()).count() as u64, "rank");
-    let (stuck, or_died) = (stuck.len(), if is_proven { "" } else { " or died" });
+fn incomplete(run: &Standstill<'_>, is_proven: bool) -> Option<Finding> {
+    let omission = run.omissions.iter().find(|it| it.kind.makes_incomplete())?;
+    let (stuck, ranks) = (run.ranks - run.free_ranks.len(), Count(run.ranks as u64, "rank"));
+    let or_died = if is_proven { "" } else { " or died" };
     let sentence = match omission.kind {
-        _ if has_hung(summary) => format!(
+        _ if run.has_hung() && stuck == 0 => format!(
+            "The run hung, and was cut short with {} in waits that never ended.",
+            Count(run.deadlocked.len() as u64, "thread")
+        ),
+        _ if run.has_hung() => format!(
             "The run hung{or_died}, and was cut short with {stuck} of its {ranks} in calls that never returned."
         ),
         OmissionKind::CutShort => format!(
@@ -62,29 +54,37 @@ fn incomplete(summary: &Summary, is_proven: bool) -> Option<Finding> {
             format!("The trace is incomplete, so its figures may be too low. {}", omission.sentence)
         }
     };
-    let longest = summary.stuck.iter().min_by(|a, b| a.since.total_cmp(&b.since));
+    let longest = run.stuck.iter().min_by(|a, b| a.since.total_cmp(&b.since));
     Some(Finding { kind: FindingKind::Incomplete, sentence, place: longest.map(place) })
 }
 
-/// As in "rank-1 waits in `MPI_Recv` for rank-0 to send (tag 8)".
+/// As in "rank-1 waits in `MPI_Recv` for rank-0 to send a message with tag 8".
 fn waiting(row: &Stuck, awaited: &Awaited) -> String {
     let peer = awaited.peer.as_ref().map_or("any rank", |peer| &peer.name);
-    let verb = match awaited.need {
-        Need::Send => " to send",
-        Need::Receive => " to receive",
-        Need::Join | Need::Unknown => "",
+    let message = awaited.tag.map(|tag| format!(" a message with tag {tag}")).unwrap_or_default();
+    let what = match awaited.need {
+        Need::Send => format!("{peer} to send{message}"),
+        Need::Receive => format!("{peer} to receive{message}"),
+        Need::Join | Need::Unknown => peer.into(),
+        Need::Unlock if awaited.peer.is_none() => "a lock".into(),
+        Need::Unlock => format!("a lock that {peer} probably holds"),
+        Need::Exit => format!("{peer} to end"),
+        Need::Wake => format!("a wake-up, probably from {peer}"),
     };
-    let tag = awaited.tag.map(|tag| format!(" a message with tag {tag}")).unwrap_or_default();
     let on = awaited.communicator.filter(|&number| number != 0);
     let on = on.map(|number| format!(" on {}", communicator_name(number))).unwrap_or_default();
-    format!("{} waits in `{}` for {peer}{verb}{tag}{on}", row.container, row.state)
+    let at = row.source.as_ref().map(|source| format!(" at {source}")).unwrap_or_default();
+    format!("{} waits in `{}`{at} for {what}{on}", row.container, row.state)
 }
 
-fn mismatch(row: &Stuck, summary: &Summary) -> Option<Finding> {
+fn mismatch(row: &Stuck, run: &Standstill<'_>) -> Option<Finding> {
     let (awaited, mismatch) = row.awaited.iter().find_map(|it| Some((it, it.mismatch?)))?;
     let (peer, own) = (awaited.peer.as_ref()?, waiting(row, awaited));
     // A rank that was still running might yet have made the call that fits.
-    let is_running = || free_ranks(summary).any(|it| it.container == *peer && !it.has_finalized);
+    let is_running = || match run.free_ranks.iter().find(|it| it.container == *peer) {
+        Some(rank) => !rank.has_finalized,
+        None => run.is_live() && !run.deadlocked.contains(&peer.id),
+    };
     let verb = if awaited.need == Need::Send { "sent one" } else { "is receiving" };
     let (kind, sentence) = match mismatch {
         Mismatch::Tag(_) | Mismatch::Communicator(_) if is_running() => {
@@ -120,8 +120,8 @@ fn mismatch(row: &Stuck, summary: &Summary) -> Option<Finding> {
     Some(finding(kind, sentence, &place(row)))
 }
 
-fn deadlock(summary: &Summary) -> Option<Finding> {
-    let cycle = find_cycle(&summary.stuck)?;
+fn deadlock(run: &Standstill<'_>) -> Option<Finding> {
+    let cycle = run.cycle.as_ref()?;
     let next = cycle.iter().cycle().skip(1);
     let links = cycle.iter().zip(next).take(MAX_NAMED).filter_map(|(row, next)| {
         Some(waiting(row, row.awaited.iter().find(|it| it.peer.as_ref() == Some(&next.container))?))
@@ -129,32 +129,59 @@ fn deadlock(summary: &Summary) -> Option<Finding> {
     let links = links.collect::<Vec<_>>().join("; ");
     let rest = if cycle.len() > MAX_NAMED { "; and so on" } else { "" };
     let has_mismatch = cycle.iter().flat_map(|row| &row.awaited).any(|it| it.mismatch.is_some());
-    let advice = match has_mismatch {
-        true => "fixing the mismatch first",
-        false => "changing the order of the calls on one of them, or a non-blocking call",
+    let needs = || cycle.iter().flat_map(|row| &row.awaited).map(|it| it.need);
+    let advice = if has_mismatch {
+        "fixing the mismatch first"
+    } else if needs().all(|need| need == Need::Unlock) {
+        "taking the locks in one order everywhere, and each only once"
+    } else if needs().any(|need| need == Need::Unlock) {
+        "releasing the lock before waiting for another thread"
+    } else if needs().all(Need::is_of_thread) {
+        "letting one of them send, notify or drop its sender before it waits"
+    } else {
+        "changing the order of the calls on one of them, or a non-blocking call"
     };
-    let ranks = Count(cycle.len() as u64, "rank");
-    let sentence = format!("Deadlock in a cycle of {ranks}: {links}{rest}. Try {advice}.");
+    let members =
+        Count(cycle.len() as u64, if needs().all(Need::is_of_thread) { "thread" } else { "rank" });
+    let sentence = format!("Deadlock in a cycle of {members}: {links}{rest}. Try {advice}.");
     Some(finding(FindingKind::Deadlock, sentence, &place(cycle[0])))
 }
 
+/// Threads have long waited for different locks, while others could still run.
+fn crossed_locks(run: &Standstill<'_>) -> Option<Finding> {
+    let is_for_lock = |it: &Awaited| it.need == Need::Unlock && it.peer.is_none();
+    let mut waits = (run.stuck.iter().filter(|row| run.is_long(row)))
+        .filter_map(|row| Some((row, row.awaited.iter().find(|it| is_for_lock(it))?)));
+    let first = waits.next()?;
+    let second = waits.find(|other| other.1.tag != first.1.tag)?;
+    let sentence = format!(
+        "Possible deadlock: {}, and {}, each for its own and for {} or more. The trace doesn't show who holds a lock that was free when it was taken. Try checking whether each holds the other's.",
+        waiting(first.0, first.1),
+        waiting(second.0, second.1),
+        Seconds(first.0.seconds.min(second.0.seconds))
+    );
+    Some(finding(FindingKind::PossibleDeadlock, sentence, &place(first.0)))
+}
+
 /// Every rank is stuck or has ended, and some wait for a message from any of them.
-fn no_sender_is_left(summary: &Summary) -> Option<Finding> {
-    let row = summary.stuck.iter().find(|row| row.awaits_any_source())?;
+fn no_sender_is_left(run: &Standstill<'_>) -> Option<Finding> {
+    let row = run.stuck.iter().find(|row| row.awaits_any_source())?;
     let awaited = row.awaited.iter().find(|it| it.peer.is_none())?;
-    let is_blocked = |row: &Stuck| row.awaited.iter().any(|it| it.need != Need::Unknown);
+    let is_blocked =
+        |row: &Stuck| run.is_blocked(row) && row.awaited.iter().any(|it| it.need != Need::Unknown);
     let sentence = format!(
         "Deadlock: {}, but every other rank is waiting too, or has ended. Try checking that each receive has a send.",
         waiting(row, awaited)
     );
-    (summary.stuck.iter().all(is_blocked) && free_ranks(summary).all(|it| it.has_finalized))
+    (run.stuck.iter().all(is_blocked) && run.free_ranks.iter().all(|it| it.has_finalized))
         .then(|| finding(FindingKind::Deadlock, sentence, &place(row)))
 }
 
-fn early_finalize(summary: &Summary) -> Option<Finding> {
-    let ended = free_ranks(summary).filter(|it| it.has_finalized);
+fn early_finalize(run: &Standstill<'_>) -> Option<Finding> {
+    let ended = run.free_ranks.iter().filter(|it| it.has_finalized);
     let ended: BTreeSet<_> = ended.map(|it| it.container.id).collect();
-    let (row, awaited, peer) = summary.stuck.iter().find_map(|row| {
+    let mut hopeless = run.stuck.iter().filter(|row| run.deadlocked.contains(&row.container.id));
+    let (row, awaited, peer) = hopeless.find_map(|row| {
         let mut named = row.awaited.iter().filter_map(|it| Some((row, it, it.peer.as_ref()?)));
         named.find(|(.., peer)| ended.contains(&peer.id))
     })?;
@@ -166,11 +193,11 @@ fn early_finalize(summary: &Summary) -> Option<Finding> {
 }
 
 /// The rank that most wait for, among those that are in no call themselves.
-fn outside_mpi(summary: &Summary) -> Option<Finding> {
-    let outside = free_ranks(summary).filter(|it| !it.has_finalized);
+fn outside_mpi(run: &Standstill<'_>) -> Option<Finding> {
+    let outside = run.free_ranks.iter().filter(|it| !it.has_finalized);
     let outside: BTreeSet<_> = outside.map(|it| it.container.id).collect();
     let mut waiters: BTreeMap<_, Vec<&Stuck>> = BTreeMap::new();
-    for row in &summary.stuck {
+    for row in run.stuck {
         let any = outside.iter().copied().take(MAX_NAMED).filter(|_| row.awaits_any_source());
         let named = row.waits_for.iter().map(|peer| peer.id).filter(|id| outside.contains(id));
         for peer in BTreeSet::from_iter(named.chain(any)) {
@@ -182,7 +209,7 @@ fn outside_mpi(summary: &Summary) -> Option<Finding> {
         all => format!(" Ranks also wait for {} outside MPI.", Count(all - 1, "other")),
     };
     let (id, rows) = waiters.into_iter().rev().max_by_key(|(_, rows)| rows.len())?;
-    let rank = summary.containers.iter().find(|row| row.container.id == id)?;
+    let rank = run.free_ranks.iter().find(|row| row.container.id == id)?;
     let who = match rows[..] {
         [only] => format!("{} waits for it in `{}`", only.container, only.state),
         _ => format!(
@@ -192,13 +219,13 @@ fn outside_mpi(summary: &Summary) -> Option<Finding> {
             rows[0].state
         ),
     };
-    let start = rank.last_call.as_ref().map_or(summary.start, |&(time, _)| time);
+    let start = rank.last_call.as_ref().map_or(run.span.0, |&(time, _)| time);
     let last =
         rank.last_call.as_ref().map_or(" It has made no MPI call.".into(), |(time, call)| {
             format!(
                 " Its last MPI call was `{}`, {} before the end.",
                 call.name,
-                Seconds(summary.end - time)
+                Seconds(run.span.1 - time)
             )
         });
     let mut mismatches = rows.iter().flat_map(|row| &row.awaited);
@@ -218,6 +245,6 @@ fn outside_mpi(summary: &Summary) -> Option<Finding> {
     Some(finding(
         FindingKind::OutsideMpi,
         sentence,
-        &Place { container: rank.container.clone(), start, end: summary.end },
+        &Place { container: rank.container.clone(), start, end: run.span.1 },
     ))
 }

@@ -7,16 +7,19 @@ mod tasks;
 mod threads;
 mod time;
 
+pub use hang::causes_of_hang;
 pub use threads::withdraw_savings;
 
+use super::stuck::Standstill;
 use super::summary::*;
 use crate::units::Count;
 
 /// `containers` is how many the trace has, besides the root.
 pub fn of(summary: &Summary, task_waits: &TaskWaits, containers: usize) -> Vec<Finding> {
-    let mut findings = hang::findings(summary);
+    let standstill = Standstill::of(summary);
+    let mut findings = hang::findings(&standstill);
     // Where a run hung, most of its time is in the calls that are stuck, which explains nothing.
-    if hang::has_hung(summary) {
+    if standstill.has_hung() {
         return findings;
     }
     findings.extend(tasks::findings(summary, task_waits));

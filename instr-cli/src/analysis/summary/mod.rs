@@ -104,6 +104,7 @@ pub enum FindingKind {
     CommunicatorMismatch,
     CollectiveMismatch,
     Deadlock,
+    PossibleDeadlock,
     EarlyFinalize,
     OutsideMpi,
     BlockingPoll,

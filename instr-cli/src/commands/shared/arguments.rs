@@ -44,7 +44,7 @@ impl Times {
         if window.from > window.to {
             return Err(Misuse("the window ends before it starts".into()));
         }
-        Ok(ReadOptions { time_unit: self.time_unit, window, infers_waits: true })
+        Ok(ReadOptions { time_unit: self.time_unit, window, ..ReadOptions::for_analysis() })
     }
 }
 

@@ -1,6 +1,7 @@
 //! What several subcommands have in common.
 
 pub mod arguments;
+pub mod journals;
 pub mod json;
 pub mod labels;
 pub mod misuse;

@@ -34,6 +34,13 @@ impl Report<()> {
     }
 }
 
+impl Report<Vec<u8>> {
+    /// In memory, with each sentence on one line.
+    pub fn in_memory(most_rows: usize) -> Self {
+        Self { out: Vec::new(), most_rows, width: usize::MAX }
+    }
+}
+
 impl<W: Write> Report<W> {
     pub fn bullets<'a>(
         &mut self,

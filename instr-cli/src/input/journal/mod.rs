@@ -1,4 +1,4 @@
-//! Opens a kept journal, or the folder with those of a run's ranks.
+//! Opens a kept or live journal, or the folder with those of a run's ranks.
 
 mod events;
 
@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use instr_trace::Error;
+use instr_trace::journal::History;
 use instr_trace::order::Sink;
 use instr_trace::recovery::{JournalFile, Run};
 use instr_trace::report::{Problem, ProblemKind, Report};
@@ -18,15 +19,15 @@ pub(super) use events::{pass_on, read};
 pub enum Journal {
     /// A journal is read in several passes, so one from a stream has a copy on disk.
     File {
-        file: JournalFile,
+        file: Box<JournalFile>,
         _copy: Option<TempPath>,
     },
-    Folder(Run),
+    Folder(Box<Run>),
 }
 
 impl Journal {
     pub(super) fn in_file(path: &Path) -> Result<Self, Refusal> {
-        Ok(Self::File { file: JournalFile::open(path)?, _copy: None })
+        Ok(Self::File { file: JournalFile::open_live(path)?.into(), _copy: None })
     }
 
     pub(super) fn in_stream(mut bytes: impl Read) -> Result<Self, Refusal> {
@@ -42,12 +43,12 @@ impl Journal {
 
     /// Opens a temporary journal, which goes when it has been read.
     pub(super) fn in_copy(copy: TempPath) -> Result<Self, Refusal> {
-        Ok(Self::File { file: JournalFile::open(&copy)?, _copy: Some(copy) })
+        Ok(Self::File { file: JournalFile::open(&copy)?.into(), _copy: Some(copy) })
     }
 
     pub(super) fn in_folder(folder: &Path) -> Result<Self, Refusal> {
-        match <[Run; 1]>::try_from(Run::find(&[folder.into()])?) {
-            Ok([run]) => Ok(Self::Folder(run)),
+        match <[Run; 1]>::try_from(Run::find_live(&[folder.into()], History::All)?) {
+            Ok([run]) => Ok(Self::Folder(Box::new(run))),
             Err(runs) if runs.is_empty() => Err(Refusal::NoJournals),
             Err(runs) => Err(Refusal::SeveralRuns(runs.len())),
         }

@@ -61,6 +61,7 @@ pub(super) struct Tracks<'a, 'log> {
     guesses: Guesses,
     omissions: Vec<Omission>,
     stuck: Vec<Stuck>,
+    kept_since: Option<Time>,
     measured: Vec<ContainerId>,
     counts: Counts,
     /// The places of calls, by their numbers in the trace.
@@ -92,6 +93,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
             guesses: Guesses::default(),
             omissions: Vec::new(),
             stuck: Vec::new(),
+            kept_since: None,
             measured: Vec::new(),
             counts: Counts::default(),
             sites: FxHashMap::default(),
@@ -140,6 +142,12 @@ impl<'a, 'log> Tracks<'a, 'log> {
                 );
             }
             Note::Omission(omission) => self.omissions.push(omission),
+            Note::KeptSince(since) => {
+                let since =
+                    *self.kept_since.insert(Time::from_finite(self.seconds(since.seconds())));
+                // No sink does anything with it that can fail.
+                _ = self.sink.event(&self.catalog, since, &Event::Note(&Note::KeptSince(since)));
+            }
             Note::Measured(container) => self.measured.push(container),
             Note::Stuck(stuck) => {
                 let since = Time::from_finite(self.seconds(stuck.since.seconds()));
@@ -281,6 +289,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
             log,
             omissions,
             stuck,
+            kept_since,
             measured,
             start,
             end,
@@ -298,6 +307,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
             repairs: log.repairs,
             omissions,
             stuck,
+            kept_since,
             is_clipped: false,
             last_pushes,
             measured,

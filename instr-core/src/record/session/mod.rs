@@ -176,8 +176,13 @@ impl Session {
     pub fn snapshot(&self) -> (Snapshot, Findings) {
         self.note_the_time();
         // An annotated allocator must not record while this thread keeps all from sealing.
-        let snapshot = thread::with(|_| self.journal.snapshot());
-        (snapshot.unwrap_or_else(|| self.journal.snapshot()), self.findings())
+        (super::unrecorded(|| self.journal.snapshot()), self.findings())
+    }
+
+    /// Like `snapshot`, but makes no thread wait, and adds nothing to the journal's file.
+    pub fn live_snapshot(&self) -> (Snapshot, Findings) {
+        self.note_the_time();
+        (super::unrecorded(|| self.journal.live_snapshot()), self.findings())
     }
 
     /// Like `snapshot`, but stops recording and closes the journal.

@@ -91,7 +91,8 @@ impl Thread {
         ticks: u64,
         record: WaitRecord,
     ) {
-        let (head, payload) = record.encode(SiteId::UNKNOWN);
+        let (head, mut payload) = record.encode(SiteId::UNKNOWN);
+        crate::record::census::add_fields(record, &mut payload);
         self.write_by_id(session, context, head, Stamp::Ticks(ticks), payload.bytes());
     }
 

@@ -3,6 +3,7 @@
 mod annotated;
 mod command;
 mod failures;
+mod flight;
 mod hangs;
 mod hosts;
 mod interruptions;

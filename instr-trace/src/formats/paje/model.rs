@@ -22,8 +22,15 @@ pub const NOTE_TYPE: &str = "INSTR_NOTE";
 /// For each of [`WaitKind::ALL`], what the cause had to do.
 const WAIT_WORDS: [&str; 9] =
     ["send", "recv", "barrier", "join", "bcast", "reduce", "scan", "thread", "task"];
-const NEEDS: [(Need, &str); 4] =
-    [(Need::Send, "send"), (Need::Receive, "recv"), (Need::Join, "join"), (Need::Unknown, ABSENT)];
+const NEEDS: [(Need, &str); 7] = [
+    (Need::Send, "send"),
+    (Need::Receive, "recv"),
+    (Need::Join, "join"),
+    (Need::Unlock, "unlock"),
+    (Need::Exit, "exit"),
+    (Need::Wake, "wake"),
+    (Need::Unknown, ABSENT),
+];
 const ABSENT: &str = "NA";
 
 // The first field tells the kinds of note apart.
@@ -33,6 +40,7 @@ const OMISSION_FIELDS: &[&str] = &["INSTR_Omission", "INSTR_Sentence"];
 pub(in crate::formats) const SITE_FIELDS: &[&str] =
     &[SITE_FIELD, "INSTR_Line", "INSTR_File", "INSTR_Function"];
 const MEASURED_FIELDS: &[&str] = &["INSTR_Measured"];
+const KEPT_FIELDS: &[&str] = &["INSTR_KeptSince"];
 const STUCK_FIELDS: &[&str] = &[
     "INSTR_Stuck",
     "INSTR_State",
@@ -87,6 +95,7 @@ pub(in crate::formats) fn fields_of(
             (OMISSION_FIELDS, vec![kind.name().into(), sentence.clone()])
         }
         Note::Measured(container) => (MEASURED_FIELDS, vec![alias(*container)]),
+        Note::KeptSince(time) => (KEPT_FIELDS, vec![time.seconds().to_string()]),
         Note::Stuck(stuck) => {
             let mismatch = stuck.mismatch.map(|mismatch| match mismatch {
                 Mismatch::Tag(tag) => format!("tag:{tag}"),
@@ -160,6 +169,9 @@ pub fn parse_note<'a>(
     }
     if let Some([measured]) = all(MEASURED_FIELDS).as_deref() {
         return Some(ParsedNote::Other(Note::Measured(container(measured)?)));
+    }
+    if let Some([time]) = all(KEPT_FIELDS).as_deref() {
+        return Some(ParsedNote::Other(Note::KeptSince(parse_time(time)?)));
     }
     let fields = all(STUCK_FIELDS)?;
     let [own, state, since, need, peer, tag, communicator, mismatch] = &fields[..] else {

@@ -23,6 +23,9 @@ pub(super) const RECENT_STATES: usize = 32;
 /// What the table `trace` says, by key.
 pub type Facts = BTreeMap<String, String>;
 
+/// The fact that a kept stretch is whole from this time on.
+pub(super) const KEPT_SINCE: &str = "kept_since_seconds";
+
 /// The facts that are counts.
 pub(super) fn counts_by_key(counts: &mut Counts) -> [(&'static str, &mut u64); 5] {
     let Counts { containers, states, links, variables, events, .. } = counts;

@@ -48,8 +48,14 @@ pub(super) const ORIGINS: Words<Origin> = Words(&[
     (Origin::Category, "category"),
 ]);
 
-pub(super) const NEEDS: Words<Need> =
-    Words(&[(Need::Send, "send"), (Need::Receive, "receive"), (Need::Join, "join")]);
+pub(super) const NEEDS: Words<Need> = Words(&[
+    (Need::Send, "send"),
+    (Need::Receive, "receive"),
+    (Need::Join, "join"),
+    (Need::Unlock, "unlock"),
+    (Need::Exit, "exit"),
+    (Need::Wake, "wake"),
+]);
 
 pub(super) fn role_word(role: Role) -> &'static str {
     match role {

@@ -2,12 +2,15 @@
 
 use super::codec::coded;
 use crate::os::counter::Reading;
-use crate::os::shared_buffer;
 
 /// Windows and blocks start at multiples of this, so that a reader finds them after any damage.
-pub(crate) const ALIGNMENT: u64 = 4096;
+pub(crate) const ALIGNMENT: u64 = 512;
 
-pub(crate) const WINDOW_BYTES: u64 = shared_buffer::WORDS as u64 * 8;
+/// Where the first window starts, which is the catalog's.
+pub(crate) const FIRST_OFFSET: u64 = 4096;
+
+/// The size of the largest window.
+pub(crate) const WINDOW_BYTES: u64 = 256 * 1024;
 
 const MAGIC: u64 = u64::from_le_bytes(*b"instrblk");
 
@@ -32,6 +35,8 @@ pub(crate) struct Stream(pub u32);
 impl Stream {
     /// The stream that holds the catalog's entries.
     pub const CATALOG: Self = Self(0);
+    /// The stream of a bounded journal's checkpoints, which has no window.
+    pub const CHECKPOINTS: Self = Self(u32::MAX);
 }
 
 coded! {
@@ -56,7 +61,7 @@ pub(crate) struct Header {
     pub kind: BlockKind,
     /// Taken when the window was made, or the block sealed.
     pub reading: Reading,
-    /// The checksum of the body, or 0 in a window.
+    /// The checksum of the body. A window has its size in bytes here, or 0 for the largest.
     pub checksum: u32,
 }
 
@@ -64,9 +69,20 @@ impl Header {
     pub const WORDS: usize = 6;
     pub const BYTES: usize = Self::WORDS * 8;
 
-    pub fn of_window(stream: Stream, reading: Reading) -> Self {
-        let words = Self::WORDS as u32;
-        Self { words, index: 0, stream, kind: BlockKind::Window, reading, checksum: 0 }
+    /// The header of an empty window of `size` bytes.
+    pub fn of_window(stream: Stream, reading: Reading, size: u64) -> Self {
+        let (words, checksum) = (Self::WORDS as u32, (size % WINDOW_BYTES) as u32);
+        Self { words, index: 0, stream, kind: BlockKind::Window, reading, checksum }
+    }
+
+    /// The bytes of the file that the window or the block takes.
+    pub fn room(&self) -> u64 {
+        match (self.kind, self.checksum) {
+            (BlockKind::Window, 0) => WINDOW_BYTES,
+            (BlockKind::Window, size) => u64::from(size).min(WINDOW_BYTES),
+            _ => self.bytes(),
+        }
+        .next_multiple_of(ALIGNMENT)
     }
 
     pub fn to_bytes(self) -> [u8; Self::BYTES] {

@@ -132,6 +132,37 @@ pub(super) fn decode(
     })
 }
 
+/// The parts of a definition that give records their meaning. Reading them allocates nothing.
+pub(in crate::journal) enum Outline<'a> {
+    Value { owner: TypeId, name: &'a str, short_name: Option<&'a str> },
+    Site { function: &'a str, operation: &'a str },
+    Container { parent: ContainerId, is_rank: bool },
+}
+
+impl<'a> Outline<'a> {
+    /// `None` for any other entry.
+    pub fn of(entry: &'a [u8]) -> Option<Self> {
+        let input = &mut Decoder(entry);
+        match Tag::from_code(input.byte()?)? {
+            Tag::Value => {
+                let (owner, name) = (TypeId(input.small()?), input.text()?);
+                decode_color(input).zip(input.byte())?;
+                Some(Self::Value { owner, name, short_name: input.text() })
+            }
+            Tag::Site => {
+                let (function, _file, _line) = (input.text()?, input.text()?, input.small()?);
+                Some(Self::Site { function, operation: input.text()? })
+            }
+            Tag::Container => {
+                let (_kind, parent, _name) = (input.small()?, input.small()?, input.text()?);
+                let is_rank = decode_optional(input)?.is_some();
+                Some(Self::Container { parent: ContainerId(parent), is_rank })
+            }
+            _ => None,
+        }
+    }
+}
+
 fn encode_address(out: &mut Encoder, address: &CodeAddress) {
     encode_path(out, &address.module);
     out.unsigned(address.build_id.len() as u64);

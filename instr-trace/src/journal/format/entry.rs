@@ -71,7 +71,7 @@ pub(crate) enum Unreadable {
 }
 
 coded! {
-    pub(super) enum Tag {
+    pub(in crate::journal) enum Tag {
         Type = 1,
         Value = 2,
         Site = 3,

@@ -7,7 +7,7 @@
 use super::block::{checksum, has_checksum, words};
 use crate::journal::Entry;
 
-const FRAME_BYTES: usize = 16;
+pub(crate) const FRAME_BYTES: usize = 16;
 
 /// For each tag, the number of its next entry.
 pub(crate) struct Numbering([u32; 256]);
@@ -20,11 +20,15 @@ impl Default for Numbering {
 
 impl Numbering {
     pub fn frame(&mut self, entry: &Entry) -> Vec<u8> {
-        let encoded = entry.encode();
-        let length = encoded.bytes().len().next_multiple_of(8);
+        self.frame_encoded(entry.encode().bytes())
+    }
+
+    /// Like `frame`, for the bytes of an entry, which start with its tag.
+    pub fn frame_encoded(&mut self, encoded: &[u8]) -> Vec<u8> {
+        let length = encoded.len().next_multiple_of(8);
         let mut bytes = vec![0; FRAME_BYTES + length];
         let (frame, body) = bytes.split_at_mut(FRAME_BYTES);
-        body[..encoded.bytes().len()].copy_from_slice(encoded.bytes());
+        body[..encoded.len()].copy_from_slice(encoded);
         let number = &mut self.0[usize::from(body[0])];
         let first = ((length / 8) as u64 | u64::from(*number) << 32).to_le_bytes();
         let second = u64::from(checksum(&first)) | u64::from(checksum(body)) << 32;
@@ -46,6 +50,8 @@ impl Numbering {
 pub(crate) struct Numbered<'a> {
     pub number: u32,
     pub bytes: &'a [u8],
+    /// The same bytes, after the two words of their frame.
+    pub framed: &'a [u8],
 }
 
 /// The intact entries in `bytes`, with a `None` for each stretch of damage.
@@ -65,9 +71,10 @@ pub(crate) fn entries_in(mut bytes: &[u8]) -> impl Iterator<Item = Option<Number
         }
         let [first, checksums] = words(bytes);
         let length = (first as u32 as usize).saturating_mul(8);
-        let body;
+        let (framed, body);
+        framed = bytes.get(..FRAME_BYTES.saturating_add(length)).unwrap_or_default();
         (body, bytes) = bytes[FRAME_BYTES..].split_at_checked(length).unwrap_or_default();
         let is_intact = !body.is_empty() && has_checksum(body, (checksums >> 32) as u32);
-        Some(is_intact.then_some(Numbered { number: (first >> 32) as u32, bytes: body }))
+        Some(is_intact.then_some(Numbered { number: (first >> 32) as u32, bytes: body, framed }))
     })
 }

@@ -97,6 +97,12 @@ coded! {
         WaitKey = 74,
         /// The most waits that a wake-up ends, if that isn't 1.
         WakeCount = 75,
+        /// How many calls of the rank came before on the same channel, in a checkpoint.
+        Ordinal = 90,
+        /// How many threads the process has. A wait only says so if it has no timeout.
+        Threads = 91,
+        /// The number by which other threads join the one that waits.
+        OwnThread = 92,
     }
 }
 
@@ -279,6 +285,21 @@ pub(crate) fn fields_in(payload: &[u8]) -> impl Iterator<Item = Field<'_>> {
             }
         },
     )
+}
+
+/// The value of the first field in `payload` that has this key, if it is an unsigned integer.
+#[inline]
+pub(crate) fn number_in(payload: &[u8], key: Key) -> Option<u64> {
+    fields_in(payload).find(|field| field.key == key)?.value.unsigned()
+}
+
+/// `payload` without its padding, so that more fields can follow.
+pub(crate) fn unpadded(payload: &[u8]) -> &[u8] {
+    let (mut decoder, mut rest) = (Decoder(payload), payload.len());
+    while next_field(&mut decoder).is_some() {
+        rest = decoder.0.len();
+    }
+    &payload[..payload.len() - rest]
 }
 
 /// How many fields [`fields_in`] skips.

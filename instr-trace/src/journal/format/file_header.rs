@@ -14,6 +14,7 @@ const REVISION: u16 = (Kind::COUNT + Key::COUNT) as u16;
 
 const STOPPED_GROWING: u64 = 1 << 32;
 const DELIVERED: u64 = 1 << 33;
+const BOUNDED: u64 = 1 << 34;
 
 /// The facts that concern the whole file.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -28,6 +29,8 @@ pub(crate) struct FileHeader {
     pub lost: Option<u64>,
     /// Whether the outputs were written, so that nobody needs to recover them.
     pub is_delivered: bool,
+    /// Whether new blocks overwrite the oldest.
+    pub is_bounded: bool,
     /// Whether its writer knows kinds of records or keys that this release doesn't.
     pub is_newer: bool,
 }
@@ -44,7 +47,8 @@ impl FileHeader {
 
     pub fn to_bytes(self) -> [u8; Self::BYTES] {
         let flags = self.lost.map_or(0, |_| STOPPED_GROWING)
-            | if self.is_delivered { DELIVERED } else { 0 };
+            | if self.is_delivered { DELIVERED } else { 0 }
+            | if self.is_bounded { BOUNDED } else { 0 };
         let facts = [
             self.start.ticks,
             self.start.nanos,
@@ -85,6 +89,7 @@ impl FileHeader {
             final_length: (final_length != 0).then_some(final_length),
             lost: (flags & STOPPED_GROWING != 0).then_some(lost),
             is_delivered: flags & DELIVERED != 0,
+            is_bounded: flags & BOUNDED != 0,
             is_newer: (flags >> 48) as u16 > REVISION,
         }))
     }

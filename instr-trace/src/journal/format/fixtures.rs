@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 
 use flate2::read::GzDecoder;
 
-use super::block::{ALIGNMENT, BlockKind, Header, Stream};
+use super::block::{ALIGNMENT, BlockKind, Header, Stream, has_checksum};
+use super::checkpoint::Checkpoint;
 use super::definition::{FIELD_KINDS, ORIGINS, TYPE_KINDS};
 use super::entry::{Entry, Tag};
 use super::entry_frame::entries_in;
@@ -29,6 +30,7 @@ enum Shape {
     LaterBlock,
     StoppedGrowing,
     Delivered,
+    Bounded,
 }
 
 #[derive(Default)]
@@ -57,7 +59,7 @@ impl Vocabulary {
         all.add(FIELD_KINDS);
         all.add(FLAGS);
         all.add([Shape::ShortRecord, Shape::LongPayload, Shape::LaterBlock]);
-        all.add([Shape::StoppedGrowing, Shape::Delivered]);
+        all.add([Shape::StoppedGrowing, Shape::Delivered, Shape::Bounded]);
         all
     }
 
@@ -67,12 +69,17 @@ impl Vocabulary {
         let header = FileHeader::read(&store, bytes.len() as u64).unwrap().unwrap();
         self.add(header.lost.map(|_| Shape::StoppedGrowing));
         self.add(header.is_delivered.then_some(Shape::Delivered));
+        self.add(header.is_bounded.then_some(Shape::Bounded));
         for block in (0..bytes.len()).step_by(ALIGNMENT as usize).map(|start| &bytes[start..]) {
             let Some(header) = block.first_chunk().and_then(Header::parse) else { continue };
             self.add([header.kind]);
             self.add((header.index > 0).then_some(Shape::LaterBlock));
             let body = &block[Header::BYTES..header.bytes() as usize];
+            if header.kind != BlockKind::Window && !has_checksum(body, header.checksum) {
+                continue;
+            }
             match header.stream {
+                Stream::CHECKPOINTS => self.add_records(Checkpoint::parse(body).unwrap().records),
                 Stream::CATALOG => self.add_entries(body),
                 _ => self.add_records(body),
             }

@@ -26,7 +26,8 @@ fn read_back(is_newer: bool) -> (Vec<Vec<Key>>, String) {
     payload.put_coded(255, Value::Given(FieldValue::Signed(-70_000)));
     payload.put_float(Key::Flops, 2.0);
 
-    let journal = Journal::start(Store::in_memory(), TickSource::OsClock).unwrap();
+    let journal =
+        Journal::start(Store::in_memory(), TickSource::OsClock, &Default::default()).unwrap();
     journal.define(&Entry::Simulated);
     let (mut window, context) = (None, Context::default());
     for (sequence, kind) in (0..).zip([Kind::Work as u8, 2, 255, Kind::Work as u8]) {

@@ -2,8 +2,9 @@
 //! read them. `docs/journal-format.md` describes them.
 
 pub(super) mod block;
+pub(super) mod checkpoint;
 mod codec;
-mod definition;
+pub(super) mod definition;
 pub(super) mod entry;
 pub(super) mod entry_frame;
 pub(super) mod fields;
@@ -15,5 +16,6 @@ pub(super) mod last_seen;
 #[cfg(test)]
 mod later_release;
 pub(super) mod member;
+pub(super) mod moment;
 pub(super) mod record;
 pub(super) mod wait;

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::io;
 use std::ops::Range;
 
-use super::reader::Extent;
+use super::source::{Extent, Source};
 use super::stand_ins::StandIns;
 use crate::journal::format::block::Header;
 use crate::journal::format::entry::Unreadable;
 use crate::journal::format::entry_frame::{self, Numbered, Numbering};
-use crate::journal::{Alignment, Entry, FileHeader, FileIdentity, Member, Output, Store};
+use crate::journal::{Alignment, Entry, FileHeader, FileIdentity, Member, Output};
 use crate::model::{Catalog, SiteId, Time};
 use crate::options::Options;
 use crate::os::counter;
@@ -42,7 +42,7 @@ pub(crate) struct Manifest {
 impl Manifest {
     /// `window` is searched last, for entries that the blocks lack. `length` is that of the file.
     pub(super) fn read(
-        store: &Store,
+        source: &Source<'_>,
         blocks: &[Extent],
         window: Option<Range<u64>>,
         length: u64,
@@ -57,7 +57,7 @@ impl Manifest {
         };
         let mut bytes = Vec::new();
         for block in blocks {
-            block.read(store, &mut bytes)?;
+            block.read(source, &mut bytes)?;
             for entry in entry_frame::entries_in(&bytes[Header::BYTES..]) {
                 match entry {
                     Some(entry) => reader.take(&entry),
@@ -67,7 +67,7 @@ impl Manifest {
         }
         if let Some(window) = window.filter(|window| !window.is_empty()) {
             bytes.resize((window.end - window.start) as usize, 0);
-            store.read_at(&mut bytes, window.start)?;
+            source.journal.read_at(&mut bytes, window.start)?;
             // After the window's used part come zeros and stale entries, which aren't damage.
             entry_frame::entries_in(&bytes).flatten().for_each(|entry| reader.take(&entry));
         }

@@ -11,8 +11,8 @@ use std::io;
 
 use super::batch::{EMPTY_BUFFER, Visitor};
 use super::decode::{BlockDecoder, KeyedRecord, OwnedRecord, ReadPosition, SortKey};
-use super::reader::{Extent, Reader};
-use crate::journal::Store;
+use super::reader::Reader;
+use super::source::{Extent, Source};
 use crate::journal::format::fields::count_unknown_fields;
 use crate::journal::format::record::Record;
 use crate::model::{Catalog, SiteId};
@@ -35,7 +35,7 @@ type Chain = Vec<ChainBlock>;
 
 /// The records of a journal, ready to be read in order any number of times.
 pub(crate) struct Timeline<'a> {
-    journal: &'a Store,
+    source: Source<'a>,
     /// All the records, if there were too many chains. `chains` is then empty.
     sorted: Tape<OwnedRecord>,
     decoder: BlockDecoder,
@@ -57,7 +57,7 @@ impl<'a> Timeline<'a> {
         survey: &mut impl Visitor,
     ) -> io::Result<Self> {
         let mut timeline = Self {
-            journal: reader.store,
+            source: reader.source,
             sorted: Tape::default(),
             decoder: BlockDecoder::new(reader.calibration, catalog),
             chains: Vec::new(),
@@ -68,7 +68,7 @@ impl<'a> Timeline<'a> {
         };
         let (mut spans, mut bytes, mut buffer) = (Vec::new(), Vec::new(), EMPTY_BUFFER);
         for block in reader.blocks {
-            if !block.read_checked(reader.store, &mut bytes)? {
+            if !block.read_checked(&timeline.source, &mut bytes)? {
                 timeline.damaged_blocks += 1;
                 continue;
             }
@@ -158,7 +158,7 @@ impl<'a> Timeline<'a> {
 
     /// Where to put what doesn't fit in memory.
     pub fn spill_location(&self) -> Location {
-        self.journal.spill_location()
+        self.source.journal.spill_location()
     }
 
     /// Calls `visit` with each record of `chains` and its block, in time order. `visit` may read on
@@ -247,7 +247,7 @@ impl<'a> Cursor<'a> {
     #[inline(never)]
     fn next_block(&mut self, timeline: &Timeline<'_>) -> io::Result<Option<KeyedRecord>> {
         let Some(ChainBlock { block, is_sorted }) = self.blocks.next() else { return Ok(None) };
-        block.read(timeline.journal, &mut self.bytes)?;
+        block.read(&timeline.source, &mut self.bytes)?;
         if !is_sorted {
             self.bytes = timeline.decoder.sorted(&block.header, &self.bytes);
         }

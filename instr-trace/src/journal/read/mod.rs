@@ -2,15 +2,23 @@
 
 mod batch;
 mod decode;
+mod live;
 mod manifest;
 mod merge;
+mod quiet;
 mod reader;
 mod scan;
+mod source;
+mod splice;
 mod stand_ins;
+mod stretch;
 
 pub use batch::Transition;
 pub(crate) use batch::{Batch, Visitor};
+pub(crate) use live::{Capture, WindowMarks};
 pub(crate) use manifest::Manifest;
 pub(crate) use merge::Timeline;
 pub(crate) use reader::Reader;
 pub use reader::Snapshot;
+pub(crate) use source::Copies;
+pub use stretch::History;

@@ -2,13 +2,17 @@
 
 use std::io;
 
+use super::live::{self, Capture};
 use super::scan::{Loss, Scan};
-use crate::journal::format::block::{self, BlockKind, Header, Stream};
+use super::source::{Copies, Extent, Source, find_headers};
+use super::stretch::{self, History};
+use crate::journal::format::block::Stream;
 use crate::journal::format::last_seen;
-use crate::journal::{FileHeader, Manifest, Store};
+use crate::journal::format::moment::LocalMoment;
+use crate::journal::{FileHeader, Manifest, Moment, Store};
 use crate::model::{SiteId, Time};
 use crate::os::counter::Reading;
-use crate::report::{Findings, ProblemKind};
+use crate::report::{Findings, ProblemKind, counted};
 
 /// The report names this many losses, and only counts the others.
 const NAMED_LOSSES: usize = 12;
@@ -21,36 +25,17 @@ pub struct Snapshot {
     /// Whether some records may be only in windows, as after a crash or on a full disk. Otherwise
     /// windows are skipped, since threads may still be writing to them.
     pub needs_windows: bool,
+    /// Whether the file may change while it is read, so that parts of it must be copied first.
+    pub is_live: bool,
 }
 
 impl Snapshot {
+    /// All that a process which still writes has recorded by the time of reading.
+    pub const LIVE: Self = Self { length: u64::MAX, needs_windows: true, is_live: true };
+
     /// All of a file that no process writes to any more.
     pub fn of_file(store: &Store) -> io::Result<Self> {
-        Ok(Self { length: store.len()?, needs_windows: true })
-    }
-}
-
-/// Where a block's header and records lie.
-#[derive(Clone, Copy)]
-pub(crate) struct Extent {
-    pub offset: u64,
-    pub header: Header,
-}
-
-impl Extent {
-    pub fn is_sealed(&self) -> bool {
-        self.header.kind != BlockKind::Window
-    }
-
-    pub fn read(&self, store: &Store, bytes: &mut Vec<u8>) -> io::Result<()> {
-        bytes.resize(self.header.bytes() as usize, 0);
-        store.read_at(bytes, self.offset)
-    }
-
-    /// Reads the block, and returns whether its checksum is right.
-    pub fn read_checked(&self, store: &Store, bytes: &mut Vec<u8>) -> io::Result<bool> {
-        self.read(store, bytes)?;
-        Ok(!self.is_sealed() || block::has_checksum(&bytes[Header::BYTES..], self.header.checksum))
+        Ok(Self { length: store.len()?, needs_windows: true, is_live: false })
     }
 }
 
@@ -68,6 +53,13 @@ impl Calibration {
         Self { start: first.ticks, seconds_per_tick: seconds / ticks as f64 }
     }
 
+    /// What the clocks of a process that started at `first` read at a moment.
+    fn reading_at(self, first: Reading, moment: LocalMoment) -> Reading {
+        let (LocalMoment::Exact(nanos) | LocalMoment::Estimated(nanos)) = moment;
+        let ticks = nanos.saturating_sub(first.nanos) as f64 * 1e-9 / self.seconds_per_tick;
+        Reading { ticks: first.ticks.saturating_add(ticks as u64), nanos }
+    }
+
     #[inline]
     pub fn time(self, ticks: u64) -> Time {
         let elapsed = ticks.wrapping_sub(self.start) as i64;
@@ -77,7 +69,7 @@ impl Calibration {
 
 /// The blocks of records of a journal.
 pub(crate) struct Reader<'a> {
-    pub(super) store: &'a Store,
+    pub(super) source: Source<'a>,
     pub(in crate::journal) blocks: Vec<Extent>,
     pub(super) calibration: Calibration,
     /// Whether a later release wrote it.
@@ -86,29 +78,85 @@ pub(crate) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     /// Finds the blocks, and reads the catalog.
-    pub fn open(store: &'a Store, snapshot: Snapshot) -> io::Result<(Self, Manifest)> {
-        let header = FileHeader::read(store, snapshot.length)?;
-        let Scan { mut blocks, mut salvage, catalog_window, losses, readings } =
-            Scan::of(store, snapshot, header.map_or(0, |header| header.streams))?;
+    pub fn open(journal: &'a Store, snapshot: Snapshot) -> io::Result<(Self, Manifest)> {
+        Self::open_part(journal, snapshot, History::All)
+    }
+
+    /// Like `open`, but may leave out the older part of a bounded journal.
+    pub fn open_part(
+        journal: &'a Store,
+        snapshot: Snapshot,
+        history: History,
+    ) -> io::Result<(Self, Manifest)> {
+        if snapshot.is_live {
+            let capture =
+                Capture::take(journal, &Copies::beside(journal)?, Moment::now(), history)?;
+            return Self::of_capture(journal, &capture);
+        }
+        let header = FileHeader::read(journal, snapshot.length)?;
+        let mut found = find_headers(journal, 0, snapshot.length)?;
+        stretch::drop_unwanted(&mut found, history, None);
+        Self::of_extents(Source { journal, copies: None }, (header, found), snapshot, None)
+    }
+
+    /// Opens a live journal as it was when `capture` was taken.
+    pub fn of_capture(journal: &'a Store, capture: &Capture) -> io::Result<(Self, Manifest)> {
+        let source = Source { journal, copies: Some(capture.copies.clone()) };
+        let found = (Some(capture.header), capture.extents.clone());
+        Self::of_extents(source, found, Snapshot::LIVE, capture.moment)
+    }
+
+    fn of_extents(
+        mut source: Source<'a>,
+        (header, found): (Option<FileHeader>, Vec<Extent>),
+        snapshot: Snapshot,
+        now: Option<LocalMoment>,
+    ) -> io::Result<(Self, Manifest)> {
         // Every window has a reading of the clocks, and the catalog's was taken at the start. So a
         // journal with any record has the two readings that calibration needs.
-        let Some([earliest, last]) = readings else { return Err(why_empty(store, snapshot)) };
-        let last = last_seen::read(store).map_or(last, |seen| seen.max(last));
+        let readings = found.iter().map(|extent| extent.header.reading);
+        let Some((earliest, last)) = readings.clone().min().zip(readings.max()) else {
+            return Err(why_empty(source.journal, snapshot));
+        };
+        let mut last = last_seen::read(source.journal).map_or(last, |seen| seen.max(last));
         let first = header.map_or(earliest, |header| header.start);
         let calibration = Calibration::between(first, last);
 
+        let is_bounded = header.is_some_and(|header| header.is_bounded)
+            || found.iter().any(|extent| extent.header.stream == Stream::CHECKPOINTS);
+        let scan = match is_bounded {
+            true => stretch::scan(&mut source, &found, snapshot.length)?,
+            false => Scan::of(&source, found, snapshot, header.map_or(0, |header| header.streams))?,
+        };
+        let Scan { mut blocks, mut salvage, catalog_window, losses, since_ticks, forgotten } = scan;
         let catalog_blocks = blocks.partition_point(|block| block.header.stream == Stream::CATALOG);
         salvage.extend(blocks.drain(..catalog_blocks));
         salvage.sort_by_key(|block| (block.header.index, block.header.words));
-        let mut manifest = Manifest::read(store, &salvage, catalog_window, snapshot.length)?;
+        let length = if snapshot.is_live { source.journal.len()? } else { snapshot.length };
+        let mut manifest = Manifest::read(&source, &salvage, catalog_window, length)?;
+        let has_windows = !is_bounded && blocks.iter().any(|block| !block.is_sealed());
+        match now.map(|now| (now, calibration.reading_at(first, now))) {
+            // All threads and ranks then end at the same moment.
+            Some((LocalMoment::Exact(_), now)) if now.ticks > since_ticks => {
+                live::trim(&source, &mut blocks, now.ticks)?;
+                last = now;
+            }
+            Some((_, now)) => last = last.max(now),
+            None => {}
+        }
         manifest.header = header.unwrap_or_default();
         manifest.readings = [first, last];
         if !manifest.simulated {
             manifest.end = calibration.time(last.ticks);
         }
-        let has_windows = blocks.iter().any(|block| !block.is_sealed());
         report_damage(header, snapshot, &losses, has_windows, &mut manifest.findings);
-        Ok((Self { store, blocks, calibration, is_newer: manifest.header.is_newer }, manifest))
+        if forgotten > 0 {
+            manifest.findings.add(ProblemKind::ForgottenItems, SiteId::UNKNOWN, || {
+                let items = counted(forgotten, "item");
+                format!("of the open states, links, requests and counts of messages, {items} found no room")
+            });
+        }
+        Ok((Self { source, blocks, calibration, is_newer: manifest.header.is_newer }, manifest))
     }
 
     /// Changes the conversion from ticks to time, so that the ticks `start` are time 0. Returns the
@@ -145,7 +193,8 @@ fn report_damage(
         Some(_) if snapshot.length < expected => {
             Some(format!("the journal is cut short, at {} of {expected} bytes", snapshot.length))
         }
-        Some(_) => (expected > 0 && has_windows).then(|| "the journal is damaged".into()),
+        Some(_) => (expected > 0 && has_windows && !snapshot.is_live)
+            .then(|| "the journal is damaged".into()),
     };
     if !losses.is_empty() {
         let mut named: Vec<_> = losses.iter().take(NAMED_LOSSES).map(Loss::to_string).collect();

@@ -5,10 +5,9 @@ use std::fmt;
 use std::io;
 use std::ops::{Range, RangeInclusive};
 
-use super::reader::{Extent, Snapshot};
-use crate::journal::Store;
-use crate::journal::format::block::{ALIGNMENT, BlockKind, Header, Stream, WINDOW_BYTES};
-use crate::os::counter::Reading;
+use super::reader::Snapshot;
+use super::source::{Extent, Source};
+use crate::journal::format::block::{BlockKind, FIRST_OFFSET, Header, Stream, WINDOW_BYTES};
 
 /// A part of a stream that can't be read.
 pub(super) enum Loss {
@@ -30,24 +29,28 @@ pub(super) struct Scan {
     /// entries are found even if its header is damaged.
     pub catalog_window: Option<Range<u64>>,
     pub losses: Vec<Loss>,
-    /// The earliest and the latest reading of the clocks in any intact header.
-    pub readings: Option<[Reading; 2]>,
+    /// In a bounded journal, the ticks from which it has all records.
+    pub since_ticks: u64,
+    /// How many open items a bounded journal had dropped by then for lack of room.
+    pub forgotten: u64,
 }
 
 impl Scan {
-    /// `streams` is how many the file's header knows of.
-    pub fn of(store: &Store, snapshot: Snapshot, streams: u32) -> io::Result<Self> {
-        let mut found = find_headers(store, snapshot.length)?;
-        let readings = found.iter().map(|extent| extent.header.reading);
-        let readings = readings.clone().min().zip(readings.max()).map(<[_; 2]>::from);
+    /// `found` are all headers, and `streams` is how many the file's header knows of.
+    pub fn of(
+        source: &Source<'_>,
+        mut found: Vec<Extent>,
+        snapshot: Snapshot,
+        streams: u32,
+    ) -> io::Result<Self> {
         found.retain(|extent| snapshot.needs_windows || extent.is_sealed());
         // A flush writes partial copies of a block, so several may have one index. The longest
         // comes first.
-        found.sort_by_key(|&Extent { header, offset }| {
+        found.sort_by_key(|&Extent { header, offset, .. }| {
             (header.stream, header.index, Reverse((header.words, offset)))
         });
-        let scan = Self { readings, ..Self::default() };
-        let mut selector = BlockSelector { store, snapshot, bytes: Vec::new(), scan };
+        let mut selector =
+            BlockSelector { source, snapshot, bytes: Vec::new(), scan: Self::default() };
         let in_catalog = found.partition_point(|extent| extent.header.stream == Stream::CATALOG);
         selector.take_stream(Stream::CATALOG, &found[..in_catalog])?;
         let mut next = 1;
@@ -60,6 +63,8 @@ impl Scan {
         // A tracer that still runs may have made windows since the snapshot.
         let known = if snapshot.needs_windows { streams } else { 0 };
         selector.scan.losses.extend(between(next, known).map(Loss::Streams));
+        // The search for a live journal's windows may have missed those that were made meanwhile.
+        selector.scan.losses.retain(|loss| !snapshot.is_live || !matches!(loss, Loss::Streams(_)));
         Ok(selector.scan)
     }
 }
@@ -68,25 +73,8 @@ fn between(first: u32, end: u32) -> Option<RangeInclusive<u32>> {
     (first < end).then(|| first..=end - 1)
 }
 
-/// Finds every intact header. Only such a header is trusted to say how far to skip, so damage to
-/// one block hides no other.
-fn find_headers(store: &Store, length: u64) -> io::Result<Vec<Extent>> {
-    let (mut found, mut offset, mut bytes) = (Vec::new(), ALIGNMENT, [0; Header::BYTES]);
-    while offset + Header::BYTES as u64 <= length {
-        store.read_at(&mut bytes, offset)?;
-        let header = Header::parse(&bytes);
-        found.extend(header.map(|header| Extent { offset, header }));
-        offset += match header {
-            Some(Header { kind: BlockKind::Window, .. }) => WINDOW_BYTES,
-            Some(header) => header.bytes().next_multiple_of(ALIGNMENT),
-            None => ALIGNMENT,
-        };
-    }
-    Ok(found)
-}
-
 struct BlockSelector<'a> {
-    store: &'a Store,
+    source: &'a Source<'a>,
     snapshot: Snapshot,
     bytes: Vec<u8>,
     scan: Scan,
@@ -94,35 +82,48 @@ struct BlockSelector<'a> {
 
 impl BlockSelector<'_> {
     fn take_stream(&mut self, stream: Stream, extents: &[Extent]) -> io::Result<()> {
-        let window = extents.iter().find(|extent| !extent.is_sealed());
+        // A window only moves to a larger one, and what it leaves behind is a copy of a block.
+        let windows = extents.iter().filter(|extent| !extent.is_sealed());
+        let window = windows.clone().max_by_key(|window| window.header.room());
+        let is_left = |it: &&Extent| {
+            window.is_some_and(|last| it.header.index < last.header.index)
+                && it.header.bytes() <= it.header.room()
+        };
+        let left = Vec::from_iter(windows.filter(is_left));
         let sealed: Vec<Extent> = extents.iter().copied().filter(Extent::is_sealed).collect();
         let last_index = sealed.last().map(|block| block.header.index);
         let is_closed = sealed.iter().any(|block| block.header.kind == BlockKind::LastBlock);
         // The window is ignored if it is older than the stream's blocks, or claims an impossible
         // length.
         let tail = window.filter(|Extent { header, .. }| {
-            !is_closed && Some(header.index) >= last_index && header.bytes() <= WINDOW_BYTES
+            !is_closed && Some(header.index) >= last_index && header.bytes() <= header.room()
         });
         let mut groups: Vec<_> = (sealed.chunk_by(|a, b| a.header.index == b.header.index))
             .map(|copies| (copies[0].header.index, copies))
             .collect();
         let unsealed = tail.map(|tail| tail.header.index).filter(|&index| Some(index) > last_index);
-        groups.extend(unsealed.map(|index| (index, [].as_slice())));
+        let lacks_copy = |index: &u32| sealed.iter().all(|block| block.header.index != *index);
+        let only_left = left.iter().map(|window| window.header.index).filter(lacks_copy);
+        groups.extend(unsealed.into_iter().chain(only_left).map(|index| (index, [].as_slice())));
+        groups.sort_by_key(|&(index, _)| index);
 
         let mut next = 0;
         for (index, copies) in groups {
             let missing = between(next, index).map(|indices| Loss::Blocks(stream, indices));
             self.scan.losses.extend(missing);
             next = index.saturating_add(1);
-            let window = window.filter(|_| Some(index) == last_index);
-            let tail = tail.filter(|tail| tail.header.index == index);
+            let left = left.iter().copied().find(|window| window.header.index == index);
+            let window = left.or(window.filter(|_| Some(index) == last_index));
+            let tail = tail
+                .filter(|tail| tail.header.index == index)
+                .or(left.filter(|_| copies.is_empty()));
             self.take_block(stream, index, copies, window, tail)?;
         }
-        if self.snapshot.needs_windows && !is_closed {
+        if self.snapshot.needs_windows && !self.snapshot.is_live && !is_closed {
             self.scan.losses.extend(tail.is_none().then_some(Loss::End(stream)));
             if stream == Stream::CATALOG {
-                let end = self.snapshot.length.min(ALIGNMENT + WINDOW_BYTES);
-                self.scan.catalog_window = Some(ALIGNMENT + Header::BYTES as u64..end);
+                let end = self.snapshot.length.min(FIRST_OFFSET + WINDOW_BYTES);
+                self.scan.catalog_window = Some(FIRST_OFFSET + Header::BYTES as u64..end);
             }
         }
         Ok(())
@@ -138,10 +139,10 @@ impl BlockSelector<'_> {
         window: Option<&Extent>,
         tail: Option<&Extent>,
     ) -> io::Result<()> {
-        let in_window = |window: &Extent, copy: &Extent| Extent { offset: window.offset, ..*copy };
-        let mut best = None;
+        let in_window = |window: &Extent, copy: &Extent| Extent { header: copy.header, ..*window };
+        let (mut best, in_file) = (None, window.filter(|window| !window.is_copy));
         for copy in copies {
-            for place in [*copy].into_iter().chain(window.map(|window| in_window(window, copy))) {
+            for place in [*copy].into_iter().chain(in_file.map(|window| in_window(window, copy))) {
                 if best.is_none() && self.is_intact(place)? {
                     best = Some(place);
                 }
@@ -168,10 +169,11 @@ impl BlockSelector<'_> {
     }
 
     fn is_intact(&mut self, extent: Extent) -> io::Result<bool> {
-        // A running tracer's own blocks have no other copy, and are checked as they are decoded.
+        // The blocks of a running tracer need no other copy, and are checked as they are decoded.
         Ok(extent.offset + extent.header.bytes() <= self.snapshot.length
             && (!self.snapshot.needs_windows
-                || extent.read_checked(self.store, &mut self.bytes)?))
+                || self.snapshot.is_live
+                || extent.read_checked(self.source, &mut self.bytes)?))
     }
 
     fn clamp_to_file(&self, mut extent: Extent) -> Extent {

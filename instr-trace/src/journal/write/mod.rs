@@ -2,6 +2,8 @@
 
 mod closing;
 mod pool;
+mod ring;
+mod sealing;
 mod space;
 mod window;
 mod writer;

@@ -3,10 +3,11 @@
 use std::fs::{self, DirEntry};
 use std::io;
 
+use super::ring::Ring;
 use crate::journal::Store;
-use crate::journal::format::block::ALIGNMENT;
+use crate::journal::format::block::{ALIGNMENT, FIRST_OFFSET, WINDOW_BYTES};
 
-/// The file doubles, but by no more than this. Allocating ahead makes writes cheaper.
+/// The file grows by an eighth, but by no more than this. Allocating ahead makes writes cheaper.
 const MAX_GROWTH: u64 = 16 << 20;
 
 /// One part in this many of the space that is free at the start is left to the program. That is
@@ -28,9 +29,18 @@ pub(super) struct Space {
     reserved: u64,
     /// The error for reaching `reserved`. It is made early, since a signal handler may get there.
     refusal: Option<io::Error>,
+    /// `None` if the journal only grows.
+    ring: Option<Ring>,
+    /// The size that was asked for, until the user is told that the ring has outgrown it.
+    limit: Option<u64>,
 }
 
 impl Space {
+    /// The space of a journal that stays within `limit`, if there is one.
+    pub fn within(limit: Option<u64>) -> Self {
+        Self { ring: limit.map(Ring::new), limit, ..Self::default() }
+    }
+
     /// From now on, leaves the program its part of the space that is free.
     pub fn reserve_for_program(&mut self, store: &Store) {
         let Some(free) = store.free_bytes() else { return };
@@ -43,30 +53,70 @@ impl Space {
         self.refusal = Some(io::Error::new(io::ErrorKind::StorageFull, reason));
     }
 
-    /// Takes the file's first `bytes`. Returns false if they had to stay without disk blocks: a disk
-    /// that is nearly full must not keep the program from starting.
-    pub fn take_first(&mut self, store: &Store, bytes: u64) -> io::Result<bool> {
+    /// Takes the file's header and the catalog's window. Returns the size of that, and false if they
+    /// had to stay without disk blocks: a disk that is nearly full must not keep the program from
+    /// starting.
+    pub fn take_first(&mut self, store: &Store) -> io::Result<(u64, bool)> {
+        let window = self.max_window();
+        self.ring.as_mut().map(|ring| ring.take_window(window));
+        let bytes = FIRST_OFFSET + store.path().map_or(0, |_| window);
         let has_blocks = self.grow_ahead(store, bytes)?;
         if !has_blocks {
             store.with_file(|file| file.set_len(bytes)).transpose()?;
         }
         (self.used, self.allocated) = (bytes, self.allocated.max(bytes));
-        Ok(has_blocks)
+        Ok((window, has_blocks))
     }
 
-    /// Returns the offset of `bytes` that have their disk blocks.
-    pub fn take(&mut self, store: &Store, bytes: u64) -> io::Result<u64> {
-        let (start, end) = (self.used, self.used + bytes.next_multiple_of(ALIGNMENT));
+    pub fn max_window(&self) -> u64 {
+        self.ring.as_ref().map_or(WINDOW_BYTES, Ring::max_window)
+    }
+
+    /// Whether a window may grow to `bytes`.
+    pub fn allows_window(&self, bytes: u64) -> bool {
+        self.ring.as_ref().is_none_or(|ring| ring.allows_window(bytes))
+    }
+
+    pub fn needs_checkpoint(&self) -> bool {
+        self.ring.as_ref().is_some_and(Ring::needs_checkpoint)
+    }
+
+    /// The size that was asked for, the first time that this is called after the ring outgrew it.
+    pub fn take_broken_limit(&mut self) -> Option<u64> {
+        self.limit.take_if(|limit| self.ring.as_ref().is_some_and(|ring| ring.end > *limit))
+    }
+
+    /// Returns the offset of a window. It takes no room in a store that is memory too.
+    pub fn take_window(&mut self, store: &Store, bytes: u64) -> io::Result<u64> {
+        let offset = self.ring.as_mut().map_or(self.used, |ring| ring.take_window(bytes));
+        self.take(store, offset, store.path().map_or(0, |_| bytes))
+    }
+
+    /// Returns the offset of a block.
+    pub fn take_block(
+        &mut self,
+        store: &Store,
+        bytes: u64,
+        is_checkpoint: bool,
+    ) -> io::Result<u64> {
+        let offset = self.ring.as_mut().map_or(self.used, |it| it.take_block(bytes, is_checkpoint));
+        self.take(store, offset, bytes)
+    }
+
+    /// Gives `bytes` at `offset` their disk blocks, and returns the offset.
+    fn take(&mut self, store: &Store, offset: u64, bytes: u64) -> io::Result<u64> {
+        let end = offset + bytes.next_multiple_of(ALIGNMENT);
         if end > self.allocated && !self.grow_ahead(store, end)? {
             return Err(self.refusal.take().unwrap_or(io::ErrorKind::StorageFull.into()));
         }
-        self.used = end;
-        Ok(start)
+        self.used = self.used.max(end);
+        Ok(offset)
     }
 
     /// Like `grow`, and further where there is room.
     fn grow_ahead(&mut self, store: &Store, size: u64) -> io::Result<bool> {
-        let ahead = size.min(MAX_GROWTH).min(self.room(store).unwrap_or(0) / AHEAD_PART);
+        let ahead = (size / 8).min(MAX_GROWTH).min(self.room(store).unwrap_or(0) / AHEAD_PART);
+        let ahead = self.ring.as_ref().map_or(ahead, |ring| ahead.min(ring.end - size));
         Ok(self.grow(store, size + ahead).unwrap_or(false) || self.grow(store, size)?)
     }
 

@@ -1,8 +1,9 @@
 //! The mapped window that a thread appends its records to.
 
-use crate::journal::format::block::Stream;
+use crate::journal::format::block::{Header, Stream};
 use crate::journal::format::record::{self, Context, Epoch, Head, ShortHead, Stamp};
-use crate::os::shared_buffer::Appender;
+use crate::os::counter::Reading;
+use crate::os::shared_buffer::{Appender, Mapping};
 
 /// Where one thread appends. It goes back to the pool as it is, and the next thread carries on.
 pub struct Window {
@@ -13,11 +14,33 @@ pub struct Window {
     /// That of its short records.
     pub(super) epoch: Epoch,
     pub(super) is_cut: bool,
+    /// Taken when it was made.
+    pub(super) reading: Reading,
+    /// The ticks at which it last went back to the pool.
+    pub(super) returned_at: u64,
+    /// In a bounded journal, the memory of its previous block, which is used again for the next.
+    pub(super) spare: Option<Mapping>,
 }
 
 impl Window {
-    pub(super) fn new(appender: Appender, stream: Stream) -> Self {
-        Self { appender, stream, context: Context::default(), epoch: Epoch::NONE, is_cut: false }
+    pub(super) fn new(appender: Appender, stream: Stream, reading: Reading) -> Self {
+        let (context, epoch) = (Context::default(), Epoch::NONE);
+        Self {
+            appender,
+            stream,
+            context,
+            epoch,
+            is_cut: false,
+            reading,
+            returned_at: 0,
+            spare: None,
+        }
+    }
+
+    /// Whether `words` are sure to fit once it is sealed.
+    pub(super) fn can_hold(&self, words: usize) -> bool {
+        let spare = self.spare.as_ref().map_or(usize::MAX, Mapping::len);
+        Header::WORDS + words <= self.appender.capacity().min(spare)
     }
 
     /// Forgets what its records have said, now that it is empty: each block is read on its own.
@@ -32,6 +55,12 @@ impl Window {
 
     pub(super) fn is_empty(&self) -> bool {
         self.context == Context::default()
+    }
+
+    /// Whether another thread may have left records here that are later than `stamp`. A thread reads
+    /// the time before it borrows a window, and may lose its core in between.
+    pub(super) fn may_be_ahead_of(&self, stamp: Stamp) -> bool {
+        matches!(stamp, Stamp::Ticks(ticks) if ticks < self.returned_at) && !self.is_empty()
     }
 
     pub(super) fn has_room(&self, words: usize) -> bool {
@@ -101,34 +130,63 @@ mod tests {
     use crate::journal::format::block::Header;
     use crate::journal::format::record::{Kind, RecordCursor};
     use crate::journal::{Journal, Reader, Store};
-    use crate::model::{ContainerId, SiteId, ValueId};
+    use crate::model::{ContainerId, SiteId, TaskId, ValueId};
     use crate::os::counter::TickSource;
+
+    const CONTEXT: Context =
+        Context { container: ContainerId(1), task_id: TaskId::NONE, parent: TaskId::NONE };
+
+    fn start() -> (Journal, ShortHead) {
+        let journal = Journal::start(Store::in_memory(), TickSource::OsClock, &Default::default());
+        (journal.unwrap(), ShortHead::new(SiteId(1), ValueId(1)).unwrap())
+    }
+
+    /// The stamps in each block, and the bytes of all blocks.
+    fn close(journal: &Journal) -> (Vec<Vec<Stamp>>, u64) {
+        let (snapshot, store) = (journal.close(), journal.store());
+        let (reader, _) = Reader::open(&store, snapshot).unwrap();
+        let stamps = reader.blocks.iter().map(|block| {
+            let mut bytes = vec![0; block.header.bytes() as usize];
+            store.read_at(&mut bytes, block.offset).unwrap();
+            let mut cursor = RecordCursor::default();
+            let records = std::iter::from_fn(|| cursor.next(&bytes[Header::BYTES..]));
+            records
+                .inspect(|record| assert_eq!((record.kind, record.context), (Kind::Enter, CONTEXT)))
+                .map(|record| record.stamp)
+                .collect()
+        });
+        (stamps.collect(), reader.blocks.iter().map(|block| block.header.bytes()).sum())
+    }
 
     #[test]
     fn short_records_keep_their_ticks_across_epochs_and_blocks() {
-        let journal = Journal::start(Store::in_memory(), TickSource::OsClock).unwrap();
-        let context = Context { container: ContainerId(1), ..Context::default() };
-        let head = ShortHead::new(SiteId(1), ValueId(1)).unwrap();
+        let (journal, head) = start();
         // An epoch lasts longer than a block, so that blocks begin in the middle of one.
         let written: Vec<u64> = (0..120_000).map(|step| (7 << 32) + step * 100_003).collect();
         let mut window: Option<Window> = None;
         for &ticks in &written {
             if !window.as_mut().is_some_and(|window| window.try_append_short(head, ticks, &[])) {
-                journal.append(&mut window, context, head.widened(), Stamp::Ticks(ticks), &[]);
+                journal.append(&mut window, CONTEXT, head.widened(), Stamp::Ticks(ticks), &[]);
             }
         }
+        let (blocks, bytes) = close(&journal);
+        assert!(bytes < 120_000 * 8 + 2000, "nearly all records take one word");
+        assert!(blocks.concat().into_iter().eq(written.into_iter().map(Stamp::Ticks)));
+    }
 
-        let (snapshot, store) = (journal.close(), journal.store());
-        let (blocks, mut read) = (Reader::open(&store, snapshot).unwrap().0.blocks, Vec::new());
-        assert_eq!(blocks.len(), 4, "nearly all records take one word");
-        for block in blocks {
-            let (mut bytes, mut cursor) = (Vec::new(), RecordCursor::default());
-            assert!(block.read_checked(&store, &mut bytes).unwrap());
-            while let Some(record) = cursor.next(&bytes[Header::BYTES..]) {
-                assert_eq!((record.kind, record.context), (Kind::Enter, context));
-                read.push(record.stamp);
-            }
-        }
-        assert!(read.into_iter().eq(written.into_iter().map(Stamp::Ticks)));
+    #[test]
+    fn a_thread_that_read_the_time_before_a_window_came_back_starts_a_block() {
+        let (journal, head) = start();
+        let now = || Stamp::Ticks(TickSource::OsClock.ticks());
+        let borrow_for = |stamp| {
+            let mut window = None;
+            journal.append(&mut window, CONTEXT, head.widened(), stamp, &[]);
+            journal.give_back(window.unwrap());
+            stamp
+        };
+        let early = Stamp::Ticks(TickSource::OsClock.ticks() - 1);
+        let in_order = vec![borrow_for(now()), borrow_for(now())];
+        borrow_for(early);
+        assert_eq!(close(&journal).0, [in_order, vec![early]]);
     }
 }

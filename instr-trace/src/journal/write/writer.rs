@@ -5,21 +5,23 @@
 use std::fs;
 use std::io;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
-use super::pool::Pool;
+use super::pool::{self, Pool};
 use super::space::Space;
-use crate::journal::format::block::{self, ALIGNMENT, BlockKind, Header, Stream};
+use crate::journal::follow::Follower;
+use crate::journal::format::block::FIRST_OFFSET;
 use crate::journal::format::entry_frame::Numbering;
 use crate::journal::format::record::{self, Context, Head, MAX_FRAME, Stamp};
-use crate::journal::{Entry, FileHeader, FileIdentity, Store, Window};
+use crate::journal::{Entry, FileHeader, FileIdentity, Moment, Store, Window};
+use crate::options::Options;
+use crate::os;
 use crate::os::counter::{Reading, TickSource};
-use crate::os::{self, shared_buffer};
 use crate::sync::{lock, lock_or_give_up};
 
-/// The words of records that an empty window holds.
-const CAPACITY: usize = shared_buffer::WORDS - Header::WORDS;
+/// The size of a new window, so that a thread which records little takes little room.
+const FIRST_WINDOW_BYTES: u64 = 1024;
 
 /// A journal that is being written.
 pub struct Journal {
@@ -45,6 +47,11 @@ pub struct Journal {
     lost: AtomicU64,
     /// Whether a program records into it, whose user must hear at once that it is full.
     is_live: bool,
+    /// Whether new blocks overwrite the oldest.
+    pub(super) is_bounded: bool,
+    pub(super) follower: Option<Mutex<Follower>>,
+    /// How many checkpoints were written.
+    pub(super) checkpoints: AtomicU32,
 }
 
 impl Journal {
@@ -64,6 +71,9 @@ impl Journal {
             failure: OnceLock::new(),
             lost: AtomicU64::new(0),
             is_live: false,
+            is_bounded: false,
+            follower: None,
+            checkpoints: AtomicU32::new(0),
         }
     }
 
@@ -74,11 +84,22 @@ impl Journal {
     }
 
     /// Starts the journal of a running program. It leaves the program part of the disk.
-    pub fn start(mut store: Store, ticks: TickSource) -> io::Result<Self> {
+    pub fn start(mut store: Store, ticks: TickSource, options: &Options) -> io::Result<Self> {
         store.move_to_high_descriptor();
-        let journal = Self { is_live: true, ..Self::new(store, ticks, ticks.reading()) };
+        let (limit, start) = (options.keep_last.map(|size| size.0), ticks.reading());
+        let journal = Self {
+            is_live: true,
+            is_bounded: limit.is_some(),
+            space: Mutex::new(Space::within(limit)),
+            follower: Follower::new(options, ticks, start).map(Mutex::new),
+            ..Self::new(store, ticks, start)
+        };
+        lock(&journal.header).is_bounded = journal.is_bounded;
         lock(&journal.space).reserve_for_program(&journal.store());
-        journal.with_catalog()
+        let journal = journal.with_catalog()?;
+        // Without it, a reader takes the last record for the present.
+        _ = journal.store().path().map(|_| Moment::now().write(&journal.store()));
+        Ok(journal)
     }
 
     /// Starts a journal for copies of records, which may take all of the disk.
@@ -90,9 +111,11 @@ impl Journal {
         let (store, start) = (self.store(), lock(&self.header).start);
         // For as long as the lock is held, nobody takes the journal for a dead process's.
         store.with_file(|file| Ok(os::files::try_lock(file)));
-        let has_blocks = lock(&self.space).take_first(&store, ALIGNMENT + window_bytes(&store));
-        let add = |it| self.add_window(&mut lock(&self.pool), (ALIGNMENT, it), start);
-        match has_blocks.and_then(add) {
+        let first = lock(&self.space).take_first(&store);
+        let add = |(bytes, has_blocks)| {
+            self.add_window(&mut lock(&self.pool), (FIRST_OFFSET, bytes), has_blocks, start)
+        };
+        match first.and_then(add) {
             Ok(window) => *lock(&self.catalog) = Some((window, Numbering::default())),
             Err(error) => {
                 self.remove();
@@ -130,8 +153,8 @@ impl Journal {
         let bytes = numbering.frame(entry);
         if !window.appender.append(&[], &bytes) {
             self.grow_or_lose(|| {
-                let fits = bytes.len() / 8 <= CAPACITY;
-                self.seal_and_empty(window, if fits { &[] } else { &bytes })?;
+                let fits = window.can_hold(bytes.len() / 8);
+                self.seal_and_empty(window, if fits { &[] } else { &bytes }, true)?;
                 _ = fits && window.appender.append(&[], &bytes);
                 Ok(())
             });
@@ -150,18 +173,28 @@ impl Journal {
     ) {
         let words = context.words().len() + MAX_FRAME + payload.len().div_ceil(8);
         if !slot.as_ref().is_some_and(|window| window.has_room(words)) {
-            // A record that no window can hold goes at the end of the sealed block.
-            let mut oversized = Vec::new();
-            if words > CAPACITY {
-                record::append_to(&mut oversized, &context.words(), &[]);
-                record::frame(head, stamp, payload.len(), |words| {
-                    record::append_to(&mut oversized, words, payload)
-                });
-            }
             let needs_window = slot.is_none() && self.failure.get().is_none();
             let _adding = needs_window.then(|| lock(&self.adding_window));
-            let is_lost = self.grow_or_lose(|| self.make_room(slot, words, &oversized));
+            // A record that the window can't hold goes at the end of the sealed block.
+            let mut oversized = Vec::new();
+            let is_lost = self.grow_or_lose(|| {
+                let window = self.borrow(slot)?;
+                let is_full = !window.has_room(words);
+                if !is_full && !window.may_be_ahead_of(stamp) {
+                    return Ok(());
+                }
+                if !window.can_hold(words) {
+                    record::append_to(&mut oversized, &context.words(), &[]);
+                    record::frame(head, stamp, payload.len(), |words| {
+                        record::append_to(&mut oversized, words, payload)
+                    });
+                }
+                self.seal_and_empty(window, &oversized, is_full)
+            });
             slot.iter_mut().filter(|_| is_lost).for_each(Window::cut);
+            if !oversized.is_empty() {
+                return;
+            }
         }
         if let Some(window) = slot.as_mut().filter(|window| window.has_room(words)) {
             window.try_switch_to(context);
@@ -206,13 +239,8 @@ impl Journal {
         is_first
     }
 
-    /// Has `slot` hold a window with room for `words`, or else seals `oversized`.
-    fn make_room(
-        &self,
-        slot: &mut Option<Window>,
-        words: usize,
-        oversized: &[u8],
-    ) -> io::Result<()> {
+    /// The window in `slot`, which gets one if it has none.
+    fn borrow<'a>(&self, slot: &'a mut Option<Window>) -> io::Result<&'a mut Window> {
         // What a killed process has sealed must come with its definitions.
         // The pool's holder may be waiting for an allocator that this thread has locked.
         if self.has_unmapped_windows.load(SeqCst)
@@ -221,78 +249,53 @@ impl Journal {
             && let Some(pool) = lock_or_give_up(&self.pool)
         {
             self.has_new_entries.store(false, SeqCst);
-            pool.homes.first().inspect(|catalog| catalog.write_back(&self.store()));
+            pool.all.first().inspect(|catalog| catalog.write_back(&self.store()));
         }
         let (free, new) = (|| lock(&self.pool).free.pop(), || self.new_window());
-        let window = match slot {
+        Ok(match slot {
             Some(window) => window,
             None => slot.insert(free().map_or_else(new, Ok)?),
-        };
-        if window.has_room(words) { Ok(()) } else { self.seal_and_empty(window, oversized) }
-    }
-
-    /// Seals what the window holds, followed by `more`.
-    fn seal_and_empty(&self, window: &mut Window, more: &[u8]) -> io::Result<()> {
-        let stream = window.stream;
-        window.appender.drain(Header::WORDS, |index, body| {
-            match more {
-                [] => self.seal(BlockKind::Block, stream, index, body)?,
-                _ => self.seal(BlockKind::Block, stream, index, &[body, more].concat())?,
-            }
-            // The reader of a frozen journal may not have seen this block, and reads the window.
-            if self.is_frozen.load(SeqCst) {
-                Err(io::ErrorKind::Interrupted.into())
-            } else {
-                Ok(())
-            }
-        })?;
-        window.restart();
-        Ok(())
+        })
     }
 
     /// Has `slot` hold a window that is empty. Its next record may then be older than those that
     /// another thread has left in it.
     pub fn begin_block(&self, slot: &mut Option<Window>) {
         self.grow_or_lose(|| {
-            self.make_room(slot, 0, &[])?;
-            let used = slot.as_mut().filter(|window| !window.is_empty());
-            used.map_or(Ok(()), |window| self.seal_and_empty(window, &[]))
+            let window = self.borrow(slot)?;
+            if window.is_empty() { Ok(()) } else { self.seal_and_empty(window, &[], false) }
         });
     }
 
     /// Returns a window to the pool, for the next thread to carry on in.
-    pub fn give_back(&self, window: Window) {
+    pub fn give_back(&self, mut window: Window) {
+        window.returned_at = self.ticks.ticks();
         lock(&self.pool).free.push(window);
     }
 
     fn new_window(&self) -> io::Result<Window> {
         let mut pool = lock(&self.pool);
-        let offset = self.reserve(window_bytes(&self.store()))?;
-        self.add_window(&mut pool, (offset, true), self.ticks.reading())
+        let offset = lock(&self.space).take_window(&self.store(), FIRST_WINDOW_BYTES)?;
+        self.tell_if_too_small();
+        self.add_window(&mut pool, (offset, FIRST_WINDOW_BYTES), true, self.ticks.reading())
     }
 
-    fn add_window(&self, pool: &mut Pool, home: (u64, bool), now: Reading) -> io::Result<Window> {
-        let window = pool.add(&self.store(), home, now)?;
-        self.has_unmapped_windows
-            .fetch_or(pool.homes.last().is_some_and(|it| !it.is_mapped), SeqCst);
+    /// `place` is the window's offset and size.
+    fn add_window(
+        &self,
+        pool: &mut Pool,
+        place: (u64, u64),
+        has_blocks: bool,
+        now: Reading,
+    ) -> io::Result<Window> {
+        let mapping = pool::map(&self.store(), place, has_blocks)?;
+        self.has_unmapped_windows.fetch_or(!mapping.is_shared, SeqCst);
+        let window = pool.add(mapping, now);
+        if let Some(follower) = &self.follower {
+            lock(follower).add_stream(window.appender.buffer())?;
+        }
         self.update_header(|header| header.streams = window.stream.0 + 1)?;
         Ok(window)
-    }
-
-    pub(super) fn seal(
-        &self,
-        kind: BlockKind,
-        stream: Stream,
-        index: u32,
-        body: &[u8],
-    ) -> io::Result<()> {
-        let words = u32::try_from(Header::WORDS + body.len() / 8).map_err(io::Error::other)?;
-        let (reading, checksum) = (self.ticks.reading(), block::checksum(body));
-        let header = Header { words, index, stream, kind, reading, checksum };
-        let (store, offset) = (self.store(), self.reserve(header.bytes())?);
-        // The header goes last, so that a block which a kill has torn is no block.
-        store.write_at(body, offset + Header::BYTES as u64)?;
-        store.write_at(&header.to_bytes(), offset)
     }
 
     pub(super) fn update_header(&self, change: impl FnOnce(&mut FileHeader)) -> io::Result<()> {
@@ -300,13 +303,4 @@ impl Journal {
         change(&mut header);
         self.store().write_at(&header.to_bytes(), 0)
     }
-
-    fn reserve(&self, bytes: u64) -> io::Result<u64> {
-        lock(&self.space).take(&self.store(), bytes)
-    }
-}
-
-/// The room that a window takes in the store: none if that is memory too.
-fn window_bytes(store: &Store) -> u64 {
-    store.path().map_or(0, |_| block::WINDOW_BYTES)
 }

@@ -84,7 +84,12 @@ pub(crate) fn order(
             selection,
         },
     };
+    stream.note_beginning()?;
     timeline.visit(&mut stream)?;
+    stream
+        .out
+        .sink
+        .end_of_records(&|id| survey.uses.get(id).is_some_and(|it| it.destroyed.is_some()));
     stream.pass_milestones(|_| true)?;
     stream.out.now = stream.out.now.max(end);
     stream.tasks.iter_mut().try_for_each(|it| it.finish(&mut stream.states, &mut stream.out))?;
@@ -222,7 +227,7 @@ impl Stream<'_> {
                 self.thread_rows.add(rank, context.task_id, container);
                 Ok(())
             }
-            Kind::Create | Kind::Destroy | Kind::Context | Kind::Epoch => Ok(()),
+            Kind::Create | Kind::Destroy | Kind::Context | Kind::Epoch | Kind::Checkpoint => Ok(()),
         }
     }
 

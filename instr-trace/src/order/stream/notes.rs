@@ -42,6 +42,12 @@ impl Stream<'_> {
         }
     }
 
+    /// To be called before the first record.
+    pub(super) fn note_beginning(&mut self) -> io::Result<()> {
+        let note = self.survey.kept_since.map(Note::KeptSince);
+        note.map_or(Ok(()), |note| self.out.emit(&Event::Note(&note)))
+    }
+
     /// To be called after the last record.
     pub(super) fn note_ending(&mut self) -> io::Result<()> {
         for (container, used) in self.survey.uses.iter() {

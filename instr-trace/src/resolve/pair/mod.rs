@@ -3,6 +3,7 @@
 mod channel;
 mod collectives;
 mod concurrent;
+mod earlier;
 mod identified;
 mod last_arrival;
 mod probes;
@@ -45,11 +46,14 @@ pub(super) struct Unmatched {
 
 pub(super) fn pair(
     steps: &mut Steps,
-    posted: &Posted,
+    posted: &mut Posted,
     catalog: &Catalog,
     groups: &Groups,
     findings: &mut Findings,
 ) -> io::Result<Unmatched> {
+    if !posted.earlier.counts.is_empty() {
+        earlier::void_orphans(steps, posted, catalog)?;
+    }
     wildcards::settle(steps, &posted.unsettled, findings)?;
     let mut queues: FxHashMap<Route, Queue> = FxHashMap::default();
     let mut collectives = PendingCollectives::default();

@@ -23,6 +23,8 @@ pub(super) struct Arguments {
     pub message: Option<u64>,
     pub message_id: Option<u64>,
     pub first_peer: Option<u64>,
+    /// How many calls came before it on its channel, if a checkpoint says.
+    pub ordinal: Option<u64>,
     pub amount: Option<f64>,
     /// The CPU time that the thread used before the call.
     pub cpu_time: Option<Duration>,
@@ -118,6 +120,7 @@ impl Arguments {
                 Key::Message => self.message = value.unsigned(),
                 Key::MessageId => self.message_id = value.unsigned(),
                 Key::FirstPeer => self.first_peer = value.unsigned(),
+                Key::Ordinal => self.ordinal = value.unsigned(),
                 Key::Part => self.is_part = true,
                 Key::HasParts => self.has_parts = true,
                 Key::LeftOut => self.is_left_out = true,

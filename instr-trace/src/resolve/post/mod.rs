@@ -2,6 +2,7 @@
 
 mod address;
 mod arguments;
+mod earlier;
 mod pending;
 mod polls;
 mod probes;
@@ -27,6 +28,7 @@ use crate::model::{
 use crate::report::Findings;
 use address::PeerResolver;
 use arguments::Arguments;
+pub(super) use earlier::EarlierCalls;
 use pending::Pending;
 use polls::PollLoops;
 use probes::Probes;
@@ -39,6 +41,7 @@ pub(super) struct Posted {
     /// The ranks that have wildcard receives whose source or tag they never told.
     pub unsettled: FxHashSet<WorldRank>,
     pub unfinished: Vec<UnfinishedCall>,
+    pub earlier: EarlierCalls,
     pub has_probes: bool,
     pub has_message_ids: bool,
     /// Whether any receive or completion call takes time, as none does in an event-driven simulator.
@@ -118,6 +121,10 @@ impl Visitor for StepBuilder<'_> {
             }
             (Kind::Enter, Some(operation)) => self.enter(record, operation, step),
             (kind, Some(operation)) if kind.is_exit() => self.exit(record, operation),
+            (Kind::Checkpoint, _) => {
+                self.count_earlier_calls(record, step);
+                Ok(())
+            }
             (Kind::Work, _) => {
                 let calls = fields_in(record.payload).find(|field| field.key == Key::Calls);
                 let calls = calls.and_then(|field| field.value.unsigned());
@@ -213,6 +220,7 @@ impl StepBuilder<'_> {
         }
         if operation.nonblocking {
             let request = arguments.requests.as_ref().and_then(|named| Some(named.first()?.id));
+            self.posted.earlier.ordinals.extend(arguments.ordinal.map(|ordinal| (id, ordinal)));
             self.pending.start(id, &step, request, self.out.steps)?;
         } else {
             self.pending.note_if_unsettled(&step);

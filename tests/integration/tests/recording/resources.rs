@@ -36,7 +36,7 @@ fn a_thread_that_outlives_its_tracer_pins_only_windows_of_the_journal() {
     let tracer = Tracer::builder().paje(scratch.join("a.trace")).start().unwrap();
     let journal = std::fs::File::open(scratch.join(&scratch.entries()[0])).unwrap();
     let on_disk = || journal.metadata().unwrap().blocks() * 512;
-    tracer.rank(0).run(|| (0..100_000).for_each(|_| work()));
+    tracer.rank(0).run(|| (0..200_000).for_each(|_| work()));
     let late = tracer.rank(1);
     std::thread::spawn(move || late.run(work)).join().unwrap();
     assert!(on_disk() > 3_000_000);

@@ -23,10 +23,10 @@ use super::Facts;
 use super::cell::Row;
 use super::file::{read_group, read_index};
 use super::schema::{
-    EventRow, FactRow, GroupRow, InferredWaitRow, LinkRow, ONLY_FILE, StateRow, TABLES,
+    EventRow, FactRow, GroupRow, InferredWaitRow, KEPT_SINCE, LinkRow, ONLY_FILE, StateRow, TABLES,
     VariableRow, counts_by_key,
 };
-use crate::model::{Catalog, ContainerId, IdVec, Note};
+use crate::model::{Catalog, ContainerId, IdVec, Note, Time};
 use crate::order::Sink;
 use crate::report::Counts;
 
@@ -70,11 +70,14 @@ impl Tables {
             let (folder, file) = (GroupRow::TABLE.into(), ONLY_FILE.into());
             in_file(&GroupRow { folder, file, ..GroupRow::default() }, error)
         })?;
-        let (definitions, mut facts) = (Definitions::read(folder, &index)?, Facts::new());
+        let (mut definitions, mut facts) = (Definitions::read(folder, &index)?, Facts::new());
         read_table(folder, &index, |FactRow { key, value }| {
             facts.insert(key.into(), value.into());
             Some(())
         })?;
+        let kept_since = facts.get(KEPT_SINCE).and_then(|text| text.parse::<f64>().ok());
+        let kept_since = kept_since.filter(|seconds| seconds.is_finite()).map(Time::from_finite);
+        definitions.notes.extend(kept_since.map(Note::KeptSince));
         Ok(Self { folder: folder.into(), index, definitions, facts })
     }
 

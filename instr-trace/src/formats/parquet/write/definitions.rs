@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use super::super::cell::{MaybeInteger, Name, Names, Row, Text};
 use super::super::file::{write_file, write_index};
 use super::super::schema::{
-    ContainerRow, EventRow, FactRow, Facts, GroupRow, InferredWaitRow, LinkRow, ONLY_FILE,
-    OmissionRow, SiteRow, StateRow, StuckRow, TypeRow, VERSION, ValueRow, VariableRow,
+    ContainerRow, EventRow, FactRow, Facts, GroupRow, InferredWaitRow, KEPT_SINCE, LinkRow,
+    ONLY_FILE, OmissionRow, SiteRow, StateRow, StuckRow, TypeRow, VERSION, ValueRow, VariableRow,
 };
 use super::super::words;
 use crate::model::{
@@ -26,6 +26,7 @@ pub(in super::super) struct Description {
     pub sites: Vec<SiteRow>,
     pub omissions: Vec<OmissionRow>,
     pub stuck: Vec<StuckRow>,
+    pub kept_since: Option<f64>,
     /// The row groups that have been written.
     pub index: Vec<GroupRow>,
 }
@@ -52,6 +53,7 @@ impl Description {
             Ok(())
         }
         facts.insert("version".into(), VERSION.to_string());
+        facts.extend(self.kept_since.map(|seconds| (KEPT_SINCE.into(), seconds.to_string())));
         let facts =
             facts.into_iter().map(|(key, it)| FactRow { key: key.into(), value: it.into() });
         let mut index = self.index;

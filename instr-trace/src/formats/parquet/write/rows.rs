@@ -261,6 +261,7 @@ impl Rows {
             Note::Role(value, role) => _ = self.definitions.roles.insert(*value, *role),
             Note::Omission(omission) => self.definitions.description.add_omission(omission),
             Note::Stuck(stuck) => self.definitions.add_stuck(stuck, catalog),
+            Note::KeptSince(time) => self.definitions.description.kept_since = Some(time.seconds()),
             Note::Measured(id) => {
                 self.definitions.container_rows.entry(*id).and_modify(|it| it.is_measured = true);
             }

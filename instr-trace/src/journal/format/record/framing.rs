@@ -5,7 +5,7 @@
 //! A two-word [`Context`] record says whose the following records are, and starts every block.
 
 use super::{Context, Flag, Head, Kind, ShortHead, Stamp};
-use crate::model::{ContainerId, TaskId, Time};
+use crate::model::{ContainerId, TaskId, Time, ValueId};
 
 impl Context {
     /// The two words of the record that switches to this context.
@@ -48,6 +48,7 @@ pub(crate) fn frame<R>(
 }
 
 /// A record as it is stored in a block, before its time is converted.
+#[derive(Clone)]
 pub(crate) struct RawRecord {
     pub kind: Kind,
     pub head: Head,
@@ -118,6 +119,60 @@ impl RecordCursor {
         self.next == bytes.len() / 8
     }
 
+    /// The offset of the next record, in bytes.
+    pub fn offset(&self) -> usize {
+        self.next * 8
+    }
+
+    /// The same cursor, for a copy of the block in which its next record is at `offset`.
+    pub fn at(self, offset: usize) -> Self {
+        Self { next: offset / 8, ..self }
+    }
+
+    /// The high half of the ticks of the short records that follow.
+    pub fn epoch(&self) -> u64 {
+        self.epoch
+    }
+
+    /// Skips the short entries and exits without fields that come next, as long as they nest and
+    /// `is_plain` accepts their values. Returns the entries whose exits have yet to come, as words.
+    #[inline(always)]
+    pub fn skip_nested_calls<'a>(
+        &mut self,
+        bytes: &[u8],
+        stack: &'a mut [u64; 64],
+        is_plain: impl Fn(ValueId) -> bool,
+    ) -> &'a [u64] {
+        let words = bytes.as_chunks::<8>().0;
+        let (mut rest, mut depth) = (&words[self.next..], 0);
+        let ends = |entry: u64, exit: u64| entry as u32 ^ exit as u32 == ShortHead::EXIT as u32;
+        while let [first, second, after @ ..] = rest {
+            let (first, second) = (u64::from_le_bytes(*first), u64::from_le_bytes(*second));
+            if first & 0x1f == 1 && is_plain(ShortHead::in_word(first).widened().value()) {
+                if ends(first, second) {
+                    rest = after;
+                    continue;
+                }
+                let Some(top) = stack.get_mut(depth) else { break };
+                (*top, depth) = (first, depth + 1);
+            } else if stack.get(depth.wrapping_sub(1)).is_some_and(|&top| ends(top, first)) {
+                depth -= 1;
+            } else {
+                break;
+            }
+            rest = &rest[1..];
+        }
+        self.next = words.len() - rest.len();
+        &stack[..depth]
+    }
+
+    /// The record of a word that `skip_nested_calls` has just returned.
+    pub fn skipped_entry(&self, word: u64) -> RawRecord {
+        let (head, stamp) = (ShortHead::in_word(word).widened(), self.epoch | word >> 32);
+        let (kind, context) = (Kind::Enter, self.context);
+        RawRecord { kind, head, stamp: Stamp::Ticks(stamp), context, payload: 0..0 }
+    }
+
     pub fn context(&self) -> Context {
         self.context
     }
@@ -172,6 +227,20 @@ impl RecordCursor {
         self.next = start.checked_add(length).filter(|&end| end <= words.len())?;
         Some(start * 8..self.next * 8)
     }
+}
+
+/// What follows the contexts and epochs that `bytes` start with.
+pub(crate) fn without_context(mut bytes: &[u8]) -> &[u8] {
+    while let Some(first) =
+        bytes.first_chunk().map(|it| u64::from_le_bytes(*it)).filter(|it| it & 1 == 0)
+    {
+        bytes = match Head(first) {
+            head if head.is(Kind::Epoch) => &bytes[8..],
+            head if head.is(Kind::Context) => bytes.get(16..).unwrap_or_default(),
+            _ => break,
+        };
+    }
+    bytes
 }
 
 /// Appends `words` and the padded `payload` to `bytes`, as a window would.

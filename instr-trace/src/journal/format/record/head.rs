@@ -57,6 +57,8 @@ coded! {
         PollBegins = 40,
         /// A poll leaves its task suspended, or a span is left.
         PollEnds = 41,
+        /// A bounded journal has dropped earlier records. Fields count a rank's calls on one channel.
+        Checkpoint = 60,
     }
 }
 
@@ -71,7 +73,7 @@ impl Kind {
             Self::PushState | Self::SetState | Self::BeginWait => Subject::Value(TypeKind::State),
             Self::Event => Subject::Value(TypeKind::Event),
             Self::StartLink | Self::EndLink | Self::Migrate => Subject::Value(TypeKind::Link),
-            Self::PollBegins | Self::PollEnds => Subject::None,
+            Self::PollBegins | Self::PollEnds | Self::Checkpoint => Subject::None,
             Self::PopState | Self::ResetState => Subject::Type(TypeKind::State),
             Self::SetVariable | Self::AddVariable | Self::SubVariable => {
                 Subject::Type(TypeKind::Variable)

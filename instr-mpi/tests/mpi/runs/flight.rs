@@ -1,0 +1,74 @@
+//! The flight recorder on real ranks: `instr status`, `--hang-after` and `tracing/keep-last`.
+
+use std::fs;
+
+use serde_json::Value;
+
+use super::support::{Bench, assert_clean, text, words};
+use crate::harness::Mpi;
+
+const SOURCE: &str = include_str!("../../programs/flight.c");
+
+fn bench() -> Bench {
+    let bench = Bench::new(Mpi::OpenMpi);
+    let program = bench.mpi.compile_with("tests/programs/flight.c", &["-g"], &bench.aside);
+    Bench { program: text(&program), ..bench }
+}
+
+#[test]
+fn a_deadlock_among_sixty_four_ranks_is_named_with_its_source_line() {
+    let (bench, line) = (bench(), SOURCE.lines().position(|it| it.contains("/* stuck */")));
+    let place = format!("flight.c:{}", line.unwrap() + 1);
+    let command = bench.recording(&["--hang-after", "1s"], bench.mpirun(64, "deadlock"));
+    let mut record = bench.start(&command);
+    let finding = record.wait_for("Deadlock in a cycle of 64 ranks");
+    assert!(finding.contains(&place) && finding.contains("tag 7"), "{finding}");
+    let row = record.wait_for("(64)");
+    assert!(row.contains("MPI_Recv") && row.contains(&place), "{row}");
+
+    let status = bench.instr(&["status", "--json"]).succeed().stdout;
+    let status: Value = serde_json::from_str(&status).unwrap();
+    assert_eq!(status["findings"][0]["kind"], "deadlock");
+    let [group] = &status["groups"].as_array().unwrap()[..] else { panic!("{status}") };
+    assert_eq!(group["containers"].as_array().unwrap().len(), 64);
+    assert_eq!(group["source"]["line"], line.unwrap() + 1);
+    record.signal("TERM");
+    record.end();
+    assert_eq!(bench.paje("instr.trace").containers().len(), 65);
+}
+
+#[test]
+fn a_slow_run_raises_no_alarm_although_one_rank_waits_all_along() {
+    let bench = bench();
+    let output = bench.run(&bench.recording(&["--hang-after", "4s"], bench.mpirun(3, "slow 30")));
+    assert_clean(&output);
+    assert!(!output.stderr.contains("recorded nothing"), "{}", output.stderr);
+}
+
+#[test]
+fn each_rank_keeps_its_last_stretch_and_the_messages_in_it_pair_as_they_did() {
+    const ROUNDS: usize = 5000;
+    let bench = bench();
+    let options = words(&["env", "INSTR_CFG=tracing/keep-last:400kB tracing/keep-journal:yes"]);
+    let record = bench.recording(&[], bench.mpirun(2, &format!("pipeline {ROUNDS}")));
+    assert_clean(&bench.run(&[options, record].concat()));
+    for journal in fs::read_dir(bench.folder.join(bench.journals())).unwrap() {
+        assert!(journal.unwrap().metadata().unwrap().len() <= 400_000);
+    }
+    let dump = bench.paje("instr.trace");
+    let calls = |rank: &str, name: &str| {
+        Vec::from_iter(dump.states_on(rank).into_iter().filter(|it| it.value == name).rev())
+    };
+    for (from, to) in [("rank-0", "rank-1"), ("rank-1", "rank-0")] {
+        let (sends, waits) = (calls(from, "MPI_Isend"), calls(to, "MPI_Wait"));
+        let mut links = dump.links();
+        links.retain(|link| link.from == from && link.to == to);
+        links.sort_by(|a, b| b.start.total_cmp(&a.start));
+        assert!((100..ROUNDS / 2).contains(&links.len()), "{}", links.len());
+        // Counted from the end, the nth send is received just before the nth `MPI_Wait`.
+        for ((link, send), round) in links.iter().zip(&sends).zip(waits.windows(2)) {
+            assert!((send.start..=send.end).contains(&link.start), "{link:?} {send:?}");
+            assert!((round[1].end..=round[0].start).contains(&link.end), "{link:?} {round:?}");
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! How much room a journal takes.
+
+use std::{fs, thread};
+
+use instr_core::platform::Actor;
+use instr_core::{ContainerType, LinkType, ProblemKind, Tracer, scope};
+use instr_tests::{PajeDump, Scratch};
+
+use crate::Running;
+
+#[derive(ContainerType)]
+struct Session;
+
+#[derive(LinkType)]
+struct Promise;
+
+fn bounded(folder: &Scratch, size: &str) -> Tracer {
+    let builder =
+        Tracer::builder().paje(folder.join("run.trace")).option("tracing/keep-last", size);
+    builder.option("tracing/keep-journal", "yes").start().unwrap()
+}
+
+#[test]
+fn a_thread_that_records_little_takes_little_journal() {
+    let mut running = Running::start(&["many_threads", "300"], "").ready();
+    let bytes = running.journal_bytes();
+    running.finish();
+    assert!(bytes < 300_000 + 300 * 2_500, "{bytes}");
+    assert_eq!(PajeDump::of(running.folder.join("run.trace")).states().len(), 300 * 20);
+}
+
+#[test]
+fn containers_and_threads_that_come_and_go_leave_nothing_behind() {
+    let folder = Scratch::new();
+    let tracer = bounded(&folder, "200kB");
+    for round in 0..500 {
+        let sessions = || {
+            for number in 0..40 {
+                let session = tracer.create::<Session>(format!("session-{round}-{number}"));
+                session.run(|| drop(scope!("serve")));
+                session.destroy();
+            }
+        };
+        thread::scope(|threads| _ = threads.spawn(sessions));
+    }
+    let report = tracer.finish().unwrap();
+    assert!(report.problems().is_empty(), "{report}");
+    assert!(fs::metadata(&report.files()[1]).unwrap().len() <= 200_000);
+    let states = PajeDump::of(folder.join("run.trace")).states();
+    assert!((200..2000).contains(&states.len()), "{}", states.len());
+    assert!(states.iter().any(|state| state.container == "session-499-39"));
+}
+
+#[test]
+fn links_that_never_end_are_forgotten_and_reported() {
+    let folder = Scratch::new();
+    let tracer = bounded(&folder, "400kB");
+    let session = tracer.create::<Session>("session");
+    let open = session.run(|| scope!("open all along"));
+    (0..50_000).for_each(|key| session.start_link(Promise, key));
+    drop(open);
+    let report = tracer.finish().unwrap();
+    assert!(
+        report.notes().iter().any(|note| note.kind() == ProblemKind::ForgottenItems),
+        "{report}"
+    );
+    assert!(fs::metadata(&report.files()[1]).unwrap().len() <= 400_000);
+    assert_eq!(PajeDump::of(folder.join("run.trace")).states()[0].value, "open all along");
+}
+
+#[test]
+fn a_journal_that_cannot_hold_what_is_alive_grows_and_loses_none_of_it() {
+    let folder = Scratch::new();
+    let tracer = bounded(&folder, "128kB");
+    let host = tracer.zone("site").host("host", 1e9, 1);
+    let actors =
+        Vec::from_iter((0..2000).map(|number| host.create::<Actor>(format!("actor-{number}"))));
+    (0..200_000).for_each(|_| actors[0].run(|| drop(scope!("work"))));
+    let report = tracer.finish().unwrap();
+    assert!(report.problems().is_empty(), "{report}");
+    assert_eq!(report.counts().containers, 2002);
+}
+
+#[test]
+fn bad_options_are_refused_with_the_reason() {
+    let folder = Scratch::new();
+    let error = |name: &str, value: &str| {
+        let builder = Tracer::builder().ti(folder.join("run.ti")).option(name, value);
+        builder.start().unwrap_err().to_string()
+    };
+    for size in ["64", "12kB", "-1GB", "many", "nanMB", "64 parsecs"] {
+        assert!(error("tracing/keep-last", size).contains("a size from 128kB up"), "{size}");
+    }
+    for rule in ["request", "request>50", ">5ms", "request<5ms", "request>-1s"] {
+        assert!(error("tracing/snapshot-if", rule).contains("such as request>50ms"), "{rule}");
+    }
+    assert!(error("tracing/keep-last", "64 MiB").contains("which a replay of"));
+    assert!(folder.entries().is_empty());
+}
