@@ -56,7 +56,7 @@ fn assert_states(paje: &PajeDump, rank: usize) {
     assert_eq!(expected.map(|(value, _)| (value, count_states(paje, rank, value))), expected);
 
     let states = paje.states_on(&format!("rank-{rank}"));
-    assert_eq!(states.len(), expected.iter().map(|(_, count)| count).sum());
+    assert_eq!(states.len(), expected.iter().map(|(_, count)| count).sum::<usize>());
     for (step, relax) in states.iter().filter(|state| state.value == "Relax").enumerate() {
         assert_eq!(relax.extra[0], step.to_string());
         assert!(relax.extra[1].parse::<f64>().unwrap() > 0.0, "{relax:?}");
