@@ -83,7 +83,7 @@ export class Session {
     test.after(stop);
     const [line] = await Promise.race([once(server.stdout, "data"), ended]);
     assert.match(`${line}`, /^http:/, complaints);
-    return { address: `${line}`.trim(), stop };
+    return { address: `${line}`.trim(), pid: server.pid, stop };
   }
 
   /** Opens a page's file, or an address of `instr view --serve`. */

@@ -53,6 +53,22 @@ test("rows thinner than a pixel blend their colours by time", async (t) => {
   );
 });
 
+test("an aggregate is drawn as shares of its lane, with no order in time", async (t) => {
+  const paje = ranks(1)
+    .add("value", "a", "S", "a", "0.8 0.2 0.2")
+    .add("value", "b", "S", "b", "0.2 0.2 0.8");
+  for (let at = 0; at < 4096; at += 4) {
+    paje.state("S", "r0", "a", at, at + 3).state("S", "r0", "b", at + 3, at + 4);
+  }
+  const screen = await openTrace(t, paje, "--max-items", "100");
+  await screen.show(1100, 1110);
+  const met = await screen.at(1105);
+  assert.deepEqual(titles(met), ["a", "b"]);
+  const stack = await screen.pixels(met[0].x, met[0].y - 30, 1, 60);
+  const lines = (color) => stack.filter((it) => apart(it, color) < 2).length;
+  assert(Math.abs(lines([204, 51, 51]) / lines([51, 51, 204]) - 3) < 0.7);
+});
+
 test("a thousand rows fit, scroll, and are found by name", async (t) => {
   const screen = await openTrace(t, ring(1000, 3));
   assert.match(await screen.text("#aggregated"), /rows blended, [\d,]+ of 3,000 arrows drawn/);

@@ -26,6 +26,8 @@ import { paintCurve, paintShades } from "./variables.js";
  * @property {number} bottom
  */
 
+/** @typedef {Parameters<Raster["box"]>} Box */
+
 /** States to a pixel. */
 const CROWDED = 3;
 const CAPTION_WIDTH = 26;
@@ -54,6 +56,10 @@ export class LanePainter {
     this.blendsRows = false;
     /** The lines that the raster is summing, and for how many lanes. */
     this.band = { top: 0, bottom: 0, lanes: 0 };
+    /** @type {Box[]} The parts of aggregates, which are drawn over the band. */
+    this.boxes = [];
+    /** @type {Box[]} Those that match the search are drawn last. */
+    this.matchBoxes = [];
   }
 
   /** @param {Row[]} rows */
@@ -86,6 +92,8 @@ export class LanePainter {
     const { top, bottom, lanes } = this.band;
     if (lanes > 0) this.raster.flush(top, bottom, lanes);
     this.band.lanes = 0;
+    for (const box of [...this.boxes.splice(0), ...this.matchBoxes.splice(0)])
+      this.raster.box(...box);
   }
 
   /**
@@ -172,7 +180,6 @@ export class LanePainter {
     const { raster, perSecond } = this;
     const { view, hidden, highlight, colors, dimColors } = this.scene;
     const { starts, ends, values, repeats } = track.table;
-    const matches = [];
     for (const { first, last, start, end } of aggregatesIn(track, view.start, view.end)) {
       const [left, right] = [(start - view.start) * perSecond, (end - view.start) * perSecond];
       const isStacked = bottom - top >= 8 && right - left >= 2;
@@ -186,20 +193,17 @@ export class LanePainter {
           const [upper, lower] = slots[index - first].map((it) =>
             Math.round(top + it * (bottom - top)),
           );
-          // A match is drawn on top, and thick enough to be seen.
+          // A match is thick enough to be seen.
           const from = isMatch ? Math.min(upper, bottom - 3) : upper;
           const to = isMatch ? Math.max(lower, from + 3) : lower;
-          const draw = () =>
-            raster.box(Math.round(left), Math.round(right), from, to, pixelOf(color));
-          if (isMatch) matches.push(draw);
-          else draw();
+          const boxes = isMatch ? this.matchBoxes : this.boxes;
+          boxes.push([Math.round(left), Math.round(right), from, to, pixelOf(color)]);
         } else {
           const share = (ends[index] - starts[index]) / (end - start) || 1e-3;
           raster.add(left, right, color, isMatch ? MATCH_WEIGHT : share);
         }
       }
     }
-    for (const draw of matches) draw();
   }
 
   /**

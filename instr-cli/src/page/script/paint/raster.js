@@ -50,6 +50,14 @@ export class Raster {
    * @param {number} weight
    */
   add(left, right, color, weight) {
+    const column = left | 0;
+    // Where marks are many, most lie within one column.
+    if (left >= 0 && left < this.width && right + THINNEST < column + 1) {
+      const share = (right + THINNEST - left) * weight;
+      this.deposit(column * 4, color, share);
+      this.deposit(column * 4 + 4, color, -share);
+      return;
+    }
     this.step(left, color, weight);
     this.step(right + THINNEST, color, -weight);
   }

@@ -68,7 +68,8 @@ export function paintCaptions(context, { trace, theme, colors, rows, showsWaits 
       context.fill(new Path2D(`M${left} ${middle - 6}l5 6l-5 6l-5 -6z`));
     }
     const row = rows.all[track.container];
-    if (kind === "states" && showsWaits && row.pauses.length > 0 && !row.pauses.includes(track)) {
+    const mayBeStriped = showsWaits && row.pauses.length > 0 && !row.pauses.includes(track);
+    if (kind === "states" && mayBeStriped && right - left > 34) {
       // A name is hard to read on stripes.
       context.fillStyle = css(color);
       const width = Math.min(widthOf(context, name) + 3, right - left - 5);

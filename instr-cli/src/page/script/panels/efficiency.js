@@ -107,7 +107,7 @@ function latencyCurve({ curve, one_percent_seconds: one, five_percent_seconds: f
       const title = svg("title", {}, `+${formatDuration(added)}: ${formatDuration(seconds)}`);
       return svg("circle", { cx: x(added), cy: y(seconds), r: 3.5 }, title);
     });
-  const sentence = `${formatDuration(one)} more on each link slows the run by 1 %, and ${formatDuration(five)} by 5 %.`;
+  const sentence = `${formatDuration(one)} more on each link slows the run by 1\u00a0%, and ${formatDuration(five)} by 5\u00a0%.`;
   const chart = svg(
     "svg",
     { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": sentence },

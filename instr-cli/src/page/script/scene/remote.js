@@ -83,7 +83,10 @@ export class Remote extends EventTarget {
    * @param {Part} part
    */
   load(part) {
-    return this.enqueue(() => (!this.has(part) && this.sizeOf(part) <= MOST_EXACT ? part : null));
+    return this.enqueue(() => {
+      const wouldBeCoarse = this.coarsePart !== null && holdsPart(part, this.coarsePart);
+      return this.has(part) || wouldBeCoarse || this.sizeOf(part) > MOST_EXACT ? null : part;
+    });
   }
 
   /**
