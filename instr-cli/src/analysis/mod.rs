@@ -63,10 +63,10 @@ impl Analysis {
         Ok(self.summarise(reading, what_if::answer)?.0)
     }
 
-    /// One for [`program`](Self::program). With `keeps_all_posts`, a replay can have messages of any
-    /// size wait for their receives.
-    pub fn for_replay(keeps_all_posts: bool) -> Self {
-        Self { points: Points::new(keeps_all_posts), ..Self::default() }
+    /// One for [`program`](Self::program), whose replays can have messages of that size or more wait
+    /// for their receives.
+    pub fn for_replay(least_blocking_bytes: u64) -> Self {
+        Self { points: Points::new(least_blocking_bytes), ..Self::default() }
     }
 
     /// Makes the program for a replay, and the summary without what comes from replays.

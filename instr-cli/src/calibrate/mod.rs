@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, bail, ensure};
 
 use crate::replay::{Link, MachineFile, MessageCost};
+use crate::terminal;
 
 const SOURCE: &str = include_str!("messages.c");
 /// What the program's lines begin with. A launcher may put more in front.
@@ -56,6 +57,13 @@ pub fn measure(
     let between_nodes = link(&lines, "between").with_context(|| {
         format!("the benchmark didn't run; end the command with the options of {name}, and name no program")
     })?;
+    // A larger message is never much faster, unless something else has had the cores.
+    let times = between_nodes.sizes.iter().map(|size| between_nodes.time(size.1));
+    if times.clone().zip(times.skip(1)).any(|(smaller, larger)| smaller > 2.0 * larger) {
+        terminal::warn(
+            "the times vary too much to be trusted; measure again when each rank has an idle core",
+        );
+    }
     Ok(MachineFile {
         speed: None,
         ranks_per_node: None,

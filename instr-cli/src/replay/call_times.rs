@@ -10,7 +10,7 @@ use super::{ClassId, Link};
 
 /// From this size on, a message is taken to wait for its receive unless the run shows otherwise.
 pub const USUAL_EAGER_LIMIT: u64 = 64 << 10;
-/// Below this size, a replay seldom needs to know when a receive was posted.
+/// No MPI has a smaller message wait for its receive.
 pub const LEAST_BLOCKING_BYTES: u64 = 1 << 10;
 /// A woken thread that takes longer to run has waited for a core.
 const LONGEST_WAKE_UP: f64 = 100e-6;

@@ -9,7 +9,7 @@ use anyhow::{Context, ensure};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use super::{LEAST_BLOCKING_BYTES, Link, MessageCost};
+use super::{Link, MessageCost, USUAL_EAGER_LIMIT};
 use crate::units::quantity::{Bandwidth, Latency, Speed};
 
 pub struct MachineFile {
@@ -75,10 +75,9 @@ impl MachineFile {
     /// How a file starts that `instr calibrate` has written.
     pub const HEADER: &str = "# A machine for `instr predict --machine`";
 
-    /// Whether messages that no MPI holds back wait for their receives here.
-    pub fn blocks_small_messages(&self) -> bool {
-        let links = self.within_node.iter().chain([&self.between_nodes]);
-        links.into_iter().any(|link| link.eager_limit < LEAST_BLOCKING_BYTES)
+    pub fn least_eager_limit(&self) -> u64 {
+        let within_node = self.within_node.as_ref().map_or(USUAL_EAGER_LIMIT, |it| it.eager_limit);
+        within_node.min(self.between_nodes.eager_limit)
     }
 
     pub fn read(path: &Path) -> anyhow::Result<Self> {

@@ -24,6 +24,9 @@ pub struct Program {
     pub call_times: CallTimes,
     /// For the row of a task, the threads that ran it, each from a time on. Only for a timeline.
     pub hosts: FxHashMap<ContainerId, Vec<(f64, ContainerId)>>,
+    /// Whether a thread is taken to wait for threads that it never waited for in the run.
+    pub infers_joins: bool,
+    pub is_real_mpi: bool,
     pub keeps_timeline: bool,
     pub start: f64,
     pub end: f64,

@@ -71,14 +71,21 @@ pub struct Edge {
     /// How many messages lie between the last arrival and the end of the wait.
     pub hops: u8,
     pub class: ClassId,
-    /// How long after the last arrival the dependency is met.
-    pub delay: f64,
+    /// How long after the last arrival the dependency is met, and the states which that pause is in.
+    pub delay: (f64, StateSet),
 }
 
 impl Edge {
     /// A dependency that involves no message.
     pub fn to_wake_up(gate: GateId, arrivals: u32, kind: WaitKind) -> Self {
-        Self { gate, arrivals, kind: kind as u8, hops: 0, class: ClassId::NONE, delay: 0.0 }
+        Self {
+            gate,
+            arrivals,
+            kind: kind as u8,
+            hops: 0,
+            class: ClassId::NONE,
+            delay: Default::default(),
+        }
     }
 }
 

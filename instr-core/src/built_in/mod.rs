@@ -62,6 +62,8 @@ pub(crate) enum WaitState {
     Blocked,
     #[instr(name = "ready", color = "#ffbf00")]
     Ready,
+    #[instr(name = "yield", color = "#d7d7c0")]
+    Yield,
 }
 
 /// The arrows from wake-ups to the ends of waits.

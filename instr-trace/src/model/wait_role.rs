@@ -21,6 +21,8 @@ pub enum WaitRole {
     Blocked,
     /// It could run, but has no core.
     Ready,
+    /// It has given its core away, as one does that has nothing to do.
+    Yield,
 }
 
 impl WaitRole {
@@ -36,6 +38,7 @@ impl WaitRole {
             "start" => Self::Start,
             "suspended" => Self::Suspended,
             "sleep" | "blocked" => Self::Blocked,
+            "yield" => Self::Yield,
             "ready" => Self::Ready,
             _ => Self::Declared,
         }

@@ -156,7 +156,12 @@ impl<'a> UsageFollower<'a> {
             (_, false) => {
                 paused.blocked += seconds;
                 times.blocked += seconds;
-                times.idle += if state.is_none() && role == WaitRole::Wait { seconds } else { 0.0 };
+                times.idle += if state.is_none() && matches!(role, WaitRole::Wait | WaitRole::Yield)
+                {
+                    seconds
+                } else {
+                    0.0
+                };
             }
         }
     }

@@ -68,7 +68,8 @@ pub(super) struct Point {
 
 pub struct Points {
     sorter: Sorter<Point, (i64, u64)>,
-    keeps_all_posts: bool,
+    /// The posting of a smaller message's receive is left out.
+    least_blocking_bytes: u64,
     /// The states that have waited as a collective does.
     pub(super) collective_waits: FxHashSet<StateId>,
     /// The threads that another is known to have joined.
@@ -77,16 +78,16 @@ pub struct Points {
 
 impl Default for Points {
     fn default() -> Self {
-        Self::new(false)
+        Self::new(LEAST_BLOCKING_BYTES)
     }
 }
 
 impl Points {
-    /// With `keeps_all_posts`, a replay can have messages of any size wait for their receives.
-    pub fn new(keeps_all_posts: bool) -> Self {
+    /// A replay can have messages of that size or more wait for their receives.
+    pub fn new(least_blocking_bytes: u64) -> Self {
         let sorter = Sorter::new(SORT_BYTES, |point: &Point| (time_key(point.time), point.order));
         let (collective_waits, joined) = Default::default();
-        Self { sorter, keeps_all_posts, collective_waits, joined }
+        Self { sorter, least_blocking_bytes, collective_waits, joined }
     }
 
     #[inline]
@@ -101,7 +102,9 @@ impl Points {
         fields: Option<OperationFields>,
     ) -> io::Result<()> {
         let Some(operation) = role.operation() else { return Ok(()) };
-        self.keeps_all_posts |= operation.behavior == Behavior::Send(SendMode::Synchronous);
+        if operation.behavior == Behavior::Send(SendMode::Synchronous) {
+            self.least_blocking_bytes = 0;
+        }
         match (operation.behavior, fields) {
             (Behavior::Collective(_) | Behavior::Transfer(_), Some(fields)) => {
                 self.add(time, row, Happening::Fields { bytes: fields.bytes, root: fields.root })
@@ -119,7 +122,7 @@ impl Points {
         let ([sent, received], bytes) =
             (arrow.times.map(Time::seconds), arrow.bytes().unwrap_or(0));
         let data = records.and_then(|records| records.data[0]);
-        let posted = data.filter(|_| self.keeps_all_posts || bytes >= LEAST_BLOCKING_BYTES);
+        let posted = data.filter(|_| bytes >= self.least_blocking_bytes);
         let posted = posted.and_then(|data| {
             let fields = &catalog.layouts[data.layout].fields;
             match data.values.get(fields.iter().position(|field| field.name == "Posted")?)? {

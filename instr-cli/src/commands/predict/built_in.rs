@@ -17,7 +17,8 @@ use crate::commands::shared::report::Report;
 use crate::convert::Conversion;
 use crate::input::{self, ReadOptions, is_standard_stream};
 use crate::replay::{
-    Link, MachineFile, Network, NetworkModel, Outcome, Program, Scenario, StateSet,
+    LEAST_BLOCKING_BYTES, Link, MachineFile, Network, NetworkModel, Outcome, Program, Scenario,
+    StateSet, USUAL_EAGER_LIMIT,
 };
 use crate::terminal::{self, HEADING, Plain};
 use crate::units::Seconds;
@@ -55,14 +56,21 @@ pub fn run(
     let faster: Vec<&str> = all[0].faster.keys().map(String::as_str).collect();
     let most = StateSet::CAPACITY;
     ensure!(faster.len() <= most, Misuse(format!("--faster takes at most {most} states")));
+    if let Some(Speed(times)) = all.iter().find_map(|it| it.speed.filter(|speed| speed.0 < 1e3)) {
+        bail!(Misuse(format!("--speed is in flop/s; {times}Gf is {times} times the traced cores")));
+    }
     let wanted = Wanted {
         faster: &faster,
         reorders_locks: all.iter().any(|changes| !changes.columns().is_empty()),
         keeps_timeline: conversion.is_some(),
     };
-    let has_small_limit = machines.iter().flatten().any(MachineFile::blocks_small_messages);
+    let limits = all.iter().zip(&machines).map(|(changes, machine)| match machine {
+        Some(machine) => machine.least_eager_limit(),
+        None if changes.replaces_network() => USUAL_EAGER_LIMIT,
+        None => LEAST_BLOCKING_BYTES,
+    });
     let (file, mut analysis) =
-        (input::name_of(&arguments.trace), Analysis::for_replay(has_small_limit));
+        (input::name_of(&arguments.trace), Analysis::for_replay(limits.min().unwrap_or(0)));
     let reading = input::read(path, options, &mut analysis)?;
     warn_of(&reading.repairs, &arguments.trace);
     let (summary, program) = terminal::while_busy(format_args!("Analysing {file}"), || {
@@ -116,6 +124,7 @@ fn check_state(name: &str, summary: &Summary, file: &str) -> anyhow::Result<()> 
     if names().any(|known| known == name) {
         return Ok(());
     }
+    ensure!(!name.contains('='), "{file} has no state `{name}`; give each state its own --faster");
     let likeness = |known: &&str| strsim::jaro(&known.to_lowercase(), &name.to_lowercase());
     match names().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
         Some(nearest) => bail!("{file} has no state `{name}`; the nearest is `{nearest}`"),

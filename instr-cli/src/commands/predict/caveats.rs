@@ -1,8 +1,10 @@
 //! What a replay of one run can't know, where that bears on the changes asked for.
 
+use rustc_hash::FxHashSet;
+
 use super::changes::Changes;
-use crate::analysis::{ContainerTimes, Summary};
-use crate::replay::{Outcome, Program};
+use crate::analysis::{ContainerTimes, Summary, TrafficKind};
+use crate::replay::{Group, Outcome, Program};
 use crate::units::quantity::{Bandwidth, Latency};
 use crate::units::{Count, Percent};
 
@@ -26,7 +28,7 @@ pub fn of(
     };
     let is_measured = summary.containers.iter().any(|it| it.running_seconds.is_some());
     let has_ranks = summary.containers.iter().any(|it| it.rank.is_some());
-    let has_several = summary.containers.len() > 1;
+    let has_several = program.flows.ids().filter(|&row| program.steps.has_any(row)).count() > 1;
 
     note(
         has_several && !has_ranks && is_measured,
@@ -36,13 +38,25 @@ pub fn of(
             .into(),
     );
     note(
+        !has_ranks && is_measured && sum(|it| it.blocked_seconds) > 0.0,
+        "A sleep or a timer keeps its length, even if it was set to end at a fixed time.".into(),
+    );
+    note(
+        program.infers_joins,
+        "A thread that goes on to other work after one that it started has ended is taken to wait \
+         for that one, as at the end of a scope. If it is detached, the run may be shorter."
+            .into(),
+    );
+    note(
         has_several && !has_ranks && !is_measured,
         "Each container keeps its work and its order. A pause whose cause is not in the trace \
          keeps its length."
             .into(),
     );
+    let mut receivers = FxHashSet::default();
+    let mut messages = summary.traffic.iter().filter(|row| row.kind == TrafficKind::Message);
     note(
-        has_ranks && has_several,
+        has_ranks && messages.any(|row| !receivers.insert(row.to.as_ref().map(|to| to.id))),
         "Each message keeps its sender, so a rank that hands out work as others ask for it may do \
          better."
             .into(),
@@ -93,6 +107,13 @@ pub fn of(
                     .into()
             }
         },
+    );
+    let is_uneven = |group: &Group| group.kinds.iter().any(|kind| kind.is_uneven());
+    note(
+        asks(Changes::replaces_network) && program.groups.iter().any(is_uneven),
+        "The trace has only the total of each rank in `Alltoallv` and its like, so their data is \
+         spread evenly over the members."
+            .into(),
     );
     let cycles = outcomes.iter().map(|outcome| outcome.broken_cycles).max().unwrap_or(0);
     note(

@@ -16,8 +16,9 @@ const MESSAGE_BITS: u32 = 20;
 
 impl Engine<'_> {
     pub(super) fn join(&mut self, id: RunnerId, participation: Participation) {
-        if self.model.is_some() {
-            let (steps, runner) = (self.steps_of(participation), self.runner(id));
+        if let Some(model) = self.model {
+            let least_limit = model.between_nodes.eager_limit.min(model.within_node.eager_limit);
+            let (steps, runner) = (self.steps_of(participation, least_limit), self.runner(id));
             let start = runner.transfers.map_or(runner.clock, |(done, _)| done.max(runner.clock));
             let row = runner.row;
             self.start(row, Steps::Collective(steps.into_iter()), start);
@@ -38,7 +39,8 @@ impl Engine<'_> {
         progress
     }
 
-    fn steps_of(&self, participation: Participation) -> Vec<Step> {
+    /// Messages under `least_limit` bytes never wait for their receives.
+    fn steps_of(&self, participation: Participation, least_limit: u64) -> Vec<Step> {
         let Participation { collective, done, group, member, root, kind, bytes } = participation;
         let group = &self.program.groups[group as usize];
         let block = self.program.mean_blocks.get(&collective).copied().unwrap_or(bytes);
@@ -58,33 +60,38 @@ impl Engine<'_> {
             MessageId { number: collective.0 << MESSAGE_BITS | *count, pair: pair(from, to) }
         };
         let (class, offset, mut steps) = (ClassId::NONE, 0.0, Vec::new());
+        let mut ends = Vec::new();
         for round in plan.rounds(member as usize, Algorithms::Tuned) {
-            let mut ends = Vec::new();
             for part in &round {
                 let (message, to, bytes) =
                     (message_of(part), group.members[part.peer].0, part.bytes);
-                let [start, end] = match part.direction {
-                    Direction::Send => [
-                        Step::Send {
+                let may_block = bytes >= least_limit;
+                match part.direction {
+                    Direction::Send => {
+                        let (synchronous, blocks) = (false, Blocks::InModel);
+                        steps.push(Step::Send {
                             message,
                             to,
                             bytes,
                             offset,
-                            may_block: true,
-                            synchronous: false,
-                        },
-                        Step::Complete { message, posted: 0.0, class, blocks: Blocks::InModel },
-                    ],
-                    Direction::Receive => [
-                        Step::Post { message, offset },
-                        Step::Receive { message, sent: 0.0, flight: None, class },
-                    ],
-                };
-                steps.push(start);
-                ends.push(end);
+                            may_block,
+                            synchronous,
+                        });
+                        ends.extend(may_block.then_some(Step::Complete {
+                            message,
+                            posted: 0.0,
+                            class,
+                            blocks,
+                        }));
+                    }
+                    Direction::Receive => {
+                        steps.extend(may_block.then_some(Step::Post { message, offset }));
+                        ends.push(Step::Receive { message, sent: 0.0, flight: None, class });
+                    }
+                }
             }
             let (kind, states) = (StretchKind::Network, StateSet::default());
-            steps.extend(ends);
+            steps.append(&mut ends);
             steps.push(Step::End { time: f64::INFINITY, seconds: 0.0, kind, class, states });
         }
         steps.push(Step::Arrive { gate: done, time: 0.0, offset, single: true });

@@ -91,9 +91,10 @@ impl Engine<'_> {
                 origin: Origin::Gate { hops: edge.hops },
                 kind: WaitKind::ALL[usize::from(edge.kind)],
                 cause,
-                predicted: predicted + edge.delay,
-                measured: measured + edge.delay,
+                predicted: predicted + edge.delay.0 * self.scenario.scale(edge.delay.1),
+                measured: measured + edge.delay.0,
                 class: edge.class,
+                handshake: None,
                 modelled: None,
             };
             self.runner(id).met.push(met);

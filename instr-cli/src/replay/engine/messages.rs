@@ -16,6 +16,7 @@ struct Sent {
     bytes: u64,
     /// Whether a model has it wait for its receive.
     is_rendezvous: bool,
+    is_synchronous: bool,
 }
 
 /// What a model makes of a message.
@@ -75,23 +76,21 @@ impl<'a> Engine<'a> {
         if from == to { &model.within_node } else { &model.between_nodes }
     }
 
-    /// Has data use the links of two nodes from `begin` on, after all that is already on them.
-    /// Returns when it would have begun to arrive at the same time on free links.
+    /// Has data use the links of two nodes from `begin` on, after all that is already on each. Returns
+    /// when it would have had to begin on free links, to arrive at the same time.
     fn reserve(&mut self, nodes: [Option<u64>; 2], begin: f64, seconds: f64) -> f64 {
         if nodes[0] == nodes[1] {
             return begin;
         }
-        nodes.into_iter().enumerate().fold(begin, |begin, (end, node)| {
-            let Some(node) = node else { return begin };
-            let link = self
-                .links
-                .entry(node)
-                .or_insert(NodeLink { outgoing: f64::MIN, incoming: f64::MIN });
+        let starts = nodes.into_iter().enumerate().filter_map(|(end, node)| {
+            let link =
+                self.links.entry(node?).or_insert(NodeLink { outgoing: begin, incoming: begin });
             let free = if end == 0 { &mut link.outgoing } else { &mut link.incoming };
-            let begin = begin.max(*free);
-            *free = begin + seconds;
-            begin
-        })
+            let start = begin.max(*free);
+            *free = start + seconds;
+            Some(start)
+        });
+        starts.fold(begin, f64::max)
     }
 
     fn deliver(&mut self, sent: Sent, begin: f64, model: &'a NetworkModel) -> Delivery {
@@ -100,7 +99,15 @@ impl<'a> Engine<'a> {
         let nodes = [sent.from, sent.to].map(|row| Some(self.node_of(row, model)));
         let begin = self.reserve(nodes, begin, occupation(link, sent.bytes, cost));
         let arrival = begin + link.time(cost) - cost.receive;
-        Delivery { arrival: (arrival, cost.receive), sender_done: arrival.max(begin + cost.send) }
+        let answer = if sent.is_synchronous && sent.bytes < link.eager_limit {
+            2.0 * link.latency
+        } else {
+            0.0
+        };
+        Delivery {
+            arrival: (arrival, cost.receive),
+            sender_done: (arrival + answer).max(begin + cost.send),
+        }
     }
 
     /// Delivers a message if it now can be, and wakes those that are blocked on it.
@@ -115,6 +122,11 @@ impl<'a> Engine<'a> {
             self.messages.entry(id).and_modify(|message| message.delivery = Some(delivery));
         }
         waiters.into_iter().flatten().for_each(|waiter| self.wake(waiter));
+    }
+
+    /// Whether the measured messages of a class used a real MPI's rendezvous protocol.
+    fn shakes_hands(&self, class: ClassId) -> bool {
+        self.program.is_real_mpi && self.program.call_times.of(class).blocks
     }
 
     fn note_message(&mut self, message: MessageId, index: usize, time: f64) {
@@ -143,7 +155,8 @@ impl<'a> Engine<'a> {
             runner.clock += link.cost(bytes).send;
         }
         self.with_message(message, |message| {
-            message.sent = Some(Sent { time, from, to, bytes, is_rendezvous });
+            message.sent =
+                Some(Sent { time, from, to, bytes, is_rendezvous, is_synchronous: synchronous });
             message.steps.1 = Some(if may_block { 4 } else { 2 });
             Some(())
         });
@@ -174,9 +187,10 @@ impl<'a> Engine<'a> {
         let taken = self.with_message(message, |message| {
             let sent = message.sent.filter(|_| !is_modelled || message.delivery.is_some());
             message.waiters[0] = sent.is_none().then_some(id);
-            Some((sent?, message.delivery))
+            Some((sent?, message.posted, message.delivery))
         });
-        let Some((sent, delivery)) = taken else { return Progress::Blocked };
+        let Some((sent, posted, delivery)) = taken else { return Progress::Blocked };
+        let handshake = posted.filter(|_| self.shakes_hands(class)).map(|posted| posted.0);
         self.runner(id).met.push(Met {
             origin: Origin::Message {
                 number: (message.pair == 0).then_some(message.number),
@@ -187,6 +201,7 @@ impl<'a> Engine<'a> {
             predicted: sent.time,
             measured,
             class,
+            handshake,
             modelled: delivery.map(|delivery| delivery.arrival),
         });
         Progress::Next
@@ -213,16 +228,18 @@ impl<'a> Engine<'a> {
                 return Some(None);
             }
             message.waiters[1] = message.posted.is_none().then_some(id);
-            Some(Some((message.posted?, message.delivery)))
+            Some(Some((message.posted?, message.sent, message.delivery)))
         });
         let Some(waited) = taken else { return Progress::Blocked };
-        self.runner(id).met.extend(waited.map(|((predicted, cause), delivery)| Met {
+        let shakes_hands = self.shakes_hands(class);
+        self.runner(id).met.extend(waited.map(|((predicted, cause), sent, delivery)| Met {
             origin: Origin::Post,
             kind: WaitKind::LateReceiver,
             cause,
             predicted,
             measured,
             class,
+            handshake: sent.filter(|it| shakes_hands || it.is_synchronous).map(|sent| sent.time),
             modelled: delivery.map(|delivery| (delivery.sender_done, 0.0)),
         }));
         Progress::Next

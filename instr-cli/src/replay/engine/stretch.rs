@@ -32,6 +32,8 @@ pub(super) struct Met {
     pub predicted: f64,
     pub measured: f64,
     pub class: ClassId,
+    /// If its two ends shake hands first, when the end that waits here did its part.
+    pub handshake: Option<f64>,
     /// Where a model of the network decides: when the data is there, and the CPU time to take it.
     pub modelled: Option<(f64, f64)>,
 }
@@ -87,11 +89,12 @@ impl Engine<'_> {
             StretchKind::Copy => self.scenario.scale(states) / self.scenario.speed,
             _ => self.scenario.scale(states),
         };
+        let is_thread_wait = met.iter().any(|met| met.kind == WaitKind::Thread);
         let lasts = |seconds: f64, class: ClassId| {
             scale
                 * match (self.scenario.cores, times.of(class).fastest) {
                     (None, _) => seconds,
-                    (_, None) if kind == StretchKind::Wait => seconds.min(times.wake_up),
+                    (_, None) if is_thread_wait => seconds.min(times.wake_up),
                     (_, Some(fastest)) if seconds > PREEMPTION.0 * fastest + PREEMPTION.1 => {
                         fastest
                     }
@@ -103,6 +106,8 @@ impl Engine<'_> {
         for met in met {
             let age = time - met.measured;
             let (delay, hops) = match met.origin {
+                // The request to send, the answer and the data follow each other.
+                Origin::Message { flight, .. } if met.handshake.is_some() => (flight, 3),
                 Origin::Message { flight, .. } => (flight, 1),
                 Origin::Gate { hops } => (None, hops),
                 Origin::Post => (None, 1),
@@ -113,6 +118,7 @@ impl Engine<'_> {
             is_explained |= delay == age;
             let latency = self.added_latency() * f64::from(hops);
             end = end.max(met.predicted + lasts(delay, met.class) + latency);
+            end = met.handshake.map_or(end, |own| end.max(own + 2.0 * self.added_latency()));
         }
         let rest = seconds.min(least_age).max(0.0);
         let cost =

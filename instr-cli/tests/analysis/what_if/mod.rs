@@ -14,7 +14,7 @@ use crate::{instr, json};
 
 /// The time of a replay in which `work` is that many times as fast.
 pub fn replayed(trace: &str, factor: f64) -> f64 {
-    let mut analysis = Analysis::for_replay(false);
+    let mut analysis = Analysis::default();
     let reading = read_from(trace.as_bytes(), &mut analysis).unwrap();
     let wanted = Wanted { faster: &["work"], reorders_locks: false, keeps_timeline: false };
     let (_, program) = analysis.program(&reading, &wanted).unwrap();

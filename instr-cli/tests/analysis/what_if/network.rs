@@ -113,6 +113,26 @@ fn collectives_take_the_rounds_of_a_tuned_algorithm() {
 }
 
 #[test]
+fn an_exchange_of_all_pairs_keeps_every_link_busy() {
+    #[mpi_call("MPI_Alltoall", bytes = 4000)]
+    fn exchange(_until: Until<'_>) {}
+    let trace = trace(4, |_, clock| exchange(clock.at(0, 0)));
+    assert_eq!(
+        predicted(&trace, "--latency 0s --bandwidth 1kBps --ranks-per-node 1,2"),
+        [3.0, 4.0]
+    );
+}
+
+#[test]
+fn a_synchronous_send_waits_for_its_answer() {
+    #[mpi_call("MPI_Ssend", dst = 1, bytes = 8)]
+    fn synchronous(_until: Until<'_>) {}
+    let call = |rank, until: Until<'_>| if rank == 0 { synchronous(until) } else { recv(until, 0) };
+    let trace = trace(2, |rank, clock| (0..5).for_each(|_| call(rank, clock.at(0, 0))));
+    assert_eq!(predicted(&trace, "--latency +500ms,500ms"), [10.0, 10.0]);
+}
+
+#[test]
 fn a_message_to_oneself_uses_no_network() {
     let trace = trace(1, |_, clock| sendrecv(clock.at(0, 4), 0, 0));
     assert_eq!(predicted(&trace, "--latency +1s,1s --speed 1Gf,2Gf"), [4.0, 4.0, 2.0, 2.0]);

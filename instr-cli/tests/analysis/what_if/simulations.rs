@@ -81,6 +81,19 @@ fn a_declared_wait_ends_with_its_cause_and_keeps_its_delay() {
 }
 
 #[test]
+fn an_idle_state_that_lasts_until_the_end_does_not_hold_the_end() {
+    let trace = simulate(|[a, b, _], clock| {
+        a.run(|| tidy(clock.at(0, 2)));
+        a.start_link(Job, 1);
+        let idle = a.run(|| instr_core::scope!("idle"));
+        b.end_link(Job, 1);
+        b.run(|| work(clock.at(2, 10)));
+        drop(idle);
+    });
+    assert_eq!(predicted(&trace, "--faster work=2"), [6.0]);
+}
+
+#[test]
 fn ranks_that_only_run_on_events_are_idle_until_a_message_comes() {
     let run = Traced::simulated_ranks(Tracer::builder(), |tracer, clock| {
         let (clock, ranks) = (Clock(clock), [0, 1, 2, 3].map(|rank| tracer.rank(rank)));

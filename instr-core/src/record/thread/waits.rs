@@ -16,6 +16,9 @@ use crate::session_id::SessionId;
 
 const NOT_WOKEN: WaitRecord = WaitRecord::End { outcome: WaitOutcome::NotWoken };
 
+/// In ticks. A wait that never blocked is hidden, and so counts as running time.
+const LONGEST_SKIPPED_WAIT: u64 = 1 << 16;
+
 /// How another thread has started this one.
 #[derive(Clone, Copy)]
 pub(crate) struct Spawn {
@@ -40,6 +43,8 @@ pub(crate) struct OpenWait {
     /// The thread's own row, if the wait is in another container.
     own_row: Option<Target>,
     began: u64,
+    /// When its state begins, which may be at the yields before it.
+    shown_from: u64,
 }
 
 pub(super) struct Watch {
@@ -117,7 +122,7 @@ impl Thread {
         let Some(target) = (began < end).then(|| self.wait_target()).flatten() else { return };
         let own_row = self.own_row_beside(target);
         let parts =
-            [(WaitState::Blocked, blocked), (WaitState::Ready, ready), (WaitState::Wait, yielded)];
+            [(WaitState::Blocked, blocked), (WaitState::Ready, ready), (WaitState::Yield, yielded)];
         for (state, ticks) in parts.into_iter().filter(|part| part.1 > 0) {
             let during = [began, began + ticks];
             let value = value_of(&state);
@@ -207,11 +212,15 @@ impl Thread {
             self.write_thread_wait(row, began, WaitRecord::Begin { value, object: None });
         }
         self.watch.meter.last_record = now;
-        Some(OpenWait { target, own_row, began: now })
+        Some(OpenWait { target, own_row, began: now, shown_from: began })
     }
 
     pub fn end_wait(&mut self, wait: OpenWait, outcome: WaitOutcome) {
         let ended = TickSource::best().ticks();
+        // The thread was woken before it reached the kernel, but has lost its core on the way.
+        let is_long = ended.saturating_sub(wait.shown_from) >= LONGEST_SKIPPED_WAIT;
+        let outcome =
+            if outcome == WaitOutcome::Skipped && is_long { WaitOutcome::Woken } else { outcome };
         wait.own_row.inspect(|&row| self.write_thread_wait(row, ended, NOT_WOKEN));
         self.write_thread_wait(wait.target, ended, WaitRecord::End { outcome });
         self.watch.meter.skip_wait(wait.began, ended);

@@ -102,12 +102,30 @@ fn pool(rounds: u32, factor: f64) {
     }
 }
 
+/// A second thread only reports progress now and then.
+fn heartbeat(rounds: u32, factor: f64) {
+    let (running, stopped) = mpsc::channel::<()>();
+    let monitor = thread::spawn(move || {
+        while stopped.recv_timeout(Duration::from_millis(30))
+            == Err(mpsc::RecvTimeoutError::Timeout)
+        {}
+    });
+    (0..rounds).for_each(|_| work!("search", 100.0 / factor));
+    drop(running);
+    monitor.join().unwrap();
+}
+
+#[state]
+async fn pause() {
+    tokio::time::sleep(Duration::from_millis(5)).await;
+}
+
 #[state]
 async fn produce(rounds: u32, factor: f64, sender: tokio::sync::mpsc::Sender<()>) {
     for _ in 0..rounds {
         work!("fetch", 60.0 / factor);
         sender.send(()).await.unwrap();
-        tokio::time::sleep(Duration::from_millis(5)).await;
+        pause().await;
     }
 }
 
@@ -137,6 +155,7 @@ fn main() {
         "convoy" => convoy,
         "fork_join" => fork_join,
         "pool" => pool,
+        "heartbeat" => heartbeat,
         "tasks" => tasks,
         other => panic!("there is no program `{other}`"),
     };

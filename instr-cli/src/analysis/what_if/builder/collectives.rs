@@ -146,8 +146,11 @@ impl Builder<'_> {
             return Ok(());
         };
         let (member, number) = (*member, std::mem::replace(count, *count + 1));
-        let has_all_blocks = matches!(kind, Collective::Alltoallv | Collective::ReduceScatter)
-            || kind == Collective::Scatterv && root == Some(member);
+        let has_all_blocks = matches!(
+            kind,
+            Collective::Alltoall | Collective::Alltoallv | Collective::ReduceScatter
+        ) || matches!(kind, Collective::Scatter | Collective::Scatterv)
+            && root == Some(member);
         let block = bytes.unwrap_or(0) / if has_all_blocks { size.into() } else { 1 };
         let index = (number - progress.done) as usize;
         if index == progress.open.len() {

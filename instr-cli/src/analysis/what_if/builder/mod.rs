@@ -52,6 +52,7 @@ pub(super) struct Builder<'a> {
     teams: FxHashMap<ContainerId, Team>,
     tasks: Tasks,
     gates: u64,
+    infers_joins: bool,
 
     steps: StepLists,
     samples: CallSamples,
@@ -89,6 +90,7 @@ impl<'a> Builder<'a> {
             teams: FxHashMap::default(),
             tasks: Tasks::default(),
             gates: 0,
+            infers_joins: false,
             steps: StepLists::new(actors.spans.len()),
             samples: CallSamples::default(),
         };
@@ -116,6 +118,13 @@ impl<'a> Builder<'a> {
             groups,
             mean_blocks,
             call_times: self.samples.finish(),
+            infers_joins: self.infers_joins,
+            is_real_mpi: self
+                .actors
+                .catalog
+                .sites
+                .ids()
+                .any(|site| self.actors.catalog.has_caller(site)),
             hosts: self.tasks.history,
             keeps_timeline: self.keeps_timeline,
             start,

@@ -57,7 +57,8 @@ pub(super) struct Row {
     pub stretch: Stretch,
     /// The work since its last step. Its order doesn't matter.
     work: SmallVec<[(Activity, StateSet, f64); 2]>,
-    /// The time since then in which an executor has waited, maybe for the timer of its next task.
+    /// The time since then in waits that have timed out. It is blocked time, unless what follows shows
+    /// what they were for.
     pub slack: f64,
     pub waits: SmallVec<[Wait; 1]>,
     /// The sends and collectives that its call, or a later one, completes.
@@ -103,13 +104,18 @@ impl Row {
         let wait = self.open.iter().rfind(|open| matches!(open.role, Role::Wait(_)));
         match wait.or(self.open.last()).map(|open| open.role) {
             Some(Role::Wait(WaitRole::Blocked)) => Some(Activity::Blocked),
-            Some(Role::Wait(WaitRole::Ready)) => Some(Activity::Ready),
+            Some(Role::Wait(WaitRole::Ready | WaitRole::Yield)) => Some(Activity::Ready),
             Some(Role::Wait(_)) => None,
             Some(role) if role.operation().is_some_and(|it| it.behavior == Behavior::Sleep) => {
                 Some(Activity::Blocked)
             }
             _ => Some(Activity::Running),
         }
+    }
+
+    pub fn has_mostly_timed_out(&self) -> bool {
+        self.slack
+            > self.work.iter().filter(|work| work.0 != Activity::Ready).map(|work| work.2).sum()
     }
 
     pub fn add_work(&mut self, activity: Activity, seconds: f64) {

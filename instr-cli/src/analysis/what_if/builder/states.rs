@@ -86,7 +86,9 @@ impl Builder<'_> {
             }
             _ => {
                 self.end_work(id, open, index)?;
-                false
+                // Nothing waits for the end of an idle state that only the end of the trace closes.
+                let row = &self.rows[id];
+                row.is_cut_off && row.activity().is_none() && row.stretch.kind.is_none()
             }
         };
         if !is_within {
@@ -135,9 +137,10 @@ impl Builder<'_> {
         if under_it.count() == 1 { self.emit(id, step(lock)) } else { Ok(()) }
     }
 
-    /// The states that the analysis has added have the root's type, and are in no timeline.
+    /// The states that the analysis has added have the root's type, and are in no timeline. A step
+    /// would turn slack into blocked time.
     fn note_time(&mut self, id: ContainerId, kind: TypeId) -> io::Result<()> {
-        if self.keeps_timeline && kind != TypeId::ROOT {
+        if self.keeps_timeline && kind != TypeId::ROOT && self.rows[id].slack == 0.0 {
             self.emit(id, Step::Time(self.now))?;
         }
         Ok(())

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Builder;
 use super::threads::{Mark, Timer};
-use crate::replay::{Edge, GateId, Step, StretchKind};
+use crate::replay::{Edge, GateId, StateSet, Step, StretchKind};
 
 /// An executor wakes the task that awaits another within this time after that one has finished.
 const JOIN_SECONDS: f64 = 0.0005;
@@ -20,6 +20,8 @@ struct Host {
     /// When its last poll ended, unless that task was suspended.
     finished: Option<f64>,
     has_suspended: bool,
+    /// The states that it was in as its last poll ended.
+    states: StateSet,
 }
 
 /// A task between two polls.
@@ -27,6 +29,7 @@ struct Host {
 struct Suspended {
     /// The gate at which its thread arrived when it was suspended, and the time of that.
     since: (GateId, f64),
+    states: StateSet,
     woken: Option<Woken>,
 }
 
@@ -53,10 +56,6 @@ impl Tasks {
     pub fn host_of(&self, row: ContainerId) -> ContainerId {
         self.polled_by.get(&row).copied().unwrap_or(row)
     }
-
-    pub fn is_host(&self, row: ContainerId) -> bool {
-        self.hosts.contains_key(&row)
-    }
 }
 
 impl Builder<'_> {
@@ -66,7 +65,8 @@ impl Builder<'_> {
         if self.tasks.polled_by.insert(lane, id) != Some(id) && self.keeps_timeline {
             self.tasks.history.entry(lane).or_default().push((self.now, id));
         }
-        let Some(Suspended { since: (gate, since), woken }) = self.tasks.suspended.remove(&lane)
+        let Some(Suspended { since: (gate, since), states, woken }) =
+            self.tasks.suspended.remove(&lane)
         else {
             return Ok(());
         };
@@ -79,7 +79,7 @@ impl Builder<'_> {
             delay = time - since;
         }
         let edge = Edge::to_wake_up(gate, 1, WaitKind::Task);
-        self.need(id, Step::Await(Edge { delay, ..edge }), StretchKind::Wait)?;
+        self.need(id, Step::Await(Edge { delay: (delay, states), ..edge }), StretchKind::Wait)?;
         if let Some(Woken::By(gate)) = woken {
             self.need(id, Step::Await(Edge { gate, ..edge }), StretchKind::Wait)?;
         }
@@ -89,6 +89,7 @@ impl Builder<'_> {
     pub(super) fn end_poll(&mut self, id: ContainerId) {
         let host = self.tasks.hosts.entry(id).or_default();
         host.polls = host.polls.saturating_sub(1);
+        host.states = self.rows[id].states;
         host.finished = (!host.has_suspended).then_some(self.now);
     }
 
@@ -100,10 +101,13 @@ impl Builder<'_> {
     ) -> io::Result<()> {
         let Some(&id) = self.tasks.polled_by.get(&lane) else { return Ok(()) };
         let host = self.tasks.hosts.entry(id).or_default();
+        let states = StateSet(self.rows[id].states.0 | host.states.0);
         (host.has_suspended, host.finished) = (true, None);
         let (gate, offset) = (self.new_gate(), self.reach(id)?);
         self.emit(id, Step::Arrive { gate, time: self.now, offset, single: true })?;
-        self.tasks.suspended.insert(lane, Suspended { since: (gate, self.now), woken: None });
+        self.tasks
+            .suspended
+            .insert(lane, Suspended { since: (gate, self.now), states, woken: None });
         if cause != lane {
             self.set_timer(until, Timer::Woken { lane, cause });
         }

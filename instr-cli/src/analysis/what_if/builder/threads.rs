@@ -242,6 +242,15 @@ impl Builder<'_> {
     ) -> io::Result<bool> {
         let is_own_stretch =
             self.rows[id].activity().is_none() && !self.rows[id].is_idle_or_in_call();
+        let row = &mut self.rows[id];
+        // A loop of timeouts would have ended as soon as its wake-up came.
+        if is_own_stretch
+            && role == WaitRole::Wait
+            && !row.waits.is_empty()
+            && row.has_mostly_timed_out()
+        {
+            row.counted -= std::mem::take(&mut row.slack);
+        }
         let waited = self.need_awaited(id, open)?;
         let row = &mut self.rows[id];
         let is_for_lock =
@@ -252,7 +261,7 @@ impl Builder<'_> {
                 row.counted = self.now;
             } else if row.is_cut_off && waited.is_none() {
                 return Ok(false);
-            } else if role == WaitRole::Wait && self.tasks.is_host(id) {
+            } else if role == WaitRole::Wait && waited.is_none() {
                 row.slack += self.now - std::mem::replace(&mut row.counted, self.now);
             }
         }
@@ -269,6 +278,7 @@ impl Builder<'_> {
     fn join_children(&mut self, id: ContainerId) -> io::Result<()> {
         let Some(children) = &mut self.rows[id].children else { return Ok(()) };
         for gate in std::mem::take(&mut children.ended) {
+            self.infers_joins |= self.rows[id].activity().is_some();
             self.reach(id)?;
             self.need(id, wake_up(gate, 1, WaitKind::Thread), StretchKind::Wait)?;
         }
