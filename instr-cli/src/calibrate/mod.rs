@@ -93,7 +93,8 @@ fn link(lines: &[Vec<&str>], pair: &str) -> Option<Link> {
         receive: (exchange - send).clamp(0.0, one_way),
     };
     let sizes: Vec<_> = sizes.into_iter().map(|(bytes, times)| (bytes, cost(times))).collect();
-    let &(bytes, largest) = sizes.last()?;
-    let bandwidth = bytes as f64 / largest.transfer;
+    // The time of a small message is mostly noise.
+    let large = sizes.iter().filter(|size| size.1.transfer > 0.0 && size.0 >= 16 << 10);
+    let bandwidth = large.map(|(bytes, cost)| *bytes as f64 / cost.transfer).reduce(f64::max)?;
     Some(Link { latency: empty / 2.0, bandwidth, eager_limit: eager_limit?, sizes })
 }

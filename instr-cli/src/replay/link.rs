@@ -20,7 +20,7 @@ pub struct MessageCost {
 #[derive(Clone, Debug)]
 pub struct Link {
     pub latency: f64,
-    /// In bytes/s, for the largest messages. It is what a node's link carries in each direction.
+    /// In bytes/s, what a node's link carries in each direction.
     pub bandwidth: f64,
     /// A message of this size or more waits for its receive to be posted.
     pub eager_limit: u64,
@@ -82,7 +82,7 @@ impl Link {
                 let growth =
                     if low_bytes >= BULK_BYTES { bytes as f64 / low_bytes as f64 } else { 1.0 };
                 MessageCost {
-                    transfer: low.transfer + further / self.bandwidth,
+                    transfer: (low.transfer + further / self.bandwidth).max(low.transfer * growth),
                     send: low.send * growth,
                     receive: low.receive * growth,
                 }

@@ -61,8 +61,9 @@ impl LinkText {
         let mut link = Link::new(self.latency.0.0, self.bandwidth.0.0);
         link.eager_limit = self.eager_limit.unwrap_or(link.eager_limit);
         for SizeText { bytes, bandwidth, send, receive } in self.sizes {
-            let transfer = bytes as f64 / bandwidth.map_or(link.bandwidth, |it| it.0.0);
             let [send, receive] = [send, receive].map(|time| time.map_or(0.0, |it| it.0.0));
+            let bandwidth = bandwidth.map_or(link.bandwidth, |it| it.0.0.min(link.bandwidth));
+            let transfer = (bytes as f64 / bandwidth).max(send.max(receive) - 2.0 * link.latency);
             ensure!(link.sizes.iter().all(|size| size.0 != bytes), "it has {bytes} bytes twice");
             link.sizes.push((bytes, MessageCost { transfer, send, receive }));
         }
@@ -102,6 +103,7 @@ impl fmt::Display for MachineFile {
             "{}.\n\
              # A message takes 2 * latency + bytes / bandwidth, since it crosses two links.\n\
              # `send` and `receive` are the parts of that time in which it keeps a CPU busy.\n\
+             # No size gets more than the link's own `bandwidth`.\n\
              # From `eager_limit` bytes on, a send waits for its receive.\n\n\
              # 1Gf stands for the cores that the trace was recorded on.\n\
              speed = \"{}\"\n\

@@ -4,7 +4,7 @@ use std::io;
 
 use instr_trace::model::{
     Arrow, CallEnd, Catalog, ContainerId, Data, Dependency, Event, FieldValue, IdVec, LinkRecords,
-    Time,
+    Role, SiteId, Time, TypeId, ValueId, WaitKind, WaitRole,
 };
 use instr_trace::order::Sink;
 use rustc_hash::FxHashMap;
@@ -30,7 +30,14 @@ impl Timeline {
         (program, seconds): (&'a Program, f64),
     ) -> impl Sink + 'a {
         let end = program.start + seconds;
-        Retimed { timeline: self, program, end, sink, rows: IdVec::default() }
+        Retimed {
+            timeline: self,
+            program,
+            end,
+            sink,
+            rows: IdVec::default(),
+            wait_values: FxHashMap::default(),
+        }
     }
 }
 
@@ -47,6 +54,8 @@ struct Retimed<'a> {
     end: f64,
     sink: &'a mut dyn Sink,
     rows: IdVec<ContainerId, Row>,
+    /// For each type of container, the state of its last wait for another thread.
+    wait_values: FxHashMap<TypeId, ValueId>,
 }
 
 impl Retimed<'_> {
@@ -85,6 +94,34 @@ impl Retimed<'_> {
         Time::from_finite(predicted)
     }
 
+    /// What the stretch has waited for that ends with the row's last push or pop, which was at `time`.
+    fn take_wait(&mut self, row: ContainerId, time: f64) -> Option<Dependency> {
+        let times = self.timeline.times.get(row)?;
+        let index = times.partition_point(|it| it[0] < time) + self.rows[row].last.1 - 1;
+        times.get(index).filter(|it| it[0] == time)?;
+        self.timeline.waits.remove(&(row, index))
+    }
+
+    /// Shows a wait that a thread has before a state in the replay, and didn't have in the run.
+    fn add_new_wait(
+        &mut self,
+        (container, time): (ContainerId, f64),
+        now: Time,
+        catalog: &Catalog,
+    ) -> io::Result<()> {
+        let is_new = |wait: &Dependency| {
+            wait.kind == WaitKind::Thread && wait.since < wait.until && wait.until <= now
+        };
+        let dependency = self.take_wait(container, time).filter(is_new);
+        let value = self.wait_values.get(&catalog.containers[container].kind);
+        let Some((&value, Dependency { since, .. })) = value.zip(dependency) else { return Ok(()) };
+        let push = Event::Push { container, value, set: false, operation: None, data: None };
+        self.sink.event(catalog, since, &push)?;
+        let (state_type, site) = (catalog.values[value].owner, SiteId::UNKNOWN);
+        let call = Some(&CallEnd { value, entered: since, calls: 1, dependency });
+        self.sink.event(catalog, now, &Event::Pop { container, state_type, site, data: None, call })
+    }
+
     fn link(
         &mut self,
         catalog: &Catalog,
@@ -118,7 +155,14 @@ impl Sink for Retimed<'_> {
         let time = time.seconds();
         let at = |row, time: f64| Time::from_finite(self.at(row, (time, 0), catalog));
         let now = match *event {
-            Event::Push { container, .. } => self.next_edge(container, time, catalog),
+            Event::Push { container, value, .. } => {
+                if matches!(catalog.role(value), Role::Wait(WaitRole::Lock | WaitRole::Wait)) {
+                    self.wait_values.insert(catalog.containers[container].kind, value);
+                }
+                let now = self.next_edge(container, time, catalog);
+                self.add_new_wait((container, time), now, catalog)?;
+                now
+            }
             Event::Pop { container, state_type, site, data, call } => {
                 // The replay has no flow for a task, whose wake-up stays what it was.
                 let of_task = call.and_then(|call| call.dependency).map(|it| {
@@ -127,12 +171,7 @@ impl Sink for Retimed<'_> {
                 });
                 let of_task = of_task.filter(|_| self.program.hosts.contains_key(&container));
                 let now = self.next_edge(container, time, catalog);
-                let times = self.timeline.times.grow_to(container);
-                let index =
-                    times.partition_point(|it| it[0] < time) + self.rows[container].last.1 - 1;
-                let is_own = times.get(index).is_some_and(|it| it[0] == time);
-                let dependency =
-                    is_own.then(|| self.timeline.waits.remove(&(container, index))).flatten();
+                let dependency = self.take_wait(container, time);
                 let dependency = dependency.or(of_task).map(|it| Dependency {
                     since: it.since.min(now),
                     until: it.until.min(now),

@@ -3,6 +3,8 @@
 
 use std::collections::VecDeque;
 
+use instr_trace::model::{Dependency, Time, WaitKind};
+
 use super::{Engine, Progress, RunnerId};
 
 #[derive(Default)]
@@ -33,13 +35,24 @@ impl Engine<'_> {
         if self.is_too_early(id) {
             return Progress::TooEarly;
         }
-        let woken_at = self.runner(id).clock + self.program.call_times.wake_up;
+        let (cause, now) = (self.runner(id).row, self.runner(id).clock);
+        let (woken_at, keeps_timeline) =
+            (now + self.program.call_times.wake_up, self.program.keeps_timeline);
         let lock = self.lock(index);
         if lock.holder.take_if(|holder| *holder == id).is_some()
             && let Some(next) = lock.waiters.pop_front()
         {
-            let clock = &mut self.runner(next).clock;
-            *clock = clock.max(woken_at);
+            let waiter = self.runner(next);
+            let since =
+                waiter.waited.map_or(Time::from_finite(waiter.clock), |earlier| earlier.since);
+            let until = Time::from_finite(now).max(since);
+            waiter.waited = keeps_timeline.then_some(Dependency {
+                kind: WaitKind::Thread,
+                cause,
+                since,
+                until,
+            });
+            waiter.clock = waiter.clock.max(woken_at);
             self.wake(next);
         }
         Progress::Next

@@ -41,17 +41,20 @@ impl Builder<'_> {
                 self.begin_work(id, &mut open)?;
             }
             self.settle(id)?;
+        }
+        self.rows[id].open.push(open);
+        self.pass_lock(id, state, Step::Acquire)?;
+        if !is_within {
             self.note_time(id, def.kind)?;
         }
         let row = &mut self.rows[id];
         row.lead.take_if(|_| ends_lead);
-        row.open.push(open);
         row.calls += u32::from(is_call);
         row.states.0 |= self.bits[state].0;
         if is_call && row.lead.is_none() {
             self.begin_call(id, open, communicator)?;
         }
-        self.pass_lock(id, state, Step::Acquire)
+        Ok(())
     }
 
     /// What a state needs before it can begin, if it is no call.
