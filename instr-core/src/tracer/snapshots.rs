@@ -25,6 +25,8 @@ use crate::record::{self, Session};
 const LOOK_INTERVAL: Duration = Duration::from_millis(10);
 /// After a snapshot, the next waits for this long, and for this many times as long as it took.
 const PAUSE: (Duration, u32) = (Duration::from_secs(1), 4);
+/// A state that is this many times as slow as the cause of the last snapshot ends the pause.
+const WORSE: f64 = 1.5;
 
 impl Tracer {
     /// Writes what is recorded so far to `path`, and goes on recording. With `tracing/keep-last`,
@@ -109,11 +111,14 @@ impl SlowStateWatcher {
     }
 
     fn watch(&self, session: &Session, rules: &[SnapshotRule], series: &SnapshotSeries) {
-        let (mut due, mut earliest) = (None, Instant::now());
+        let (mut due, mut earliest, mut last_seconds) = (None::<SlowState>, Instant::now(), 0.0);
         while session.is_recording() {
             let is_last = self.is_stopping.load(SeqCst);
-            due = due.or(session.journal.slow_state());
-            if let Some(slow) = due.take_if(|_| is_last || Instant::now() >= earliest) {
+            let candidates = due.into_iter().chain(session.journal.slow_state());
+            due = candidates.max_by(|one, other| one.seconds.total_cmp(&other.seconds));
+            let may_write = is_last || Instant::now() >= earliest;
+            if let Some(slow) = due.take_if(|it| may_write || it.seconds > WORSE * last_seconds) {
+                last_seconds = slow.seconds;
                 let began = Instant::now();
                 self.write_snapshot(session, &describe(slow, &rules[slow.rule]), series);
                 earliest = Instant::now() + PAUSE.0.max(began.elapsed() * PAUSE.1);
