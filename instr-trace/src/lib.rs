@@ -23,11 +23,15 @@ pub mod model;
 pub mod options;
 pub mod os;
 pub mod output;
+#[cfg(feature = "parquet")]
+pub mod parallel;
 pub mod recovery;
 pub mod report;
 pub mod spill;
 pub mod symbols;
 pub mod sync;
+#[cfg(feature = "parquet")]
+pub mod transport;
 
 pub use error::Error;
 pub use report::Report;

@@ -48,7 +48,7 @@ pub struct Arguments {
     /// Write a Perfetto trace
     #[arg(long, value_name = "FILE")]
     perfetto: Option<PathBuf>,
-    /// Write a folder of Parquet tables
+    /// Write a folder of Parquet tables. If it is the only output, every rank writes its own part
     #[arg(long, value_name = "FOLDER")]
     parquet: Option<PathBuf>,
     /// The libinstr_mpi.so to preload [default: beside instr, or in ../lib from there]
@@ -141,8 +141,16 @@ fn write(
         let folder = shell_word(recording.folder());
         format!("the records are kept for `instr recover {folder}`")
     };
-    let runs = runs_in(recording.folder()).with_context(kept)?;
-    if runs.is_empty() {
+    let (mut runs, reports) =
+        (runs_in(recording.folder()).with_context(kept)?, recording.reports_left());
+    runs.retain(|run| !recording.is_written(run));
+    // The ranks know the outputs by their absolute paths.
+    let here = std::env::current_dir().map(|here| format!("wrote {}", here.join("").display()));
+    for report in &reports {
+        let report = report.replacen(here.as_deref().unwrap_or("wrote "), "wrote ", 1);
+        terminal::note(report.strip_prefix("instr ").unwrap_or(&report));
+    }
+    if runs.is_empty() && reports.is_empty() {
         match (recording.reason_left(), recording.rank_note()) {
             (Some(reason), _) => {
                 let cause = reason.strip_prefix("the run is not traced: ").unwrap_or(&reason);
@@ -159,7 +167,7 @@ fn write(
             (None, Some(_)) => {}
         }
     }
-    for (index, run) in (0..).zip(&runs) {
+    for (index, run) in (reports.len() as u32..).zip(&runs) {
         let report = terminal::while_busy("Writing", || recording.deliver(run, index));
         let report = report.with_context(kept)?.to_string();
         terminal::note(report.strip_prefix("instr ").unwrap_or(&report));

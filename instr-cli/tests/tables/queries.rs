@@ -5,7 +5,7 @@ use std::path::Path;
 
 use instr_tests::{Scratch, Tool};
 
-use crate::{in_package, small_run};
+use crate::{assert_same_answers, in_package, small_run};
 
 /// The Python that `scripts/test` makes, with the three packages.
 fn python(scratch: &Scratch) -> Tool {
@@ -51,4 +51,24 @@ fn all_three_read_every_table_alike_and_the_manual_has_every_column() {
     for name in output.lines().flat_map(|line| line.split(' ').take(2)) {
         assert!(manual.contains(&format!("`{name}`")), "{name}");
     }
+}
+
+/// They were written by the first release that had tables, and never change.
+#[test]
+fn tables_of_format_1_give_the_answers_of_their_paje_file() {
+    let scratch = Scratch::new();
+    let archive = in_package("tests/tables/version-1.tar.gz");
+    Tool::new("tar").arg("xzf").arg(archive).in_folder(scratch.path()).succeed();
+    for name in ["ranks", "everything", "hung", "simgrid"] {
+        assert_same_answers(&scratch, &format!("{name}.trace"), &format!("{name}.parquet"));
+    }
+}
+
+#[test]
+fn forged_tables_with_right_checksums_crash_no_command() {
+    let scratch = small_run();
+    let forge = python(&scratch).arg(in_package("tests/tables/forge.py"));
+    let output = forge.args([env!("CARGO_BIN_EXE_instr"), "run.parquet", "0", "40"]).succeed();
+    let accepted: u32 = output.stdout.trim().parse().unwrap();
+    assert!(accepted > 20, "only {accepted} cases got past the checksums");
 }

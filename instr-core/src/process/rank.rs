@@ -20,7 +20,7 @@ use crate::tracer::{AtExit, Builder, Tracer};
 use instr_trace::recovery::Request;
 use instr_trace::recovery::{create_here, create_here_or_in_temporary, folder_of_run};
 use instr_trace::recovery::{journal_name, with_infix};
-use instr_trace::report::shell_word;
+use instr_trace::report::{Report, shell_word};
 
 /// What a rank could do with the journals of all.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,6 +91,24 @@ impl RankPlan {
     /// The outputs, as they were claimed at the start.
     pub fn outputs(&self) -> Vec<Destination> {
         self.outputs.clone()
+    }
+
+    /// The same, for ranks that write them although `instr record` has asked for them.
+    pub fn outputs_after_earlier_runs(&self) -> Vec<Destination> {
+        if let Some(request) = &self.request {
+            self.outputs.iter().for_each(|output| request.spare_earlier_runs(output));
+        }
+        self.outputs()
+    }
+
+    /// Hands the report of such ranks to `instr record`. Returns whether the run has one.
+    pub fn leave_report(&self, run: RunId, report: &Report) -> bool {
+        self.request.as_ref().inspect(|request| request.leave_report(run, report)).is_some()
+    }
+
+    /// Whether the journal is kept once the outputs are written.
+    pub fn keeps_journal(&self) -> bool {
+        self.options.keep_journal
     }
 
     /// Has `a.trace` be `a.<run>.trace`, for a run that another with the same options has started.

@@ -80,6 +80,7 @@ functions! {
     PMPI_Ibarrier(comm: Comm, request: *mut Request);
     PMPI_Ibcast(buffer: *mut u8, count: Int, datatype: Datatype, root: Int, comm: Comm, request: *mut Request);
     PMPI_Iallgather(own: *const u8, count: Int, datatype: Datatype, all: *mut u8, each: Int, each_type: Datatype, comm: Comm, request: *mut Request);
+    PMPI_Ialltoall(own: *const u8, count: Int, datatype: Datatype, all: *mut u8, each: Int, each_type: Datatype, comm: Comm, request: *mut Request);
     PMPI_Test(request: *mut Request, is_done: *mut Int, status: Statuses);
     PMPI_Request_get_status(request: Request, is_done: *mut Int, status: Statuses);
     PMPI_Get_elements_x(status: Statuses, datatype: Datatype, count: *mut i64);

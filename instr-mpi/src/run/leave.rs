@@ -41,7 +41,12 @@ impl Joined {
         if let Some(tracer) = &self.tracer {
             tracer.stop(aligned.as_ref().ok().copied());
         }
-        let fate = aligned.and_then(|_| self.gather());
+        let mut is_written = false;
+        let fate = aligned.and_then(|_| {
+            is_written = self.write_together(self.patience().max(self.peers.timeout))?;
+            // Journals that are kept belong in one folder.
+            self.gather()
+        });
         if fate.is_ok() && self.clocks.are_several() && self.peers.meet(self.peers.timeout).is_ok()
         {
             thread::sleep(PARTING);
@@ -50,6 +55,7 @@ impl Joined {
             self.peers.disconnect();
         }
         match self.plan.as_ref().filter(|_| self.member.rank == self.collector) {
+            Some(_) if is_written => {}
             // Once MPI has ended, another rank may exit with a failure, and have this one killed.
             Some(plan) if fate.is_ok() => self.deliver(plan),
             // But only then has a rank that is late closed its journal.

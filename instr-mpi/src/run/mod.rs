@@ -1,5 +1,5 @@
 //! The life of a traced process: it joins the other ranks, records into a journal of its own, and at
-//! the end one rank combines all journals.
+//! the end one rank combines all journals, or each writes its part of the tables.
 
 mod clock;
 mod join;
@@ -7,6 +7,7 @@ mod leave;
 mod lifetime;
 mod peers;
 mod roll_call;
+mod together;
 mod travel;
 
 use std::cell::Cell;

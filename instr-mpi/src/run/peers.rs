@@ -117,6 +117,44 @@ impl Peers {
         Ok(rows)
     }
 
+    /// Gives each rank its row of `rows`, and returns the row that each has given this one.
+    pub fn swap<const N: usize>(&self, mut rows: Vec<[u64; N]>) -> Result<Vec<[u64; N]>, Broken> {
+        let (size, bytes) = (self.size as usize, size_of::<[u64; N]>() as c_int);
+        // The second half is received.
+        rows.resize(2 * size, [0; N]);
+        let mut rows = self.exchange(rows, self.timeout, |rows, request| {
+            let (own, all) = rows.split_at_mut(size);
+            let (own, all, byte) = (own.as_ptr().cast(), all.as_mut_ptr().cast(), abi().uint8);
+            // SAFETY: Each half has a row for each rank, and `exchange` keeps both for the request.
+            unsafe { mpi::PMPI_Ialltoall(own, bytes, byte, all, bytes, byte, self.comm, request) }
+        })?;
+        Ok(rows.split_off(size))
+    }
+
+    /// Sends each message to its rank while `work` runs, which may receive.
+    pub fn while_sending(
+        &self,
+        mut messages: Vec<(WorldRank, Vec<u8>)>,
+        work: impl FnOnce() -> Result<(), Broken>,
+    ) -> Result<(), Broken> {
+        let start = |(to, bytes): &mut (WorldRank, Vec<u8>)| {
+            let ((start, count), to, mut request) =
+                (parts(bytes), to.0 as c_int, abi().request_null);
+            // SAFETY: The bytes are only freed once every request has completed.
+            checked(unsafe {
+                mpi::PMPI_Issend(start, count, abi().uint8, to, 0, self.comm, &raw mut request)
+            })
+            .map(|()| request)
+        };
+        let sent = messages.iter_mut().map(start).collect::<Result<Vec<_>, _>>().and_then(
+            |mut requests| {
+                work()?;
+                requests.iter_mut().try_for_each(|request| self.wait(request, self.timeout))
+            },
+        );
+        sent.inspect_err(|_| std::mem::forget(messages))
+    }
+
     /// The bytes of `root`. All ranks must give as many.
     pub fn broadcast(&self, root: WorldRank, bytes: Vec<u8>) -> Result<Vec<u8>, Broken> {
         self.exchange(bytes, self.timeout, |bytes, request| {
@@ -163,6 +201,10 @@ impl Peers {
     /// Lets each exchange take as long as `turns` of them, where a rank must queue behind others.
     pub fn with_patience(&self, turns: usize) -> Self {
         let timeout = self.timeout.saturating_mul(turns.try_into().unwrap_or(u32::MAX));
+        self.with_timeout(timeout)
+    }
+
+    pub fn with_timeout(&self, timeout: Duration) -> Self {
         Self { timeout, ..*self }
     }
 

@@ -77,7 +77,7 @@ fn between(earlier: u64, later: u64) -> f64 {
     later.wrapping_sub(earlier) as i64 as f64
 }
 
-pub(super) struct Clocks {
+pub(crate) struct Clocks {
     clocks: BTreeMap<ClockId, Clock>,
     /// The reference's reading when the first rank began to record, which is trace time 0.
     origin: u64,

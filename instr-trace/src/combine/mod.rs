@@ -2,7 +2,8 @@
 //! backward. One rank's journal is open at a time.
 
 mod clocks;
-mod gathering;
+#[cfg(feature = "parquet")]
+mod one_rank;
 mod parts;
 mod shift;
 mod transcript;
@@ -11,13 +12,15 @@ mod union;
 use std::io;
 
 use crate::journal::{Journal, Manifest, Reader, Snapshot, Store, Timeline};
-use crate::model::{ContainerId, IdVec, SiteId, Time, WorldRank};
+use crate::model::{ContainerId, IdVec, Time, WorldRank};
 use crate::options::Options;
-use crate::report::{Affected, Findings, ProblemKind, counted};
+use crate::report::{Affected, Findings, ProblemKind};
 use crate::resolve::{self, Orderings, Survey};
-use clocks::Clocks;
+pub(crate) use clocks::Clocks;
+#[cfg(feature = "parquet")]
+pub(crate) use one_rank::shift_rank;
 pub(crate) use parts::{Part, missing_ranks};
-use shift::Shifts;
+pub(crate) use shift::Shifts;
 use transcript::Transcript;
 use union::Union;
 
@@ -59,10 +62,18 @@ impl<'a> Combiner<'a> {
 
     pub fn add(
         &mut self,
+        part: &Part,
+        contents: (Reader<'_>, Manifest, Findings),
+    ) -> io::Result<()> {
+        self.add_scaled(part, self.clocks.scale(part.member.clock), contents)
+    }
+
+    fn add_scaled(
+        &mut self,
         Part { member, readings, lifetime, .. }: &Part,
+        (zero, seconds_per_tick): (u64, f64),
         (mut reader, own, mut findings): (Reader<'_>, Manifest, Findings),
     ) -> io::Result<()> {
-        let (zero, seconds_per_tick) = self.clocks.scale(member.clock);
         let [first, last] = readings.map(|it| reader.recalibrate(zero, seconds_per_tick, it.ticks));
         let death = Time::from_seconds(first.seconds() + lifetime.seconds()).unwrap_or(last);
         self.end = self.end.max(last).max(death);
@@ -92,20 +103,26 @@ impl<'a> Combiner<'a> {
         Ok(())
     }
 
-    pub fn finish(self) -> io::Result<Combined> {
-        let Self { parts, clocks, mut union, copy, options, end, mut findings } = self;
-        missing_ranks(parts).for_each(|rank| _ = union.add_rank(rank));
-        parts::report_absent(parts, &mut findings);
-        clocks.report(&mut findings);
+    pub fn finish(mut self) -> io::Result<Combined> {
+        missing_ranks(self.parts).for_each(|rank| _ = self.union.add_rank(rank));
+        parts::report_absent(self.parts, &mut self.findings);
+        self.clocks.report(&mut self.findings);
+        let has_several_clocks = self.clocks.are_several();
+        let (mut combined, owners) = self.close()?;
+        if has_several_clocks {
+            combined.restore_causality(&owners)?;
+        }
+        Ok(combined)
+    }
+
+    /// Also the rank whose process records each container.
+    fn close(self) -> io::Result<(Combined, IdVec<ContainerId, WorldRank>)> {
+        let Self { union, copy, options, end, findings, .. } = self;
         let ((catalog, owners), options) = (union.finish(), options.unwrap_or_default());
         let manifest =
             Manifest { catalog, options, end, findings, is_combined: true, ..Manifest::default() };
         let (journal, snapshot) = copy.close()?;
-        let mut combined = Combined { journal, snapshot, manifest };
-        if clocks.are_several() {
-            combined.restore_causality(&owners)?;
-        }
-        Ok(combined)
+        Ok((Combined { journal, snapshot, manifest }, owners))
     }
 }
 
@@ -119,14 +136,7 @@ impl Combined {
                 break;
             }
         }
-        self.manifest.findings.add(ProblemKind::ShiftedTimes, SiteId::UNKNOWN, || match count {
-            0 => "0 shifts: no call ended before its cause on another rank".into(),
-            _ => format!(
-                "{} forward, where a call ended before its cause on another rank; the largest is \
-                 {largest:.9} s",
-                counted(count, "shift")
-            ),
-        });
+        Shifts { count, largest, ..Shifts::default() }.report(&mut self.manifest.findings);
         Ok(())
     }
 

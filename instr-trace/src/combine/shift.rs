@@ -10,10 +10,10 @@ use std::io;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::gathering::Gathering;
 use crate::journal::{Record, Timeline};
-use crate::model::{Catalog, ContainerId, IdVec, Time, WorldRank};
-use crate::resolve::{OrderingPoint, Orderings};
+use crate::model::{Catalog, ContainerId, IdVec, SiteId, Time, WorldRank};
+use crate::report::{Findings, ProblemKind, counted};
+use crate::resolve::{Gathering, OrderingPoint, Orderings};
 
 /// The part of each later interval by which a jump fades.
 const FADING: f64 = 1e-4;
@@ -23,12 +23,26 @@ const MAX_HELD: usize = 200_000;
 
 /// The jumps that were needed.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Shifts {
+pub(crate) struct Shifts {
     pub count: u64,
     /// The most that a record moved, in seconds.
     pub largest: f64,
     /// Whether a record was let go before its cause had its final time.
     pub are_estimated: bool,
+}
+
+impl Shifts {
+    pub fn report(self, findings: &mut Findings) {
+        let Self { count, largest, .. } = self;
+        findings.add(ProblemKind::ShiftedTimes, SiteId::UNKNOWN, || match count {
+            0 => "0 shifts: no call ended before its cause on another rank".into(),
+            _ => format!(
+                "{} forward, where a call ended before its cause on another rank; the largest is \
+                 {largest:.9} s",
+                counted(count, "shift")
+            ),
+        });
+    }
 }
 
 struct Held {
@@ -40,7 +54,7 @@ struct Held {
 
 /// All threads and containers of a rank's process read one clock, and move together.
 #[derive(Default)]
-struct Process {
+pub(super) struct Process {
     held: VecDeque<Held>,
     /// The time of its last record, as it was and as it is.
     last: (Time, Time),
@@ -50,6 +64,18 @@ struct Process {
 }
 
 impl Process {
+    /// The new time of its next record, which must not come before `earliest`.
+    pub fn advance(&mut self, recorded: Time, earliest: Time, shifts: &mut Shifts) -> Time {
+        let mut time = self.shifted(recorded);
+        if time < earliest {
+            time = earliest;
+            shifts.count += 1;
+            shifts.largest = shifts.largest.max(time.since(recorded));
+        }
+        self.last = (recorded, time);
+        time
+    }
+
     fn shifted(&self, time: Time) -> Time {
         let (was, is) = self.last;
         let shift = (is.since(was) - FADING * time.since(was)).max(0.0);
@@ -152,13 +178,7 @@ impl<W: FnMut(&Record<'_>)> Shifter<'_, W> {
         let process = &mut self.processes[rank];
         let Some(Held { record, payload, points }) = process.held.pop_front() else { return };
         self.held -= 1;
-        let mut time = process.shifted(record.time);
-        if time < earliest {
-            time = earliest;
-            self.shifts.count += 1;
-            self.shifts.largest = self.shifts.largest.max(time.since(record.time));
-        }
-        process.last = (record.time, time);
+        let time = process.advance(record.time, earliest, &mut self.shifts);
         (self.write)(&Record { time, payload: &payload, ..record });
         if points
             .iter()

@@ -1,7 +1,7 @@
 //! From a snapshot of the journal to the outputs and the report.
 
 mod destination;
-mod namesakes;
+pub(crate) mod namesakes;
 pub mod plan;
 pub mod snapshots;
 
@@ -157,6 +157,18 @@ fn survey<'a>(
     manifest: &mut Manifest,
     findings: &mut Findings,
 ) -> io::Result<(Timeline<'a>, Survey)> {
+    let (timeline, mut survey) = survey_records(reader, manifest, findings)?;
+    if let Some(shown) = survey.shown_values.take() {
+        namesakes::shorten_names(&mut manifest.catalog, &shown);
+    }
+    Ok((timeline, survey))
+}
+
+pub(crate) fn survey_records<'a>(
+    reader: Reader<'a>,
+    manifest: &mut Manifest,
+    findings: &mut Findings,
+) -> io::Result<(Timeline<'a>, Survey)> {
     findings.merge(std::mem::take(&mut manifest.findings));
     let mut survey = Survey::new(&manifest.catalog);
     let timeline =
@@ -164,9 +176,6 @@ fn survey<'a>(
     findings.merge(survey.take_findings(manifest));
     timeline.report_damage(findings);
     survey.field_kinds.apply(&mut manifest.catalog);
-    if let Some(shown) = survey.shown_values.take() {
-        namesakes::shorten_names(&mut manifest.catalog, &shown);
-    }
     Ok((timeline, survey))
 }
 

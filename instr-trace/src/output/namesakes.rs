@@ -32,3 +32,25 @@ pub(super) fn shorten_names(catalog: &mut Catalog, is_used: &IdVec<ValueId, bool
         }
     }
 }
+
+/// Does the same for one rank, which learns from the others what they show. All ranks must call it.
+#[cfg(feature = "parquet")]
+pub(crate) fn shorten_names_with_others(
+    catalog: &mut Catalog,
+    is_used: Option<IdVec<ValueId, bool>>,
+    ranks: &mut dyn crate::transport::Transport,
+) -> std::io::Result<()> {
+    use std::collections::BTreeSet;
+
+    let mut is_used = is_used.unwrap_or_else(|| catalog.values.map(|_| false));
+    let used = catalog.values.iter().filter(|&(id, _)| is_used[id]);
+    let question = Vec::from_iter(used.map(|(_, value)| &*value.name)).join("\0");
+    let reply = ranks.ask(crate::model::WorldRank(0), question.into(), |questions| {
+        let all = BTreeSet::from_iter(questions.iter().flat_map(|it| it.split(|&byte| byte == 0)));
+        Ok(vec![Vec::from_iter(all).join(&0); questions.len()])
+    })?;
+    let names = BTreeSet::from_iter(reply.split(|&byte| byte == 0));
+    catalog.values.iter().for_each(|(id, it)| is_used[id] |= names.contains(it.name.as_bytes()));
+    shorten_names(catalog, &is_used);
+    Ok(())
+}

@@ -17,7 +17,7 @@ use crate::spill::Location;
 /// The journal of a process that died or still runs, or one that was kept. It is only read.
 #[derive(Debug)]
 pub struct JournalFile {
-    pub(super) store: Store,
+    pub(crate) store: Store,
     /// As the user named it.
     pub(super) name: PathBuf,
     pub(super) settings: Vec<(String, String)>,
@@ -103,7 +103,7 @@ impl JournalFile {
     }
 
     /// The records, the manifest, and all that is known to have gone wrong so far.
-    pub(super) fn contents(&self) -> Result<(Reader<'_>, Manifest, Findings), Error> {
+    pub(crate) fn contents(&self) -> Result<(Reader<'_>, Manifest, Findings), Error> {
         let opened = match &self.capture {
             Some(capture) => Reader::of_capture(&self.store, capture),
             None => Snapshot::of_file(&self.store)

@@ -4,11 +4,12 @@
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
+use std::time::{SystemTime, UNIX_EPOCH};
 use std::{env, fs, io};
 
 use super::Run;
 use super::folder::folder_of_run;
+use crate::combine::Part;
 use crate::error::{Error, cannot_create};
 use crate::journal::{Output, RunId};
 use crate::options::Settings;
@@ -37,6 +38,10 @@ const REASON: &str = "untraced";
 /// A file in the folder, by which a process says that it has become a rank. That of the rank which
 /// collects the journals holds the path of their folder.
 const RANK_NOTE: &str = "rank";
+
+/// The extension of a file in the folder that is named after a run whose ranks have written its
+/// outputs. It holds their report.
+const REPORT: &str = "report";
 
 /// What a process is asked.
 #[derive(Clone, Debug)]
@@ -80,6 +85,21 @@ impl Request {
                 journals.map_or(&[], |it| it.as_os_str().as_encoded_bytes()),
             );
         }
+    }
+
+    /// Tells `instr record` that the ranks have written the outputs of `run`.
+    pub fn leave_report(&self, run: RunId, report: &Report) {
+        self.leave_note(&format!("{run}.{REPORT}"), report.to_string().as_bytes());
+    }
+
+    /// Keeps `output` from replacing what an earlier run of the same command has written.
+    pub fn spare_earlier_runs(&self, output: &Destination) {
+        output.target.spare_newer_than(self.start());
+    }
+
+    fn start(&self) -> SystemTime {
+        let marker = self.folder.join(MARKER).metadata();
+        marker.and_then(|marker| marker.modified()).unwrap_or(UNIX_EPOCH)
     }
 
     fn leave_note(&self, name: &str, text: &[u8]) {
@@ -146,8 +166,7 @@ impl Recording {
             asked => asked,
         };
         let here = env::current_dir().unwrap_or_default();
-        let marker = self.folder().join(MARKER).metadata();
-        let start = marker.and_then(|marker| marker.modified()).unwrap_or(UNIX_EPOCH);
+        let start = self.request.start();
         let destination = |output: &Output| {
             let claimed = self.claimed.iter().find(|claimed| claimed.output == *output);
             let name = match claimed {
@@ -164,6 +183,22 @@ impl Recording {
     /// Where the journals are.
     pub fn folder(&self) -> &Path {
         &self.request.folder
+    }
+
+    fn report_files(&self) -> impl Iterator<Item = PathBuf> {
+        let files = fs::read_dir(self.folder()).into_iter().flatten().flatten();
+        files.map(|file| file.path()).filter(|path| path.extension().is_some_and(|it| it == REPORT))
+    }
+
+    /// The reports of the runs whose ranks have written their outputs.
+    pub fn reports_left(&self) -> Vec<String> {
+        self.report_files().filter_map(|path| fs::read_to_string(path).ok()).collect()
+    }
+
+    /// Whether `run` is one of those, and has only kept its journals.
+    pub fn is_written(&self, run: &Run) -> bool {
+        let report = |part: &Part| self.folder().join(format!("{}.{REPORT}", part.member.run));
+        run.parts.first().is_some_and(|part| report(part).exists())
     }
 
     /// Why a process has recorded nothing, if one has said so.
@@ -190,6 +225,7 @@ impl Drop for Recording {
         for name in [MARKER, REASON, RANK_NOTE] {
             _ = fs::remove_file(self.folder().join(name));
         }
+        self.report_files().for_each(|path| _ = fs::remove_file(path));
         _ = fs::remove_dir(self.folder());
     }
 }

@@ -13,6 +13,7 @@ use crate::model::{Caller, Catalog, SiteId};
 pub struct Findings {
     tallies: BTreeMap<TallyKey, Tally>,
     gaps: Gaps,
+    pub(crate) unshown: super::Unshown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -87,6 +88,7 @@ impl Findings {
     /// Adds the problems of `other`.
     pub fn merge(&mut self, other: Self) {
         self.gaps.merge(other.gaps);
+        self.unshown.merge(other.unshown);
         for (key, Tally { count, description }) in other.tallies {
             // The former cause may now be a consequence of another problem.
             let earliest = key.cause.unwrap_or(key.kind);

@@ -15,6 +15,7 @@ use std::path::PathBuf;
 pub use findings::Findings;
 pub(crate) use gaps::Affected;
 pub use kinds::ProblemKind;
+pub(crate) use omissions::Unshown;
 pub use problem::{CallSite, Problem};
 use reminder::Reminder;
 pub use reminder::print_unless_displayed;

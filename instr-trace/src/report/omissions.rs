@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Findings, ProblemKind};
+use super::{Findings, ProblemKind, counted};
 use crate::model::{Omission, OmissionKind};
 
 /// The omission that a problem amounts to, and how its sentence starts.
@@ -31,6 +31,37 @@ fn omission_of(kind: ProblemKind) -> Option<(OmissionKind, &'static str)> {
     })
 }
 
+/// The waits that a trace doesn't show, though nothing has gone wrong.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Unshown {
+    /// The states of calls that communicate in a way that has no dependencies in the trace.
+    pub calls: BTreeSet<String>,
+    /// How many calls waited and are hidden.
+    pub hidden_waits: u64,
+}
+
+impl Unshown {
+    pub fn merge(&mut self, other: Self) {
+        self.calls.extend(other.calls);
+        self.hidden_waits += other.hidden_waits;
+    }
+
+    fn add_to(&self, omissions: &mut Vec<Omission>) {
+        if !self.calls.is_empty() {
+            let names = Vec::from_iter(self.calls.iter().map(String::as_str)).join(", ");
+            let sentence = format!("The trace doesn't show what these calls wait for: {names}.");
+            omissions.push(Omission { kind: OmissionKind::UntracedCalls, sentence });
+        }
+        if self.hidden_waits > 0 {
+            let calls = counted(self.hidden_waits, "call");
+            let sentence = format!(
+                "A filter or a pause hides {calls} that waited, whose time counts as work."
+            );
+            omissions.push(Omission { kind: OmissionKind::HiddenWaits, sentence });
+        }
+    }
+}
+
 impl Findings {
     /// Whether the run died, or was still going on.
     pub(crate) fn is_cut_short(&self) -> bool {
@@ -52,6 +83,7 @@ impl Findings {
         };
         let mut omissions: Vec<_> = causes.into_iter().filter_map(omission).collect();
         omissions.sort_by_key(|omission| omission.kind);
+        self.unshown.add_to(&mut omissions);
         omissions
     }
 }

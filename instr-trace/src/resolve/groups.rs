@@ -51,6 +51,12 @@ impl Groups {
         self.get(id)?.members().get(usize::try_from(local).ok()?).copied()
     }
 
+    /// Takes the number that the ranks have agreed on.
+    #[cfg(feature = "parquet")]
+    pub fn set_number(&mut self, id: CommunicatorId, number: u32) {
+        self.numbers.insert(id, number);
+    }
+
     /// Numbers communicators in the order in which the output meets them.
     pub fn number(&mut self, id: CommunicatorId) -> u32 {
         let next = self.numbers.len() as u32;

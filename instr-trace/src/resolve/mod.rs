@@ -14,6 +14,9 @@ mod pair;
 mod wakes;
 
 mod blocked;
+#[cfg(feature = "parquet")]
+mod exchange;
+mod gathering;
 mod lookup;
 mod ordering;
 mod stuck;
@@ -31,6 +34,9 @@ mod step;
 
 use std::io;
 
+#[cfg(feature = "parquet")]
+pub(crate) use exchange::resolve_rank;
+pub(crate) use gathering::Gathering;
 pub(crate) use lookup::{Exited, Resolved};
 pub(crate) use ordering::{OrderingPoint, Orderings};
 pub(crate) use survey::{ContainerUse, Survey};

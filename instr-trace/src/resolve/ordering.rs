@@ -99,7 +99,10 @@ impl Orderings {
     fn ended(&mut self, step: &Step, catalog: &Catalog) -> io::Result<Option<OrderingPoint>> {
         Ok(match (step.kind, step.partner) {
             _ if step.is(Mark::Part) => None,
-            (StepKind::Receive | StepKind::LinkEnd, Some(partner)) => {
+            (kind, Some(partner))
+                if matches!(kind, StepKind::Receive | StepKind::LinkEnd)
+                    || kind == StepKind::Collective && step.is(Mark::Exported) =>
+            {
                 let start = self.table.steps.get(partner)?;
                 Some(OrderingPoint::End {
                     number: step.number,

@@ -21,7 +21,7 @@ impl StepId {
         Self(self.0.saturating_add(count))
     }
 
-    fn index(self) -> u64 {
+    pub fn index(self) -> u64 {
         self.0.get() - 1
     }
 }
@@ -97,6 +97,9 @@ pub(super) enum Mark {
     Found,
     /// An end of a message that has an id. Until it is paired, that is its `number`.
     Identified,
+    /// Another rank pairs it. Its `partner` and `awaited` are stubs, with only a container and a start.
+    /// The `partner` of a collective says when it can have ended, if it seems to have ended earlier.
+    Exported,
     /// A part of a real MPI call, which gets its wait.
     Part,
     /// An end of a small message whose send waits for its receive.
@@ -202,6 +205,16 @@ impl Step {
         self.marks & 1 << mark as u8 != 0
     }
 
+    #[cfg(feature = "parquet")]
+    pub fn marks(&self) -> u32 {
+        self.marks
+    }
+
+    #[cfg(feature = "parquet")]
+    pub fn with_marks(marks: u32) -> Self {
+        Self { marks, ..Self::default() }
+    }
+
     pub fn is_wildcard(&self) -> bool {
         self.is(Mark::AnySource) || self.is(Mark::AnyTag)
     }
@@ -297,6 +310,11 @@ impl Steps {
         // The steps in flight are used at random, and their number grows with that of containers.
         let in_flight = catalog.containers.len() * 8 * 1024;
         Self { steps: Table::new(location.clone(), in_flight), lists: Table::new(location, 0) }
+    }
+
+    #[cfg(feature = "parquet")]
+    pub fn location(&self) -> Location {
+        self.steps.location()
     }
 
     pub fn ids(&self) -> impl Iterator<Item = StepId> + use<> {

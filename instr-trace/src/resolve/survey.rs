@@ -193,7 +193,7 @@ impl Survey {
     }
 
     /// The time at which the trace ends.
-    pub(super) fn end(&self, manifest: &Manifest) -> Time {
+    pub fn end(&self, manifest: &Manifest) -> Time {
         self.uses.iter().map(|(_, used)| used.last).fold(manifest.end, Time::max)
     }
 

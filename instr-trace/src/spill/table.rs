@@ -52,6 +52,11 @@ impl<const WORDS: usize> Table<WORDS> {
         }
     }
 
+    #[cfg(feature = "parquet")]
+    pub fn location(&self) -> Location {
+        self.file.location.clone()
+    }
+
     pub fn len(&self) -> u64 {
         self.len
     }

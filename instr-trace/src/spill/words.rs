@@ -46,12 +46,12 @@ pub fn unpair(word: u64) -> (u32, u32) {
 pub struct Words<'a>(slice::Iter<'a, [u8; 8]>);
 
 impl<'a> Words<'a> {
-    pub(super) fn of(block: &'a [u8]) -> Self {
+    pub(crate) fn of(block: &'a [u8]) -> Self {
         Self(block.as_chunks().0.iter())
     }
 
     #[inline(always)]
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.0.len() == 0
     }
 

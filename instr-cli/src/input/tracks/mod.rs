@@ -12,8 +12,8 @@ mod stored;
 mod variables;
 
 use instr_trace::model::{
-    Catalog, ContainerId, Data, Event, IdVec, Note, Omission, OmissionKind, Role, SiteId, Stuck,
-    Time, TypeId, ValueId,
+    Caller, Catalog, ContainerId, Data, Event, IdVec, Note, Omission, OmissionKind, Role, SiteId,
+    Stuck, Time, TypeId, ValueId,
 };
 use instr_trace::order::Sink;
 use instr_trace::report::Counts;
@@ -66,6 +66,8 @@ pub(super) struct Tracks<'a, 'log> {
     counts: Counts,
     /// The places of calls, by their numbers in the trace.
     sites: FxHashMap<u32, SiteId>,
+    /// The same, by their function, file and line.
+    places: FxHashMap<(Caller, String, u32), SiteId>,
     lives: IdVec<ContainerId, Life>,
     tracks: Vec<Track>,
     index: FxHashMap<(ContainerId, TypeId), TrackId>,
@@ -97,6 +99,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
             measured: Vec::new(),
             counts: Counts::default(),
             sites: FxHashMap::default(),
+            places: FxHashMap::default(),
             lives: IdVec::from_iter([Life::of_root()]),
             tracks: Vec::new(),
             index: FxHashMap::default(),

@@ -19,7 +19,9 @@ pub(in crate::input) struct Ending {
 impl Tracks<'_, '_> {
     /// Takes the place that the trace gives this number.
     pub fn define_site(&mut self, number: u32, site: SiteDef) -> SiteId {
-        let id = self.catalog.sites.push(site);
+        // A rank has a site for each kind of request that one call starts.
+        let place = (site.caller.clone(), site.file.to_string(), site.line);
+        let id = *self.places.entry(place).or_insert_with(|| self.catalog.sites.push(site));
         self.sites.insert(number, id);
         id
     }

@@ -10,5 +10,6 @@ mod interruptions;
 mod library;
 mod many;
 mod support;
+mod tables;
 mod two_hosts;
 mod user_files;

@@ -19,6 +19,15 @@ fn record(hosts: &Hosts, flags: &[&str], ranks: [usize; 2], scenario: &str) -> T
 
 /// Records a rank on each host, whose clocks libfaketime sets as `clocks` say.
 fn record_with_clocks(hosts: &Hosts, clocks: [&str; 2], scenario: &str) -> ToolOutput {
+    record_to_with_clocks(hosts, &[], clocks, scenario)
+}
+
+pub fn record_to_with_clocks(
+    hosts: &Hosts,
+    flags: &[&str],
+    clocks: [&str; 2],
+    scenario: &str,
+) -> ToolOutput {
     let rank = |clock| {
         let script = r#"LD_PRELOAD="$LD_PRELOAD:/usr/\$LIB/faketime/libfaketimeMT.so.1" exec "$@""#;
         let faking = ["-n", "1", "env", &format!("FAKETIME={clock}"), "FAKETIME_NO_CACHE=1"];
@@ -26,7 +35,7 @@ fn record_with_clocks(hosts: &Hosts, clocks: [&str; 2], scenario: &str) -> ToolO
             .concat()
     };
     let mpirun = [hosts.mpirun([1, 1]), rank(clocks[0]), words(&[":"]), rank(clocks[1])].concat();
-    hosts.bench.run(&hosts.near(hosts.bench.recording(&[], mpirun)))
+    hosts.bench.run(&hosts.near(hosts.bench.recording(flags, mpirun)))
 }
 
 /// The number that follows `before` in a report.

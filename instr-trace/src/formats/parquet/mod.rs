@@ -13,6 +13,8 @@ mod file;
 mod read;
 #[cfg(feature = "parquet")]
 mod schema;
+#[cfg(all(test, feature = "parquet"))]
+mod tests;
 #[cfg(feature = "parquet")]
 mod times;
 #[cfg(feature = "parquet")]
@@ -26,6 +28,8 @@ pub use read::{Choice, Lifetime, Tables};
 pub use schema::Facts;
 #[cfg(feature = "parquet")]
 pub use write::Writer;
+#[cfg(feature = "parquet")]
+pub(crate) use write::{Description, Rows, Source};
 
 use super::{FileKind, FormatEntry};
 

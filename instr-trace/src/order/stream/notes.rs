@@ -5,10 +5,8 @@ use std::io;
 
 use super::Stream;
 use crate::journal::{Manifest, Record};
-use crate::model::{
-    ContainerId, Event, IdVec, Note, Omission, OmissionKind, Role, Stuck, Time, ValueId,
-};
-use crate::report::counted;
+use crate::model::{ContainerId, Event, IdVec, Note, Role, Stuck, Time, ValueId};
+use crate::report::Unshown;
 
 #[derive(Default)]
 pub(super) struct Notes {
@@ -55,20 +53,10 @@ impl Stream<'_> {
                 self.out.emit(&Event::Note(&Note::Measured(container)))?;
             }
         }
-        let mut omissions = self.out.findings.omissions();
-        if !self.notes.left_out.is_empty() {
-            let names = self.notes.left_out.iter().map(|&it| &*self.out.catalog.values[it].name);
-            let names = Vec::from_iter(BTreeSet::from_iter(names)).join(", ");
-            let sentence = format!("The trace doesn't show what these calls wait for: {names}.");
-            omissions.push(Omission { kind: OmissionKind::UntracedCalls, sentence });
-        }
-        if self.notes.hidden_waits > 0 {
-            let calls = counted(self.notes.hidden_waits, "call");
-            let sentence = format!(
-                "A filter or a pause hides {calls} that waited, whose time counts as work."
-            );
-            omissions.push(Omission { kind: OmissionKind::HiddenWaits, sentence });
-        }
+        let calls = self.notes.left_out.iter().map(|&it| self.out.catalog.values[it].name.clone());
+        let unshown = Unshown { calls: calls.collect(), hidden_waits: self.notes.hidden_waits };
+        self.out.findings.unshown.merge(unshown);
+        let omissions = self.out.findings.omissions();
         let stuck = self.resolved.stuck(self.out.catalog)?;
         let last_place = |container: ContainerId| self.placement.at(container, Time::MAX);
         let stuck = stuck.into_iter().map(|stuck| Stuck {

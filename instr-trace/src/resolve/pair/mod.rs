@@ -65,7 +65,7 @@ pub(super) fn pair(
     for id in steps.ids() {
         let Some((id, step)) = in_turn(id, steps)? else { continue };
         let route = match step.kind {
-            _ if step.is(Mark::Identified) => continue,
+            _ if step.is(Mark::Identified) || step.is(Mark::Exported) => continue,
             StepKind::Receive if step.is_wildcard() => {
                 report_half(&step, catalog, findings);
                 continue;

@@ -11,8 +11,8 @@ use super::item::{Item, Key};
 use crate::spill::{Sorter, time_key};
 
 /// If the row groups of one moment have more rows, as those of many ranks do, all are sorted on disk.
-const MERGED_ROWS: i64 = 1_500_000;
-const SORT_BYTES: usize = 64 << 20;
+const MERGED_ROWS: i64 = if cfg!(test) { 4000 } else { 1_500_000 };
+const SORT_BYTES: usize = if cfg!(test) { 64 << 10 } else { 64 << 20 };
 
 pub(super) fn start_of(group: &GroupRow) -> i64 {
     time_key(group.start_seconds.unwrap_or(f64::MIN))

@@ -19,16 +19,16 @@ use crate::model::{
 
 /// The rows of all tables but those of events.
 #[derive(Default)]
-pub(in super::super) struct Description {
-    pub containers: Vec<ContainerRow>,
-    pub types: Vec<TypeRow>,
-    pub values: Vec<ValueRow>,
-    pub sites: Vec<SiteRow>,
-    pub omissions: Vec<OmissionRow>,
-    pub stuck: Vec<StuckRow>,
-    pub kept_since: Option<f64>,
+pub(crate) struct Description {
+    pub(super) containers: Vec<ContainerRow>,
+    pub(super) types: Vec<TypeRow>,
+    pub(super) values: Vec<ValueRow>,
+    pub(super) sites: Vec<SiteRow>,
+    pub(super) omissions: Vec<OmissionRow>,
+    pub(super) stuck: Vec<StuckRow>,
+    pub(super) kept_since: Option<f64>,
     /// The row groups that have been written.
-    pub index: Vec<GroupRow>,
+    pub(super) index: Vec<GroupRow>,
 }
 
 impl Description {

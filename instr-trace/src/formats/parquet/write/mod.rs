@@ -5,13 +5,15 @@
 
 mod definitions;
 mod links;
+mod parts;
 mod rows;
 mod slices;
 
 use std::io;
 use std::num::NonZero;
 
-pub(super) use rows::{Rows, Source};
+pub(crate) use definitions::Description;
+pub(crate) use rows::{Rows, Source};
 
 use super::Facts;
 use super::schema::counts_by_key;
@@ -30,7 +32,7 @@ pub struct Writer {
 }
 
 impl Source {
-    pub(super) fn journal(options: &Options) -> Self {
+    pub(crate) fn journal(options: &Options) -> Self {
         let decimals = options.precision.map_or(9, |precision| precision.0.max(9));
         Self::Journal(10_f64.powi(decimals as i32))
     }

@@ -24,7 +24,7 @@ use crate::report::Counts;
 
 /// Where the events come from.
 #[derive(Clone, Copy, PartialEq)]
-pub(in super::super) enum Source {
+pub(crate) enum Source {
     /// A journal. Times are rounded to so many parts of a second, as in its Paje file.
     Journal(f64),
     /// A reader, whose extra data is as a Paje file has it, and whose links come late and whole.
@@ -63,7 +63,7 @@ impl OpenContainer {
 }
 
 /// Writes the files of events, for a whole trace or for one rank.
-pub(in super::super) struct Rows {
+pub(crate) struct Rows {
     pub(super) source: Source,
     pub(super) definitions: Definitions,
     pub(super) files: Files,
@@ -268,6 +268,10 @@ impl Rows {
         }
     }
 
+    pub fn has_events_on(&self, container: ContainerId) -> bool {
+        self.containers.get(container).is_some_and(|open| open.next_order > 0)
+    }
+
     /// Writes the last files. The trace lasts at least for `span`.
     pub fn finish(mut self, span: Option<[f64; 2]>) -> io::Result<(Description, Counts)> {
         let [start, end] =
@@ -304,19 +308,19 @@ impl Rows {
 impl Sink for Rows {
     fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
         let time = self.seconds(time);
-        if self.span[0] > self.span[1] {
+        if self.definitions.container_rows.is_empty() {
             self.definitions.create(ContainerId::ROOT, time, catalog);
+        }
+        if let (Event::Create(id) | Event::Destroy(id), Some(own)) = (*event, self.definitions.rank)
+            && catalog.containers[id].rank.is_some_and(|rank| rank != own)
+        {
+            return Ok(());
         }
         if event.is_timed() {
             self.span = [self.span[0].min(time), self.span[1].max(time)];
         }
         match *event {
-            Event::Create(container) => {
-                let (own, rank) = (self.definitions.rank, catalog.containers[container].rank);
-                if own.is_none() || rank.is_none() || own == rank {
-                    self.definitions.create(container, time, catalog);
-                }
-            }
+            Event::Create(container) => self.definitions.create(container, time, catalog),
             Event::Destroy(container) => self.destroy(container, time)?,
             Event::Push { container, value, operation, data, .. } => {
                 self.push((time, container, value), operation, self.fields(data, catalog), catalog)

@@ -15,8 +15,8 @@ use super::super::file::write_file;
 use super::super::schema::{FILE_PREFIX, GroupRow};
 use crate::model::WorldRank;
 
-const SLICE_ROWS: usize = 1 << 18;
-const GROUP_ROWS: usize = 1 << 15;
+const SLICE_ROWS: usize = if cfg!(test) { 1 << 9 } else { 1 << 18 };
+const GROUP_ROWS: usize = SLICE_ROWS / 8;
 
 /// A row, with what decides its place.
 pub(super) struct Placed<R> {

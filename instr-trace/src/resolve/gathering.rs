@@ -2,7 +2,7 @@
 
 use crate::model::{Collective, CollectiveCall, Time};
 
-pub(super) struct Gathering {
+pub(crate) struct Gathering {
     /// By local rank.
     entries: Vec<Option<Time>>,
     /// The latest entry among the members up to each, as far as all have entered.
