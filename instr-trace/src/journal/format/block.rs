@@ -12,6 +12,9 @@ pub(crate) const FIRST_OFFSET: u64 = 4096;
 /// The size of the largest window.
 pub(crate) const WINDOW_BYTES: u64 = 256 * 1024;
 
+/// Added to the size of a window whose stream has moved on to a new one.
+const IS_REPLACED: u32 = 1;
+
 const MAGIC: u64 = u64::from_le_bytes(*b"instrblk");
 
 pub(crate) fn words<const N: usize>(bytes: &[u8]) -> [u64; N] {
@@ -75,9 +78,19 @@ impl Header {
         Self { words, index: 0, stream, kind: BlockKind::Window, reading, checksum }
     }
 
+    /// The header of this window once its stream has moved on. Only its last word differs.
+    pub fn replaced(self) -> Self {
+        Self { checksum: self.checksum | IS_REPLACED, ..self }
+    }
+
+    /// Whether the stream of this window goes on in another one.
+    pub fn is_replaced(&self) -> bool {
+        self.kind == BlockKind::Window && self.checksum & IS_REPLACED != 0
+    }
+
     /// The bytes of the file that the window or the block takes.
     pub fn room(&self) -> u64 {
-        match (self.kind, self.checksum) {
+        match (self.kind, self.checksum & !IS_REPLACED) {
             (BlockKind::Window, 0) => WINDOW_BYTES,
             (BlockKind::Window, size) => u64::from(size).min(WINDOW_BYTES),
             _ => self.bytes(),

@@ -120,7 +120,8 @@ impl BlockSelector<'_> {
             self.take_block(stream, index, copies, window, tail)?;
         }
         if self.snapshot.needs_windows && !self.snapshot.is_live && !is_closed {
-            self.scan.losses.extend(tail.is_none().then_some(Loss::End(stream)));
+            let lacks_end = tail.is_none_or(|tail| tail.header.is_replaced());
+            self.scan.losses.extend(lacks_end.then_some(Loss::End(stream)));
             if stream == Stream::CATALOG {
                 let end = self.snapshot.length.min(FIRST_OFFSET + WINDOW_BYTES);
                 self.scan.catalog_window = Some(FIRST_OFFSET + Header::BYTES as u64..end);

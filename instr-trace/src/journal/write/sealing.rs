@@ -33,6 +33,7 @@ impl Journal {
             return Err(io::ErrorKind::Interrupted.into());
         }
         let larger = is_full.then(|| self.larger_mapping(window)).flatten();
+        let grows = larger.is_some();
         match larger.or_else(|| window.spare.take()) {
             Some(next) => {
                 if self.has_unmapped_windows.load(SeqCst) {
@@ -44,6 +45,9 @@ impl Journal {
                 }
                 let header = header_for(&next, stream, window.reading).to_bytes();
                 let earlier = window.appender.move_to(next, &header[8..]);
+                if grows {
+                    self.mark_as_replaced(&earlier, window);
+                }
                 // The ring will overwrite the block, but a quiet thread's last records stay here.
                 window.spare = self.is_bounded.then_some(earlier);
             }
@@ -51,6 +55,15 @@ impl Journal {
         }
         window.restart();
         Ok(())
+    }
+
+    /// Keeps the `earlier` memory of a window from passing for the end of its stream, in a file that
+    /// is cut short before the new one.
+    fn mark_as_replaced(&self, earlier: &Mapping, window: &Window) {
+        const LAST_WORD: usize = Header::BYTES - 8;
+        let header = header_for(earlier, window.stream, window.reading).replaced().to_bytes();
+        // No record depends on the mark.
+        _ = self.store().write_at(&header[LAST_WORD..], earlier.offset + LAST_WORD as u64);
     }
 
     /// `None` if the window is large enough, or there is no room.
