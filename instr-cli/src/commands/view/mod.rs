@@ -48,7 +48,7 @@ pub struct Arguments {
     /// Aggregate the states if there are more than this many; likewise waits, links, events and values of
     /// variables
     #[arg(long, value_name = "COUNT", default_value_t = 2_000_000)]
-    #[arg(default_value_if("serve", "true", "1000000"))]
+    #[arg(default_value_if("serve", "true", "500000"))]
     #[arg(value_parser = clap::value_parser!(u32).range(100..=4_000_000))]
     max_items: u32,
     #[command(flatten)]
