@@ -35,6 +35,8 @@ export class Session {
     session.browser = await launch();
     // One tab shows all pages in turn, since a new one takes far longer than a page does.
     const page = (session.page = await session.browser.newPage());
+    // A loaded machine may take long over anything.
+    page.setDefaultTimeout(120_000);
     page.on("pageerror", (error) => session.faults.push(error.stack));
     page.on("console", (message) => session.faults.push(message.text()));
     page.on("dialog", (dialog) => session.faults.push(dialog.message()) && dialog.dismiss());

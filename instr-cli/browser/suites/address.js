@@ -54,9 +54,12 @@ test("an address or a typed time that makes no sense is ignored", async (t) => {
   await screen.page.evaluate(() => (location.hash = "#time=2,3&pin=1,1,2,0,1,9"));
   await screen.page.waitForSelector("#pinned");
   await screen.assertWindow(2, 3);
-  await screen.page.fill("#from", "soon");
-  await screen.press("Enter");
-  assert.equal(await screen.page.getAttribute("#from", "aria-invalid"), "true");
+  for (const text of ["soon", "50 s"]) {
+    await screen.page.fill("#from", text);
+    await screen.press("Enter");
+    const message = await screen.page.locator("#from").evaluate((it) => it.validationMessage);
+    assert.equal(message, "Type a time between 0 s and 10 s.");
+  }
   await screen.press("Tab");
   await screen.assertWindow(2, 3);
 });

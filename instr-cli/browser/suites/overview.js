@@ -105,7 +105,7 @@ test("the matrix has senders as rows, and a cell finds its messages", async (t) 
   const scale = "Most: rank-3 → rank-0, 20.48 kB. Palest: 5.12 kB.";
   assert.equal(await screen.text("#matrix-scale"), scale);
   await screen.page.selectOption("#measure", "messages");
-  assert.equal(await screen.text("#matrix-scale"), "Each pair has 5.");
+  assert.equal(await screen.text("#matrix-scale"), "Each pair has 5 messages.");
 });
 
 test("the finding about the critical path shows the path, at the state that it names", async (t) => {

@@ -24,6 +24,13 @@ test("a click pins a call, whose wait leads to its cause and on to the root caus
   await page.goBack();
   await step(screen, "What it waited for");
   assert.deepEqual(pick(await screen.pinned(), "title", "Container"), ["MPI_Send", "rank-1"]);
+  assert.match(
+    await screen.text("#caption"),
+    /Before that, rank-1 waits 4.5 s in MPI_Recv for rank-0/,
+  );
+  await screen.press("g");
+  assert.deepEqual(pick(await screen.pinned(), "title", "Container"), ["MPI_Send", "rank-0"]);
+  await page.goBack();
   await page.goBack();
   await step(screen, "Root cause");
   // `pack` comes last before the send, but `solve` is what took the time.
@@ -33,6 +40,10 @@ test("a click pins a call, whose wait leads to its cause and on to the root caus
     cause.caption,
     "Root cause: rank-0 spends 5 s longer in solve than rank-1. The delay reaches rank-2 through 2 waits.",
   );
+
+  await screen.address(/via=root/);
+  await screen.reload();
+  assert.equal(await screen.text("#caption"), cause.caption);
 
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   await step(screen, "Copy");
@@ -97,6 +108,8 @@ test("a hung run says so at the top, and shows who is stuck", async (t) => {
     "hang.c:17",
   ]);
   assert.equal((await screen.pinned())["Not waiting"], "0 s");
+  await screen.page.fill("#search", "work from hang.c");
+  assert.match(await screen.text("#matches"), / of 8$/);
   await screen.page.click("#tab-waits");
   const stuck = await screen.table("Stuck calls");
   assert.deepEqual(

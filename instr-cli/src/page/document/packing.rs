@@ -7,7 +7,7 @@ use super::Delivery;
 use super::layout::Layout;
 use super::table::{MOST_EXTRA_BYTES, Packer, Site, Table, TicksPerSecond, TrackKey};
 use crate::page::marks::{Drawing, Extra, Lane, Level, MAX_DEPTH, Span, State};
-use crate::units::Count;
+use crate::units::{Count, Seconds};
 
 const HOW_TO_SEE_ALL: &str =
     "For all the detail, use --serve, or view a part with --from and --to.";
@@ -168,7 +168,7 @@ impl Losses {
     /// What the page's user should know. A server makes up for aggregation.
     pub fn sentences(self, delivery: Delivery) -> Vec<String> {
         let merged = KINDS.into_iter().zip(self.grains).filter_map(|(kind, grain)| {
-            Some(format!("{kind} within {:.1e} s of each other", grain?))
+            Some(format!("{kind} within {} of each other", Seconds(grain?)))
         });
         let merged = merged.collect::<Vec<_>>().join(", and ");
         let mut sentences = Vec::new();

@@ -64,6 +64,7 @@ export function formatBytes(bytes) {
 
 /** @param {number} share From 0 to 1. */
 export function formatShare(share) {
+  if (share > 0 && share < 0.0005) return "<0.1 %";
   const isNearEnd = Math.abs(share) < 0.1 || Math.abs(share - 1) < 0.01;
   return `${Number((share * 100).toFixed(isNearEnd ? 1 : 0))} %`;
 }

@@ -8,7 +8,7 @@ import { followKeys } from "./controls/keys.js";
 import { Pointer } from "./controls/pointer.js";
 import { Search } from "./controls/search.js";
 import { followSplitter } from "./controls/splitter.js";
-import { loadTrace } from "./data/trace.js";
+import { isPause, loadTrace } from "./data/trace.js";
 import { byId, element } from "./dom.js";
 import { formatDuration, plural } from "./format.js";
 import { Timeline } from "./paint/timeline.js";
@@ -25,8 +25,10 @@ function introduce({ runs, containers, values, start, end, notices }) {
   const name = runs.map((run) => run.name).join(" and ");
   document.title = `${name} · instr`;
   byId("name").textContent = byId("name").title = name;
+  // Pauses, polls and wake-ups are instr's additions to what the program has recorded.
+  const own = values.filter(({ role }) => !isPause(role) && role !== "poll" && role !== "wakeup");
   const count = (/** @type {Kind} */ kind) =>
-    values.reduce((sum, value) => sum + (value.kind === kind ? value.count : 0), 0);
+    own.reduce((sum, value) => sum + (value.kind === kind ? value.count : 0), 0);
   /** @type {[number, string][]} */
   const amounts = [
     [containers.length - (runs.length > 1 ? runs.length + 1 : 1), "container"],

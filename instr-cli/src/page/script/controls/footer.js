@@ -13,12 +13,24 @@ export function buildFooter(timeline) {
   /** @type {Set<HTMLInputElement>} Those that are being typed in. */
   const edited = new Set();
   for (const [side, field] of fields.entries()) {
-    field.addEventListener("input", () => edited.add(field));
+    field.addEventListener("input", () => {
+      edited.add(field);
+      field.setCustomValidity("");
+    });
     field.addEventListener("blur", () => edited.delete(field) && scene.changed());
     field.addEventListener("change", () => {
       const time = parseTime(field.value);
-      field.ariaInvalid = String(!isFinite(time));
-      if (!isFinite(time)) return;
+      const isUsable = isFinite(time) && (side === 0 ? time < trace.end : time > trace.start);
+      const [first, last] = [trace.start, trace.end].map((it) =>
+        formatTime(it, view.widest / 1000),
+      );
+      field.ariaInvalid = String(!isUsable);
+      field.setCustomValidity(isUsable ? "" : `Type a time between ${first} and ${last}.`);
+      if (!isUsable) {
+        // The message takes the focus, which would hold back someone who is leaving the field.
+        if (field === document.activeElement) field.reportValidity();
+        return;
+      }
       let [start, end] = side === 0 ? [time, shown()[1]] : [shown()[0], time];
       if (start >= end)
         [start, end] = side === 0 ? [time, time + view.span] : [time - view.span, time];
@@ -33,6 +45,7 @@ export function buildFooter(timeline) {
       if (edited.has(field) || field.value === text) continue;
       const isSelected = field === document.activeElement && field.selectionStart === 0;
       Object.assign(field, { value: text, ariaInvalid: "false" });
+      field.setCustomValidity("");
       field.style.width = `${Math.max(10, text.length + 2)}ch`;
       if (isSelected) field.select();
     }

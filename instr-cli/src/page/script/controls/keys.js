@@ -3,7 +3,7 @@
 /** @import { Scene } from "../scene/scene.js" */
 /** @import { Pointer } from "./pointer.js" */
 import { byId } from "../dom.js";
-import { goToCause, goToRootCause } from "../scene/steps.js";
+import { goToCause, goToRootCause } from "../scene/follow.js";
 import { moveAcross, moveAlong, selectFirst } from "./cursor.js";
 
 const ZOOM_STEP = 1.5;

@@ -1,7 +1,13 @@
 // The wheel and the pointer on the timeline.
 
 /** @import { Timeline } from "../paint/timeline.js" */
-import { describeContainer, describeMark, describeMembers } from "../data/describe.js";
+import {
+  describeContainer,
+  describeMark,
+  describeMembers,
+  describePlace,
+} from "../data/describe.js";
+import { gapAt } from "../data/gaps.js";
 import { showTooltip } from "../dom.js";
 import { selectionOfMark, selectionOfRow } from "../scene/selection.js";
 import { markAt, rowAt } from "./pick.js";
@@ -56,7 +62,9 @@ export class Pointer {
     const { trace, view } = scene;
     const [x, y] = timeline.inPlot(event);
     const [mark, row] = [markAt(scene, timeline.arrows, x, y), rowAt(scene, y)];
+    const gap = row && x >= 0 ? gapAt(trace, row.container, view.timeAt(x)) : null;
     if (mark) showTooltip(describeMark(trace, mark), event);
+    else if (gap) showTooltip({ ...describePlace(trace, gap), title: gap.name }, event);
     else if (row && x < 0) showTooltip(describeContainer(trace, row.container), event);
     else if (row?.summary && view.depthAt(y) >= row.top + row.summary.offset) {
       const facts = describeMembers(trace, row.members, view.timeAt(x));

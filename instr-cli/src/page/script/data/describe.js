@@ -5,8 +5,8 @@
 import { formatBytes, formatCount, formatDuration, formatShare, formatTime } from "../format.js";
 import { extentOf } from "./aggregates.js";
 import { capacityAt } from "./capacity.js";
-import { marksIn, placeOf, valueOf } from "./marks.js";
-import { holdsPauses, isPause, sourceOf } from "./trace.js";
+import { best, marksIn, placeOf, valueOf } from "./marks.js";
+import { holdsPauses, holdsTasks, isPause, sourceOf } from "./trace.js";
 import { causeOf, hasCause, kindOf, ownWait, pausesIn, stateAt, stuckCall } from "./waits.js";
 
 /** @typedef {[string, string]} Fact */
@@ -17,6 +17,7 @@ const PAUSE_NAMES = {
   blocked: "Blocked",
   ready: "Ready to run",
   suspended: "Suspended",
+  stuck: "Stuck",
 };
 
 /** What ends each of the built-in waits. */
@@ -97,7 +98,7 @@ function levelFacts(mark) {
 function activityFacts(trace, place) {
   const { isMeasured, tracks } = trace.containers[place.container];
   const pauses = pausesIn(trace, place);
-  const isKnown = isMeasured || trace.waits.tracks.length > 0 || pauses.waiting > 0;
+  const isKnown = isMeasured || trace.waits.tracks.length > 0 || pauses.stuck > 0;
   if (!isKnown && !tracks.states.some((track) => holdsPauses(trace, track))) return [];
   const running = place.end - place.start - Object.values(pauses).reduce((a, b) => a + b);
   /** @type {Fact[]} */
@@ -186,13 +187,28 @@ export function describeMembers(trace, members, time) {
 }
 
 /**
+ * A container's name. On a lane of tasks, it is that of the last task to begin by the end of the place.
+ * @param {Trace} trace
+ * @param {Place} place
+ */
+export function whoIs(trace, { container, start, end }) {
+  const { label, tracks } = trace.containers[container];
+  const lanes = holdsTasks(trace, container) ? tracks.states : [];
+  const outermost = lanes.filter((track) => track.depth === 0 && !holdsPauses(trace, track));
+  const task = best(marksIn(outermost, start, end), (mark) => placeOf(mark).start);
+  return task ? `task ${trace.values[valueOf(task)].name}` : label;
+}
+
+/**
  * Who waits, for whom and for how long.
  * @param {Trace} trace
  * @param {Mark} wait
  */
 export function explainWait(trace, wait) {
   const { container, start, end } = placeOf(wait);
-  const [waiter, cause] = [container, causeOf(wait)].map((it) => trace.containers[it].label);
+  const [waiter, cause] = [container, causeOf(wait)].map((it) =>
+    whoIs(trace, { container: it, start, end }),
+  );
   const { name, role } = trace.values[valueOf(wait)];
   const [kind, awaited] = kindOf(trace, wait);
   const waits = `${waiter} waits ${exactDuration(trace, end - start)}`;

@@ -3,8 +3,9 @@
 /** @import { Place, Track } from "./marks.js" */
 /** @import { CallPath, Profile, SiteSum, StateName, StateSum, Trace } from "./trace.js" */
 import { Cover } from "./cover.js";
+import { nameOfGap } from "./gaps.js";
 import { walkStack } from "./nesting.js";
-import { firstValue, holdsPauses, sourceOf } from "./trace.js";
+import { firstValue, holdsPauses } from "./trace.js";
 
 /**
  * @typedef {object} Tally
@@ -148,7 +149,7 @@ export class Profiler {
     return walkStack(tracks, this.start, this.end, {
       enter: (_, index) => {
         if (stack.length === 0) {
-          const name = this.nameOfGap(previous, index);
+          const name = nameOfGap(this.trace, previous, index);
           const isWork = name && covers.waiting.within(ends[previous], starts[index]) < 1e-12;
           const gap = isWork && enter(name, ends[previous], starts[index], -1);
           if (gap) gap.sum.gaps.push({ container, start: gap.start, end: gap.end });
@@ -162,25 +163,6 @@ export class Profiler {
         if (frame) frame.sum.open--;
       },
     });
-  }
-
-  /**
-   * The summary's name for the time between two calls of a real MPI, or null.
-   * @param {number} before
-   * @param {number} after
-   */
-  nameOfGap(before, after) {
-    const { sites, values, states } = this.trace;
-    const isCall = (/** @type {number} */ index) => sites[states.sites[index]].isCaller;
-    if (before < 0 || !isCall(before) || !isCall(after)) return null;
-    if (states.ends[before] >= states.starts[after]) return null;
-    const [from, to] = [before, after].map((index) => {
-      const [site, { name }] = [sites[states.sites[index]], values[states.values[index]]];
-      if (site.file) return sourceOf(site).replace(/^.*\//, "");
-      if (name.endsWith(` in ${site.function}`)) return name;
-      return `${name} in ${site.function.split("(")[0] || site.function}`;
-    });
-    return `work from ${from} to ${to}`;
   }
 
   /**

@@ -2,6 +2,7 @@
 
 /** @import { Track } from "./marks.js" */
 /** @import { Trace } from "./trace.js" */
+import { nameOfGapBefore } from "./gaps.js";
 import { firstValue, sourceOf } from "./trace.js";
 
 /** @typedef {(track: Track, index: number) => boolean} MarkTest */
@@ -38,14 +39,19 @@ export function parseQuery(trace, text) {
   const pairs = linksBetween(trace, wanted);
   const containers = new Set(trace.containers.keys());
   for (const at of containers) if (!matches(trace.containers[at].name)) containers.delete(at);
-  const isByValue = pairs.size === 0 && !sites.includes(true) && !extras.includes(true);
+  const wantsGaps = /^"?work from/.test(wanted);
+  const isByValue =
+    !wantsGaps && pairs.size === 0 && !sites.includes(true) && !extras.includes(true);
   /** @type {MarkTest} */
   const hasValue = ({ table }, index) => values[table.values[index]];
   /** @type {MarkTest} */
   const isNamed = (track, index) => hasValue(track, index) || pairs.has(track.order);
   /** @type {MarkTest} */
   const hasAny = (track, index) =>
-    isNamed(track, index) || extras[track.table.extras[index]] || sites[track.table.sites[index]];
+    isNamed(track, index) ||
+    extras[track.table.extras[index]] ||
+    sites[track.table.sites[index]] ||
+    (wantsGaps && matches(nameOfGapBefore(trace, track, index) ?? ""));
   return { isMatch: isByValue ? hasValue : hasAny, isNamed, containers };
 }
 

@@ -184,6 +184,10 @@ export function rowsOfActor({ containers }, actor) {
   return inside.filter((it) => it === actor || containers[it].actor === actor);
 }
 
+/** @type {(trace: Trace, container: number) => boolean} Whether it is a lane that tasks share. */
+export const holdsTasks = ({ containers }, container) =>
+  containers[containers[container].actor].type === "INSTR_TASKS";
+
 /** @type {<T>(items: T[]) => T[]} */
 export const backwards = (items) => [...items].reverse();
 

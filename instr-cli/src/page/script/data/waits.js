@@ -105,12 +105,12 @@ export function stuckCall({ containers, runs, ticksPerSecond }, { container, end
  * For how long a container doesn't run during a place, by the reason.
  * @param {Trace} trace
  * @param {Place} place
- * @returns {Record<Pause, number>}
+ * @returns {Record<Pause | "stuck", number>}
  */
 export function pausesIn(trace, place) {
   const { container, start, end } = place;
   const { states, waits } = trace.containers[container].tracks;
-  const pauses = { waiting: 0, blocked: 0, ready: 0, suspended: 0 };
+  const pauses = { waiting: 0, blocked: 0, ready: 0, suspended: 0, stuck: 0 };
   const recorded = states.filter((track) => holdsPauses(trace, track));
   /** @type {(from: number, to: number, sign: number) => void} */
   const addRecorded = (from, to, sign) => {
@@ -120,19 +120,19 @@ export function pausesIn(trace, place) {
     }
   };
   // A thread that is blocked while its call waits for another rank only counts as waiting.
-  const addWait = (/** @type {Place} */ wait) => {
+  const addWait = (/** @type {Place} */ wait, /** @type {"waiting" | "stuck"} */ kind) => {
     const [from, to] = [Math.max(start, wait.start), Math.min(end, wait.end)];
     if (to <= from) return;
-    pauses.waiting += to - from;
+    pauses[kind] += to - from;
     addRecorded(from, to, -1);
   };
   addRecorded(start, end, 1);
   const stuck = stuckCall(trace, place);
-  if (stuck) addWait(stuck.place);
+  if (stuck) addWait(stuck.place, "stuck");
   for (const wait of marksIn(waits, start, Math.min(end, stuck?.place.start ?? end))) {
     const { role } = trace.values[valueOf(wait)];
     if (!isPause(role)) {
-      addWait(placeOf(wait));
+      addWait(placeOf(wait), "waiting");
       continue;
     }
     // From its wake-up to the end of its pause, a thread or a task is ready.

@@ -7,7 +7,7 @@
 /** @import { Raster } from "./raster.js" */
 import { aggregatesIn, stackAggregate } from "../data/aggregates.js";
 import { marksWithin } from "../data/marks.js";
-import { THIN_ROW } from "../scene/rows.js";
+import { THIN_ROW, hasPauses } from "../scene/rows.js";
 import { paintMembers } from "./members.js";
 import { hatchPauses, paintWaitStrip } from "./pauses.js";
 import { pixelOf } from "./raster.js";
@@ -78,7 +78,7 @@ export class LanePainter {
         this.lane(lane.track, top, bottom - top > 8 ? bottom - 1 : Math.max(bottom, top + 1));
       }
       if (isThin) continue;
-      if (row.summary || row.pauses.length > 0) this.flush();
+      if (row.summary || hasPauses(row)) this.flush();
       if (row.summary) {
         const [top, bottom] = [row.summary.offset, row.summary.offset + row.summary.height];
         paintMembers(this.scene, this.raster, row, line(row.top + top), line(row.top + bottom));

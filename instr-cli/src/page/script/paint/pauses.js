@@ -8,6 +8,7 @@
 import { ROLE_COLORS, mix } from "../colors.js";
 import { forEachSpread } from "../data/aggregates.js";
 import { marksWithin } from "../data/marks.js";
+import { hasPauses } from "../scene/rows.js";
 import { pixelOf } from "./raster.js";
 
 /** In pixels. Stripes on less would only be noise. */
@@ -22,9 +23,14 @@ const LEAST_HATCHED = 4;
  * @param {number} bottom
  */
 export function hatchPauses({ view, showsWaits }, raster, row, top, bottom) {
-  if (!showsWaits || row.pauses.length === 0) return;
+  if (!showsWaits || !hasPauses(row)) return;
   const perSecond = raster.width / view.span;
   const isPaused = new Uint8Array(raster.width + 1);
+  isPaused.fill(
+    1,
+    Math.max(0, Math.round((row.stuckSince - view.start) * perSecond)),
+    raster.width,
+  );
   for (const track of row.pauses) {
     const { starts, ends, merged } = track.table;
     const [first, last] = marksWithin(track, view.start, view.end);

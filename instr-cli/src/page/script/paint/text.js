@@ -9,7 +9,7 @@ import { css, inkOn, mix } from "../colors.js";
 import { capacityAt, shareOf } from "../data/capacity.js";
 import { firstValue } from "../data/trace.js";
 import { clamp, formatDuration, formatLevel, formatShare, formatTime, plural } from "../format.js";
-import { LINE_HEIGHT, ROW_GAP } from "../scene/rows.js";
+import { LINE_HEIGHT, ROW_GAP, hasPauses } from "../scene/rows.js";
 
 export const AXIS_HEIGHT = 26;
 export const FONT = "12px system-ui, sans-serif";
@@ -68,7 +68,7 @@ export function paintCaptions(context, { trace, theme, colors, rows, showsWaits 
       context.fill(new Path2D(`M${left} ${middle - 6}l5 6l-5 6l-5 -6z`));
     }
     const row = rows.all[track.container];
-    const mayBeStriped = showsWaits && row.pauses.length > 0 && !row.pauses.includes(track);
+    const mayBeStriped = showsWaits && hasPauses(row) && !row.pauses.includes(track);
     if (kind === "states" && mayBeStriped && right - left > 34) {
       // A name is hard to read on stripes.
       context.fillStyle = css(color);

@@ -4,7 +4,7 @@
 /** @import { Scene } from "../scene/scene.js" */
 import { button, byId, element } from "../dom.js";
 import { formatDuration, formatShare } from "../format.js";
-import { goToFinding } from "../scene/steps.js";
+import { goToFinding, stepWithoutPlace } from "../scene/steps.js";
 
 /** @param {Scene} scene */
 export function listFindings(scene) {
@@ -13,11 +13,13 @@ export function listFindings(scene) {
   const isMarked = ![...values, ...containers].some(({ name }) => name.includes("`"));
   const list = () => {
     const entries = scene.run.findings.map(({ place, ...finding }) => {
-      const parts = isMarked ? finding.text.split(/`(.*?)`/) : [finding.text];
+      const text = finding.text.replace(/ Try `instr view`[^.]*\.$/, "");
+      const parts = isMarked ? text.split(/`(.*?)`/) : [text];
       const words = parts.map((part, index) => (index % 2 ? element("strong", "", part) : part));
-      return place
-        ? button("finding", () => goToFinding(scene, { ...finding, place }), ...words)
-        : element("p", "finding", ...words);
+      const step = place
+        ? () => goToFinding(scene, { ...finding, place })
+        : stepWithoutPlace(scene, finding.kind);
+      return step ? button("finding", step, ...words) : element("p", "finding", ...words);
     });
     if (runs.length > 1) entries.unshift(element("p", "finding", compareLengths(scene.trace)));
     byId("findings").replaceChildren(...entries.map((entry) => element("li", "", entry)));

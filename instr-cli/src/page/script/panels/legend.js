@@ -7,6 +7,7 @@ import { exactly } from "../data/query.js";
 import { isPause } from "../data/trace.js";
 import { button, byId, element, moveByArrows } from "../dom.js";
 import { formatCount, formatDuration } from "../format.js";
+import { hasPauses } from "../scene/rows.js";
 
 /** @typedef {{kind: Kind, heading: string, name: string, count: number, seconds: number, members: number[]}} Entry */
 
@@ -56,7 +57,7 @@ export function buildLegend(scene) {
   byId("legend-section").hidden = scene.trace.values.length === 0;
 
   const box = /** @type {HTMLInputElement} */ (byId("show-waits"));
-  byId("waits-key").hidden = scene.rows.all.every((row) => row.pauses.length === 0);
+  byId("waits-key").hidden = !scene.rows.all.some(hasPauses);
   box.addEventListener("change", () => scene.jump(() => (scene.showsWaits = box.checked)));
   scene.watch(
     () => [scene.showsWaits],

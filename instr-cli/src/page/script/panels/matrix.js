@@ -6,7 +6,7 @@ import { css, mix } from "../colors.js";
 import { searchName } from "../data/query.js";
 import { TrafficMatrix } from "../data/traffic.js";
 import { announce, byId, canvasById, sharpen, showTooltip } from "../dom.js";
-import { clamp, formatBytes, formatCount } from "../format.js";
+import { clamp, formatBytes, formatCount, plural } from "../format.js";
 import { SMALL_FONT, writeWithin } from "../paint/text.js";
 
 const MARGIN = 56;
@@ -160,7 +160,10 @@ export class Matrix {
     if (context.canvas.matches(":focus-visible")) context.strokeRect(...this.boxOf(this.cursor));
     this.paintNames();
 
-    const format = amounts === cells.bytes ? formatBytes : formatCount;
+    const format =
+      amounts === cells.bytes
+        ? formatBytes
+        : (/** @type {number} */ count) => plural(count, "message");
     const others = busiest.length > 1 ? ` and ${formatCount(busiest.length - 1)} more` : "";
     const scale =
       most > least

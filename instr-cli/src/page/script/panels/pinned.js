@@ -6,13 +6,13 @@
 /** @import { Selection } from "../scene/selection.js" */
 import { describeContainer, describeMark, describePlace, explainWait } from "../data/describe.js";
 import { marksIn, valueOf } from "../data/marks.js";
-import { causeOf, stateAt, stuckCall } from "../data/waits.js";
+import { causeOf, stuckCall } from "../data/waits.js";
 import { announce, button, byId, element, factList, refill } from "../dom.js";
 import { clamp } from "../format.js";
 import { boxOf } from "../paint/overlays.js";
 import { AXIS_HEIGHT } from "../paint/text.js";
+import { goToCause, goToPeer, goToRootCause } from "../scene/follow.js";
 import { selectionOfMark } from "../scene/selection.js";
-import { goToCause, goToRootCause } from "../scene/steps.js";
 import { stateKey } from "./scope.js";
 
 const MOST_LINKS_OFFERED = 4;
@@ -50,7 +50,12 @@ function pinnedParts(scene, selection) {
   const caption =
     selection.caption || (wait ? `Its longest wait: ${explainWait(trace, wait)}` : "");
   const lines = [title, caption, ...facts.map((fact) => fact.join(": "))].filter(Boolean);
-  announce(lines.slice(0, 6).join(". "));
+  announce(
+    lines
+      .slice(0, 6)
+      .map((line) => line.replace(/\.?$/, "."))
+      .join(" "),
+  );
 
   const copy = action("Copy", async () => {
     // Browsers offer the clipboard only to pages from a file, this machine or HTTPS.
@@ -91,8 +96,7 @@ function stepsFrom(scene, selection) {
   steps.push(action("Zoom", () => scene.goTo(selection)));
   const stuck = stuckCall(trace, selection);
   for (const peer of stuck?.waitsFor.slice(0, MOST_LINKS_OFFERED) ?? []) {
-    const call = stateAt(trace, peer, trace.containers[peer].end);
-    if (call) steps.unshift(action(`Go to ${label(peer)}`, goToMark(call)));
+    steps.unshift(action(`Go to ${label(peer)}`, () => goToPeer(scene, peer)));
   }
   if (mark?.track.table.kind !== "states") return steps;
 
@@ -141,10 +145,11 @@ function placeCaption({ scene, left }) {
   caption.hidden = !selection?.caption || selection.end < view.start || selection.start > view.end;
   if (!selection || caption.hidden) return;
   caption.textContent = selection.caption;
-  const { container, start, end, wait } = selection;
+  const { container, start, end, wait, step } = selection;
   const [x, top, width, height] = boxOf(scene, { container, start, end });
   const [above, below] = [top - caption.offsetHeight - 4, top + height + 4];
-  const partner = selection.waiter ?? (wait ? causeOf(wait) : container);
+  const partner =
+    step && step.name !== "place" ? step.from.container : wait ? causeOf(wait) : container;
   const isAbove = above >= 0 && (partner > container || below + caption.offsetHeight > view.height);
   const y = clamp(isAbove ? above : below, 0, view.height - caption.offsetHeight);
   const middle = left + x + (width - caption.offsetWidth) / 2;

@@ -65,6 +65,7 @@ export function sortableTable(title, items, allColumns, options = {}) {
       };
       const control = Object.assign(button("", sort, column.title), { name: column.title });
       const head = element("th", column.unit, control);
+      head.scope = "col";
       if (column === sorted) head.ariaSort = sign > 0 ? "ascending" : "descending";
       return head;
     });

@@ -3,8 +3,11 @@
 /** @import { Scene } from "./scene.js" */
 /** @import { Selection } from "./selection.js" */
 import { KINDS } from "../data/marks.js";
+import { longestWait } from "../data/waits.js";
 import { clamp } from "../format.js";
+import { selectionOfCause, selectionOfRootCause } from "./follow.js";
 import { findAgain, selectionOfPlace, selectionOfRow } from "./selection.js";
+import { explained } from "./steps.js";
 
 /** Browsers refuse addresses that change more often, in milliseconds. */
 const LEAST_INTERVAL = 150;
@@ -50,6 +53,7 @@ export function followAddress(scene) {
  */
 function encodeScene(scene, fitsAtFirst) {
   const { view, rows, hidden } = scene;
+  const step = scene.selection?.step;
   /** @type {(start: number, end: number) => string} With the digits that tell pixels apart. */
   const times = (start, end) => {
     const reach = Math.max(Math.abs(start), Math.abs(end));
@@ -64,6 +68,11 @@ function encodeScene(scene, fitsAtFirst) {
     fold: rows.all.flatMap((row) => (row.isFolded ? [row.container] : [])).join(),
     hide: [...hidden.keys()].filter((value) => hidden[value]).join(),
     pin: scene.selection ? encodeSelection(scene.selection) : "",
+    via: step?.name ?? "",
+    from:
+      step && step.name !== "place"
+        ? [step.from.container, step.from.start, step.from.end].join()
+        : "",
     search: scene.query,
     stretch: scene.stretch?.join() ?? "",
     tab: scene.tab === "overview" ? "" : scene.tab,
@@ -110,7 +119,8 @@ function decodeScene(scene, fields, fitsAtFirst) {
   view.confine();
   const hidden = new Set(numbers("hide"));
   scene.hidden = scene.hidden.map((_, value) => Number(hidden.has(value)));
-  scene.selection = decodeSelection(scene, numbers("pin"));
+  const selection = decodeSelection(scene, numbers("pin"));
+  scene.selection = selection && repeatStep(scene, selection, fields.get("via"), numbers("from"));
   scene.query = fields.get("search") ?? "";
   const [from, to] = numbers("stretch");
   scene.stretch = from < to ? [from, to] : null;
@@ -134,4 +144,19 @@ function decodeSelection({ trace }, [container, start, end, order, time, tie]) {
   const place = { container, start, end };
   if (!track || !Number.isInteger(tie) || tie < 0) return selectionOfPlace(trace, place);
   return findAgain(trace, { ...place, track, time, tie });
+}
+
+/**
+ * Takes the step that led to a selection again, for its caption. An address has no text to show.
+ * @param {Scene} scene
+ * @param {Selection} selection
+ * @param {string | null} name
+ * @param {number[]} from The place of the wait that the step began at.
+ */
+function repeatStep({ trace }, selection, name, [container, start, end]) {
+  if (name === "place") return explained(trace, selection);
+  const wait =
+    trace.containers[container] && start < end && longestWait(trace, { container, start, end });
+  if (!wait) return selection;
+  return (name === "root" ? selectionOfRootCause : selectionOfCause)(trace, wait);
 }

@@ -15,6 +15,7 @@ import { holdsPauses } from "../data/trace.js";
  * @property {Lane[]} markLanes All but the strips of waits.
  * @property {Lane[]} stateLanes
  * @property {Track[]} pauses The times in which its states don't run.
+ * @property {number} stuckSince When its call began that never returned, or else infinity.
  * @property {Track[]} constants Variables that never change, which share a line below the lanes.
  * @property {number} statesHeight That of the lanes of the program's states, which come first.
  * @property {number} ownHeight That of the lanes and the constants.
@@ -36,12 +37,19 @@ const PAUSES_HEIGHT = 13;
 const USE_HEIGHT = 30;
 const SUMMARY_HEIGHT = 34;
 
+/** @type {(row: Row) => boolean} */
+export const hasPauses = (row) => row.pauses.length > 0 || row.stuckSince < Infinity;
+
 export class Rows {
   /** @param {Trace} trace */
   constructor(trace) {
     this.trace = trace;
     /** @type {Row[]} One for each container. */
     this.all = trace.containers.map((_, container) => this.layOut(container));
+    for (const { place } of trace.runs.flatMap((run) => run.stuck)) {
+      const row = this.all[place.container];
+      row.stuckSince = Math.min(row.stuckSince, place.start);
+    }
     const [root] = this.all;
     this.showsRoot = Object.values(trace.containers[0].tracks).some((it) => it.length > 0);
     root.depth = this.showsRoot ? 0 : -1;
@@ -90,7 +98,7 @@ export class Rows {
       stateLanes: [...own, ...pauses],
       pauses: [...strips, ...pauses].map((lane) => lane.track),
       ownHeight: height + (constants.length > 0 ? LINE_HEIGHT : 0),
-      depth: 0, top: 0, height: 0,
+      stuckSince: Infinity, depth: 0, top: 0, height: 0,
       isParent: false, isFolded: false, foldedInto: null, members: [], summary: null,
     };
   }

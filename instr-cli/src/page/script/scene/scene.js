@@ -52,7 +52,7 @@ export class Scene extends EventTarget {
       const old = this.selection;
       if (!old || old.isRow) return;
       const found = findAgain(trace, old);
-      this.selection = { ...found, caption: old.caption || found.caption, waiter: old.waiter };
+      this.selection = { ...found, caption: old.caption || found.caption, step: old.step };
     });
     this.applyTheme();
   }

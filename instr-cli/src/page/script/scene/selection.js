@@ -18,7 +18,7 @@ import { callOf, hasCause, longestWait, ownWait, waitOf } from "../data/waits.js
  * @property {boolean} isRow
  * @property {Mark | null} wait The wait that it ends, or that takes up most of it.
  * @property {string} caption What is written beside it.
- * @property {number} [waiter] The container whose wait has led here.
+ * @property {{name: string, from: Place}} [step] What has led here, and from which wait.
  */
 
 /** @typedef {Place & Selected} Selection */

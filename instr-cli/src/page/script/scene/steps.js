@@ -1,38 +1,66 @@
-// The steps that lead from an answer to its place, and from a wait to its cause.
+// The steps that lead from an answer to its place.
 
 /** @import { Mark, Place } from "../data/marks.js" */
 /** @import { Finding, Trace } from "../data/trace.js" */
 /** @import { Scene } from "./scene.js" */
 /** @import { Selection } from "./selection.js" */
-import { hasAggregates } from "../data/aggregates.js";
-import { findRootCause } from "../data/causes.js";
-import { exactDuration, explainStuck, explainWait } from "../data/describe.js";
+import { exactDuration, explainStuck, whoIs } from "../data/describe.js";
 import { best, marksIn, overlapOf, placeOf, valueOf } from "../data/marks.js";
-import { rowsOfActor, valueNamed } from "../data/trace.js";
-import { causeOf, kindOf, stateAt } from "../data/waits.js";
-import { plural } from "../format.js";
-import { interpretPlace, selectionOfMark, selectionOfPlace, selectionOfRow } from "./selection.js";
-
-/** How often the search for a root cause asks the server for more. */
-const MOST_ROUNDS = 30;
+import { Profiler } from "../data/profile.js";
+import { searchName } from "../data/query.js";
+import { holdsTasks, rowsOfActor, valueNamed } from "../data/trace.js";
+import { pausesIn, stateAt } from "../data/waits.js";
+import { interpretPlace, selectionOfMark, selectionOfRow } from "./selection.js";
 
 /**
- * Says what a selection shows.
- * @param {Trace} trace
- * @param {Selection} selection
+ * A selection with a caption that says what it shows.
+ * @type {(trace: Trace, selection: Selection) => Selection}
  */
-function explain(trace, { container, start, end, mark, caption }) {
-  const { label } = trace.containers[container];
-  const length = exactDuration(trace, end - start);
-  const known = caption || explainStuck(trace, { container, start, end });
-  if (known) return known;
+export const explained = (trace, selection) => ({
+  ...selection,
+  caption: selection.caption || explainStuck(trace, selection) || explain(trace, selection),
+  step: { name: "place", from: selection },
+});
+
+/** @type {(trace: Trace, selection: Selection) => string} */
+function explain(trace, selection) {
+  const { container, start, end, mark } = selection;
+  const [who, length] = [whoIs(trace, selection), exactDuration(trace, end - start)];
   const around = mark ?? stateAt(trace, container, (start + end) / 2);
-  if (!around) return `${label} spends ${length} here, outside all states.`;
+  if (!around) {
+    const { states } = Profiler.of(trace, [container], start, end).result();
+    const gap = states.find((it) => it.type === "WORK" && it.total_seconds > 0.99 * (end - start));
+    return `${who} spends ${length} ${gap ? `in ${gap.state}` : "here, outside all states"}.`;
+  }
   const { name, kind } = trace.values[valueOf(around)];
-  if (!mark && overlapOf(around, start, end) < 0.99 * (end - start))
-    return `${length} of ${label}.`;
-  if (kind === "variables") return `${name} of ${label} is at its peak for ${length}.`;
-  return kind === "states" ? `${label} spends ${length} in ${name}.` : `${name} on ${label}.`;
+  if (!mark && overlapOf(around, start, end) < 0.99 * (end - start)) return `${length} of ${who}.`;
+  if (kind === "variables") return `${name} of ${who} is at its peak for ${length}.`;
+  return kind === "states" ? `${who} spends ${length} in ${name}.` : `${name} on ${who}.`;
+}
+
+/**
+ * The summary places a task's state on the thread that polls it. This finds it among the tasks.
+ * @param {Trace} trace
+ * @param {Place} place
+ * @param {(value: number) => boolean} isMeant
+ */
+function taskStateIn(trace, { container, start, end }, isMeant) {
+  const { containers } = trace;
+  const lanes = containers.filter(
+    (it, at) => holdsTasks(trace, at) && it.run === containers[container].run,
+  );
+  const marks = marksIn(
+    lanes.flatMap((it) => it.tracks.states),
+    start,
+    end,
+  );
+  const mark = best(marks, (mark) => {
+    const overlap = overlapOf(mark, start, end);
+    if (!isMeant(valueOf(mark)) || overlap < 0.5 * (end - start)) return NaN;
+    const { suspended, ready } = pausesIn(trace, { container: mark.track.container, start, end });
+    return overlap - suspended - ready;
+  });
+  return mark && selectionOfMark(trace, mark);
 }
 
 /**
@@ -48,12 +76,13 @@ export async function goToPlace(scene, place, names) {
   await scene.load(...rows.map((container) => ({ container, start: middle, end: middle })));
   const own = trace.containers[place.container];
   const isMeant = (/** @type {number} */ value) => names.includes(trace.values[value].name);
-  const selection = interpretPlace(trace, place, isMeant);
+  const found = interpretPlace(trace, place, isMeant);
+  const selection = (!found.mark && taskStateIn(trace, place, isMeant)) || found;
   scene.setShown([...trace.values.keys()].filter(isMeant), true);
   if (!selection.mark && place.start <= own.start && place.end >= own.end) {
     return scene.goTo(selectionOfRow(trace, place.container));
   }
-  scene.goTo({ ...selection, caption: explain(trace, selection) });
+  scene.goTo(explained(trace, selection));
 }
 
 /**
@@ -93,70 +122,16 @@ function longestOnPath({ trace, run }, value) {
 }
 
 /**
- * Goes to what ends the selection's wait: the call that its cause is in at that time.
+ * What a finding without a place leads to, if anything.
  * @param {Scene} scene
+ * @param {string | null} kind
  */
-export async function goToCause(scene) {
-  const { trace, view } = scene;
-  const wait = scene.selection?.wait;
-  if (!wait) return;
-  const { container, start, end } = placeOf(wait);
-  const cause = causeOf(wait);
-  // A thread wakes another as it leaves a state, or just after that.
-  const isThread = kindOf(trace, wait)[0] === "thread";
-  await scene.load({ container: cause, start: isThread ? start : end, end });
-  const during = isThread
-    ? marksIn(
-        scene.rows.all[cause].stateLanes.map((it) => it.track),
-        start,
-        end,
-      )
-    : [];
-  const before = best(during, (mark) =>
-    trace.values[valueOf(mark)].role === "plain" ? placeOf(mark).end : NaN,
-  );
-  const mark = stateAt(trace, cause, end) ?? before;
-  const selection = mark
-    ? selectionOfMark(trace, mark)
-    : selectionOfPlace(trace, { container: cause, start, end });
-  const [waiter, late] = [container, cause].map((it) => trace.containers[it].label);
-  const length = exactDuration(trace, end - start);
-  const own = selection.caption && selection.wait ? ` ${explainWait(trace, selection.wait)}` : "";
-  const caption = `Here ${late} ends ${waiter}'s wait of ${length}.${own}`;
-  scene.goTo({ ...selection, caption, waiter: container });
-  // The wait stays in view.
-  view.show(start - (end - start) / 2, end + (end - start));
-  scene.changed();
-}
-
-/**
- * Goes to the root cause of the selection's wait.
- * @param {Scene} scene
- */
-export async function goToRootCause(scene) {
-  const { trace } = scene;
-  // Each part that is fetched may show that the chain of waits goes on.
-  for (let round = 0; scene.remote && scene.selection?.wait && round < MOST_ROUNDS; round++) {
-    if (!(await scene.load(...findRootCause(trace, scene.selection.wait).examined))) break;
+export function stepWithoutPlace(scene, kind) {
+  const busiest = best(scene.run.traffic, ({ bytes, messages }) => bytes ?? messages);
+  if (kind === "traffic" && busiest) {
+    const sides = [busiest.from, busiest.to].map((it) => searchName(scene.trace, it));
+    return () => scene.jump(() => (scene.query = sides.join(" → ")));
   }
-  const wait = scene.selection?.wait;
-  if (!wait) return;
-  const { place, state, seconds, chain, examined } = findRootCause(trace, wait);
-  const selection = interpretPlace(trace, place, (value) => trace.values[value].name === state);
-  const label = (/** @type {number} */ container) => trace.containers[container].label;
-  const last = chain[chain.length - 1];
-  const where = state === null ? "outside all states" : `in ${state}`;
-  const length = exactDuration(trace, seconds);
-  const how = ["thread", "task"].includes(kindOf(trace, last)[0])
-    ? `${length} ${where} while ${label(last.track.container)} waits`
-    : `${length} longer ${where} than ${label(last.track.container)}`;
-  const passed =
-    chain.length > 1
-      ? ` The delay reaches ${label(wait.track.container)} through ${plural(chain.length, "wait")}.`
-      : "";
-  const isRough = examined.some((it) => hasAggregates(trace, it));
-  const doubt = isRough ? " This is a guess, since some of that time is aggregated." : "";
-  const caption = `Root cause: ${label(place.container)} spends ${how}.${passed}${doubt}`;
-  const shown = state === null ? selectionOfPlace(trace, place) : selection;
-  scene.goTo({ ...shown, wait: null, caption, waiter: last.track.container });
+  const tab = { cores: "containers", idle: "containers", communication: "states" }[kind ?? ""];
+  return tab ? () => scene.jump(() => (scene.tab = tab)) : null;
 }
