@@ -77,7 +77,7 @@ impl Analysis {
                 defs().filter(|it| &*it.1.state.name == *name).map(|it| it.0).collect()
             };
             let request = Request {
-                faster: wanted.faster.iter().map(named).collect(),
+                faster: &Vec::from_iter(wanted.faster.iter().map(named)),
                 contention: &summary.contention,
                 reorders_locks: wanted.reorders_locks,
                 keeps_timeline: wanted.keeps_timeline,
@@ -177,7 +177,7 @@ impl Analysis {
             followed.mark_idle_executors(&mut summary, &activity.usage);
         }
         let task_waits = followed.as_ref().map(|it| it.waits(states, actors)).unwrap_or_default();
-        let source = Source { states, actors, records: hosted, start };
+        let source = Source { states, actors, records: hosted, usage: &activity.usage, start };
         let replayed = replay(&mut summary, &source, self.points)?;
         findings::withdraw_savings(&mut summary);
         summary.findings = findings::of(&summary, &task_waits, catalog.containers.len() - 1);

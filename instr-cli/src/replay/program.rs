@@ -26,6 +26,9 @@ pub struct Program {
     pub hosts: FxHashMap<ContainerId, Vec<(f64, ContainerId)>>,
     /// Whether a thread is taken to wait for threads that it never waited for in the run.
     pub infers_joins: bool,
+    pub has_locks: bool,
+    /// Where locks are taken in a new order, the measured time over that of an unchanged replay.
+    pub correction: f64,
     pub is_real_mpi: bool,
     pub keeps_timeline: bool,
     pub start: f64,

@@ -12,5 +12,5 @@ mod words;
 pub use location::Location;
 pub use sorter::{Sorter, time_key};
 pub(crate) use table::Table;
-pub use tape::{Block, Blocks, Cursor, Tape};
+pub use tape::{Block, Blocks, Cursor, Items, Tape};
 pub use words::{Spilled, Words, pair, put, put_bytes, unpair};

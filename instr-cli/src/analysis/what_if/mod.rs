@@ -9,33 +9,59 @@ mod questions;
 mod survey;
 
 use std::io;
+use std::num::NonZero;
 
 use instr_trace::spill::Tape;
 
 use super::intake::{Actors, Record, StateId, States};
 use super::summary::Contention;
-use crate::replay::Program;
+use super::threads::Usage;
+use crate::replay::{Program, Scenario};
+use builder::Builder;
 pub use points::Points;
 pub use questions::answer;
+
+/// How far an unchanged replay with inferred locks may be from the measured time.
+const LOCK_TOLERANCE: f64 = 0.1;
 
 /// The states of a trace in time order, each on the row that runs it.
 pub struct Source<'a> {
     pub states: &'a States,
     pub actors: &'a Actors<'a>,
     pub records: &'a Tape<Record>,
+    pub usage: &'a Usage,
     pub start: f64,
 }
 
 /// What the replays of a program must be able to do.
 pub struct Request<'a> {
     /// For each factor of a scenario, the states that it makes faster.
-    pub faster: Vec<Vec<StateId>>,
+    pub faster: &'a [Vec<StateId>],
     pub contention: &'a [Contention],
     /// Whether threads take the locks that held them up in whatever order they now come.
     pub reorders_locks: bool,
     pub keeps_timeline: bool,
 }
 
-pub fn program(source: &Source<'_>, points: Points, request: &Request<'_>) -> io::Result<Program> {
-    builder::Builder::build(source, points, request)
+pub fn program(
+    source: &Source<'_>,
+    mut points: Points,
+    request: &Request<'_>,
+) -> io::Result<Program> {
+    let sorted = points.sorted()?;
+    let mut program = Builder::build(source, (&points, &sorted), request)?;
+    if !program.has_locks {
+        return Ok(program);
+    }
+    // The locks are inferred. They stay if they explain the run, as it was or on the cores that it used.
+    let measured = program.end - program.start;
+    let running: f64 = source.usage.actors.iter().map(|it| it.1.running_in_states).sum();
+    for cores in [None, NonZero::new((running / measured).ceil() as u32)] {
+        let unchanged = program.replay(&Scenario { cores, ..Scenario::default() })?.seconds;
+        if (unchanged / measured - 1.0).abs() <= LOCK_TOLERANCE {
+            program.correction = if cores.is_none() { measured / unchanged } else { 1.0 };
+            return Ok(program);
+        }
+    }
+    Builder::build(source, (&points, &sorted), &Request { reorders_locks: false, ..*request })
 }

@@ -33,7 +33,8 @@ pub fn answer(summary: &mut Summary, source: &Source<'_>, points: Points) -> io:
         .filter_map(|it| it.state.as_ref())
         .filter(|&state| summary.states.iter().filter(is_own_time).any(|row| row.state == *state));
     let states: Vec<_> = states.take(CANDIDATES).cloned().collect();
-    let faster = states.iter().map(|state| Vec::from_iter(source.states.find(state))).collect();
+    let faster =
+        &Vec::from_iter(states.iter().map(|state| Vec::from_iter(source.states.find(state))));
     let request = Request {
         faster,
         contention: &summary.contention,
@@ -47,7 +48,7 @@ pub fn answer(summary: &mut Summary, source: &Source<'_>, points: Points) -> io:
         .map(|bit| Scenario { faster: faster(bit), ..Scenario::default() })
         .collect();
     // Only where locks are taken in a new order does an unchanged run take another time.
-    let has_locks = !summary.contention.is_empty();
+    let has_locks = program.has_locks;
     scenarios.extend(has_locks.then(Scenario::default));
     let useful = useful_seconds(summary);
     scenarios.extend(

@@ -10,7 +10,7 @@ use crate::analysis::intake::{Record, StateId, States, Step};
 use crate::analysis::summary::{Contention, ContentionKind, State};
 
 /// How many states under a lock are followed.
-const MOST_LOCKED_STATES: usize = 16;
+const MOST_LOCKED_STATES: usize = 32;
 /// The share of the waits in one place that locks must explain, for a replay to decide them anew.
 const EXPLAINED_SHARE: f64 = 0.8;
 
@@ -52,7 +52,17 @@ impl Survey {
                 .extend(row.containers.iter().chain([&row.cause]).map(|it| (it.id, place)));
         }
         let contention = if request.reorders_locks { request.contention } else { &[] };
-        let locked = survey.find_lock_waits(contention, states);
+        let mut locked = survey.find_lock_waits(contention, states);
+        // A lock may be held over further states, which then never run on two threads at once.
+        let held = locked.len();
+        let is_exclusive = |state: &StateId| {
+            source.usage.overlaps.is_exclusive(*state) && states.defs[*state].is_work()
+        };
+        let others =
+            states.defs.ids().filter(|it| held > 0 && !locked.contains(it)).filter(is_exclusive);
+        let others: Vec<_> = others.take(MOST_LOCKED_STATES - held).collect();
+        locked.extend(others);
+        let mut runners = vec![FxHashSet::default(); locked.len()];
         let (mut holders, mut overlaps) = (vec![0_u32; locked.len()], vec![0_u32; locked.len()]);
         let mut calls = FxHashMap::<(GroupKey, ContainerId, StateId), u64>::default();
         let mut open: IdVec<ContainerId, Vec<(TypeId, StateId)>> = actors.spans.map(|_| Vec::new());
@@ -87,9 +97,10 @@ impl Survey {
                 survey.team_rows.extend(region.map(|_| row));
                 survey.regions.extend(region);
             } else if let Some(own) = lock_index(state) {
+                runners[own].insert(row);
                 for (other, &other_state) in locked.iter().enumerate() {
                     let here = open[row].iter().filter(|open| open.1 == other_state).count();
-                    if other != own && holders[other] as usize > here {
+                    if holders[other] as usize > here {
                         overlaps[own] |= 1 << other;
                         overlaps[other] |= 1 << own;
                     }
@@ -100,7 +111,9 @@ impl Survey {
             Ok(())
         })?;
         survey.callers = is_caller.iter().filter(|it| *it.1).map(|it| it.0).collect();
-        survey.share_locks(&locked, &overlaps);
+        let is_shared =
+            |index: usize| runners[index].len() > 1 && overlaps[index] >> index & 1 == 0;
+        survey.share_locks(&locked, &overlaps, (held, is_shared));
         calls.retain(|(.., state), _| !survey.wrappers.contains(state));
         survey.groups = groups(calls, source);
         Ok(survey)
@@ -142,15 +155,24 @@ impl Survey {
         locked
     }
 
-    /// States that never ran at once are taken to be under the same lock.
-    fn share_locks(&mut self, locked: &[StateId], overlaps: &[u32]) {
+    /// States that never ran at once are taken to be under the same lock. Only the first `held` are
+    /// known to be under one, and the others must be `is_shared` by several threads in turn.
+    fn share_locks(
+        &mut self,
+        locked: &[StateId],
+        overlaps: &[u32],
+        (held, is_shared): (usize, impl Fn(usize) -> bool),
+    ) {
         let mut locks: Vec<u32> = Vec::new();
         for (index, &state) in locked.iter().enumerate() {
-            let lock = locks.iter().position(|members| members & overlaps[index] == 0);
-            let lock = lock.unwrap_or_else(|| {
-                locks.push(0);
-                locks.len() - 1
-            });
+            let lock = match locks.iter().position(|members| members & overlaps[index] == 0) {
+                Some(lock) if index < held || is_shared(index) => lock,
+                None if index < held => {
+                    locks.push(0);
+                    locks.len() - 1
+                }
+                _ => continue,
+            };
             locks[lock] |= 1 << index;
             self.locks.insert(state, lock as u8);
         }

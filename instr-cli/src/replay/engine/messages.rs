@@ -251,7 +251,13 @@ impl<'a> Engine<'a> {
         to: Option<ContainerId>,
         bytes: u64,
     ) -> Progress {
-        let Some(model) = self.model else { return Progress::Next };
+        // A one-sided call learns from its target that it is done.
+        let hops = if to.is_some() { 2.0 } else { 1.0 };
+        let Some(model) = self.model else {
+            let done = self.runner(id).clock + hops * self.added_latency();
+            self.runner(id).transfers = Some((done, 0.0));
+            return Progress::Next;
+        };
         if self.is_too_early(id) {
             return Progress::TooEarly;
         }
@@ -259,7 +265,9 @@ impl<'a> Engine<'a> {
         let link = to.map_or(&model.between_nodes, |to| self.link_between([from, to], model));
         let cost = link.cost(bytes);
         let nodes = [Some(from), to].map(|row| Some(self.node_of(row?, model)));
-        let done = self.reserve(nodes, now, occupation(link, bytes, cost)) + link.time(cost);
+        let done = self.reserve(nodes, now, occupation(link, bytes, cost))
+            + link.time(cost)
+            + (hops - 1.0) * 2.0 * link.latency;
         let runner = self.runner(id);
         runner.entered.get_or_insert(now);
         runner.clock += cost.send;

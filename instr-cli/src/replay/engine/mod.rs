@@ -130,7 +130,8 @@ impl Program {
         while engine.run()? {
             broken_cycles += 1;
         }
-        let seconds = engine.end - self.start + self.tail / scenario.speed;
+        let correction = if scenario.cores.is_none() { self.correction } else { 1.0 };
+        let seconds = (engine.end - self.start + self.tail / scenario.speed) * correction;
         Ok(Outcome { seconds, broken_cycles, timeline: engine.timeline })
     }
 

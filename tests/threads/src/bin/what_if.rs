@@ -74,7 +74,8 @@ fn convoy(rounds: u32, factor: f64) {
         for _ in 0..rounds {
             work!("prepare", 25.0);
             let _held = lock.lock().unwrap();
-            work!("update", 50.0 / factor);
+            work!("update", 40.0 / factor);
+            work!("log", 10.0);
         }
     };
     thread::scope(|threads| [(); 2].map(|()| drop(threads.spawn(run))));

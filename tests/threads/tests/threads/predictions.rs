@@ -44,7 +44,7 @@ fn the_thread_that_was_last_at_a_barrier_waits_once_it_is_faster() {
 
 #[test]
 fn a_lock_holds_threads_up_until_the_work_under_it_is_short() {
-    assert_predicts("convoy", "update", [10.2, 15.0, 4.3]);
+    assert_predicts("convoy", "update", [10.2, 15.0, 5.0]);
 }
 
 #[test]

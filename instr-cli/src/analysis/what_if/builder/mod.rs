@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use instr_trace::model::{ContainerId, IdVec, WorldRank};
-use instr_trace::spill::{Cursor, time_key};
+use instr_trace::spill::{Items, Tape, time_key};
 use rustc_hash::FxHashMap;
 
 use super::points::{Happening, Point};
@@ -40,7 +40,7 @@ pub(super) struct Builder<'a> {
     ranks: FxHashMap<WorldRank, ContainerId>,
 
     now: f64,
-    coming: Cursor<Point>,
+    coming: Items<'a, Point>,
     next_point: Option<Point>,
     timers: BTreeMap<(i64, GateId), (f64, Timer)>,
     rows: IdVec<ContainerId, Row>,
@@ -61,12 +61,12 @@ pub(super) struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn build(
         source: &Source<'a>,
-        mut points: Points,
+        (points, sorted): (&'a Points, &'a Tape<Point>),
         request: &Request<'_>,
     ) -> io::Result<Program> {
-        let &Source { states, actors, records, start } = source;
-        let mut coming = points.sorted()?.forward();
-        let survey = Survey::of(source, &points, request)?;
+        let &Source { states, actors, records, start, .. } = source;
+        let mut coming = sorted.items();
+        let survey = Survey::of(source, points, request)?;
         let mut bits = states.defs.map(|_| StateSet::default());
         for (bit, faster) in request.faster.iter().enumerate() {
             faster.iter().for_each(|&state| bits[state].0 |= 1 << bit);
@@ -74,7 +74,7 @@ impl<'a> Builder<'a> {
         let mut builder = Builder {
             states,
             actors,
-            points: &points,
+            points,
             collectives: Collectives::new(&survey),
             rows: actors.spans.ids().map(|id| Row::new(id, start, actors, &survey)).collect(),
             survey,
@@ -125,6 +125,8 @@ impl<'a> Builder<'a> {
                 .sites
                 .ids()
                 .any(|site| self.actors.catalog.has_caller(site)),
+            has_locks: !self.survey.locks.is_empty(),
+            correction: 1.0,
             hosts: self.tasks.history,
             keeps_timeline: self.keeps_timeline,
             start,
