@@ -11,6 +11,8 @@ use super::{Engine, Progress, RunnerId};
 pub(super) struct Lock {
     holder: Option<RunnerId>,
     waiters: VecDeque<RunnerId>,
+    /// The waiter that was woken last. If it finds the lock taken, it is still the first in line.
+    woken: Option<RunnerId>,
 }
 
 impl Engine<'_> {
@@ -24,10 +26,11 @@ impl Engine<'_> {
             return Progress::TooEarly;
         }
         let lock = self.lock(index);
+        let was_woken = lock.woken.take_if(|woken| *woken == id).is_some();
         if *lock.holder.get_or_insert(id) == id {
             return Progress::Next;
         }
-        lock.waiters.push_back(id);
+        lock.waiters.insert(if was_woken { 0 } else { lock.waiters.len() }, id);
         Progress::Blocked
     }
 
@@ -40,8 +43,10 @@ impl Engine<'_> {
             (now + self.program.call_times.wake_up, self.program.keeps_timeline);
         let lock = self.lock(index);
         if lock.holder.take_if(|holder| *holder == id).is_some()
+            && lock.woken.is_none()
             && let Some(next) = lock.waiters.pop_front()
         {
+            lock.woken = Some(next);
             let waiter = self.runner(next);
             let since =
                 waiter.waited.map_or(Time::from_finite(waiter.clock), |earlier| earlier.since);
