@@ -36,6 +36,7 @@ mod caller;
 #[allow(unsafe_code)]
 mod library;
 
+mod helpers;
 mod messages;
 #[allow(unsafe_code)]
 mod openmp;

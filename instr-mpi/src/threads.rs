@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
 
 use instr_core::__private::mpi::{RealCall, RealThread};
 use instr_core::Container;
@@ -18,6 +18,10 @@ use crate::run;
 pub struct Row {
     pub states: RealThread,
     pub is_at_barrier: AtomicBool,
+    /// How many barriers its thread has reached in its region.
+    pub barriers: AtomicU64,
+    /// The thread that has it, or had it last.
+    thread: AtomicU32,
     /// How many [`Lease`]s it has.
     leases: AtomicUsize,
 }
@@ -32,6 +36,18 @@ thread_local! {
     // It has no destructor, so it still works in those of other thread-local values.
     static ROW: Cell<Option<&'static Row>> = const { Cell::new(None) };
     static LEASE: Cell<Option<Lease>> = const { Cell::new(None) };
+}
+
+/// The number that the kernel has for a thread.
+pub type ThreadId = u32;
+
+pub fn calling_thread() -> ThreadId {
+    instr_trace::os::scheduler::thread_id()
+}
+
+/// Whether a thread other than the main one records its own work.
+pub fn has_row(thread: ThreadId) -> bool {
+    lock(&ROWS).iter().any(|row| row.thread.load(Relaxed) == thread)
 }
 
 /// Has the calling thread's MPI calls shown on its own row.
@@ -59,7 +75,13 @@ impl Row {
     }
 
     fn new(states: RealThread) -> &'static Self {
-        Box::leak(Box::new(Self { states, is_at_barrier: false.into(), leases: 0.into() }))
+        Box::leak(Box::new(Self {
+            states,
+            is_at_barrier: false.into(),
+            barriers: 0.into(),
+            thread: 0.into(),
+            leases: 0.into(),
+        }))
     }
 
     #[cold]
@@ -73,6 +95,7 @@ impl Row {
             _ = LEASE.try_with(|own| own.set(Some(lease)));
             row
         };
+        row.thread.store(calling_thread(), Relaxed);
         ROW.set(Some(row));
         row
     }

@@ -27,11 +27,13 @@ pub fn write_tables(
         Err(error) if writer.has_failed() => Err(error).with_context(cannot_write),
         reading => reading.context(name.to_owned()),
     }?;
-    let Reading { catalog, omissions, stuck, measured, start, end, counts, .. } = &reading;
+    let Reading { catalog, omissions, stuck, measured, overheads, start, end, counts, .. } =
+        &reading;
     let notes = (catalog.values.ids().map(|value| Note::Role(value, catalog.role(value))))
         .chain(omissions.iter().cloned().map(Note::Omission))
         .chain(stuck.iter().cloned().map(Note::Stuck))
-        .chain(measured.iter().copied().map(Note::Measured));
+        .chain(measured.iter().copied().map(Note::Measured))
+        .chain(overheads.iter().copied().map(Note::Overhead));
     let report =
         writer.publish((catalog, notes), ([*start, *end], *counts), input::facts_of(&reading));
     Ok((reading, report.with_context(cannot_write)?))

@@ -32,7 +32,7 @@ type Output<'a> = &'a mut dyn FnMut(Time, &Event<'_>) -> io::Result<()>;
 /// Returns a warning if the times had to be shifted.
 pub(super) fn play(
     Gathered { pieces, lifetimes, .. }: Gathered,
-    Reading { catalog, omissions, stuck, measured, end, kept_since, .. }: &Reading,
+    Reading { catalog, omissions, stuck, measured, overheads, end, kept_since, .. }: &Reading,
     output: Output<'_>,
 ) -> io::Result<Option<String>> {
     let shift = (-lifetimes.start()).max(0.0);
@@ -61,6 +61,7 @@ pub(super) fn play(
         .map(Note::Omission)
         .chain(stuck)
         .chain(measured.iter().copied().map(Note::Measured))
+        .chain(overheads.iter().copied().map(Note::Overhead))
         .try_for_each(|it| player.note(&it))?;
     Ok((shift > 0.0).then(|| format!("times are negative, so {shift} is added to all")))
 }

@@ -43,7 +43,7 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::Context;
-use instr_trace::model::{Catalog, ContainerId, IdVec, Omission, Stuck, Time};
+use instr_trace::model::{Catalog, ContainerId, IdVec, Omission, Overhead, Stuck, Time};
 use instr_trace::order::Sink;
 use instr_trace::report::Counts;
 
@@ -109,6 +109,8 @@ pub struct Reading {
     pub is_closed: bool,
     /// The containers whose running time is known.
     pub measured: Vec<ContainerId>,
+    /// What the tracer adds to the times of real MPI ranks.
+    pub overheads: Vec<Overhead>,
     /// Whether the trace goes on after `end`.
     pub is_clipped: bool,
     /// When the last state of each container begins, even if that is after `end`.

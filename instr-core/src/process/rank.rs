@@ -146,8 +146,7 @@ impl RankPlan {
         };
         let tracer = tracer.map_err(cannot_create(&path))?.on_exit(AtExit::Save);
         self.folder.iter().for_each(|folder| _ = tracer.watcher.run_folder.set(folder.clone()));
-        // A rank's waits are those of its MPI calls.
-        tracer.handle().session().set_watching(false);
+        tracer.handle().session().watch_as_rank(&self.options);
         let journal = &tracer.handle().session().journal;
         journal.define(&Entry::Member(member.clone()));
         journal.define(&Entry::Alignment(alignment));

@@ -31,3 +31,5 @@ pub(crate) use session::choose_whether_to_watch;
 pub(crate) use session::{Clock, Session, SimTime, Wanted, is_on};
 pub use session::{Seconds, SimClock, running};
 pub(crate) use thread::{Counter, is_inside_instr};
+#[cfg(feature = "__mpi")]
+pub use thread::{OverheadSample, Pause};

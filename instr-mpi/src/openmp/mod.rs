@@ -11,6 +11,7 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
 use instr_core::__private::Site;
+use instr_core::__private::mpi::RealThread;
 use instr_core::Container;
 use instr_core::mpi::Rank;
 use instr_trace::sync::lock;
@@ -22,11 +23,17 @@ use crate::run;
 use crate::site::site;
 use crate::threads::{Lease, Row};
 
+/// The point at which a team's threads wait for the one that starts their region. Barriers take
+/// turns with the next two, since a thread may reach one before another has left the last.
+const FORK: u64 = 0;
+
 /// The states of the regions at one place in the program.
 #[derive(Clone, Copy)]
 struct States {
     region: &'static Site,
     barrier: &'static Site,
+    /// Threads run tasks while they are at a barrier, so the time there may be work.
+    has_tasks: bool,
 }
 
 thread_local! {
@@ -38,9 +45,8 @@ impl States {
     fn at(rank: &Container<Rank>, return_address: usize) -> Option<&'static Self> {
         let new = || {
             let place = Caller { return_address, ..Caller::default() };
-            // Threads run tasks while they are at a barrier, so the time there may be work.
-            let barrier = match place.may_use(&["GOMP_task", "__kmpc_omp_task", "__kmpc_taskloop"])
-            {
+            let has_tasks = place.may_use(&["GOMP_task", "__kmpc_omp_task", "__kmpc_taskloop"]);
+            let barrier = match has_tasks {
                 true => site!(state "omp barrier or tasks", [0.6, 0.75, 0.6]),
                 false => site!(state "omp barrier", [0.8, 0.8, 0.8]),
             };
@@ -48,6 +54,7 @@ impl States {
             &*Box::leak(Box::new(Self {
                 region: place.site(rank, region),
                 barrier: place.site(rank, barrier),
+                has_tasks,
             }))
         };
         STATES.try_with(|all| *all.borrow_mut().entry(return_address).or_insert_with(new)).ok()
@@ -56,6 +63,8 @@ impl States {
     /// The calling thread, which has joined one of these regions, arrives at a barrier.
     fn begin_wait(&self) {
         if let Some(row) = Row::current().filter(|row| !row.is_at_barrier.swap(true, Relaxed)) {
+            row.barriers.fetch_add(1, Relaxed);
+            run::rank().inspect(|rank| RealThread::arrive(rank, row.barrier(), !self.has_tasks));
             row.states.push(self.barrier);
         }
     }
@@ -63,14 +72,20 @@ impl States {
 
 /// The calling thread leaves a barrier.
 fn end_wait() {
-    Row::current().inspect(|row| row.end_wait());
+    if let Some(row) = Row::current().filter(|row| row.end_wait()) {
+        run::rank().inspect(|rank| RealThread::depart(rank, row.barrier(), false));
+    }
 }
 
 impl Row {
-    fn end_wait(&self) {
-        if self.is_at_barrier.swap(false, Relaxed) {
-            self.states.pop();
-        }
+    /// The point that stands for the last barrier that its thread has reached.
+    fn barrier(&self) -> u64 {
+        FORK + 1 + self.barriers.load(Relaxed) % 2
+    }
+
+    /// Returns whether it was at a barrier.
+    fn end_wait(&self) -> bool {
+        self.is_at_barrier.swap(false, Relaxed).then(|| self.states.pop()).is_some()
     }
 }
 
@@ -78,6 +93,8 @@ impl Row {
 struct Region {
     rank: &'static Container<Rank>,
     states: &'static States,
+    /// The row of the thread that has started it.
+    starter: Option<&'static Row>,
     members: Mutex<SmallVec<[Lease; 32]>>,
 }
 
@@ -85,13 +102,20 @@ impl Region {
     /// `None` unless the process is a traced rank.
     fn at(return_address: usize) -> Option<Self> {
         let rank = run::rank()?;
-        Some(Self { rank, states: States::at(rank, return_address)?, members: Mutex::default() })
+        let (states, starter) = (States::at(rank, return_address)?, Row::current());
+        // A thread without a row has no time of its own to hand on, unless it is the main one.
+        let starter = starter.or_else(|| run::is_main_thread().then(|| Row::own(rank)));
+        starter.inspect(|_| RealThread::arrive(rank, FORK, false));
+        Some(Self { rank, states, starter, members: Mutex::default() })
     }
 
     /// The calling thread begins its share. A region of one thread is serial code, and isn't shown.
     fn join(&self, threads: usize) -> Option<&'static States> {
         (threads > 1).then(|| {
             let row = Row::own(self.rank);
+            let is_starter = self.starter.is_some_and(|starter| std::ptr::eq(starter, row));
+            RealThread::depart(self.rank, FORK, !is_starter);
+            row.barriers.store(0, Relaxed);
             row.states.push(self.states.region);
             lock(&self.members).push(row.lease());
             self.states
@@ -101,6 +125,9 @@ impl Region {
     /// All threads have reached the barrier that ends it.
     fn end(&self) {
         let members = std::mem::take(&mut *lock(&self.members));
+        if !members.is_empty() {
+            end_wait();
+        }
         for Lease(row) in &members {
             row.end_wait();
             row.states.pop();

@@ -11,7 +11,7 @@ use crate::caller::Caller;
 use crate::library::loader::{self, c_name};
 use crate::library::{Comm, Errhandler, Group, Handles, Info, SUCCESS, Session, Statuses};
 use crate::site::site;
-use crate::{calls, run};
+use crate::{calls, helpers, run};
 
 /// Records a call that takes no time: the trace lies between `MPI_Init`'s end and `MPI_Finalize`.
 fn mark(site: &Site) {
@@ -19,6 +19,16 @@ fn mark(site: &Site) {
         let fields = call.fields();
         call.end(Outcome::Done, &fields);
     }
+}
+
+/// Begins to watch the rank's threads, and records the call that has started MPI.
+fn begin_trace(site: &Site) {
+    if run::rank().is_some() {
+        helpers::start();
+        #[cfg(target_pointer_width = "64")]
+        super::new_threads::watch();
+    }
+    mark(site);
 }
 
 fn located(caller: &Caller, function: &'static Site) -> &'static Site {
@@ -53,7 +63,7 @@ fn initialize(caller: &Caller, site: &'static Site, init: impl FnOnce() -> c_int
     prepare();
     let code = init();
     if code == SUCCESS && run::world_initialized(mark_finalize) {
-        mark(located(caller, site));
+        begin_trace(located(caller, site));
     }
     code
 }
@@ -105,7 +115,7 @@ export!("MPI_Comm_create_from_group", |next,
     // SAFETY: The arguments are the program's.
     unsafe {
         if run::start_in_session(group) {
-            mark(located(caller, site!(MPI_Session_init as "MPI_Init")));
+            begin_trace(located(caller, site!(MPI_Session_init as "MPI_Init")));
         }
         let (status, library) = (Statuses::NONE, &mut |_| next(group, tag, info, handler, new));
         let Some(rank) = run::rank() else { return library(status) };

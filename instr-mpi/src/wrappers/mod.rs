@@ -3,7 +3,13 @@
 #[cfg(wraps_dlsym)]
 mod dlsym;
 pub mod entry;
+#[cfg(target_pointer_width = "64")]
+mod imports;
 mod life;
+#[cfg(target_pointer_width = "64")]
+mod new_threads;
+mod operators;
+mod probe;
 mod table;
 #[cfg(target_pointer_width = "64")]
 mod weak;
@@ -65,11 +71,12 @@ macro_rules! wrappers {
 
     (@export $name:expr, ($($parameter:ident: $type:ident),*) [$($status:ident)?] [$($form:tt)*] $shape:ident $arguments:tt) => {
         export!($name, |next, caller, $($parameter: $type),* $(, $status: Statuses)?| {
+            let probe = $crate::wrappers::probe::Probe::begin();
             let status = None$(.or(Some($status)))?.unwrap_or(Statuses::NONE);
             let library = &mut |_status: Statuses| {
                 $(let $status = _status;)?
                 // SAFETY: The arguments are the program's, apart from a status that it ignores.
-                unsafe { next($($parameter,)* $($status)?) }
+                probe.around_library(|| unsafe { next($($parameter,)* $($status)?) })
             };
             let Some(rank) = $crate::run::rank() else { return library(status) };
             $crate::threads::ensure_row(rank);
@@ -77,7 +84,9 @@ macro_rules! wrappers {
             let call = $crate::calls::Call { rank, caller, function: site(), form, status, library };
             #[allow(unused_unsafe, reason = "some shapes read no argument")]
             // SAFETY: A row gives its shape the arguments of this call.
-            unsafe { call.$shape $arguments }
+            let code = unsafe { call.$shape $arguments };
+            probe.end(rank);
+            code
         });
     };
 }

@@ -14,6 +14,7 @@ mod hybrid;
 mod lines;
 mod mpi_4;
 mod parts;
+mod predictions;
 mod races;
 mod rows;
 mod runs;

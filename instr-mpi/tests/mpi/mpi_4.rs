@@ -1,6 +1,6 @@
 //! The functions that MPI 4 adds. Debian's Open MPI has none of them.
 
-use instr_tests::PajeDump;
+use instr_tests::{Action, PajeDump};
 
 use crate::harness::Mpi;
 use crate::rows::{arrows, names, sizes};
@@ -52,6 +52,12 @@ fn a_receiver_waits_until_the_last_partition_is_ready() {
     for mpi in Mpi::all().into_iter().filter(|&mpi| mpi != Mpi::OpenMpi) {
         let run = mpi.trace("tests/programs/mpi_4.c", 2, &["late-partition"]);
         run.assert_sound();
+        // The sender sleeps before it marks the last partition, and the message leaves after that.
+        let ti = run.ti();
+        let is_long = |it: &&Action| it.name != "sleep" || it.args[0].parse::<f64>().unwrap() > 0.1;
+        let names = ti.actions(0).iter().filter(is_long).map(|action| &*action.name);
+        let order = Vec::from_iter(names.filter(|name| ["sleep", "isend"].contains(name)));
+        assert_eq!(order, ["sleep", "isend", "sleep", "isend"]);
         let (paje, summary) = (run.paje(), run.summary());
         let starts = |row, names: &[&str]| {
             let states = paje.states_on(row).into_iter();

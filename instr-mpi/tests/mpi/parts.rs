@@ -88,6 +88,6 @@ fn file_access_has_its_bytes_and_takes_its_time_in_a_replay() {
     let traffic =
         [format!("file rank-0 > all: {BYTES}"), format!("file rank-1 > all: {}", BYTES + 10)];
     for run in check("file", "MPI_File_open", &traffic) {
-        assert!(run.ti().lines_without_compute(1).iter().any(|line| line.contains("sleep")));
+        assert!(run.ti().actions(1).iter().any(|action| action.name == "sleep"));
     }
 }

@@ -1,24 +1,14 @@
 /* Programs whose waits and hangs are known. The argument names one. */
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include <mpi.h>
 
+#include "compute.h"
+
 #define WORLD MPI_COMM_WORLD
 
 static int rank, sent[4], received[4];
-
-static double cpu_seconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-static void compute(double seconds) {
-  for (double end = cpu_seconds() + seconds; cpu_seconds() < end;) {
-  }
-}
 
 static void receive(int source, int tag) {
   MPI_Recv(received, 1, MPI_INT, source, tag, WORLD, MPI_STATUS_IGNORE);

@@ -1,13 +1,6 @@
 /* Rank 1 polls in vain: 20 times with 1 ms of work after each, and 1,000 times with none. */
-#include <time.h>
-
 #include "../cases/case.h"
-
-static double cpu_seconds(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return time.tv_sec + 1e-9 * time.tv_nsec;
-}
+#include "compute.h"
 
 int main(int argc, char **argv) {
   case_begin(&argc, &argv, 2);
@@ -20,8 +13,7 @@ int main(int argc, char **argv) {
   }
   for (int i = 0; i < 20; i++) {
     MPI_Iprobe(0, 1, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
-    for (double end = cpu_seconds() + 1e-3; cpu_seconds() < end;)
-      continue;
+    compute(1e-3);
   }
   MPI_Irecv(rbuf(0), 10, MPI_BYTE, 0, 1, MPI_COMM_WORLD, &request);
   for (int i = 0; i < 500; i++) {

@@ -29,7 +29,7 @@ pub use ids::{
 pub use instr_common::{
     Behavior, Collective, Color, Completes, Field, Operation, SendMode, TransferKind,
 };
-pub use note::{Mismatch, Need, Note, Omission, OmissionKind, Role, Stuck};
+pub use note::{Mismatch, Need, Note, Omission, OmissionKind, Overhead, Role, Stuck};
 pub use peer::Peer;
 pub use replay::{
     BLOCKING_BYTES, CollectiveCall, Creation, Direction, ReplayOp, Request, Transfer,

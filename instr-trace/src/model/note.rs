@@ -15,6 +15,19 @@ pub enum Note {
     Measured(ContainerId),
     /// The trace is only whole from this time on. It comes before all events.
     KeptSince(Time),
+    /// What the tracer's own work adds to the times of a rank.
+    Overhead(Overhead),
+}
+
+/// The tracer's mean cost for each real MPI call of a rank, measured on a sample of its calls.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Overhead {
+    /// The rank.
+    pub container: ContainerId,
+    /// The seconds that lie within the call's state.
+    pub inside: f64,
+    /// The seconds that lie between it and the next call.
+    pub outside: f64,
 }
 
 /// The part that a state or a link plays in a run.

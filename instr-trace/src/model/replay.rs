@@ -73,6 +73,11 @@ pub struct Transfer {
 }
 
 impl Transfer {
+    /// Whether the send is complete only once the receive has begun.
+    pub fn waits_for_receive(&self) -> bool {
+        self.bytes >= BLOCKING_BYTES || self.is_synchronous
+    }
+
     /// The sender and the receiver, given whose end this is.
     pub fn ends(&self, rank: WorldRank) -> (WorldRank, WorldRank) {
         if self.direction == Direction::Send { (rank, self.peer) } else { (self.peer, rank) }

@@ -54,6 +54,7 @@ impl Selection {
                     && !self.hidden[catalog.values[arrow.value].owner]
             }
             Event::Note(&Note::Measured(container)) => shows(container),
+            Event::Note(Note::Overhead(overhead)) => shows(overhead.container),
             Event::Note(Note::Stuck(stuck)) => {
                 shows(stuck.container) && stuck.peer.is_none_or(shows)
             }

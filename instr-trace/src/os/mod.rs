@@ -28,6 +28,8 @@ pub(crate) use descriptor::Descriptor;
 pub use process::at_exit;
 #[cfg(target_os = "linux")]
 pub use process::perf_event_id;
+#[cfg(unix)]
+pub use process::process_cpu_time;
 pub use process::thread_cpu_time;
 pub use stderr::print_line;
 pub(crate) use system::{

@@ -33,6 +33,12 @@ pub fn thread_cpu_time() -> Duration {
     Duration::from_nanos(super::system::monotonic_nanos())
 }
 
+/// The CPU time that all threads of the process have used, also those that have ended.
+#[cfg(unix)]
+pub fn process_cpu_time() -> Duration {
+    read_clock(libc::CLOCK_PROCESS_CPUTIME_ID)
+}
+
 #[cfg(unix)]
 #[inline]
 pub(super) fn read_clock(clock: libc::clockid_t) -> Duration {

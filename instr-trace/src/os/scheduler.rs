@@ -51,6 +51,15 @@ fn read_run_delay() -> Option<Duration> {
     Some(Duration::from_nanos(nanos))
 }
 
+/// The calling thread's name in `/proc/self/task`, or 0 on other systems.
+pub fn thread_id() -> u32 {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the call has no argument, and can't fail.
+    return unsafe { libc::syscall(libc::SYS_gettid) } as u32;
+    #[cfg(not(target_os = "linux"))]
+    0
+}
+
 /// Runs `work`, and gives `errno` back the value that it had before.
 #[inline]
 pub fn keep_errno<R>(work: impl FnOnce() -> R) -> R {

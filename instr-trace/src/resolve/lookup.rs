@@ -215,7 +215,7 @@ impl Resolved {
         };
         let (call, completed) = (self.table.steps.get(id)?, self.completed_by(id, operation)?);
         if let Some(moves) = &mut self.moves {
-            moves.exit(record, operation, &completed, &mut self.table, catalog)?;
+            moves.exit(record, operation, (&call, &completed), &mut self.table, catalog)?;
         }
         let mut arrows = SmallVec::new();
         for receive in completed.iter().filter(|step| step.kind == StepKind::Receive) {

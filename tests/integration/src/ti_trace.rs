@@ -75,9 +75,12 @@ impl TiTrace {
         &self.by_rank[rank]
     }
 
-    /// The actions of `rank` as text, without the `compute` lines, which differ from run to run.
+    /// The actions of `rank` as text, without the measured lines, which differ from run to run.
     pub fn lines_without_compute(&self, rank: usize) -> Vec<String> {
-        let kept = self.actions(rank).iter().filter(|action| action.name != "compute");
+        let kept = self
+            .actions(rank)
+            .iter()
+            .filter(|action| !["compute", "sleep"].contains(&&*action.name));
         kept.map(Action::to_string).collect()
     }
 

@@ -195,6 +195,9 @@ impl<'a, 'log> Adapter<'a, 'log> {
                         let peer = stuck.peer.and_then(|peer| self.ours(peer));
                         Note::Stuck(Stuck { container, peer, ..stuck.clone() })
                     }),
+                    Note::Overhead(overhead) => (self.ours(overhead.container)).map(|container| {
+                        Note::Overhead(instr_trace::model::Overhead { container, ..*overhead })
+                    }),
                     Note::Measured(container) => self.ours(*container).map(Note::Measured),
                     other => Some(other.clone()),
                 };

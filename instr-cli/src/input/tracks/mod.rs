@@ -12,8 +12,8 @@ mod stored;
 mod variables;
 
 use instr_trace::model::{
-    Caller, Catalog, ContainerId, Data, Event, IdVec, Note, Omission, OmissionKind, Role, SiteId,
-    Stuck, Time, TypeId, ValueId,
+    Caller, Catalog, ContainerId, Data, Event, IdVec, Note, Omission, OmissionKind, Overhead, Role,
+    SiteId, Stuck, Time, TypeId, ValueId,
 };
 use instr_trace::order::Sink;
 use instr_trace::report::Counts;
@@ -63,6 +63,7 @@ pub(super) struct Tracks<'a, 'log> {
     stuck: Vec<Stuck>,
     kept_since: Option<Time>,
     measured: Vec<ContainerId>,
+    overheads: Vec<Overhead>,
     counts: Counts,
     /// The places of calls, by their numbers in the trace.
     sites: FxHashMap<u32, SiteId>,
@@ -97,6 +98,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
             stuck: Vec::new(),
             kept_since: None,
             measured: Vec::new(),
+            overheads: Vec::new(),
             counts: Counts::default(),
             sites: FxHashMap::default(),
             places: FxHashMap::default(),
@@ -152,6 +154,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
                 _ = self.sink.event(&self.catalog, since, &Event::Note(&Note::KeptSince(since)));
             }
             Note::Measured(container) => self.measured.push(container),
+            Note::Overhead(overhead) => self.overheads.push(overhead),
             Note::Stuck(stuck) => {
                 let since = Time::from_finite(self.seconds(stuck.since.seconds()));
                 self.stuck.push(Stuck { since, ..stuck });
@@ -294,6 +297,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
             stuck,
             kept_since,
             measured,
+            overheads,
             start,
             end,
             ..
@@ -314,6 +318,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
             is_clipped: false,
             last_pushes,
             measured,
+            overheads,
             guesses,
             start,
             end,

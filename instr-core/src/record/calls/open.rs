@@ -3,7 +3,7 @@
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
-use instr_trace::journal::{Context, Flag, Head, Key, Kind, Nesting};
+use instr_trace::journal::{Context, Flag, Head, Kind, Nesting};
 
 use crate::built_in::Captured;
 use crate::record::containers::{Node, When};
@@ -190,8 +190,8 @@ impl OpenCall {
                 };
                 if self.is_outermost_operation() {
                     self.become_enclosing(thread, class);
-                    if let Some(used) = self.sample(thread) {
-                        fields.payload.put_unsigned(Key::CpuTime, used);
+                    if let Some(spent) = self.sample(thread) {
+                        spent.put_into(&mut fields.payload);
                     }
                 }
                 self.write(thread, Kind::Enter, fields.payload.bytes());
@@ -210,7 +210,7 @@ impl OpenCall {
     }
 
     #[inline(always)]
-    fn sample(&self, thread: &mut Thread) -> Option<u64> {
+    fn sample(&self, thread: &mut Thread) -> Option<thread::Spent> {
         thread.sample(self.node.as_ref()?, self.when)
     }
 

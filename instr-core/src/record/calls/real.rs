@@ -2,13 +2,13 @@
 //!
 //! It is an outermost operation wherever it is made: an annotated one around it keeps just its state.
 
-use instr_trace::journal::{Context, Flag, Head, Key, Kind, Nesting, Payload, Stamp};
+use instr_trace::journal::{Context, Flag, Head, Kind, Nesting, Payload, Stamp};
 use instr_trace::model::{Caller, CodeAddress, SiteDef, SiteId};
-use instr_trace::options::Compute;
+use instr_trace::os::counter::TickSource;
 
 use crate::built_in::Rank;
 use crate::record::containers::{Node, When};
-use crate::record::thread::{self, Enclosing, Thread};
+use crate::record::thread::{self, Enclosing, ExplainPause, OverheadSample, Thread};
 use crate::record::{Container, Fields, Outcome};
 use crate::registry::{Registry, Site};
 
@@ -20,8 +20,8 @@ pub struct RealCall<'a> {
     /// That of its entry.
     head: Head,
     began: Stamp,
-    /// The entry of a poll, which waits for the outcome.
-    withheld: Option<Withheld>,
+    /// The same instant on the real clock.
+    began_ticks: u64,
     annotated: Option<Enclosing>,
 }
 
@@ -34,16 +34,23 @@ pub enum PartSpan {
     WholeCall,
 }
 
-#[derive(Clone, Copy)]
-struct Withheld {
-    /// The nanoseconds of work that came before it.
-    work: Option<u64>,
-}
-
 impl<'a> RealCall<'a> {
     /// Whether a call that began now would be recorded.
     pub fn would_be_recorded(rank: &Container<Rank>) -> bool {
         thread::with_polls(|thread| is_recorded(thread, &rank.handle.node)).unwrap_or(false)
+    }
+
+    /// Has `explain` say what the pauses of the rank's main thread amount to.
+    pub fn explain_pauses_with(explain: ExplainPause) {
+        thread::EXPLAIN_PAUSE.get_or_init(|| explain);
+    }
+
+    /// Takes the times of the wrapper around this thread's last call, to learn the tracer's cost.
+    pub fn add_overhead_sample(rank: &Container<Rank>, sample: OverheadSample) {
+        let rank = &rank.handle.node;
+        if rank.session.is_recording() {
+            thread::with_polls(|thread| thread.add_overhead_sample(rank, sample));
+        }
     }
 
     /// How many of the program's stack frames make up a call's place.
@@ -69,22 +76,7 @@ impl<'a> RealCall<'a> {
     /// inside another such call: libraries build some of their functions from the others.
     #[inline]
     pub fn begin(rank: &'a Container<Rank>, site: &Site) -> Option<Self> {
-        if rank.handle.session().samples_operations() {
-            return Self::begin_with(rank, site, |_| ());
-        }
-        // Here the compiler can leave out all that deals with a payload.
-        let rank = &*rank.handle.node;
-        thread::with(
-            #[inline(always)]
-            |thread| {
-                if !is_recorded(thread, rank) {
-                    return None;
-                }
-                let call = Self::new(thread, rank, site);
-                thread.write_stamped(rank, call.context, call.head, call.began, &[]);
-                Some(call)
-            },
-        )?
+        Self::begin_with(rank, site, |_| ())
     }
 
     /// Like `begin`, for a call whose entry has fields. They say what a call that never returns
@@ -102,15 +94,16 @@ impl<'a> RealCall<'a> {
         thread::with_polls(
             #[inline(always)]
             |thread| {
-                let end_of_polls = thread.end_polls_before(payload, || now(rank));
-                thread.leave_ended_scopes();
                 if !is_recorded(thread, rank) {
                     return None;
                 }
                 thread.work_for(rank);
-                sample(thread, rank).inspect(|&work| payload.put_unsigned(Key::CpuTime, work));
-                let mut call = Self::new(thread, rank, site);
-                call.began = end_of_polls.unwrap_or(call.began);
+                let began = instant(rank);
+                thread.begin_call(&rank.session, payload, began);
+                thread.leave_ended_scopes();
+                add_counters(thread, rank);
+                thread.put_spent(&rank.session, payload);
+                let call = Self::new(thread, rank, site, began);
                 thread.write_stamped(rank, call.context, call.head, call.began, payload.bytes());
                 Some(call)
             },
@@ -123,20 +116,27 @@ impl<'a> RealCall<'a> {
         let rank = &rank.handle.node;
         let begin = |thread: &mut Thread| {
             thread.work_for(rank);
-            let work = thread.begin_poll(measures_work(rank));
-            Self { withheld: Some(Withheld { work }), ..Self::new(thread, rank, site) }
+            let began = instant(rank);
+            thread.begin_poll(&rank.session, began.1);
+            thread.real.is_in_poll = true;
+            Self::new(thread, rank, site, began)
         };
         thread::with_polls(|thread| is_recorded(thread, rank).then(|| begin(thread)))?
     }
 
     #[inline(always)]
-    fn new(thread: &mut Thread, rank: &'a Node, site: &Site) -> Self {
+    fn new(
+        thread: &mut Thread,
+        rank: &'a Node,
+        site: &Site,
+        (began, began_ticks): (Stamp, u64),
+    ) -> Self {
         let own = Enclosing { rank: (rank.session.id, rank.id), nesting: Nesting::InsideOther };
         let annotated = thread.task.operation.replace(own);
         thread.real.is_in_call = true;
         thread.real.has_superseded = annotated.is_some();
         let (context, head) = (thread.context(rank.id), entry_head(rank, site));
-        Self { rank, context, head, began: now(rank), withheld: None, annotated }
+        Self { rank, context, head, began, began_ticks, annotated }
     }
 
     /// The empty fields for `end` or `add_part`.
@@ -167,31 +167,33 @@ impl<'a> RealCall<'a> {
     /// Ends the call.
     #[inline]
     pub fn end(self, outcome: Outcome, fields: &Fields) {
-        let ended = now(self.rank);
+        let (ended, ended_ticks) = instant(self.rank);
+        let ticks = [self.began_ticks, ended_ticks];
         thread::with_polls(|thread| {
-            match self.withheld {
-                Some(Withheld { work }) if outcome == Outcome::Empty => {
-                    let times = [self.began, ended];
-                    thread.add_failed_poll(self.rank, self.context, self.head, times, work);
+            let is_poll = std::mem::take(&mut thread.real.is_in_poll);
+            if is_poll && outcome == Outcome::Empty {
+                let times = [self.began, ended];
+                thread.add_failed_poll(self.rank, self.context, self.head, times, ticks);
+            } else {
+                if is_poll {
+                    self.write_entry_of_poll(thread);
                 }
-                _ => self.write_end(thread, outcome, ended, fields),
+                let head = self.head.with_kind(outcome.exit_kind());
+                thread.write_stamped(self.rank, self.context, head, ended, fields.payload.bytes());
+                thread.end_call(&self.rank.session, ticks);
+                add_counters(thread, self.rank);
             }
             thread.task.operation = self.annotated;
             thread.real.is_in_call = false;
         });
     }
 
-    #[inline(always)]
-    fn write_end(&self, thread: &mut Thread, outcome: Outcome, ended: Stamp, fields: &Fields) {
-        if let Some(Withheld { work }) = self.withheld {
-            thread.end_polls_at(Some(self.began));
-            let mut payload = Payload::default();
-            work.inspect(|&work| payload.put_unsigned(Key::CpuTime, work));
-            thread.write_stamped(self.rank, self.context, self.head, self.began, payload.bytes());
-        }
-        let head = self.head.with_kind(outcome.exit_kind());
-        thread.write_stamped(self.rank, self.context, head, ended, fields.payload.bytes());
-        sample(thread, self.rank);
+    /// A poll's entry is only written once it has succeeded.
+    fn write_entry_of_poll(&self, thread: &mut Thread) {
+        thread.end_polls_at(Some(self.began));
+        let mut payload = Payload::default();
+        thread.put_spent(&self.rank.session, &mut payload);
+        thread.write_stamped(self.rank, self.context, self.head, self.began, payload.bytes());
     }
 }
 
@@ -218,12 +220,18 @@ fn entry_head(rank: &Node, site: &Site) -> Head {
         .with_nesting(Nesting::Outermost)
 }
 
-fn measures_work(rank: &Node) -> bool {
-    rank.session.compute == Compute::CpuTime
+/// The time now, and the same in ticks of the real clock.
+#[inline(always)]
+fn instant(rank: &Node) -> (Stamp, u64) {
+    match now(rank) {
+        stamp @ Stamp::Ticks(ticks) => (stamp, ticks),
+        simulated => (simulated, TickSource::best().ticks()),
+    }
 }
 
-/// Takes the measurements that are wanted around operations. Returns the CPU time, if it is one.
 #[inline(always)]
-fn sample(thread: &mut Thread, rank: &Node) -> Option<u64> {
-    rank.session.samples_operations().then(|| thread.sample(rank, When::Now))?
+fn add_counters(thread: &mut Thread, rank: &Node) {
+    if !rank.session.counters.is_empty() {
+        thread.add_counters(&rank.session, Some((rank, When::Now)));
+    }
 }

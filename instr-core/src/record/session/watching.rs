@@ -43,8 +43,24 @@ impl Session {
         self.watches_threads.load(Relaxed)
     }
 
+    /// Whether it also records the waits of any thread, and who ends them.
+    pub fn records_waits(&self) -> bool {
+        self.records_waits.load(Relaxed)
+    }
+
+    /// A rank's waits are those of its MPI calls. Between the calls, it only measures for how long
+    /// the threads that make them don't run.
+    #[cfg(feature = "__mpi")]
+    pub fn watch_as_rank(&self, options: &Options) {
+        self.set_watching(false);
+        let is_real_time = matches!(self.clock, super::Clock::Real(_));
+        let watches = scheduler::IS_SUPPORTED && is_real_time && options.waits != Some(false);
+        self.watches_threads.store(watches, Relaxed);
+    }
+
     pub fn set_watching(&self, watches: bool) {
-        match (self.watches_threads.swap(watches, Relaxed), watches) {
+        self.watches_threads.store(watches, Relaxed);
+        match (self.records_waits.swap(watches, Relaxed), watches) {
             (false, true) => _ = WATCHERS.fetch_add(1, Relaxed),
             (true, false) => _ = WATCHERS.fetch_sub(1, Relaxed),
             _ => {}

@@ -8,7 +8,7 @@ use instr_trace::options::Compute;
 use instr_trace::os::signals;
 
 use super::counters::Counters;
-use super::cpu_time::CpuTime;
+use super::stopwatch::Spent;
 use super::{Thread, will_exit};
 use crate::record::Handle;
 use crate::record::containers::rows::{self, RowId};
@@ -57,6 +57,7 @@ impl Thread {
         self.before_running(Some(&handle));
         self.entered.push(handle);
         self.task.containers_on_top.iter_mut().for_each(|count| *count += 1);
+        self.mark_thread(self.entered.len() - 1, Key::ThreadBegins);
         self.choose_whether_polled();
     }
 
@@ -71,10 +72,27 @@ impl Thread {
         if let Some(index) = self.entered.iter().rposition(is_it).or_else(replaced) {
             self.watch_exit();
             self.after_running();
+            self.mark_thread(index, Key::ThreadEnds);
             self.entered.remove(index);
             let above = self.entered.len() - index;
             let own = self.task.containers_on_top.iter_mut().filter(|it| above < **it as usize);
             own.for_each(|count| *count -= 1);
+        }
+    }
+
+    /// Marks where the thread begins or stops working for a rank, by entering or leaving the
+    /// container at `index`. A TI trace lets the work of a rank's threads overlap.
+    fn mark_thread(&mut self, index: usize, edge: Key) {
+        let Handle { node, when } = &self.entered[index];
+        let is_marked = node.session.compute == Compute::CpuTime
+            && node.session.is_recording()
+            && !self.task.is_future
+            && self.real.rank.is_none()
+            && !self.entered[..index].iter().any(|outer| outer.node.is_in_rank);
+        if let Some(rank) = is_marked.then(|| node.nearest(|node| node.is_rank)).flatten() {
+            let mut payload = Payload::default();
+            payload.put_unsigned(edge, 0);
+            self.write_marker(&rank, *when, &payload);
         }
     }
 
@@ -88,9 +106,7 @@ impl Thread {
         if let Some(rank) = self.entered.last().filter(is_marked).cloned() {
             let mut payload = Payload::default();
             payload.put_unsigned(edge, 0);
-            let (context, head) =
-                (self.context(rank.node.id), Head::new(Kind::Work, SiteId::UNKNOWN, 0));
-            self.write(&rank.node, context, head, rank.when, payload.bytes());
+            self.write_marker(&rank.node, rank.when, &payload);
         }
     }
 
@@ -182,37 +198,20 @@ impl Thread {
     /// starts anew either way.
     #[inline(never)]
     fn charge_current_rank(&mut self, session: &Session) {
-        let used = (session.compute == Compute::CpuTime).then(|| self.take_cpu_time());
+        let spent = (session.compute == Compute::CpuTime).then(|| self.take_spent(session));
         let rank = self.current_rank().filter(|(rank, _)| rank.session.is_recording());
         self.add_counters(session, rank.as_ref().map(|(rank, when)| (&**rank, *when)));
         if let (Some((rank, when)), None) = (rank, self.task.operation) {
-            self.write_work(&rank, when, used);
+            let mut payload = Payload::default();
+            spent.inspect(|spent| spent.put_into(&mut payload));
+            self.write_marker(&rank, when, &payload);
         }
     }
 
-    fn write_work(&mut self, rank: &Node, when: When, cpu_time: Option<u64>) {
-        let mut payload = Payload::default();
-        cpu_time.inspect(|&used| payload.put_unsigned(Key::CpuTime, used));
+    /// Writes a record that only says something about the thread's work for `rank`.
+    pub(super) fn write_marker(&mut self, rank: &Node, when: When, payload: &Payload) {
         let (context, head) = (self.context(rank.id), Head::new(Kind::Work, SiteId::UNKNOWN, 0));
         self.write(rank, context, head, when, payload.bytes());
-    }
-
-    /// A thread that makes real MPI calls works for its process's rank from its birth to its end.
-    #[inline(always)]
-    #[cfg(feature = "__mpi")]
-    pub fn work_for(&mut self, rank: &Arc<Node>) {
-        if rank.session.compute == Compute::CpuTime && self.real.rank.is_none() && will_exit() {
-            self.real.rank = Some(Arc::clone(rank));
-            self.charged.get_or_insert(CpuTime::AT_BIRTH);
-        }
-    }
-
-    /// Notes what such a thread has done since its last call.
-    pub(super) fn end_work(&mut self) {
-        if let Some(rank) = self.real.rank.take().filter(|rank| rank.session.is_recording()) {
-            let used = self.take_cpu_time();
-            self.write_work(&rank, When::Now, Some(used));
-        }
     }
 
     /// Adds what the tracer's performance counters have counted since they were last read to `rank`.
@@ -231,15 +230,19 @@ impl Thread {
         }
     }
 
-    /// Takes the measurements that are wanted around operations. Returns the CPU time, if it is one.
+    /// Takes the measurements that are wanted around an annotated operation.
     #[inline(always)]
-    pub fn sample(&mut self, rank: &Node, when: When) -> Option<u64> {
+    pub fn sample(&mut self, rank: &Node, when: When) -> Option<Spent> {
         self.add_counters(&rank.session, Some((rank, when)));
-        (rank.session.compute == Compute::CpuTime).then(|| self.take_cpu_time())
+        (rank.session.compute == Compute::CpuTime).then(|| self.take_spent(&rank.session))
     }
 
-    /// The nanoseconds of CPU time that the thread has used since this was last asked.
-    pub fn take_cpu_time(&mut self) -> u64 {
-        self.charged.get_or_insert_with(CpuTime::now).take().as_nanos() as u64
+    /// Adds what the thread has spent before a real call to that call's entry, if it is wanted.
+    #[inline(always)]
+    #[cfg(feature = "__mpi")]
+    pub fn put_spent(&mut self, session: &Session, entry: &mut Payload) {
+        if session.compute == Compute::CpuTime {
+            self.stopwatch.take().put_into(entry);
+        }
     }
 }

@@ -10,9 +10,13 @@ use instr_trace::os::counter::{Reading, TickSource};
 use instr_trace::os::scheduler::Switches;
 use instr_trace::os::thread_cpu_time;
 
+use super::stopwatch::Lap;
+
 // A tick lasts between a quarter of a nanosecond and a whole one.
 const MIN_INTERVAL: u64 = 1 << 16;
 const MAX_INTERVAL: u64 = 1 << 20;
+/// A measurement that takes longer was interrupted.
+pub(super) const MAX_MEASUREMENT: u64 = 1 << 17;
 /// A shorter wait may not have left the core.
 const SHORT_WAIT: u64 = 1 << 14;
 /// After a longer wait, a new baseline costs next to nothing.
@@ -42,8 +46,12 @@ pub(super) struct Meter {
     pub deadline: u64,
     /// The ticks of the thread's last record.
     pub last_record: u64,
+    /// All that it has lost or waited since the stopwatch last took it.
+    pub lost: Lap,
     interval: u64,
     baseline: Option<Baseline>,
+    /// The ticks for which the last measurement was interrupted.
+    carried: u64,
     /// The ticks of the recorded waits since the baseline.
     waited: u64,
     /// How many recorded waits have blocked since its switches were read.
@@ -57,8 +65,10 @@ impl Meter {
         Self {
             deadline: 0,
             last_record: 0,
+            lost: Lap::ZERO,
             interval: MIN_INTERVAL,
             baseline: None,
+            carried: 0,
             waited: 0,
             waits: 0,
             yielded: 0,
@@ -68,8 +78,9 @@ impl Meter {
     /// Leaves out a wait that has its own records.
     pub fn skip_wait(&mut self, began: u64, ended: u64) {
         let ticks = ended.saturating_sub(began);
+        self.lost.blocked += ticks;
         if ticks >= LONG_WAIT {
-            self.baseline = None;
+            (self.baseline, self.carried) = (None, 0);
             self.measure(ended);
         } else {
             self.waited += ticks;
@@ -86,19 +97,25 @@ impl Meter {
 
     /// What the thread has lost before the record that it makes at `now`.
     pub fn measure(&mut self, now: u64) -> Loss {
-        let (clock, cpu_time) = (TickSource::best().reading(), thread_cpu_time());
+        // Asking for the CPU time makes the kernel notice that the thread's turn is over.
+        let (cpu_time, clock) = (thread_cpu_time(), TickSource::best().reading());
         let waited = std::mem::take(&mut self.waited);
-        let (switches, loss) = match self.baseline {
+        let (switches, mut loss) = match self.baseline {
             Some(before) => self.compare(before, (clock, cpu_time), waited),
             None => (self.read_switches(), Loss::default()),
         };
         self.baseline = Some(Baseline { clock, cpu_time, switches });
         let has_lost = loss.blocked + loss.ready > 0;
         self.interval = if has_lost { MIN_INTERVAL } else { (self.interval * 2).min(MAX_INTERVAL) };
-        self.deadline = clock.ticks + self.interval;
+        // What the thread has lost since `now` belongs to the gap before its next record.
+        let late = Some(clock.ticks.saturating_sub(now)).filter(|&late| late >= MAX_MEASUREMENT);
+        let earlier = std::mem::replace(&mut self.carried, late.unwrap_or(0));
+        loss.ready = loss.ready.saturating_sub(self.carried) + earlier;
+        self.deadline = if late.is_some() { 0 } else { clock.ticks + self.interval };
 
         let gap = now.saturating_sub(self.last_record);
         let ready = loss.ready.min(gap);
+        self.lost += Lap { running: 0, blocked: loss.blocked.min(gap - ready), ready };
         let yielded = std::mem::take(&mut self.yielded).min(ready);
         Loss { blocked: loss.blocked.min(gap - ready), ready: ready - yielded, yielded }
     }

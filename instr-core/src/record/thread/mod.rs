@@ -2,14 +2,16 @@
 
 mod containers;
 mod counters;
-mod cpu_time;
 mod fast_path;
 mod lease;
 mod meter;
 mod open_guards;
+mod overhead;
 mod perf;
 mod polls;
+mod real;
 mod scopes;
+mod stopwatch;
 mod tasks;
 mod waits;
 mod wakeups;
@@ -25,7 +27,6 @@ use super::session::Session;
 use super::{Charge, Handle};
 use crate::session_id::SessionId;
 use counters::Counters;
-use cpu_time::CpuTime;
 pub(super) use fast_path::FastCall;
 use fast_path::Ready;
 use instr_trace::journal::{Context, Kind, Nesting, Window};
@@ -35,9 +36,17 @@ use instr_trace::sync::holds_lock;
 use lease::Lease;
 pub(super) use open_guards::GuardKey;
 use open_guards::OpenGuards;
+#[cfg(feature = "__mpi")]
+pub use overhead::OverheadSample;
 pub(crate) use perf::Counter;
-use polls::Real;
+#[cfg(feature = "__mpi")]
+pub(super) use real::EXPLAIN_PAUSE;
+use real::Real;
+#[cfg(feature = "__mpi")]
+pub use real::{ExplainPause, Pause};
 pub(super) use scopes::Scopes;
+pub(super) use stopwatch::Spent;
+use stopwatch::Stopwatch;
 use waits::Watch;
 pub(super) use waits::{OpenWait, Spawn};
 pub(super) use wakeups::{Suspension, report_wakeup};
@@ -238,8 +247,7 @@ pub(super) struct Thread {
     lease: Option<Box<Lease>>,
     /// The running tracers that this thread started. The last hears of calls with no container.
     started: Vec<Arc<Session>>,
-    /// The CPU time up to which work has been charged to a rank.
-    charged: Option<CpuTime>,
+    stopwatch: Stopwatch,
     counters: Option<Box<Counters>>,
     watch: Watch,
 }
@@ -258,7 +266,7 @@ impl Thread {
             ready: Ready::NOT,
             lease: None,
             started: Vec::new(),
-            charged: None,
+            stopwatch: Stopwatch::new(),
             counters: None,
             watch: Watch::new(),
         }

@@ -1,4 +1,4 @@
-//! What a thread keeps of its real MPI calls, above all a run of failed polls.
+//! A run of failed polls of a real MPI.
 //!
 //! The run is one state. The first poll is recorded, and each later one postpones the state's end, so
 //! the journal is right at any moment, even if the thread never records again. Work between two polls
@@ -7,18 +7,19 @@
 #![cfg_attr(not(feature = "__mpi"), expect(dead_code, reason = "only a real MPI polls"))]
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use instr_trace::journal::{Context, Flag, Head, Key, Kind, Payload, Stamp};
 use instr_trace::model::{SHORT_POLL_GAP, SiteId, is_work_between_polls};
-use instr_trace::os;
+use instr_trace::options::Compute;
 use smallvec::SmallVec;
 
 use super::Thread;
+use super::stopwatch::{Lap, Stopwatch};
 use crate::record::containers::Node;
 use crate::record::session::Session;
 
-/// Less than this between two polls is the loop that waits, which a replay must not take for work.
+/// Less than this between two polls is the loop that waits.
 const LEAST_WORK: Duration = Duration::from_micros(1);
 
 /// An interrupt, or a switch to another thread, seldom costs a thread more CPU time than this.
@@ -28,21 +29,6 @@ const INTERRUPTION_RATIO: u32 = 8;
 /// The same for a longer one, as when a virtual machine is paused.
 const LONG_INTERRUPTION_RATIO: u32 = 32;
 
-pub(crate) struct Real {
-    pub is_in_call: bool,
-    /// Whether the annotated operation that the thread is in has turned out to be a state only.
-    pub has_superseded: bool,
-    pub(super) polls: Option<Box<Polls>>,
-    /// The rank that all the thread's work is for, where a TI trace needs to know.
-    pub(super) rank: Option<Arc<Node>>,
-}
-
-impl Real {
-    pub const IDLE: Self =
-        Self { is_in_call: false, has_superseded: false, polls: None, rank: None };
-}
-
-/// A run of failed polls.
 pub(super) struct Polls {
     session: Arc<Session>,
     context: Context,
@@ -52,76 +38,90 @@ pub(super) struct Polls {
     ended: Stamp,
     /// The end that it would have without the gaps.
     ended_without_gaps: Stamp,
-    /// When the first poll ended.
-    began: Instant,
+    /// The ticks at which the first poll ended, plus those for which later ones had no core.
+    began: u64,
+    /// The ticks at which the last poll began or ended.
+    last_edge: u64,
     /// The CPU time of the gaps that were taken for interruptions.
     interrupted: Duration,
     /// How many more of the gaps were sleeps or empty than were short pieces of work.
     idle_gaps: i64,
-    /// When the last poll began or ended.
-    last_edge: Instant,
-    /// The thread's CPU time at an instant since which it has had no time to pause.
-    cpu_time: (Duration, Instant),
-    /// The nanoseconds of work between the polls, where a TI trace needs to know.
-    work: Option<u64>,
+    /// The time inside the polls, in the shortest gaps and in sleeps. It is waiting if the loop
+    /// succeeds, and otherwise counts for the rank.
+    undecided: Lap,
 }
 
 impl Polls {
-    /// The time since the last poll began or ended, and how much of that the thread ran. The kernel
-    /// is only asked after a long time, which keeps a tight loop of polls fast.
-    fn lap(&mut self) -> (Duration, Duration) {
-        let now = Instant::now();
-        let before = std::mem::replace(&mut self.last_edge, now);
-        let elapsed = now - before;
-        if elapsed < SHORT_POLL_GAP {
-            return (elapsed, elapsed);
+    /// Takes the gap that has ended at `now`, and the program's part of it. Returns whether it was
+    /// work. One that is short, and rare in this loop, is taken for an interruption.
+    fn add_gap(&mut self, [gap, mut own]: [Lap; 2], now: u64, stopwatch: &mut Stopwatch) -> bool {
+        self.last_edge = now;
+        let (length, running) = (stopwatch.duration(gap.total()), stopwatch.duration(gap.running));
+        let is_work = is_work_between_polls(length, running);
+        let is_short_work = (LEAST_WORK..SHORT_POLL_GAP).contains(&stopwatch.duration(own.total()));
+        if is_work || is_short_work {
+            stopwatch.unrecorded.running += std::mem::take(&mut own.running);
         }
-        let (used, at) = std::mem::replace(&mut self.cpu_time, (os::thread_cpu_time(), now));
-        (elapsed, self.cpu_time.0.saturating_sub(used + (before - at)))
-    }
-
-    /// Whether the gap that has just ended was work. One that is short, and rare in this loop, is
-    /// taken for an interruption.
-    fn has_worked(&mut self, (gap, running): (Duration, Duration)) -> bool {
-        if !is_work_between_polls(gap, running) {
-            self.idle_gaps += if (LEAST_WORK..SHORT_POLL_GAP).contains(&gap) { -1 } else { 1 };
+        self.undecided += own;
+        if !is_work {
+            self.idle_gaps += if is_short_work { -1 } else { 1 };
             return false;
         }
         self.interrupted += running;
-        let elapsed = self.last_edge - self.began;
+        let elapsed = stopwatch.duration(now.saturating_sub(self.began + self.undecided.ready));
         running >= SHORT_INTERRUPTION.max(elapsed / LONG_INTERRUPTION_RATIO)
             || self.interrupted > elapsed / INTERRUPTION_RATIO
     }
 }
 
 impl Thread {
-    /// Ends the run of failed polls if the thread has worked since the last of them. Returns the
-    /// nanoseconds of work since the last operation or poll, if they are to be measured.
-    pub fn begin_poll(&mut self, measures_work: bool) -> Option<u64> {
-        let gap = self.real.polls.as_deref_mut().map(Polls::lap);
-        let work = measures_work.then(|| match gap {
-            // Reading the CPU time is slow, and lies outside this gap.
-            Some((gap, _)) if gap < LEAST_WORK => 0,
-            Some((gap, _)) => self.take_cpu_time().min(gap.as_nanos() as u64),
-            None => self.take_cpu_time(),
-        });
-        if self.real.polls.as_deref_mut().zip(gap).is_some_and(|(polls, gap)| polls.has_worked(gap))
-        {
-            self.end_polls();
+    /// Ends the gap before a call at `now`. Returns whether a run of failed polls can go on.
+    #[inline(always)]
+    fn end_gap_before_call(&mut self, session: &Session, now: u64) -> bool {
+        if self.real.polls.is_none() && session.compute != Compute::CpuTime {
+            session.watches_threads().then(|| self.measure(now));
+            return false;
         }
-        work
+        let gap @ [_, own] = self.end_gap(session, now);
+        match &mut self.real.polls {
+            Some(polls) => !polls.add_gap(gap, now, &mut self.stopwatch),
+            None => {
+                self.stopwatch.unrecorded += own;
+                false
+            }
+        }
     }
 
-    /// `work` came before the poll, if that is measured.
+    /// Ends the run of failed polls if the thread has worked since the last of them.
+    pub fn begin_poll(&mut self, session: &Session, now: u64) {
+        if !self.end_gap_before_call(session, now) {
+            self.end_polls();
+        }
+    }
+
+    /// Ends the gap before a blocking call with the fields `entry`, and the run of failed polls. A
+    /// loop that did nothing else has waited until `now` if that call goes on to wait for a message
+    /// or a request.
+    #[inline(always)]
+    pub fn begin_call(&mut self, session: &Session, entry: &Payload, (now, ticks): (Stamp, u64)) {
+        let can_go_on = self.end_gap_before_call(session, ticks);
+        if let Some(polls) = &self.real.polls {
+            let waits = (entry.has(Key::Src) || entry.has(Key::Request)) && !entry.has(Key::Dst);
+            self.end_polls_at((waits && can_go_on && polls.idle_gaps > 0).then_some(now));
+        }
+    }
+
+    /// Adds a poll that lasted from `began` to `ended`, which are also given as `ticks`.
     pub fn add_failed_poll(
         &mut self,
         rank: &Node,
         context: Context,
         head: Head,
         [began, ended]: [Stamp; 2],
-        work: Option<u64>,
+        ticks: [u64; 2],
     ) {
-        work.inspect(|_| _ = self.take_cpu_time());
+        self.real.overhead.last_call = ticks;
+        let inside = self.end_inside(&rank.session, ticks[1]);
         let fits = |polls: &&mut Polls| {
             (polls.context, polls.counts[0].0.has(Flag::Hidden))
                 == (context, head.has(Flag::Hidden))
@@ -138,49 +138,32 @@ impl Thread {
                 Some((_, count)) => *count += 1,
                 None => polls.counts.push((head, 1)),
             }
-            (polls.ended, polls.work) = (ended, polls.work.zip(work).map(|(sum, more)| sum + more));
-            polls.lap();
+            (polls.ended, polls.last_edge) = (ended, ticks[1]);
+            polls.undecided.running += inside.running;
+            polls.began += inside.ready;
             return;
         }
         // The state can't be changed after a flush, and the loop goes on in a new one.
-        let began = self.real.polls.take().map_or(began, |earlier| {
-            let ended = earlier.ended;
-            self.write_counts(*earlier, ended);
-            ended
-        });
+        let (mut began, mut undecided) = (began, Lap { running: inside.running, ..Lap::ZERO });
+        if let Some(earlier) = self.real.polls.take() {
+            began = earlier.ended;
+            undecided += earlier.undecided;
+            self.write_counts(&earlier, began);
+        }
         self.write_stamped(rank, context, head, began, &[]);
         self.write_stamped(rank, context, head.with_kind(Kind::ExitEmpty), ended, &[]);
-        let (used, now) = (os::thread_cpu_time(), Instant::now());
         self.real.polls = Some(Box::new(Polls {
             session: Arc::clone(&rank.session),
             context,
             counts: SmallVec::from_iter([(head, 1)]),
             ended,
             ended_without_gaps: ended,
-            began: now,
+            began: ticks[1],
+            last_edge: ticks[1],
             interrupted: Duration::ZERO,
             idle_gaps: 0,
-            last_edge: now,
-            cpu_time: (used, now),
-            work,
+            undecided,
         }));
-    }
-
-    /// Ends the run of failed polls before a blocking call with the fields `entry`. A loop that did
-    /// nothing else lasts until `now` if that call goes on to wait for a message or a request.
-    /// That time is then returned, as the call's beginning.
-    #[inline(always)]
-    pub fn end_polls_before(
-        &mut self,
-        entry: &Payload,
-        now: impl FnOnce() -> Stamp,
-    ) -> Option<Stamp> {
-        let polls = self.real.polls.as_deref_mut()?;
-        let gap = polls.lap();
-        let takes_over = (entry.has(Key::Src) || entry.has(Key::Request)) && !entry.has(Key::Dst);
-        let end = (takes_over && !polls.has_worked(gap) && polls.idle_gaps > 0).then(now);
-        self.end_polls_at(end);
-        end
     }
 
     /// Ends the run of failed polls, if there is one, as one that never succeeded.
@@ -199,23 +182,27 @@ impl Thread {
         let end = success.unwrap_or(polls.ended_without_gaps);
         let has_moved = self.window.as_mut().is_some_and(|it| it.try_postpone(polls.ended, end));
         let end = if has_moved { end } else { polls.ended };
-        self.write_counts(*polls, end);
+        self.write_counts(&polls, end);
+        if success.is_none() {
+            self.stopwatch.unrecorded += polls.undecided;
+            if let Stamp::Ticks(end) = end {
+                self.write_pause(&polls.session, polls.undecided, [end, polls.last_edge]);
+            }
+        }
     }
 
     /// Writes how often each function has polled. Those but the first get a state that takes no time.
-    fn write_counts(&mut self, polls: Polls, end: Stamp) {
-        let Polls { session, context, counts, mut work, .. } = polls;
-        for (index, (head, count)) in counts.into_iter().enumerate() {
+    fn write_counts(&mut self, Polls { session, context, counts, .. }: &Polls, end: Stamp) {
+        for (index, &(head, count)) in counts.iter().enumerate() {
             if index > 0 {
-                self.append(&session, context, head, end, &[]);
-                self.append(&session, context, head.with_kind(Kind::ExitEmpty), end, &[]);
+                self.append(session, *context, head, end, &[]);
+                self.append(session, *context, head.with_kind(Kind::ExitEmpty), end, &[]);
             }
-            let mut payload = Payload::default();
-            work.take().inspect(|&nanos| payload.put_unsigned(Key::CpuTime, nanos));
-            (count > 1).then(|| payload.put_unsigned(Key::Calls, count));
-            if !payload.bytes().is_empty() {
-                let marker = Head::new(Kind::Work, SiteId::UNKNOWN, 0);
-                self.append(&session, context, marker, end, payload.bytes());
+            if count > 1 {
+                let (marker, mut payload) =
+                    (Head::new(Kind::Work, SiteId::UNKNOWN, 0), Payload::default());
+                payload.put_unsigned(Key::Calls, count);
+                self.append(session, *context, marker, end, payload.bytes());
             }
         }
     }

@@ -66,7 +66,7 @@ impl Thread {
     fn wait_target(&mut self) -> Option<Target> {
         let Handle { node, when } = self.entered.last()?;
         let session = &*node.session;
-        let is_shown = session.watches_threads() && !session.is_paused() && *when == When::Now;
+        let is_shown = session.records_waits() && !session.is_paused() && *when == When::Now;
         if !is_shown || !self.may_begin_in(session.id) {
             return None;
         }
@@ -105,7 +105,7 @@ impl Thread {
     #[inline(always)]
     pub(super) fn measure(&mut self, now: u64) {
         if now >= self.watch.meter.deadline {
-            self.write_loss(now);
+            if self.real.rank.is_some() { self.find_pause(now) } else { self.write_loss(now) }
         }
         self.watch.meter.last_record = now;
     }

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use crate::model::{
     Caller, Catalog, ContainerId, Dependency, Mismatch, Need, Note, Omission, OmissionKind,
-    Operation, Role, SiteDef, SiteId, Stuck, Time, WaitKind,
+    Operation, Overhead, Role, SiteDef, SiteId, Stuck, Time, WaitKind,
 };
 
 /// The field of a pop that holds `kind/cause/until`, and then `/since` if that isn't the push.
@@ -41,6 +41,7 @@ pub(in crate::formats) const SITE_FIELDS: &[&str] =
     &[SITE_FIELD, "INSTR_Line", "INSTR_File", "INSTR_Function"];
 const MEASURED_FIELDS: &[&str] = &["INSTR_Measured"];
 const KEPT_FIELDS: &[&str] = &["INSTR_KeptSince"];
+const OVERHEAD_FIELDS: &[&str] = &["INSTR_Overhead", "INSTR_Inside", "INSTR_Outside"];
 const STUCK_FIELDS: &[&str] = &[
     "INSTR_Stuck",
     "INSTR_State",
@@ -96,6 +97,9 @@ pub(in crate::formats) fn fields_of(
         }
         Note::Measured(container) => (MEASURED_FIELDS, vec![alias(*container)]),
         Note::KeptSince(time) => (KEPT_FIELDS, vec![time.seconds().to_string()]),
+        Note::Overhead(Overhead { container, inside, outside }) => {
+            (OVERHEAD_FIELDS, vec![alias(*container), inside.to_string(), outside.to_string()])
+        }
         Note::Stuck(stuck) => {
             let mismatch = stuck.mismatch.map(|mismatch| match mismatch {
                 Mismatch::Tag(tag) => format!("tag:{tag}"),
@@ -172,6 +176,11 @@ pub fn parse_note<'a>(
     }
     if let Some([time]) = all(KEPT_FIELDS).as_deref() {
         return Some(ParsedNote::Other(Note::KeptSince(parse_time(time)?)));
+    }
+    if let Some([rank, inside, outside]) = all(OVERHEAD_FIELDS).as_deref() {
+        let seconds = |text: &str| Some(Time::from_seconds(text.parse().ok()?)?.seconds());
+        let (container, inside, outside) = (container(rank)?, seconds(inside)?, seconds(outside)?);
+        return Some(ParsedNote::Other(Note::Overhead(Overhead { container, inside, outside })));
     }
     let fields = all(STUCK_FIELDS)?;
     let [own, state, since, need, peer, tag, communicator, mismatch] = &fields[..] else {

@@ -125,6 +125,8 @@ tables! {
         end_seconds: f64,
         last_state_seconds: Option<f64>,
         is_measured: bool,
+        overhead_inside_seconds: Option<f64>,
+        overhead_outside_seconds: Option<f64>,
     }
 
     TypeRow in "types" {

@@ -41,7 +41,7 @@ coded! {
         Seconds = 12,
         /// The call's `when` was false.
         Skipped = 13,
-        /// The nanoseconds of CPU time that the rank has used since the last such field.
+        /// The nanoseconds for which the thread has worked for the rank since the last such field.
         CpuTime = 14,
         /// The layout of the `Data` fields that follow.
         Layout = 15,
@@ -85,6 +85,22 @@ coded! {
         RunBegins = 41,
         /// That `run` ends.
         RunEnds = 42,
+        /// The nanoseconds for which the thread was blocked in that time.
+        BlockedTime = 28,
+        /// The nanoseconds for which it ran inside its last real MPI call.
+        CallTime = 29,
+        /// The thread begins to work for the rank. It has existed for this many nanoseconds.
+        ThreadBegins = 140,
+        /// It stops working for the rank.
+        ThreadEnds = 141,
+        /// It arrives at the point of this number, at which other threads of the rank wait for it.
+        Arrives = 142,
+        /// It leaves the point of this number, at which it has waited for those that have arrived.
+        Departs = 143,
+        /// The nanoseconds that the tracer adds to the state of a real MPI call, on average.
+        OverheadInside = 144,
+        /// Those that it adds to the time between two such states.
+        OverheadOutside = 145,
         /// The address of the futex that is waited on or woken.
         WaitAddress = 70,
         /// The thread whose start or end is waited for.

@@ -219,6 +219,7 @@ impl Stream<'_> {
             // The start of a `run` may have the time of another rank, if the program then sets the clock.
             Kind::Work if fields_in(record.payload).any(|it| it.key == Key::RunBegins) => Ok(()),
             Kind::Work => {
+                self.notes.read_overhead(record, container);
                 self.resolved.work(record, self.out.catalog);
                 Ok(())
             }

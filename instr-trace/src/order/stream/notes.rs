@@ -1,11 +1,11 @@
 //! What the trace says about itself: the operations of its states, its omissions, and stuck calls.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use super::Stream;
-use crate::journal::{Manifest, Record};
-use crate::model::{ContainerId, Event, IdVec, Note, Role, Stuck, Time, ValueId};
+use crate::journal::{Key, Manifest, Record, fields_in};
+use crate::model::{ContainerId, Event, IdVec, Note, Overhead, Role, Stuck, Time, ValueId};
 use crate::report::Unshown;
 
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub(super) struct Notes {
     pub hidden_waits: u64,
     /// Whether the threads have measured when they didn't run.
     is_measured: bool,
+    /// The latest estimate for each rank.
+    overheads: BTreeMap<ContainerId, Overhead>,
 }
 
 impl Notes {
@@ -24,6 +26,18 @@ impl Notes {
         let is_watched = manifest.options.waits == Some(true);
         let is_measured = is_watched && !manifest.simulated && !manifest.is_combined;
         Self { is_measured, ..Self::default() }
+    }
+
+    /// Takes the tracer's overhead from a marker, if it says that.
+    pub fn read_overhead(&mut self, marker: &Record<'_>, container: ContainerId) {
+        let seconds = |key| {
+            let nanos = fields_in(marker.payload).find(|field| field.key == key)?.value.unsigned();
+            Some(nanos? as f64 / 1e9)
+        };
+        if let Some(inside) = seconds(Key::OverheadInside) {
+            let outside = seconds(Key::OverheadOutside).unwrap_or_default();
+            self.overheads.insert(container, Overhead { container, inside, outside });
+        }
     }
 }
 
@@ -52,6 +66,9 @@ impl Stream<'_> {
             if self.notes.is_measured && used.task.is_some() {
                 self.out.emit(&Event::Note(&Note::Measured(container)))?;
             }
+        }
+        for overhead in std::mem::take(&mut self.notes.overheads).into_values() {
+            self.out.emit(&Event::Note(&Note::Overhead(overhead)))?;
         }
         let calls = self.notes.left_out.iter().map(|&it| self.out.catalog.values[it].name.clone());
         let unshown = Unshown { calls: calls.collect(), hidden_waits: self.notes.hidden_waits };

@@ -1,8 +1,13 @@
-//! Turns a rank's outermost operations, and the time between them, into the moves of a replay.
+//! Turns a rank's outermost operations, and the time between them, into those of a replay.
 
+mod causes;
+mod clocks;
 mod custom;
 mod deadlock_check;
+mod merge;
 mod posted;
+mod sequences;
+mod threads;
 
 use std::collections::BTreeSet;
 use std::io;
@@ -13,59 +18,33 @@ use rustc_hash::FxHashMap;
 use super::Survey;
 use super::match_table::{MatchTable, members_of};
 use super::step::{Mark, Step, StepId, StepKind, steps_of};
-use crate::journal::{Key, Manifest, Nesting, Record, fields_in};
+use crate::journal::{Kind, Manifest, Nesting, Record};
 use crate::model::{
-    Behavior, Catalog, Creation, Direction, IdVec, Operation, ReplayOp, Request, SiteId, Time,
-    Transfer, WorldRank,
+    Behavior, Catalog, Creation, Direction, Operation, ReplayOp, Request, SiteId, Time, Transfer,
+    WorldRank,
 };
-use crate::options::{Algorithms, Compute};
+use crate::options::Algorithms;
 use crate::report::{Findings, ProblemKind};
-use deadlock_check::DeadlockCheck;
-
-/// What a rank has computed since its last move.
-#[derive(Default)]
-struct Gap {
-    seconds: f64,
-    /// The time up to which `seconds` counts the clock.
-    counted: Time,
-    /// How many of its operations are under way.
-    open: u32,
-    /// Before Init and after Finalize, nothing counts.
-    outside: bool,
-    /// The call that it last entered or left.
-    site: SiteId,
-}
+use sequences::Sequences;
+use threads::Polling;
 
 pub(super) struct ReplayOps {
-    compute: Compute,
-    host_speed: f64,
+    sequences: Sequences,
     algorithms: Algorithms,
-    gaps: IdVec<WorldRank, Gap>,
     /// The last split: its number, and which of the parent's members get a communicator.
     split: Option<(u64, Rc<[bool]>)>,
     /// The partitioned sends that are started, by the call that makes their last partition ready.
     partitioned: FxHashMap<StepId, Request>,
-    check: DeadlockCheck,
     now: Time,
-    /// The real MPI functions that have no move.
+    /// The real MPI functions that a replay has no operation for.
     left_out: BTreeSet<String>,
     findings: Findings,
 }
 
 impl ReplayOps {
     pub fn new(manifest: &Manifest, survey: &Survey) -> Self {
-        let mut gaps: IdVec<WorldRank, Gap> = IdVec::default();
-        for (id, container) in manifest.catalog.containers.iter() {
-            if let (Some(rank), used) = (container.rank, &survey.uses[id]) {
-                *gaps.grow_to(rank) =
-                    Gap { counted: used.first, outside: used.has_init, ..Gap::default() };
-            }
-        }
         Self {
-            compute: manifest.options.compute_for(manifest.simulated),
-            host_speed: manifest.options.host_speed.0,
-            check: DeadlockCheck::new(gaps.len()),
-            gaps,
+            sequences: Sequences::new(manifest, survey),
             algorithms: manifest.options.collectives,
             split: None,
             partitioned: FxHashMap::default(),
@@ -75,27 +54,20 @@ impl ReplayOps {
         }
     }
 
-    /// Counts the rank's work up to `record`, and returns the rank.
-    pub fn work(&mut self, record: &Record<'_>, catalog: &Catalog) -> Option<WorldRank> {
-        let rank = catalog.containers[record.context.container].rank?;
-        let gap = &mut self.gaps[rank];
-        let cpu_time =
-            || fields_in(record.payload).find(|field| field.key == Key::CpuTime)?.value.unsigned();
-        gap.seconds += match self.compute {
-            _ if gap.outside => 0.0,
-            Compute::CpuTime => cpu_time().unwrap_or_default() as f64 * 1e-9,
-            Compute::Clock if gap.open == 0 => record.time.since(gap.counted),
-            _ => 0.0,
-        };
-        gap.counted = gap.counted.max(record.time);
-        Some(rank)
+    /// Counts the rank's work up to `record`.
+    pub fn work(&mut self, record: &Record<'_>, catalog: &Catalog) {
+        if let Some(rank) = catalog.containers[record.context.container].rank {
+            self.sequences.advance(rank, record);
+        }
     }
 
     /// Takes time in which the rank was idle off its work up to `record`.
     pub fn discount(&mut self, record: &Record<'_>, idle_since: Time, catalog: &Catalog) {
-        if let Some(rank) = self.work(record, catalog).filter(|_| self.compute == Compute::Clock) {
-            let seconds = &mut self.gaps[rank].seconds;
-            *seconds = (*seconds - record.time.since(idle_since)).max(0.0);
+        if let Some(rank) = catalog.containers[record.context.container].rank
+            && !self.sequences.measures_threads()
+        {
+            self.sequences.advance(rank, record);
+            self.sequences.discount(rank, record.time.since(idle_since));
         }
     }
 
@@ -108,16 +80,16 @@ impl ReplayOps {
         catalog: &Catalog,
     ) -> io::Result<()> {
         let Some(rank) = self.outermost(record, catalog) else { return Ok(()) };
-        self.gaps[rank].open += 1;
         let first = table.steps.get(id)?;
+        self.sequences.begin_call(rank, polling(&first, operation, catalog));
         if let Some(request) = self.partitioned.remove(&id) {
-            self.push(rank, ReplayOp::Start { request, blocking: false });
+            self.sequences.push(rank, ReplayOp::Start { request, blocking: false });
         }
         match operation.behavior {
-            Behavior::Init => self.gaps[rank].outside = false,
+            Behavior::Init => self.sequences.set_outside(rank, false),
             Behavior::Finalize => {
-                self.gaps[rank].outside = true;
-                self.push(rank, ReplayOp::Finalize);
+                self.sequences.set_outside(rank, true);
+                self.sequences.push(rank, ReplayOp::Finalize);
             }
             _ if first.is(Mark::LeftOut) => {
                 let name = &catalog.values[record.head.value()].name;
@@ -127,12 +99,12 @@ impl ReplayOps {
             }
             _ if first.kind == StepKind::Void && steps_of(operation) == 1 => {}
             Behavior::Compute if first.is(Mark::Timed) => {
-                if self.compute != Compute::Declared {
-                    self.gaps[rank].seconds += first.amount;
-                }
+                self.sequences.add_work(rank, first.amount);
             }
-            Behavior::Compute => self.push(rank, ReplayOp::Compute { flops: first.amount }),
-            Behavior::Sleep => self.push(rank, ReplayOp::Sleep { seconds: first.amount }),
+            Behavior::Compute => {
+                self.sequences.push(rank, ReplayOp::Compute { flops: first.amount })
+            }
+            Behavior::Sleep => self.sequences.push(rank, ReplayOp::Sleep { seconds: first.amount }),
             Behavior::Action => self.push_custom(rank, record, catalog),
             // One that must not hold up the rank's other threads is a non-blocking barrier.
             Behavior::NewCommunicator | Behavior::SplitCommunicator
@@ -140,7 +112,7 @@ impl ReplayOps {
             {
                 let is_split = operation.behavior == Behavior::SplitCommunicator;
                 if let Some(creation) = self.creation(&first, is_split, table)? {
-                    self.push(rank, ReplayOp::CreateCommunicator(creation));
+                    self.sequences.push(rank, ReplayOp::CreateCommunicator(creation));
                 }
             }
             _ => {
@@ -149,13 +121,16 @@ impl ReplayOps {
                     (0..steps_of(operation)).rev().map(|part| table.steps.get(id.plus(part)));
                 let parts: Vec<Step> = parts.collect::<io::Result<_>>()?;
                 for step in parts.iter().filter(|_| !is_exchange_with_itself(&parts)) {
-                    let Some(request) = request(step, table, catalog)? else { continue };
+                    let request = request(step, table, catalog)?;
+                    let Some(request) = request.filter(|_| !self.is_local(step, catalog)) else {
+                        continue;
+                    };
                     if let (StepKind::Send, Some(last_ready)) = (step.kind, step.awaited) {
                         self.partitioned.insert(last_ready, request);
                     } else {
                         let blocking =
                             blocks_at_once(step, operation) || self.is_done_at_start(step);
-                        self.push(rank, ReplayOp::Start { request, blocking });
+                        self.sequences.push(rank, ReplayOp::Start { request, blocking });
                     }
                 }
             }
@@ -168,16 +143,18 @@ impl ReplayOps {
         &mut self,
         record: &Record<'_>,
         operation: &Operation,
-        completed: &[Step],
+        (call, completed): (&Step, &[Step]),
         table: &mut MatchTable,
         catalog: &Catalog,
     ) -> io::Result<()> {
         let Some(rank) = self.outermost(record, catalog) else { return Ok(()) };
-        self.gaps[rank].open -= 1;
         let is_completion = matches!(operation.behavior, Behavior::Wait(_) | Behavior::Test(_));
         let mut requests = Vec::new();
         if is_completion || !is_exchange_with_itself(completed) {
-            for step in completed.iter().filter(|step| !self.is_done_at_start(step)) {
+            for step in completed
+                .iter()
+                .filter(|step| !self.is_done_at_start(step) && !self.is_local(step, catalog))
+            {
                 if !step.is(Mark::Buffered) && (is_completion || !blocks_at_once(step, operation)) {
                     requests.extend(request(step, table, catalog)?);
                 }
@@ -185,14 +162,29 @@ impl ReplayOps {
         }
         if !requests.is_empty() {
             let polled = matches!(operation.behavior, Behavior::Test(_));
-            self.push(rank, ReplayOp::Complete { requests, polled });
+            self.sequences.push(rank, ReplayOp::Complete { requests, polled });
         }
         if operation.behavior == Behavior::Action
             && completed.iter().any(|step| step.kind != StepKind::Void)
         {
             self.push_custom(rank, record, catalog);
         }
+        let steps = if operation.nonblocking { std::slice::from_ref(call) } else { completed };
+        // Where another thread has made a call meanwhile, this one may have waited for that.
+        let is_local = !steps.is_empty()
+            && !call.is(Mark::Overlapped)
+            && steps.iter().all(|step| self.is_local(step, catalog));
+        self.sequences.end_call(rank, (record.kind != Kind::ExitEmpty).then_some(is_local));
         Ok(())
+    }
+
+    /// Whether the step is an end of a real MPI's message to oneself. No network speeds that up, so
+    /// the measured time of its calls takes its place.
+    fn is_local(&self, step: &Step, catalog: &Catalog) -> bool {
+        matches!(step.kind, StepKind::Send | StepKind::Receive)
+            && step.peer == step.rank
+            && self.sequences.measures_threads()
+            && catalog.sites[step.site].is_real_mpi()
     }
 
     /// Whether a non-blocking step is replayed as a blocking one.
@@ -203,14 +195,14 @@ impl ReplayOps {
     /// Has the rank of `record` do nothing for a while.
     pub fn sleep(&mut self, record: &Record<'_>, seconds: f64, catalog: &Catalog) {
         if let Some(rank) = catalog.containers[record.context.container].rank {
-            self.push(rank, ReplayOp::Sleep { seconds });
+            self.sequences.push(rank, ReplayOp::Sleep { seconds });
         }
     }
 
     fn outermost(&mut self, record: &Record<'_>, catalog: &Catalog) -> Option<WorldRank> {
         let is_outermost = record.head.nesting() == Nesting::Outermost;
-        let rank = is_outermost.then(|| self.work(record, catalog))??;
-        self.gaps[rank].site = record.head.site();
+        let rank = catalog.containers[record.context.container].rank.filter(|_| is_outermost)?;
+        self.sequences.reach_call(rank, record);
         Some(rank)
     }
 
@@ -245,21 +237,7 @@ impl ReplayOps {
 
     fn push_custom(&mut self, rank: WorldRank, record: &Record<'_>, catalog: &Catalog) {
         if let Some(line) = custom::line_in(record, catalog, &mut self.findings) {
-            self.push(rank, line);
-        }
-    }
-
-    fn push(&mut self, rank: WorldRank, next: ReplayOp) {
-        self.push_gap(rank);
-        self.check.push(rank, next, self.gaps[rank].site);
-    }
-
-    fn push_gap(&mut self, rank: WorldRank) {
-        // Whole picoseconds keep the noise of subtracting times out of the trace.
-        let picoseconds = (std::mem::take(&mut self.gaps[rank].seconds) * 1e12).round();
-        if picoseconds > 0.0 {
-            let flops = (picoseconds * self.host_speed / 1e12).min(f64::MAX);
-            self.check.push(rank, ReplayOp::Compute { flops }, SiteId::UNKNOWN);
+            self.sequences.push(rank, line);
         }
     }
 
@@ -279,17 +257,26 @@ impl ReplayOps {
     ) -> Vec<(WorldRank, ReplayOp)> {
         match time {
             Some(time) if std::mem::replace(&mut self.now, time) < time => {
-                self.check.break_ties(findings)
+                self.sequences.check.break_ties(findings)
             }
             Some(_) => {}
             None => {
-                self.gaps.ids().for_each(|rank| self.push_gap(rank));
-                self.check.finish(findings);
+                self.sequences.finish(findings);
                 self.report_left_out();
                 findings.merge(std::mem::take(&mut self.findings));
             }
         }
-        self.check.take_done()
+        self.sequences.check.take_done()
+    }
+}
+
+/// A real MPI's polls are sorted out as they are recorded.
+fn polling(call: &Step, operation: &Operation, catalog: &Catalog) -> Polling {
+    match operation.is_poll() && call.completed.is_none() && !call.is(Mark::Found) {
+        _ if catalog.sites[call.site].is_real_mpi() => Polling::Unrelated,
+        true => Polling::Fails,
+        false if call.polled_since < call.began => Polling::Succeeds,
+        false => Polling::Unrelated,
     }
 }
 

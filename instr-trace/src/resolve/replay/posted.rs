@@ -57,9 +57,8 @@ impl Posted {
     pub fn awaited(&self, rank: WorldRank, request: &Request) -> Option<WorldRank> {
         match request {
             Request::Transfer(transfer) => {
-                let blocks = transfer.direction == Direction::Receive
-                    || transfer.bytes >= BLOCKING_BYTES
-                    || transfer.is_synchronous;
+                let blocks =
+                    transfer.direction == Direction::Receive || transfer.waits_for_receive();
                 (blocks && self.half_messages.contains(&transfer.number)).then_some(transfer.peer)
             }
             Request::Collective(call) => {

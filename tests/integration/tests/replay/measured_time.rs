@@ -1,11 +1,14 @@
 //! How the time between operations becomes `compute` lines and `computing` states.
 
+use std::sync::Barrier;
+use std::thread;
 use std::time::Duration;
 
 use instr_core::options::Compute;
 use instr_core::{Builder, SimClock, Tracer, mpi_call};
 use instr_tests::Traced;
 use instr_tests::calls::{self, Group};
+use instr_trace::os::thread_cpu_time;
 
 use crate::{assert_replays, lines};
 
@@ -88,23 +91,74 @@ fn without_init_the_gaps_run_from_the_ranks_creation_to_the_end_of_run() {
     assert_eq!(lines(&traced, 1), ["compute 1000000000", "barrier", "compute 2000000000"]);
 }
 
+const PAUSE: Duration = Duration::from_millis(200);
+
+#[instr_core::state]
+fn read_disk() {
+    thread::sleep(PAUSE);
+}
+
+/// The seconds of a rank's `compute` lines, and those of its `sleep` lines.
+fn work_and_sleep(traced: &Traced, rank: usize) -> (f64, f64) {
+    let ti = traced.ti();
+    let total = |name: &str| -> f64 {
+        let actions = ti.actions(rank).iter().filter(|action| action.name == name);
+        actions.map(|action| action.args[0].parse::<f64>().unwrap()).sum()
+    };
+    (total("compute") / 1e9, total("sleep"))
+}
+
 #[test]
-fn the_real_clock_counts_a_pause_and_cpu_time_does_not() {
-    const PAUSE: Duration = Duration::from_millis(200);
-    let measured = |builder: Builder| {
-        let traced = Traced::ranks(builder, |tracer| {
+fn a_pause_is_a_sleep_unless_the_clock_counts_it_as_work() {
+    let measured =
+        |builder| work_and_sleep(&Traced::ranks(builder, |it| it.rank(0).run(read_disk)), 0);
+    let (work, sleep) = measured(Tracer::builder().compute(Compute::Clock));
+    assert!(work >= 0.2 && sleep == 0.0, "{work}, {sleep}");
+    for waits in ["yes", "no"] {
+        let (work, sleep) = measured(Tracer::builder().option("tracing/waits", waits));
+        assert!(work < 0.02 && (0.19..0.25).contains(&sleep), "{work}, {sleep}");
+    }
+}
+
+#[test]
+fn sleeps_between_polls_are_waiting_if_one_succeeds() {
+    #[mpi_call(state = "MPI_Iprobe")]
+    fn iprobe(is_there: bool) -> Option<()> {
+        is_there.then_some(())
+    }
+
+    for succeeds in [true, false] {
+        let traced = Traced::ranks(Tracer::builder(), |tracer| {
             tracer.rank(0).run(|| {
-                calls::init();
-                std::thread::sleep(PAUSE);
+                iprobe(false);
+                thread::sleep(PAUSE);
+                iprobe(succeeds);
                 calls::finalize();
             });
         });
-        assert_replays(&traced)
-    };
-    let half = PAUSE.as_secs_f64() / 2.0;
-    assert!(measured(Tracer::builder().compute(Compute::Clock)) > half);
-    let by_default = measured(Tracer::builder());
-    assert!(0.0 < by_default && by_default < half, "{by_default}");
+        assert_eq!(work_and_sleep(&traced, 0).1 < 0.1, succeeds);
+    }
+}
+
+#[test]
+fn the_work_of_a_ranks_threads_overlaps() {
+    let traced = Traced::ranks(Tracer::builder(), |tracer| {
+        let (rank, all_have_begun) = (tracer.rank(0), Barrier::new(4));
+        let compute = || {
+            let end = thread_cpu_time() + Duration::from_millis(50);
+            while thread_cpu_time() < end {}
+        };
+        rank.run(|| {
+            thread::scope(|threads| {
+                for _ in 0..4 {
+                    threads.spawn(|| rank.run(|| (all_have_begun.wait(), compute())));
+                }
+            });
+            compute();
+        });
+    });
+    let (work, _) = work_and_sleep(&traced, 0);
+    assert!((0.095..0.15).contains(&work), "{work}");
 }
 
 #[test]

@@ -151,6 +151,16 @@ impl Definitions {
         let end = times::checked(row.end_seconds).filter(|&end| end >= start)?;
         self.lifetimes.push(Lifetime { start, end, last_state: row.last_state_seconds });
         self.notes.extend(row.is_measured.then_some(Note::Measured(id)));
+        if let Some((inside, outside)) =
+            row.overhead_inside_seconds.zip(row.overhead_outside_seconds)
+        {
+            let [inside, outside] = [times::checked(inside)?, times::checked(outside)?];
+            self.notes.push(Note::Overhead(crate::model::Overhead {
+                container: id,
+                inside,
+                outside,
+            }));
+        }
         Some(())
     }
 

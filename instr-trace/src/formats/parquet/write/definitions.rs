@@ -156,6 +156,8 @@ impl Definitions {
             end_seconds: time,
             last_state_seconds: None,
             is_measured: false,
+            overhead_inside_seconds: None,
+            overhead_outside_seconds: None,
         };
         self.container_rows.insert(id, row);
         self.created.push(id);

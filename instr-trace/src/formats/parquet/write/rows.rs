@@ -262,6 +262,12 @@ impl Rows {
             Note::Omission(omission) => self.definitions.description.add_omission(omission),
             Note::Stuck(stuck) => self.definitions.add_stuck(stuck, catalog),
             Note::KeptSince(time) => self.definitions.description.kept_since = Some(time.seconds()),
+            Note::Overhead(overhead) => {
+                if let Some(row) = self.definitions.container_rows.get_mut(&overhead.container) {
+                    row.overhead_inside_seconds = Some(overhead.inside);
+                    row.overhead_outside_seconds = Some(overhead.outside);
+                }
+            }
             Note::Measured(id) => {
                 self.definitions.container_rows.entry(*id).and_modify(|it| it.is_measured = true);
             }

@@ -1,0 +1,171 @@
+//! Measures what a thread spends between a rank's operations: running, blocked, or without a core.
+//!
+//! It reads the CPU's counter, and takes off what the [meter](super::meter) has found to be lost. So
+//! the kernel is only asked after a stretch that is long enough to hold a pause.
+
+use std::ops::AddAssign;
+use std::time::Duration;
+
+use instr_trace::journal::{Key, Payload};
+use instr_trace::os::counter::{Reading, TickSource};
+
+use super::Thread;
+use super::meter::MAX_MEASUREMENT;
+use crate::record::session::Session;
+
+/// After so many ticks, a TI trace needs to know whether the thread has paused.
+pub(super) const MAY_HAVE_PAUSED: u64 = 1 << 14;
+/// Over this many nanoseconds, the length of a tick is known well enough.
+const CALIBRATION: u64 = 100_000_000;
+
+/// The ticks of a stretch of time, by what the thread did.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Lap {
+    pub running: u64,
+    pub blocked: u64,
+    pub ready: u64,
+}
+
+impl Lap {
+    pub const ZERO: Self = Self { running: 0, blocked: 0, ready: 0 };
+
+    pub fn total(self) -> u64 {
+        self.running + self.blocked + self.ready
+    }
+}
+
+impl AddAssign for Lap {
+    fn add_assign(&mut self, other: Self) {
+        self.running += other.running;
+        self.blocked += other.blocked;
+        self.ready += other.ready;
+    }
+}
+
+/// The nanoseconds that a thread has spent for its rank since it last recorded that.
+#[derive(Clone, Copy)]
+pub(crate) struct Spent {
+    running: u64,
+    blocked: u64,
+    in_last_call: u64,
+}
+
+impl Spent {
+    pub fn put_into(self, payload: &mut Payload) {
+        payload.put_unsigned(Key::CpuTime, self.running);
+        for (key, nanos) in [(Key::BlockedTime, self.blocked), (Key::CallTime, self.in_last_call)] {
+            (nanos > 0).then(|| payload.put_unsigned(key, nanos));
+        }
+    }
+}
+
+pub(super) struct Stopwatch {
+    /// The ticks at which the current lap began, or 0 before the first.
+    pub since: u64,
+    /// The ticks at which the kernel was last asked.
+    pub asked_at: u64,
+    /// The laps that count for the rank, and are in no record yet.
+    pub unrecorded: Lap,
+    /// The ticks that the thread ran inside its last real MPI call.
+    pub in_last_call: u64,
+    first_reading: Option<Reading>,
+    nanos_per_tick: f64,
+    is_calibrated: bool,
+}
+
+impl Stopwatch {
+    pub const fn new() -> Self {
+        Self {
+            since: 0,
+            asked_at: 0,
+            unrecorded: Lap::ZERO,
+            in_last_call: 0,
+            first_reading: None,
+            // This serves for the microseconds until the second reading.
+            nanos_per_tick: 0.4,
+            is_calibrated: false,
+        }
+    }
+
+    pub fn calibrate(&mut self) {
+        if !self.is_calibrated {
+            let now = TickSource::best().reading();
+            let first = self.first_reading.get_or_insert(now);
+            let (ticks, nanos) = (now.ticks.saturating_sub(first.ticks), now.nanos - first.nanos);
+            if ticks >= MAY_HAVE_PAUSED {
+                self.nanos_per_tick = nanos as f64 / ticks as f64;
+                self.is_calibrated = nanos >= CALIBRATION;
+            }
+        }
+    }
+
+    #[inline]
+    pub fn nanos(&self, ticks: u64) -> u64 {
+        (ticks as f64 * self.nanos_per_tick) as u64
+    }
+
+    #[inline]
+    pub fn duration(&self, ticks: u64) -> Duration {
+        Duration::from_nanos(self.nanos(ticks))
+    }
+
+    pub fn ticks(&self, time: Duration) -> u64 {
+        (time.as_nanos() as f64 / self.nanos_per_tick) as u64
+    }
+
+    /// Takes what is in no record yet.
+    #[inline]
+    pub fn take(&mut self) -> Spent {
+        let Lap { running, blocked, .. } = std::mem::take(&mut self.unrecorded);
+        let in_last_call = std::mem::take(&mut self.in_last_call);
+        let [running, blocked, in_last_call] =
+            [running, blocked, in_last_call].map(|it| self.nanos(it));
+        Spent { running, blocked, in_last_call }
+    }
+}
+
+impl Thread {
+    /// Ends a lap at `now`, and begins the next. If it has lasted `exact_from` ticks, the kernel is
+    /// asked in any case.
+    #[inline]
+    pub(super) fn lap(&mut self, session: &Session, now: u64, exact_from: u64) -> Lap {
+        let since = std::mem::replace(&mut self.stopwatch.since, now);
+        let elapsed = now.saturating_sub(since);
+        if elapsed >= exact_from || now >= self.watch.meter.deadline {
+            self.ask_kernel(session, since, now);
+        }
+        self.watch.meter.last_record = now;
+        let Lap { blocked, ready, .. } = std::mem::take(&mut self.watch.meter.lost);
+        let ready = ready.min(elapsed);
+        let blocked = blocked.min(elapsed - ready);
+        if since == 0 {
+            Lap::ZERO
+        } else {
+            Lap { running: elapsed - ready - blocked, blocked, ready }
+        }
+    }
+
+    #[cold]
+    fn ask_kernel(&mut self, session: &Session, since: u64, now: u64) {
+        if !session.watches_threads() {
+            // No record since then has measured.
+            self.watch.meter.last_record = since;
+        }
+        self.stopwatch.calibrate();
+        self.watch.meter.deadline = 0;
+        self.measure(now);
+        // The asking is no work of the program's. If it was interrupted, the next lap finds that.
+        let answered = TickSource::best().ticks();
+        if answered.saturating_sub(now) < MAX_MEASUREMENT {
+            self.stopwatch.since = answered;
+        }
+        self.stopwatch.asked_at = now;
+    }
+
+    /// What the thread has spent since this was last asked.
+    pub(super) fn take_spent(&mut self, session: &Session) -> Spent {
+        let lap = self.lap(session, TickSource::best().ticks(), MAY_HAVE_PAUSED);
+        self.stopwatch.unrecorded += lap;
+        self.stopwatch.take()
+    }
+}
