@@ -5,23 +5,16 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::{bail, ensure};
-use instr_trace::recovery::JournalFile;
-use instr_trace::report::shell_word;
 
 use super::action::Action;
 use super::lines::for_each_line;
-use crate::input::{excerpt, head_of, is_standard_stream, name_of};
+use crate::input::{excerpt, is_standard_stream, name_of};
 
 /// The files that the index `trace` lists, each once, or `trace` itself if it holds actions.
 pub fn files_of(trace: &Path) -> anyhow::Result<Vec<PathBuf>> {
     // It is read twice, so it can't be a pipe.
     let is_file = trace.is_file() || !trace.exists() && !is_standard_stream(trace);
     ensure!(is_file, "{} is not a regular file; name a TI trace's index", name_of(trace));
-    ensure!(
-        !JournalFile::recognizes(&head_of(trace)),
-        "{0} is a journal; `instr convert {0} run.ti` writes its TI trace",
-        shell_word(trace)
-    );
     let folders = folders_of(trace);
     let (mut files, mut seen) = (Vec::new(), HashSet::new());
     for_each_line(trace, |line| {
@@ -31,10 +24,7 @@ pub fn files_of(trace: &Path) -> anyhow::Result<Vec<PathBuf>> {
         } else if line.starts_with('#') && !line.contains("_files/") {
             // A comment.
         } else if files.is_empty() && line.starts_with("%EventDef") {
-            bail!(
-                "this is a Paje trace, and a replay needs a time-independent (TI) one; \
-                 record it with `.ti(\"run.ti\")` on the builder, or `instr record --ti run.ti`"
-            );
+            bail!("this is a Paje trace, whose name must not end in .ti");
         } else if files.is_empty() && is_action(line, is_path) {
             files.push(trace.into());
             return Ok(ControlFlow::Break(()));

@@ -10,10 +10,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use serde::{Serialize, Serializer};
 
+use super::cluster::Cluster;
 use super::lines::for_each_line;
 use super::work_dir::WorkDir;
 use crate::input::excerpt;
-use crate::units::quantity::{Bandwidth, Latency, Speed};
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
@@ -26,17 +26,6 @@ pub enum Machine {
         #[serde(skip)]
         hostfile: Option<PathBuf>,
     },
-}
-
-/// A host for each rank, each with a full-duplex link to one switch.
-#[derive(Clone, Copy, Debug, Serialize)]
-pub struct Cluster {
-    #[serde(rename = "flops_per_second")]
-    pub speed: Speed,
-    #[serde(rename = "bytes_per_second")]
-    pub bandwidth: Bandwidth,
-    #[serde(rename = "latency_seconds")]
-    pub latency: Latency,
 }
 
 fn as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
@@ -52,12 +41,17 @@ impl Machine {
         }
     }
 
+    /// SimGrid's options for it.
+    pub(super) fn settings(&self) -> Vec<String> {
+        if let Self::Cluster(cluster) = self { cluster.settings() } else { Vec::new() }
+    }
+
     /// Writes what SimGrid needs for `ranks` ranks, and returns the arguments of `smpirun`.
     pub(super) fn set_up(&self, ranks: u32, work_dir: &WorkDir) -> anyhow::Result<Vec<OsString>> {
         let (platform, hosts) = match self {
             Self::Cluster(cluster) => {
                 work_dir.write("cluster.xml", &cluster.platform(ranks))?;
-                ("cluster.xml".into(), Some((0..ranks).map(|rank| format!("node{rank}")).collect()))
+                ("cluster.xml".into(), Some(cluster.hosts(ranks)))
             }
             // It stays where it is, beside the files that it names. `smpirun` quotes this path.
             Self::Described { platform, hostfile } => {
@@ -71,27 +65,6 @@ impl Machine {
             arguments.extend(["-hostfile".into(), "hosts".into()]);
         }
         Ok(arguments)
-    }
-}
-
-impl Cluster {
-    fn platform(&self, hosts: u32) -> String {
-        let Self {
-            speed: Speed(speed),
-            bandwidth: Bandwidth(bandwidth),
-            latency: Latency(latency),
-        } = self;
-        let last = hosts - 1;
-        format!(
-            r#"<?xml version="1.0"?>
-<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
-<platform version="4.1">
-  <cluster id="cluster" prefix="node" suffix="" radical="0-{last}" speed="{speed:e}f"
-           bw="{bandwidth:e}Bps" lat="{latency:e}s" sharing_policy="SPLITDUPLEX"
-           loopback_bw="1GBps" loopback_lat="1us"/>
-</platform>
-"#
-        )
     }
 }
 
@@ -138,9 +111,7 @@ fn read_hosts(path: &Path, ranks: usize) -> anyhow::Result<Vec<String>> {
 impl fmt::Display for Machine {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Cluster(Cluster { speed, bandwidth, latency }) => {
-                write!(formatter, "{speed} hosts with links of {bandwidth} and {latency}")
-            }
+            Self::Cluster(cluster) => cluster.fmt(formatter),
             Self::Described { platform, .. } => platform.display().fmt(formatter),
         }
     }

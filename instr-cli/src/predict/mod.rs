@@ -5,6 +5,7 @@
 //! folder, on checked copies with plain names.
 
 mod action;
+mod cluster;
 mod collective;
 mod datatype;
 mod index;
@@ -13,6 +14,7 @@ mod lines;
 mod log;
 mod machine;
 mod marker;
+mod measured;
 mod setting;
 mod simgrid;
 mod survey;
@@ -20,9 +22,10 @@ mod timeline;
 mod trace;
 mod work_dir;
 
+pub use cluster::Cluster;
 pub use index::is_ti_trace;
 pub use log::Outcome;
-pub use machine::{Cluster, Machine};
+pub use machine::Machine;
 pub use marker::kind_of_prediction;
 pub use setting::Setting;
 pub use simgrid::{Replay, Request};

@@ -10,8 +10,10 @@ use anyhow::{Context, bail, ensure};
 use instr_trace::model::Omission;
 
 use super::collective::Tuned;
+use super::index::is_ti_trace;
 use super::log::{self, Outcome};
 use super::machine::Machine;
+use super::measured::write_ti_trace;
 use super::setting::{Chosen, Setting};
 use super::survey::{Contents, survey};
 use super::timeline;
@@ -38,6 +40,8 @@ pub struct Replay<'a> {
     request: Request<'a>,
     work_dir: WorkDir,
     contents: Contents,
+    /// How long the run took, if the trace is a measured one.
+    pub measured_seconds: Option<f64>,
     /// How the copy in the folder was made.
     copied: RefCell<Option<Copying>>,
 }
@@ -48,7 +52,13 @@ impl<'a> Replay<'a> {
             ensure!(replayer.is_file(), "there is no replayer {}", replayer.display());
         }
         let work_dir = WorkDir::new()?;
-        let contents = survey(request.trace, request.replayer.is_some(), &work_dir)?;
+        let measured =
+            (!is_ti_trace(request.trace)).then(|| write_ti_trace(request.trace, &work_dir));
+        let measured = measured.transpose()?;
+        let index = measured.as_ref().map_or(request.trace, |measured| &measured.index);
+        let mut contents = survey(index, request.replayer.is_some(), &work_dir)?;
+        let measured_seconds = measured.as_ref().map(|measured| measured.seconds);
+        contents.omissions.extend(measured.into_iter().flat_map(|measured| measured.omissions));
         if contents.ranks >= MANY_RANKS {
             terminal::note(format_args!(
                 "SimGrid's time grows with the square of the ranks, and its memory with the \
@@ -56,7 +66,7 @@ impl<'a> Replay<'a> {
                 log::WAY_AROUND_LIMITS
             ));
         }
-        Ok(Self { request, work_dir, contents, copied: RefCell::default() })
+        Ok(Self { request, work_dir, contents, measured_seconds, copied: RefCell::default() })
     }
 
     pub fn ranks(&self) -> u32 {
@@ -102,7 +112,10 @@ impl<'a> Replay<'a> {
         if keeps_timeline {
             command.args(timeline::settings().map(|setting| format!("--cfg={setting}")));
         }
-        let settings = chosen.defaults().chain(settings.iter().flat_map(Setting::spellings));
+        let settings = chosen
+            .defaults()
+            .chain(machine.settings())
+            .chain(settings.iter().flat_map(Setting::spellings));
         command.args(settings.map(|setting| format!("--cfg={setting}")));
         match replayer {
             Some(replayer) => command.arg(std::path::absolute(replayer)?),

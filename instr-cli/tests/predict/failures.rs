@@ -55,8 +55,8 @@ fn a_file_that_is_no_ti_trace_is_refused() {
         desk.assert_fails(&["other.ti"], &["other.ti", part]);
     }
     desk.assert_fails(&["absent.ti"], &["cannot read absent.ti"]);
-    desk.assert_fails(&[".", "--cfg=a:b"], &["not a regular file"]);
-    desk.assert_fails(&["-", "--cfg=a:b"], &["standard input is not a regular file"]);
+    fs::create_dir(desk.scratch.join("folder.ti")).unwrap();
+    desk.assert_fails(&["folder.ti"], &["not a regular file"]);
 }
 
 #[test]

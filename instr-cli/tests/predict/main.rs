@@ -7,6 +7,7 @@ mod files;
 mod incomplete;
 mod limits;
 mod machines;
+mod measured;
 mod timeline;
 mod user_files;
 

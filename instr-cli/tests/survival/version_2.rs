@@ -30,6 +30,7 @@ fn the_journals_of_mpi_runs_give_their_rows() {
     check("polls", &[]);
     check("late_peer", &[]);
     check("two_groups", &[]);
+    check("known_times", &[]);
 }
 
 #[test]

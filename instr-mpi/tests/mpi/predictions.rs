@@ -6,7 +6,7 @@ use std::ops::Range;
 use instr_tests::{Scratch, Tool, ToolOutput};
 use serde_json::Value;
 
-use crate::harness::{Mpi, Run, instr, library};
+use crate::harness::{Mpi, Run, in_package, instr, library};
 
 const SOURCE: &str = "tests/programs/known_times.c";
 
@@ -126,6 +126,20 @@ fn one_sided_and_neighbourhood_calls_wait_and_depend_on_the_bandwidth() {
             ["--bandwidth=100MBps", "--bandwidth=1TBps"].map(|it| seconds(&run, &[it]));
         assert_within(0.1..0.12, fast, program);
         assert_within(0.04..0.055, slow - fast, program);
+    }
+}
+
+#[test]
+fn the_measured_trace_gives_simgrid_all_waits_and_sleeps() {
+    for program in ["sleeps", "fences", "neighbours"] {
+        let run = trace(program, 2);
+        let predict = Tool::new(instr()).args(["predict", "run.trace", "--json", "--platform"]);
+        let predict =
+            predict.arg(in_package("../examples/platform.xml")).in_folder(run.folder.path());
+        let json: Value = serde_json::from_str(&predict.succeed().stdout).unwrap();
+        let measured = json["predictions"][0]["seconds"].as_f64().unwrap();
+        // It also holds the tracer's start, which takes long on a busy machine.
+        assert!(measured > 0.85 * seconds(&run, &[]), "{program}: {measured}");
     }
 }
 

@@ -1,4 +1,4 @@
-/* Programs whose time is known, given a core for each thread. The argument names one. Where the time
+/* Programs whose time is known, given a core for each thread. The arguments name them. Where the time
  * depends on the machine, rank 0 prints the CPU time that it took. */
 #include <omp.h>
 #include <pthread.h>
@@ -227,9 +227,10 @@ int main(int argc, char **argv) {
   MPI_Comm_rank(WORLD, &rank);
   peer = 1 - rank;
   double start = cpu_seconds();
-  for (size_t index = 0; index < sizeof programs / sizeof *programs; index++)
-    if (strcmp(argv[1], programs[index].name) == 0)
-      programs[index].run();
+  for (int argument = 1; argument < argc; argument++)
+    for (size_t index = 0; index < sizeof programs / sizeof *programs; index++)
+      if (strcmp(argv[argument], programs[index].name) == 0)
+        programs[index].run();
   double seconds = cpu_seconds() - start;
   MPI_Finalize();
   if (rank == 0)

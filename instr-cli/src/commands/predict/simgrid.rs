@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::{self, Write};
+use std::num::NonZero;
 use std::time::Duration;
 
 use anyhow::ensure;
@@ -15,12 +16,13 @@ use crate::commands::shared::report::write_table;
 use crate::convert::Conversion;
 use crate::input::{self, RepairKind};
 use crate::predict::{Cluster, Machine, Outcome, Replay, Request};
+use crate::replay::MachineFile;
 use crate::terminal::{self, HEADING, Plain};
 use crate::units::quantity::{Bandwidth, Latency, Speed};
 use crate::units::{Count, Seconds};
 
-const DEFAULT_CLUSTER: Cluster =
-    Cluster { speed: Speed::MEASURED, bandwidth: Bandwidth(125e6), latency: Latency(10e-6) };
+const DEFAULT_BANDWIDTH: f64 = 125e6;
+const DEFAULT_LATENCY: f64 = 10e-6;
 
 #[derive(Serialize)]
 struct Predictions {
@@ -41,8 +43,6 @@ fn machines(arguments: &Arguments, all: Vec<Changes>) -> anyhow::Result<Vec<Mach
             ("--cores", changes.cores.is_some()),
             ("--latency with a +", changes.added_latency.is_some()),
             ("--from, --to or --time-unit", arguments.times != Default::default()),
-            ("--machine", changes.machine.is_some()),
-            ("--ranks-per-node", changes.ranks_per_node.is_some()),
         ];
         for (flag, is_given) in flags {
             ensure!(
@@ -55,12 +55,30 @@ fn machines(arguments: &Arguments, all: Vec<Changes>) -> anyhow::Result<Vec<Mach
         let on = |platform| Machine::Described { platform, hostfile: arguments.hostfile.clone() };
         return Ok(arguments.platform.iter().cloned().map(on).collect());
     }
-    let cluster = |changes: Changes| Cluster {
-        speed: changes.speed.unwrap_or(DEFAULT_CLUSTER.speed),
-        bandwidth: changes.bandwidth.unwrap_or(DEFAULT_CLUSTER.bandwidth),
-        latency: changes.latency.unwrap_or(DEFAULT_CLUSTER.latency),
+    all.into_iter().map(|changes| cluster(changes).map(Machine::Cluster)).collect()
+}
+
+/// A flag overrides what the machine file says.
+fn cluster(changes: Changes) -> anyhow::Result<Cluster> {
+    let file = changes.machine.as_deref().map(MachineFile::read).transpose()?;
+    let speed = changes.speed.or(file.as_ref().and_then(|file| file.speed));
+    let ranks_per_node = changes.ranks_per_node.or(file.as_ref().and_then(|it| it.ranks_per_node));
+    let (link, within_node) = file.map(|file| (file.between_nodes, file.within_node)).unzip();
+    let link = match changes.bandwidth {
+        Some(bandwidth) => link.map(|link| link.with_bandwidth(bandwidth.0)),
+        None => link,
     };
-    Ok(all.into_iter().map(cluster).map(Machine::Cluster).collect())
+    let (bandwidth, latency) =
+        link.as_ref().map_or((DEFAULT_BANDWIDTH, DEFAULT_LATENCY), |it| (it.bandwidth, it.latency));
+    Ok(Cluster {
+        speed: speed.unwrap_or(Speed::MEASURED),
+        bandwidth: changes.bandwidth.unwrap_or(Bandwidth(bandwidth)),
+        latency: changes.latency.unwrap_or(Latency(latency)),
+        ranks_per_node,
+        machine: changes.machine.map(|path| path.display().to_string()),
+        measured_link: link,
+        within_node: within_node.flatten(),
+    })
 }
 
 pub fn run(
@@ -78,7 +96,7 @@ pub fn run(
     let input = Input {
         file: input::name_of(&arguments.trace),
         ranks: replay.ranks(),
-        measured_seconds: None,
+        measured_seconds: replay.measured_seconds,
         omissions: replay.omissions().iter().map(Omission::from).collect(),
     };
     if !arguments.partial {
@@ -140,21 +158,27 @@ fn print(input: &Input, predictions: &[Prediction]) -> io::Result<()> {
 
 fn print_table(out: &mut impl Write, predictions: &[Prediction]) -> io::Result<()> {
     let first = &predictions[0];
-    let head: (&[_], _) = match first.machine {
-        Machine::Cluster(_) => (&["speed", "bandwidth", "latency", "time", "speed-up"], 0),
-        Machine::Described { .. } => (&["platform", "time", "speed-up"], 1),
+    let titles = columns(&first.machine).into_iter().map(|column| column.0);
+    let titles = Vec::from_iter(titles.chain(["time", "speed-up"]));
+    let cells = |Prediction { machine, seconds }: &Prediction| {
+        let cells = columns(machine).into_iter().map(|column| column.1);
+        cells.chain([Seconds(*seconds).to_string(), speed_up(first.seconds, *seconds)]).collect()
     };
-    let rows: Vec<_> = predictions.iter().map(|it| cells(it, first.seconds)).collect();
-    write_table(out, head, &rows)
+    let names = usize::from(matches!(first.machine, Machine::Described { .. }));
+    write_table(out, (&titles, names), &Vec::from_iter(predictions.iter().map(cells)))
 }
 
-fn cells(Prediction { machine, seconds }: &Prediction, first_seconds: f64) -> Vec<String> {
-    let mut cells = match machine {
-        Machine::Cluster(Cluster { speed, bandwidth, latency }) => {
-            vec![speed.to_string(), bandwidth.to_string(), latency.to_string()]
-        }
-        Machine::Described { .. } => vec![machine.to_string()],
-    };
-    cells.extend([Seconds(*seconds).to_string(), speed_up(first_seconds, *seconds)]);
-    cells
+/// The title and the cell of each column that describes the machine.
+fn columns(machine: &Machine) -> Vec<(&'static str, String)> {
+    let Machine::Cluster(cluster) = machine else { return vec![("platform", machine.to_string())] };
+    let all = [
+        ("machine", cluster.machine.clone()),
+        ("speed", Some(cluster.speed.to_string())),
+        ("bandwidth", Some(cluster.bandwidth.to_string())),
+        ("latency", Some(cluster.latency.to_string())),
+        ("ranks per node", Some(cluster.ranks_per_node.map_or(1, NonZero::get).to_string())),
+    ];
+    let has_nodes = cluster.ranks_per_node.is_some() || cluster.machine.is_some();
+    let shown = all.into_iter().filter(|(title, _)| has_nodes || *title != "ranks per node");
+    shown.filter_map(|(title, cell)| Some((title, cell?))).collect()
 }

@@ -68,6 +68,9 @@ pub(super) struct Stopwatch {
     pub unrecorded: Lap,
     /// The ticks that the thread ran inside its last real MPI call.
     pub in_last_call: u64,
+    /// For how many ticks before the lap the kernel was asked, if that was long. The thread may have
+    /// lost its core then, which the meter finds during the lap.
+    long_asking: u64,
     first_reading: Option<Reading>,
     nanos_per_tick: f64,
     is_calibrated: bool,
@@ -80,6 +83,7 @@ impl Stopwatch {
             asked_at: 0,
             unrecorded: Lap::ZERO,
             in_last_call: 0,
+            long_asking: 0,
             first_reading: None,
             // This serves for the microseconds until the second reading.
             nanos_per_tick: 0.4,
@@ -131,12 +135,13 @@ impl Thread {
     pub(super) fn lap(&mut self, session: &Session, now: u64, exact_from: u64) -> Lap {
         let since = std::mem::replace(&mut self.stopwatch.since, now);
         let elapsed = now.saturating_sub(since);
+        let interruption = std::mem::take(&mut self.stopwatch.long_asking);
         if elapsed >= exact_from || now >= self.watch.meter.deadline {
-            self.ask_kernel(session, since, now);
+            self.ask_kernel(session, since - interruption, now);
         }
         self.watch.meter.last_record = now;
         let Lap { blocked, ready, .. } = std::mem::take(&mut self.watch.meter.lost);
-        let ready = ready.min(elapsed);
+        let ready = ready.saturating_sub(interruption).min(elapsed);
         let blocked = blocked.min(elapsed - ready);
         if since == 0 {
             Lap::ZERO
@@ -154,12 +159,11 @@ impl Thread {
         self.stopwatch.calibrate();
         self.watch.meter.deadline = 0;
         self.measure(now);
-        // The asking is no work of the program's. If it was interrupted, the next lap finds that.
-        let answered = TickSource::best().ticks();
-        if answered.saturating_sub(now) < MAX_MEASUREMENT {
-            self.stopwatch.since = answered;
-        }
+        // The asking is no work of the program's.
+        self.stopwatch.since = TickSource::best().ticks();
         self.stopwatch.asked_at = now;
+        let asking = self.stopwatch.since.saturating_sub(now);
+        self.stopwatch.long_asking = if asking >= MAX_MEASUREMENT { asking } else { 0 };
     }
 
     /// What the thread has spent since this was last asked.
