@@ -177,7 +177,14 @@ impl Analysis {
             followed.mark_idle_executors(&mut summary, &activity.usage);
         }
         let task_waits = followed.as_ref().map(|it| it.waits(states, actors)).unwrap_or_default();
-        let source = Source { states, actors, records: hosted, usage: &activity.usage, start };
+        let source = Source {
+            states,
+            actors,
+            records: hosted,
+            usage: &activity.usage,
+            overheads: &reading.overheads,
+            start,
+        };
         let replayed = replay(&mut summary, &source, self.points)?;
         findings::withdraw_savings(&mut summary);
         summary.findings = findings::of(&summary, &task_waits, catalog.containers.len() - 1);

@@ -45,6 +45,8 @@ pub struct Flow {
     pub rank: Option<WorldRank>,
     /// Whether the run ends without waiting for it.
     pub is_background: bool,
+    /// The tracer's own work after each of its MPI calls.
+    pub overhead: f64,
 }
 
 /// The members of a communicator.

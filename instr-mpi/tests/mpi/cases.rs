@@ -9,6 +9,7 @@ use std::sync::Mutex;
 use instr_tests::Scratch;
 
 use crate::harness::{Mpi, Run, in_package};
+use crate::what_if::seconds;
 
 /// What differs most between the libraries: handles, statuses and constants.
 const SAMPLE: [&str; 12] = [
@@ -91,6 +92,27 @@ fn all_replay_under_open_mpi() {
     let files = std::fs::read_dir(in_package("tests/cases")).unwrap();
     let programs = files.filter(|file| file.as_ref().unwrap().path().extension().unwrap() == "c");
     assert_eq!(check_all(Mpi::OpenMpi, cases()), programs.count());
+}
+
+/// With links so slow that nothing else counts, and SimGrid's plainest model.
+#[test]
+#[ignore = "a comparison to read, which takes minutes"]
+fn the_two_engines_are_compared() {
+    const PLAIN: &str =
+        "--cfg network/model:CM02 --cfg network/crosstraffic:0 --cfg network/TCP-gamma:0";
+    let mut close = 0;
+    for Case { name, ranks, .. } in cases() {
+        let folder = Scratch::new();
+        let program = Mpi::OpenMpi.compile(format!("tests/cases/{name}.c"), &folder);
+        let run = Run::of(Mpi::OpenMpi.preloading(ranks, &folder).arg(program), folder);
+        let machine = "--latency 10s --bandwidth 125Bps --speed 1Ef";
+        let own = seconds(run.folder.path(), &format!("run.trace {machine}"));
+        let simgrid = seconds(run.folder.path(), &format!("run.ti {machine} {PLAIN}"));
+        let is_close = (own - simgrid).abs() <= 0.05 * simgrid.max(20.0);
+        close += usize::from(is_close);
+        println!("{name:28}{own:12.1}{simgrid:12.1}{}", if is_close { "" } else { "  differs" });
+    }
+    assert!(close >= 70, "only {close} agree");
 }
 
 #[test]

@@ -20,3 +20,4 @@ mod rows;
 mod runs;
 mod surface;
 mod traps;
+mod what_if;

@@ -11,6 +11,7 @@ mod survey;
 use std::io;
 use std::num::NonZero;
 
+use instr_trace::model::Overhead;
 use instr_trace::spill::Tape;
 
 use super::intake::{Actors, Record, StateId, States};
@@ -30,6 +31,7 @@ pub struct Source<'a> {
     pub actors: &'a Actors<'a>,
     pub records: &'a Tape<Record>,
     pub usage: &'a Usage,
+    pub overheads: &'a [Overhead],
     pub start: f64,
 }
 

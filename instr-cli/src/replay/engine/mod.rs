@@ -64,6 +64,8 @@ struct Runner<'a> {
     met: Vec<Met>,
     /// When its one-sided and neighbourhood transfers are done, and how long the last takes.
     transfers: Option<(f64, f64)>,
+    /// The tracer's part of its next work, which a prediction for another network leaves out.
+    overhead: f64,
     /// For a timeline, what its last stretch has waited for.
     waited: Option<Dependency>,
 }
@@ -155,7 +157,7 @@ impl<'a> Engine<'a> {
     }
 
     fn start(&mut self, row: ContainerId, steps: Steps<'a>, clock: f64) {
-        let (held, is_blocked, entered, met, transfers, waited) = Default::default();
+        let (held, is_blocked, entered, met, transfers, overhead, waited) = Default::default();
         let measured = if let Steps::Recorded(_) = steps { clock } else { f64::INFINITY };
         let runner = Runner {
             row,

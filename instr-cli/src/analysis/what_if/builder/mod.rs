@@ -14,7 +14,7 @@ mod threads;
 use std::collections::BTreeMap;
 use std::io;
 
-use instr_trace::model::{ContainerId, IdVec, WorldRank};
+use instr_trace::model::{ContainerId, IdVec, Overhead, WorldRank};
 use instr_trace::spill::{Items, Tape, time_key};
 use rustc_hash::FxHashMap;
 
@@ -96,10 +96,12 @@ impl<'a> Builder<'a> {
         };
         records.for_each(|record| builder.take(record))?;
         builder.advance_to(f64::INFINITY)?;
-        builder.finish(start)
+        builder.finish(start, source.overheads)
     }
 
-    fn finish(mut self, start: f64) -> io::Result<Program> {
+    fn finish(mut self, start: f64, overheads: &[Overhead]) -> io::Result<Program> {
+        let overheads: FxHashMap<_, _> =
+            overheads.iter().map(|it| (it.container, it.outside)).collect();
         let (mut flows, mut last_end) = (IdVec::default(), start);
         for id in self.rows.ids() {
             self.flush(id)?;
@@ -109,7 +111,12 @@ impl<'a> Builder<'a> {
             if !is_background && self.steps.has_any(id) {
                 last_end = last_end.max(row.counted);
             }
-            flows.push(Flow { actor, rank: self.actors.rank(actor), is_background });
+            flows.push(Flow {
+                actor,
+                rank: self.actors.rank(actor),
+                is_background,
+                overhead: overheads.get(&actor).copied().unwrap_or(0.0),
+            });
         }
         let (groups, mean_blocks) = self.collectives.finish();
         Ok(Program {

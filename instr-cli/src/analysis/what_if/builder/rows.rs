@@ -60,6 +60,8 @@ pub(super) struct Row {
     /// The time since then in waits that have timed out. It is blocked time, unless what follows shows
     /// what they were for.
     pub slack: f64,
+    /// The lock of the state that has just ended, which it keeps if the next is under it too.
+    pub releasing: Option<(u8, StateId)>,
     pub waits: SmallVec<[Wait; 1]>,
     /// The sends and collectives that its call, or a later one, completes.
     pub requests: VecDeque<Request>,
@@ -114,8 +116,12 @@ impl Row {
     }
 
     pub fn has_mostly_timed_out(&self) -> bool {
-        self.slack
-            > self.work.iter().filter(|work| work.0 != Activity::Ready).map(|work| work.2).sum()
+        self.slack > self.unwritten_work()
+    }
+
+    /// The work since its last step, without the time in which it had no core.
+    pub fn unwritten_work(&self) -> f64 {
+        self.work.iter().filter(|work| work.0 != Activity::Ready).map(|work| work.2).sum()
     }
 
     pub fn add_work(&mut self, activity: Activity, seconds: f64) {
@@ -132,6 +138,9 @@ impl Builder<'_> {
     #[inline]
     pub(super) fn flush(&mut self, id: ContainerId) -> io::Result<()> {
         let row = &mut self.rows[id];
+        if let Some((lock, _)) = row.releasing.take() {
+            self.steps.push(id, Step::Release(lock))?;
+        }
         if row.slack > 0.0 {
             let slack = std::mem::take(&mut row.slack);
             row.add_work(Activity::Blocked, slack);

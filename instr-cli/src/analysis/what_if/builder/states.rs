@@ -9,6 +9,9 @@ use super::rows::Open;
 use crate::analysis::intake::StateId;
 use crate::replay::{StateSet, Step};
 
+/// In seconds.
+const LONGEST_GAP_UNDER_LOCK: f64 = 500e-6;
+
 impl Builder<'_> {
     pub(super) fn push(
         &mut self,
@@ -43,7 +46,7 @@ impl Builder<'_> {
             self.settle(id)?;
         }
         self.rows[id].open.push(open);
-        self.pass_lock(id, state, Step::Acquire)?;
+        self.acquire(id, state)?;
         if !is_within {
             self.note_time(id, def.kind)?;
         }
@@ -98,7 +101,10 @@ impl Builder<'_> {
             self.settle(id)?;
             self.note_time(id, kind)?;
         }
-        self.pass_lock(id, open.state, Step::Release)?;
+        if let Some(lock) = self.own_lock(id, open.state) {
+            self.flush(id)?;
+            self.rows[id].releasing = Some((lock, open.state));
+        }
         let row = &mut self.rows[id];
         row.open.remove(index);
         row.calls -= u32::from(is_call);
@@ -127,23 +133,37 @@ impl Builder<'_> {
         self.after_state(id, depth)
     }
 
-    /// Takes or releases the lock that a state runs under, unless one around it has that.
-    fn pass_lock(
-        &mut self,
-        id: ContainerId,
-        state: StateId,
-        step: fn(u8) -> Step,
-    ) -> io::Result<()> {
-        let locks = &self.survey.locks;
-        let Some(&lock) = locks.get(&state) else { return Ok(()) };
-        let under_it = self.rows[id].open.iter().filter(|it| locks.get(&it.state) == Some(&lock));
-        if under_it.count() == 1 { self.emit(id, step(lock)) } else { Ok(()) }
+    /// The lock that an open state runs under, unless one around it has that.
+    fn own_lock(&self, id: ContainerId, state: StateId) -> Option<u8> {
+        let (locks, open) = (&self.survey.locks, self.rows[id].open.iter());
+        let lock = locks.get(&state)?;
+        (open.filter(|it| locks.get(&it.state) == Some(lock)).count() == 1).then_some(*lock)
+    }
+
+    /// Two different states under one lock that directly follow each other are one critical section.
+    fn acquire(&mut self, id: ContainerId, state: StateId) -> io::Result<()> {
+        let (own, row) = (self.own_lock(id, state), &mut self.rows[id]);
+        let Some(lock) = own else {
+            let is_wait = matches!(self.states.defs[state].role, Role::Wait(WaitRole::Ready));
+            return if row.releasing.is_some() && !is_wait { self.flush(id) } else { Ok(()) };
+        };
+        let goes_on = row.releasing.is_some_and(|last| last.0 == lock && last.1 != state);
+        if goes_on && row.unwritten_work() < LONGEST_GAP_UNDER_LOCK {
+            row.releasing = None;
+            return Ok(());
+        }
+        self.emit(id, Step::Acquire(lock))
     }
 
     /// The states that the analysis has added have the root's type, and are in no timeline. A step
-    /// would turn slack into blocked time.
+    /// would turn slack into blocked time, and release a lock.
     fn note_time(&mut self, id: ContainerId, kind: TypeId) -> io::Result<()> {
-        if self.keeps_timeline && kind != TypeId::ROOT && self.rows[id].slack == 0.0 {
+        let row = &self.rows[id];
+        if self.keeps_timeline
+            && kind != TypeId::ROOT
+            && row.slack == 0.0
+            && row.releasing.is_none()
+        {
             self.emit(id, Step::Time(self.now))?;
         }
         Ok(())
