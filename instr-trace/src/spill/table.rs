@@ -8,7 +8,7 @@ use super::Location;
 use super::location::TempFile;
 
 const PAGE_BYTES: usize = 16 * 1024;
-/// The size of the cache while the rows are used more or less in order.
+/// The size of the cache, without what its user adds.
 const BASE_PAGES: usize = 512;
 
 /// Rows of `WORDS` words each, behind a page cache with clock eviction.
@@ -16,7 +16,6 @@ pub(crate) struct Table<const WORDS: usize> {
     file: TempFile,
     len: u64,
     pages: Vec<Page>,
-    /// The size that the cache may grow to if it thrashes.
     max_pages: usize,
     /// The index in `pages` of each cached page number.
     slots: FxHashMap<u64, usize>,
@@ -32,14 +31,12 @@ struct Page {
     is_dirty: bool,
     /// Whether it was used since the hand last passed it.
     is_referenced: bool,
-    /// How often it was used since it was loaded.
-    uses: u64,
 }
 
 impl<const WORDS: usize> Table<WORDS> {
     const ROWS_PER_PAGE: u64 = (PAGE_BYTES / (WORDS * 8)) as u64;
 
-    /// An empty table. Its cache takes 8 MB, and up to `extra_bytes` more if rows are used at random.
+    /// An empty table. Its cache takes up to 8 MB and `extra_bytes`.
     pub fn new(location: Location, extra_bytes: usize) -> Self {
         Self {
             file: TempFile::new(location),
@@ -89,7 +86,6 @@ impl<const WORDS: usize> Table<WORDS> {
         let page = &mut self.pages[self.hints[hint]];
         page.is_referenced = true;
         page.is_dirty |= changes;
-        page.uses += 1;
         let first = (index % Self::ROWS_PER_PAGE) as usize * WORDS;
         Ok(&mut page.bytes.as_chunks_mut().0[first..first + WORDS])
     }
@@ -101,7 +97,7 @@ impl<const WORDS: usize> Table<WORDS> {
         }
         let slot = self.free_slot()?;
         let page = &mut self.pages[slot];
-        (page.number, page.is_dirty, page.uses) = (number, false, 0);
+        (page.number, page.is_dirty) = (number, false);
         if number * Self::ROWS_PER_PAGE < self.len {
             self.file.read_at(&mut page.bytes, number * PAGE_BYTES as u64)?;
         }
@@ -110,16 +106,11 @@ impl<const WORDS: usize> Table<WORDS> {
     }
 
     fn free_slot(&mut self) -> io::Result<usize> {
-        while self.pages.len() >= BASE_PAGES && self.file.is_allowed() {
-            let can_grow = self.pages.len() < self.max_pages;
+        while self.pages.len() >= self.max_pages && self.file.is_allowed() {
             self.hand = (self.hand + 1) % self.pages.len();
             let page = &mut self.pages[self.hand];
             if std::mem::take(&mut page.is_referenced) {
                 continue;
-            }
-            // A page that was loaded for only a few of its rows shows that the cache thrashes.
-            if can_grow && page.uses < Self::ROWS_PER_PAGE / 2 {
-                break;
             }
             if page.is_dirty {
                 self.file.write_at(&page.bytes, page.number * PAGE_BYTES as u64)?;
@@ -128,7 +119,7 @@ impl<const WORDS: usize> Table<WORDS> {
             return Ok(self.hand);
         }
         let bytes = vec![0; PAGE_BYTES];
-        self.pages.push(Page { number: 0, bytes, is_dirty: false, is_referenced: false, uses: 0 });
+        self.pages.push(Page { number: 0, bytes, is_dirty: false, is_referenced: false });
         Ok(self.pages.len() - 1)
     }
 }
@@ -159,10 +150,8 @@ mod tests {
     }
 
     #[test]
-    fn the_cache_grows_only_for_random_use_and_within_its_limit() -> io::Result<()> {
+    fn the_cache_stays_within_its_limit() -> io::Result<()> {
         let mut table = filled(BASE_PAGES)?;
-        (0..ROWS).try_for_each(|index| table.get(index).map(drop))?;
-        assert_eq!(table.pages.len(), BASE_PAGES);
         for index in (0..5_000).map(|step| step * 7919 % ROWS) {
             assert_eq!(table.get(index)?, [index; 64]);
         }

@@ -47,7 +47,7 @@ pub struct Arguments {
     /// A platform for SimGrid to replay on; may be repeated, to compare several
     #[arg(long, value_name = "FILE", conflicts_with_all = MACHINE_FLAGS)]
     platform: Vec<PathBuf>,
-    /// The platform's hosts in the order of the ranks, as lines of HOST or HOST:COUNT
+    /// The platform's hosts in the order of the ranks, as lines of HOST, HOST:COUNT or HOST slots=COUNT
     #[arg(long, value_name = "FILE", requires = "platform")]
     #[arg(conflicts_with_all = MACHINE_FLAGS)]
     hostfile: Option<PathBuf>,

@@ -169,6 +169,7 @@ impl<'a> Engine<'a> {
             entered,
             met,
             transfers,
+            overhead,
             waited,
         };
         let id = self.free_runners.pop().unwrap_or(RunnerId(self.runners.len() as u32));
@@ -252,7 +253,10 @@ impl<'a> Engine<'a> {
         match step {
             Step::Work { seconds, activity, states } => {
                 let Scenario { speed, cores, network, .. } = self.scenario;
-                let scaled = seconds * self.scenario.scale(states);
+                let overhead = &mut self.runner(id).overhead;
+                let overhead =
+                    if activity == Activity::Running { std::mem::take(overhead) } else { 0.0 };
+                let scaled = (seconds - overhead).max(0.0) * self.scenario.scale(states);
                 let lasts = match (activity, cores) {
                     (Activity::Running, Some(cores)) => {
                         return self.start_work(id, scaled / speed, *cores);

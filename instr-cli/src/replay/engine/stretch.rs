@@ -70,7 +70,12 @@ impl Engine<'_> {
             self.runner(id).waited = self.note_stretch(row, (entered, end), &met);
         }
         met.clear();
+        let overhead = self
+            .model
+            .filter(|_| kind != StretchKind::Wait)
+            .map_or(0.0, |_| self.program.flows[row].overhead);
         let runner = self.runner(id);
+        runner.overhead = overhead;
         (runner.met, runner.clock, runner.measured) = (met, end, time);
     }
 
