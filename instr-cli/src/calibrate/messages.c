@@ -8,8 +8,9 @@
 #include <string.h>
 
 enum { LARGEST = 4 << 20, MOST_SIZES = 24, ROUNDS = 15, DATA = 1, CONTROL = 2, WORK_BYTES = 256 << 10 };
-/* The time of one size in one round, and for how long a send is given to complete without its receive. */
-static const double BATCH_SECONDS = 0.005, EAGER_SECONDS = 0.005;
+enum { EAGER_TURNS = 8 };
+/* The time of one size in one round. */
+static const double BATCH_SECONDS = 0.005;
 
 static char *outgoing, *incoming;
 static volatile char *work_area;
@@ -40,30 +41,29 @@ static double agree(double own) {
   return leads ? own : other;
 }
 
-/* Whether a send completes before its receive is posted. */
+/* Whether a send completes before its receive is posted. The messages that follow it make sure that both
+ * ranks have dealt with it, however busy the machine is. */
 static int is_eager(int bytes) {
   int done = 0;
-  MPI_Request request;
-  swap(0);
-  if (!leads) {
-    done = agree(0);
-    receive_data(bytes);
-    return done;
-  }
-  MPI_Isend(outgoing, bytes, MPI_BYTE, peer, DATA, MPI_COMM_WORLD, &request);
-  for (double end = MPI_Wtime() + EAGER_SECONDS; !done && MPI_Wtime() < end;)
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (leads)
+    MPI_Isend(outgoing, bytes, MPI_BYTE, peer, DATA, MPI_COMM_WORLD, &request);
+  for (int turn = 0; turn < EAGER_TURNS; turn++) {
     MPI_Test(&request, &done, MPI_STATUS_IGNORE);
-  agree(done);
+    done = agree(done);
+  }
+  if (!leads)
+    receive_data(bytes);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   return done;
 }
 
-/* The least size that waits for its receive. A rank that loses its core can make an eager send look late. */
+/* The least size that waits for its receive. */
 static int eager_limit(void) {
   int low = 0, high = LARGEST;
   while (low < high) {
     int middle = (low + high) / 2;
-    if (is_eager(middle) || is_eager(middle) || is_eager(middle))
+    if (is_eager(middle))
       low = middle + 1;
     else
       high = middle;

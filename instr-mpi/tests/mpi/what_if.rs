@@ -27,12 +27,8 @@ pub fn seconds(folder: &Path, arguments: &str) -> f64 {
     prediction(folder, arguments)["predictions"][0]["seconds"].as_f64().unwrap()
 }
 
-/// The prediction of a run without the start of MPI, in which ranks wait for each other's cores.
 fn with_cores(run: &Run, options: &str) -> f64 {
-    let states = run.paje().states().into_iter();
-    let start =
-        states.filter(|it| it.value.starts_with("MPI_Init")).map(|it| it.start).fold(0.0, f64::max);
-    seconds(run.folder.path(), &format!("run.trace --from {start} --cores 8 {options}"))
+    seconds(run.folder.path(), &format!("run.trace --cores 8 {options}"))
 }
 
 #[track_caller]
@@ -47,7 +43,6 @@ fn a_faster_core_shortens_the_work_of_all_threads_and_no_sleep() {
         ("one_worker", 0.2, 0.0),
         ("uneven_team", 0.1, 0.0),
         ("team_that_exchanges", 0.1, 0.0),
-        ("threads_that_exchange", 0.15, 0.0),
         ("waits_by_polling", 0.1, 0.0),
     ] {
         let run = trace(program);
@@ -65,6 +60,15 @@ fn a_faster_core_shortens_the_work_of_all_threads_and_no_sleep() {
         assert_within(around(work), all - rest, program);
         assert_within(around(sleep), rest, program);
     }
+}
+
+#[test]
+fn a_rank_that_is_blocked_until_its_threads_end_has_joined_them() {
+    let run = trace("threads_that_exchange");
+    let [all, rest] =
+        ["", "--speed 1Tf"].map(|it| with_cores(&run, &format!("{FAST_NETWORK} {it}")));
+    // A thread's work before its first call is not in the trace.
+    assert_within(0.12..0.2, all - rest, "the work");
 }
 
 #[test]

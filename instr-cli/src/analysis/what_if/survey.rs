@@ -28,6 +28,8 @@ pub(super) struct Survey {
     pub groups: Vec<(GroupKey, Vec<ContainerId>)>,
     /// The calls that make other calls, whose messages explain them.
     pub wrappers: FxHashSet<StateId>,
+    /// The time of each row's last state.
+    pub last_records: IdVec<ContainerId, f64>,
     /// The actors that have calls.
     pub callers: FxHashSet<ContainerId>,
     /// The states that a rank's threads run together, with barriers within; and the rows that help.
@@ -68,7 +70,9 @@ impl Survey {
         let mut open: IdVec<ContainerId, Vec<(TypeId, StateId)>> = actors.spans.map(|_| Vec::new());
         let mut is_caller = actors.spans.map(|_| false);
         let lock_index = |state| locked.iter().position(|&other| other == state);
-        records.for_each(|Record { row, step, .. }| {
+        survey.last_records = actors.spans.map(|span| span.start);
+        records.for_each(|Record { time, row, step }| {
+            survey.last_records[row] = time;
             let (state, key) = match step {
                 Step::Push(state) => (state, GroupKey::State(state)),
                 Step::Join(state, number) => (state, GroupKey::Communicator(number)),

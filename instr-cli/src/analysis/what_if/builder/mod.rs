@@ -53,6 +53,7 @@ pub(super) struct Builder<'a> {
     tasks: Tasks,
     gates: u64,
     infers_joins: bool,
+    is_real_mpi: bool,
 
     steps: StepLists,
     samples: CallSamples,
@@ -91,6 +92,7 @@ impl<'a> Builder<'a> {
             tasks: Tasks::default(),
             gates: 0,
             infers_joins: false,
+            is_real_mpi: actors.catalog.sites.ids().any(|site| actors.catalog.has_caller(site)),
             steps: StepLists::new(actors.spans.len()),
             samples: CallSamples::default(),
         };
@@ -126,12 +128,7 @@ impl<'a> Builder<'a> {
             mean_blocks,
             call_times: self.samples.finish(),
             infers_joins: self.infers_joins,
-            is_real_mpi: self
-                .actors
-                .catalog
-                .sites
-                .ids()
-                .any(|site| self.actors.catalog.has_caller(site)),
+            is_real_mpi: self.is_real_mpi,
             has_locks: !self.survey.locks.is_empty(),
             correction: 1.0,
             hosts: self.tasks.history,

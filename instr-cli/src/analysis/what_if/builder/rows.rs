@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::Builder;
 use super::collectives::Membership;
 use super::messages::Request;
-use super::threads::{Children, Wait};
+use super::threads::{Children, Timer, Wait};
 use crate::analysis::intake::{Actors, StateId};
 use crate::analysis::what_if::points::LinkEnd;
 use crate::analysis::what_if::survey::Survey;
@@ -115,6 +115,13 @@ impl Row {
         }
     }
 
+    /// Makes the time since its last step a stretch that a model of the network leaves out. A real
+    /// MPI's trace begins once MPI has started, so what comes before is the start of the tracer.
+    pub fn take_for_start_up(&mut self) {
+        self.counted -= self.work.drain(..).map(|work| work.2).sum::<f64>();
+        self.stretch.kind = Some(StretchKind::Network);
+    }
+
     pub fn has_mostly_timed_out(&self) -> bool {
         self.slack > self.unwritten_work()
     }
@@ -171,6 +178,8 @@ impl Builder<'_> {
         let (actor, created) = (self.actors.of(id), self.actors.spans[id].start.min(self.now));
         if self.rows[id].works_outside_states && id != actor {
             self.follow(id, actor)?;
+            let end = self.survey.last_records[id].max(self.now).next_up();
+            self.set_timer(end, Timer::Ended { child: id, parent: actor });
         } else if self.rows[id].works_outside_states {
             self.count(id, created);
         }

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use instr_trace::model::{ContainerId, Role, TypeId, WaitRole};
+use instr_trace::model::{Behavior, ContainerId, Role, TypeId, WaitRole};
 
 use super::Builder;
 use super::rows::Open;
@@ -31,6 +31,10 @@ impl Builder<'_> {
             }
         }
         self.begin_row(id)?;
+        if self.is_real_mpi && def.role.operation().is_some_and(|it| it.behavior == Behavior::Init)
+        {
+            self.rows[id].take_for_start_up();
+        }
         let (row, is_call) = (&mut self.rows[id], def.role.communicates());
         let is_awaited = |row: &super::Row| row.waits.iter().any(|it| it.ends(state, now));
         let ends_lead = row.lead.is_some_and(|lead| lead < now || lead == now && is_awaited(row));

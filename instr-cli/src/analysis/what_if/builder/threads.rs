@@ -242,6 +242,13 @@ impl Builder<'_> {
     ) -> io::Result<bool> {
         let is_own_stretch =
             self.rows[id].activity().is_none() && !self.rows[id].is_idle_or_in_call();
+        // A rank's waits have no causes. It is taken to have joined the threads that have ended meanwhile.
+        let has_joined = self.rows[id].children.as_ref().is_some_and(|it| !it.ended.is_empty());
+        if role == WaitRole::Blocked && has_joined && self.actors.rank(id).is_some() {
+            for gate in self.rows[id].children.take().into_iter().flat_map(|it| it.ended) {
+                self.need(id, wake_up(gate, 1, WaitKind::Thread), StretchKind::Wait)?;
+            }
+        }
         let row = &mut self.rows[id];
         // A loop of timeouts would have ended as soon as its wake-up came.
         if is_own_stretch
