@@ -96,6 +96,9 @@ fn find(
         let id = actors.of(row_id);
         let (actor, row) = (&mut at[id], &mut rows[row_id]);
         match step {
+            // A gap stays one although its thread is blocked or loses its core.
+            Step::Push(state) if states.is_wait_type(states.defs[state].kind) => {}
+            Step::Pop(kind) if states.is_wait_type(kind) => {}
             Step::Push(state) | Step::Join(state, _) => {
                 if actor.open == 0 {
                     actor.after = Some((row_id, state, (position - 1, time)));

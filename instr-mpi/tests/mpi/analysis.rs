@@ -62,6 +62,7 @@ fn a_loop_of_polls_waits_for_the_sender() {
 fn making_a_communicator_waits_for_its_last_member() {
     let summary = summary(Mpi::OpenMpi, 2, "split");
     assert_waits_half_a_second(&summary, "wait_at_nxn", ["rank-1", "rank-0"]);
+    assert_eq!(summary["delays"][0]["type"], "WORK", "a sleep has its place in the program");
     let split = row(&summary["states"], &json!({"state": "MPI_Comm_split"}));
     assert!(number(&split["wait_seconds"]) > 0.3, "{split}");
 }

@@ -138,8 +138,7 @@ fn the_measured_trace_gives_simgrid_all_waits_and_sleeps() {
             predict.arg(in_package("../examples/platform.xml")).in_folder(run.folder.path());
         let json: Value = serde_json::from_str(&predict.succeed().stdout).unwrap();
         let measured = json["predictions"][0]["seconds"].as_f64().unwrap();
-        // It also holds the tracer's start, which takes long on a busy machine.
-        assert!(measured > 0.85 * seconds(&run, &[]), "{program}: {measured}");
+        assert_within(0.85..1.3, measured / seconds(&run, &[]), program);
     }
 }
 

@@ -14,6 +14,8 @@ pub(super) struct Collector {
     has_several_clocks: bool,
     description: Description,
     counts: Counts,
+    /// A report counts only the states and the links that are no waits.
+    marked: [u64; 2],
     shifts: Shifts,
     findings: Findings,
     /// It has the sites of the findings.
@@ -22,8 +24,17 @@ pub(super) struct Collector {
 
 impl Collector {
     pub fn new(staged: Staged) -> Self {
-        let (description, counts, shifts, findings, catalog) = Default::default();
-        Self { staged, has_several_clocks: false, description, counts, shifts, findings, catalog }
+        let (description, counts, marked, shifts, findings, catalog) = Default::default();
+        Self {
+            staged,
+            has_several_clocks: false,
+            description,
+            counts,
+            marked,
+            shifts,
+            findings,
+            catalog,
+        }
     }
 
     /// The [`Assignment`] for each rank's description of its journal.
@@ -41,13 +52,14 @@ impl Collector {
     }
 
     pub fn add(&mut self, outcome: Outcome) {
-        let Outcome { description, counts, shifts, problems, unshown } = outcome;
+        let Outcome { description, counts, marked, shifts, problems, unshown } = outcome;
         self.description.add_part(description);
         self.counts.containers += counts.containers;
         self.counts.states += counts.states;
         self.counts.links += counts.links;
         self.counts.variables += counts.variables;
         self.counts.events += counts.events;
+        self.marked = [self.marked[0] + marked[0], self.marked[1] + marked[1]];
         self.shifts.count += shifts.count;
         self.shifts.largest = self.shifts.largest.max(shifts.largest);
         self.findings.unshown.merge(unshown);
@@ -71,7 +83,7 @@ impl Collector {
         let omissions = self.findings.omissions();
         self.description.write_whole(self.staged.path(), &omissions, self.counts)?;
         let mut report = self.staged.publish_alone(&mut self.findings)?;
-        report.counts = self.counts;
+        report.counts = Counts { states: self.marked[0], links: self.marked[1], ..self.counts };
         self.findings.add_to(&mut report, &self.catalog);
         Ok(report)
     }

@@ -118,10 +118,12 @@ fn write_part(
         )?;
         let mut rows =
             Rows::new(&assignment.folder, Source::journal(&manifest.options), Some(rank), 0);
-        order::order(&timeline, &survey, resolved, manifest, &mut rows, &mut findings)?;
+        let marked =
+            order::order(&timeline, &survey, resolved, manifest, &mut rows, &mut findings)?;
         check_is_alone(&rows, &findings)?;
         let (description, counts) = rows.finish(None)?;
-        return Ok(Outcome::new((description, counts), shifts, findings, &manifest.catalog));
+        let outcome = Outcome::new((description, counts), shifts, findings, &manifest.catalog);
+        return Ok(Outcome { marked: [marked.states, marked.links], ..outcome });
     }
     Err(needs_all_journals("the clocks disagree too much"))
 }
