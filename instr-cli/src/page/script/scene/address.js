@@ -43,6 +43,8 @@ export function followAddress(scene) {
     write();
     // Both the jump and whatever follows it are steps.
     jumps = 2;
+    // Back may come at once, so the new place doesn't wait for the timer.
+    queueMicrotask(write);
   });
 }
 
