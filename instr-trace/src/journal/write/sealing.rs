@@ -62,8 +62,12 @@ impl Journal {
     fn mark_as_replaced(&self, earlier: &Mapping, window: &Window) {
         const LAST_WORD: usize = Header::BYTES - 8;
         let header = header_for(earlier, window.stream, window.reading).replaced().to_bytes();
-        // No record depends on the mark.
-        _ = self.store().write_at(&header[LAST_WORD..], earlier.offset + LAST_WORD as u64);
+        let store = self.store();
+        // In a store that is memory too, a window has no place of its own.
+        if store.path().is_some() {
+            // No record depends on the mark.
+            _ = store.write_at(&header[LAST_WORD..], earlier.offset + LAST_WORD as u64);
+        }
     }
 
     /// `None` if the window is large enough, or there is no room.
