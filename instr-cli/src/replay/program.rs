@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::Mutex;
 
+use instr_trace::collectives::{Blocks, Plan};
 use instr_trace::model::{Collective, ContainerId, IdVec, WorldRank};
 use rustc_hash::FxHashMap;
 
 use super::call_times::CallTimes;
-use super::{GateId, Step};
+use super::{GateId, Participation, Step};
 
 /// The memory for all flows' unwritten steps, and again for what each replay has read.
 const BUFFER_BYTES: usize = 2 << 20;
@@ -19,8 +20,8 @@ pub struct Program {
     pub flows: IdVec<ContainerId, Flow>,
     pub steps: StepLists,
     pub groups: Vec<Group>,
-    /// The mean block of each collective whose members give different sizes.
-    pub mean_blocks: FxHashMap<GateId, u64>,
+    /// For the collectives whose members give different sizes, each one's block, or a single one for all.
+    pub uneven_blocks: FxHashMap<GateId, Vec<u64>>,
     pub call_times: CallTimes,
     /// For the row of a task, the threads that ran it, each from a time on. Only for a timeline.
     pub hosts: FxHashMap<ContainerId, Vec<(f64, ContainerId)>>,
@@ -55,6 +56,32 @@ pub struct Group {
     pub members: Vec<ContainerId>,
     /// The collectives that they call.
     pub kinds: Vec<Collective>,
+}
+
+impl Program {
+    /// The bytes that one member of a collective has for another.
+    pub fn block(&self, part: &Participation, from: usize, to: usize) -> u64 {
+        let kind = self.groups[part.group as usize].kinds[usize::from(part.kind)];
+        let owner = if kind == Collective::Scatterv { to } else { from };
+        let blocks = self.uneven_blocks.get(&part.collective);
+        blocks.map_or(part.bytes, |blocks| blocks[owner.min(blocks.len() - 1)])
+    }
+
+    /// The collective that `part` belongs to, whose sizes `block` gives as [`Self::block`] does.
+    pub fn plan<'a>(
+        &self,
+        part: &Participation,
+        block: &'a dyn Fn(usize, usize) -> u64,
+    ) -> Plan<'a> {
+        let group = &self.groups[part.group as usize];
+        let is_uneven = self.uneven_blocks.get(&part.collective).is_some_and(|it| it.len() > 1);
+        Plan {
+            kind: group.kinds[usize::from(part.kind)],
+            size: group.members.len(),
+            root: part.root as usize,
+            blocks: if is_uneven { Blocks::Between(block) } else { Blocks::Even(block(0, 0)) },
+        }
+    }
 }
 
 #[derive(Default)]

@@ -112,7 +112,7 @@ fn the_two_engines_are_compared() {
         close += usize::from(is_close);
         println!("{name:28}{own:12.1}{simgrid:12.1}{}", if is_close { "" } else { "  differs" });
     }
-    assert!(close >= 70, "only {close} agree");
+    assert!(close >= 77, "only {close} agree");
 }
 
 #[test]

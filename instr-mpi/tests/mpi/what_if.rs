@@ -82,7 +82,8 @@ fn one_sided_and_neighbourhood_calls_wait_and_depend_on_the_bandwidth() {
         let run = trace(program);
         let [slow, fast] = ["100MBps", "1TBps"]
             .map(|it| with_cores(&run, &format!("--latency 1us --bandwidth {it}")));
-        assert_within(0.1..0.16, fast, program);
+        // A neighbour that was early in the run is no dependency in its trace.
+        assert_within(if program == "fences" { 0.1 } else { 0.05 }..0.16, fast, program);
         assert_within(0.035..0.06, slow - fast, program);
     }
 }

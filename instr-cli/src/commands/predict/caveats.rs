@@ -1,5 +1,6 @@
 //! What a replay of one run can't know, where that bears on the changes asked for.
 
+use instr_trace::model::Collective;
 use rustc_hash::FxHashSet;
 
 use super::changes::Changes;
@@ -108,10 +109,10 @@ pub fn of(
             }
         },
     );
-    let is_uneven = |group: &Group| group.kinds.iter().any(|kind| kind.is_uneven());
+    let is_uneven = |group: &Group| group.kinds.contains(&Collective::Alltoallv);
     note(
         asks(Changes::replaces_network) && program.groups.iter().any(is_uneven),
-        "The trace has only the total of each rank in `Alltoallv` and its like, so their data is \
+        "The trace has only the total of each rank in `Alltoallv`, so its data is \
          spread evenly over the members."
             .into(),
     );

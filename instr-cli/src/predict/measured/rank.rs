@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use instr_trace::collectives::{Algorithms, Blocks as BlockSizes, Part, Plan};
+use instr_trace::collectives::{Algorithms, Part};
 use instr_trace::model::{ContainerId, Direction};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -204,9 +204,8 @@ impl<W: Write> Writer<'_, W> {
     fn join(&mut self, index: usize, part: Participation) -> io::Result<()> {
         let (program, meeting) = (self.program, &self.partners.collectives[&part.collective]);
         let group = &program.groups[part.group as usize];
-        let bytes = program.mean_blocks.get(&part.collective).copied().unwrap_or(part.bytes);
-        let (kind, size) = (group.kinds[usize::from(part.kind)], group.members.len());
-        let plan = Plan { kind, size, root: part.root as usize, blocks: BlockSizes::Even(bytes) };
+        let block = |from, to| program.block(&part, from, to);
+        let plan = program.plan(&part, &block);
         let (own, tag, me) = (self.rank, meeting.tag, part.member as usize);
         let messages = |parts: Vec<Part>| -> Vec<Message> {
             let message = |Part { direction, peer, bytes }| {

@@ -1,6 +1,6 @@
 //! In a model of the network, a collective is the messages of the algorithm that an MPI would choose.
 
-use instr_trace::collectives::{Algorithms, Blocks as BlockSizes, Part, Plan};
+use instr_trace::collectives::{Algorithms, Part};
 use instr_trace::model::{Direction, WaitKind};
 use instr_trace::spill::pair;
 use rustc_hash::FxHashMap;
@@ -41,15 +41,10 @@ impl Engine<'_> {
 
     /// Messages under `least_limit` bytes never wait for their receives.
     fn steps_of(&self, participation: Participation, least_limit: u64) -> Vec<Step> {
-        let Participation { collective, done, group, member, root, kind, bytes } = participation;
+        let Participation { collective, done, group, member, .. } = participation;
         let group = &self.program.groups[group as usize];
-        let block = self.program.mean_blocks.get(&collective).copied().unwrap_or(bytes);
-        let plan = Plan {
-            kind: group.kinds[usize::from(kind)],
-            size: group.members.len(),
-            root: root as usize,
-            blocks: BlockSizes::Even(block),
-        };
+        let block = |from, to| self.program.block(&participation, from, to);
+        let plan = self.program.plan(&participation, &block);
         let mut counts = FxHashMap::<u64, u64>::default();
         let mut message_of = |part: &Part| {
             let ends = [member, part.peer as u32];

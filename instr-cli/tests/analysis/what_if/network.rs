@@ -124,6 +124,14 @@ fn an_exchange_of_all_pairs_keeps_every_link_busy() {
 }
 
 #[test]
+fn each_member_of_an_uneven_gather_sends_its_own_block() {
+    #[mpi_call("MPI_Gatherv", root = 0)]
+    fn gather(_until: Until<'_>, bytes: usize) {}
+    let trace = trace(3, |rank, clock| gather(clock.at(0, 0), [5000, 0, 3000][rank]));
+    assert_eq!(predicted(&trace, "--latency 0s --bandwidth 1kBps"), [3.0]);
+}
+
+#[test]
 fn a_synchronous_send_waits_for_its_answer() {
     #[mpi_call("MPI_Ssend", dst = 1, bytes = 8)]
     fn synchronous(_until: Until<'_>) {}

@@ -31,8 +31,8 @@ struct Instance {
     pattern: Pattern,
     root: u32,
     block: u64,
-    /// The sum of the members' blocks.
-    blocks: u64,
+    /// Each member's block, if they may differ.
+    blocks: Vec<u64>,
     joined: u32,
     left: u32,
     arrivals: u32,
@@ -61,7 +61,7 @@ pub(super) struct Membership {
 pub(super) struct Collectives {
     indices: FxHashMap<GroupKey, u32>,
     groups: Vec<Progress>,
-    mean_blocks: FxHashMap<GateId, u64>,
+    uneven_blocks: FxHashMap<GateId, Vec<u64>>,
 }
 
 impl Collectives {
@@ -75,12 +75,12 @@ impl Collectives {
         Self {
             indices: survey.groups.iter().map(|group| group.0).zip(0..).collect(),
             groups: survey.groups.iter().map(|group| progress(&group.1)).collect(),
-            mean_blocks: FxHashMap::default(),
+            uneven_blocks: FxHashMap::default(),
         }
     }
 
-    pub fn finish(self) -> (Vec<Group>, FxHashMap<GateId, u64>) {
-        (self.groups.into_iter().map(|progress| progress.group).collect(), self.mean_blocks)
+    pub fn finish(self) -> (Vec<Group>, FxHashMap<GateId, Vec<u64>>) {
+        (self.groups.into_iter().map(|progress| progress.group).collect(), self.uneven_blocks)
     }
 
     fn instance(&self, membership: &Membership) -> (&Instance, u32) {
@@ -155,7 +155,9 @@ impl Builder<'_> {
         let index = (number - progress.done) as usize;
         if index == progress.open.len() {
             let (pattern, root) = (pattern(kind, bytes, root), root.unwrap_or(0));
-            let (blocks, joined, left, arrivals, readers) = Default::default();
+            let (joined, left, arrivals, readers) = Default::default();
+            let may_differ = kind.is_uneven() || kind == Collective::Scatterv;
+            let blocks = if may_differ { vec![0; size as usize] } else { Vec::new() };
             progress.open.push_back(Instance {
                 gate,
                 kind,
@@ -177,10 +179,14 @@ impl Builder<'_> {
         };
         instance.joined += 1;
         instance.arrivals += u32::from(arrives);
-        instance.blocks = instance.blocks.saturating_add(block);
+        instance.blocks.get_mut(member as usize).into_iter().for_each(|own| *own = block);
         let &mut Instance { gate, kind, root, block: bytes, .. } = instance;
-        if instance.joined == size && instance.blocks / u64::from(size) != bytes {
-            self.collectives.mean_blocks.insert(gate, instance.blocks / u64::from(size));
+        if instance.joined == size && instance.blocks.iter().any(|&block| block != bytes) {
+            self.collectives.uneven_blocks.insert(gate, std::mem::take(&mut instance.blocks));
+        } else if block > bytes && instance.blocks.is_empty() {
+            // The first member has worked in place, and given no size.
+            instance.block = block;
+            self.collectives.uneven_blocks.insert(gate, vec![block]);
         }
         let kinds = &mut progress.group.kinds;
         kinds.extend((!kinds.contains(&kind)).then_some(kind));

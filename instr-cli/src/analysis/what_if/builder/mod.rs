@@ -120,12 +120,12 @@ impl<'a> Builder<'a> {
                 overhead: overheads.get(&actor).copied().unwrap_or(0.0),
             });
         }
-        let (groups, mean_blocks) = self.collectives.finish();
+        let (groups, uneven_blocks) = self.collectives.finish();
         Ok(Program {
             flows,
             steps: self.steps,
             groups,
-            mean_blocks,
+            uneven_blocks,
             call_times: self.samples.finish(),
             infers_joins: self.infers_joins,
             is_real_mpi: self.is_real_mpi,
