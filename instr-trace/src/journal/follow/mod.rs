@@ -11,6 +11,7 @@ mod slow;
 mod sweep;
 mod table;
 mod topic;
+mod wakeups;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

@@ -63,6 +63,9 @@ impl Open {
     /// Takes the next record in time order.
     pub fn see(&mut self, record: &StampedRecord<'_>) {
         let container = record.context.container;
+        if record.kind.is_about_waits() {
+            self.follow_wakeups(record);
+        }
         if let Some(topic) = Topic::of_state(record, |value| self.owner(value)) {
             self.state(topic, record);
             return self.sweep_if_due();

@@ -16,6 +16,10 @@ const NEEDED: u64 = 2;
 
 /// The room for open states, and that for messages, each grow by this with every container.
 const BYTES_PER_CONTAINER: usize = 1024;
+/// The budget is there for states that never end, so one with long fields counts as no larger than
+/// this, as long as all of them fit in `LARGE_STATES_BYTES`.
+const STATE_BYTES: usize = 256;
+const LARGE_STATES_BYTES: usize = 4 << 20;
 
 /// Items that may be dropped for lack of room. Each class has a budget of its own.
 #[derive(Clone, Copy)]
@@ -25,11 +29,18 @@ enum Class {
 }
 
 impl Class {
-    /// The class of an item, and the bytes that it takes in a checkpoint.
-    fn of(item: &Item, bytes: usize) -> Option<(Self, usize)> {
+    /// The class of an item, and how much of that class's budget it takes.
+    fn of(item: &Item, bytes: usize, budgets: [usize; 2]) -> Option<(Self, usize)> {
         match item.topic {
-            Topic::Calls(..) | Topic::States(..) | Topic::Waits(..) | Topic::Runs(_) => {
-                Some((Self::States, bytes))
+            Topic::Calls(..)
+            | Topic::States(..)
+            | Topic::Waits(..)
+            | Topic::Sleepers(_)
+            | Topic::Wakeups(_)
+            | Topic::Runs(_) => {
+                let share_of_large =
+                    bytes / (LARGE_STATES_BYTES / budgets[Self::States as usize]).max(1);
+                Some((Self::States, bytes.min(STATE_BYTES).max(share_of_large)))
             }
             Topic::Link { .. }
             | Topic::Requests { .. }
@@ -45,16 +56,18 @@ impl Open {
     #[inline(never)]
     pub(super) fn sweep(&mut self) {
         let containers = self.remove_ended_containers();
+        let budgets =
+            [32, 12].map(|part| self.journal_bytes / part + containers * BYTES_PER_CONTAINER);
         let mut used = [0; 2];
         for id in self.table.ids() {
             let bytes = self.table.bytes(id).len();
-            if let Some((class, bytes)) = self.table.get(id).and_then(|it| Class::of(it, bytes)) {
+            if let Some((class, bytes)) =
+                self.table.get(id).and_then(|it| Class::of(it, bytes, budgets))
+            {
                 used[class as usize] += bytes;
             }
         }
-        let budgets =
-            [32, 12].map(|part| self.journal_bytes / part + containers * BYTES_PER_CONTAINER);
-        self.table.compact(|item, bytes| match Class::of(item, bytes) {
+        self.table.compact(|item, bytes| match Class::of(item, bytes, budgets) {
             Some((class, bytes)) if used[class as usize] > budgets[class as usize] => {
                 used[class as usize] -= bytes;
                 self.forgotten += 1;
@@ -118,7 +131,9 @@ impl Open {
         for id in self.table.ids() {
             // A call or a link may outlast the container in which it began.
             let needed = self.table.get(id).and_then(|item| match item.topic {
-                Topic::Calls(..) | Topic::Waits(..) | Topic::Link { .. } => Some(item.container),
+                Topic::Calls(..) | Topic::Waits(..) | Topic::Wakeups(_) | Topic::Link { .. } => {
+                    Some(item.container)
+                }
                 _ => self.defined_by(id).map(|it| it.0).filter(|_| item.note & ALIVE != 0),
             });
             needed.into_iter().for_each(|container| self.need(container));

@@ -2,7 +2,7 @@
 
 use crate::journal::format::entry::Tag;
 use crate::journal::format::record::StampedRecord;
-use crate::journal::{Key, Kind, Nesting, number_in};
+use crate::journal::{Key, Kind, Nesting, WaitObject, number_in};
 use crate::model::{ContainerId, TaskId, TypeId, ValueId};
 
 /// What an item of the table is about.
@@ -18,6 +18,10 @@ pub(in crate::journal) enum Topic {
     /// The open states that handles have begun.
     States(ContainerId, TypeId, Option<u64>),
     Waits(ContainerId, TaskId),
+    /// The open waits on an object that no wake-up has reached. The note names the waiter.
+    Sleepers(WaitObject),
+    /// The wake-ups whose waits are still open. The note names the waiter.
+    Wakeups(WaitObject),
     /// The open `run`s of a simulated rank.
     Runs(ContainerId),
     Variable(ContainerId, TypeId),

@@ -96,11 +96,15 @@ impl WaitRecord {
 
     /// `None` for any other record.
     pub(crate) fn decode(record: &Record<'_>) -> Option<Self> {
-        if !record.kind.is_about_waits() {
+        Self::from_parts(record.kind, record.head, record.payload)
+    }
+
+    pub(crate) fn from_parts(kind: Kind, head: Head, payload: &[u8]) -> Option<Self> {
+        if !kind.is_about_waits() {
             return None;
         }
         let (mut object, mut count, mut outcome) = (None, 1, WaitOutcome::Woken);
-        for field in fields_in(record.payload) {
+        for field in fields_in(payload) {
             let Some(number) = field.value.unsigned() else { continue };
             match field.key {
                 Key::WaitAddress => object = Some(WaitObject::Address(number)),
@@ -114,8 +118,8 @@ impl WaitRecord {
                 _ => {}
             }
         }
-        Some(match record.kind {
-            Kind::BeginWait => Self::Begin { value: record.head.value(), object },
+        Some(match kind {
+            Kind::BeginWait => Self::Begin { value: head.value(), object },
             Kind::EndWait => Self::End { outcome },
             _ => Self::Wake { object: object?, count },
         })

@@ -10,7 +10,7 @@ use crate::journal::format::checkpoint::Checkpoint;
 use crate::journal::format::definition::Outline;
 use crate::journal::format::entry_frame::entries_in;
 use crate::journal::format::record::StampedRecord;
-use crate::journal::{Context, Head, Key, Kind, Nesting, Payload};
+use crate::journal::{Context, Head, Key, Kind, Nesting, Payload, number_in};
 use crate::model::{TypeId, ValueId};
 
 /// Tells a record from the others.
@@ -54,13 +54,23 @@ impl LastCalls {
         let is_shown = self.choose(records);
         let (mut out, mut unmatched) = (Vec::new(), Payload::default());
         unmatched.put_unsigned(Key::Skipped, 1);
+        // The wake-ups of these waits are gone, and they must not take those of others.
+        let mut not_woken = Payload::default();
+        not_woken.put_unsigned(Key::Cancelled, 1);
         for (record, is_shown) in records.iter().zip(is_shown) {
             let is_operation =
                 record.kind.is_exit() && record.head.nesting() != Nesting::NoOperation;
             if self.kept.contains(&identity(record)) {
                 continue;
             } else if is_shown {
-                record.append_to(&mut out, if is_operation { unmatched.bytes() } else { &[] });
+                let more = match record.kind {
+                    Kind::EndWait if number_in(record.payload, Key::Skipped).is_none() => {
+                        not_woken.bytes()
+                    }
+                    _ if is_operation => unmatched.bytes(),
+                    _ => &[],
+                };
+                record.append_to(&mut out, more);
             } else if let (Kind::SetState, Some(Topic::States(_, owner, _))) =
                 (record.kind, self.topic(record))
                 && !self.is_shared(record, records)

@@ -51,11 +51,12 @@ fn side_of(step: &Step) -> usize {
     usize::from(step.kind == StepKind::Receive)
 }
 
+/// Returns a send for each channel that still has an unreceived message from before the stretch.
 pub(super) fn void_orphans(
     steps: &mut Steps,
     posted: &mut Posted,
     catalog: &Catalog,
-) -> io::Result<()> {
+) -> io::Result<Vec<Step>> {
     let mut counts = Counts::of(&posted.earlier, steps, catalog)?;
     for id in steps.ids() {
         let Some((id, step)) = super::in_turn(id, steps)? else { continue };
@@ -67,7 +68,15 @@ pub(super) fn void_orphans(
     for call in &mut posted.unfinished {
         call.parts.retain(|part| !counts.is_orphan(part, None));
     }
-    Ok(())
+    let is_unreceived = |step: &Step| {
+        let sides = counts.messages.get(&Channel::of(step));
+        step.kind == StepKind::Send
+            && !step.is(Mark::Identified)
+            && sides.is_some_and(|[sends, receives]| {
+                sends.lacks(receives.earlier.saturating_add(receives.later))
+            })
+    };
+    Ok(posted.earlier.counts.iter().map(|&(step, _)| step).filter(is_unreceived).collect())
 }
 
 impl Counts {

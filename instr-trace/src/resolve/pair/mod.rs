@@ -51,8 +51,13 @@ pub(super) fn pair(
     groups: &Groups,
     findings: &mut Findings,
 ) -> io::Result<Unmatched> {
+    let mut ends = Vec::new();
     if !posted.earlier.counts.is_empty() {
-        earlier::void_orphans(steps, posted, catalog)?;
+        ends = earlier::void_orphans(steps, posted, catalog)?;
+        // Without the receiver's count, a message would only seem to be unreceived.
+        if findings.iter().any(|(kind, ..)| kind == ProblemKind::ForgottenItems) {
+            ends.clear();
+        }
     }
     wildcards::settle(steps, &posted.unsettled, findings)?;
     let mut queues: FxHashMap<Route, Queue> = FxHashMap::default();
@@ -117,7 +122,6 @@ pub(super) fn pair(
     }
     let mut queues: Vec<Queue> = queues.into_values().collect();
     queues.sort_by_key(|queue| queue.first);
-    let mut ends = Vec::new();
     for queue in queues {
         if matches!(queue.kind, StepKind::Send | StepKind::Receive) {
             ends.push(steps.get(queue.first)?);

@@ -97,3 +97,16 @@ fn bad_options_are_refused_with_the_reason() {
     assert!(error("tracing/keep-last", "64 MiB").contains("which a replay of"));
     assert!(folder.entries().is_empty());
 }
+
+#[test]
+fn an_open_state_with_a_long_field_is_kept() {
+    let (folder, text) = (Scratch::new(), "x".repeat(20_000));
+    let tracer = bounded(&folder, "256kB");
+    tracer.rank(0).run(|| {
+        let _open = scope!("long", fields(text = text.as_str()));
+        (0..100_000).for_each(|_| drop(scope!("short")));
+    });
+    let report = tracer.finish().unwrap();
+    assert!(report.notes().iter().all(|it| it.kind() != ProblemKind::ForgottenItems), "{report}");
+    assert!(PajeDump::of(folder.join("run.trace")).states().iter().any(|it| it.value == "long"));
+}

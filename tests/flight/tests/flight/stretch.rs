@@ -303,3 +303,30 @@ fn the_kept_stretch_equals_the_same_stretch_of_the_whole_trace() {
         Ok(())
     });
 }
+
+#[test]
+fn a_wait_that_was_woken_before_the_stretch_keeps_its_cause() {
+    let (folder, clock) = (Scratch::new(), SimClock::new());
+    let builder = Tracer::builder().paje(folder.join("run.trace")).clock(clock.clone());
+    let tracer = builder.option("tracing/keep-last", "128kB").start().unwrap();
+    let [first, second, early, late] =
+        ["first", "second", "early", "late"].map(|name| tracer.create::<Worker>(name));
+    let later = || clock.advance(1.0);
+    let first_wait = (later(), first.wait("part", 7)).1;
+    let second_wait = (later(), second.wait("part", 7)).1;
+    later();
+    early.wake(7);
+    later();
+    early.destroy();
+    (0..30_000).for_each(|_| (later(), late.event(Tick)).1);
+    late.wake(7);
+    later();
+    first_wait.end();
+    second_wait.end();
+    tracer.finish().unwrap();
+    assert!(kept_since(&folder.read("run.trace")) > 10.0);
+    let mut links = PajeDump::of(folder.join("run.trace")).links();
+    links.sort_by(|a, b| a.start.total_cmp(&b.start));
+    let arrows = Vec::from_iter(links.iter().map(|it| (&*it.from, &*it.to, it.start)));
+    assert_eq!(arrows, [("early", "first", 3.0), ("late", "second", 30_004.0)]);
+}
