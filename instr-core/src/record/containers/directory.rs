@@ -15,6 +15,8 @@ type Key = (TypeId, Arc<str>, ContainerId);
 #[derive(Default)]
 pub(crate) struct Directory {
     containers: BTreeMap<Key, Handle>,
+    /// How many were alive when the others were last removed.
+    swept: usize,
     /// In the order in which they were connected.
     neighbours: FxHashMap<ContainerId, Vec<Handle>>,
     pub ranks: FxHashMap<usize, Handle>,
@@ -33,6 +35,11 @@ fn key(handle: &Handle) -> Key {
 
 impl Directory {
     pub(super) fn add(&mut self, handle: &Handle) {
+        // Nothing tells of a container that ends with its parent.
+        if self.containers.len() > 2 * self.swept {
+            self.containers.retain(|_, known| known.is_alive());
+            self.swept = self.containers.len();
+        }
         self.containers.insert(key(handle), handle.now());
     }
 
@@ -100,5 +107,26 @@ impl Directory {
             }
         }
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Tracer;
+    use crate::platform::Host;
+
+    #[test]
+    fn containers_that_end_with_their_parents_are_freed() {
+        let folder = tempfile::tempdir().unwrap();
+        let tracer = Tracer::builder().paje(folder.path().join("run.trace")).start().unwrap();
+        tracer.zone("lasting").host("kept", 1e9, 1);
+        for number in 0..1000 {
+            let zone = tracer.zone(format!("zone-{number}"));
+            zone.host("host", 1e9, 1);
+            zone.destroy();
+        }
+        let held = tracer.handle().session().directory(|directory| directory.containers.len());
+        assert!(held.unwrap() < 20, "{held:?}");
+        assert!(tracer.find::<Host>("kept").is_some());
     }
 }
