@@ -5,6 +5,7 @@ mod by_name;
 mod capture;
 mod exit;
 mod hooks;
+mod pacing;
 mod snapshots;
 mod start;
 mod turn;

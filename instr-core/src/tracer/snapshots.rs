@@ -17,16 +17,13 @@ use instr_trace::recovery::Run;
 use instr_trace::report::{ProblemKind, Report};
 use instr_trace::{os, sync};
 
+use super::pacing::{Due, Pacing};
 use super::{Tracer, idle_report};
 use crate::Error;
 use crate::record::{self, Session};
 
 /// The time between two looks for slow states.
 const LOOK_INTERVAL: Duration = Duration::from_millis(10);
-/// After a snapshot, the next waits for this long, and for this many times as long as it took.
-const PAUSE: (Duration, u32) = (Duration::from_secs(1), 4);
-/// A state that is this many times as slow as the cause of the last snapshot ends the pause.
-const WORSE: f64 = 1.5;
 
 impl Tracer {
     /// Writes what is recorded so far to `path`, and goes on recording. With `tracing/keep-last`,
@@ -111,17 +108,21 @@ impl SlowStateWatcher {
     }
 
     fn watch(&self, session: &Session, rules: &[SnapshotRule], series: &SnapshotSeries) {
-        let (mut due, mut earliest, mut last_seconds) = (None::<SlowState>, Instant::now(), 0.0);
+        let mut pacing = Pacing::new(Instant::now());
         while session.is_recording() {
             let is_last = self.is_stopping.load(SeqCst);
-            let candidates = due.into_iter().chain(session.journal.slow_state());
-            due = candidates.max_by(|one, other| one.seconds.total_cmp(&other.seconds));
-            let may_write = is_last || Instant::now() >= earliest;
-            if let Some(slow) = due.take_if(|it| may_write || it.seconds > WORSE * last_seconds) {
-                last_seconds = slow.seconds;
-                let began = Instant::now();
-                self.write_snapshot(session, &describe(slow, &rules[slow.rule]), series);
-                earliest = Instant::now() + PAUSE.0.max(began.elapsed() * PAUSE.1);
+            let (found, laps) = (session.journal.slow_state(), session.journal.laps());
+            let began = Instant::now();
+            match pacing.next(found, (began, laps), is_last) {
+                Some(Due::Snapshot(slow)) => {
+                    self.write_snapshot(session, &describe(slow, &rules[slow.rule]), series);
+                    pacing.pause(Instant::now(), began.elapsed());
+                }
+                Some(Due::Overwritten(slow)) => os::print_line(format_args!(
+                    "instr: {}, but was overwritten before a snapshot could be taken; raise `tracing/keep-last`",
+                    describe(slow, &rules[slow.rule])
+                )),
+                None => {}
             }
             if is_last {
                 return warn_of_unknown_states(session, rules);

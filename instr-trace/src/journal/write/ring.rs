@@ -24,6 +24,8 @@ pub(super) struct Ring {
     /// The bytes from the start of the last checkpoint to `next`, and the size of that checkpoint.
     since_checkpoint: u64,
     checkpoint_bytes: u64,
+    /// How many times the blocks have gone round.
+    pub laps: f64,
     /// The size that the file may reach. It only grows if what is alive at once needs more.
     pub end: u64,
 }
@@ -40,6 +42,7 @@ impl Ring {
             next: start,
             since_checkpoint: 0,
             checkpoint_bytes: 0,
+            laps: 0.0,
             end,
         }
     }
@@ -86,6 +89,7 @@ impl Ring {
             (self.next, self.since_checkpoint) =
                 (self.blocks.start, self.since_checkpoint + skipped);
         }
+        self.laps += (skipped + bytes) as f64 / size as f64;
         if is_checkpoint {
             (self.since_checkpoint, self.checkpoint_bytes) = (0, bytes);
         }

@@ -132,7 +132,9 @@ impl Journal {
         {
             os::print_line(format_args!(
                 "instr: the journal outgrows the {limit} bytes of `tracing/keep-last`, which can't \
-                 hold the threads, containers and states that exist at once, or the largest record"
+                 hold the largest record, or what must outlast the stretch: living threads and \
+                 containers, open states and links, the tags in use, and every name of a state, a \
+                 mark or a communicator"
             ));
         }
     }
@@ -143,6 +145,11 @@ impl Journal {
         // If this fails, so does the next thread that seals its window, which says so.
         _ = follower.round(None);
         follower.take_slow_state()
+    }
+
+    /// How many times a bounded journal has been filled. It stays 0 for any other.
+    pub fn laps(&self) -> f64 {
+        lock(&self.space).laps()
     }
 
     /// Whether any state so far has the name that a rule of `tracing/snapshot-if` gives.

@@ -77,6 +77,10 @@ impl Space {
         self.ring.as_ref().is_none_or(|ring| ring.allows_window(bytes))
     }
 
+    pub fn laps(&self) -> f64 {
+        self.ring.as_ref().map_or(0.0, |ring| ring.laps)
+    }
+
     pub fn needs_checkpoint(&self) -> bool {
         self.ring.as_ref().is_some_and(Ring::needs_checkpoint)
     }
