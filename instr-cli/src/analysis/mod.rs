@@ -93,6 +93,7 @@ impl Analysis {
         replay: impl FnOnce(&mut Summary, &Source<'_>, Points) -> io::Result<T>,
     ) -> io::Result<(Summary, T)> {
         let &Reading { ref catalog, start, end, .. } = reading;
+        self.add_open_waits(reading)?;
         self.states.take_roles(catalog);
         let actors = &Actors::new(reading, &self.lives);
         let mut records = self.timeline.in_time_order(|record| time_key(record.time))?;

@@ -109,8 +109,9 @@ impl<'a> Standstill<'a> {
             patience,
         };
         own.deadlocked = own.find_deadlocked();
-        own.cycle =
-            find_cycle(stuck.iter().filter(|row| own.deadlocked.contains(&row.container.id)));
+        let rows = || stuck.iter().filter(|row| own.deadlocked.contains(&row.container.id));
+        // A cycle without a loop of polls is the more certain.
+        own.cycle = find_cycle(rows().filter(|row| !row.is_poll())).or_else(|| find_cycle(rows()));
         own
     }
 
@@ -135,7 +136,8 @@ impl<'a> Standstill<'a> {
         let is_over = self.omissions.iter().any(|it| it.kind <= OmissionKind::UnfinishedCalls);
         // A thread may well wait for others all the time.
         let is_stuck = |row: &Stuck| !row.is_of_thread() && self.is_long(row);
-        is_over && self.stuck.iter().any(is_stuck) || self.cycle.is_some()
+        let is_certain = |cycle: &Vec<&Stuck>| !cycle.iter().any(|row| row.is_poll());
+        is_over && self.stuck.iter().any(is_stuck) || self.cycle.as_ref().is_some_and(is_certain)
     }
 
     /// Starts from all blocked calls, and drops those that a running peer could end.

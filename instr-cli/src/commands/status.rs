@@ -122,7 +122,7 @@ fn write(report: &mut Report<impl Write>, journal: &str, status: &Status) -> io:
     let how = match (status.is_running, status.is_finished) {
         (true, _) => "running for",
         (_, true) => "finished after",
-        _ => "ended without finishing, after",
+        _ => "ended without finishing, last seen at",
     };
     writeln!(report.out, "{HEADING}{journal}{HEADING:#}: {how} {seconds}")?;
     let findings = status.findings.iter().map(|it| &it.sentence);
@@ -147,6 +147,8 @@ fn place(Group { place, .. }: &Group) -> String {
     parts.extend_from_slice(&place.states[hidden..]);
     parts.extend(place.after.as_ref().map(|call| match place.is_polling {
         true => format!("a loop of {call}"),
+        // The trace of a rank ends before the library's own `MPI_Finalize` does.
+        false if call == "MPI_Finalize" => format!("{call}, or after it"),
         false => format!("its own code, after {call}"),
     }));
     if parts.is_empty() { "no state".into() } else { parts.join(" > ") }

@@ -198,3 +198,25 @@ fn a_window_keeps_the_calls_that_got_stuck_in_it() {
     let output = instr(run.scratch.path(), &["summary", "run.trace", "--to", "0.5"]).succeed();
     assert!(output.stdout.contains("Deadlock in a cycle of 2 ranks"), "{}", output.stdout);
 }
+
+#[test]
+fn a_call_that_waits_when_a_snapshot_is_taken_is_no_communication() {
+    let (folder, clock) = (instr_tests::Scratch::new(), instr_core::SimClock::new());
+    let builder = Tracer::builder().clock(clock.clone()).paje(folder.join("run.trace"));
+    let tracer = builder.start().unwrap();
+    let ranks = [0, 1, 2].map(|rank| tracer.rank(rank));
+    ranks[0].run(|| drop(instr_core::scope!("prepare")));
+    clock.set(1.0);
+    let mut context = Context::from_waker(Waker::noop());
+    let mut first = Box::pin(ranks[1].run_async(recv(0, 5)));
+    let mut second = Box::pin(ranks[2].run_async(recv(1, 5)));
+    _ = (first.as_mut().poll(&mut context), second.as_mut().poll(&mut context));
+    clock.set(6.0);
+    tracer.snapshot(folder.join("now.trace")).unwrap();
+    let summary = json!(summary_of(&folder.read("now.trace")));
+    let waits = summary["waits"].as_array().unwrap();
+    let seconds = Vec::from_iter(waits.iter().map(|it| it["seconds"].as_f64().unwrap()));
+    assert_eq!(seconds, [5.0, 5.0], "{waits:?}");
+    let findings = summary["findings"].to_string();
+    assert!(findings.contains("rank-0") && !findings.contains("fewer messages"), "{findings}");
+}

@@ -54,6 +54,28 @@ static void pipeline(int rounds) {
   }
 }
 
+/* Each rank polls for a message that the next sends only after its own loop. */
+static void poll_for_stop(int steps) {
+  int in, out = 0, is_done;
+  MPI_Request stop;
+  MPI_Irecv(&in, 1, MPI_INT, (rank + 1) % size, 0, MPI_COMM_WORLD, &stop);
+  for (int step = 0; step < steps; step++) {
+    usleep(100000);
+    MPI_Test(&stop, &is_done, MPI_STATUS_IGNORE);
+  }
+  MPI_Send(&out, 1, MPI_INT, (rank + size - 1) % size, 0, MPI_COMM_WORLD);
+  MPI_Wait(&stop, MPI_STATUS_IGNORE);
+}
+
+/* Rank 0 sends with the wrong tag, long before rank 1 waits for the message. */
+static void early_mismatch(int barriers) {
+  int token = 0;
+  if (rank == 0) MPI_Send(&token, 1, MPI_INT, 1, 99, MPI_COMM_WORLD);
+  for (int step = 0; step < barriers; step++) MPI_Barrier(MPI_COMM_SELF);
+  if (rank == 1) MPI_Recv(&token, 1, MPI_INT, 0, 98, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
 int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -62,6 +84,8 @@ int main(int argc, char **argv) {
   if (!strcmp(argv[1], "deadlock")) deadlock();
   if (!strcmp(argv[1], "slow")) slow(count);
   if (!strcmp(argv[1], "pipeline")) pipeline(count);
+  if (!strcmp(argv[1], "poll")) poll_for_stop(count);
+  if (!strcmp(argv[1], "mismatch")) early_mismatch(count);
   MPI_Finalize();
   return 0;
 }

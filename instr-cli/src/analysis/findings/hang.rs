@@ -83,7 +83,10 @@ fn mismatch(row: &Stuck, run: &Standstill<'_>) -> Option<Finding> {
     // A rank that was still running might yet have made the call that fits.
     let is_running = || match run.free_ranks.iter().find(|it| it.container == *peer) {
         Some(rank) => !rank.has_finalized,
-        None => run.is_live() && !run.deadlocked.contains(&peer.id),
+        None => {
+            let polls = |it: &Stuck| it.container == *peer && it.is_poll();
+            run.is_live() && (!run.deadlocked.contains(&peer.id) || run.stuck.iter().any(polls))
+        }
     };
     let verb = if awaited.need == Need::Send { "sent one" } else { "is receiving" };
     let (kind, sentence) = match mismatch {
@@ -130,12 +133,19 @@ fn deadlock(run: &Standstill<'_>) -> Option<Finding> {
     let rest = if cycle.len() > MAX_NAMED { "; and so on" } else { "" };
     let has_mismatch = cycle.iter().flat_map(|row| &row.awaited).any(|it| it.mismatch.is_some());
     let needs = || cycle.iter().flat_map(|row| &row.awaited).map(|it| it.need);
+    if let Some(polling) = cycle.iter().find(|row| row.is_poll()) {
+        return Some(possible_deadlock_of_polls(&format!("{links}{rest}"), polling));
+    }
+    let relocks = cycle.iter().find(|row| row.awaited.iter().any(|it| it.need == Need::Unlock));
+    let release = relocks.map(|row| {
+        format!("releasing the lock before waiting for another thread, unless {} holds it itself and takes it twice", row.container)
+    });
     let advice = if has_mismatch {
         "fixing the mismatch first"
     } else if needs().all(|need| need == Need::Unlock) {
         "taking the locks in one order everywhere, and each only once"
-    } else if needs().any(|need| need == Need::Unlock) {
-        "releasing the lock before waiting for another thread"
+    } else if let Some(release) = &release {
+        release
     } else if needs().all(Need::is_of_thread) {
         "letting one of them send, notify or drop its sender before it waits"
     } else {
@@ -145,6 +155,15 @@ fn deadlock(run: &Standstill<'_>) -> Option<Finding> {
         Count(cycle.len() as u64, if needs().all(Need::is_of_thread) { "thread" } else { "rank" });
     let sentence = format!("Deadlock in a cycle of {members}: {links}{rest}. Try {advice}.");
     Some(finding(FindingKind::Deadlock, sentence, &place(cycle[0])))
+}
+
+/// The ranks would be deadlocked if none of them polled.
+fn possible_deadlock_of_polls(waits: &str, polling: &Stuck) -> Finding {
+    let sentence = format!(
+        "Possible deadlock: {waits}. But {} only polls, and may leave its loop. Try checking whether it does so without that message.",
+        polling.container
+    );
+    finding(FindingKind::PossibleDeadlock, sentence, &place(polling))
 }
 
 /// Threads have long waited for different locks, while others could still run.
@@ -173,14 +192,19 @@ fn no_sender_is_left(run: &Standstill<'_>) -> Option<Finding> {
         "Deadlock: {}, but every other rank is waiting too, or has ended. Try checking that each receive has a send.",
         waiting(row, awaited)
     );
-    (run.stuck.iter().all(is_blocked) && run.free_ranks.iter().all(|it| it.has_finalized))
-        .then(|| finding(FindingKind::Deadlock, sentence, &place(row)))
+    (run.stuck.iter().all(is_blocked) && run.free_ranks.iter().all(|it| it.has_finalized)).then(
+        || match run.stuck.iter().find(|it| it.is_poll()) {
+            Some(polling) => possible_deadlock_of_polls(&waiting(row, awaited), polling),
+            None => finding(FindingKind::Deadlock, sentence, &place(row)),
+        },
+    )
 }
 
 fn early_finalize(run: &Standstill<'_>) -> Option<Finding> {
     let ended = run.free_ranks.iter().filter(|it| it.has_finalized);
     let ended: BTreeSet<_> = ended.map(|it| it.container.id).collect();
-    let mut hopeless = run.stuck.iter().filter(|row| run.deadlocked.contains(&row.container.id));
+    let hopeless = run.stuck.iter().filter(|row| run.deadlocked.contains(&row.container.id));
+    let mut hopeless = hopeless.filter(|row| !(run.is_live() && row.is_poll()));
     let (row, awaited, peer) = hopeless.find_map(|row| {
         let mut named = row.awaited.iter().filter_map(|it| Some((row, it, it.peer.as_ref()?)));
         named.find(|(.., peer)| ended.contains(&peer.id))

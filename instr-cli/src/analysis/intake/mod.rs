@@ -3,6 +3,7 @@
 
 mod actors;
 mod communication;
+mod open_waits;
 mod record;
 mod sites;
 mod states;

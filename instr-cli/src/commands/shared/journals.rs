@@ -23,7 +23,7 @@ pub fn runs_at(path: &Path, history: History) -> anyhow::Result<Vec<Run>> {
     if runs.is_empty() {
         let place = if path.is_dir() { "in" } else { "of" };
         bail!(
-            "there is no journal {place} {}. A run has one until it finishes, beside its trace or in `tracing/journal-dir`",
+            "there is no journal {place} `{}`. A run has one until it finishes, beside its trace or in `tracing/journal-dir`",
             path.display()
         );
     }

@@ -72,3 +72,26 @@ fn each_rank_keeps_its_last_stretch_and_the_messages_in_it_pair_as_they_did() {
         }
     }
 }
+
+#[test]
+fn ranks_that_poll_for_each_other_are_only_a_possible_deadlock() {
+    let bench = bench();
+    let command = bench.recording(&["--hang-after", "1s"], bench.mpirun(2, "poll 3000"));
+    let mut record = bench.start(&command);
+    let finding = record.wait_for("eadlock");
+    assert!(finding.contains("Possible deadlock") && finding.contains("only polls"), "{finding}");
+    record.signal("TERM");
+    record.end();
+}
+
+#[test]
+fn a_message_with_the_wrong_tag_is_named_although_it_was_sent_before_the_stretch() {
+    let bench = bench();
+    let options = words(&["env", "INSTR_CFG=tracing/keep-last:400kB"]);
+    let command = bench.recording(&["--hang-after", "1s"], bench.mpirun(2, "mismatch 30000"));
+    let mut record = bench.start(&[options, command].concat());
+    let finding = record.wait_for("waits in `MPI_Recv`");
+    assert!(finding.contains("Tag mismatch") && finding.contains("tag 99"), "{finding}");
+    record.signal("TERM");
+    record.end();
+}
