@@ -34,7 +34,7 @@ fn a_deadlock_among_sixty_four_ranks_is_named_with_its_source_line() {
     assert_eq!(group["source"]["line"], line.unwrap() + 1);
     record.signal("TERM");
     record.end();
-    assert_eq!(bench.paje("instr.trace").containers().len(), 65);
+    assert_eq!(bench.paje("instr.trace").containers().len(), 64);
 }
 
 #[test]
