@@ -176,8 +176,12 @@ fn a_damaged_header_costs_its_block_which_is_named_and_changes_no_time() {
     let whole = starts(&recovered(&journal).unwrap().1);
     // The last block has the reading that sets the clock's rate.
     let block = parts(&journal).into_iter().rfind(|part| !part.is_window).unwrap();
+    // A window that was replaced by a larger one would stand in for its block.
+    let is_copy = |it: &Part| it.is_window && (it.stream, it.index) == (block.stream, block.index);
+    let copy = parts(&journal).into_iter().find(is_copy);
     for at in [0, 4, 8, 16, 28, 36, 44] {
         let mut damaged = journal.clone();
+        copy.iter().for_each(|window| damaged[window.bytes.clone()].fill(0));
         damaged[block.bytes.start + at + 3] ^= 0x40;
         let (report, paje) = recovered(&damaged).unwrap();
         let named = format!("lacks block {} of stream {}\n", block.index, block.stream);
