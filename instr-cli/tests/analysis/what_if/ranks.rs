@@ -52,7 +52,8 @@ fn a_faster_state_has_faster_states_within_and_the_same_waits_and_sleeps() {
 fn a_call_that_completes_several_requests_waits_for_each() {
     let trace = trace(3, |rank, clock| match rank {
         0 => {
-            (irecv(clock.at(0, 0), 1, 1), irecv(clock.at(0, 0), 2, 2));
+            irecv(clock.at(0, 0), 1, 1);
+            irecv(clock.at(0, 0), 2, 2);
             wait_all(clock.at(0, 8), &[1, 2]);
             tidy(clock.at(8, 9));
         }
