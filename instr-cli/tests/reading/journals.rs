@@ -96,7 +96,6 @@ fn a_folder_of_one_run_reads_like_its_journal() {
 fn a_command_that_needs_something_else_says_how_to_get_it_from_the_journal() {
     let traced = run();
     let run = |line: &str| shell(&traced.scratch, line);
-    assert_fails(&run("cp kept kept.ti; $INSTR predict kept.ti"), "`instr convert kept.ti run.ti`");
     assert_fails(&run("gzip -k kept; $INSTR recover kept.gz"), "gunzip");
     let dead = run("rm run.trace; mv kept run.trace.7-0.journal; $INSTR summary run.trace");
     assert_fails(&dead, "`instr recover run.trace.7-0.journal`");

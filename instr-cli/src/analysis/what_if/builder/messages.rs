@@ -13,7 +13,7 @@ use instr_trace::model::{
 use super::Builder;
 use super::collectives::Membership;
 use super::rows::Open;
-use super::threads::{Mark, Wait};
+use super::waits::{Mark, Wait};
 use crate::analysis::what_if::points::LinkEnd;
 use crate::replay::{
     Blocks, Carrier, ClassId, Edge, GateId, MessageId, Step, StretchKind, USUAL_EAGER_LIMIT,
@@ -144,7 +144,11 @@ impl Builder<'_> {
             self.leave(id, membership, waited)?;
         }
         let is_request_call = matches!(behavior, Some(Behavior::Wait(_) | Behavior::Recv));
-        let kind = if is_request_call { StretchKind::Network } else { StretchKind::Local };
+        // A real MPI has started before the state of `MPI_Init`, and ends after that of `MPI_Finalize`.
+        let is_tracers =
+            self.is_real_mpi && matches!(behavior, Some(Behavior::Init | Behavior::Finalize));
+        let kind =
+            if is_request_call || is_tracers { StretchKind::Network } else { StretchKind::Local };
         self.rows[id].stretch.kind.get_or_insert(kind);
         Ok(())
     }

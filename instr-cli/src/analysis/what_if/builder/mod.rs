@@ -4,12 +4,14 @@
 //! call, a wait or idle time. A stretch that ends with a dependency takes what the replay finds. One
 //! that ends without is as long as it was.
 
+mod children;
 mod collectives;
 mod messages;
 mod rows;
 mod states;
 mod tasks;
-mod threads;
+mod teams;
+mod waits;
 
 use std::collections::BTreeMap;
 use std::io;
@@ -27,7 +29,8 @@ use collectives::Collectives;
 use messages::Pending;
 use rows::Row;
 use tasks::Tasks;
-use threads::{Team, Timer};
+use teams::Team;
+use waits::Timer;
 
 pub(super) struct Builder<'a> {
     states: &'a States,

@@ -7,9 +7,10 @@ use instr_trace::model::{Behavior, ContainerId, Role, TypeId, WaitRole, built_in
 use smallvec::SmallVec;
 
 use super::Builder;
+use super::children::Children;
 use super::collectives::Membership;
 use super::messages::Request;
-use super::threads::{Children, Timer, Wait};
+use super::waits::{Timer, Wait};
 use crate::analysis::intake::{Actors, StateId};
 use crate::analysis::what_if::points::LinkEnd;
 use crate::analysis::what_if::survey::Survey;

@@ -7,7 +7,7 @@ use instr_trace::model::{ContainerId, WaitKind};
 use rustc_hash::FxHashMap;
 
 use super::Builder;
-use super::threads::{Mark, Timer};
+use super::waits::{Mark, Timer};
 use crate::replay::{Edge, GateId, StateSet, Step, StretchKind};
 
 /// An executor wakes the task that awaits another within this time after that one has finished.

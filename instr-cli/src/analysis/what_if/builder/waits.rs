@@ -1,11 +1,8 @@
-//! The dependencies that a trace states, and those of threads that didn't block in this run but
-//! would if they came earlier: at a barrier, and at the end of the threads that they have started.
+//! The dependencies that a trace states: the cause arrives at a gate, and the waiter awaits it.
 
 use std::io;
 
 use instr_trace::model::{Behavior, ContainerId, Role, WaitKind, WaitRole};
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::Builder;
 use super::rows::Open;
@@ -15,8 +12,6 @@ use crate::replay::{Edge, GateId, Step, StretchKind};
 
 /// Among more points of one actor at one instant, the one that explains a wait isn't looked for.
 const MOST_SEARCHED: usize = 8;
-/// How many of the states that a thread runs beside its children are remembered.
-const MOST_STATES_BESIDE: usize = 64;
 
 /// A dependency that the trace gives a state of the row.
 #[derive(Clone, Copy)]
@@ -54,27 +49,7 @@ pub(super) struct Mark {
     pub role: Option<WaitRole>,
 }
 
-/// The threads that a row has started, and that the trace doesn't show it to join.
-#[derive(Default)]
-pub(super) struct Children {
-    /// The gates of those that have ended.
-    ended: Vec<GateId>,
-    /// How many states it was in when it started the last.
-    depth: usize,
-    /// The states that it has run since.
-    beside: SmallVec<[StateId; 4]>,
-}
-
-/// The threads of one rank.
-#[derive(Default)]
-pub(super) struct Team {
-    /// The barrier that none has left yet.
-    barrier: Option<GateId>,
-    /// The arrivals and the readers of its barriers, and of the regions that its rank's row is in.
-    gates: FxHashMap<GateId, (u32, u32)>,
-}
-
-fn wake_up(gate: GateId, arrivals: u32, kind: WaitKind) -> Step {
+pub(super) fn wake_up(gate: GateId, arrivals: u32, kind: WaitKind) -> Step {
     Step::Await(Edge::to_wake_up(gate, arrivals, kind))
 }
 
@@ -282,100 +257,11 @@ impl Builder<'_> {
         Ok(true)
     }
 
-    fn join_children(&mut self, id: ContainerId) -> io::Result<()> {
-        let Some(children) = &mut self.rows[id].children else { return Ok(()) };
-        for gate in std::mem::take(&mut children.ended) {
-            self.infers_joins |= self.rows[id].activity().is_some();
-            self.reach(id)?;
-            self.need(id, wake_up(gate, 1, WaitKind::Thread), StretchKind::Wait)?;
-        }
-        Ok(())
-    }
-
-    /// A thread that works beside those that it has started is taken to have joined them when it
-    /// starts more, goes on to other work, or leaves the state that it started them in.
-    fn start_child(&mut self, id: ContainerId) -> io::Result<()> {
-        let row = &self.rows[id];
-        if row.activity().is_some() && row.children.as_ref().is_some_and(|it| !it.beside.is_empty())
-        {
-            self.join_children(id)?;
-            self.settle(id)?;
-        }
-        let row = &mut self.rows[id];
-        let children = row.children.get_or_insert_default();
-        children.depth = row.open.len();
-        children.beside.clear();
-        Ok(())
-    }
-
-    pub(super) fn before_state(&mut self, id: ContainerId, state: StateId) -> io::Result<()> {
-        let row = &mut self.rows[id];
-        let Some(children) = row.children.as_mut().filter(|it| row.open.len() <= it.depth) else {
-            return Ok(());
-        };
-        if children.beside.contains(&state) {
-            return Ok(());
-        }
-        let is_first = children.beside.is_empty();
-        children.beside.truncate(MOST_STATES_BESIDE);
-        children.beside.push(state);
-        if is_first { Ok(()) } else { self.join_children(id) }
-    }
-
-    pub(super) fn after_state(&mut self, id: ContainerId, depth: usize) -> io::Result<()> {
-        let is_left = self.rows[id].children.as_ref().is_some_and(|it| depth < it.depth);
-        if is_left { self.join_children(id) } else { Ok(()) }
-    }
-
     /// Has a row's stretch end when `leader` is where it is now.
     pub(super) fn follow(&mut self, id: ContainerId, leader: ContainerId) -> io::Result<()> {
         let gate = self.new_gate();
         self.mark(Mark { row: leader, gate, is_awaited: true, role: None })?;
         self.need(id, wake_up(gate, 1, WaitKind::Thread), StretchKind::Wait)?;
         self.settle(id)
-    }
-
-    /// The threads of a rank begin a region after the rank's own row, and meet at its barriers.
-    pub(super) fn enter_team_state(&mut self, id: ContainerId, open: &mut Open) -> io::Result<()> {
-        if self.survey.regions.is_empty() {
-            return Ok(());
-        }
-        let (actor, regions) = (self.actors.of(id), &self.survey.regions);
-        let is_in_region = self.rows[id].open.iter().any(|it| regions.contains(&it.state));
-        let is_region = regions.contains(&open.state) && !is_in_region;
-        if is_region && id != actor {
-            let leading = self.rows[actor].open.iter().find(|it| it.state == open.state);
-            let Some(gate) = leading.and_then(|it| it.gate) else { return self.follow(id, actor) };
-            self.teams.entry(actor).or_default().gates.entry(gate).or_default().1 += 1;
-            return self.need(id, wake_up(gate, 1, WaitKind::Thread), StretchKind::Wait);
-        }
-        if !(is_region || is_in_region && matches!(open.role, Role::Idle)) {
-            return Ok(());
-        }
-        let fresh = self.new_gate();
-        let team = self.teams.entry(actor).or_default();
-        let gate = if is_region { fresh } else { *team.barrier.get_or_insert(fresh) };
-        team.gates.entry(gate).or_default().0 += 1;
-        open.gate = Some(gate);
-        self.settle(id)?;
-        self.emit(id, Step::Arrive { gate, time: self.now, offset: 0.0, single: false })
-    }
-
-    pub(super) fn leave_team_state(&mut self, id: ContainerId, open: Open) -> io::Result<()> {
-        let Some(gate) = open.gate else { return Ok(()) };
-        let team = self.teams.entry(self.actors.of(id)).or_default();
-        let is_barrier = matches!(open.role, Role::Idle);
-        team.barrier.take_if(|barrier| *barrier == gate);
-        let counts = team.gates.entry(gate).or_default();
-        counts.1 += u32::from(is_barrier);
-        let (arrivals, readers) = *counts;
-        if !is_barrier || readers == arrivals {
-            team.gates.remove(&gate);
-            self.emit(id, Step::Close { gate, arrivals, readers })?;
-        }
-        match is_barrier {
-            true => self.need(id, wake_up(gate, arrivals, WaitKind::Thread), StretchKind::Wait),
-            false => Ok(()),
-        }
     }
 }
