@@ -99,6 +99,12 @@ impl Row {
         self.is_in_call() || self.innermost().map_or(!self.works_outside_states, is_idle)
     }
 
+    /// The analysis adds states to a rank between the calls of its threads, even while it is blocked.
+    pub fn is_blocked_through(&self, added: Open) -> bool {
+        let is_blocked = |open: &Open| matches!(open.role, Role::Wait(WaitRole::Blocked));
+        added.kind == TypeId::ROOT && self.open.iter().any(is_blocked)
+    }
+
     /// `None` in a stretch.
     pub fn activity(&self) -> Option<Activity> {
         if !self.has_begun || self.is_idle_or_in_call() {

@@ -41,6 +41,7 @@ impl Builder<'_> {
         let is_within = match def.role {
             _ if row.lead.is_some() => true,
             Role::Wait(_) => row.is_idle_or_in_call(),
+            _ if row.is_blocked_through(open) => true,
             _ => !is_call && row.calls > 0,
         };
         if !is_within {
@@ -82,6 +83,7 @@ impl Builder<'_> {
         let is_within = match open.role {
             Role::Wait(role) => !self.end_wait(id, open, role)?,
             _ if row.lead.is_some() => true,
+            _ if row.is_blocked_through(open) => true,
             _ if is_call => {
                 self.end_call(id, open)?;
                 false
