@@ -18,9 +18,6 @@ const NOTABLE_TRANSFER: f64 = 0.2;
 /// The share of the time from which idleness is.
 const NOTABLE_IDLENESS: f64 = 0.1;
 
-/// The most declared waits that a sentence names.
-const MAX_NAMES: usize = 3;
-
 /// Any network moves more bytes in a second.
 const LEAST_BANDWIDTH: f64 = 10e6;
 
@@ -102,11 +99,9 @@ pub fn waits(summary: &Summary) -> Vec<Finding> {
         let share = Percent(without_overlap(&waiters, kind.0, summary), all_time);
         let (awaited, advice) = (kind.awaited(), advice(kind.0));
         let names: BTreeSet<_> = waits.iter().flat_map(|wait| &wait.names).collect();
-        let mut named: Vec<_> = names.iter().take(MAX_NAMES).map(|it| format!("`{it}`")).collect();
-        named.extend((names.len() > MAX_NAMES).then(|| "others".into()));
-        let what = match &named[..] {
-            [] => format!("{awaited} ({kind})"),
-            _ => format!("in {}", named.join(", ")),
+        let what = match Vec::from_iter(names)[..] {
+            [only] => format!("in `{only}`"),
+            _ => format!("{awaited} ({kind})"),
         };
         let mut sentence =
             format!("{who} for {whom} {what}, which is {share} of the {noun}s' time.");
