@@ -21,9 +21,16 @@ pub enum Effect {
     ConcernsMpi,
     /// It changes nothing on a simulated clock. `tests/threads` shows what it does on the real one.
     ConcernsThreads,
+    /// It changes nothing in a short run. `tests/flight` shows what it does to a long one.
+    ConcernsLongRuns,
+    /// It is refused beside the TI trace that these runs write. `tests/flight` shows what it does.
+    ExcludesTi,
 }
 
-use Effect::{ConcernsMpi, ConcernsThreads, Counts, Gives, GivesBeside, Hides, WritesWith};
+use Effect::{
+    ConcernsLongRuns, ConcernsMpi, ConcernsThreads, Counts, ExcludesTi, Gives, GivesBeside, Hides,
+    WritesWith,
+};
 
 /// Today's name, a value, and what that does.
 pub const EFFECTS: &[(&str, &str, Effect)] = &[
@@ -60,6 +67,9 @@ pub const EFFECTS: &[(&str, &str, Effect)] = &[
         "$/spool",
         GivesBeside(("tracing/keep-journal", "yes"), |run| journals_in(run, "spool") == 1),
     ),
+    ("tracing/keep-last", "1MB", ExcludesTi),
+    ("tracing/snapshot-if", "nap>1000s", ConcernsLongRuns),
+    ("tracing/max-snapshots", "3", ConcernsLongRuns),
     ("tracing/waits", "yes", ConcernsThreads),
     ("tracing/call-depth", "2", ConcernsMpi),
     ("tracing/keep-journal", "yes", Gives(|run| journals_in(run, "") == 1)),
@@ -146,7 +156,13 @@ fn check(option: (&str, &str), effect: &Effect, plain: &Run) {
                 assert!(error.to_string().contains(&format!("feature `{feature}`")), "{error}")
             }
         },
-        ConcernsMpi | ConcernsThreads => assert_eq!(Run::with(&[option]).text(), plain.text()),
+        ExcludesTi => {
+            let error = Run::try_with(&[option]).err().expect("a refusal").to_string();
+            assert!(error.contains(option.0) && error.contains("run.ti"), "{error}");
+        }
+        ConcernsMpi | ConcernsThreads | ConcernsLongRuns => {
+            assert_eq!(Run::with(&[option]).text(), plain.text())
+        }
         Counts => match Run::try_with(&[option]) {
             Ok(run) => assert!(run.types().contains(option.1) && !plain.types().contains(option.1)),
             Err(error) => {

@@ -47,9 +47,15 @@ fn mixes(counts: &[usize]) -> Vec<Vec<Choice>> {
 
 #[test]
 fn both_readers_accept_every_mix() {
-    // The first writes no file, the second moves the TI trace, and the others need features.
-    let apart =
-        ["tracing", "tracing/ti", "tracing/parquet", "tracing/perfetto", "tracing/smpi/counters"];
+    // The first writes no file, the next two move or exclude the TI trace, and the others need features.
+    let apart = [
+        "tracing",
+        "tracing/ti",
+        "tracing/keep-last",
+        "tracing/parquet",
+        "tracing/perfetto",
+        "tracing/smpi/counters",
+    ];
     let is_mixed = |it: &&OptionInfo| !apart.contains(&it.name());
     let mixed = options::all().iter().filter(is_mixed);
     let options: Vec<_> = mixed.map(|option| (option.name(), values_of(option))).collect();

@@ -109,6 +109,11 @@ impl Rank {
 
     fn send(&mut self, comm: &Comm, transfer: &Transfer, to: usize, tag: i32) {
         self.ledger.note_send(comm, to, transfer.bytes);
+        // The receiver answers a synchronous send that wouldn't wait by its size.
+        let is_answered = transfer.bytes < 65_536 && to != comm.rank();
+        if matches!(transfer.mode, Mode::Synchronous) && is_answered {
+            self.ledger.lowered_bytes += transfer.bytes;
+        }
         let buf = zeros(transfer.bytes);
         let start = || match transfer.mode {
             Mode::Standard => comm.isend(to, tag, &buf),
