@@ -41,7 +41,7 @@ fn root_causes_and_the_critical_path_follow_a_chain_of_waits() {
     let delays = summary.delays.iter().map(|it| (&*it.container.name, it.seconds));
     assert_eq!(Vec::from_iter(delays), [("a", 8.0), ("b", 1.0)]);
     let sentence = &summary.findings[0].sentence;
-    assert!(sentence.contains("for other containers in `part`, `sleep"), "{sentence}");
+    assert!(sentence.contains("b is waited for most (56%), in `sleep"), "{sentence}");
 }
 
 #[test]

@@ -18,6 +18,9 @@ const NOTABLE_TRANSFER: f64 = 0.2;
 /// The share of the time from which idleness is.
 const NOTABLE_IDLENESS: f64 = 0.1;
 
+/// The most declared waits that a sentence names.
+const MAX_NAMES: usize = 3;
+
 /// Any network moves more bytes in a second.
 const LEAST_BANDWIDTH: f64 = 10e6;
 
@@ -98,16 +101,24 @@ pub fn waits(summary: &Summary) -> Vec<Finding> {
         let kind = waits[0].kind;
         let share = Percent(without_overlap(&waiters, kind.0, summary), all_time);
         let (awaited, advice) = (kind.awaited(), advice(kind.0));
-        let names: BTreeSet<_> = waits.iter().flat_map(|wait| &wait.names).collect();
-        let what = match Vec::from_iter(names)[..] {
-            [only] => format!("in `{only}`"),
-            _ => format!("{awaited} ({kind})"),
+        let ((waiter, waited), (cause, caused)) = (waiters[0], causes[0]);
+        let for_cause = waits.iter().filter(|wait| wait.cause == *cause);
+        let names: BTreeSet<_> = for_cause.flat_map(|wait| &wait.names).collect();
+        let mut named: Vec<_> = names.iter().take(MAX_NAMES).map(|it| format!("`{it}`")).collect();
+        named.extend((names.len() > MAX_NAMES).then(|| "others".into()));
+        // Where the waits for the others have further names, these go with the main cause.
+        let is_all = waits.iter().flat_map(|wait| &wait.names).all(|name| names.contains(name));
+        let (named, unnamed) = (named.join(", "), format!("{awaited} ({kind})"));
+        let (what, place) = match (names.is_empty(), is_all) {
+            (true, _) => (unnamed, String::new()),
+            (false, true) => (format!("in {named}"), String::new()),
+            (false, false) => (unnamed, format!(", in {named}")),
         };
         let mut sentence =
             format!("{who} for {whom} {what}, which is {share} of the {noun}s' time.");
-        let ((waiter, waited), (cause, caused)) = (waiters[0], causes[0]);
         if causes.len() > 1 {
-            sentence += &format!(" {cause} is waited for most ({}).", Percent(caused, seconds));
+            sentence +=
+                &format!(" {cause} is waited for most ({}){place}.", Percent(caused, seconds));
         }
         if waiters.len() > 1 && waited > 0.6 * seconds {
             sentence += &format!(" {waiter} does {} of the waiting.", Percent(waited, seconds));
