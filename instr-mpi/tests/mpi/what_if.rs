@@ -72,6 +72,14 @@ fn a_rank_that_is_blocked_until_its_threads_end_has_joined_them() {
 }
 
 #[test]
+fn writing_the_predicted_run_does_not_change_the_prediction() {
+    let run = trace("own_operator");
+    let [plain, written] =
+        ["", "-o predicted.trace"].map(|it| with_cores(&run, &format!("{FAST_NETWORK} {it}")));
+    assert!((plain - written).abs() < 1e-6, "{plain} and {written}");
+}
+
+#[test]
 fn a_programs_reduction_operator_stays_on_another_network() {
     assert!(with_cores(&trace("own_operator"), FAST_NETWORK) >= 0.1);
 }

@@ -133,7 +133,9 @@ impl Program {
             broken_cycles += 1;
         }
         let correction = if scenario.cores.is_none() { self.correction } else { 1.0 };
-        let seconds = (engine.end - self.start + self.tail / scenario.speed) * correction;
+        // After a real MPI's last call, the tracer's ranks wait for each other over the old network.
+        let tail = if self.is_real_mpi && engine.model.is_some() { 0.0 } else { self.tail };
+        let seconds = (engine.end - self.start + tail / scenario.speed) * correction;
         Ok(Outcome { seconds, broken_cycles, timeline: engine.timeline })
     }
 

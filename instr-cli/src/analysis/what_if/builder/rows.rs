@@ -68,6 +68,7 @@ pub(super) struct Row {
     pub requests: VecDeque<Request>,
     /// How many non-blocking receives it has posted and not completed.
     pub posted_receives: usize,
+    pub has_called: bool,
     pub collective: Option<Membership>,
     /// The messages that came while it was busy, with their time under way.
     pub queued: VecDeque<(LinkEnd, f64)>,

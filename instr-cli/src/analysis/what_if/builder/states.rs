@@ -58,6 +58,7 @@ impl Builder<'_> {
         let row = &mut self.rows[id];
         row.lead.take_if(|_| ends_lead);
         row.calls += u32::from(is_call);
+        row.has_called |= is_call;
         row.states.0 |= self.bits[state].0;
         if is_call && row.lead.is_none() {
             self.begin_call(id, open, communicator)?;
@@ -162,11 +163,12 @@ impl Builder<'_> {
     }
 
     /// The states that the analysis has added have the root's type, and are in no timeline. A step
-    /// would turn slack into blocked time, and release a lock.
+    /// would turn slack into blocked time, release a lock, and make work of a real MPI's start.
     fn note_time(&mut self, id: ContainerId, kind: TypeId) -> io::Result<()> {
         let row = &self.rows[id];
         if self.keeps_timeline
             && kind != TypeId::ROOT
+            && (row.has_called || !self.is_real_mpi || self.actors.rank(id).is_none())
             && row.slack == 0.0
             && row.releasing.is_none()
         {
