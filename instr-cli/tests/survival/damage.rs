@@ -147,6 +147,26 @@ fn flipped_bytes_of_a_finished_journal_cost_only_their_blocks() {
 }
 
 #[test]
+fn a_replaced_window_stands_in_for_its_block_although_the_last_window_is_damaged() {
+    let scratch = Scratch::new();
+    killed(scratch.path(), 2000, "");
+    let mut journal = fs::read(journal_in(scratch.path()).unwrap()).unwrap();
+    let parts = parts(&journal);
+    let of_stream = |stream| parts.iter().filter(move |part| part.stream == stream);
+    let busiest = parts.iter().filter(|part| part.stream > 0).max_by_key(|part| part.bytes.len());
+    let stream = busiest.unwrap().stream;
+    let windows = Vec::from_iter(of_stream(stream).filter(|part| part.is_window));
+    let [.., replaced, last] = windows[..] else { panic!("the window has not grown") };
+    let block = of_stream(stream).find(|it| !it.is_window && it.index == replaced.index).unwrap();
+    assert!(last.index > replaced.index + 1 && block.turns > 0);
+
+    journal[last.bytes.start + 20] ^= 1;
+    journal[block.bytes.end - 1] ^= 1;
+    let (report, paje) = recovered(&journal).unwrap();
+    assert_eq!(turns(&paje), 3 * 2000 - last.turns, "{report}");
+}
+
+#[test]
 fn flipped_bits_in_records_of_every_kind_still_give_a_valid_trace() {
     let journal = crate::version_1::bytes("killed");
     // What was recorded after the flush, which no checksum covers.

@@ -85,13 +85,14 @@ impl BlockSelector<'_> {
         // A window only moves to a larger one, and what it leaves behind is a copy of a block.
         let windows = extents.iter().filter(|extent| !extent.is_sealed());
         let window = windows.clone().max_by_key(|window| window.header.room());
-        let is_left = |it: &&Extent| {
-            window.is_some_and(|last| it.header.index < last.header.index)
-                && it.header.bytes() <= it.header.room()
-        };
-        let left = Vec::from_iter(windows.filter(is_left));
         let sealed: Vec<Extent> = extents.iter().copied().filter(Extent::is_sealed).collect();
         let last_index = sealed.last().map(|block| block.header.index);
+        let is_left = |Extent { header, .. }: &&Extent| {
+            let has_successor = window.is_some_and(|last| header.index < last.header.index)
+                || header.is_replaced() && Some(header.index) < last_index;
+            has_successor && header.bytes() <= header.room()
+        };
+        let left = Vec::from_iter(windows.filter(is_left));
         let is_closed = sealed.iter().any(|block| block.header.kind == BlockKind::LastBlock);
         // The window is ignored if it is older than the stream's blocks, or claims an impossible
         // length.
