@@ -90,6 +90,12 @@ impl Space {
         self.limit.take_if(|limit| self.ring.as_ref().is_some_and(|ring| ring.end > *limit))
     }
 
+    /// Adds the reason to an error of this type's own. Only the journal's first failure has it.
+    pub fn explain(&mut self, error: io::Error) -> io::Error {
+        let is_own = error.kind() == io::ErrorKind::StorageFull && error.raw_os_error().is_none();
+        self.refusal.take_if(|_| is_own).unwrap_or(error)
+    }
+
     /// Returns the offset of a window. It takes no room in a store that is memory too.
     pub fn take_window(&mut self, store: &Store, bytes: u64) -> io::Result<u64> {
         let offset = self.ring.as_mut().map_or(self.used, |ring| ring.take_window(bytes));
@@ -111,7 +117,7 @@ impl Space {
     fn take(&mut self, store: &Store, offset: u64, bytes: u64) -> io::Result<u64> {
         let end = offset + bytes.next_multiple_of(ALIGNMENT);
         if end > self.allocated && !self.grow_ahead(store, end)? {
-            return Err(self.refusal.take().unwrap_or(io::ErrorKind::StorageFull.into()));
+            return Err(io::ErrorKind::StorageFull.into());
         }
         self.used = self.used.max(end);
         Ok(offset)

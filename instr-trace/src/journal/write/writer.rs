@@ -232,7 +232,10 @@ impl Journal {
 
     /// Returns whether this is the first failure.
     pub(super) fn fail(&self, error: io::Error) -> bool {
-        let is_first = self.failure.set(error).is_ok();
+        let is_first = {
+            let mut space = lock(&self.space);
+            self.failure.get().is_none() && self.failure.set(space.explain(error)).is_ok()
+        };
         if is_first {
             _ = self.update_header(|header| header.lost = Some(0));
         }
