@@ -76,15 +76,20 @@ fn the_calls_of_an_allocator_are_recorded_or_reported() {
 
 #[test]
 fn an_allocator_may_make_calls_while_it_holds_its_lock() {
-    for kind in ["locked", "unlocked"] {
+    for (kind, waits) in [("locked", "yes"), ("locked", "no"), ("unlocked", "yes")] {
         let scratch = Scratch::new();
-        let stderr = unruly(scratch.path(), &["allocator-on-threads", kind]).succeed().stderr;
+        let program = unruly(scratch.path(), &["allocator-on-threads", kind]);
+        let stderr = program.env("INSTR_CFG", format!("tracing/waits:{waits}")).succeed().stderr;
         assert!(stderr.contains("could not be recorded safely"), "{stderr}");
         assert_eq!(count_states(&scratch, "step"), 300);
         assert!(count_states(&scratch, "intrude") >= 3 * 100 * 6);
-        // Only an allocator that holds no lock can make a thread's first call.
+        // Only an allocator that holds no lock can make a thread's first record. If waits are
+        // recorded, a wait for that lock may make it by chance.
         let states = PajeDump::of(scratch.join("run.trace")).states();
-        assert_eq!(states.iter().any(|state| state.container == "idle"), kind == "unlocked");
+        let has_row = states.iter().any(|state| state.container == "idle");
+        if (kind, waits) != ("locked", "yes") {
+            assert_eq!(has_row, kind == "unlocked");
+        }
     }
 }
 
