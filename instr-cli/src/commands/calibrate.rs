@@ -21,11 +21,11 @@ Examples:
   instr predict run.trace --machine cluster.toml
 
 The first and the last rank measure the network between nodes. With more than two ranks, the first two
-also measure that within a node, if they share one. Give each rank an idle core.";
+also measure the network within a node, if they share one. Give each rank an idle core.";
 
 /// Measure a machine's network, for `predict --machine`
 ///
-/// It builds a small benchmark with the MPI's own compiler, and has the launcher run it for a few seconds.
+/// This builds a small benchmark with the MPI's compiler, and runs it through your launcher for a few seconds.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {

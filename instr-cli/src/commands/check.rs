@@ -20,7 +20,7 @@ Examples:
 
 The exit status is 0 for a valid trace, and 1 for any other file.";
 
-/// Say whether a trace is valid, and name each fault with its line
+/// Check that a trace is valid, and list each fault with its line
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {

@@ -13,7 +13,7 @@ Examples:
   instr completions zsh > ~/.zfunc/_instr
   instr completions fish > ~/.config/fish/completions/instr.fish";
 
-/// Print a script that completes this command's arguments in a shell
+/// Print a shell completion script
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {

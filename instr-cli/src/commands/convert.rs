@@ -24,14 +24,14 @@ Examples:
   instr convert run.trace run.folded
   instr convert run.trace.4711-0.journal run.ti";
 
-/// Write a trace, or a part of it, as Paje, Parquet tables, Perfetto, Chrome's JSON, OTF2, CSV or folded stacks
+/// Convert a trace, or a part of it, to Paje, Parquet tables, Perfetto, Chrome's JSON, OTF2, CSV or folded stacks
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, group = ArgGroup::new("destination").required(true))]
 #[command(override_usage = "instr convert [OPTIONS] <TRACE> <OUTPUT>")]
 pub struct Arguments {
     #[arg(help = TRACE_HELP)]
     trace: PathBuf,
-    /// Its extension picks the format: .trace or .paje, .parquet, .pftrace, .json, .otf2, .csv, .folded, or from a journal .ti. A further .gz compresses it. `-` prints CSV
+    /// The file to write. Its extension selects the format: .trace or .paje, .parquet, .pftrace, .json, .otf2, .csv, .folded, or .ti (only from a journal). An added .gz compresses it. `-` prints CSV
     #[arg(group = "destination")]
     output: Option<PathBuf>,
     /// The same as OUTPUT
@@ -39,11 +39,11 @@ pub struct Arguments {
     named_output: Option<PathBuf>,
     #[command(flatten)]
     times: Times,
-    /// Keep only containers with this name or path, and what is in them; takes `*` and `?`, and may
-    /// be repeated
+    /// Keep only containers with this name or path, and their children. `*` and `?` are
+    /// wildcards, and the flag may be repeated
     #[arg(long = "container", value_name = "PATTERN")]
     containers: Vec<String>,
-    /// Leave out shorter states
+    /// Leave out states that are shorter than this
     #[arg(long, value_name = "TIME", value_parser = parse::duration, allow_hyphen_values = true)]
     min_duration: Option<f64>,
     #[command(flatten)]

@@ -23,15 +23,15 @@ use crate::terminal::{self, Plain};
 use shared::misuse::Misuse;
 
 const MORE_HELP: &str = "\
-A trace is a Paje, Chrome or OTF2 trace from any writer, a Perfetto file of instr's, a kept journal or a folder of journals. A single file may be gzipped.
-`-` is standard input. `predict` takes a TI trace too. `instr help COMMAND` has examples.
+Commands read Paje, Chrome and OTF2 traces from any tool, and instr's own Perfetto files, Parquet tables and journals. A single file may be gzipped, and `-` is standard input.
+`predict` also reads time-independent (TI) traces. `instr help COMMAND` has examples.
 
 Exit status:
-  0  Done, or the reader of the output has left
+  0  Success, or the output pipe was closed
   1  The work failed, `check` found a fault, or `diff --fail-above` did not pass
-  2  The command line is wrong, whatever the files hold";
+  2  The command line is wrong";
 
-/// See a trace, learn why it is slow, and predict another machine
+/// Record and view traces, find why a program waits, and predict what a change would gain
 #[derive(Parser)]
 #[command(name = "instr", version, after_help = MORE_HELP)]
 struct CommandLine {

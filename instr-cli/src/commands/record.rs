@@ -19,7 +19,7 @@ use crate::terminal;
 use crate::units::parse;
 
 const EXAMPLES: &str = "\
-Without an output, it writes those that the program or INSTR_CFG names, or else instr.trace.
+Without an output flag, the program or INSTR_CFG chooses the outputs. The default is instr.trace.
 
 Examples:
   instr record -- mpirun -n 2 ./solver
@@ -29,8 +29,8 @@ Examples:
   instr record --perfetto run.pftrace -- target/release/app input.txt
 
 Exit status:
-  That of the command, or else:
-  1    The command was not started, or it succeeded and there is no trace
+  The command's own status, except in these cases:
+  1    The command was not started, or it succeeded but left no trace
   2    The command line is wrong
   126  The command can't be run
   127  The command is not found";
@@ -55,7 +55,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     library: Option<PathBuf>,
     /// Print what `instr status` shows whenever the run records nothing for this long, as in `30s`.
-    /// The run goes on
+    /// The run continues
     #[arg(long, value_name = "TIME", value_parser = limit, allow_hyphen_values = true)]
     hang_after: Option<Duration>,
     /// The program and its arguments

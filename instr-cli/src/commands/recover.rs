@@ -22,17 +22,17 @@ Examples:
   instr recover from-node1/ from-node2/
 
 The journals of the ranks of one MPI run give one trace.
-The journal stays, and so does an output that a later run has written.";
+The journal is kept, and the output of a later run is never replaced.";
 
-/// Write the outputs that a dead process meant to write, from the journal that it left
+/// Write the trace of a process that crashed or was killed, from its journal
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// The file `<output>.<unique>.journal`, beside the output or in `tracing/journal-dir`; or
-    /// several, or folders of them
+    /// Journals, or folders of them. A journal is named `<output>.<unique>.journal`, and is beside
+    /// the output or in `tracing/journal-dir`
     #[arg(required = true, value_name = "JOURNAL", value_hint = ValueHint::AnyPath)]
     journals: Vec<PathBuf>,
-    /// Write into this folder, and not where the process meant to
+    /// Write into this folder instead of the original one
     #[arg(long, value_name = "FOLDER", value_hint = ValueHint::DirPath)]
     into: Option<PathBuf>,
     #[command(flatten)]

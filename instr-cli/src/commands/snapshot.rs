@@ -19,7 +19,7 @@ Examples:
   instr snapshot run.trace.5f3a09c2e1.journals -o now.pftrace
   instr snapshot run.trace -o now.trace
 
-The run doesn't notice. With the option tracing/keep-last, the snapshot has the stretch that is kept.";
+The program keeps running. With the option tracing/keep-last, the snapshot has only the latest records.";
 
 /// Write what a running program has recorded so far
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ The run doesn't notice. With the option tracing/keep-last, the snapshot has the 
 pub struct Arguments {
     #[arg(help = JOURNAL_HELP, default_value = ".", value_hint = ValueHint::AnyPath)]
     journal: PathBuf,
-    /// A Paje file (.trace or .paje) or a Perfetto trace (.pftrace). A further .gz compresses it
+    /// A Paje file (.trace or .paje) or a Perfetto trace (.pftrace). An added .gz compresses it
     #[arg(short, long, value_name = "FILE", default_value = "snapshot.trace")]
     output: PathBuf,
     #[command(flatten)]

@@ -24,7 +24,7 @@ Examples:
   instr status run.trace.4711-0.journal --watch
   instr status run.trace.5f3a09c2e1.journals --json
 
-It reads the journal in place, and the run doesn't notice.";
+This only reads the journal, and doesn't disturb the program.";
 
 /// The shortest time between two looks of `--watch`.
 const WATCH_INTERVAL: Duration = Duration::from_secs(1);
@@ -33,16 +33,16 @@ const DEFAULT_ROWS: usize = 30;
 const SHOWN_STATES: usize = 3;
 const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 
-/// Show what each thread and rank of a live or dead run is in, and whom it waits for
+/// Show where each thread and rank of a running or killed program is, and what it waits for
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
     #[arg(help = JOURNAL_HELP, default_value = ".", value_hint = ValueHint::AnyPath)]
     journal: PathBuf,
-    /// Show it anew every second, until the run ends
+    /// Refresh every second, until the run ends
     #[arg(long)]
     watch: bool,
-    /// Print JSON, with every row: one object for each run and look
+    /// Print JSON with all rows, as one object for each run and each refresh
     #[arg(long)]
     json: bool,
     /// Show at most this many rows; 0 shows all

@@ -29,14 +29,15 @@ Examples:
   instr diff real.trace predicted.trace --top 20
   instr diff before/*.trace --against after/*.trace --fail-above 5%
 
-With several runs a side, only changes that are more than noise are shown. Five a side is a good start.
+With several runs on each side, only changes that noise doesn't explain are shown. Five runs on each side
+is a good start.
 Without --fail-above, the exit status is 0 whether or not the runs differ.";
 
 /// Compare runs: duration, states, ranks, traffic, wait states and critical path
 #[derive(clap::Args)]
 #[command(override_usage = USAGE, after_help = EXAMPLES)]
 pub struct Arguments {
-    /// The traces before and after a change; with --against, any number from before it
+    /// Two traces, from before and after a change. With --against, all are from before it
     #[arg(required = true)]
     traces: Vec<PathBuf>,
     /// The traces of the runs after the change
@@ -49,7 +50,7 @@ pub struct Arguments {
     top: Top,
     #[command(flatten)]
     times: Times,
-    /// Print JSON, which has all rows, changed or not
+    /// Print JSON, which includes unchanged rows
     #[arg(long)]
     json: bool,
 }

@@ -14,22 +14,22 @@ pub struct Flags {
     /// Make a state this many times as fast, as in solve=2 or solve=1.5,2,4; may be repeated
     #[arg(long, value_name = "STATE=FACTOR")]
     faster: Vec<Faster>,
-    /// The cores that the recorded threads share; with another network, those of each node
+    /// The number of cores that the recorded threads share. With a network model, it is per node
     #[arg(long, value_name = "COUNT", value_delimiter = ',')]
     cores: Vec<NonZero<u32>>,
-    /// The speeds of a core, in f, Mf, Gf or Tf (flop/s). 1Gf stands for the traced cores
+    /// The speed of a core, in f, Mf, Gf or Tf (flop/s). 1Gf stands for the traced cores
     #[arg(long)]
     speed: Vec<List<Speed>>,
-    /// The bandwidths of a link, in MBps or GBps (bytes/s), or Mbps or Gbps (bits/s)
+    /// The bandwidth of a link, in MBps or GBps (bytes/s), or Mbps or Gbps (bits/s)
     #[arg(long)]
     bandwidth: Vec<List<Bandwidth>>,
-    /// The latencies of a link, in ns, us, ms or s; with + they are added. A message crosses two links
+    /// The latency of a link, in ns, us, ms or s. With +, it is added to the measured latency. A message crosses two links
     #[arg(long, value_name = "TIME")]
     latency: Vec<List<LatencyChange>>,
     /// How many ranks share a node and its link
     #[arg(long, value_name = "COUNT", value_delimiter = ',')]
     ranks_per_node: Vec<NonZero<u32>>,
-    /// A machine as `instr calibrate` writes it, which other flags override; may be repeated
+    /// A machine file from `instr calibrate`, which other flags override; may be repeated
     #[arg(long, value_name = "FILE")]
     pub machine: Vec<PathBuf>,
 }

@@ -31,13 +31,13 @@ const MACHINE_FLAGS: [&str; 5] = ["speed", "bandwidth", "latency", "ranks_per_no
 
 /// Predict how long a run would take with a faster function, other cores or another network
 ///
-/// A measured trace is replayed along its own dependencies, and what no flag changes stays as it was.
+/// instr replays a measured trace itself, and changes only what the flags say.
 /// A time-independent (TI) trace goes to SimGrid, whose cluster has 1Gf, 125MBps and 10us by default.
 /// Lists of values give a table of all their combinations.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub struct Arguments {
-    /// A trace as `summary` takes it, or a TI trace: its index, or one file with all actions
+    /// Any trace that `summary` reads, or a TI trace (its index, or one file with all actions)
     #[arg(value_name = "TRACE")]
     trace: PathBuf,
     #[command(flatten)]

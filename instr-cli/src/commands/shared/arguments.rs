@@ -8,7 +8,7 @@ use super::misuse::Misuse;
 use crate::input::{ReadOptions, Window};
 use crate::units::parse;
 
-pub const TRACE_HELP: &str = "A Paje, Chrome or Perfetto file or a kept journal, plain or gzipped; an OTF2 archive; a folder of journals or of Parquet tables; or `-` for standard input";
+pub const TRACE_HELP: &str = "A Paje, Chrome or Perfetto file or a journal, plain or gzipped; an OTF2 archive; a folder of journals or of Parquet tables; or `-` for standard input";
 
 #[derive(Clone, Copy, clap::Args)]
 pub struct Top {
@@ -25,13 +25,13 @@ impl Top {
 
 #[derive(Clone, Copy, Default, PartialEq, clap::Args)]
 pub struct Times {
-    /// Cut off what comes before this time, in seconds or as in `200ms`
+    /// Leave out everything before this time, in seconds or as in `200ms`
     #[arg(long, value_name = "TIME", value_parser = parse::time, allow_hyphen_values = true)]
     from: Option<f64>,
-    /// Cut off what comes after this time
+    /// Leave out everything after this time
     #[arg(long, value_name = "TIME", value_parser = parse::time, allow_hyphen_values = true)]
     to: Option<f64>,
-    /// The unit of the file's times, such as `ms` or `ns` [default: that of its writer, or else `s`]
+    /// The unit of the file's times, such as `ms` or `ns` [default: `ms` for StarPU and EZTrace, else `s`]
     #[arg(long, value_name = "UNIT", value_parser = time_unit)]
     time_unit: Option<f64>,
 }
@@ -56,7 +56,7 @@ fn time_unit(name: &str) -> Result<f64, String> {
 
 #[derive(clap::Args)]
 pub struct JournalOptions {
-    /// For a journal: override an option that the process ran with; may be repeated
+    /// Override an option that the journal was recorded with; may be repeated
     #[arg(long = "cfg", value_name = "NAME:VALUE", value_parser = setting)]
     pub settings: Vec<(String, String)>,
 }

@@ -9,7 +9,7 @@ use instr_trace::recovery::{JournalFile, Run};
 use crate::input::head_of;
 
 pub const JOURNAL_HELP: &str =
-    "A journal, a folder that has journals, or the name of the trace that the run will write";
+    "A journal, a folder of journals, or the name of the trace that the run will write";
 
 /// The runs that `path` stands for, the earliest first. If any still records, it is only those.
 pub fn runs_at(path: &Path, history: History) -> anyhow::Result<Vec<Run>> {

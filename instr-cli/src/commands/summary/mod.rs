@@ -26,10 +26,10 @@ Examples:
   instr summary run.trace --json | jq '.waits[0]'
   instr summary seed-*.trace
 
-Several traces are taken for independent runs of one program, and give means with confidence intervals.
+Several traces are treated as independent runs of one program, and give means with confidence intervals.
 A large trace needs temporary files of about its own size. TMPDIR chooses their folder.";
 
-/// Tell where a trace's time goes: call tree, imbalance, traffic, waits, root causes and critical path
+/// Show where a trace's time goes: call tree, imbalance, traffic, waits, root causes and critical path
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {

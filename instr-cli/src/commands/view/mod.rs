@@ -39,14 +39,14 @@ pub struct Arguments {
     /// The page to write, or `-` for standard output [default: the trace's name with .html]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Write no file, but serve the page on this machine. It then fetches the detail of what is in view
+    /// Serve the page on this machine instead of writing a file. The page then loads detail as you zoom
     #[arg(long, conflicts_with_all = ["output", "from", "to"])]
     serve: bool,
-    /// The port to serve on [default: any that is free]
+    /// The port to serve on [default: any free port]
     #[arg(long, value_name = "NUMBER", requires = "serve")]
     port: Option<u16>,
-    /// Aggregate the states if there are more than this many; likewise waits, links, events and values of
-    /// variables
+    /// Merge short states if there are more than this many. The same limit applies to waits, links,
+    /// events and variable values
     #[arg(long, value_name = "COUNT", default_value_t = 2_000_000)]
     #[arg(default_value_if("serve", "true", "500000"))]
     #[arg(value_parser = clap::value_parser!(u32).range(100..=4_000_000))]
