@@ -1,22 +1,22 @@
 //! Turns each Rust block of the README and of `docs/` into a doc test.
 
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{env, fs, io};
 
+#[path = "src/pages.rs"]
+mod pages;
+
 fn main() -> io::Result<()> {
-    let mut pages = vec![PathBuf::from("../../README.md")];
-    for entry in fs::read_dir("../../docs")? {
-        pages.extend(
-            Some(entry?.path()).filter(|path| path.extension().is_some_and(|it| it == "md")),
-        );
-    }
+    let root = Path::new("../..");
+    let mut pages = vec![root.join("README.md")];
+    pages.extend(pages::under(&root.join("docs"))?);
     println!("cargo::rerun-if-changed=../../README.md\ncargo::rerun-if-changed=../../docs");
 
     let mut tests = String::new();
     for page in &pages {
-        let name =
-            page.file_stem().unwrap_or_default().to_string_lossy().to_lowercase().replace('-', "_");
+        let path = page.strip_prefix(root).unwrap_or(page).with_extension("");
+        let name = path.to_string_lossy().to_lowercase().replace(['-', '/', '\\'], "_");
         for (line, flags, code) in rust_blocks(&fs::read_to_string(page)?) {
             assert!(
                 !flags.contains("ignore"),

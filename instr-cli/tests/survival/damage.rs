@@ -1,5 +1,5 @@
 //! Journals that are cut short or have flipped bytes. The tests find the blocks as
-//! `docs/journal-format.md` describes them.
+//! `docs/contributing/journal-format.md` describes them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;

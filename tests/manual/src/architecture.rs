@@ -1,4 +1,4 @@
-//! `docs/architecture.md` says that dependencies point one way, and names every step.
+//! `docs/contributing/architecture.md` says that dependencies point one way, and names every step.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -75,7 +75,7 @@ fn no_modules_depend_on_each_other() {
 
 #[test]
 fn the_page_names_every_folder() {
-    let page = fs::read_to_string(root().join("docs/architecture.md")).unwrap();
+    let page = fs::read_to_string(root().join("docs/contributing/architecture.md")).unwrap();
     for name in CRATES {
         for folder in entries(&root().join(name).join("src")).filter(|path| path.is_dir()) {
             assert!(page.contains(&format!("`{}`", name_of(&folder))), "{name}: {folder:?}");

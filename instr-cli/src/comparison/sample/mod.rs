@@ -1,5 +1,5 @@
 //! The statistics of one figure over independent runs: the confidence interval of its mean, and
-//! whether two means differ by more than noise. `docs/statistics.md` describes the method.
+//! whether two means differ by more than noise. `docs/contributing/analysis.md` has the method.
 
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};

@@ -1,5 +1,5 @@
 //! What the bytes of a journal mean, to the writer and the reader alike. Every later release must
-//! read them. `docs/journal-format.md` describes them.
+//! read them. `docs/contributing/journal-format.md` describes them.
 
 pub(super) mod block;
 pub(super) mod checkpoint;

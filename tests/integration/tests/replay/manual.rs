@@ -1,10 +1,11 @@
-//! The manual's page on replay, against what it describes.
+//! The manual's pages on replay, against what they describe.
 
 use std::collections::BTreeSet;
 
 use instr_core::mpi::operations;
 
 const PAGE: &str = include_str!("../../../../docs/replay.md");
+const METHOD: &str = include_str!("../../../../docs/contributing/replay.md");
 
 /// The words in backquotes.
 fn quoted(cell: &str) -> impl Iterator<Item = &str> {
@@ -30,5 +31,5 @@ fn the_table_lists_every_operation_once_with_its_keys() {
 #[test]
 fn the_number_of_programs_is_that_of_the_references() {
     let rows = include_str!("reference.tsv").lines().filter(|line| !line.starts_with('#'));
-    assert!(PAGE.contains(&format!(" {} small C programs", rows.skip(1).count())));
+    assert!(METHOD.contains(&format!(" {} small C programs", rows.skip(1).count())));
 }
