@@ -108,7 +108,7 @@ impl Unfinished {
             return session.journal.save();
         }
         // The turns are never given back, so that no other thread writes the outputs again.
-        let Turns { finishing, writing } = &*self.tracer.turns;
+        let Turns { finishing, writing, .. } = &*self.tracer.turns;
         let take = |turn: &Turn| turn.take_or_give_up().map(std::mem::forget).is_some();
         let has_turns = (finishing.is_mine() || take(finishing)) && take(writing);
         let Some(snapshot) = session.freeze() else { return };
@@ -127,6 +127,7 @@ impl Unfinished {
     fn write_outputs(&self, snapshot: Snapshot) {
         let (tracer, session) = (&self.tracer, self.tracer.handle().session());
         let (store, mut findings) = (session.journal.store(), session.findings());
+        tracer.forget_flushes();
         tracer.restore_folders(&mut findings);
         let written = output::write(&store, (snapshot, findings), &tracer.outputs);
         if let Some(journal) = store.path().filter(|_| written.is_ok() && !tracer.keeps_journal) {

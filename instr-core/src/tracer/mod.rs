@@ -15,7 +15,7 @@ use std::fmt;
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 pub use builder::Builder;
 pub use by_name::Declaration;
@@ -26,9 +26,10 @@ pub(crate) use start::create_journal;
 
 use instr_trace::journal::Snapshot;
 use instr_trace::model::SiteId;
-use instr_trace::output::{self, Destination};
+use instr_trace::output::{self, Destination, Flusher};
 use instr_trace::recovery::leftovers;
 use instr_trace::report::{self, Findings, ProblemKind, Report};
+use instr_trace::sync::lock;
 use snapshots::SlowStateWatcher;
 use turn::Turn;
 use warnings::{tell, tell_of_skipped_calls};
@@ -77,6 +78,8 @@ struct Turns {
     finishing: Turn,
     /// Keeps an older flush from replacing the files of a newer one.
     writing: Turn,
+    /// Only used in the turn for writing.
+    flusher: Mutex<Flusher>,
 }
 
 impl Tracer {
@@ -113,7 +116,11 @@ impl Tracer {
     /// call it, so it also shows where a run is stuck.
     ///
     /// Open states end with the trace. Calls and messages that are under way are left out, and this
-    /// report has them as consequences of the flush. Each flush writes the whole trace anew.
+    /// report has them as consequences of the flush.
+    ///
+    /// If the only output is an uncompressed Paje file, the cost follows what is new since the last
+    /// flush, or since the start of the oldest call, message or link that was under way then. Other
+    /// outputs are written anew each time.
     ///
     /// # Errors
     ///
@@ -129,7 +136,16 @@ impl Tracer {
         findings.add(ProblemKind::FlushedTrace, SiteId::UNKNOWN, || {
             "the tracer still records, and this is the trace so far".into()
         });
-        output::write(&session.journal.store(), (snapshot, findings), &self.outputs)
+        // A plug-in may end the tracer in mid-flush, which needs the lock.
+        let mut flusher = std::mem::take(&mut *lock(&self.turns.flusher));
+        let written = flusher.write(&session.journal.store(), (snapshot, findings), &self.outputs);
+        *lock(&self.turns.flusher) = flusher;
+        written
+    }
+
+    /// Frees what is kept for the next flush.
+    fn forget_flushes(&self) {
+        *lock(&self.turns.flusher) = Flusher::default();
     }
 
     /// Stops recording and writes the outputs, each whole or not at all.
@@ -190,6 +206,7 @@ impl Tracer {
             return Ok(idle_report());
         };
         let (session, _in_turn) = (self.handle().session(), self.turns.writing.take());
+        self.forget_flushes();
         let journal = session.journal.store().path().map(PathBuf::from);
         journal.iter().for_each(|journal| leftovers::note(journal, &mut findings));
         self.restore_folders(&mut findings);
@@ -208,7 +225,11 @@ impl Tracer {
 
     /// Stops recording, and leaves the outputs to another process.
     pub(crate) fn leave_journal(&self) {
-        self.end_with(|| self.stop().map(|_| self.handle().session().journal.keep(false)));
+        self.end_with(|| {
+            self.stop().map(|_| self.handle().session().journal.keep(false));
+            let _in_turn = self.turns.writing.take();
+            self.forget_flushes();
+        });
     }
 
     /// A folder that was deleted in mid-run took the journal's name with it, but not its records.

@@ -17,7 +17,9 @@ pub use format::moment::Moment;
 pub use format::record::{Context, Flag, Head, Kind, Nesting, ShortHead, Stamp};
 pub(crate) use format::record::{Record, Subject};
 pub use format::wait::{WaitObject, WaitOutcome, WaitRecord};
-pub(crate) use read::{Batch, Capture, Copies, Manifest, Reader, Timeline, Visitor, WindowMarks};
+pub(crate) use read::{
+    Batch, Bookmark, Capture, Copies, Manifest, Reader, Timeline, Visitor, WindowMarks,
+};
 pub use read::{History, Snapshot, Transition};
 pub use store::Store;
 pub use write::{Journal, Window};

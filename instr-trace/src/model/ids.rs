@@ -103,7 +103,7 @@ impl TaskId {
 }
 
 /// A vector indexed by one kind of id.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct IdVec<I, T>(Vec<T>, PhantomData<I>);
 
 impl<I: Id, T> IdVec<I, T> {
@@ -155,6 +155,19 @@ impl<I: Id, T> IdVec<I, T> {
     /// All items with their ids, in order.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (I, &T)> {
         self.0.iter().enumerate().map(|(index, item)| (I::from_index(index), item))
+    }
+
+    /// Whether this is `earlier`, with or without more items.
+    pub(crate) fn starts_with(&self, earlier: &Self) -> bool
+    where
+        T: PartialEq,
+    {
+        self.0.starts_with(&earlier.0)
+    }
+
+    /// Replaces the first items with those of `earlier`, which must not be longer.
+    pub(crate) fn take_over(&mut self, earlier: Self) {
+        self.0.splice(..earlier.len(), earlier.0);
     }
 
     /// A vector with the same ids, whose items are converted.

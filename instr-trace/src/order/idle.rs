@@ -21,6 +21,7 @@ struct Rank {
     active_at: Time,
 }
 
+#[derive(Clone)]
 pub(super) struct IdleGaps {
     ranks: IdVec<ContainerId, Option<Rank>>,
     /// Whether all times come from the attributes, so that the start of a `run` has none.
@@ -47,6 +48,17 @@ impl IdleGaps {
             false => IdVec::default(),
         };
         Self { ranks, clock_stands_still: manifest.end == Time::ZERO }
+    }
+
+    /// Carries on from `earlier`, which has seen records of the containers that `is_old` holds for.
+    /// `None` if it has judged those by other rules.
+    pub fn resume(&mut self, earlier: &Self, is_old: impl Fn(ContainerId) -> bool) -> Option<()> {
+        let rules = |it: &Self, id| it.rank(id).map(|rank| (rank.has_runs, it.clock_stands_still));
+        for id in self.ranks.ids().filter(|&id| is_old(id)) {
+            (rules(self, id) == rules(earlier, id)).then_some(())?;
+            self.ranks[id] = earlier.rank(id).copied();
+        }
+        Some(())
     }
 
     /// Whether it needs to see any record.

@@ -31,6 +31,7 @@ pub(super) struct Call {
     pub serial: u64,
 }
 
+#[derive(Clone)]
 pub(super) struct Lane {
     pub container: ContainerId,
     calls: Vec<Call>,
@@ -58,6 +59,7 @@ impl Lane {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Lanes {
     pub lanes: Vec<Lane>,
     /// For each task, the lanes of its open calls that aren't on lane 0, innermost last.

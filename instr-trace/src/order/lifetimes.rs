@@ -19,7 +19,7 @@ impl Span {
 }
 
 /// A creation or a destruction.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Milestone {
     pub time: Time,
     pub is_end: bool,

@@ -11,6 +11,7 @@ mod outlet;
 mod overlaps;
 mod placement;
 mod polls;
+mod reserved;
 mod selection;
 mod stacks;
 mod states;
@@ -19,7 +20,7 @@ mod tasks;
 mod thread_rows;
 mod variables;
 
-pub(crate) use stream::order;
+pub(crate) use stream::{Resumable, order};
 
 use std::io;
 
@@ -39,6 +40,11 @@ pub trait Sink {
     ///
     /// So were the containers, apart from those for which the function says that they were destroyed.
     fn end_of_records(&mut self, _is_destroyed: &dyn Fn(ContainerId) -> bool) {}
+
+    /// Learns that the events so far are final, and that the next flush replaces those that follow.
+    fn settle(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 
     /// Takes the events of several plain states at once. Override this only for speed.
     fn batch(

@@ -28,10 +28,27 @@ pub(super) fn state_key(record: &Record<'_>) -> Option<u64> {
 }
 
 pub(super) fn find(timeline: &Timeline<'_>, catalog: &Catalog) -> io::Result<Overlaps> {
-    let mut search = Search { catalog, stacks: FxHashMap::default(), found: Overlaps::default() };
-    timeline.visit(&mut search)?;
-    Ok(search.found)
+    let mut progress = Progress::default();
+    progress.advance(timeline, catalog)?;
+    Ok(progress.found)
 }
+
+/// What the records so far have shown.
+#[derive(Clone, Default)]
+pub(super) struct Progress {
+    stacks: Stacks,
+    pub found: Overlaps,
+}
+
+impl Progress {
+    /// Takes the next records.
+    pub fn advance(&mut self, timeline: &Timeline<'_>, catalog: &Catalog) -> io::Result<()> {
+        timeline.visit(&mut Search { catalog, stacks: &mut self.stacks, found: &mut self.found })
+    }
+}
+
+/// The open states of each task that has any, without those known to be independent.
+type Stacks = FxHashMap<(ContainerId, TaskId), Vec<OpenState>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct OpenState {
@@ -42,9 +59,8 @@ struct OpenState {
 
 struct Search<'a> {
     catalog: &'a Catalog,
-    /// The open states of each task that has any, without those known to be independent.
-    stacks: FxHashMap<(ContainerId, TaskId), Vec<OpenState>>,
-    found: Overlaps,
+    stacks: &'a mut Stacks,
+    found: &'a mut Overlaps,
 }
 
 impl Visitor for Search<'_> {

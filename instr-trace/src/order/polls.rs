@@ -23,6 +23,7 @@ pub(super) struct Poll {
     pub states: u32,
 }
 
+#[derive(Clone)]
 pub(super) struct Polls {
     state_type: TypeId,
     lane_type: TypeId,

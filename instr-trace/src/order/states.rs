@@ -27,6 +27,7 @@ pub(super) struct Ending<'a> {
 }
 
 /// The open states of all containers.
+#[derive(Clone)]
 pub(super) struct States {
     open: IdVec<ContainerId, Option<Box<Lanes>>>,
     /// Those of a container that has no open state, for the next that gets one.
@@ -48,6 +49,11 @@ impl States {
             serial: 0,
             begun: Vec::new(),
         }
+    }
+
+    /// Makes room for the containers that the catalog has gained.
+    pub fn extend_to(&mut self, catalog: &Catalog) {
+        catalog.containers.ids().next_back().map(|last| self.open.grow_to(last));
     }
 
     #[inline(always)]

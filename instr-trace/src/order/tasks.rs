@@ -21,6 +21,7 @@ use crate::resolve::{Survey, TaskSet};
 
 /// Open calls of one task that lie on top of each other on one lane. A task has several segments
 /// only if it makes a call while a suspended task lies on top of it.
+#[derive(Clone)]
 struct Segment {
     lane: usize,
     /// The state of its first call, and the serial of that frame.
@@ -29,6 +30,7 @@ struct Segment {
 }
 
 /// A task that has open calls.
+#[derive(Clone)]
 struct Task {
     /// The container whose lanes it is on.
     home: ContainerId,
@@ -39,9 +41,10 @@ struct Task {
     segments: SmallVec<[Segment; 1]>,
 }
 
-pub(super) struct Tasks<'a> {
+#[derive(Clone)]
+pub(super) struct Tasks {
     /// The spans that are entered more than once.
-    resumed: &'a TaskSet,
+    resumed: TaskSet,
     open: FxHashMap<TaskId, Task>,
     polls: Polls,
     thread_type: TypeId,
@@ -50,13 +53,13 @@ pub(super) struct Tasks<'a> {
     shared: Option<ContainerId>,
 }
 
-impl<'a> Tasks<'a> {
+impl Tasks {
     /// `None` if the journal has no polls.
-    pub fn new(manifest: &Manifest, survey: &'a Survey) -> Option<Self> {
+    pub fn new(manifest: &Manifest, survey: &Survey) -> Option<Self> {
         let catalog = &manifest.catalog;
         let has_polls = survey.has_polls && !manifest.simulated && !survey.has_migrations;
         Some(Self {
-            resumed: has_polls.then_some(&survey.resumed_spans)?,
+            resumed: has_polls.then(|| survey.resumed_spans.clone())?,
             open: FxHashMap::default(),
             polls: Polls::new(catalog)?,
             thread_type: catalog.built_in_type(built_in::THREAD)?,

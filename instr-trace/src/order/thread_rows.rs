@@ -7,7 +7,7 @@ use crate::journal::Context;
 use crate::model::{ContainerId, TaskId};
 
 /// By a rank and the task of one of its threads.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct ThreadRows(FxHashMap<(ContainerId, TaskId), ContainerId>);
 
 impl ThreadRows {

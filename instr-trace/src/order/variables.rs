@@ -10,7 +10,7 @@ use crate::journal::{Record, fields_in};
 use crate::model::{Change, ContainerId, Event, TypeId};
 use crate::report::ProblemKind;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Variables(FxHashMap<ContainerId, SmallVec<[(TypeId, f64); 4]>>);
 
 impl Variables {

@@ -76,8 +76,21 @@ pub(crate) fn exchange(one: &Path, other: &Path) -> io::Result<()> {
     }
 }
 
+/// Whether the file is sure to have no other name, and to be open nowhere else.
+pub(crate) fn is_unshared(file: &File) -> bool {
+    const F_SETSIG: libc::c_int = 10;
+    // SAFETY: these commands take no pointer, and the descriptor is open while `file` is borrowed.
+    let set = |command, to: libc::c_int| unsafe { libc::fcntl(file.as_raw_fd(), command, to) } == 0;
+    // Only the sole user of a file gets this lease. Whoever opens the file meanwhile causes a
+    // signal: SIGURG is ignored by default, whereas the usual SIGIO would kill the process.
+    file.metadata().is_ok_and(|it| it.nlink() == 1)
+        && set(F_SETSIG, libc::SIGURG)
+        && set(libc::F_SETLEASE, libc::F_WRLCK)
+        && set(libc::F_SETLEASE, libc::F_UNLCK)
+}
+
 /// Fails where growing a file to `size` would kill the process with SIGXFSZ.
-pub(super) fn check_size_limit(size: u64) -> io::Result<()> {
+pub(crate) fn check_size_limit(size: u64) -> io::Result<()> {
     let mut limit = libc::rlimit64 { rlim_cur: u64::MAX, rlim_max: u64::MAX };
     // SAFETY: `limit` is a valid place for the call to write to.
     unsafe { libc::getrlimit64(libc::RLIMIT_FSIZE, &raw mut limit) };

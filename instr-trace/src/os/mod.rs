@@ -33,7 +33,8 @@ pub use process::process_cpu_time;
 pub use process::thread_cpu_time;
 pub use stderr::print_line;
 pub(crate) use system::{
-    MAPS_FILES, allocate, boot_id, exchange, free_bytes, identity_if_own, monotonic_nanos, release,
+    MAPS_FILES, allocate, boot_id, check_size_limit, exchange, free_bytes, identity_if_own,
+    is_unshared, monotonic_nanos, release,
 };
 
 #[cfg(test)]

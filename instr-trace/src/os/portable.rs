@@ -27,7 +27,11 @@ pub(crate) fn exchange(_one: &Path, _other: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
-pub(super) fn check_size_limit(_size: u64) -> io::Result<()> {
+pub(crate) fn is_unshared(_file: &File) -> bool {
+    false
+}
+
+pub(crate) fn check_size_limit(_size: u64) -> io::Result<()> {
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! From a snapshot of the journal to the outputs and the report.
 
 mod destination;
+mod flush;
 pub(crate) mod namesakes;
 pub mod plan;
 pub mod snapshots;
@@ -9,6 +10,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use destination::Destination;
+pub use flush::Flusher;
 
 use crate::Error;
 use crate::captured::Trace;
@@ -173,7 +175,7 @@ pub(crate) fn survey_records<'a>(
     let mut survey = Survey::new(&manifest.catalog);
     let timeline =
         Timeline::new(reader, &manifest.catalog, &mut survey.visitor(&manifest.catalog))?;
-    findings.merge(survey.take_findings(manifest));
+    findings.merge(survey.findings(manifest));
     timeline.report_damage(findings);
     survey.field_kinds.apply(&mut manifest.catalog);
     Ok((timeline, survey))
@@ -189,8 +191,12 @@ fn pass_events(
 ) -> io::Result<Counts> {
     let resolved = resolve::resolve(&timeline, &survey, manifest, replay, findings)?;
     let counts = order::order(&timeline, &survey, resolved, manifest, sink, findings)?;
+    report_if_empty(counts, &survey, findings);
+    Ok(counts)
+}
+
+fn report_if_empty(counts: Counts, survey: &Survey, findings: &mut Findings) {
     if counts.states + counts.links + counts.variables + counts.events == 0 && !survey.has_waits {
         findings.add(ProblemKind::EmptyTrace, SiteId::UNKNOWN, || "the trace shows nothing".into());
     }
-    Ok(counts)
 }

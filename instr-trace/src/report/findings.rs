@@ -85,6 +85,11 @@ impl Findings {
         causes.map(|(heading, tally)| (heading.kind, tally.description.as_str()))
     }
 
+    /// Drops the problems that later records may solve, such as a send that has no receive yet.
+    pub(crate) fn drop_temporary(&mut self) {
+        self.tallies.retain(|key, _| !key.kind.is_temporary());
+    }
+
     /// Adds the problems of `other`.
     pub fn merge(&mut self, other: Self) {
         self.gaps.merge(other.gaps);

@@ -35,6 +35,11 @@ impl ProblemKind {
         }
     }
 
+    /// Whether a correct program may show this problem while it still runs.
+    pub(super) fn is_temporary(self) -> bool {
+        self.needs_missing() == Some(Missing::Last)
+    }
+
     /// The records that must be missing for a correct program to show this problem.
     fn needs_missing(self) -> Option<Missing> {
         match self {

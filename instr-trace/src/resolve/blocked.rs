@@ -25,7 +25,7 @@ struct BlockedThread {
 }
 
 /// What is known of a futex or a thread's end.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Object {
     waiting: u32,
     /// How many of those were woken, and have yet to run.
@@ -35,9 +35,8 @@ struct Object {
     last_waker: Option<ContainerId>,
 }
 
-struct Threads<'a> {
-    catalog: &'a Catalog,
-    survey: &'a Survey,
+#[derive(Clone, Default)]
+pub(super) struct Threads {
     blocked: FxHashMap<Waiter, BlockedThread>,
     objects: FxHashMap<WaitObject, Object>,
     /// The container of each thread, by the number that a join names it with.
@@ -53,17 +52,21 @@ pub(super) fn find(
     survey: &Survey,
     catalog: &Catalog,
 ) -> io::Result<Vec<Stuck>> {
-    let (blocked, objects, containers, calls) = Default::default();
-    let mut threads = Threads { catalog, survey, blocked, objects, containers, calls, count: None };
-    timeline.for_each(|record| {
-        threads.see(record);
-        Ok(())
-    })?;
-    Ok(threads.stuck())
+    let mut threads = Threads::default();
+    threads.advance(timeline, catalog)?;
+    Ok(threads.stuck(survey, catalog))
 }
 
-impl Threads<'_> {
-    fn see(&mut self, record: &Record<'_>) {
+impl Threads {
+    /// Takes the next records.
+    pub fn advance(&mut self, timeline: &Timeline<'_>, catalog: &Catalog) -> io::Result<()> {
+        timeline.for_each(|record| {
+            self.see(record, catalog);
+            Ok(())
+        })
+    }
+
+    fn see(&mut self, record: &Record<'_>, catalog: &Catalog) {
         let (container, head) = (record.context.container, record.head);
         match record.kind {
             Kind::Enter if !record.context.task_id.is_polled() => {
@@ -80,18 +83,24 @@ impl Threads<'_> {
                 let count = number_in(record.payload, Key::Threads);
                 self.count = count.or(self.count);
                 WaitRecord::decode(record)
-                    .inspect(|&wait| self.see_wait(record, wait, count.is_some()));
+                    .inspect(|&wait| self.see_wait(record, wait, count.is_some(), catalog));
             }
             _ => {}
         }
     }
 
     /// The beginning of a wait only `has_count` if the wait has no timeout.
-    fn see_wait(&mut self, record: &Record<'_>, wait: WaitRecord, has_count: bool) {
+    fn see_wait(
+        &mut self,
+        record: &Record<'_>,
+        wait: WaitRecord,
+        has_count: bool,
+        catalog: &Catalog,
+    ) {
         let container = record.context.container;
         match wait {
             WaitRecord::Begin { value, object: Some(object) } if has_count => {
-                let need = match WaitRole::of_value(&self.catalog.values[value].name) {
+                let need = match WaitRole::of_value(&catalog.values[value].name) {
                     WaitRole::Lock => Need::Unlock,
                     WaitRole::Join => Need::Exit,
                     _ => Need::Wake,
@@ -124,11 +133,11 @@ impl Threads<'_> {
         }
     }
 
-    fn stuck(&self) -> Vec<Stuck> {
+    pub fn stuck(&self, survey: &Survey, catalog: &Catalog) -> Vec<Stuck> {
         let is_woken =
             |it: &BlockedThread| self.objects.get(&it.object).is_some_and(|it| it.woken > 0);
         let mut blocked = Vec::from_iter(self.blocked.values().copied().filter(|it| !is_woken(it)));
-        let order = self.catalog.path_order();
+        let order = catalog.path_order();
         blocked.sort_by_key(|thread| (order[thread.container], thread.since));
         let none_can_run = self.count.is_some_and(|count| count <= blocked.len() as u64);
         // A thread that waits for work while others run is idle, not stuck.
@@ -139,10 +148,10 @@ impl Threads<'_> {
             let next_lock = locks.len() as i64 + 1;
             let stuck = Stuck {
                 container: thread.container,
-                state: self.catalog.values[innermost.map_or(thread.value, |it| it.1)].name.clone(),
+                state: catalog.values[innermost.map_or(thread.value, |it| it.1)].name.clone(),
                 since: thread.since,
                 need: thread.need,
-                peer: self.known_peer(thread),
+                peer: self.known_peer(thread, survey, catalog),
                 tag: (thread.need == Need::Unlock)
                     .then(|| *locks.entry(thread.object).or_insert(next_lock)),
                 communicator: None,
@@ -160,7 +169,12 @@ impl Threads<'_> {
         all
     }
 
-    fn known_peer(&self, thread: &BlockedThread) -> Option<ContainerId> {
+    fn known_peer(
+        &self,
+        thread: &BlockedThread,
+        survey: &Survey,
+        catalog: &Catalog,
+    ) -> Option<ContainerId> {
         let object = self.objects.get(&thread.object)?;
         let peer = match (thread.need, thread.object) {
             (Need::Exit, WaitObject::Thread(id)) => self.containers.get(&id).copied(),
@@ -168,9 +182,8 @@ impl Threads<'_> {
             _ => None,
         }?;
         // Where several threads share a container, it doesn't tell which of them is meant.
-        let is_row = Some(self.catalog.containers[peer].kind)
-            == self.catalog.built_in_type(built_in::THREAD);
-        (is_row || !self.survey.uses[peer].is_shared).then_some(peer)
+        let is_row = Some(catalog.containers[peer].kind) == catalog.built_in_type(built_in::THREAD);
+        (is_row || !survey.uses[peer].is_shared).then_some(peer)
     }
 
     /// Whom a thread waits for, given that it is one of the `blocked`.

@@ -14,6 +14,12 @@ impl FieldKinds {
         Self(untyped.map(|(id, layout)| (id, vec![None; layout.fields.len()])).collect())
     }
 
+    /// Starts from what was found with an `earlier` version of the catalog.
+    pub fn knowing(mut self, earlier: Self) -> Self {
+        self.0.extend(earlier.0);
+        self
+    }
+
     #[inline(always)]
     pub fn see(&mut self, payload: &[u8]) {
         if !payload.is_empty() && !self.0.is_empty() {

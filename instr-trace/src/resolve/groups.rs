@@ -11,7 +11,7 @@ pub(super) struct Groups {
     groups: IdVec<CommunicatorId, Option<Rc<Group>>>,
     /// A program's own world communicator is the one that calls without `comm` use.
     canonical: IdVec<CommunicatorId, CommunicatorId>,
-    numbers: FxHashMap<CommunicatorId, u32>,
+    pub numbers: FxHashMap<CommunicatorId, u32>,
     pub world_size: u32,
 }
 

@@ -14,8 +14,8 @@ use super::step::{Detail, Mark, Step, StepId, StepKind, operation_of, steps_of};
 use super::{Survey, stuck, waits};
 use crate::journal::{Context, Manifest, Record};
 use crate::model::{
-    Arrow, Behavior, Catalog, Collective, Dependency, Message, Operation, OperationFields,
-    ReplayOp, Stuck, Time, TransferKind, ValueId, WorldRank,
+    Arrow, Behavior, Catalog, Collective, CommunicatorId, Dependency, Message, Operation,
+    OperationFields, ReplayOp, Stuck, Time, TransferKind, ValueId, WorldRank,
 };
 use crate::report::Findings;
 
@@ -59,6 +59,15 @@ struct EnteredCall {
     idle: Option<Dependency>,
 }
 
+/// How far the records have been shown to a [`Resolved`].
+pub(crate) struct Position {
+    next: StepId,
+    open: OpenCalls<Option<EnteredCall>>,
+    half_freed: FxHashSet<u64>,
+    waits_of_parts: FxHashMap<Context, Dependency>,
+    communicators: FxHashMap<CommunicatorId, u32>,
+}
+
 impl Resolved {
     pub(super) fn new(
         table: MatchTable,
@@ -84,6 +93,22 @@ impl Resolved {
 
     pub(super) fn into_table(self) -> MatchTable {
         self.table
+    }
+
+    pub fn position(&self) -> Position {
+        Position {
+            next: self.next,
+            open: self.open.clone(),
+            half_freed: self.half_freed.clone(),
+            waits_of_parts: self.waits_of_parts.clone(),
+            communicators: self.table.groups.numbers.clone(),
+        }
+    }
+
+    pub fn skip_to(&mut self, position: Position) {
+        let Position { next, open, half_freed, waits_of_parts, communicators } = position;
+        (self.next, self.open, self.half_freed) = (next, open, half_freed);
+        (self.waits_of_parts, self.table.groups.numbers) = (waits_of_parts, communicators);
     }
 
     /// Whether any receive or completion call takes time.

@@ -25,6 +25,9 @@ mod waits;
 
 mod replay;
 
+// All of them again, for each flush.
+mod resume;
+
 // What they share.
 mod field_kinds;
 mod groups;
@@ -37,8 +40,9 @@ use std::io;
 #[cfg(feature = "parquet")]
 pub(crate) use exchange::resolve_rank;
 pub(crate) use gathering::Gathering;
-pub(crate) use lookup::{Exited, Resolved};
+pub(crate) use lookup::{Exited, Position, Resolved};
 pub(crate) use ordering::{OrderingPoint, Orderings};
+pub(crate) use resume::Resumable;
 pub(crate) use survey::{ContainerUse, Survey};
 pub(crate) use task_set::TaskSet;
 pub(crate) use wakes::{Waiter, Wakes, Wakeup, waiter_of};

@@ -24,6 +24,7 @@ fn signature(record: &Record<'_>) -> Signature {
 }
 
 /// The operations that have begun and not ended.
+#[derive(Clone)]
 pub(super) struct OpenCalls<T> {
     /// The last to begin, which is mostly the next to end.
     latest: Option<(Owner, (Signature, T))>,
@@ -68,10 +69,10 @@ impl<T> OpenCalls<T> {
         earlier.chain(latest.map(|(_, call)| call)).map(|(_, call)| call)
     }
 
-    /// Those that never ended, in no order.
-    pub fn into_unfinished(self) -> impl Iterator<Item = T> {
-        let earlier = self.earlier.into_values().flatten();
-        earlier.chain(self.latest.map(|(_, call)| call)).map(|(_, call)| call)
+    /// All of them, in no order.
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        let earlier = self.earlier.values().flatten();
+        earlier.chain(self.latest.as_ref().map(|(_, call)| call)).map(|(_, call)| call)
     }
 }
 

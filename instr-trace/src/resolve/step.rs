@@ -2,6 +2,7 @@
 
 use std::io;
 use std::num::NonZero;
+use std::ops::Range;
 
 use crate::journal::{Nesting, Record};
 use crate::model::{
@@ -107,6 +108,8 @@ pub(super) enum Mark {
     /// A non-blocking collective that the rank completed right after its start. Once it is matched,
     /// all members did.
     AwaitedAtOnce,
+    /// A collective whose members were all found, but disagree.
+    Mismatched,
 }
 
 /// What only one kind of step has.
@@ -215,6 +218,11 @@ impl Step {
         Self { marks, ..Self::default() }
     }
 
+    /// Whether pairing is done with it.
+    pub fn is_paired(&self) -> bool {
+        self.is(Mark::Matched) || self.is(Mark::Mismatched)
+    }
+
     pub fn is_wildcard(&self) -> bool {
         self.is(Mark::AnySource) || self.is(Mark::AnyTag)
     }
@@ -303,13 +311,39 @@ impl Step {
 pub(super) struct Steps {
     steps: Table<WORDS>,
     lists: Table<1>,
+    /// The steps that pairing looks at.
+    pub window: Range<StepId>,
+    /// The number of the next pair or collective.
+    pub next_number: u64,
 }
 
 impl Steps {
     pub fn new(location: Location, catalog: &Catalog) -> Self {
         // The steps in flight are used at random, and their number grows with that of containers.
         let in_flight = catalog.containers.len() * 8 * 1024;
-        Self { steps: Table::new(location.clone(), in_flight), lists: Table::new(location, 0) }
+        Self {
+            steps: Table::new(location.clone(), in_flight),
+            lists: Table::new(location, 0),
+            window: StepId::FIRST..StepId::LAST,
+            next_number: 1,
+        }
+    }
+
+    /// Sets a savepoint, and returns what `roll_back` needs.
+    pub fn save(&mut self) -> u64 {
+        self.steps.save();
+        self.lists.save();
+        self.next_number
+    }
+
+    pub fn roll_back(&mut self, next_number: u64) -> io::Result<()> {
+        self.next_number = next_number;
+        self.steps.roll_back().and(self.lists.roll_back())
+    }
+
+    /// The id that the next step gets.
+    pub fn end(&self) -> StepId {
+        StepId::FIRST.plus(self.steps.len())
     }
 
     #[cfg(feature = "parquet")]
@@ -317,8 +351,10 @@ impl Steps {
         self.steps.location()
     }
 
+    /// Those in the window.
     pub fn ids(&self) -> impl Iterator<Item = StepId> + use<> {
-        (0..self.steps.len()).map(|index| StepId::FIRST.plus(index))
+        (self.window.start.index()..self.window.end.min(self.end()).index())
+            .map(|index| StepId::FIRST.plus(index))
     }
 
     pub fn push(&mut self, step: Step) -> io::Result<StepId> {

@@ -114,6 +114,23 @@ impl Survey {
         }
     }
 
+    /// Makes room for what the catalog has gained. `None` if earlier records would be needed.
+    pub fn extended_to(self, catalog: &Catalog) -> Option<Self> {
+        let Self { mut uses, mut shown_values, field_kinds, looks_for_scopes, .. } =
+            Self::new(catalog);
+        if let Some(shown) = &mut shown_values {
+            shown.take_over(self.shown_values?);
+        }
+        uses.take_over(self.uses);
+        Some(Self {
+            uses,
+            shown_values,
+            field_kinds: field_kinds.knowing(self.field_kinds),
+            looks_for_scopes: looks_for_scopes && !self.has_scopes,
+            ..self
+        })
+    }
+
     #[inline(always)]
     fn see_site(&mut self, site: SiteId, catalog: &Catalog) {
         if self.looks_for_scopes && catalog.sites[site].is_scope {
@@ -207,8 +224,8 @@ impl Survey {
         }
     }
 
-    pub fn take_findings(&mut self, manifest: &Manifest) -> Findings {
-        let mut findings = std::mem::take(&mut self.findings);
+    pub fn findings(&self, manifest: &Manifest) -> Findings {
+        let mut findings = self.findings.clone();
         let row_type = manifest.catalog.built_in_type(built_in::THREAD);
         for (id, used) in self.uses.iter() {
             let (time, site) = used.last_start;

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::model::TaskId;
 
 /// Ids are handed out in sequence, so most words of the set are full or absent.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct TaskSet(FxHashMap<u32, u64>);
 
 impl TaskSet {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, io};
 
-use crate::os::files;
+use crate::os::{Descriptor, files};
 
 /// Where a collection keeps what exceeds its memory budget.
 #[derive(Clone, Debug, Default)]
@@ -60,7 +60,8 @@ impl Location {
 /// A temporary file that is created on the first write.
 pub(super) struct TempFile {
     pub location: Location,
-    file: Option<File>,
+    /// It may stay open from one flush to the next, while the program runs.
+    file: Option<Descriptor>,
 }
 
 impl TempFile {
@@ -76,13 +77,18 @@ impl TempFile {
     pub fn write_at(&mut self, bytes: &[u8], offset: u64) -> io::Result<()> {
         let file = match &mut self.file {
             Some(file) => file,
-            none => none.insert(self.location.create_file()?.0),
+            none => {
+                let (file, path) = self.location.create_file()?;
+                none.insert(Descriptor::new(file, &path)?)
+            }
         };
-        files::write_at(file, bytes, offset).map_err(|error| self.location.explain(error))
+        let written = file.with(|file| files::write_at(file, bytes, offset));
+        written.map_err(|error| self.location.explain(error))
     }
 
     pub fn read_at(&self, bytes: &mut [u8], offset: u64) -> io::Result<()> {
         let file = self.file.as_ref().ok_or(io::ErrorKind::UnexpectedEof)?;
-        files::read_at(file, bytes, offset).map_err(|error| self.location.explain(error))
+        file.with(|file| files::read_at(file, bytes, offset))
+            .map_err(|error| self.location.explain(error))
     }
 }

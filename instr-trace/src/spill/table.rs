@@ -23,6 +23,9 @@ pub(crate) struct Table<const WORDS: usize> {
     hints: [usize; 16],
     /// The slot that was last considered for eviction.
     hand: usize,
+    /// The length at the savepoint, and the indices and former values of older rows changed since.
+    saved_len: u64,
+    undo_log: Option<Box<(Table<1>, Self)>>,
 }
 
 struct Page {
@@ -46,6 +49,8 @@ impl<const WORDS: usize> Table<WORDS> {
             slots: FxHashMap::default(),
             hints: [0; 16],
             hand: 0,
+            saved_len: 0,
+            undo_log: None,
         }
     }
 
@@ -72,8 +77,33 @@ impl<const WORDS: usize> Table<WORDS> {
 
     #[inline(always)]
     pub fn set(&mut self, index: u64, row: [u64; WORDS]) -> io::Result<()> {
+        if index < self.saved_len {
+            self.remember(index)?;
+        }
         self.row(index, true)?.copy_from_slice(&row.map(u64::to_ne_bytes));
         Ok(())
+    }
+
+    #[cold]
+    fn remember(&mut self, index: u64) -> io::Result<()> {
+        let (row, location) = (self.get(index)?, &self.file.location);
+        let new = || Box::new((Table::new(location.clone(), 0), Self::new(location.clone(), 0)));
+        let (indices, rows) = &mut **self.undo_log.get_or_insert_with(new);
+        indices.push([index]).and(rows.push(row)).map(drop)
+    }
+
+    /// Sets a savepoint. `roll_back` undoes all changes from now on.
+    pub fn save(&mut self) {
+        self.saved_len = self.len;
+    }
+
+    /// Returns to the savepoint, and removes it.
+    pub fn roll_back(&mut self) -> io::Result<()> {
+        self.len = std::mem::take(&mut self.saved_len);
+        let Some((mut indices, mut rows)) = self.undo_log.take().map(|log| *log) else {
+            return Ok(());
+        };
+        (0..rows.len).rev().try_for_each(|it| self.set(indices.get(it)?[0], rows.get(it)?))
     }
 
     #[inline(always)]
@@ -146,6 +176,22 @@ mod tests {
             assert_eq!(table.get(index)?, [index + u64::from(index % 7 == 0); 64]);
         }
         assert_eq!(table.pages.len(), BASE_PAGES);
+        Ok(())
+    }
+
+    #[test]
+    fn a_roll_back_undoes_changes_to_spilled_rows() -> io::Result<()> {
+        let mut table = filled(0)?;
+        table.save();
+        for index in (0..ROWS).step_by(7).chain([0]) {
+            table.set(index, [0; 64])?;
+            table.push([0; 64])?;
+        }
+        table.roll_back()?;
+        assert_eq!(table.push([ROWS; 64])?, ROWS);
+        for index in 0..=ROWS {
+            assert_eq!(table.get(index)?, [index; 64]);
+        }
         Ok(())
     }
 

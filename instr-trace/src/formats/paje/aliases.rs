@@ -16,7 +16,7 @@ pub(super) struct Placed(usize);
 
 const ROOT: Placed = Placed(0);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct PajeType {
     alias: Token,
     name: String,
@@ -28,6 +28,7 @@ struct PajeType {
 }
 
 /// Hands out numbers. `pj_dump` looks names and aliases up together, so none equals a name.
+#[derive(Clone)]
 struct Numbers {
     last: u32,
     names: FxHashSet<u32>,
@@ -36,6 +37,12 @@ struct Numbers {
 impl Numbers {
     fn avoiding<'a>(names: impl Iterator<Item = &'a String>) -> Self {
         Self { last: 0, names: names.filter_map(|name| name.parse().ok()).collect() }
+    }
+
+    /// Avoids `names` too. Returns false if one of them is handed out already.
+    fn avoid_too<'a>(&mut self, names: impl Iterator<Item = &'a String>) -> bool {
+        let mut numbers = names.filter_map(|name| name.parse().ok());
+        numbers.all(|number| !self.names.insert(number) || number == 0 || number > self.last)
     }
 
     fn next(&mut self) -> Token {
@@ -47,6 +54,7 @@ impl Numbers {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Aliases {
     types: Vec<PajeType>,
     links: FxHashMap<(TypeId, [Placed; 3]), Placed>,
@@ -86,6 +94,14 @@ impl Aliases {
             }
         }
         aliases
+    }
+
+    /// Makes room for what the catalog has gained. Returns false if a new name equals an alias.
+    pub fn extend_to(&mut self, catalog: &Catalog) -> bool {
+        catalog.types.ids().next_back().map(|last| self.values_of.grow_to(last));
+        let type_names = catalog.types.iter().map(|(_, kind)| &kind.name);
+        self.definitions.avoid_too(type_names.chain(catalog.values.iter().map(|it| &it.1.name)))
+            && self.container_numbers.avoid_too(catalog.containers.iter().map(|it| &it.1.name))
     }
 
     /// A type in the place that its declaration gives it.

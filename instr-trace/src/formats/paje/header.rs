@@ -128,6 +128,7 @@ pub(super) struct Layout {
 }
 
 /// The shapes that the file has declared.
+#[derive(Clone)]
 pub(super) struct Layouts {
     declared: FxHashMap<Shape, Layout>,
     next_id: u32,

@@ -11,7 +11,7 @@ const MAX_REMEMBERED: usize = 1 << 18;
 
 /// Gives each link its key: the program's own the first time that it is used, and after that with
 /// the link's number, as in `9001_7`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct LinkKeys {
     /// No higher key has been used.
     highest: IdVec<TypeId, Option<u64>>,

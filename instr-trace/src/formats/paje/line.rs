@@ -40,6 +40,7 @@ impl Token {
 }
 
 /// The text that is not yet in the file.
+#[derive(Clone)]
 pub(super) struct Lines {
     pub text: Text,
     pub times: Times,

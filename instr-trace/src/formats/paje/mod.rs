@@ -11,6 +11,7 @@ mod times;
 mod writer;
 
 pub use keys::LinkKeys;
+pub(crate) use writer::Resumable;
 pub(super) use writer::open_for_conversion;
 
 use std::io::BufRead;

@@ -3,7 +3,7 @@
 use std::io;
 
 /// Bytes that are not yet in the file.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Text {
     /// What lies beyond `length` is spare.
     bytes: Vec<u8>,

@@ -13,6 +13,7 @@ pub(super) struct Printed {
 }
 
 /// The whole seconds of a time, rendered with the blank before them and the point after them.
+#[derive(Clone)]
 struct Whole {
     seconds: f64,
     bytes: [u8; 32],
@@ -35,6 +36,7 @@ impl Whole {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Times {
     pub decimals: u8,
     /// Ten to the power of `decimals`.

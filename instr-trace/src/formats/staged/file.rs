@@ -20,7 +20,7 @@ pub struct Staged {
     /// The files that this one lists, if it is a TI index.
     pub(super) folder: Option<RankFolder>,
     temporary: PathBuf,
-    file: File,
+    pub(super) file: File,
     /// Collects the compressed bytes that are not in the file yet.
     #[cfg(feature = "gzip")]
     gzip: Option<flate2::write::GzEncoder<Vec<u8>>>,
@@ -56,6 +56,24 @@ impl Staged {
         };
         staged.write_all(target.kind.map_or(b"", |kind| kind.prefix))?;
         Ok(staged)
+    }
+
+    /// Takes over a file that has a temporary name already.
+    pub(super) fn adopt(target: &Target, file: File, temporary: PathBuf) -> Self {
+        target.model().inspect(|model| access::copy(model, &temporary));
+        Self {
+            target: target.clone(),
+            folder: None,
+            temporary,
+            file,
+            #[cfg(feature = "gzip")]
+            gzip: None,
+        }
+    }
+
+    /// The bytes that are in the file.
+    pub(crate) fn len(&self) -> io::Result<u64> {
+        Ok(self.file.metadata()?.len())
     }
 
     /// Where it is until it is published.

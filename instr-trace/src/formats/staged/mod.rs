@@ -11,6 +11,7 @@ mod names;
 mod publish;
 mod rank_folder;
 mod target;
+mod versions;
 
 pub use file::Staged;
 pub(crate) use journal_tag::JournalTag;
@@ -19,6 +20,7 @@ pub use names::with_infix;
 pub(crate) use publish::publish;
 pub(crate) use rank_folder::{RankFolder, folder_of};
 pub use target::Target;
+pub(crate) use versions::Versions;
 
 use std::path::Path;
 

@@ -168,7 +168,6 @@ impl Target {
 
     /// Whether the name is free, or still has the claimed file.
     pub(super) fn is_still_claimed(&self) -> bool {
-        let version = |file: &Metadata| (access::inode(file), file.len(), file.modified().ok());
         let location = self.location(self.number());
         match fs::symlink_metadata(&location) {
             // A file that was added to a subfolder doesn't change the folder's version.
@@ -192,6 +191,11 @@ impl Target {
     pub(super) fn record_published(&self, number: u32) {
         *lock(&self.claim) = Claim { number, earlier: self.location(number).metadata().ok() };
     }
+}
+
+/// Changes whenever the file is written to or replaced.
+pub(super) fn version(file: &Metadata) -> (u64, u64, Option<SystemTime>) {
+    (access::inode(file), file.len(), file.modified().ok())
 }
 
 /// `None` if nothing is at `path`. Anything but a regular file, such as a device, is an error.

@@ -5,6 +5,7 @@
 //! an output format needs no code for batches: by default it gets their records singly.
 
 use std::io;
+use std::ops::Range;
 
 use super::decode::{BlockDecoder, ReadPosition, SortKey};
 use crate::journal::format::block::Header;
@@ -57,6 +58,34 @@ pub(crate) trait Visitor {
     /// Takes several records at once. Override this only for speed.
     fn batch(&mut self, batch: Batch<'_>) -> io::Result<()> {
         batch.transitions.iter().try_for_each(|transition| self.record(&batch.record(transition)))
+    }
+}
+
+/// A visitor with no use for any record.
+impl Visitor for () {
+    fn record(&mut self, _: &Record<'_>) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn batch(&mut self, _: Batch<'_>) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Passes on the records of a span of time.
+pub(super) struct Within<'a>(pub &'a Range<Time>, pub &'a mut dyn Visitor);
+
+impl Visitor for Within<'_> {
+    fn record(&mut self, record: &Record<'_>) -> io::Result<()> {
+        if self.0.contains(&record.time) { self.1.record(record) } else { Ok(()) }
+    }
+
+    fn batch(&mut self, batch: Batch<'_>) -> io::Result<()> {
+        let before = |time| batch.transitions.partition_point(|it| it.time < time);
+        match batch.transitions.get(before(self.0.start)..before(self.0.end)) {
+            None | Some([]) => Ok(()),
+            Some(transitions) => self.1.batch(Batch { transitions, ..batch }),
+        }
     }
 }
 

@@ -8,14 +8,15 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::io;
+use std::ops::Range;
 
-use super::batch::{EMPTY_BUFFER, Visitor};
+use super::batch::{EMPTY_BUFFER, Visitor, Within};
 use super::decode::{BlockDecoder, KeyedRecord, OwnedRecord, ReadPosition, SortKey};
 use super::reader::Reader;
 use super::source::{Extent, Source};
 use crate::journal::format::fields::count_unknown_fields;
 use crate::journal::format::record::Record;
-use crate::model::{Catalog, SiteId};
+use crate::model::{Catalog, SiteId, Time};
 use crate::report::{Findings, ProblemKind, counted};
 use crate::spill::{Location, Sorter, Tape};
 
@@ -40,6 +41,8 @@ pub(crate) struct Timeline<'a> {
     sorted: Tape<OwnedRecord>,
     decoder: BlockDecoder,
     chains: Vec<Chain>,
+    /// The times whose records are read, unless all are.
+    span: Option<Range<Time>>,
     /// Blocks that failed their checksum.
     pub damaged_blocks: u64,
     /// Records that are malformed, or refer to a definition that was lost.
@@ -61,6 +64,7 @@ impl<'a> Timeline<'a> {
             sorted: Tape::default(),
             decoder: BlockDecoder::new(reader.calibration, catalog),
             chains: Vec::new(),
+            span: None,
             damaged_blocks: 0,
             undefined_records: 0,
             skipped_records: 0,
@@ -108,8 +112,21 @@ impl<'a> Timeline<'a> {
         Ok(timeline)
     }
 
+    /// From now on, only the records of these times are read.
+    pub fn limit_to(&mut self, span: Range<Time>) -> &Self {
+        self.span = Some(span);
+        self
+    }
+
     /// Gives `visitor` every record, in time order.
     pub(crate) fn visit(&self, visitor: &mut impl Visitor) -> io::Result<()> {
+        match &self.span {
+            Some(span) => self.visit_all(&mut Within(span, visitor)),
+            None => self.visit_all(visitor),
+        }
+    }
+
+    fn visit_all(&self, visitor: &mut impl Visitor) -> io::Result<()> {
         self.sorted.for_each(|owned| visitor.record(&owned.record()))?;
         let mut buffer = EMPTY_BUFFER;
         self.merge(
@@ -130,6 +147,10 @@ impl<'a> Timeline<'a> {
 
     /// Calls `visit` with every record, in time order.
     pub fn for_each(&self, mut visit: impl FnMut(&Record<'_>) -> io::Result<()>) -> io::Result<()> {
+        let mut visit = |record: &Record<'_>| match &self.span {
+            Some(span) if !span.contains(&record.time) => Ok(()),
+            _ => visit(record),
+        };
         self.sorted.for_each(|owned| visit(&owned.record()))?;
         self.merge(&self.chains, |keyed, block, _, _| visit(&keyed.record(block)))
     }

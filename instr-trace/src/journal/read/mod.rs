@@ -1,6 +1,7 @@
 //! Finds the blocks, whatever the damage, and gives their records back in time order.
 
 mod batch;
+mod bookmark;
 mod decode;
 mod live;
 mod manifest;
@@ -15,6 +16,7 @@ mod stretch;
 
 pub use batch::Transition;
 pub(crate) use batch::{Batch, Visitor};
+pub(crate) use bookmark::Bookmark;
 pub(crate) use live::{Capture, WindowMarks};
 pub(crate) use manifest::Manifest;
 pub(crate) use merge::Timeline;

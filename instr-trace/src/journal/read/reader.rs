@@ -53,6 +53,11 @@ impl Calibration {
         Self { start: first.ticks, seconds_per_tick: seconds / ticks as f64 }
     }
 
+    /// By what part of it the length of a tick differs from that in `other`.
+    pub fn difference_from(self, other: Self) -> f64 {
+        (self.seconds_per_tick / other.seconds_per_tick - 1.0).abs()
+    }
+
     /// What the clocks of a process that started at `first` read at a moment.
     fn reading_at(self, first: Reading, moment: LocalMoment) -> Reading {
         let (LocalMoment::Exact(nanos) | LocalMoment::Estimated(nanos)) = moment;
@@ -106,7 +111,7 @@ impl<'a> Reader<'a> {
         Self::of_extents(source, found, Snapshot::LIVE, capture.moment)
     }
 
-    fn of_extents(
+    pub(super) fn of_extents(
         mut source: Source<'a>,
         (header, found): (Option<FileHeader>, Vec<Extent>),
         snapshot: Snapshot,

@@ -19,19 +19,20 @@ use crate::report::ProblemKind;
 const JOB_BIT: u32 = 1 << 30;
 
 /// What the start and the end of a job agree on, besides their container.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 enum JobKey {
     Guard(TaskId, SiteId, Option<u64>),
     Handle(TypeId, u64),
 }
 
+#[derive(Clone)]
 struct Job {
     task_id: TaskId,
     value: ValueId,
     site: SiteId,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Jobs {
     overlaps: Overlaps,
     /// Oldest first, if a key is used again.

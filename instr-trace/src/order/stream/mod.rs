@@ -3,6 +3,7 @@
 mod calls;
 mod jobs;
 mod notes;
+mod resume;
 mod tasks;
 mod waits;
 
@@ -30,17 +31,35 @@ use crate::report::{Counts, Findings};
 use crate::resolve::{ContainerUse, Resolved, Survey};
 use jobs::Jobs;
 use notes::Notes;
+pub(crate) use resume::Resumable;
 use waits::Waits;
 
 /// Sends all events to `sink`. The catalog gains the lanes, and the namesakes of what migrates.
 pub(crate) fn order(
     timeline: &Timeline<'_>,
     survey: &Survey,
-    mut resolved: Resolved,
+    resolved: Resolved,
     manifest: &mut Manifest,
     sink: &mut dyn Sink,
     findings: &mut Findings,
 ) -> io::Result<Counts> {
+    let overlaps = match survey.has_scopes {
+        true => overlaps::find(timeline, &manifest.catalog)?,
+        false => Overlaps::default(),
+    };
+    let mut stream = start(timeline, (survey, resolved, overlaps), manifest, sink, findings)?;
+    stream.note_beginning()?;
+    timeline.visit(&mut stream)?;
+    stream.finish()
+}
+
+fn start<'a>(
+    timeline: &Timeline<'_>,
+    (survey, mut resolved, overlaps): (&'a Survey, Resolved, Overlaps),
+    manifest: &'a mut Manifest,
+    sink: &'a mut dyn Sink,
+    findings: &'a mut Findings,
+) -> io::Result<Stream<'a>> {
     let (placement, spans) = match survey.has_migrations {
         true => Placement::plan(timeline, &mut manifest.catalog)?,
         false => {
@@ -52,15 +71,12 @@ pub(crate) fn order(
             (Placement::default(), survey.uses.map(span))
         }
     };
-    let overlaps = match survey.has_scopes {
-        true => overlaps::find(timeline, &manifest.catalog)?,
-        false => Overlaps::default(),
-    };
     let (milestones, end) = milestones(&manifest.catalog, spans, manifest.end);
     let lane_type = manifest.catalog.built_in_type(built_in::LANE).unwrap_or_default();
     let selection = Selection::apply(&manifest.options, &mut manifest.catalog, lane_type);
-    let mut stream = Stream {
+    Ok(Stream {
         milestones: milestones.into_iter().peekable(),
+        end,
         survey,
         idle: IdleGaps::new(manifest, survey, resolved.has_blocking_calls()),
         notes: Notes::new(manifest),
@@ -83,23 +99,13 @@ pub(crate) fn order(
             now: Time::ZERO,
             selection,
         },
-    };
-    stream.note_beginning()?;
-    timeline.visit(&mut stream)?;
-    stream
-        .out
-        .sink
-        .end_of_records(&|id| survey.uses.get(id).is_some_and(|it| it.destroyed.is_some()));
-    stream.pass_milestones(|_| true)?;
-    stream.out.now = stream.out.now.max(end);
-    stream.tasks.iter_mut().try_for_each(|it| it.finish(&mut stream.states, &mut stream.out))?;
-    stream.pass_on_moves(None)?;
-    stream.note_ending()?;
-    Ok(stream.out.counts)
+    })
 }
 
 struct Stream<'a> {
     milestones: Peekable<vec::IntoIter<Milestone>>,
+    /// When the trace ends.
+    end: Time,
     survey: &'a Survey,
     resolved: Resolved,
     idle: IdleGaps,
@@ -109,7 +115,7 @@ struct Stream<'a> {
     computing: Computing,
     states: States,
     /// `None` if the journal has no polls.
-    tasks: Option<Tasks<'a>>,
+    tasks: Option<Tasks>,
     thread_rows: ThreadRows,
     variables: Variables,
     placement: Placement,
@@ -156,6 +162,18 @@ impl Visitor for Stream<'_> {
 }
 
 impl Stream<'_> {
+    /// Ends all that is open after the last record.
+    fn finish(&mut self) -> io::Result<Counts> {
+        let uses = &self.survey.uses;
+        self.out.sink.end_of_records(&|id| uses.get(id).is_some_and(|it| it.destroyed.is_some()));
+        self.pass_milestones(|_| true)?;
+        self.out.now = self.out.now.max(self.end);
+        self.tasks.iter_mut().try_for_each(|it| it.finish(&mut self.states, &mut self.out))?;
+        self.pass_on_moves(None)?;
+        self.note_ending()?;
+        Ok(self.out.counts)
+    }
+
     #[inline(never)]
     fn any_record(&mut self, record: &Record<'_>) -> io::Result<()> {
         let Record { kind, head, time, context, .. } = *record;

@@ -8,7 +8,7 @@ use crate::journal::{Key, Manifest, Record, fields_in};
 use crate::model::{ContainerId, Event, IdVec, Note, Overhead, Role, Stuck, Time, ValueId};
 use crate::report::Unshown;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Notes {
     has_role: IdVec<ValueId, bool>,
     /// The states of calls that communicate in a way that has no dependencies in the trace.

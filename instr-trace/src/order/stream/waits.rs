@@ -23,14 +23,17 @@ struct ShownWait {
     /// Where its state is.
     context: Context,
     since: Time,
+    number: u64,
     wakeup: Option<Wakeup>,
+    /// Its row, if it is that of a suspended task.
+    task_row: Option<ContainerId>,
     /// Its lane, if it is drawn there without being a call.
     overlay: Option<usize>,
 }
 
 pub(super) struct Waits {
     /// `None` if the journal has no waits.
-    wakes: Option<Wakes>,
+    pub wakes: Option<Wakes>,
     /// A hidden wait is `None`.
     open: FxHashMap<Waiter, SmallVec<[Option<ShownWait>; 1]>>,
     /// The rows at the two ends of the arrows to suspended tasks, by their numbers. The start is
@@ -41,7 +44,36 @@ pub(super) struct Waits {
     link: Option<ValueId>,
 }
 
+/// The open waits of a [`Waits`], and how far it has come.
+pub(super) struct SavedWaits(Waits, u64);
+
 impl Waits {
+    pub fn save(&self) -> SavedWaits {
+        let (open, to_tasks) = (self.open.clone(), self.to_tasks.clone());
+        let position = self.wakes.as_ref().map_or(0, Wakes::position);
+        SavedWaits(Self { wakes: None, open, to_tasks, ..*self }, position)
+    }
+
+    /// Carries on with the saved waits, which may have been woken since. Returns false if one of
+    /// them should not have been shown.
+    pub fn resume(&mut self, SavedWaits(saved, position): SavedWaits) -> io::Result<bool> {
+        let Some(wakes) = &mut self.wakes else { return Ok(true) };
+        wakes.skip_to(position);
+        self.open = saved.open;
+        for wait in self.open.values_mut().flatten().flatten() {
+            let known = wakes.look_again(wait.number)?;
+            if known.is_hidden {
+                return Ok(false);
+            }
+            wait.wakeup = known.wakeup;
+            if let Some(row) = wait.wakeup.and(wait.task_row) {
+                let ends = saved.to_tasks.get(&wait.number).copied();
+                self.to_tasks.insert(wait.number, ends.unwrap_or((None, row)));
+            }
+        }
+        Ok(true)
+    }
+
     pub fn new(wakes: Option<Wakes>, catalog: &Catalog) -> Self {
         Self {
             wakes,
@@ -155,13 +187,23 @@ impl Stream<'_> {
         // A declared wait leaves the container's own row to the calls that are made meanwhile, such
         // as the one that ends it.
         let overlay = overlay.or((is_declared && matches!(place, Some((_, 0)))).then_some(0));
-        let wait =
-            place.map(|(context, _)| ShownWait { value, site, context, since, wakeup, overlay });
+        let task_row = place.filter(|_| is_suspension);
+        let task_row = task_row.map(|(context, lane)| self.states.row(context.container, lane));
+        let number = begun.number;
+        let wait = place.map(|(context, _)| ShownWait {
+            value,
+            site,
+            context,
+            since,
+            number,
+            wakeup,
+            task_row,
+            overlay,
+        });
         self.waits.open.entry(waiter_of(record)).or_default().push(wait);
         let Some((context, lane)) = place else { return Ok(()) };
-        if let Some(wakeup) = wakeup.filter(|_| is_suspension) {
-            let row = self.states.row(context.container, lane);
-            self.waits.to_tasks.insert(wakeup.number, (None, row));
+        if let Some(row) = wakeup.and(task_row) {
+            self.waits.to_tasks.insert(number, (None, row));
         }
         if overlay.is_some() {
             return self.states.overlay(&mut self.out, (context.container, lane), value);
@@ -175,7 +217,7 @@ impl Stream<'_> {
             return Ok(());
         };
         let wait = if waits.get().len() > 1 { waits.get_mut().pop() } else { waits.remove().pop() };
-        let Some(ShownWait { value, site, context, since, wakeup, overlay }) = wait.flatten()
+        let Some(ShownWait { value, site, context, since, wakeup, overlay, .. }) = wait.flatten()
         else {
             return Ok(());
         };

@@ -78,6 +78,10 @@ impl PendingCollectives {
                     member.mark(Mark::AwaitedAtOnce, at_once);
                     steps.set(id, member)?;
                 }
+            } else {
+                for (id, _) in members {
+                    steps.update(id, |member| member.mark(Mark::Mismatched, true))?;
+                }
             }
         }
         Ok(())

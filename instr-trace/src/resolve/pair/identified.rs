@@ -53,7 +53,7 @@ pub(super) fn pair(
     let mut waiting: FxHashMap<QueueKey, VecDeque<End>> = FxHashMap::default();
     for id in steps.ids() {
         let step = steps.get(id)?;
-        if !step.is(Mark::Identified) || step.kind == StepKind::Void {
+        if !step.is(Mark::Identified) || step.kind == StepKind::Void || step.is_paired() {
             continue;
         }
         let (end, is_send) = (End::of(id, &step), step.kind == StepKind::Send);

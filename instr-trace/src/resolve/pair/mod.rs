@@ -63,14 +63,16 @@ pub(super) fn pair(
     let mut queues: FxHashMap<Route, Queue> = FxHashMap::default();
     let mut collectives = PendingCollectives::default();
     let mut concurrent = ConcurrentReceives::default();
-    let mut numbers = 1..;
+    let mut numbers = steps.next_number..;
     if posted.has_message_ids {
         identified::pair(steps, &mut numbers, findings)?;
     }
     for id in steps.ids() {
         let Some((id, step)) = in_turn(id, steps)? else { continue };
         let route = match step.kind {
-            _ if step.is(Mark::Identified) || step.is(Mark::Exported) => continue,
+            _ if step.is(Mark::Identified) || step.is(Mark::Exported) || step.is_paired() => {
+                continue;
+            }
             StepKind::Receive if step.is_wildcard() => {
                 report_half(&step, catalog, findings);
                 continue;
@@ -120,6 +122,7 @@ pub(super) fn pair(
             }
         }
     }
+    steps.next_number = numbers.start;
     let mut queues: Vec<Queue> = queues.into_values().collect();
     queues.sort_by_key(|queue| queue.first);
     for queue in queues {

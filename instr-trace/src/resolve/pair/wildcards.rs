@@ -41,6 +41,7 @@ pub(super) fn settle(
         let mut receive = steps.get(id)?;
         if receive.kind != StepKind::Receive
             || receive.is(Mark::Identified)
+            || receive.is_paired()
             || !ranks.contains(&receive.rank)
         {
             continue;
@@ -70,7 +71,7 @@ fn queue_sends(
     let mut channels: FxHashMap<Channel, Sends> = FxHashMap::default();
     for id in steps.ids() {
         let step = steps.get(id)?;
-        if step.is(Mark::Identified) {
+        if step.is(Mark::Identified) || step.is_paired() {
             continue;
         } else if step.kind == StepKind::Send && ranks.contains(&step.peer) {
             let sends = channels.entry(Channel::of(&step)).or_default();

@@ -7,7 +7,7 @@ use crate::model::{Peer, SiteId};
 use crate::report::{Findings, ProblemKind};
 
 /// `None` is a field that the call didn't give. An inner `None` is a wildcard tag.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Arguments {
     pub dst: Option<Peer>,
     pub src: Option<Peer>,

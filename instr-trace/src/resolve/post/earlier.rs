@@ -10,7 +10,7 @@ use crate::report::Findings;
 use crate::resolve::step::{Mark, Step, StepId, StepKind};
 
 /// The calls that a bounded journal has dropped.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::resolve) struct EarlierCalls {
     /// For each channel, a step like those that were made on it, and their number.
     pub counts: Vec<(Step, u64)>,

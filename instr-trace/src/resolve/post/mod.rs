@@ -56,27 +56,91 @@ pub(super) fn post(
     steps: &mut Steps,
     findings: &mut Findings,
 ) -> io::Result<Posted> {
-    let catalog = &manifest.catalog;
-    let cut_at = findings.is_cut_short().then(|| survey.end(manifest));
-    let mut builder = StepBuilder {
-        out: PeerResolver { catalog, groups, steps, findings },
-        survey,
-        open: OpenCalls::new(),
-        pending: Pending::default(),
-        probes: Probes::default(),
-        polls: PollLoops::new(manifest.simulated),
-        prompt_waits: PromptWaits::new(manifest.simulated),
-        latest: FxHashMap::default(),
-        posted: Posted::default(),
-    };
-    timeline.visit(&mut builder)?;
-    let open = std::mem::replace(&mut builder.open, OpenCalls::new());
-    let open: Vec<_> = open.into_unfinished().filter(|call| !call.is_superseded).collect();
-    let unfinished = builder.unfinished_calls(&open, cut_at)?;
-    let unsettled = builder.pending.finish(open.iter().map(|call| call.id), &mut builder.out)?;
-    Ok(Posted { unsettled, unfinished, ..builder.posted })
+    Posting::new(manifest).finish((timeline, survey, manifest), groups, steps, findings)
 }
 
+/// What the records so far have left open.
+#[derive(Clone)]
+pub(super) struct Posting {
+    open: OpenCalls<PostedCall>,
+    pending: Pending,
+    probes: Probes,
+    polls: PollLoops,
+    prompt_waits: PromptWaits,
+    latest: FxHashMap<ContainerId, StepId>,
+    /// Those of [`Posted`].
+    has_message_ids: bool,
+    has_probes: bool,
+    has_blocking_calls: bool,
+}
+
+impl Posting {
+    pub fn new(manifest: &Manifest) -> Self {
+        Self {
+            open: OpenCalls::new(),
+            pending: Pending::default(),
+            probes: Probes::default(),
+            polls: PollLoops::new(manifest.simulated),
+            prompt_waits: PromptWaits::new(manifest.simulated),
+            latest: FxHashMap::default(),
+            has_message_ids: false,
+            has_probes: false,
+            has_blocking_calls: false,
+        }
+    }
+
+    fn builder<'a>(&'a mut self, out: PeerResolver<'a>, survey: &'a Survey) -> StepBuilder<'a> {
+        let Self { has_message_ids, has_probes, has_blocking_calls, .. } = *self;
+        let posted =
+            Posted { has_message_ids, has_probes, has_blocking_calls, ..Posted::default() };
+        let Self { open, pending, probes, polls, prompt_waits, latest, .. } = self;
+        StepBuilder { out, survey, open, pending, probes, polls, prompt_waits, posted, latest }
+    }
+
+    /// Takes records that more will follow.
+    pub fn advance(
+        &mut self,
+        (timeline, survey, manifest): (&Timeline<'_>, &Survey, &Manifest),
+        groups: &Groups,
+        steps: &mut Steps,
+        findings: &mut Findings,
+    ) -> io::Result<Posted> {
+        let out = PeerResolver { catalog: &manifest.catalog, groups, steps, findings };
+        let mut builder = self.builder(out, survey);
+        timeline.visit(&mut builder)?;
+        let posted = builder.posted;
+        (self.has_message_ids, self.has_probes) = (posted.has_message_ids, posted.has_probes);
+        self.has_blocking_calls = posted.has_blocking_calls;
+        Ok(posted)
+    }
+
+    /// The first step that a later record may change.
+    pub fn first_open(&self) -> Option<StepId> {
+        let polls = self.polls.unfinished().map(|polls| polls.last);
+        self.open.iter().map(|call| call.id).chain(self.pending.oldest()).chain(polls).min()
+    }
+
+    /// Takes the last records.
+    pub fn finish(
+        mut self,
+        (timeline, survey, manifest): (&Timeline<'_>, &Survey, &Manifest),
+        groups: &Groups,
+        steps: &mut Steps,
+        findings: &mut Findings,
+    ) -> io::Result<Posted> {
+        let cut_at = findings.is_cut_short().then(|| survey.end(manifest));
+        let out = PeerResolver { catalog: &manifest.catalog, groups, steps, findings };
+        let mut builder = self.builder(out, survey);
+        timeline.visit(&mut builder)?;
+        let open = Vec::from_iter(builder.open.iter().filter(|call| !call.is_superseded).cloned());
+        let unfinished = builder.unfinished_calls(&open, cut_at)?;
+        let pending = std::mem::take(builder.pending);
+        let unsettled = pending.finish(open.iter().map(|call| call.id), &mut builder.out)?;
+        Ok(Posted { unsettled, unfinished, ..builder.posted })
+    }
+}
+
+#[derive(Clone)]
 struct PostedCall {
     id: StepId,
     value: ValueId,
@@ -87,14 +151,14 @@ struct PostedCall {
 struct StepBuilder<'a> {
     out: PeerResolver<'a>,
     survey: &'a Survey,
-    open: OpenCalls<PostedCall>,
-    pending: Pending,
-    probes: Probes,
-    polls: PollLoops,
-    prompt_waits: PromptWaits,
+    open: &'a mut OpenCalls<PostedCall>,
+    pending: &'a mut Pending,
+    probes: &'a mut Probes,
+    polls: &'a mut PollLoops,
+    prompt_waits: &'a mut PromptWaits,
     posted: Posted,
     /// Each rank's last outermost operation.
-    latest: FxHashMap<ContainerId, StepId>,
+    latest: &'a mut FxHashMap<ContainerId, StepId>,
 }
 
 impl Visitor for StepBuilder<'_> {

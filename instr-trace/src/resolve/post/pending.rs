@@ -11,7 +11,7 @@ use crate::model::{Completes, ContainerDef, ContainerId, Peer, Time, WorldRank};
 use crate::report::{Affected, Findings, ProblemKind};
 use crate::resolve::step::{Detail, Mark, Step, StepId, StepKind, Steps};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Pending {
     /// By container, and by whether they were started inside another operation.
     requests: FxHashMap<(ContainerId, bool), Requests>,
@@ -165,6 +165,11 @@ impl Pending {
             None | Some([]) => requests.all().collect(),
             Some(named) => named.iter().filter_map(|it| requests.find(Some(it.id))).collect(),
         }
+    }
+
+    /// The oldest pending request of each container.
+    pub fn oldest(&self) -> impl Iterator<Item = StepId> {
+        self.requests.values().filter_map(|requests| requests.all().next())
     }
 
     /// Takes note of a step of which the rank will tell nothing more.

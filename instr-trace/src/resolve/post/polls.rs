@@ -18,6 +18,7 @@ pub(super) struct PollLoop {
     pub last: StepId,
 }
 
+#[derive(Clone)]
 pub(super) struct PollLoops {
     open: FxHashMap<(ContainerId, TaskId), PollLoop>,
     is_simulated: bool,

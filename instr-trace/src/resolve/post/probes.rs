@@ -8,6 +8,7 @@ use super::arguments::Arguments;
 use crate::model::{ContainerId, Peer};
 use crate::resolve::step::{Mark, Step, StepId, Steps};
 
+#[derive(Clone)]
 struct Probed {
     probe: StepId,
     communicator: u64,
@@ -16,7 +17,7 @@ struct Probed {
 }
 
 /// The messages that are taken and not yet received, by container and handle.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Probes(FxHashMap<(ContainerId, u64), Probed>);
 
 impl Probes {

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::model::{ContainerId, Operation, SHORT_POLL_GAP, Time};
 use crate::resolve::step::{Mark, Step, StepId, StepKind, Steps};
 
+#[derive(Clone)]
 struct Started {
     collective: StepId,
     returned: Time,
@@ -15,6 +16,7 @@ struct Started {
     next: Option<StepId>,
 }
 
+#[derive(Clone)]
 pub(super) struct PromptWaits {
     /// The collective that each rank has started with its last call, or with the one before.
     started: FxHashMap<ContainerId, Started>,

@@ -8,7 +8,7 @@ use crate::resolve::step::StepId;
 /// A request's id, when the call that started it returned, and its step.
 type Named = (u64, Time, StepId);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Requests {
     /// Oldest first.
     pending: BTreeMap<StepId, Option<Named>>,

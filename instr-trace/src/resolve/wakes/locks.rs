@@ -12,6 +12,7 @@ const MAX_OBJECTS: usize = 1 << 16;
 /// How many of an object's last waiters are remembered.
 const MAX_WAITERS: usize = 4;
 
+#[derive(Clone)]
 enum Evidence {
     /// It may be a lock, and these have been woken on it.
     Possible(SmallVec<[Waiter; MAX_WAITERS]>),
@@ -19,7 +20,7 @@ enum Evidence {
     Refuted,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Locks(FxHashMap<WaitObject, Evidence>);
 
 impl Locks {
@@ -48,6 +49,11 @@ impl Locks {
             }
             _ => {}
         }
+    }
+
+    /// Whether it gives the same verdict as `earlier` for all objects that were known then.
+    pub fn agrees_with(&self, earlier: &Self) -> bool {
+        earlier.0.keys().all(|&object| self.has(object) == earlier.has(object))
     }
 
     pub fn has(&self, object: WaitObject) -> bool {

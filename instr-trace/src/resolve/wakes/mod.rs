@@ -5,6 +5,7 @@
 
 mod locks;
 mod pairing;
+mod resume;
 
 use std::io;
 
@@ -15,6 +16,7 @@ use crate::model::{ContainerId, Time};
 use crate::spill::{Table, pair, unpair};
 use locks::Locks;
 pub(super) use pairing::pair_wakes;
+pub(super) use resume::ResumableWakes;
 
 /// Rows are numbered from 1, in the order of their records.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -85,6 +87,8 @@ pub(crate) struct Wakes {
 
 /// What is known of a wait at its beginning.
 pub(crate) struct BegunWait {
+    /// That of its [`Wakeup`], if it ever gets one.
+    pub number: u64,
     pub is_hidden: bool,
     /// Whether its object is a lock.
     pub is_lock: bool,
@@ -98,8 +102,24 @@ impl Wakes {
     }
 
     pub fn begin(&mut self, object: Option<WaitObject>) -> io::Result<BegunWait> {
-        let Row { is_hidden, wakeup, .. } = self.next_row()?;
-        Ok(BegunWait { is_hidden, is_lock: object.is_some_and(|it| self.locks.has(it)), wakeup })
+        self.last.0 += 1;
+        let is_lock = object.is_some_and(|it| self.locks.has(it));
+        self.look_again(self.last.0).map(|wait| BegunWait { is_lock, ..wait })
+    }
+
+    /// What is known by now of a wait that has begun, apart from its object.
+    pub fn look_again(&mut self, number: u64) -> io::Result<BegunWait> {
+        let Row { is_hidden, wakeup, .. } = self.rows.get(RowId(number))?;
+        Ok(BegunWait { number, is_hidden, is_lock: false, wakeup })
+    }
+
+    /// How many rows have been looked up.
+    pub fn position(&self) -> u64 {
+        self.last.0
+    }
+
+    pub fn skip_to(&mut self, position: u64) {
+        self.last = RowId(position);
     }
 
     /// The waits that the next wake-up has arrows to.

@@ -36,21 +36,20 @@ struct OpenWait {
 }
 
 /// The open waits on one object.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Queue {
     /// Those that have no wake-up yet, oldest first.
     waiting: VecDeque<RowId>,
     woken: VecDeque<(RowId, Wake)>,
 }
 
-struct Pairing<'a> {
-    catalog: &'a Catalog,
-    steps: &'a mut Steps,
+/// What the records so far have left open.
+#[derive(Clone)]
+pub(super) struct OpenWaits {
     next_step: StepId,
     /// The first steps of the open operations.
     operations: OpenCalls<StepId>,
-    rows: Rows,
-    locks: Locks,
+    pub locks: Locks,
     open: FxHashMap<Waiter, SmallVec<[OpenWait; 1]>>,
     queues: FxHashMap<WaitObject, Queue>,
     /// For each declared key, its last wake-up that has found no wait. It can end one.
@@ -59,6 +58,15 @@ struct Pairing<'a> {
     /// The waits that have ended at `now` without a wake-up, which may be recorded after them.
     ended: FxHashMap<WaitObject, VecDeque<OpenWait>>,
     now: Time,
+    /// The earliest wake-up that has got an arrow during this `advance`.
+    earliest_wake: Time,
+}
+
+struct Pairing<'a> {
+    catalog: &'a Catalog,
+    steps: &'a mut Steps,
+    rows: &'a mut Rows,
+    state: &'a mut OpenWaits,
 }
 
 pub(in crate::resolve) fn pair_wakes(
@@ -66,23 +74,45 @@ pub(in crate::resolve) fn pair_wakes(
     catalog: &Catalog,
     steps: &mut Steps,
 ) -> io::Result<Wakes> {
-    let mut pairing = Pairing {
-        catalog,
-        steps,
-        next_step: StepId::FIRST,
-        operations: OpenCalls::new(),
-        rows: Rows(Table::new(timeline.spill_location(), 0)),
-        locks: Locks::default(),
-        open: FxHashMap::default(),
-        queues: FxHashMap::default(),
-        unclaimed: FxHashMap::default(),
-        recent: vec![None; RECENT_WAKES],
-        ended: FxHashMap::default(),
-        now: Time::ZERO,
-    };
-    timeline.for_each(|record| pairing.see(record))?;
-    pairing.end_instant()?;
-    Ok(Wakes { rows: pairing.rows, locks: pairing.locks, last: RowId::default() })
+    let (mut open, mut rows) = (OpenWaits::new(), Rows(Table::new(timeline.spill_location(), 0)));
+    open.advance(timeline, catalog, (steps, &mut rows))?;
+    Ok(Wakes { rows, locks: open.locks, last: RowId::default() })
+}
+
+impl OpenWaits {
+    pub fn new() -> Self {
+        Self {
+            next_step: StepId::FIRST,
+            operations: OpenCalls::new(),
+            locks: Locks::default(),
+            open: FxHashMap::default(),
+            queues: FxHashMap::default(),
+            unclaimed: FxHashMap::default(),
+            recent: vec![None; RECENT_WAKES],
+            ended: FxHashMap::default(),
+            now: Time::ZERO,
+            earliest_wake: Time::MAX,
+        }
+    }
+
+    /// Takes the next records, and returns the time of the earliest wake-up that they give an arrow.
+    pub fn advance(
+        &mut self,
+        timeline: &Timeline<'_>,
+        catalog: &Catalog,
+        (steps, rows): (&mut Steps, &mut Rows),
+    ) -> io::Result<Time> {
+        let mut pairing = Pairing { catalog, steps, rows, state: self };
+        timeline.for_each(|record| pairing.see(record))?;
+        pairing.end_instant()?;
+        Ok(std::mem::replace(&mut self.earliest_wake, Time::MAX))
+    }
+
+    /// The time of the earliest wake-up whose wait has yet to end.
+    pub fn earliest_pending_wake(&self) -> Time {
+        let woken = self.queues.values().flat_map(|queue| &queue.woken);
+        woken.map(|(_, wake)| wake.time).fold(Time::MAX, Time::min)
+    }
 }
 
 fn recent_slot(object: WaitObject) -> usize {
@@ -95,9 +125,9 @@ impl Pairing<'_> {
             self.follow_operations(record);
             return Ok(());
         };
-        if record.time > self.now {
+        if record.time > self.state.now {
             self.end_instant()?;
-            self.now = record.time;
+            self.state.now = record.time;
         }
         match wait {
             WaitRecord::Begin { value, object } => {
@@ -111,14 +141,16 @@ impl Pairing<'_> {
 
     fn follow_operations(&mut self, record: &Record<'_>) {
         match (record.kind, operation_of(record, self.catalog)) {
-            (Kind::StartLink | Kind::EndLink, _) => self.next_step = self.next_step.plus(1),
+            (Kind::StartLink | Kind::EndLink, _) => {
+                self.state.next_step = self.state.next_step.plus(1)
+            }
             (Kind::Enter, Some(operation)) => {
                 if operation.is_mpi() {
-                    self.operations.begin(record, self.next_step);
+                    self.state.operations.begin(record, self.state.next_step);
                 }
-                self.next_step = self.next_step.plus(steps_of(operation));
+                self.state.next_step = self.state.next_step.plus(steps_of(operation));
             }
-            (kind, Some(_)) if kind.is_exit() => _ = self.operations.end(record),
+            (kind, Some(_)) if kind.is_exit() => _ = self.state.operations.end(record),
             _ => {}
         }
     }
@@ -126,7 +158,7 @@ impl Pairing<'_> {
     /// An MPI call knows what it waits for. The exception is a send that returns before its own
     /// receive begins: it has waited for room in a buffer.
     fn is_explained(&mut self, record: &Record<'_>) -> io::Result<bool> {
-        for &mut id in self.operations.around(record) {
+        for &mut id in self.state.operations.around(record) {
             let call = self.steps.get(id)?;
             let receive = call.partner.map(|receive| self.steps.get(receive)).transpose()?;
             let waits_for_receive = !call.is(Mark::Buffered)
@@ -149,29 +181,30 @@ impl Pairing<'_> {
         let (row, is_hidden) = (self.rows.push()?, record.head.has(Flag::Hidden));
         self.rows.set(row, Row { is_hidden, ..Row::default() })?;
         if let Some(object) = object {
-            self.queues.entry(object).or_default().waiting.push_back(row);
-            self.locks.see_wait(object, role == WaitRole::Lock);
+            self.state.queues.entry(object).or_default().waiting.push_back(row);
+            self.state.locks.see_wait(object, role == WaitRole::Lock);
         }
         let (container, is_explained) = (record.context.container, self.is_explained(record)?);
         let wait = OpenWait { row, container, object, is_hidden, is_explained };
-        self.open.entry(waiter_of(record)).or_default().push(wait);
+        self.state.open.entry(waiter_of(record)).or_default().push(wait);
         Ok(())
     }
 
     fn wake(&mut self, record: &Record<'_>, object: WaitObject, count: u32) -> io::Result<()> {
-        let wake = Wake { row: self.rows.push()?, from: record.context.container, time: self.now };
-        self.recent[recent_slot(object)] = Some((object, wake));
-        self.locks.see_wake(object, waiter_of(record), count);
+        let wake =
+            Wake { row: self.rows.push()?, from: record.context.container, time: self.state.now };
+        self.state.recent[recent_slot(object)] = Some((object, wake));
+        self.state.locks.see_wake(object, waiter_of(record), count);
         for _ in 0..count {
-            if let Some(wait) = self.ended.get_mut(&object).and_then(VecDeque::pop_front) {
+            if let Some(wait) = self.state.ended.get_mut(&object).and_then(VecDeque::pop_front) {
                 self.connect(wait, wake)?;
-            } else if let Some(queue) = self.queues.get_mut(&object)
+            } else if let Some(queue) = self.state.queues.get_mut(&object)
                 && let Some(row) = queue.waiting.pop_front()
             {
                 queue.woken.push_back((row, wake));
             } else {
                 if let (WaitObject::Declared(key), 1) = (object, count) {
-                    self.unclaimed.insert(key, wake);
+                    self.state.unclaimed.insert(key, wake);
                 }
                 break;
             }
@@ -180,7 +213,9 @@ impl Pairing<'_> {
     }
 
     fn end(&mut self, record: &Record<'_>, outcome: WaitOutcome) -> io::Result<()> {
-        let Entry::Occupied(mut waits) = self.open.entry(waiter_of(record)) else { return Ok(()) };
+        let Entry::Occupied(mut waits) = self.state.open.entry(waiter_of(record)) else {
+            return Ok(());
+        };
         let wait = if waits.get().len() > 1 { waits.get_mut().pop() } else { waits.remove().pop() };
         let Some(wait) = wait else { return Ok(()) };
         if outcome == WaitOutcome::Skipped {
@@ -190,10 +225,10 @@ impl Pairing<'_> {
         let is_woken = outcome == WaitOutcome::Woken;
         let wake = self.leave_queue(object, wait.row, is_woken);
         if is_woken {
-            self.locks.see_woken(object, waiter_of(record));
+            self.state.locks.see_woken(object, waiter_of(record));
             match wake {
                 Some(wake) => self.connect(wait, wake)?,
-                None => self.ended.entry(object).or_default().push_back(wait),
+                None => self.state.ended.entry(object).or_default().push_back(wait),
             }
         }
         Ok(())
@@ -201,7 +236,7 @@ impl Pairing<'_> {
 
     /// Takes a wait off its queue, and returns the wake-up that has ended it.
     fn leave_queue(&mut self, object: WaitObject, row: RowId, is_woken: bool) -> Option<Wake> {
-        let Entry::Occupied(mut entry) = self.queues.entry(object) else { return None };
+        let Entry::Occupied(mut entry) = self.state.queues.entry(object) else { return None };
         let Queue { waiting, woken } = entry.get_mut();
         let mut wake = None;
         if let Some(index) = woken.iter().position(|(other, _)| *other == row) {
@@ -232,17 +267,18 @@ impl Pairing<'_> {
     /// A wait that still has no wake-up was ended by one that was recorded before its beginning.
     /// For a poller, it was ended by I/O.
     fn end_instant(&mut self) -> io::Result<()> {
-        if self.ended.is_empty() {
+        if self.state.ended.is_empty() {
             return Ok(());
         }
-        for (object, waits) in std::mem::take(&mut self.ended) {
+        for (object, waits) in std::mem::take(&mut self.state.ended) {
             if let WaitObject::Declared(key) = object {
-                let pair =
-                    waits.front().and_then(|&wait| Some((wait, self.unclaimed.remove(&key)?)));
+                let pair = waits
+                    .front()
+                    .and_then(|&wait| Some((wait, self.state.unclaimed.remove(&key)?)));
                 pair.map_or(Ok(()), |(wait, wake)| self.connect(wait, wake))?;
                 continue;
             }
-            let recent = self.recent[recent_slot(object)];
+            let recent = self.state.recent[recent_slot(object)];
             let recent =
                 recent.filter(|it| it.0 == object && !matches!(object, WaitObject::Poller(_)));
             if let Some((_, wake)) = recent {
@@ -257,7 +293,8 @@ impl Pairing<'_> {
         if wait.is_hidden || wait.is_explained {
             return Ok(());
         }
-        let times = [wake.time, self.now];
+        self.state.earliest_wake = self.state.earliest_wake.min(wake.time);
+        let times = [wake.time, self.state.now];
         let wakeup = Wakeup { number: wait.row.0, from: wake.from, to: wait.container, times };
         let next = self.rows.get(wake.row)?.next;
         self.rows.set(wait.row, Row { is_hidden: false, wakeup: Some(wakeup), next })?;

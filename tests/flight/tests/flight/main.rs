@@ -1,8 +1,10 @@
 //! The flight recorder: bounded journals, snapshots, and what the command reads of a live run.
 #![cfg(all(target_os = "linux", target_env = "gnu"))]
 
+mod flushes;
 mod kills;
 mod live;
+mod random_program;
 mod sizes;
 mod snapshots;
 mod stretch;

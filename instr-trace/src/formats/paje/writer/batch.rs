@@ -48,6 +48,7 @@ impl Suffix {
 }
 
 /// Direct-mapped cache of line suffixes.
+#[derive(Clone)]
 pub(super) struct Suffixes(Box<[Option<Suffix>; CACHE_SLOTS]>);
 
 impl Default for Suffixes {

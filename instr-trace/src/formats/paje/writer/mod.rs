@@ -2,6 +2,7 @@
 
 mod batch;
 mod fields;
+mod resume;
 
 use std::io::{self, Write};
 
@@ -20,10 +21,12 @@ use crate::options::Options;
 use crate::order::Sink;
 use crate::report::{Counts, Findings, ProblemKind};
 
+pub(crate) use resume::Resumable;
+
 const BUFFER_BYTES: usize = 256 * 1024;
 
-pub(super) struct Writer {
-    staged: Staged,
+pub(super) struct Writer<File = Staged> {
+    staged: File,
     lines: Lines,
     layouts: Layouts,
     aliases: Aliases,
