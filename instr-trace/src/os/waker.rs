@@ -60,11 +60,13 @@ impl Wakers {
         if let Some(relay) = &mut self.0 {
             return poll(&waker_for(relay, target));
         }
-        let lazy = Lazy { target, report, made: OnceLock::new() };
+        let mut lazy = Lazy { target, report, made: OnceLock::new() };
         let raw = RawWaker::new(std::ptr::from_ref(&lazy).cast(), &LAZY);
         // SAFETY: `poll` only borrows the waker, so `lazy` outlives it, and `Lazy` is `Sync`.
         let result = poll(&ManuallyDrop::new(unsafe { Waker::from_raw(raw) }));
-        self.0 = lazy.made.into_inner().map(|(relay, _)| relay);
+        if lazy.made.get().is_some() {
+            self.0 = lazy.made.take().map(|(relay, _)| relay);
+        }
         result
     }
 

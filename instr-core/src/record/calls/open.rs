@@ -61,7 +61,7 @@ impl OpenCall {
             return ReentrantCalls::count(site.id());
         }
         let fits = |node: &Node| slot.fits(node.kind) || node.kind == id_of::<Captured>();
-        let found = thread.nearest(fits).or_else(|| {
+        let found = thread.take_current(fits).or_else(|| thread.nearest(fits)).or_else(|| {
             thread.row_after_exit().filter(|row| fits(&row.node)).map(|row| (row.node, row.when))
         });
         let Some((node, when)) = found else { return thread.count_stray(site.id()) };
@@ -215,6 +215,7 @@ impl OpenCall {
     }
 
     /// With no `outcome`, the call didn't return through the generated code.
+    #[inline(always)]
     pub fn exit(&mut self, outcome: Option<Outcome>, payload: &[u8]) {
         thread::with(
             #[inline(always)]
@@ -239,6 +240,7 @@ impl OpenCall {
                         self.sample(thread);
                     }
                 }
+                self.node.take().into_iter().for_each(|node| thread.give_back(node));
             },
         );
         self.node = None;
@@ -247,9 +249,11 @@ impl OpenCall {
     #[inline(always)]
     fn write(&self, thread: &mut Thread, kind: Kind, payload: &[u8]) {
         let head = self.head.with_kind(kind);
+        let Context { container, task_id, parent } = self.context;
+        let context = || Context { container, task_id, parent };
         match &self.node {
-            None => thread.write_now(self.session, self.context, head, payload),
-            Some(node) => thread.write(node, self.context, head, self.when, payload),
+            None => thread.write_now(self.session, context(), head, payload),
+            Some(node) => thread.write_inline(node, context(), head, self.when, payload),
         }
     }
 }

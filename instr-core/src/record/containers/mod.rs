@@ -9,6 +9,7 @@ mod load;
 mod named;
 mod node;
 pub(super) mod rows;
+mod stamps;
 mod typed;
 mod with_extra;
 

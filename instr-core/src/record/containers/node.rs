@@ -1,13 +1,14 @@
 //! Containers as the recording threads see them, without their types.
 
 use std::panic::{RefUnwindSafe, UnwindSafe};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
 
 use instr_trace::journal::Stamp;
 use instr_trace::model::{ContainerId, Time, TypeId};
 use instr_trace::sync::lock;
 
+use super::stamps::Stamps;
 use crate::record::session::{Clock, Session};
 
 /// One container. It owns no buffer, file or mapping.
@@ -24,10 +25,7 @@ pub(crate) struct Node {
     pub(super) destroyed: AtomicBool,
     /// The bits of a host's speed.
     pub(super) rate: AtomicU64,
-    /// The bits of the latest time that the program gave it.
-    latest: AtomicU64,
-    /// Orders its records while the clock stands still, whichever threads make them.
-    sequence: AtomicU64,
+    stamps: Stamps,
 }
 
 // A panic leaves no state of a tracer half changed, so a guard or a handle must not cost the user's
@@ -66,8 +64,7 @@ impl Node {
             parent: Mutex::new(parent),
             destroyed: AtomicBool::new(false),
             rate: AtomicU64::new(0),
-            latest: AtomicU64::new(0),
-            sequence: AtomicU64::new(0),
+            stamps: Stamps::default(),
         }
     }
 
@@ -83,8 +80,9 @@ impl Node {
 
     /// Stamps a record, and tells whether its time had to be clamped. After a marker, the program
     /// may still give the container earlier times.
+    #[inline(always)]
     pub fn stamp(&self, is_marker: bool, when: When) -> (Stamp, bool) {
-        let latest = || Time::from_bits(self.latest.load(Relaxed)).unwrap_or(Time::ZERO);
+        let latest = || self.stamps.latest();
         let wanted = match (when, &self.session.clock) {
             (When::Now, Clock::Real(source)) => return (Stamp::Ticks(source.ticks()), false),
             (When::Now, Clock::Simulated(clock)) => Time::from_program(clock.now()),
@@ -92,17 +90,13 @@ impl Node {
             (When::Latest, _) => Some(latest()),
             (When::Unordered(seconds), _) => {
                 let time = Time::from_program(seconds);
-                let sequence = self.sequence.fetch_add(1, Relaxed);
+                let sequence = self.stamps.count(None);
                 return (Stamp::Given(time.unwrap_or_else(latest), sequence), time.is_none());
             }
         };
-        let before = latest();
-        let time = wanted.unwrap_or(Time::ZERO).max(before);
-        if !is_marker && time > before {
-            self.latest.fetch_max(time.bits(), Relaxed);
-        }
+        let time = wanted.unwrap_or(Time::ZERO).max(latest());
         let clamped = wanted.is_none() || !is_marker && wanted != Some(time);
-        (Stamp::Given(time, self.sequence.fetch_add(1, Relaxed)), clamped)
+        (Stamp::Given(time, self.stamps.count((!is_marker).then_some(time))), clamped)
     }
 }
 

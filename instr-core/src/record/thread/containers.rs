@@ -19,12 +19,8 @@ use crate::session_id::SessionId;
 impl Thread {
     /// The nearest container that `fits`, and its time: among the current one and its ancestors,
     /// then likewise for the enclosing `run`s of the same tracer.
-    #[inline(always)]
     pub fn nearest(&self, fits: impl Fn(&Node) -> bool) -> Option<(Arc<Node>, When)> {
         let current = self.entered.last()?;
-        if fits(&current.node) {
-            return Some((Arc::clone(&current.node), current.when));
-        }
         let mut enclosing = self
             .entered
             .iter()
@@ -73,6 +69,7 @@ impl Thread {
             self.watch_exit();
             self.after_running();
             self.mark_thread(index, Key::ThreadEnds);
+            self.drop_spare_nodes();
             self.entered.remove(index);
             let above = self.entered.len() - index;
             let own = self.task.containers_on_top.iter_mut().filter(|it| above < **it as usize);
@@ -111,7 +108,16 @@ impl Thread {
     }
 
     /// Where threads get rows and this one is in no container, enters its row for good.
+    #[inline(always)]
     pub fn enter_own_row(&mut self) {
+        let is_stale = |row: &Handle| !row.session().is_recording();
+        if self.entered.is_empty() || self.row.as_ref().is_some_and(is_stale) {
+            self.renew_own_row();
+        }
+    }
+
+    #[cold]
+    fn renew_own_row(&mut self) {
         if let Some(stale) = self.row.take_if(|row| !row.session().is_recording()) {
             self.entered.retain(|handle| !Arc::ptr_eq(&handle.node, &stale.node));
         }
@@ -177,10 +183,8 @@ impl Thread {
         let is_measured = |session: &Session| {
             session.compute != Compute::Declared || session.samples_operations()
         };
-        if let Some(current) =
-            self.entered.last().filter(|current| is_measured(current.session())).cloned()
-        {
-            self.charge_current_rank(current.session());
+        if let Some(current) = self.entered.last().filter(|it| is_measured(it.session())) {
+            self.charge_current_rank(&Arc::clone(&current.node.session));
         }
     }
 

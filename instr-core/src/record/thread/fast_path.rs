@@ -75,6 +75,7 @@ impl Thread {
     #[inline(always)]
     pub fn fast_call(&mut self, site: &Site, slot: &Slot, class: CallClass) -> Option<FastCall> {
         if self.ready.owner.0 == 0 {
+            self.lease.as_ref().filter(|lease| lease.session.is_plain())?;
             self.get_ready()?;
         }
         let is_operation = class != CallClass::State;
@@ -90,7 +91,6 @@ impl Thread {
         })
     }
 
-    #[cold]
     #[inline(never)]
     fn get_ready(&mut self) -> Option<()> {
         let handle = self.entered.last().filter(|handle| handle.when == When::Now)?;

@@ -20,6 +20,9 @@ pub(super) struct Lease {
     pub session: Arc<Session>,
     sites: [Option<(&'static Location<'static>, SiteId)>; 64],
     communicators: SmallVec<[(CommunicatorKey, CommunicatorId); 8]>,
+    /// References to containers, which calls have given back. The next calls take them, and so
+    /// need no atomic update of its count.
+    spare_nodes: SmallVec<[Arc<Node>; 8]>,
 }
 
 impl Thread {
@@ -75,7 +78,21 @@ impl Thread {
     }
 
     /// Appends a record on any clock.
+    #[inline(never)]
     pub fn write(&mut self, node: &Node, context: Context, head: Head, when: When, payload: &[u8]) {
+        self.write_inline(node, context, head, when, payload);
+    }
+
+    /// Like `write`, for annotated calls. Knowing the kind of record halves its cost.
+    #[inline(always)]
+    pub fn write_inline(
+        &mut self,
+        node: &Node,
+        context: Context,
+        head: Head,
+        when: When,
+        payload: &[u8],
+    ) {
         let (stamp, clamped) = node.stamp(head.is_marker(), when);
         if let Stamp::Ticks(now) = stamp
             && node.session.watches_threads()
@@ -104,7 +121,15 @@ impl Thread {
             _ => self.try_append(node.session.id, context, head, stamp, payload),
         };
         if !appended {
-            self.append(&node.session, context, head, stamp, payload);
+            // Passing on the context itself would put it in memory for every record, which stalls.
+            let Context { container, task_id, parent } = context;
+            self.append(
+                &node.session,
+                Context { container, task_id, parent },
+                head,
+                stamp,
+                payload,
+            );
         }
     }
 
@@ -184,8 +209,37 @@ impl Thread {
         }
         self.lease.get_or_insert_with(|| {
             let session = Arc::clone(session);
-            Box::new(Lease { session, sites: [None; 64], communicators: SmallVec::new() })
+            let (communicators, spare_nodes) = Default::default();
+            Box::new(Lease { session, sites: [None; 64], communicators, spare_nodes })
         })
+    }
+
+    /// A reference to the current container if it `fits`, and its time.
+    #[inline(always)]
+    pub fn take_current(&mut self, fits: impl Fn(&Node) -> bool) -> Option<(Arc<Node>, When)> {
+        let current = self.entered.last().filter(|current| fits(&current.node))?;
+        let is_current = |spare: &Arc<Node>| Arc::ptr_eq(spare, &current.node);
+        let lease = self.lease.as_mut().filter(|it| it.spare_nodes.last().is_some_and(is_current));
+        let spare = lease.and_then(|lease| lease.spare_nodes.pop());
+        Some((spare.unwrap_or_else(|| Arc::clone(&current.node)), current.when))
+    }
+
+    /// Keeps the reference of a call that has ended, for `take_current`.
+    #[inline(always)]
+    pub fn give_back(&mut self, node: Arc<Node>) {
+        let Some(lease) = self.lease.as_mut().filter(|_| self.session == node.session.id) else {
+            return;
+        };
+        if lease.spare_nodes.len() < lease.spare_nodes.inline_size() {
+            lease.spare_nodes.push(node);
+        }
+    }
+
+    /// To be called when the current container changes. A call can't do this, since it may be made
+    /// where freeing a container is unsafe, as in a signal handler.
+    #[inline]
+    pub(super) fn drop_spare_nodes(&mut self) {
+        self.lease.iter_mut().for_each(|lease| lease.spare_nodes.clear());
     }
 
     pub(super) fn release(&mut self) {

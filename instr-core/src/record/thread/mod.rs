@@ -12,6 +12,7 @@ mod polls;
 mod real;
 mod scopes;
 mod stopwatch;
+mod task_numbers;
 mod tasks;
 mod waits;
 mod wakeups;
@@ -19,8 +20,7 @@ mod wakeups;
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicU32, compiler_fence};
+use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
 use super::containers::rows::RowId;
 use super::session::Session;
@@ -47,6 +47,7 @@ pub use real::{ExplainPause, Pause};
 pub(super) use scopes::Scopes;
 pub(super) use stopwatch::Spent;
 use stopwatch::Stopwatch;
+use task_numbers::TaskNumbers;
 use waits::Watch;
 pub(super) use waits::{OpenWait, Spawn};
 pub(super) use wakeups::{Suspension, report_wakeup};
@@ -224,16 +225,10 @@ pub(super) struct Enclosing {
     pub nesting: Nesting,
 }
 
-fn new_task_id(is_polled: bool) -> TaskId {
-    static NEXT: AtomicU32 = AtomicU32::new(1);
-    TaskId::new(NEXT.fetch_add(1, Relaxed), is_polled)
-}
-
 pub(super) struct Thread {
     /// The containers whose `run` the thread is in, innermost last.
     pub entered: Vec<Handle>,
-    /// The emptied lists of finished futures, so that the next ones need not allocate.
-    spare_lists: Vec<Vec<Handle>>,
+    task_numbers: TaskNumbers,
     pub task: Task,
     pub real: Real,
     /// The container of its own, where threads get one.
@@ -256,7 +251,7 @@ impl Thread {
     const fn new() -> Self {
         Self {
             entered: Vec::new(),
-            spare_lists: Vec::new(),
+            task_numbers: TaskNumbers::NONE,
             task: Task::OWN,
             real: Real::IDLE,
             row: None,
@@ -276,7 +271,7 @@ impl Thread {
     pub fn context(&mut self, container: ContainerId) -> Context {
         let lineage = &mut self.task.lineage;
         if lineage.task_id == TaskId::NONE {
-            lineage.task_id = new_task_id(lineage.is_polled);
+            lineage.task_id = TaskId::new(self.task_numbers.next(), lineage.is_polled);
         }
         Context { container, task_id: lineage.task_id, parent: lineage.parent }
     }

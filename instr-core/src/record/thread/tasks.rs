@@ -10,14 +10,12 @@ use std::sync::Arc;
 use instr_trace::journal::{Head, Kind};
 use instr_trace::model::{ContainerId, SiteId};
 
-use super::{Task, Thread, will_exit};
+use super::{Task, Thread};
 use crate::built_in::ThreadRow;
 use crate::record::Handle;
 use crate::record::containers::{Suspended, When};
 use crate::registry::id_of;
 use crate::session_id::SessionId;
-
-const MAX_SPARE_LISTS: usize = 16;
 
 impl Handle {
     /// Whether the polls of this container's tasks are recorded. A rank has its own kind of waits.
@@ -39,20 +37,25 @@ impl Handle {
 
 impl Thread {
     /// Switches to a task. One that has no container takes the current ones.
+    #[inline(always)]
     pub fn resume(&mut self, suspended: &mut Suspended) {
         let is_plain = |it: &Handle| !self.is_other_row(it) && !it.session().samples_operations();
         let shares_list = suspended.entered.is_empty() && self.entered.iter().all(is_plain);
         if !shares_list {
             self.switch_list(&mut suspended.entered);
         }
-        let task = suspended.task.get_or_insert_with(|| Task {
-            lineage: self.task.lineage.child(false),
-            operation: self.task.operation,
-            charge: self.task.charge.clone(),
-            is_future: true,
-            ..Task::OWN
-        });
-        mem::swap(&mut self.task, task);
+        if let Some(task) = &mut suspended.task {
+            mem::swap(&mut self.task, task);
+        } else {
+            let new = Task {
+                lineage: self.task.lineage.child(false),
+                operation: self.task.operation,
+                charge: self.task.charge.clone(),
+                is_future: true,
+                ..Task::OWN
+            };
+            suspended.task.get_or_insert_with(|| mem::replace(&mut self.task, new));
+        }
         self.task.containers_on_top = shares_list.then_some(0);
         self.choose_whether_polled();
         (self.task.waiting_children, self.task.left_span) = (0, None);
@@ -65,24 +68,18 @@ impl Thread {
     #[inline(never)]
     fn switch_list(&mut self, list: &mut Vec<Handle>) {
         if list.is_empty() {
-            self.copy_list(list);
+            list.clone_from(&self.entered);
         }
         list.iter_mut().for_each(|handle| self.replace_other_row(handle));
         // What the thread has lost before this poll is no time of the task's container.
         list.last().filter(|next| !next.is_thread_row()).inspect(|next| self.watch_entry(next));
         self.before_running(list.last());
+        self.drop_spare_nodes();
         mem::swap(&mut self.entered, list);
     }
 
-    #[inline(never)]
-    fn copy_list(&mut self, copy: &mut Vec<Handle>) {
-        if !self.entered.is_empty() {
-            self.spare_lists.pop().into_iter().for_each(|spare| *copy = spare);
-            copy.clone_from(&self.entered);
-        }
-    }
-
     /// Switches back from a task. `is_pending` says that it has yet to finish.
+    #[inline(always)]
     pub fn suspend(&mut self, suspended: &mut Suspended, is_pending: bool) {
         let is_polled = self.task.lineage.task_id.is_polled();
         let (has_child, is_cancelled) = (self.task.waiting_children > 0, self.task.cancelled);
@@ -100,27 +97,17 @@ impl Thread {
         let needs_list = is_pending || std::thread::panicking();
         if let Some(count) = on_top {
             if needs_list {
-                self.copy_list(&mut suspended.entered);
+                suspended.entered.clone_from(&self.entered);
             }
             (0..count).for_each(|_| _ = self.entered.pop());
         } else {
             mem::swap(&mut self.entered, &mut suspended.entered);
-            if !needs_list && !is_cancelled {
-                self.keep_list(&mut suspended.entered);
-            }
         }
         let waiting = &mut self.task.waiting_children;
         if is_pending && (has_child || suspended.wait.is_some()) {
             *waiting = waiting.saturating_add(1);
         } else if is_cancelled {
             *waiting = waiting.saturating_sub(1);
-        }
-    }
-
-    fn keep_list(&mut self, list: &mut Vec<Handle>) {
-        if list.capacity() > 0 && self.spare_lists.len() < MAX_SPARE_LISTS && will_exit() {
-            list.clear();
-            self.spare_lists.push(mem::take(list));
         }
     }
 
@@ -139,11 +126,11 @@ impl Thread {
     }
 
     /// Turns another thread's row into this one's, so that work counts for the thread that does it.
+    #[inline(always)]
     pub fn replace_other_row(&mut self, handle: &mut Handle) {
-        if !self.is_other_row(handle) {
-            return;
-        }
-        if let Some(row) = self.own_row().filter(|row| row.session().id == handle.session().id) {
+        if self.is_other_row(handle)
+            && let Some(row) = self.own_row().filter(|row| row.session().id == handle.session().id)
+        {
             *handle = row;
         }
     }

@@ -55,6 +55,7 @@ pub enum WaitRecord {
 }
 
 impl WaitObject {
+    #[inline(always)]
     fn field(self) -> (Key, u64) {
         match self {
             Self::Address(number) => (Key::WaitAddress, number),
@@ -68,7 +69,7 @@ impl WaitObject {
 
 impl WaitRecord {
     /// Its head and its fields.
-    #[inline]
+    #[inline(always)]
     pub fn encode(self, site: SiteId) -> (Head, Payload) {
         let (kind, subject, object, detail) = match self {
             Self::Begin { value, object } => (Kind::BeginWait, value.0, object, None),
@@ -88,9 +89,8 @@ impl WaitRecord {
             ),
         };
         let mut payload = Payload::default();
-        for (key, number) in object.map(WaitObject::field).into_iter().chain(detail) {
-            payload.put_unsigned(key, number);
-        }
+        object.map(WaitObject::field).inspect(|&(key, number)| payload.put_unsigned(key, number));
+        detail.inspect(|&(key, number)| payload.put_unsigned(key, number));
         (Head::new(kind, site, subject), payload)
     }
 

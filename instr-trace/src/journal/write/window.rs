@@ -68,6 +68,7 @@ impl Window {
     }
 
     /// Makes `context` that of the next record, if there is room to say so.
+    #[inline(always)]
     pub fn try_switch_to(&mut self, context: Context) -> bool {
         if self.context != context && !self.is_cut && self.appender.append(&context.words(), &[]) {
             self.context = context;
@@ -108,7 +109,7 @@ impl Window {
         !self.is_cut && self.appender.replace_last(old, new)
     }
 
-    /// Appends a record if it fits and continues the last one's context.
+    /// Appends a record if it fits.
     #[inline(always)]
     pub fn try_append(
         &mut self,
@@ -117,10 +118,14 @@ impl Window {
         stamp: Stamp,
         payload: &[u8],
     ) -> bool {
-        self.context == context
-            && record::frame(head, stamp, payload.len(), |words| {
-                self.appender.append(words, payload)
-            })
+        self.try_switch_to(context)
+            && record::frame(
+                head,
+                stamp,
+                payload.len(),
+                #[inline(always)]
+                |words| self.appender.append(words, payload),
+            )
     }
 }
 

@@ -197,7 +197,6 @@ impl Journal {
             }
         }
         if let Some(window) = slot.as_mut().filter(|window| window.has_room(words)) {
-            window.try_switch_to(context);
             window.try_append(context, head, stamp, payload);
         }
     }

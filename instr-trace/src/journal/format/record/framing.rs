@@ -9,6 +9,7 @@ use crate::model::{ContainerId, TaskId, Time, ValueId};
 
 impl Context {
     /// The two words of the record that switches to this context.
+    #[inline(always)]
     pub(crate) fn words(self) -> [u64; 2] {
         let ids = u64::from(self.task_id.0) << 32 | u64::from(self.container.0);
         [(Kind::Context as u64) << 1 | u64::from(self.parent.0) << 32, ids]

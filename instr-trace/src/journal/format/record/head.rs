@@ -205,6 +205,7 @@ impl Head {
     }
 
     /// Whether the record only says that its container exists or runs, and shows nothing.
+    #[inline]
     pub fn is_marker(self) -> bool {
         self.is(Kind::Create) || self.is(Kind::Work)
     }
