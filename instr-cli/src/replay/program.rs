@@ -46,6 +46,8 @@ pub struct Flow {
     pub rank: Option<WorldRank>,
     /// Whether the run ends without waiting for it.
     pub is_background: bool,
+    /// Whether that is because it seems only to display what other rows do.
+    pub is_follower: bool,
     /// The tracer's own work after each of its MPI calls.
     pub overhead: f64,
 }

@@ -60,6 +60,9 @@ fn the_first_finding_names_the_slow_server_wherever_it_is() {
         assert_eq!(&*cause.container.name, server);
         let on_path = &summary.critical_path.as_ref().unwrap().containers[0];
         assert_eq!(&*on_path.container.name, server);
+        let speedup = &summary.speedups[0];
+        assert_eq!(&*speedup.state.name, "Serve");
+        assert!(speedup.saved_seconds > 0.1 * summary.seconds, "{speedup:?}");
         assert_eq!(cause.state.as_ref().map(|state| &*state.name), Some("Serve"));
     }
 }

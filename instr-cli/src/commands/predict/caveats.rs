@@ -4,12 +4,12 @@ use instr_trace::model::Collective;
 use rustc_hash::FxHashSet;
 
 use super::changes::Changes;
-use crate::analysis::{ContainerTimes, Summary, TrafficKind};
+use crate::analysis::{ContainerTimes, Summary, TrafficKind, list_briefly};
 use crate::replay::{Group, Outcome, Program};
 use crate::units::quantity::{Bandwidth, Latency};
 use crate::units::{Count, Percent};
 
-/// The share of their time for which threads may lack a core, before that is worth saying.
+/// The share of their time, and of the run, for which threads may lack a core without a note.
 const NOTABLE_READY: f64 = 0.05;
 
 pub fn of(
@@ -54,6 +54,17 @@ pub fn of(
          keeps its length."
             .into(),
     );
+    let followers = program.flows.iter().filter(|(_, flow)| flow.is_follower);
+    let followers: FxHashSet<_> = followers.map(|(_, flow)| flow.actor).collect();
+    let named = summary.containers.iter().filter(|it| followers.contains(&it.container.id));
+    note(
+        !followers.is_empty(),
+        format!(
+            "The run doesn't wait for containers that have no dependency and change only when \
+             others do, as they seem to be displays: {}.",
+            list_briefly(named.map(|it| &*it.container.name))
+        ),
+    );
     let mut receivers = FxHashSet::default();
     let mut messages = summary.traffic.iter().filter(|row| row.kind == TrafficKind::Message);
     note(
@@ -69,7 +80,8 @@ pub fn of(
     );
     let (ready, running) = (sum(|it| it.ready_seconds), sum(|it| it.running_seconds));
     note(
-        ready > NOTABLE_READY * (ready + running) && asks(|it| it.cores.is_none()),
+        ready > NOTABLE_READY * (ready + running).max(summary.seconds)
+            && asks(|it| it.cores.is_none()),
         format!(
             "Threads lacked a core for {} of the time that they wanted one, and still do. --cores \
              shares the cores out anew.",

@@ -3,7 +3,7 @@
 use instr_core::{Container, ContainerType, LinkType, Tracer};
 use instr_tests::Traced;
 
-use super::{predicted, predicted_run};
+use super::{predicted, predicted_run, prediction, times};
 use crate::program::*;
 
 #[derive(ContainerType)]
@@ -78,6 +78,30 @@ fn a_declared_wait_ends_with_its_cause_and_keeps_its_delay() {
         [(2.0, 3.0), (4.0, 4.0)]
     );
     assert_eq!(crate::waits(&crate::summary_of(&text)), ["task: b <- a 2", "task: c <- b 4"]);
+}
+
+/// `b` waits for two parts that `a` makes, until 4 and 8 s. `c` is in a state for that time.
+fn beside_parts(shown: [f64; 2]) -> String {
+    simulate(|[a, b, c], clock| {
+        for part in 0..2 {
+            let wait = b.wait("part", 1);
+            a.run(|| work(clock.at(4 * part, 4 * part + 4)));
+            a.wake(1);
+            wait.end();
+        }
+        c.run(|| tidy(clock.at(shown[0], shown[1])));
+    })
+}
+
+#[test]
+fn the_run_does_not_wait_for_a_container_that_only_displays_what_others_do() {
+    let display = prediction(&beside_parts([4.0, 8.0]), "--faster work=1,4", &[]);
+    assert_eq!(times(&display), [8.0, 2.0]);
+    assert!(display.to_string().contains("seem to be displays: c."), "{display}");
+    // One that is never idle, or changes on its own, has work of its own.
+    for shown in [[0.0, 8.0], [3.0, 8.0]] {
+        assert_eq!(predicted(&beside_parts(shown), "--faster work=1,4"), [8.0, 8.0]);
+    }
 }
 
 #[test]

@@ -6,6 +6,7 @@
 
 mod children;
 mod collectives;
+mod followers;
 mod messages;
 mod rows;
 mod states;
@@ -26,6 +27,7 @@ use super::{Points, Request, Source};
 use crate::analysis::intake::{Actors, Record, StateId, States, Step as StateStep};
 use crate::replay::{CallSamples, Flow, GateId, Program, StateSet, Step, StepLists};
 use collectives::Collectives;
+use followers::Followers;
 use messages::Pending;
 use rows::Row;
 use tasks::Tasks;
@@ -54,6 +56,7 @@ pub(super) struct Builder<'a> {
     collectives: Collectives,
     teams: FxHashMap<ContainerId, Team>,
     tasks: Tasks,
+    followers: Followers,
     gates: u64,
     infers_joins: bool,
     is_real_mpi: bool,
@@ -93,6 +96,7 @@ impl<'a> Builder<'a> {
             touched: Vec::new(),
             teams: FxHashMap::default(),
             tasks: Tasks::default(),
+            followers: Followers::new(actors.spans.map(|_| Default::default())),
             gates: 0,
             infers_joins: false,
             is_real_mpi: actors.catalog.sites.ids().any(|site| actors.catalog.has_caller(site)),
@@ -111,8 +115,9 @@ impl<'a> Builder<'a> {
         for id in self.rows.ids() {
             self.flush(id)?;
             let (actor, row) = (self.actors.of(id), &self.rows[id]);
+            let is_follower = self.followers.contains(actor);
             // A process doesn't wait for the threads that are still there when it ends.
-            let is_background = row.is_spawned && row.is_cut_off;
+            let is_background = row.is_spawned && row.is_cut_off || is_follower;
             if !is_background && self.steps.has_any(id) {
                 last_end = last_end.max(row.counted);
             }
@@ -120,6 +125,7 @@ impl<'a> Builder<'a> {
                 actor,
                 rank: self.actors.rank(actor),
                 is_background,
+                is_follower,
                 overhead: overheads.get(&actor).copied().unwrap_or(0.0),
             });
         }
@@ -147,6 +153,9 @@ impl<'a> Builder<'a> {
         if time > self.now {
             self.advance_to(time)?;
         }
+        if matches!(step, StateStep::Push(_) | StateStep::Join(..) | StateStep::Pop(_)) {
+            self.followers.note_change(self.actors.of(row));
+        }
         match step {
             StateStep::Push(state) => self.push(row, state, None),
             StateStep::Join(state, communicator) => self.push(row, state, Some(communicator)),
@@ -159,6 +168,7 @@ impl<'a> Builder<'a> {
     fn advance_to(&mut self, time: f64) -> io::Result<()> {
         while self.now < time {
             self.end_instant()?;
+            self.followers.end_instant();
             let next_timer = self.timers.first_key_value().map(|(_, timer)| timer.0);
             let next = [self.next_point.map(|point| point.time), next_timer];
             self.now = next.into_iter().flatten().fold(time, f64::min).max(self.now);
@@ -175,6 +185,7 @@ impl<'a> Builder<'a> {
     }
 
     fn take_point(&mut self, Point { row, what, .. }: Point) -> io::Result<()> {
+        self.followers.note_dependency(self.actors.of(row));
         match what {
             Happening::Depart(end) => self.pending_of(row).departures.push_back((row, end)),
             Happening::Post(end) => self.pending_of(row).posts.push_back((row, end)),
@@ -263,6 +274,9 @@ impl<'a> Builder<'a> {
     #[inline]
     fn emit(&mut self, row: ContainerId, step: Step) -> io::Result<()> {
         self.flush(row)?;
+        if !matches!(step, Step::Time(_) | Step::End { .. }) {
+            self.followers.note_dependency(self.actors.of(row));
+        }
         self.steps.push(row, step)
     }
 }

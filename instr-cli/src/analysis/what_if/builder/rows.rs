@@ -90,6 +90,11 @@ impl Row {
         self.open.iter().rfind(|open| !matches!(open.role, Role::Wait(_)))
     }
 
+    /// Whether it has been in no state, and so done nothing, for some time before `now`.
+    pub fn has_been_idle_until(&self, now: f64) -> bool {
+        self.open.is_empty() && !self.works_outside_states && self.counted < now
+    }
+
     pub fn is_in_call(&self) -> bool {
         self.calls > 0 || self.lead.is_some()
     }

@@ -31,6 +31,9 @@ impl Builder<'_> {
             }
         }
         self.begin_row(id)?;
+        if self.rows[id].has_been_idle_until(now) {
+            self.followers.note_idle_time(self.actors.of(id));
+        }
         if self.is_real_mpi && def.role.operation().is_some_and(|it| it.behavior == Behavior::Init)
         {
             self.rows[id].take_for_start_up();
