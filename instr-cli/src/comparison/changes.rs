@@ -160,6 +160,9 @@ impl TrafficChange {
 #[derive(Clone, Debug, Serialize)]
 pub struct WaitChange {
     pub kind: WaitName,
+    /// What a table calls it.
+    #[serde(skip)]
+    pub label: String,
     pub container: Container,
     pub cause: Container,
     pub seconds: Figure,

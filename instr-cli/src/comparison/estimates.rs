@@ -64,6 +64,9 @@ pub struct TrafficEstimates {
 #[derive(Clone, Debug, Serialize)]
 pub struct WaitEstimates {
     pub kind: WaitName,
+    /// What a table calls it.
+    #[serde(skip)]
+    pub label: String,
     pub container: Container,
     pub cause: Container,
     pub seconds: Estimate,

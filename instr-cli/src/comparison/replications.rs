@@ -89,6 +89,7 @@ impl Replications {
                 |row| (row.kind, &row.container.name, &row.cause.name),
                 |row, all| WaitEstimates {
                     kind: row.kind,
+                    label: row.label(),
                     container: row.container.clone(),
                     cause: row.cause.clone(),
                     seconds: all.total(|row| row.seconds),

@@ -44,8 +44,13 @@ fn rest(all: f64, part: f64) -> f64 {
     if all - part > 1e-12 * all { all - part } else { 0.0 }
 }
 
+/// A rank works outside its calls, a thread while it runs, and any other while it doesn't wait.
 fn work_seconds(row: &ContainerTimes) -> f64 {
-    rest(row.seconds, row.communication_seconds)
+    match (row.rank, row.running_seconds) {
+        (Some(_), _) => rest(row.seconds, row.communication_seconds),
+        (None, Some(running)) => running,
+        (None, None) => rest(row.seconds, row.communication_seconds.max(row.wait_seconds)),
+    }
 }
 
 impl Comparison {
@@ -104,6 +109,7 @@ impl Comparison {
                 |row| (row.kind, &row.container.name, &row.cause.name),
                 |row, all| WaitChange {
                     kind: row.kind,
+                    label: row.label(),
                     container: row.container.clone(),
                     cause: row.cause.clone(),
                     seconds: all.figure(|row| row.seconds),

@@ -1,10 +1,10 @@
 //! The waits that a simulator declares with `wait` and `wake`.
 
 use instr_core::{Container, ContainerType, Tracer, WaitGuard, state};
-use instr_tests::{Traced, draw_with_vite};
+use instr_tests::{Scratch, Traced, draw_with_vite};
 
 use crate::program::{Clock, work};
-use crate::{stretches, summary_of, waits};
+use crate::{instr, stretches, summary_of, waits, words};
 
 #[derive(ContainerType)]
 struct Machine;
@@ -42,6 +42,30 @@ fn root_causes_and_the_critical_path_follow_a_chain_of_waits() {
     assert_eq!(Vec::from_iter(delays), [("a", 8.0), ("b", 1.0)]);
     let sentence = &summary.findings[0].sentence;
     assert!(sentence.contains("b is waited for most (56%), in `sleep"), "{sentence}");
+}
+
+#[test]
+fn comparisons_name_a_declared_wait_and_do_not_count_it_as_work() {
+    let scratch = Scratch::new();
+    for (name, seconds) in [("short", 4), ("long", 9)] {
+        let run = run(|[a, b, _], clock| {
+            let wait = b.wait("part", 1);
+            a.run(|| work(clock.at(0, seconds)));
+            a.wake(1);
+            wait.end();
+            b.run(|| work(clock.at(seconds, seconds + 1)));
+        });
+        scratch.write(name, &run.paje_text());
+    }
+    let printed =
+        |command| words(&instr(scratch.path(), &[command, "short", "long"]).succeed().stdout);
+    let diff = printed("diff");
+    assert!(
+        diff.contains(" b 1.00 s 1.00 s ") && diff.contains(" part b a 4.00 s 9.00 s"),
+        "{diff}"
+    );
+    let replications = printed("summary");
+    assert!(replications.contains(" part b a 6.50 s"), "{replications}");
 }
 
 #[test]

@@ -75,6 +75,16 @@ fn without_overlap(waiters: &[(&Container, f64)], kind: WaitKind, summary: &Summ
         .sum()
 }
 
+/// The names that the program has given the waits for `cause`, and whether no wait has another.
+fn declared_names(waits: &[&Wait], cause: &Container) -> Option<(String, bool)> {
+    let for_cause = waits.iter().filter(|wait| wait.cause == *cause);
+    let names: BTreeSet<_> = for_cause.flat_map(|wait| &wait.names).collect();
+    let mut shown: Vec<_> = names.iter().take(MAX_NAMES).map(|it| format!("`{it}`")).collect();
+    shown.extend((names.len() > MAX_NAMES).then(|| "others".into()));
+    let is_all = waits.iter().flat_map(|wait| &wait.names).all(|name| names.contains(name));
+    (!names.is_empty()).then(|| (shown.join(", "), is_all))
+}
+
 /// A finding for each of the two kinds that cost most.
 pub fn waits(summary: &Summary) -> Vec<Finding> {
     let (noun, all_time) = members(summary);
@@ -100,22 +110,16 @@ pub fn waits(summary: &Summary) -> Vec<Finding> {
         };
         let kind = waits[0].kind;
         let share = Percent(without_overlap(&waiters, kind.0, summary), all_time);
-        let (awaited, advice) = (kind.awaited(), advice(kind.0));
+        let advice = advice(kind.0);
         let ((waiter, waited), (cause, caused)) = (waiters[0], causes[0]);
-        let for_cause = waits.iter().filter(|wait| wait.cause == *cause);
-        let names: BTreeSet<_> = for_cause.flat_map(|wait| &wait.names).collect();
-        let mut named: Vec<_> = names.iter().take(MAX_NAMES).map(|it| format!("`{it}`")).collect();
-        named.extend((names.len() > MAX_NAMES).then(|| "others".into()));
-        // Where the waits for the others have further names, these go with the main cause.
-        let is_all = waits.iter().flat_map(|wait| &wait.names).all(|name| names.contains(name));
-        let (named, unnamed) = (named.join(", "), format!("{awaited} ({kind})"));
-        let (what, place) = match (names.is_empty(), is_all) {
-            (true, _) => (unnamed, String::new()),
-            (false, true) => (format!("in {named}"), String::new()),
-            (false, false) => (unnamed, format!(", in {named}")),
+        let (what, place) = match declared_names(&waits, cause) {
+            None => (format!(" {} ({kind})", kind.awaited()), String::new()),
+            Some((names, true)) => (format!(" in {names}"), String::new()),
+            // Where the waits for the others have further names, these go with the main cause.
+            Some((names, false)) => (String::new(), format!(", in {names}")),
         };
         let mut sentence =
-            format!("{who} for {whom} {what}, which is {share} of the {noun}s' time.");
+            format!("{who} for {whom}{what}, which is {share} of the {noun}s' time.");
         if causes.len() > 1 {
             sentence +=
                 &format!(" {cause} is waited for most ({}){place}.", Percent(caused, seconds));
@@ -132,6 +136,8 @@ pub fn waits(summary: &Summary) -> Vec<Finding> {
 pub fn root_cause(summary: &Summary) -> Option<Finding> {
     let (row, (noun, all_time)) = (summary.delays.first()?, members(summary));
     let waiting: f64 = summary.delays.iter().map(|delay| delay.seconds).sum();
+    // The table of root causes also has those of tasks, whose waits overlap their threads'.
+    let all = if summary.tasks.is_empty() { "all".into() } else { format!("the {noun}s' waiting") };
     let chained = match row.seconds - row.direct_seconds {
         seconds if seconds < 0.1 * row.seconds => String::new(),
         seconds => format!(
@@ -149,7 +155,7 @@ pub fn root_cause(summary: &Summary) -> Option<Finding> {
     let together: f64 = alike.iter().map(|it| it.seconds).sum();
     if row.seconds <= 0.5 * together && waiting >= NOTABLE_WAIT * all_time {
         let sentence = format!(
-            "The main root cause is the time that {} spend {}: it causes {} of waiting, {} of all. Try {}.",
+            "The main root cause is the time that {} spend {}: it causes {} of waiting, {} of {all}. Try {}.",
             Count(alike.len() as u64, noun),
             within(row.state.as_ref()),
             Seconds(together),
@@ -163,7 +169,7 @@ pub fn root_cause(summary: &Summary) -> Option<Finding> {
         return Some(finding(FindingKind::Delay, sentence, &row.place));
     }
     let sentence = format!(
-        "The main root cause is the time that {} spends {}: it causes {} of waiting, {} of all.{chained} Try {advice}.",
+        "The main root cause is the time that {} spends {}: it causes {} of waiting, {} of {all}.{chained} Try {advice}.",
         row.container,
         within(row.state.as_ref()),
         Seconds(row.seconds),

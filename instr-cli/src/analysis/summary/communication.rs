@@ -125,6 +125,14 @@ pub struct Wait {
     pub longest: Place,
 }
 
+impl Wait {
+    /// The names that the program has given them, or else their kind.
+    pub fn label(&self) -> String {
+        let names = Vec::from_iter(self.names.iter().map(|name| &**name)).join(", ");
+        if names.is_empty() { self.kind.to_string() } else { names }
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct CriticalPath {
     pub start: f64,

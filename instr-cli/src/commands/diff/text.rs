@@ -102,7 +102,7 @@ fn tables(report: &mut Report<impl Write>, comparison: &Comparison) -> io::Resul
 
     let rows = comparison.waits.iter().filter(|row| row.seconds.differs());
     let rows =
-        rows.map(|row| [cells![row.kind, row.container, row.cause], times(row.seconds)].concat());
+        rows.map(|row| [cells![row.label, row.container, row.cause], times(row.seconds)].concat());
     report.table((&["Wait state", "in", "caused by", "before", "after", "change", ""], 3), rows)?;
 
     let rows = comparison.critical_path.states.iter().filter(|row| row.seconds.differs());

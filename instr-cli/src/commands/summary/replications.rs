@@ -98,7 +98,7 @@ fn times(report: &mut Report<impl Write>, all: &Replications, labels: &Labels) -
 
     let rows = all.waits.iter();
     let rows =
-        rows.map(|row| cells![row.kind, row.container, row.cause, cell(row.seconds, Seconds)]);
+        rows.map(|row| cells![row.label, row.container, row.cause, cell(row.seconds, Seconds)]);
     report.table((&["Wait state", "in", "caused by", "time"], 3), rows)?;
 
     let rows = all.critical_path.states.iter();

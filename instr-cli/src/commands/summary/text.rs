@@ -217,9 +217,7 @@ fn waits(report: &mut Report<impl Write>, summary: &Summary) -> io::Result<()> {
     // Threads have the table of contention.
     let rows = summary.waits.iter().filter(|row| row.kind.0 != WaitKind::Thread).map(|row| {
         let (time, longest) = (Seconds(row.seconds), Seconds(row.longest.end - row.longest.start));
-        let names = Vec::from_iter(row.names.iter().map(|name| &**name)).join(", ");
-        let kind = if names.is_empty() { row.kind.to_string() } else { names };
-        cells![kind, row.container, row.cause, time, HumanCount(row.calls), longest]
+        cells![row.label(), row.container, row.cause, time, HumanCount(row.calls), longest]
     });
     report.table((&["Wait state", "in", "caused by", "time", "calls", "longest"], 3), rows)
 }
