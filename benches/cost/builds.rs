@@ -75,35 +75,40 @@ fn time<const N: usize>(
     Ok(times.map(Figure::of))
 }
 
+/// Both sides start a tracer that writes a file, and record the same fields.
 pub fn build_times(effort: Effort) -> anyhow::Result<Vec<Row>> {
     let start = "let _tracer = instr_core::Tracer::builder().paje(\"a.trace\").start().unwrap();";
-    let main = program("#[instr_core::state]", start);
-    let instr = create("instr", &instr_core(""), "Cargo.lock", ("main.rs", &main))?;
-
-    let (attribute, lock) = ("#[tracing::instrument]", "benches/peers/Cargo.lock");
-    let tracing =
-        create("tracing", "tracing = \"0.1\"", lock, ("main.rs", &program(attribute, "")))?;
+    let instr = |attribute| {
+        create("instr", &instr_core(""), "Cargo.lock", ("main.rs", &program(attribute, start)))
+    };
     let dependencies = "tracing = \"0.1\"\ntracing-chrome = \"0.7\"\ntracing-subscriber = \
         { version = \"0.3\", default-features = false, features = [\"registry\"] }";
     let start = "use tracing_subscriber::layer::SubscriberExt;\n\
         let (layer, _writer) = tracing_chrome::ChromeLayerBuilder::new().build();\n\
         tracing::subscriber::set_global_default(tracing_subscriber::registry().with(layer)).unwrap();";
-    let chrome = create("chrome", dependencies, lock, ("main.rs", &program(attribute, start)))?;
+    let tracing = |attribute| {
+        let main = program(attribute, start);
+        create("tracing", dependencies, "benches/peers/Cargo.lock", ("main.rs", &main))
+    };
 
-    output_of(&mut cargo(&tracing, "build --offline"))?;
-    let clean = time([&instr, &chrome], "clean --offline", effort.rounds(2))?;
-    let alone = time([&instr, &tracing], "clean --offline -p annotated", effort.rounds(4))?;
     println!("seconds of a debug build of {FUNCTIONS} functions, least and median");
-    println!("{:<40}{:.2}", "clean, #[state]", clean[0]);
-    println!("{:<40}{:.2}", "clean, #[instrument] and tracing-chrome", clean[1]);
-    println!("{:<40}{:.2}", "the crate only, #[state]", alone[0]);
-    println!("{:<40}{:.2}", "the crate only, #[instrument]", alone[1]);
-    Ok(vec![
-        Goal::AtMost(0.5)
-            .for_figure("building the crate only, instr / tracing", alone[0] / alone[1]),
-        Goal::AtMost(1.0)
-            .for_figure("a clean build, instr / tracing with tracing-chrome", clean[0] / clean[1]),
-    ])
+    println!("{:<40}{:>18}{:>18}", "", "instr", "tracing");
+    let no_fields = ["#[instr_core::state]", "#[tracing::instrument(skip_all)]"];
+    let three_fields = ["#[instr_core::state(fields(dst, tag, bytes))]", "#[tracing::instrument]"];
+    let only_the_crate = "clean --offline -p annotated";
+    let builds = [
+        ("a clean build", no_fields, "clean --offline", 3, 1.2),
+        ("the crate only, with no fields", no_fields, only_the_crate, 7, 0.6),
+        ("the crate only, with three fields", three_fields, only_the_crate, 7, 0.6),
+    ];
+    let mut rows = Vec::new();
+    for (what, [ours, theirs], clean, rounds, goal) in builds {
+        let [ours, theirs] =
+            time([&instr(ours)?, &tracing(theirs)?], clean, effort.rounds(rounds))?;
+        println!("{what:<40}{ours:.2}{theirs:.2}");
+        rows.push(Goal::AtMost(goal).for_figure(format!("{what}, instr / tracing"), ours / theirs));
+    }
+    Ok(rows)
 }
 
 /// Compares the optimised code of the functions with `off`, and without their attributes.

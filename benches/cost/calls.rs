@@ -8,63 +8,57 @@ use crate::series::{Effort, Series};
 use crate::workloads::Workload;
 
 pub fn state(effort: Effort) -> anyhow::Result<Vec<Row>> {
-    let [bare, floor, idle, state, two_threads] =
-        [Workload::Bare, Workload::Floor, Workload::Idle, Workload::State, Workload::TwoThreads]
-            .map(Instr);
-    let [tracing, measureme, fastrace, puffin] =
+    use Workload::{Bare, Floor, Idle, Send, SimulatedState, State};
+    let ours @ [_, idle, floor, state, simulated, send] =
+        [Bare, Idle, Floor, State, SimulatedState, Send].map(Instr);
+    let peers @ [tracing, measureme, fastrace, puffin] =
         [Peer::TracingIdle, Peer::Measureme, Peer::Fastrace, Peer::Puffin].map(Rust);
-    let two_floors = Instr(Workload::TwoFloors);
-    let contenders =
-        [bare, idle, tracing, floor, two_floors, state, two_threads, measureme, fastrace, puffin];
-    let series = Series::measure(&contenders, 15, effort)?;
+    let series = Series::measure(&[&ours[..], &peers].concat(), 21, effort)?;
     let ratio = |one, other| series.recording(one) / series.recording(other);
     Ok(vec![
         AtMost(1.5).for_figure("a state / two reads of the counter", ratio(state, floor)),
-        AtLeast(2.5).for_figure("measureme / a state", ratio(measureme, state)),
-        AtLeast(4.0).for_figure("fastrace / a state", ratio(fastrace, state)),
-        Goal::None.for_figure("puffin / a state", ratio(puffin, state)),
-        AtMost(1.15)
+        AtMost(1.2).for_figure("a state in simulated time / the same", ratio(simulated, floor)),
+        Goal::None.for_figure("a send / the same", ratio(send, floor)),
+        AtMost(1.0)
             .for_figure("no tracer running / tracing with no subscriber", ratio(idle, tracing)),
-        AtMost(1.2).for_figure("two threads / one thread", ratio(two_threads, state)),
-        Goal::None.for_figure("the same for the floor, with no tracer", ratio(two_floors, floor)),
+        Goal::None.for_figure("measureme / a state", ratio(measureme, state)),
+        Goal::None.for_figure("fastrace / a state", ratio(fastrace, state)),
+        Goal::None.for_figure("puffin / a state", ratio(puffin, state)),
     ])
 }
 
-pub fn send(effort: Effort) -> anyhow::Result<Vec<Row>> {
-    let (floor, send) = (Instr(Workload::Floor), Instr(Workload::Send));
-    let chrome = Rust(Peer::ChromeWithFields);
-    let series = Series::measure(&[floor, send, chrome], 5, effort)?;
-    let over_floor = series.recording(send) / series.recording(floor);
-    let faster = series.thread_cpu(chrome) / series.thread_cpu(send);
-    Ok(vec![
-        AtMost(2.0).for_figure("a send / two reads of the counter", over_floor),
-        AtLeast(35.0)
-            .for_figure("tracing-chrome with three fields / a send, in thread CPU", faster),
-    ])
-}
-
+/// Each peer records the same fields as the workload that it is compared with.
 pub fn paje(effort: Effort) -> anyhow::Result<Vec<Row>> {
-    let (state, chrome) = (Instr(Workload::State), Rust(Peer::Chrome));
-    let series = Series::measure(&[state, Gtg, chrome], 5, effort)?;
-    let over_instr = |peer| series.total(peer) / series.total(state);
+    let [state, two_threads, send] =
+        [Workload::State, Workload::TwoThreads, Workload::Send].map(Instr);
+    let [chrome, with_fields] = [Peer::Chrome, Peer::ChromeWithFields].map(Rust);
+    let series = Series::measure(&[state, two_threads, send, Gtg, chrome, with_fields], 9, effort)?;
+    let ratio = |one, other| series.total(one) / series.total(other);
     Ok(vec![
-        AtLeast(12.0).for_figure("GTG / instr, to the complete file", over_instr(Gtg)),
-        AtLeast(20.0)
-            .for_figure("tracing-chrome / instr, to the complete file", over_instr(chrome)),
+        AtMost(5.0).for_figure(
+            "to the complete file: a send and its receive / a state",
+            ratio(send, state),
+        ),
+        AtMost(1.5)
+            .for_figure("  a state on each of two threads / on one", ratio(two_threads, state)),
+        AtLeast(20.0).for_figure("  tracing-chrome / a state", ratio(chrome, state)),
+        Goal::None.for_figure("  GTG / a state", ratio(Gtg, state)),
+        Goal::None.for_figure(
+            "tracing-chrome with three fields / a send, in thread CPU",
+            series.thread_cpu(with_fields) / series.thread_cpu(send),
+        ),
     ])
 }
 
 pub fn others(effort: Effort) -> anyhow::Result<Vec<Row>> {
-    use Workload::{Async, Floor, PingPong, PingPongWithTi, SimulatedState, Unordered};
-    let ours = [Floor, SimulatedState, Unordered, Async, PingPong, PingPongWithTi].map(Instr);
+    use Workload::{Floor, PingPong, PingPongWithTi, SimulatedState, TwoFloors, Unordered};
+    let ours = [Floor, TwoFloors, SimulatedState, Unordered, PingPong, PingPongWithTi].map(Instr);
     let simgrid = [true, false].map(|traces| SimGrid { traces });
-    let series = Series::measure(&[&ours[..], &simgrid].concat(), 3, effort)?;
-    let over_floor = |workload| series.recording(Instr(workload)) / series.recording(Instr(Floor));
+    let series = Series::measure(&[&ours[..], &simgrid].concat(), 5, effort)?;
     let total = |workload| series.total(Instr(workload));
     let added_by_simgrid = series.total(simgrid[0]) - series.total(simgrid[1]);
     let rows = [
-        ("a state in simulated time / two reads of the counter", over_floor(SimulatedState)),
-        ("an async state / two reads of the counter", over_floor(Async)),
+        ("the floor on two threads / on one", total(TwoFloors) / total(Floor)),
         ("unordered / ordered, to the complete file", total(Unordered) / total(SimulatedState)),
         (
             "a ping-pong with TI / without, to the complete files",

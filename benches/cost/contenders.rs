@@ -10,6 +10,7 @@ use instr_benches::Run;
 use instr_benches::scenarios::Scenario;
 
 use crate::completeness::{Contents, PAJE_FILE};
+use crate::instructions::Instructions;
 use crate::threads;
 use crate::tools::{built, cargo, output_of, source};
 use crate::workloads::Workload;
@@ -64,42 +65,68 @@ impl Contender {
         Ok(())
     }
 
+    /// The program that makes the calls, and writes to its current folder. `None` unless it is
+    /// written in Rust, and so has the stopwatch.
+    fn program(self, calls: u64) -> Option<Command> {
+        let own = |name: String| {
+            let mut command = Command::new(env::current_exe().expect("this program's path"));
+            command.args(["--one", &name, &calls.to_string(), "."]);
+            command
+        };
+        let peer = |name: String| {
+            let mut command = Command::new(built("peers/release/instr-peers"));
+            command.env("HOTPATH_METRICS_SERVER_OFF", "1").args([name, calls.to_string()]);
+            command
+        };
+        Some(match self {
+            Self::Instr(workload) => own(format!("{workload:?}")),
+            Self::Untraced(scenario) => own(format!("untraced:{scenario:?}")),
+            Self::UnderMain(scenario) => own(format!("main:{scenario:?}")),
+            Self::Rust(name) => peer(format!("{name:?}")),
+            Self::Hotpath(scenario) => peer(format!("{scenario:?}")),
+            Self::Gtg | Self::SimGrid { .. } => return None,
+        })
+    }
+
     /// Fails unless the trace is complete.
     pub fn run(self, calls: u64) -> anyhow::Result<Run> {
         let scratch = tempfile::tempdir()?;
-        let (folder, count) = (scratch.path(), calls.to_string());
+        let folder = scratch.path();
         let measure = |command: &mut Command| {
             let printed = output_of(command.current_dir(folder))?;
             Run::parse(&printed).with_context(|| format!("`{printed}` is no measurement"))
         };
-        let own = |name: String| {
-            measure(Command::new(env::current_exe()?).args(["--one", &name, &count, "."]))
+        let run = match (self, self.program(calls)) {
+            (_, Some(mut program)) => measure(&mut program)?,
+            (Self::SimGrid { traces }, None) => simulate(calls / SIMGRID_SHARE, traces, folder)?,
+            (_, None) => measure(Command::new(built("gtg")).arg(calls.to_string()))?,
         };
-        let peer = |name: String| {
-            let mut command = Command::new(built("peers/release/instr-peers"));
-            measure(command.env("HOTPATH_METRICS_SERVER_OFF", "1").args([&name, &count]))
-        };
-        let (run, contents) = match self {
-            Self::Instr(workload) => (own(format!("{workload:?}"))?, workload.contents(calls)),
-            Self::Untraced(scenario) => (own(format!("untraced:{scenario:?}"))?, None),
-            Self::UnderMain(scenario) => {
-                (own(format!("main:{scenario:?}"))?, Some(threads::contents(scenario, calls)))
-            }
-            Self::Rust(name) => (peer(format!("{name:?}"))?, None),
-            Self::Hotpath(scenario) => (peer(format!("{scenario:?}"))?, None),
-            Self::Gtg => {
-                let contents = Contents { states: calls, links: 0, has_ti: false };
-                (measure(Command::new(built("gtg")).arg(&count))?, Some(contents))
-            }
+        self.contents(calls).map_or(Ok(()), |contents| contents.check(folder))?;
+        Ok(run)
+    }
+
+    /// What its Paje file must hold, if it writes one.
+    fn contents(self, calls: u64) -> Option<Contents> {
+        match self {
+            Self::Instr(workload) => workload.contents(calls),
+            Self::UnderMain(scenario) => Some(threads::contents(scenario, calls)),
+            Self::Gtg => Some(Contents { states: calls, links: 0, has_ti: false }),
             Self::SimGrid { traces } => {
                 let calls = calls / SIMGRID_SHARE;
                 // Each rank also has an Init and a Finalize.
-                let contents = Contents { states: calls + 4, links: calls / 2, has_ti: false };
-                (simulate(calls, traces, folder)?, traces.then_some(contents))
+                traces.then_some(Contents { states: calls + 4, links: calls / 2, has_ti: false })
             }
+            Self::Untraced(_) | Self::Rust(_) | Self::Hotpath(_) => None,
+        }
+    }
+
+    pub fn instructions(self) -> anyhow::Result<Option<Instructions>> {
+        let rounds = |calls| match self {
+            Self::Untraced(it) | Self::UnderMain(it) | Self::Hotpath(it) => it.rounds(calls),
+            _ => calls,
         };
-        contents.map_or(Ok(()), |contents| contents.check(folder))?;
-        Ok(run)
+        let program = |calls| self.program(calls).expect("it has one for any number of calls");
+        self.program(0).map(|_| Instructions::count(program, rounds)).transpose()
     }
 }
 

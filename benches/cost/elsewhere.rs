@@ -15,11 +15,12 @@ pub fn summary(effort: Effort) -> anyhow::Result<Vec<Row>> {
 
 pub fn mpi(effort: Effort) -> anyhow::Result<Vec<Row>> {
     let ratio = ratio_of("-p instr-mpi --bench overhead", effort)?;
-    Ok(vec![Goal::Below(1.0).for_figure("time added to an MPI ping-pong, instr / EZTrace", ratio)])
+    Ok(vec![Goal::AtMost(0.5).for_figure("time added to an MPI ping-pong, instr / EZTrace", ratio)])
 }
 
 fn ratio_of(benchmark: &str, effort: Effort) -> anyhow::Result<Figure> {
-    let mut command = cargo(&source("benches"), &format!("bench {benchmark} --"));
+    // That is the profile which users install.
+    let mut command = cargo(&source("benches"), &format!("bench --profile release {benchmark} --"));
     let printed = output_of(command.args((effort == Effort::Quick).then_some("--quick")))?;
     print!("{printed}");
     let ratio = printed.lines().last().and_then(|line| line.strip_prefix("ratio ")?.parse().ok());

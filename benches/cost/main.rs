@@ -6,6 +6,7 @@ mod completeness;
 mod contenders;
 mod elsewhere;
 mod goals;
+mod instructions;
 mod series;
 mod threads;
 mod tools;
@@ -24,9 +25,8 @@ use workloads::Workload;
 /// It prints what it measures, and returns what that means for the goals.
 type Part = fn(Effort) -> anyhow::Result<Vec<Row>>;
 
-const PARTS: [(&str, Part); 12] = [
+const PARTS: [(&str, Part); 11] = [
     ("state", calls::state),
-    ("send", calls::send),
     ("paje", calls::paje),
     ("others", calls::others),
     ("async", threads::calls),

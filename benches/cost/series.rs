@@ -45,14 +45,17 @@ impl Series {
         }
         println!("ns a call, least and median; runs: {rounds}, calls in each: {calls}");
         println!(
-            "{:<26}{:>18}{:>18}{:>18}{:>9}",
-            "", "recording", "its thread's CPU", "with finish", "MB"
+            "{:<26}{:>18}{:>18}{:>18}{:>9}{:>27}",
+            "", "recording", "its thread's CPU", "with finish", "MB", "instructions, with finish"
         );
         for &contender in contenders {
             let [recording, cpu, total] =
                 [Self::recording, Self::thread_cpu, Self::total].map(|of| of(&series, contender));
             let megabytes = Figure::single(series.figure(contender, |run| run.megabytes).median);
-            println!("{}", format!("{contender:<26}{recording}{cpu}{total}{megabytes}").trim_end());
+            let counted = contender.instructions().with_context(|| contender.to_string())?;
+            let counts = counted.map(|it| format!("{:9.0}{:9.0}", it.recording, it.total));
+            let times = format!("{contender:<26}{recording}{cpu}{total}{megabytes}");
+            println!("{}", (times + &counts.unwrap_or_default()).trim_end());
         }
         Ok(series)
     }

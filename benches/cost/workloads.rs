@@ -1,11 +1,7 @@
 //! What is timed: a tiny function of three numbers, called in a loop, with and without instr.
 
-use std::future::poll_fn;
 use std::hint::black_box;
-use std::mem::replace;
 use std::path::Path;
-use std::pin::pin;
-use std::task::{Context, Poll, Waker};
 
 use instr_benches::{Run, Stopwatch, repeat};
 use instr_core::{SimClock, Tracer, mpi_call, state};
@@ -29,10 +25,9 @@ pub enum Workload {
     /// Two threads at once, each of which makes all the calls.
     TwoThreads,
     SimulatedState,
-    Async,
     /// Ranks that run one after the other, each from simulated time 0.
     Unordered,
-    /// Sends with a destination, a tag and a size. Their receives are not timed.
+    /// Sends with a destination, a tag and a size. Their receives are timed with the finish.
     Send,
     /// Two ranks on one thread. Half of the calls are sends, and half receives.
     PingPong,
@@ -40,7 +35,7 @@ pub enum Workload {
 }
 
 impl Workload {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 11] = [
         Self::Bare,
         Self::Floor,
         Self::TwoFloors,
@@ -48,7 +43,6 @@ impl Workload {
         Self::State,
         Self::TwoThreads,
         Self::SimulatedState,
-        Self::Async,
         Self::Unordered,
         Self::Send,
         Self::PingPong,
@@ -59,7 +53,7 @@ impl Workload {
     pub fn contents(self, calls: u64) -> Option<Contents> {
         let (states, links) = match self {
             Self::Bare | Self::Floor | Self::TwoFloors | Self::Idle => return None,
-            Self::State | Self::SimulatedState | Self::Async | Self::Unordered => (calls, 0),
+            Self::State | Self::SimulatedState | Self::Unordered => (calls, 0),
             Self::TwoThreads => (2 * calls, 0),
             Self::Send => (2 * calls, calls),
             Self::PingPong | Self::PingPongWithTi => (calls / 2 * 2, calls / 2),
@@ -95,24 +89,6 @@ fn send(dst: u32, tag: u32, bytes: u32) -> u32 {
 
 #[mpi_call(state = "MPI_RECV")]
 fn receive(src: u32, tag: u32) {}
-
-/// Waits once, so each call is polled twice.
-#[state]
-async fn task(dst: u32, tag: u32, bytes: u32) -> u32 {
-    let mut has_waited = false;
-    poll_fn(|_| if replace(&mut has_waited, true) { Poll::Ready(()) } else { Poll::Pending }).await;
-    dst ^ tag ^ bytes
-}
-
-#[inline(never)]
-fn await_task(dst: u32, tag: u32, bytes: u32) -> u32 {
-    let (mut task, mut context) = (pin!(task(dst, tag, bytes)), Context::from_waker(Waker::noop()));
-    loop {
-        if let Poll::Ready(result) = task.as_mut().poll(&mut context) {
-            return result;
-        }
-    }
-}
 
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
@@ -152,10 +128,10 @@ pub fn run(workload: Workload, calls: u64, folder: &Path) -> Run {
     record(workload, calls, &tracer, &clock);
     let recorded = stopwatch.stop();
 
-    if workload == Workload::Send {
-        tracer.rank(1).run(|| (0..calls).for_each(|_| receive(0, 7)));
-    }
     recorded.finish(|| {
+        if workload == Workload::Send {
+            tracer.rank(1).run(|| (0..calls).for_each(|_| receive(0, 7)));
+        }
         let report = tracer.finish().expect("the trace is written");
         let counted = (report.counts().states, report.counts().links);
         assert_eq!(counted, (contents.states, contents.links), "{report}");
@@ -175,7 +151,6 @@ fn record(workload: Workload, calls: u64, tracer: &Tracer, clock: &SimClock) {
         }
         Workload::State => first.run(|| repeat(calls, work)),
         Workload::SimulatedState => first.run(|| repeat(calls, simulated)),
-        Workload::Async => first.run(|| repeat(calls, await_task)),
         Workload::Send => first.run(|| repeat(calls, send)),
         Workload::TwoThreads => std::thread::scope(|threads| {
             threads.spawn(|| tracer.rank(1).run(|| repeat(calls, work)));

@@ -72,7 +72,8 @@ impl Stopwatch {
         Self { calls, cpu: thread_cpu(), wall: Instant::now() }
     }
 
-    /// Ends the recording.
+    /// Ends the recording. The count of instructions looks for this function by its name.
+    #[inline(never)]
     pub fn stop(self) -> Recorded {
         let (stopped, cpu) = (Instant::now(), thread_cpu() - self.cpu);
         Recorded { calls: self.calls, wall: stopped - self.wall, cpu, stopped }
@@ -87,7 +88,9 @@ impl Recorded {
         Self { stopped, ..self }.finished()
     }
 
-    /// For a trace that has been completed since the recording ended.
+    /// For a trace that has been completed since the recording ended. The count of instructions
+    /// looks for this function by its name.
+    #[inline(never)]
     pub fn finished(self) -> Run {
         let [finishing, recording, thread_cpu] = [self.stopped.elapsed(), self.wall, self.cpu]
             .map(|time| time.as_secs_f64() * 1e9 / self.calls as f64);
