@@ -52,11 +52,11 @@ problem_kinds! {
     LostRecords: SpoilsReplay,
         "free some space, or choose another disk with the option `tracing/journal-dir`";
     /// Blocks of the journal are missing or fail their checksums. All others are in the trace.
-    DamagedJournal: SpoilsReplay, "if the journal was copied, copy it again; else this is all there is";
+    DamagedJournal: SpoilsReplay, "if the journal was copied, copy it again; the damaged part can't be repaired";
     /// Names, types or options in the journal are damaged. What stands in for them says `lost`.
-    LostDefinitions: SpoilsReplay, "if the journal was copied, copy it again; else this is all there is";
+    LostDefinitions: SpoilsReplay, "if the journal was copied, copy it again; the damaged part can't be repaired";
     /// Records of the journal make no sense, or refer to a definition that is lost.
-    UnreadableRecords: SpoilsReplay, "if the journal was copied, copy it again; else this is all there is";
+    UnreadableRecords: SpoilsReplay, "if the journal was copied, copy it again; the damaged part can't be repaired";
     /// A later release wrote the journal, and put something in it that this one doesn't know.
     NewerJournal: Problem, "read it with the release of instr that wrote it";
     /// More was open at once than a journal of `tracing/keep-last` can remember. The oldest of it is
@@ -66,14 +66,14 @@ problem_kinds! {
     MissingRank: SpoilsReplay,
         "if it ran on another host, copy its journal from there into the folder of the others, and run `instr recover` on that folder";
     /// A rank died, exited or hung before it got through `MPI_Finalize`.
-    UnfinishedRank: Problem, "see the end of each row for where that rank died or hung";
+    UnfinishedRank: Problem, "look at the end of each rank's row to see where it died or hung";
     /// The process died, or exited, before it finished its tracer.
     UnfinishedProcess: Note;
     /// The trace is that of a flush or a snapshot, and its tracer still records.
     FlushedTrace: Note;
     /// An operation had not returned when the trace ended.
     UnfinishedCall: SpoilsReplay,
-        "if the program hung, this is where; otherwise let every rank end before the trace does";
+        "if the program hung, it hung in this call; otherwise let every rank finish before the trace ends";
     /// A journal asks for a format that the program which recovers it doesn't have.
     MissingFormat: Problem, "call `instr_core::recover` from a program that links that plug-in";
     /// An annotated call found no container of its type, and was skipped.
@@ -84,7 +84,7 @@ problem_kinds! {
     /// An operation's parameters don't give a field that it needs.
     MissingField: SpoilsReplay, "add what is missing to the attribute";
     /// A size, an amount or a rank has a value that makes no sense.
-    InvalidValue: SpoilsReplay, "check the expression that gives it";
+    InvalidValue: SpoilsReplay, "check the expression that computes the value";
     /// A peer or a root is no rank of its communicator.
     PeerOutOfRange: SpoilsReplay,
         "give a rank of the call's communicator, and create every rank with `Tracer::rank`";
@@ -97,13 +97,13 @@ problem_kinds! {
     /// A non-blocking operation was never completed.
     IncompleteRequest: SpoilsReplay, "complete it in a traced Wait or Test, or free it";
     /// Some members of a communicator called a collective, and others never did.
-    IncompleteCollective: SpoilsReplay, "have all members of the communicator call it";
+    IncompleteCollective: SpoilsReplay, "call it on every member of the communicator";
     /// The members of a communicator disagree on a collective, its root or its size.
     CollectiveMismatch: SpoilsReplay,
-        "have all members call the same collectives, in the same order and with the same root";
+        "make all members call the same collectives, in the same order and with the same root";
     /// The ranks of the TI trace would wait for each other for ever.
     ReplayDeadlock: SpoilsReplay,
-        "check the peers and tags; where a wildcard is involved, settle it with `src = …`";
+        "check the peers and tags; for a wildcard receive, name the sender with `src = …`";
     /// The 2017 dialect can't say which message a receive takes.
     BeyondDialect: SpoilsReplay, "leave the option `tracing/smpi/format/ti-dialect` at `current`";
     /// A line of the user's own has the name of one of SimGrid's actions.
@@ -119,11 +119,11 @@ problem_kinds! {
     /// A container's time went back, wasn't a number or was beyond 1e29 s, and is clamped.
     BackwardTime: Problem, "give each container finite times, from 0 to 1e29 s, that never decrease";
     /// A variable's value wasn't a finite number, and is left out.
-    NonFiniteValue: Problem, "check the expression that gives it";
+    NonFiniteValue: Problem, "check the expression that computes the value";
     /// A container was used after `destroy`, and lives until that use.
     DestroyedContainer: Problem, "destroy it once, after its last use";
     /// A rank was to be placed on a host, but existed already.
-    MisplacedRank: Problem, "call `rank` on its host before anything else asks for that rank";
+    MisplacedRank: Problem, "call `rank` on its host before any other use of that rank";
     /// A container, variable or category of one tracer was used with another.
     ForeignHandle: Problem, "create and declare it with the tracer that it is used with";
     /// A colour given at run time is none, and a default is used.
@@ -131,13 +131,13 @@ problem_kinds! {
     /// More types or values were declared than a trace can hold. The rest are left out.
     TooManyNames: Problem, "keep numbers out of names, and record them as variables or extra data";
     /// A performance counter could not be opened on a thread, whose work it then leaves out.
-    FailedCounter: Problem, "raise `ulimit -n`: each counter takes a descriptor on each thread";
+    FailedCounter: Problem, "raise `ulimit -n`: each counter needs a file descriptor on each thread";
     /// A plug-in's hook panicked.
-    PanickedHook: Problem, "mend the plug-in; its panic's message went to standard error";
+    PanickedHook: Problem, "fix the plug-in; its panic message is on standard error";
     /// The journal has dropped the start of the run, to stay within `tracing/keep-last`.
     KeptStretch: Note;
     /// The trace comes from the journal of a process that didn't finish it.
-    RecoveredTrace: Note, "delete the journal when you are content with the trace";
+    RecoveredTrace: Note, "check the trace, and then delete the journal";
     /// The journal is damaged, in parts that hold no record or have a copy.
     MendedJournal: Note;
     /// An output got another name because its own was taken, or its folder had to be made again.
@@ -165,14 +165,14 @@ problem_kinds! {
     /// A rank made annotated calls before `MPI_Init`, where its tracer starts.
     CallBeforeInit: Note, "to trace them, put `#[instr_core::main]` with an output on `main`";
     /// A signal handler, an allocator or a clock function made a call that could not be recorded.
-    ReentrantCall: Note, "make the call from ordinary code, or take its attribute off";
+    ReentrantCall: Note, "make the call from ordinary code, or remove its attribute";
     /// A parameter has a field's name but not its type, so the field has its default.
-    IgnoredParameter: Note, "implement the field's trait for that type, or add the key";
+    IgnoredParameter: Note, "implement the field's trait for that type, or set the field in the attribute";
     /// Times given by the program are mixed with those of the real clock.
     MixedClocks: Note, "start the tracer with `.clock(SimClock::new())`";
     /// A large send would block in a replay, but didn't in the program.
     BufferedSend: Note,
-        "add `op = \"MPI_BSEND\"` (or `\"MPI_IBSEND\"`), and the trace is the same on every run";
+        "add `op = \"MPI_BSEND\"` (or `\"MPI_IBSEND\"`) to get the same trace on every run";
     /// A call that names no request had several to choose from.
     AmbiguousWait: Note, "give `request = …` to the calls that start and complete requests";
     /// A call names a request that isn't pending, and so does nothing.
@@ -184,7 +184,7 @@ problem_kinds! {
     /// The 2017 dialect can't wait for one request among others, so the wait comes later.
     DelayedWait: Note, "leave the option `tracing/smpi/format/ti-dialect` at `current`";
     /// The program makes MPI calls that a replay has no action for, such as one-sided ones and I/O.
-    LeftOutOfTi: Note, "there is none; a replay takes no time for them, so it may be too short";
+    LeftOutOfTi: Note, "none; these calls take no time in a replay, so the predicted time may be too short";
     /// The TI trace has lines of the user's own, which `smpirun` alone refuses.
     CustomAction: Note, "replay with a program that registers it with `xbt_replay_action_register`";
     /// The TI index has a name that `smpirun` takes for several.
@@ -194,7 +194,7 @@ problem_kinds! {
     /// Text or fields were changed to fit the output format.
     AlteredOutput: Note, "use shorter text, fewer fields, and no double quotes or control characters";
     /// Perfetto can't show something as it was recorded.
-    PerfettoLimit: Note, "the Paje format has no such limit";
+    PerfettoLimit: Note, "use the Paje format, which has no such limit";
 }
 
 impl ProblemKind {
