@@ -200,7 +200,7 @@ fn a_window_keeps_the_calls_that_got_stuck_in_it() {
 }
 
 #[test]
-fn a_call_that_waits_when_a_snapshot_is_taken_is_no_communication() {
+fn a_call_that_waits_at_a_snapshot_or_a_kill_is_no_communication() {
     let (folder, clock) = (instr_tests::Scratch::new(), instr_core::SimClock::new());
     let builder = Tracer::builder().clock(clock.clone()).paje(folder.join("run.trace"));
     let tracer = builder.start().unwrap();
@@ -213,10 +213,17 @@ fn a_call_that_waits_when_a_snapshot_is_taken_is_no_communication() {
     _ = (first.as_mut().poll(&mut context), second.as_mut().poll(&mut context));
     clock.set(6.0);
     tracer.snapshot(folder.join("now.trace")).unwrap();
-    let summary = json!(summary_of(&folder.read("now.trace")));
-    let waits = summary["waits"].as_array().unwrap();
-    let seconds = Vec::from_iter(waits.iter().map(|it| it["seconds"].as_f64().unwrap()));
-    assert_eq!(seconds, [5.0, 5.0], "{waits:?}");
-    let findings = summary["findings"].to_string();
-    assert!(findings.contains("rank-0") && !findings.contains("fewer messages"), "{findings}");
+    // A copy of the journal is what a kill would leave.
+    let journal = folder.entries().into_iter().find(|it| it.ends_with(".journal")).unwrap();
+    let killed = instr_tests::Scratch::new();
+    std::fs::copy(folder.join(journal), killed.join("run.journal")).unwrap();
+    instr_core::recover(killed.join("run.journal")).unwrap();
+    for trace in [folder.read("now.trace"), killed.read("run.trace")] {
+        let summary = json!(summary_of(&trace));
+        let waits = summary["waits"].as_array().unwrap();
+        let seconds = Vec::from_iter(waits.iter().map(|it| it["seconds"].as_f64().unwrap()));
+        assert_eq!(seconds, [5.0, 5.0], "{waits:?}");
+        let findings = summary["findings"].to_string();
+        assert!(findings.contains("rank-0") && !findings.contains("fewer messages"), "{findings}");
+    }
 }

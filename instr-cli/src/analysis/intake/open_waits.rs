@@ -1,4 +1,4 @@
-//! The waits that are under way when a snapshot is taken.
+//! The waits that are under way when a snapshot is taken, or the run is killed.
 
 use std::io;
 
@@ -12,7 +12,8 @@ impl Analysis {
     /// Counts a call as waiting up to the end if its peer has yet to do its part.
     pub(in crate::analysis) fn add_open_waits(&mut self, reading: &Reading) -> io::Result<()> {
         let &Reading { ref catalog, start, end, .. } = reading;
-        if !reading.omissions.iter().any(|it| it.kind == OmissionKind::Snapshot) {
+        let is_cut_off = |kind| [OmissionKind::Snapshot, OmissionKind::CutShort].contains(kind);
+        if !reading.omissions.iter().map(|it| &it.kind).any(is_cut_off) {
             return Ok(());
         }
         let operations = FxHashMap::from_iter(catalog.values.iter().filter_map(|(id, value)| {
