@@ -82,7 +82,7 @@ pub const CASES: [Case; 8] = [
 struct Worker;
 
 #[state]
-fn work() {}
+pub fn work() {}
 
 #[state]
 fn descend(depth: u64) {
@@ -102,10 +102,10 @@ async fn pause() {
 }
 
 #[mpi_call(state = "MPI_Send")]
-fn send(dst: usize, tag: i32, bytes: u64) {}
+pub fn send(dst: usize, tag: i32, bytes: u64) {}
 
 #[mpi_call(state = "MPI_Recv")]
-fn receive(src: usize, tag: i32) {}
+pub fn receive(src: usize, tag: i32) {}
 
 #[mpi_call(state = "MPI_Irecv")]
 fn start_receive(src: usize, tag: i32, request: u64) {}

@@ -1,7 +1,8 @@
 //! How time and memory grow: each case at a tenth of its size and at all of it, in a fresh process
-//! that may open 1,024 files. Arguments choose cases by name.
+//! that may open 1,024 files. Arguments choose cases by name, or `flush` the table of flushes.
 
 mod cases;
+mod flushes;
 
 use std::process::Command;
 use std::time::Instant;
@@ -24,7 +25,12 @@ fn main() {
     };
     match arguments.as_slice() {
         [flag, name, size] if flag == "--one" => run_one(find(name), size.parse().expect("a size")),
-        [] => print_table(CASES.iter()),
+        [name] if name == "flush" => flushes::print_table(),
+        [] => {
+            print_table(CASES.iter());
+            println!();
+            flushes::print_table();
+        }
         names => print_table(names.iter().map(find)),
     }
 }

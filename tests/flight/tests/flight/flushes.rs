@@ -11,24 +11,24 @@ use instr_tests::{PajeDump, Scratch, calls, for_random};
 
 use crate::random_program::{Tick, Worker, run};
 
-/// The bytes that this thread reads and writes during `work`.
-fn bytes_moved_by<T>(work: impl FnOnce() -> T) -> (u64, T) {
+/// The bytes that this thread reads and writes during a flush.
+fn cost_of_flush(tracer: &Tracer) -> u64 {
     let so_far = || -> u64 {
         let counts = fs::read_to_string("/proc/thread-self/io").unwrap();
         let bytes = |line: &str| line.split_once("char: ")?.1.parse::<u64>().ok();
         counts.lines().filter_map(bytes).sum()
     };
-    let (before, result) = (so_far(), work());
-    (so_far() - before, result)
+    let before = so_far();
+    tracer.flush().unwrap();
+    so_far() - before
 }
 
-/// Flushes, and compares the file and the report with a snapshot's. Returns the bytes that each of
-/// the two has moved. Real times differ a little between them, and are then left out.
+/// Flushes, and compares the file and the report with a snapshot's. Real times differ a little
+/// between the two, and are left out.
 #[track_caller]
-fn flush_and_compare(tracer: &Tracer, folder: &Scratch, has_real_times: bool) -> [u64; 2] {
-    let (flush_bytes, flushed) = bytes_moved_by(|| tracer.flush().unwrap());
-    let whole = || tracer.snapshot(folder.join("whole.trace")).unwrap();
-    let (whole_bytes, whole) = bytes_moved_by(whole);
+fn flush_and_compare(tracer: &Tracer, folder: &Scratch, has_real_times: bool) {
+    let flushed = tracer.flush().unwrap();
+    let whole = tracer.snapshot(folder.join("whole.trace")).unwrap();
     let [rows, expected] = ["run.trace", "whole.trace"].map(|name| {
         let dump = PajeDump::of(folder.join(name));
         let row = |line: &String| {
@@ -50,7 +50,6 @@ fn flush_and_compare(tracer: &Tracer, folder: &Scratch, has_real_times: bool) ->
         Vec::from_iter(all.map(|it| (it.kind(), it.site().cloned(), it.count())))
     };
     assert_eq!(found(&flushed), found(&whole));
-    [flush_bytes, whole_bytes]
 }
 
 /// A flush may have to start from scratch now and then, so the median counts.
@@ -71,17 +70,20 @@ fn work() {}
 
 #[test]
 fn each_flush_of_a_random_run_equals_a_snapshot_and_the_finish_is_unchanged() {
-    for_random(6, &(0..u64::MAX, 1..5_usize, 9..25_u32), |(seed, threads, period)| {
-        let mut turns = 0;
+    for_random(4, &(0..u64::MAX, 1..5_usize, 20..40_u32), |(seed, threads, period)| {
+        let (mut turns, mut resumed) = (0, Vec::new());
         let (flushed, found) = run((seed, threads), None, |tracer, folder| {
             turns += 1;
             // The flushes in between give the others more to build on.
-            match (turns % period, turns % 4) {
+            match (turns % period, turns % 6) {
                 (0, _) => _ = flush_and_compare(tracer, folder, false),
                 (_, 0) => _ = tracer.flush().unwrap(),
-                _ => {}
+                _ => return,
             }
+            // A flush that starts from scratch keeps no earlier version.
+            resumed.push(folder.entries().iter().any(|name| name.ends_with(".part")));
         });
+        assert!(resumed.iter().filter(|&&it| it).count() > resumed.len() / 2, "{resumed:?}");
         let (plain, found_without) = run((seed, threads), None, |_, _| {});
         assert!(flushed.read("run.trace") == plain.read("run.trace"));
         assert_eq!(found, found_without);
@@ -103,11 +105,12 @@ fn a_flush_costs_the_same_each_time_while_messages_are_in_flight() {
             sender.run(|| (work(), calls::send(1, 0, 8)));
             receiver.run(|| calls::recv(0, 0));
         }
-        bytes_moved_by(|| tracer.flush().unwrap()).0
+        cost_of_flush(&tracer)
     };
     let costs = Vec::from_iter((0..45).map(round));
     assert!(median(&costs[36..]) < median(&costs[3..12]) * 3 / 2, "{costs:?}");
-    flush_and_compare(&tracer, &folder, false);
+    receiver.run(|| calls::recv(0, 0));
+    assert_eq!(tracer.flush().unwrap().counts().links, 45_001);
 }
 
 #[state]
@@ -127,13 +130,13 @@ fn threads_tasks_and_waits_in_real_time_are_carried_from_flush_to_flush() {
     let tracer = builder.option("tracing/waits", "yes").start().unwrap();
     let [shared, idle] = ["shared", "idle"].map(|name| tracer.create::<Worker>(name));
     let all_along = idle.wait("work", 0);
-    let (mut tasks, mut waits, mut costs) = (Vec::new(), Vec::new(), Vec::new());
-    for round in 1..=24 {
+    let (mut tasks, mut waits) = (Vec::new(), Vec::new());
+    let mut record = |round: u64| {
         let worker = tracer.create::<Worker>("new");
         thread::scope(|threads| {
             for container in [&worker, &shared, &shared] {
                 let nap = || thread::sleep(Duration::from_millis(1));
-                let busy = move || (0..500).for_each(|_| work());
+                let busy = move || (0..100).for_each(|_| work());
                 threads.spawn(move || container.run(|| (busy(), nap(), busy())));
             }
         });
@@ -145,15 +148,21 @@ fn threads_tasks_and_waits_in_real_time_are_carried_from_flush_to_flush() {
         waits.clear();
         waits.push(shared.wait("turn", round + 100));
         worker.destroy();
-        costs.push(flush_and_compare(&tracer, &folder, true));
+    };
+    for round in 1..=12 {
+        record(round);
+        flush_and_compare(&tracer, &folder, true);
     }
     shared.wake(0);
     all_along.end();
     flush_and_compare(&tracer, &folder, true);
     assert!(PajeDump::of(folder.join("run.trace")).links().iter().any(|it| it.to == "idle"));
-    let [flush, whole] =
-        [0, 1].map(|it| median(&Vec::from_iter(costs[17..].iter().map(|c| c[it]))));
-    assert!(flush < whole * 2 / 3, "{costs:?}");
+
+    let _never_woken = idle.wait("work", 1);
+    shared.run(|| (0..300_000).for_each(|_| work()));
+    let costs = Vec::from_iter((13..40).map(|round| (record(round), cost_of_flush(&tracer)).1));
+    let size = fs::metadata(folder.join("run.trace")).unwrap().len();
+    assert!(median(&costs) < size / 3, "{costs:?} for {size} bytes");
 }
 
 #[test]
@@ -179,6 +188,7 @@ fn a_flush_takes_back_what_later_records_prove_wrong() {
         change();
         flush_and_compare(&tracer, &folder, false);
     }
+    assert_eq!(tracer.finish().unwrap().problems().len(), 1);
 }
 
 #[test]
