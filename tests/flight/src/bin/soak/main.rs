@@ -29,6 +29,10 @@ const SAMPLES: u32 = 20;
 /// The slow request comes after this sample, and the memory is compared up to there. Writing the
 /// snapshot takes some of its own.
 const PLANTED_AT: u32 = 18;
+/// By this sample, the recorder has touched the memory that it needs.
+const WARM_AT: u32 = 5;
+/// How long the snapshot may take to appear after the load has ended.
+const PATIENCE: Duration = Duration::from_secs(20);
 
 struct Server(Child);
 
@@ -75,11 +79,24 @@ fn soak() -> Outcome<()> {
         Outcome::Ok((counts.sum::<Outcome<u64>>()?, samples))
     })?;
     println!("{requests} requests");
-    let (early, late) = (samples[SAMPLES as usize / 4].1, samples[PLANTED_AT as usize - 1].1);
-    if samples.iter().any(|&(journal, _)| journal > JOURNAL_BYTES) || late > early + early / 10 {
-        return Err("the journal or the memory has grown".into());
+    if samples.iter().any(|&(journal, _)| journal > JOURNAL_BYTES) {
+        return Err("the journal has outgrown its bound".into());
     }
-    check_snapshots(&folder)
+    let memory = &samples[WARM_AT as usize - 1..PLANTED_AT as usize];
+    let (warm, most) = (memory[0].1, memory.iter().map(|it| it.1).max().unwrap_or_default());
+    if most > warm + warm / 10 {
+        return Err(format!("the memory has grown from {warm} kB to {most} kB").into());
+    }
+    // The first snapshot is taken while the request still waits, when its cause isn't known yet.
+    let ended = Instant::now();
+    while !has_snapshot_with_cause(&folder)? {
+        if ended.elapsed() > PATIENCE {
+            return Err("no snapshot names the cause of the slow request".into());
+        }
+        thread::sleep(Duration::from_secs(2));
+    }
+    println!("The journal and the memory stayed flat, and the slow request's cause was found.");
+    Ok(())
 }
 
 /// Makes a new connection for every 200 requests, and returns how many it has sent.
@@ -127,21 +144,25 @@ fn watch(
     (1..=SAMPLES).map(sample).collect()
 }
 
-/// In one snapshot, `rebuild_index` must be the main root cause of the waits during the slowest request.
-fn check_snapshots(folder: &Scratch) -> Outcome<()> {
+/// Whether a snapshot has `rebuild_index` as the main cause of the waits during its slowest request.
+fn has_snapshot_with_cause(folder: &Scratch) -> Outcome<bool> {
     let is_snapshot = |name: &&String| name.contains("snapshot") && name.ends_with(".trace");
     for name in folder.entries().iter().filter(is_snapshot) {
         let whole = summary(folder, &[name])?;
+        let mut omissions = whole["omissions"].as_array().into_iter().flatten();
+        if !omissions.any(|it| it["kind"] == "kept_stretch") {
+            return Err("the journal never filled up; give more seconds or more requests".into());
+        }
         let mut states = whole["states"].as_array().into_iter().flatten();
         let slowest = &states.find(|it| it["state"] == "request").ok_or("no request")?["longest"];
         let (from, to) = (slowest["start"].to_string(), slowest["end"].to_string());
         let part = summary(folder, &[name, "--from", &from, "--to", &to])?;
         println!("{name}, from {from} s to {to} s: {}", part["findings"][0]["sentence"]);
         if part["delays"][0]["state"] == "rebuild_index" {
-            return Ok(());
+            return Ok(true);
         }
     }
-    Err("no snapshot names the cause of the slow request".into())
+    Ok(false)
 }
 
 fn summary(folder: &Scratch, arguments: &[&str]) -> Outcome<serde_json::Value> {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use instr_core::state;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OwnedMutexGuard};
 
 /// The request that has the server rebuild its index, which holds up all others.
 pub const REBUILD: u8 = 255;
@@ -16,8 +16,7 @@ pub const REBUILD_TIME: Duration = Duration::from_secs(3);
 type Index = Arc<Mutex<HashMap<u8, u8>>>;
 
 #[state]
-async fn rebuild_index(index: Index) {
-    let mut entries = index.lock().await;
+async fn rebuild_index(mut entries: OwnedMutexGuard<HashMap<u8, u8>>) {
     std::thread::sleep(REBUILD_TIME);
     entries.clear();
 }
@@ -34,9 +33,13 @@ fn compress(byte: u8) -> u8 {
 
 #[state(fields(key))]
 async fn request(index: &Index, key: u8) -> u8 {
+    // This request then waits for the index itself. Others may not even begin meanwhile, since
+    // the blocked worker may be the one that polls the sockets.
+    if key == REBUILD {
+        tokio::spawn(rebuild_index(Arc::clone(index).lock_owned().await));
+    }
     let value = look_up(index, key).await;
     match key {
-        REBUILD => _ = tokio::spawn(rebuild_index(Arc::clone(index))),
         // Threads come and go.
         0 => return tokio::task::spawn_blocking(move || compress(value)).await.unwrap_or(value),
         _ => tokio::task::yield_now().await,
