@@ -16,6 +16,7 @@ use super::main_guard;
 use crate::Error;
 use crate::mpi::Rank;
 use crate::record::{Container, Session, give_rows_under, is_on};
+use crate::registry::Registry;
 use crate::tracer::{AtExit, Builder, Tracer};
 use instr_trace::recovery::Request;
 use instr_trace::recovery::{create_here, create_here_or_in_temporary, folder_of_run};
@@ -57,7 +58,9 @@ impl RankPlan {
             Some(outputs) => builder.outputs = outputs,
             None => builder = builder.with_outputs_for(request.as_ref(), &options),
         }
-        is_on(&options).then(|| plan::check_keep_last(&builder.outputs, &options)).transpose()?;
+        if is_on(&options) {
+            plan::check_keep_last(&builder.outputs, &options, Registry::get().definitions())?;
+        }
         Ok(is_on(&options).then_some(Self {
             builder,
             options,

@@ -7,6 +7,7 @@ use instr_trace::recovery::{Request, create_here_or_in_temporary};
 
 use crate::Error;
 use crate::record::{choose_whether_to_watch, is_on};
+use crate::registry::Registry;
 use crate::tracer::{AtExit, Builder, Tracer, create_journal};
 
 impl Builder {
@@ -29,7 +30,7 @@ impl Builder {
         }
         choose_whether_to_watch(&mut options, self.clock.is_some());
         self = self.with_outputs_for(Some(request), &options);
-        plan::check_keep_last(&self.outputs, &options)?;
+        plan::check_keep_last(&self.outputs, &options, Registry::get().definitions())?;
         // `instr record` has checked the outputs that it names, and can't know the program's own.
         let destinations = match request.outputs.is_empty() && request.is_at_hand() {
             true => plan::checked(&self.outputs)?,

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
 
 use instr_trace::model::{
-    Catalog, Color, FieldDef, IdVec, LayoutDef, Origin, SiteDef, SiteId, TypeDef, TypeId, ValueDef,
-    ValueId,
+    Catalog, Color, Definition, FieldDef, IdVec, LayoutDef, Origin, SiteDef, SiteId, TypeDef,
+    TypeId, ValueDef, ValueId,
 };
 use rustc_hash::FxHashMap;
 
@@ -22,6 +22,15 @@ pub(crate) struct Registry {
 }
 
 impl Registry {
+    /// What every journal starts with. The root type and the unknown site are in any catalog already.
+    pub(crate) fn definitions(&self) -> impl Iterator<Item = Definition> {
+        let catalog = &self.catalog;
+        (catalog.types.iter().skip(1).map(|(_, kind)| Definition::Type(kind.clone())))
+            .chain(catalog.values.iter().map(|(_, value)| Definition::Value(value.clone())))
+            .chain(catalog.sites.iter().skip(1).map(|(_, site)| Definition::Site(site.clone())))
+            .chain(catalog.layouts.iter().map(|(_, layout)| Definition::Layout(layout.clone())))
+    }
+
     pub fn get() -> &'static Self {
         static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
             let mut registry = Registry {

@@ -1,7 +1,7 @@
 //! What a tracer declares, finds and lists by name.
 
-use instr_trace::journal::Kind;
-use instr_trace::model::{Color, Origin, TypeId, TypeKind, ValueId};
+use instr_trace::journal::{Key, Kind, Payload, Value};
+use instr_trace::model::{Color, FieldValue, Origin, TypeId, TypeKind, ValueId};
 
 use super::Tracer;
 use crate::Seconds;
@@ -53,35 +53,43 @@ impl Tracer {
     /// Gives a mark's value its colour, before its first use. Without this, it is white.
     #[track_caller]
     pub fn declare_mark(&self, mark: &str, value: &str, color: &str) {
-        self.mark_value(mark, value, self.handle().color(color, Color::WHITE));
+        let color = self.handle().color(color, Color::WHITE);
+        if let Some(owner) = self.mark_type(mark, color) {
+            self.handle().declare_value(owner, value, || color);
+        }
     }
 
     /// Records an event of the whole trace, such as `mark("scheduler", "evict")`.
     #[track_caller]
     pub fn mark(&self, mark: &str, value: &str) {
-        if let Some(value) = self.mark_value(mark, value, Color::WHITE) {
-            self.handle().record(Kind::Event, value.0, &[]);
+        if let Some((value, payload)) = self.mark_value(mark, value) {
+            self.handle().record(Kind::Event, value.0, payload.bytes());
         }
     }
 
     /// Like [`mark`](Self::mark), at `time` whatever the clock says.
     #[track_caller]
     pub fn mark_at(&self, time: impl Seconds, mark: &str, value: &str) {
-        if let Some(value) = self.mark_value(mark, value, Color::WHITE) {
-            self.handle().at(time.into_seconds()).record(Kind::Event, value.0, &[]);
+        if let Some((value, payload)) = self.mark_value(mark, value) {
+            self.handle().at(time.into_seconds()).record(Kind::Event, value.0, payload.bytes());
         }
     }
 
     #[track_caller]
-    fn mark_value(&self, name: &str, value: &str, color: Color) -> Option<ValueId> {
-        let wanted = Wanted {
-            kind: TypeKind::Event,
-            name,
-            on: TypeId::ROOT,
-            color,
-            origin: Origin::RunTime,
-        };
-        self.handle().declare_value(self.handle().declare_type(wanted)?, value, || color)
+    fn mark_type(&self, name: &str, color: Color) -> Option<TypeId> {
+        let (kind, on, origin) = (TypeKind::Event, TypeId::ROOT, Origin::RunTime);
+        self.handle().declare_type(Wanted { kind, name, on, color, origin })
+    }
+
+    /// The value and the fields of a mark's record.
+    #[track_caller]
+    fn mark_value(&self, mark: &str, value: &str) -> Option<(ValueId, Payload)> {
+        let (owner, mut payload) = (self.mark_type(mark, Color::WHITE)?, Payload::default());
+        let defined = self.handle().session().declare(|it| it.name_for_mark(owner, value))?;
+        if defined != value {
+            payload.put(Key::ValueName, Value::Given(FieldValue::Text(value)));
+        }
+        Some((self.handle().declare_value(owner, defined, || Color::WHITE)?, payload))
     }
 
     /// The container of type `C` with this name, unless it is destroyed. Of several, it is the last

@@ -16,6 +16,7 @@ use instr_trace::output::plan::{self, journal_stem};
 use super::{AtExit, Builder, SlowStateWatcher, Tracer, hooks};
 use crate::Error;
 use crate::record::{Clock, Container, Counter, Handle, Session, choose_whether_to_watch, is_on};
+use crate::registry::Registry;
 
 impl Builder {
     /// Starts recording, into a journal beside the first output.
@@ -33,7 +34,7 @@ impl Builder {
         }
         choose_whether_to_watch(&mut options, self.clock.is_some());
         plan::add_from_options(&mut self.outputs, &options);
-        plan::check_keep_last(&self.outputs, &options)?;
+        plan::check_keep_last(&self.outputs, &options, Registry::get().definitions())?;
         let destinations = plan::checked(&self.outputs)?;
         let named = options.journal_dir.as_deref().unwrap_or(destinations[0].name());
         let journal = journal_stem(&destinations[0].output.path, &options)

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::ffi::{CStr, c_int};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, RwLock};
 
+use instr_core::__private::mpi::RealCall;
 use instr_core::__private::{Fields, Key};
 use instr_core::mpi::Peer;
 use instr_trace::sync::lock;
@@ -36,6 +37,8 @@ pub struct Communicator {
     pub neighbors: OnceLock<Neighbors>,
     /// How many communicators of each kind were made from it.
     children: Mutex<BTreeMap<u64, u64>>,
+    /// Whether no other will ever have its id.
+    is_unique: bool,
 }
 
 #[derive(Clone)]
@@ -165,7 +168,13 @@ fn mix(hash: u64, number: u64) -> u64 {
 
 impl Communicator {
     fn new(id: u64, members: Members) -> Self {
-        Self { id, members, neighbors: OnceLock::new(), children: Mutex::default() }
+        Self {
+            id,
+            members,
+            neighbors: OnceLock::new(),
+            children: Mutex::default(),
+            is_unique: false,
+        }
     }
 
     pub fn world() -> &'static Self {
@@ -216,7 +225,9 @@ impl Communicator {
         let mut children = lock(&self.children);
         let made = children.entry(kind ^ side).or_default();
         *made += 1;
-        Self::new(mix(kind, *made).max(WORLD_ID + 1), members)
+        let mut child = Self::new(mix(kind, *made).max(WORLD_ID + 1), members);
+        child.is_unique = true;
+        child
     }
 
     /// A child with the same members.
@@ -268,6 +279,16 @@ impl Communicator {
         match self.members.scope {
             Scope::TwoGroups { remote, .. } => Some(remote as u64),
             Scope::OneGroup | Scope::BeyondWorld => None,
+        }
+    }
+}
+
+/// By now it is freed, and no persistent request can start a call on it.
+impl Drop for Communicator {
+    fn drop(&mut self) {
+        if let Some(rank) = run::rank().filter(|_| self.is_unique) {
+            RealCall::free_communicator(rank, self);
+            RealCall::free_communicator(rank, &self.channel());
         }
     }
 }

@@ -76,6 +76,21 @@ static void early_mismatch(int barriers) {
   MPI_Barrier(MPI_COMM_WORLD);
 }
 
+/* Each round has a communicator of its own, which is freed while a receive on it is pending. */
+static void short_lived_communicators(int rounds) {
+  for (int round = 0; round < rounds; round++) {
+    int in, out = round;
+    MPI_Comm copy;
+    MPI_Request receive;
+    MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+    MPI_Irecv(&in, 1, MPI_INT, (rank + size - 1) % size, 0, copy, &receive);
+    MPI_Send(&out, 1, MPI_INT, (rank + 1) % size, 0, copy);
+    MPI_Comm_free(&copy);
+    MPI_Wait(&receive, MPI_STATUS_IGNORE);
+    if (rank == 0) MPI_Barrier(MPI_COMM_SELF);
+  }
+}
+
 int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -86,6 +101,7 @@ int main(int argc, char **argv) {
   if (!strcmp(argv[1], "pipeline")) pipeline(count);
   if (!strcmp(argv[1], "poll")) poll_for_stop(count);
   if (!strcmp(argv[1], "mismatch")) early_mismatch(count);
+  if (!strcmp(argv[1], "communicators")) short_lived_communicators(count);
   MPI_Finalize();
   return 0;
 }

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use super::Destination;
 use crate::error::{Error, bad_option, cannot_create};
 use crate::formats::{Registered, parquet};
-use crate::journal::Output;
+use crate::journal::{Journal, Output};
+use crate::model::Definition;
 use crate::options::FormatName::{self, Graphviz, Paje, Perfetto, Plugin, Ti};
 use crate::options::Options;
 
@@ -73,10 +74,24 @@ pub fn replays(outputs: &[Destination]) -> bool {
     outputs.iter().any(|it| Registered::find(&it.output.format).is_ok_and(Registered::replays))
 }
 
-/// Refuses an output that needs the whole run, if only its end is kept.
-pub fn check_keep_last(outputs: &[Output], options: &Options) -> Result<(), Error> {
+/// Refuses a `tracing/keep-last` that is too small for the program's `definitions`, or that comes
+/// with an output which needs the whole run.
+pub fn check_keep_last(
+    outputs: &[Output],
+    options: &Options,
+    definitions: impl Iterator<Item = Definition>,
+) -> Result<(), Error> {
+    let Some(size) = options.keep_last else { return Ok(()) };
+    let smallest = Journal::smallest_bound(definitions);
+    if size.0 < smallest {
+        let reason = format!(
+            "the names of this program's states and call sites need at least {}kB",
+            smallest.div_ceil(1000)
+        );
+        return Err(bad_option("tracing/keep-last", reason));
+    }
     let replays = |it: &&Output| Registered::find(&it.format).is_ok_and(Registered::replays);
-    outputs.iter().find(replays).filter(|_| options.keep_last.is_some()).map_or(Ok(()), |output| {
+    outputs.iter().find(replays).map_or(Ok(()), |output| {
         let reason = format!(
             "it drops the start of the run, which a replay of {} needs",
             output.path.display()

@@ -131,7 +131,7 @@ impl Recording {
         if outputs.is_empty() {
             plan::add_from_options(&mut all, &options);
         }
-        plan::check_keep_last(&all, &options)?;
+        plan::check_keep_last(&all, &options, std::iter::empty())?;
         // One host that has the outputs' folder is enough for all ranks.
         let lacks_folder = |it: &Output| {
             it.path.parent().is_some_and(|it| !it.as_os_str().is_empty() && !it.exists())

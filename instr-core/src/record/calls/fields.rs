@@ -106,10 +106,7 @@ impl Fields {
     #[inline]
     pub fn communicator(&mut self, key: Key, communicator: Option<&dyn Communicator>) {
         let Some(communicator) = communicator else { return self.payload.put(key, NOTHING) };
-        let (id, size) = (communicator.id(), communicator.size());
-        let ends =
-            size.checked_sub(1).map(|last| [0, last].map(|end| communicator.world_rank(end)));
-        let wanted = CommunicatorKey { id, size, ends: ends.unwrap_or_default() };
+        let wanted @ CommunicatorKey { id, size, .. } = CommunicatorKey::of(communicator);
         let cached = thread::with_as_is(|thread| thread.cached_communicator(self.session, wanted));
         let found = cached.flatten().or_else(|| {
             let session = Session::find(self.session)?;

@@ -7,7 +7,9 @@ use instr_trace::model::{Caller, CodeAddress, SiteDef, SiteId};
 use instr_trace::os::counter::TickSource;
 
 use crate::built_in::Rank;
+use crate::mpi::Communicator;
 use crate::record::containers::{Node, When};
+use crate::record::session::CommunicatorKey;
 use crate::record::thread::{self, Enclosing, ExplainPause, OverheadSample, Thread};
 use crate::record::{Container, Fields, Outcome};
 use crate::registry::{Registry, Site};
@@ -51,6 +53,12 @@ impl<'a> RealCall<'a> {
         if rank.session.is_recording() {
             thread::with_polls(|thread| thread.add_overhead_sample(rank, sample));
         }
+    }
+
+    /// Says that no new call will name this communicator.
+    pub fn free_communicator(rank: &Container<Rank>, communicator: &dyn Communicator) {
+        let key = CommunicatorKey::of(communicator);
+        rank.handle.session().declare(|declared| declared.free_communicator(key));
     }
 
     /// How many of the program's stack frames make up a call's place.

@@ -8,9 +8,18 @@ use instr_trace::model::{
     Color, CommunicatorDef, CommunicatorId, ContainerDef, ContainerId, Definition, IdVec, Origin,
     SiteDef, SiteId, TypeDef, TypeId, TypeKind, ValueDef, ValueId,
 };
+use instr_trace::options::Options;
 use rustc_hash::FxHashMap;
 
+use crate::mpi::Communicator;
 use crate::registry::Registry;
+
+/// One part in this many of a bounded journal is for the definitions of marks, each of which takes
+/// about this much besides its name.
+const MARKS_PART: u64 = 256;
+const MARK_BYTES: u64 = 40;
+/// The value of a mark that has its name in its record.
+const OTHER_MARK: &str = "(other)";
 
 /// What tells one communicator from the others.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -18,6 +27,16 @@ pub(crate) struct CommunicatorKey {
     pub id: u64,
     pub size: usize,
     pub ends: [usize; 2],
+}
+
+impl CommunicatorKey {
+    #[inline]
+    pub fn of(communicator: &dyn Communicator) -> Self {
+        let (id, size) = (communicator.id(), communicator.size());
+        let ends =
+            size.checked_sub(1).map(|last| [0, last].map(|end| communicator.world_rank(end)));
+        Self { id, size, ends: ends.unwrap_or_default() }
+    }
 }
 
 /// All types and values by name, the registry's included.
@@ -70,6 +89,9 @@ pub(crate) struct Tables {
     sites: u32,
     locations: FxHashMap<&'static Location<'static>, SiteId>,
     communicators: FxHashMap<CommunicatorKey, CommunicatorId>,
+    last_communicator: CommunicatorId,
+    /// The bytes that are left for the definitions of marks.
+    room_for_marks: u64,
     /// Only made when something is first asked for by name.
     names: Option<Names>,
     #[cfg(feature = "tracing")]
@@ -77,12 +99,14 @@ pub(crate) struct Tables {
 }
 
 impl Tables {
-    pub fn new(registry: &Registry) -> Self {
+    pub fn new(registry: &Registry, options: &Options) -> Self {
         Self {
             containers: 1,
             sites: registry.catalog.sites.len() as u32,
             locations: FxHashMap::default(),
             communicators: FxHashMap::default(),
+            last_communicator: CommunicatorId::WORLD,
+            room_for_marks: options.keep_last.map_or(u64::MAX, |size| size.0 / MARKS_PART),
             names: None,
             #[cfg(feature = "tracing")]
             spans: crate::record::calls::Callsites::default(),
@@ -139,11 +163,30 @@ impl Declarations<'_> {
         communicator: CommunicatorDef,
     ) -> CommunicatorId {
         self.known_communicator(key).unwrap_or_else(|| {
-            let id = CommunicatorId(self.tables.communicators.len() as u32 + 1);
+            let id = CommunicatorId(self.tables.last_communicator.0.wrapping_add(1));
+            self.tables.last_communicator = id;
             self.define(Definition::Communicator(communicator));
             self.tables.communicators.insert(key, id);
             id
         })
+    }
+
+    /// Forgets a communicator that no new call will name.
+    #[cfg(feature = "__mpi")]
+    pub fn free_communicator(&mut self, key: CommunicatorKey) {
+        if let Some((id, journal)) = self.tables.communicators.remove(&key).zip(self.journal) {
+            journal.free_communicator(id);
+        }
+    }
+
+    /// The name of the value to record a mark with: its own, unless a bounded journal has no room
+    /// for more definitions.
+    pub fn name_for_mark<'a>(&mut self, owner: TypeId, name: &'a str) -> &'a str {
+        if self.names().values_by_name.get(owner).is_some_and(|it| it.contains_key(name)) {
+            return name;
+        }
+        let left = self.tables.room_for_marks.checked_sub(MARK_BYTES + name.len() as u64);
+        left.inspect(|&left| self.tables.room_for_marks = left).map_or(OTHER_MARK, |_| name)
     }
 
     pub fn names(&mut self) -> &mut Names {

@@ -107,7 +107,7 @@ impl Session {
             records_waits: AtomicBool::new(false),
             stopped: AtomicBool::new(!is_on(options)),
             forks: running::count_forks(),
-            tables: Mutex::new(Tables::new(registry)),
+            tables: Mutex::new(Tables::new(registry, options)),
             directory: Mutex::new(Some(Directory::default())),
             strays: Strays::new(),
             other_copies: OtherCopies::new(),
@@ -156,19 +156,15 @@ impl Session {
     }
 
     fn describe(&self, registry: &Registry) {
-        let catalog = &registry.catalog;
-        let values = catalog.values.iter().map(|(id, value)| {
-            let mut value = value.clone();
-            value.on_demand |=
-                self.visibility.as_ref().is_some_and(|shown| shown.hides_every_use(id));
-            Definition::Value(value)
-        });
-        // The root type and the unknown site are in every catalog already.
-        (catalog.types.iter().skip(1).map(|(_, kind)| Definition::Type(kind.clone())))
-            .chain(values)
-            .chain(catalog.sites.iter().skip(1).map(|(_, site)| Definition::Site(site.clone())))
-            .chain(catalog.layouts.iter().map(|(_, layout)| Definition::Layout(layout.clone())))
-            .for_each(|definition| self.journal.define(&Entry::Definition(definition)));
+        let mut values = registry.catalog.values.ids();
+        for mut definition in registry.definitions() {
+            if let Definition::Value(value) = &mut definition
+                && let Some((id, shown)) = values.next().zip(self.visibility.as_ref())
+            {
+                value.on_demand |= shown.hides_every_use(id);
+            }
+            self.journal.define(&Entry::Definition(definition));
+        }
         if let Clock::Simulated(_) = self.clock {
             self.journal.define(&Entry::Simulated);
         }

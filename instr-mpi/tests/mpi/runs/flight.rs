@@ -74,6 +74,36 @@ fn each_rank_keeps_its_last_stretch_and_the_messages_in_it_pair_as_they_did() {
 }
 
 #[test]
+fn freed_communicators_leave_the_journal_within_its_size() {
+    let bench = bench();
+    let options = words(&["env", "INSTR_CFG=tracing/keep-last:400kB tracing/keep-journal:yes"]);
+    let record = bench.recording(&[], bench.mpirun(2, "communicators 1500"));
+    assert_clean(&bench.run(&[options, record].concat()));
+    for journal in fs::read_dir(bench.folder.join(bench.journals())).unwrap() {
+        assert!(journal.unwrap().metadata().unwrap().len() <= 400_000);
+    }
+    let dump = bench.paje("instr.trace");
+    let last_first = |rank: &str, name: &str| {
+        Vec::from_iter(dump.states_on(rank).into_iter().filter(|it| it.value == name).rev())
+    };
+    let links = Vec::from_iter(dump.links().into_iter().filter(|it| it.from == "rank-0").rev());
+    assert!(links.len() > 100, "{}", links.len());
+    let calls = last_first("rank-0", "MPI_Send").into_iter().zip(last_first("rank-1", "MPI_Wait"));
+    for (link, (send, wait)) in links.iter().zip(calls) {
+        assert_eq!((link.start, link.end), (send.start, wait.end));
+    }
+}
+
+#[test]
+fn a_size_that_cannot_hold_the_names_of_the_calls_is_refused() {
+    let bench = bench();
+    let options = words(&["env", "INSTR_CFG=tracing/keep-last:128kB"]);
+    let record = bench.recording(&[], bench.mpirun(2, "pipeline 10"));
+    let output = bench.run(&[options, record].concat());
+    assert!(output.stderr.contains("call sites need at least"), "{}", output.stderr);
+}
+
+#[test]
 fn ranks_that_poll_for_each_other_are_only_a_possible_deadlock() {
     let bench = bench();
     let command = bench.recording(&["--hang-after", "1s"], bench.mpirun(2, "poll 3000"));

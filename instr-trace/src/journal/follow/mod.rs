@@ -30,6 +30,7 @@ use super::format::block::{Header, Stream};
 use super::format::checkpoint::{Checkpoint, Position, Since};
 use super::format::record::{RawRecord, RecordCursor, StampedRecord};
 use super::{Key, Kind, Nesting, Payload, Stamp};
+use crate::model::CommunicatorId;
 use crate::options::Options;
 use crate::os::counter::{Reading, TickSource};
 use crate::os::shared_buffer::SharedBuffer;
@@ -85,8 +86,9 @@ pub(super) struct Follower {
 }
 
 impl Follower {
-    /// `None` if the options need none. `start` is the first reading of `ticks`.
-    pub fn new(options: &Options, ticks: TickSource, start: Reading) -> Option<Self> {
+    /// `None` if the options need none. Checkpoints should fit in `max_block` bytes. The clock comes
+    /// with its first reading.
+    pub fn new(options: &Options, max_block: u64, clock: (TickSource, Reading)) -> Option<Self> {
         let limit = options.keep_last.map(|it| usize::try_from(it.0).unwrap_or(usize::MAX));
         if limit.is_none() && options.snapshot_if.0.is_empty() {
             return None;
@@ -96,6 +98,7 @@ impl Follower {
         let open = Open {
             table: Table::with_capacity(table_bytes),
             journal_bytes,
+            checkpoint_bytes: usize::try_from(max_block).unwrap_or(usize::MAX),
             forgotten: 0,
             slow: SlowStates::new(&options.snapshot_if.0),
             scratch: Vec::with_capacity(1 << 20),
@@ -107,7 +110,7 @@ impl Follower {
             queue: BinaryHeap::with_capacity(MAX_STREAMS),
             stack: [0; 64],
             since: Since::default(),
-            clock: (ticks, start),
+            clock,
             last_look: Since::default(),
             checkpoint: Vec::with_capacity(limit.map_or(0, |_| 2 * table_bytes)),
         })
@@ -118,6 +121,7 @@ impl Follower {
         if self.streams.len() == MAX_STREAMS {
             return Err(io::ErrorKind::OutOfMemory.into());
         }
+        self.open.checkpoint_bytes = self.open.checkpoint_bytes.saturating_sub(size_of::<u64>());
         let (buffer, cursor) = (Arc::clone(buffer), RecordCursor::default());
         self.streams.push(FollowedStream { buffer, index: 0, cursor, copy: 0..0 });
         Ok(())
@@ -154,6 +158,12 @@ impl Follower {
             0 => Ok(()),
             _ => Err(io::ErrorKind::OutOfMemory.into()),
         }
+    }
+
+    /// Lets a communicator be dropped when room is short.
+    pub fn free_communicator(&mut self, id: CommunicatorId) {
+        self.take_definitions(None);
+        self.open.free_communicator(id);
     }
 
     fn take_definitions(&mut self, full: Option<FullBlock<'_>>) {

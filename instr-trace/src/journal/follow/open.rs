@@ -17,6 +17,8 @@ pub(super) struct Open {
     pub table: Table,
     /// The size of the journal, of which a checkpoint may take only a part.
     pub journal_bytes: usize,
+    /// The room for items in a checkpoint that doesn't make the journal grow.
+    pub checkpoint_bytes: usize,
     /// How many items were dropped to keep within the budget.
     pub forgotten: u64,
     pub slow: SlowStates,

@@ -8,11 +8,18 @@ use crate::journal::format::definition::Outline;
 use crate::journal::format::entry::Tag;
 use crate::journal::format::entry_frame::FRAME_BYTES;
 use crate::journal::{Key, number_in};
-use crate::model::ContainerId;
+use crate::model::{CommunicatorId, ContainerId};
 
 // The note of a container's definition.
 const ALIVE: u64 = 1;
 const NEEDED: u64 = 2;
+/// The note of a communicator's definition.
+const FREED: u64 = 1;
+
+/// What a checkpoint takes besides its items, at most: its headers and its padding.
+const HEADER_BYTES: usize = 1024;
+/// A budget shrinks to keep the journal within its size, but not below one part in this many.
+const MIN_BUDGET_PART: usize = 4;
 
 /// The room for open states, and that for messages, each grow by this with every container.
 const BYTES_PER_CONTAINER: usize = 1024;
@@ -24,14 +31,18 @@ const LARGE_STATES_BYTES: usize = 4 << 20;
 /// Items that may be dropped for lack of room. Each class has a budget of its own.
 #[derive(Clone, Copy)]
 enum Class {
+    FreedCommunicators,
     States,
     Messages,
 }
 
 impl Class {
     /// The class of an item, and how much of that class's budget it takes.
-    fn of(item: &Item, bytes: usize, budgets: [usize; 2]) -> Option<(Self, usize)> {
+    fn of(item: &Item, bytes: usize, budgets: [usize; 3]) -> Option<(Self, usize)> {
         match item.topic {
+            Topic::Entry(tag, _) if tag == Tag::Communicator as u8 && item.note == FREED => {
+                Some((Self::FreedCommunicators, bytes))
+            }
             Topic::Calls(..)
             | Topic::States(..)
             | Topic::Waits(..)
@@ -56,18 +67,30 @@ impl Open {
     #[inline(never)]
     pub(super) fn sweep(&mut self) {
         let containers = self.remove_ended_containers();
-        let budgets =
-            [32, 12].map(|part| self.journal_bytes / part + containers * BYTES_PER_CONTAINER);
-        let mut used = [0; 2];
+        let extra = containers * BYTES_PER_CONTAINER;
+        let size = self.journal_bytes;
+        let wanted = [size / 128, size / 32 + extra, size / 12 + extra];
+        let (mut used, mut room) = ([0; 3], self.checkpoint_bytes.saturating_sub(HEADER_BYTES));
         for id in self.table.ids() {
-            let bytes = self.table.bytes(id).len();
-            if let Some((class, bytes)) =
-                self.table.get(id).and_then(|it| Class::of(it, bytes, budgets))
-            {
-                used[class as usize] += bytes;
+            let (Some(item), bytes) = (self.table.get(id), self.table.bytes(id).len()) else {
+                continue;
+            };
+            match Class::of(item, bytes, wanted) {
+                _ if self.counts_on_dropped_communicator(item) => self.table.remove(id),
+                Some((class, bytes)) => used[class as usize] += bytes,
+                None => room = room.saturating_sub(bytes),
             }
         }
-        self.table.compact(|item, bytes| match Class::of(item, bytes, budgets) {
+        // Some items take a little more than they count for.
+        room = room / 8 * 7;
+        // The classes take what they need of the room in turn, and each leaves some to the next.
+        let budgets: [usize; 3] = std::array::from_fn(|class| {
+            let share = room / [8, 2, 1][class];
+            let budget = share.clamp(wanted[class] / MIN_BUDGET_PART, wanted[class]);
+            room = room.saturating_sub(used[class].min(budget));
+            budget
+        });
+        self.table.compact(|item, bytes| match Class::of(item, bytes, wanted) {
             Some((class, bytes)) if used[class as usize] > budgets[class as usize] => {
                 used[class as usize] -= bytes;
                 self.forgotten += 1;
@@ -75,6 +98,19 @@ impl Open {
             }
             _ => true,
         });
+    }
+
+    /// A freed communicator stays for as long as there is room, since requests on it may be pending.
+    pub(super) fn free_communicator(&mut self, communicator: CommunicatorId) {
+        if let Some(id) = self.table.newest(Topic::of_communicator(communicator.0)) {
+            self.table[id].note = FREED;
+        }
+    }
+
+    fn counts_on_dropped_communicator(&self, item: &Item) -> bool {
+        let Topic::Channel(_, Channel { communicator, .. }) = item.topic else { return false };
+        communicator != CommunicatorId::WORLD.0
+            && self.table.newest(Topic::of_communicator(communicator)).is_none()
     }
 
     /// The container that an item defines, with its first parent and whether it is a rank.

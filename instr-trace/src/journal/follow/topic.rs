@@ -77,6 +77,11 @@ impl Topic {
         Self::of_entry(Tag::Container, container.0.wrapping_sub(1))
     }
 
+    /// The definition of a communicator other than the world, by its number in records.
+    pub(super) fn of_communicator(communicator: u32) -> Self {
+        Self::of_entry(Tag::Communicator, communicator.wrapping_sub(1))
+    }
+
     /// The topic of a record that begins or ends a state. `owner` gives the type of a value.
     #[inline(always)]
     pub fn of_state(

@@ -119,6 +119,9 @@ coded! {
         Threads = 91,
         /// The number by which other threads join the one that waits.
         OwnThread = 92,
+        /// The name of a mark's value that a bounded journal doesn't define. The record's own value
+        /// only gives the type.
+        ValueName = 93,
     }
 }
 

@@ -8,6 +8,7 @@ mod manifest;
 mod merge;
 mod quiet;
 mod reader;
+mod renumber;
 mod scan;
 mod source;
 mod splice;

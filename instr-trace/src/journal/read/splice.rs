@@ -1,23 +1,20 @@
 //! Joins a checkpoint and the blocks after it into the blocks of an ordinary journal.
-//!
-//! The containers are numbered anew, since most of those that there ever were may be gone.
 
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::quiet::LastCalls;
+use super::renumber::Renumbering;
 use super::source::{Copies, Extent, Source};
 use super::stretch::Remains;
 use crate::journal::format::block::{Header, Stream, WINDOW_BYTES};
 use crate::journal::format::checkpoint::{Checkpoint, Position};
 use crate::journal::format::entry::Tag;
-use crate::journal::format::entry_frame::{Numbering, entries_in};
+use crate::journal::format::entry_frame::entries_in;
 use crate::journal::format::record::{self, Epoch, RecordCursor, StampedRecord};
-use crate::journal::{Context, Entry, Head, Key, Kind, Payload, Stamp, number_in};
-use crate::model::{ContainerDef, ContainerId, Definition, SiteId, TypeId};
+use crate::journal::{Context, Head, Kind, Stamp};
+use crate::model::SiteId;
 use crate::os::counter::Reading;
 
 /// A thread counts as quiet if it has fewer blocks than this after the checkpoint.
@@ -26,27 +23,23 @@ const QUIET_BLOCKS: usize = 3;
 struct Splicer {
     copies: Arc<Copies>,
     blocks: Vec<Extent>,
-    /// The new catalog, after the room for a header.
-    catalog: Vec<u8>,
-    numbering: Numbering,
-    containers: FxHashMap<ContainerId, ContainerId>,
+    ids: Renumbering,
 }
 
-/// Returns the catalog's block and then the others. `source` is changed to hold them.
+/// Returns the catalog's block and then the others. `source` is changed to hold them. With no
+/// checkpoint, the stretch is the whole run.
 pub(super) fn splice(
     source: &mut Source<'_>,
-    checkpoint: &Checkpoint<'_>,
+    start: Option<Checkpoint<'_>>,
     streams: &BTreeMap<Stream, Remains>,
 ) -> io::Result<Vec<Extent>> {
     let mut splicer = Splicer {
         copies: Copies::beside(source.journal)?,
         blocks: Vec::new(),
-        catalog: vec![0; Header::BYTES],
-        numbering: Numbering::default(),
-        containers: FxHashMap::from_iter([(ContainerId::ROOT, ContainerId::ROOT)]),
+        ids: Renumbering::new(),
     };
-    let mut bytes = Vec::new();
-    splicer.define(checkpoint.entries);
+    let (mut bytes, checkpoint) = (Vec::new(), &start.unwrap_or_default());
+    splicer.ids.define(checkpoint.entries);
     for (&stream, remains) in streams {
         let Position { index: first, offset } = checkpoint.position(stream.0);
         for (&index, block) in remains.blocks.range(first..) {
@@ -54,24 +47,23 @@ pub(super) fn splice(
             let (body, skipped) =
                 (&bytes[Header::BYTES..], if index == first { offset } else { 0 });
             match stream {
-                Stream::CATALOG => splicer.define(body.get(skipped..).unwrap_or_default()),
+                Stream::CATALOG => splicer.ids.define(body.get(skipped..).unwrap_or_default()),
                 _ => splicer.copy_block((stream, index.saturating_add(1)), body, skipped)?,
             }
         }
     }
-    splicer.add_checkpoint(checkpoint)?;
+    start.map_or(Ok(()), |start| splicer.add_checkpoint(&start))?;
     let last_calls = LastCalls::before(checkpoint);
     for (&stream, remains) in streams.range(Stream(1)..) {
         let position = checkpoint.position(stream.0);
         if remains.blocks.range(position.index..).count() < QUIET_BLOCKS {
             let earlier = records_before(source, remains, position)?;
-            let is_defined =
-                |it: &StampedRecord<'_>| splicer.containers.contains_key(&it.context.container);
+            let is_defined = |it: &StampedRecord<'_>| splicer.ids.has(it.context.container);
             let records = Vec::from_iter(StampedRecord::all_in(&earlier).filter(is_defined));
             splicer.add_records(stream, StampedRecord::all_in(&last_calls.among(&records)))?;
         }
     }
-    let catalog = splicer.copies.add(header_of(Stream::CATALOG, 0), &splicer.catalog)?;
+    let catalog = splicer.copies.add(header_of(Stream::CATALOG, 0), &splicer.ids.catalog)?;
     source.copies = Some(splicer.copies);
     Ok([vec![catalog], splicer.blocks].concat())
 }
@@ -99,55 +91,6 @@ fn records_before(
 }
 
 impl Splicer {
-    fn define(&mut self, entries: &[u8]) {
-        for entry in entries_in(entries).flatten() {
-            let is_container = entry.bytes[0] == Tag::Container as u8;
-            match is_container.then(|| Entry::decode(entry.bytes, drop)) {
-                Some(Ok(Entry::Definition(Definition::Container(container)))) => {
-                    self.add_container(ContainerId(entry.number.wrapping_add(1)), container);
-                }
-                Some(_) => {}
-                None => self.catalog.extend(self.numbering.frame_encoded(entry.bytes)),
-            }
-        }
-    }
-
-    fn add_container(&mut self, old: ContainerId, container: ContainerDef) -> ContainerId {
-        let parent = self.containers.get(&container.parent).copied().unwrap_or(ContainerId::ROOT);
-        let new = ContainerId(self.containers.len() as u32);
-        if let std::collections::hash_map::Entry::Vacant(place) = self.containers.entry(old) {
-            let definition = Definition::Container(ContainerDef { parent, ..container });
-            self.catalog.extend(self.numbering.frame(&Entry::Definition(definition)));
-            place.insert(new);
-        }
-        new
-    }
-
-    /// One that is used long after it was destroyed gets a stand-in, which the catalog reports.
-    fn container(&mut self, old: ContainerId) -> ContainerId {
-        self.containers.get(&old).copied().unwrap_or_else(|| {
-            let (name, parent) = (format!("destroyed-container-{}", old.0), ContainerId::ROOT);
-            self.add_container(old, ContainerDef { kind: TypeId::ROOT, parent, name, rank: None })
-        })
-    }
-
-    fn append(&mut self, record: &StampedRecord<'_>, out: &mut Vec<u8>) {
-        let context =
-            Context { container: self.container(record.context.container), ..record.context };
-        let mut moved = Payload::default();
-        let payload = match number_in(record.payload, Key::Container) {
-            Some(parent) if record.kind == Kind::Migrate => {
-                moved.put_unsigned(
-                    Key::Container,
-                    self.container(ContainerId(parent as u32)).0.into(),
-                );
-                moved.bytes()
-            }
-            _ => record.payload,
-        };
-        StampedRecord { context, payload, ..*record }.append_to(out, &[]);
-    }
-
     /// Adds a block that comes before all others of its stream.
     fn add_records<'a>(
         &mut self,
@@ -155,7 +98,7 @@ impl Splicer {
         records: impl Iterator<Item = StampedRecord<'a>>,
     ) -> io::Result<()> {
         let mut out = vec![0; Header::BYTES];
-        records.for_each(|record| self.append(&record, &mut out));
+        records.for_each(|record| self.ids.append(&record, &mut out));
         self.blocks.push(self.copies.add(header_of(stream, 0), &out)?);
         Ok(())
     }
@@ -194,14 +137,14 @@ impl Splicer {
                 continue;
             }
             if context.replace(raw.context) != Some(raw.context) {
-                let container = self.container(raw.context.container);
+                let container = self.ids.container(raw.context.container);
                 record::append_to(&mut out, &Context { container, ..raw.context }.words(), &[]);
             }
             if epoch.replace(cursor.epoch()) != Some(cursor.epoch()) {
                 record::append_to(&mut out, &[Epoch::of(cursor.epoch()).word()], &[]);
             }
-            match raw.kind {
-                Kind::Migrate => self.append(&StampedRecord::new(&raw, body), &mut out),
+            match StampedRecord::new(&raw, body) {
+                record if Renumbering::changes(&record) => self.ids.append(&record, &mut out),
                 _ => out.extend_from_slice(bytes),
             }
         }

@@ -116,10 +116,7 @@ pub(super) fn scan(source: &mut Source<'_>, extents: &[Extent], length: u64) -> 
     let (body, losses) = choose(source, &streams)?;
     streams.remove(&Stream::CHECKPOINTS);
     let checkpoint = body.as_deref().and_then(Checkpoint::parse);
-    let blocks = match &checkpoint {
-        Some(checkpoint) => splice::splice(source, checkpoint, &streams)?,
-        None => streams.into_values().flat_map(|it| it.blocks.into_values()).collect(),
-    };
+    let blocks = splice::splice(source, checkpoint, &streams)?;
     let checkpoint = checkpoint.unwrap_or_default();
     let (since_ticks, forgotten) = (checkpoint.since.ticks, checkpoint.forgotten);
     Ok(Scan { blocks, losses, since_ticks, forgotten, ..Scan::default() })

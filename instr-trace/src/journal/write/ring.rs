@@ -13,7 +13,7 @@ const MAX_WINDOW_AREA: u64 = 32 << 20;
 /// is of no use at any moment.
 const CHECKPOINT_PART: u64 = 8;
 /// No block may take more of the ring than one part in this many.
-const BLOCK_PART: u64 = 6;
+const BLOCK_PART: u64 = 5;
 
 pub(super) struct Ring {
     /// What is left of the windows' area, and the size of the whole area.
@@ -47,6 +47,11 @@ impl Ring {
         }
     }
 
+    /// A larger block makes the file grow.
+    pub fn max_block(&self) -> u64 {
+        (self.blocks.end - self.blocks.start) / BLOCK_PART
+    }
+
     pub fn max_window(&self) -> u64 {
         (1 << (self.window_area / 16).ilog2()).min(WINDOW_BYTES)
     }
@@ -74,7 +79,8 @@ impl Ring {
 
     pub fn needs_checkpoint(&self) -> bool {
         let size = self.blocks.end - self.blocks.start;
-        self.since_checkpoint >= (size / CHECKPOINT_PART).max(3 * self.checkpoint_bytes)
+        // The other half has room for the next checkpoint, and for the end that this may skip.
+        self.since_checkpoint >= (3 * self.checkpoint_bytes).clamp(size / CHECKPOINT_PART, size / 2)
     }
 
     /// The offset of the next block.
@@ -82,7 +88,11 @@ impl Ring {
         let size = self.blocks.end - self.blocks.start;
         let skipped =
             if self.next + bytes > self.blocks.end { self.blocks.end - self.next } else { 0 };
-        if bytes > size / BLOCK_PART || self.since_checkpoint + skipped + bytes > size {
+        if bytes > self.max_block() && is_checkpoint && self.blocks.end == self.end {
+            // The ring only gains what it lacks. Older checkpoints aren't needed after this one.
+            self.next = self.end;
+            self.blocks.end = self.extend((BLOCK_PART * bytes - size).max(bytes)).end;
+        } else if bytes > self.max_block() || self.since_checkpoint + skipped + bytes > size {
             self.blocks = self.extend(size.max(2 * BLOCK_PART * bytes));
             (self.next, self.since_checkpoint) = (self.blocks.start, 0);
         } else if self.next + bytes > self.blocks.end {

@@ -8,6 +8,7 @@ use super::{Journal, Window};
 use crate::journal::SlowState;
 use crate::journal::follow::FullBlock;
 use crate::journal::format::block::{self, BlockKind, Header, Stream};
+use crate::model::CommunicatorId;
 use crate::os;
 use crate::os::shared_buffer::Mapping;
 use crate::sync::lock;
@@ -133,8 +134,8 @@ impl Journal {
             os::print_line(format_args!(
                 "instr: the journal outgrows the {limit} bytes of `tracing/keep-last`, which can't \
                  hold the largest record, or what must outlast the stretch: living threads and \
-                 containers, open states and links, the tags in use, and every name of a state, a \
-                 mark or a communicator"
+                 containers, open states and links, the tags in use, communicators that aren't \
+                 freed, and every call site and name of a state"
             ));
         }
     }
@@ -145,6 +146,11 @@ impl Journal {
         // If this fails, so does the next thread that seals its window, which says so.
         _ = follower.round(None);
         follower.take_slow_state()
+    }
+
+    /// Lets a bounded journal forget a communicator that no new call will name.
+    pub fn free_communicator(&self, id: CommunicatorId) {
+        self.follower.iter().for_each(|follower| lock(follower).free_communicator(id));
     }
 
     /// How many times a bounded journal has been filled. It stays 0 for any other.

@@ -72,6 +72,10 @@ impl Space {
         self.ring.as_ref().map_or(WINDOW_BYTES, Ring::max_window)
     }
 
+    pub fn max_block(&self) -> u64 {
+        self.ring.as_ref().map_or(u64::MAX, Ring::max_block)
+    }
+
     /// Whether a window may grow to `bytes`.
     pub fn allows_window(&self, bytes: u64) -> bool {
         self.ring.as_ref().is_none_or(|ring| ring.allows_window(bytes))

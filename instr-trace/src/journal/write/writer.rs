@@ -15,6 +15,7 @@ use crate::journal::format::block::FIRST_OFFSET;
 use crate::journal::format::entry_frame::Numbering;
 use crate::journal::format::record::{self, Context, Head, MAX_FRAME, Stamp};
 use crate::journal::{Entry, FileHeader, FileIdentity, Moment, Store, Window};
+use crate::model::Definition;
 use crate::options::Options;
 use crate::os;
 use crate::os::counter::{Reading, TickSource};
@@ -87,11 +88,12 @@ impl Journal {
     pub fn start(mut store: Store, ticks: TickSource, options: &Options) -> io::Result<Self> {
         store.move_to_high_descriptor();
         let (limit, start) = (options.keep_last.map(|size| size.0), ticks.reading());
+        let space = Space::within(limit);
         let journal = Self {
             is_live: true,
             is_bounded: limit.is_some(),
-            space: Mutex::new(Space::within(limit)),
-            follower: Follower::new(options, ticks, start).map(Mutex::new),
+            follower: Follower::new(options, space.max_block(), (ticks, start)).map(Mutex::new),
+            space: Mutex::new(space),
             ..Self::new(store, ticks, start)
         };
         lock(&journal.header).is_bounded = journal.is_bounded;
@@ -100,6 +102,15 @@ impl Journal {
         // Without it, a reader takes the last record for the present.
         _ = journal.store().path().map(|_| Moment::now().write(&journal.store()));
         Ok(journal)
+    }
+
+    /// The least bound that a journal with these definitions can keep. Each checkpoint holds them
+    /// all, may take a seventh of the journal, and needs a fifth of that for what is open.
+    pub fn smallest_bound(definitions: impl Iterator<Item = Definition>) -> u64 {
+        const OTHER_ENTRIES_BYTES: usize = 2048;
+        let mut numbering = Numbering::default();
+        let bytes = definitions.map(|it| numbering.frame(&Entry::Definition(it)).len());
+        9 * (bytes.sum::<usize>() + OTHER_ENTRIES_BYTES) as u64
     }
 
     /// Starts a journal for copies of records, which may take all of the disk.

@@ -3,13 +3,16 @@
 use std::{fs, thread};
 
 use instr_core::platform::Actor;
-use instr_core::{ContainerType, LinkType, ProblemKind, Tracer, scope};
-use instr_tests::{PajeDump, Scratch};
+use instr_core::{ContainerType, LinkType, ProblemKind, StateType, Tracer, scope};
+use instr_tests::{PajeDump, Scratch, calls};
 
 use crate::Running;
 
 #[derive(ContainerType)]
 struct Session;
+
+#[derive(StateType)]
+struct Pending;
 
 #[derive(LinkType)]
 struct Promise;
@@ -66,6 +69,44 @@ fn links_that_never_end_are_forgotten_and_reported() {
     );
     assert!(fs::metadata(&report.files()[1]).unwrap().len() <= 400_000);
     assert_eq!(PajeDump::of(folder.join("run.trace")).states()[0].value, "open all along");
+}
+
+#[test]
+fn the_smallest_size_holds_although_all_that_can_be_forgotten_piles_up() {
+    let folder = Scratch::new();
+    let tracer = bounded(&folder, "128kB");
+    let [sender, receiver] = [0, 1].map(|rank| tracer.rank(rank));
+    let session = tracer.create::<Session>("session");
+    for number in 0..20_000 {
+        session.start_link(Promise, number);
+        session.start_state(Pending, number);
+        sender.run(|| calls::send(1, number as i32, 8));
+        receiver.run(|| calls::recv(0, number as i32));
+        tracer.mark("request", &format!("number {number}"));
+    }
+    let report = tracer.finish().unwrap();
+    assert!(fs::metadata(&report.files()[1]).unwrap().len() <= 128_000);
+}
+
+#[test]
+fn marks_with_ever_new_names_keep_them_and_take_no_lasting_room() {
+    // The first journal has not wrapped.
+    for count in [500, 50_000] {
+        let folder = Scratch::new();
+        let tracer = bounded(&folder, "200kB");
+        let name = |number| format!("number {}", if number % 7 == 0 { 499 } else { number });
+        (0..count).for_each(|number| tracer.mark("request", &name(number)));
+        tracer.declare_mark("request", &name(0), "#f00");
+        let declared = tracer.declarations().into_iter().find(|it| it.name == "request").unwrap();
+        assert!(declared.values.len() < 50, "{declared:?}");
+        let report = tracer.finish().unwrap();
+        assert!(report.problems().is_empty(), "{report}");
+        assert!(fs::metadata(&report.files()[1]).unwrap().len() <= 200_000);
+        let events = PajeDump::of(folder.join("run.trace")).events();
+        assert!(events.len() >= 500, "{}", events.len());
+        let expected = (count - events.len()..count).map(name);
+        assert!(events.iter().map(|it| it.value.clone()).eq(expected), "{events:?}");
+    }
 }
 
 #[test]

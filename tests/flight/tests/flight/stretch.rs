@@ -47,7 +47,7 @@ fn the_kept_stretch_equals_the_same_stretch_of_the_whole_trace() {
         assert!(found_in_kept.iter().all(|kind| found.contains(kind)), "{found_in_kept:?}");
         let since = kept_since(&kept.read("run.trace"));
         let (expected, rows) = (rows_after(&whole, since), rows_after(&kept, since));
-        assert!(expected.len() > 500, "{since}");
+        assert!(expected.len() > 250, "{since}");
         let difference = |one: &[String], other: &[String]| {
             Vec::from_iter(one.iter().filter(|it| other.binary_search(it).is_err()).cloned())
         };

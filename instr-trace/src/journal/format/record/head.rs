@@ -173,6 +173,11 @@ impl Head {
         Self(self.0 & !Self::KIND | (kind as u64) << 1)
     }
 
+    /// The same head, about another value.
+    pub(crate) fn with_value(self, value: ValueId) -> Self {
+        Self(self.0 & !(u64::MAX << 40) | u64::from(value.0) << 40)
+    }
+
     /// The same head, with `flag` added if `set` is true.
     #[inline]
     pub fn with(self, flag: Flag, set: bool) -> Self {
