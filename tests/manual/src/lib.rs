@@ -2,6 +2,10 @@
 
 #[cfg(test)]
 mod architecture;
+#[cfg(test)]
+mod links;
+#[cfg(test)]
+mod pages;
 
 #[cfg(doctest)]
 include!(concat!(env!("OUT_DIR"), "/examples.rs"));
