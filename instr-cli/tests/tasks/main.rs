@@ -2,6 +2,7 @@
 //! rely only on the order of events, and on sleeps lasting at least as long as they should.
 
 mod bottlenecks;
+mod predictions;
 mod rows;
 mod run;
 mod spans;

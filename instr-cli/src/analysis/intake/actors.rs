@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use instr_trace::model::{Catalog, ContainerId, IdVec, TypeId, WorldRank, built_in};
+use instr_trace::model::{Catalog, ContainerDef, ContainerId, IdVec, TypeId, WorldRank, built_in};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::summary::{Container, Place};
@@ -47,6 +47,7 @@ pub struct Actors<'a> {
     names: IdVec<ContainerId, Arc<str>>,
     pub spans: IdVec<ContainerId, Span>,
     types_with_states: FxHashSet<TypeId>,
+    main_thread: Option<ContainerId>,
 }
 
 impl<'a> Actors<'a> {
@@ -78,7 +79,11 @@ impl<'a> Actors<'a> {
         let with_states = spans.iter().filter(|(_, span)| span.has_states);
         let types_with_states = with_states.map(|(id, _)| catalog.containers[id].kind).collect();
         let names = distinct_names(catalog, of_row);
-        Self { catalog, names, end, of_row, spans, types_with_states }
+        let is_main = |it: &ContainerDef| {
+            &*it.name == "main" && catalog.types[it.kind].name == built_in::THREAD
+        };
+        let main_thread = catalog.containers.iter().find(|(_, it)| is_main(it)).map(|(id, _)| id);
+        Self { catalog, names, end, of_row, spans, types_with_states, main_thread }
     }
 
     #[inline]
@@ -92,6 +97,15 @@ impl<'a> Actors<'a> {
 
     pub fn type_name(&self, container: ContainerId) -> &'a str {
         &self.catalog.types[self.catalog.containers[container].kind].name
+    }
+
+    /// Whether it is a further thread of the main thread's process. Then another has started it,
+    /// although that may lie before the trace.
+    pub fn is_beside_main(&self, id: ContainerId) -> bool {
+        let place = |id| (self.catalog.containers[id].parent, self.catalog.containers[id].kind);
+        self.of(id) == id
+            && self.spans[id].is_measured
+            && self.main_thread.is_some_and(|main| main != id && place(main) == place(id))
     }
 
     /// The ranks, and the other actors that have states.

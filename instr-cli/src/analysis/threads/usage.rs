@@ -71,8 +71,8 @@ pub struct UsageFollower<'a> {
 
 impl<'a> UsageFollower<'a> {
     pub fn new(states: &'a States, actors: &'a Actors<'a>) -> Self {
-        let usage =
-            Usage { actors: actors.spans.map(|_| ActorUsage::default()), ..Usage::default() };
+        let new = |id| ActorUsage { is_spawned: actors.is_beside_main(id), ..Default::default() };
+        let usage = Usage { actors: actors.spans.ids().map(new).collect(), ..Usage::default() };
         Self { states, actors, rows: actors.spans.map(|_| Row::default()), usage }
     }
 

@@ -80,6 +80,22 @@ fn a_declared_wait_ends_with_its_cause_and_keeps_its_delay() {
     assert_eq!(crate::waits(&crate::summary_of(&text)), ["task: b <- a 2", "task: c <- b 4"]);
 }
 
+#[test]
+fn a_server_that_declares_no_idle_time_still_waits_for_its_client() {
+    let trace = simulate(|[client, server, _], clock| {
+        for request in 0..3 {
+            let start = 5 * request;
+            client.run(|| tidy(clock.at(start, start + 1)));
+            let wait = client.wait("reply", 1);
+            server.run(|| work(clock.at(start + 1, start + 5)));
+            server.wake(1);
+            wait.end();
+        }
+    });
+    assert_eq!(predicted(&trace, "--faster work=1,2"), [15.0, 9.0]);
+    assert_eq!(predicted(&trace, "--faster tidy=2,0.5"), [13.5, 18.0]);
+}
+
 /// `b` waits for two parts that `a` makes, until 4 and 8 s. `c` is in a state for that time.
 fn beside_parts(shown: [f64; 2]) -> String {
     simulate(|[a, b, c], clock| {

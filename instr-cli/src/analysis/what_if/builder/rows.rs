@@ -73,6 +73,8 @@ pub(super) struct Row {
     /// The messages that came while it was busy, with their time under way.
     pub queued: VecDeque<(LinkEnd, f64)>,
     pub children: Option<Box<Children>>,
+    /// The last container that has begun a declared wait which this row ends, and when.
+    pub last_client: Option<(ContainerId, f64)>,
 }
 
 impl Row {
@@ -82,7 +84,8 @@ impl Row {
         let is_known_to_run = actors.rank(actor).is_some() || actors.spans[actor].is_measured;
         let is_main_row = actors.rank(id).is_some();
         let works = is_main_row || is_thread && is_known_to_run && !survey.team_rows.contains(&id);
-        Self { counted: start, works_outside_states: works, ..Self::default() }
+        let is_spawned = actors.is_beside_main(id);
+        Self { counted: start, works_outside_states: works, is_spawned, ..Self::default() }
     }
 
     /// The innermost state that is no wait.

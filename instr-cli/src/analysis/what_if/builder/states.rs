@@ -72,6 +72,7 @@ impl Builder<'_> {
     /// What a state needs before it can begin, if it is no call.
     fn begin_work(&mut self, id: ContainerId, open: &mut Open) -> io::Result<()> {
         self.take_arrivals_for_state(id)?;
+        self.await_client(id)?;
         self.enter_team_state(id, open)?;
         self.before_state(id, open.state)
     }

@@ -124,9 +124,24 @@ impl Builder<'_> {
         let is_timed = self.tasks.hosts.get_mut(&cause).is_some_and(|host| {
             host.polls == 0 && host.finished.take().is_none_or(|at| now - at > JOIN_SECONDS)
         });
+        let mark = Mark { row: self.tasks.host_of(cause), gate, is_awaited: true, role: None };
         let Some(task) = self.tasks.suspended.get_mut(&lane) else { return Ok(()) };
         task.woken = Some(if is_timed { Woken::At(now) } else { Woken::By(gate) });
-        let mark = Mark { row: self.tasks.host_of(cause), gate, is_awaited: true, role: None };
-        if is_timed { Ok(()) } else { self.mark(mark) }
+        if !is_timed {
+            return self.mark(mark);
+        }
+        if self.rows[cause].slack > 0.0 {
+            // The executor's wait was for this task's timer, whichever thread polls the task next.
+            let (suspension, since) = std::mem::replace(&mut task.since, (gate, now));
+            let edge = Edge::to_wake_up(suspension, 1, WaitKind::Task);
+            let timer = Step::Await(Edge { delay: (now - since, task.states), ..edge });
+            self.reach(cause)?;
+            let row = &mut self.rows[cause];
+            row.counted -= std::mem::take(&mut row.slack);
+            self.need(cause, timer, StretchKind::Wait)?;
+            self.settle(cause)?;
+            self.mark(mark)?;
+        }
+        Ok(())
     }
 }

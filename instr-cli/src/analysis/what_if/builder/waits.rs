@@ -61,9 +61,30 @@ impl Builder<'_> {
         let is_marked = !matches!(role, Role::Wait(role) if is_for_lock(role));
         let gate = self.set_timer(awaited.until, Timer::Met(id));
         self.rows[id].waits.push(Wait { awaited, since, gate, is_marked });
+        if awaited.kind == WaitKind::Task && awaited.cause != id {
+            self.rows[awaited.cause].last_client = Some((id, since));
+        }
         if since < awaited.entered {
             self.pending_of(id).leads.push((id, awaited.entered));
         }
+    }
+
+    /// A container that has been idle without saying why, and starts to work at the very instant at
+    /// which another begins to wait for it, is a server. It has waited for that client.
+    pub(super) fn await_client(&mut self, id: ContainerId) -> io::Result<()> {
+        let (row, now) = (&self.rows[id], self.now);
+        let is_unexplained = row.has_been_idle_until(now) && row.stretch.kind.is_none();
+        let Some((client, _)) = row.last_client.filter(|it| it.1 == now && is_unexplained) else {
+            return Ok(());
+        };
+        let gate = self.new_gate();
+        self.pending_of(client).marks.push(Mark {
+            row: client,
+            gate,
+            is_awaited: true,
+            role: None,
+        });
+        self.need(id, wake_up(gate, 1, WaitKind::Task), StretchKind::Wait)
     }
 
     /// Begins the stretch of a call that the row polls or is idle for until it is `entered`.
