@@ -104,3 +104,25 @@ fn threads_of_a_rank_that_wait_at_once_have_the_same_cause() {
     assert_eq!(delays(&summary), ["rank-0 work 18 (18)", "rank-0 tidy 1 (1)"]);
     assert!(summary.findings[0].sentence.contains("50% of the ranks' time"));
 }
+
+#[test]
+fn the_main_root_cause_is_the_state_that_causes_most_on_all_ranks_together() {
+    // Rank 0 is late by 3 s in one state. Each of the others is late by 2 s in another.
+    let summary = run(4, |rank, c| {
+        let mut now = 0;
+        for late in 0..4 {
+            let length = if late == 0 { 3 } else { 2 };
+            if rank == late {
+                [tidy, work][usize::from(late > 0)](c.at(now, now + length));
+                now += length;
+                barrier(c.at(now, now), &Group::world(4));
+            } else {
+                barrier(c.at(now, now + length), &Group::world(4));
+                now += length;
+            }
+        }
+    });
+    let mut sentences = summary.findings.iter().map(|it| &it.sentence);
+    let cause = sentences.find(|it| it.starts_with("The main root cause")).unwrap();
+    assert!(cause.contains("3 ranks spend in `work`: it causes 18.0 s of waiting, 67%"), "{cause}");
+}

@@ -47,7 +47,7 @@ fn incomplete(run: &Standstill<'_>, is_proven: bool) -> Option<Finding> {
             "The run hung{or_died}, and was cut short with {stuck} of its {ranks} in calls that never returned."
         ),
         OmissionKind::CutShort => format!(
-            "{} The figures cover only what it did until then. Try the end of each row in `instr view`, to see where it stopped.",
+            "{} The figures cover only what it did until then. Try looking at the end of each row in `instr view`, to see where it stopped.",
             omission.sentence
         ),
         _ => {

@@ -100,7 +100,11 @@ fn contention(summary: &Summary, row: &Contention) -> Finding {
     };
     // Workers that nothing wakes are in no group.
     let each = row.seconds / count as f64;
-    let idle = workers(summary).filter(|it| it.idle_seconds > 0.8 * each).count().max(count);
+    let is_never_woken = |it: &&ContainerTimes| {
+        it.idle_seconds > 0.8 * each
+            && !summary.contention.iter().any(|group| group.containers.contains(&it.container))
+    };
+    let idle = count + workers(summary).filter(is_never_woken).count();
     let pool = Count(workers(summary).count().max(count) as u64, "worker thread");
     let idle =
         format!("{idle} of the {pool} are idle for {} each ({share} of their time)", Seconds(each));

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use instr_trace::model::WaitKind;
+use rustc_hash::FxHashMap;
 
 use super::finding;
 use super::threads::{is_under_lock, shortage};
@@ -134,7 +135,14 @@ pub fn waits(summary: &Summary) -> Vec<Finding> {
 }
 
 pub fn root_cause(summary: &Summary) -> Option<Finding> {
-    let (row, (noun, all_time)) = (summary.delays.first()?, members(summary));
+    let mut by_state = FxHashMap::<_, f64>::default();
+    for delay in &summary.delays {
+        *by_state.entry(&delay.state).or_default() += delay.seconds;
+    }
+    // The rows are sorted, so this is the first of the state that causes most.
+    let row =
+        summary.delays.iter().min_by(|a, b| by_state[&b.state].total_cmp(&by_state[&a.state]))?;
+    let (noun, all_time) = members(summary);
     let waiting: f64 = summary.delays.iter().map(|delay| delay.seconds).sum();
     // The table of root causes also has those of tasks, whose waits overlap their threads'.
     let all = if summary.tasks.is_empty() { "all".into() } else { format!("the {noun}s' waiting") };
@@ -160,7 +168,7 @@ pub fn root_cause(summary: &Summary) -> Option<Finding> {
             within(row.state.as_ref()),
             Seconds(together),
             Percent(together, waiting),
-            if row.is_work {
+            if row.is_work && !is_under_lock(summary, row.state.as_ref()) {
                 "making that work faster, or doing more of it at the same time"
             } else {
                 &advice

@@ -40,7 +40,9 @@ pub fn of(
     );
     note(
         !has_ranks && is_measured && sum(|it| it.blocked_seconds) > 0.0,
-        "A sleep or a timer keeps its length, even if it was set to end at a fixed time.".into(),
+        "A sleep or a timer keeps its length unless its state is made faster, even if it was set to \
+         end at a fixed time."
+            .into(),
     );
     note(
         program.infers_joins,
@@ -74,7 +76,9 @@ pub fn of(
             .into(),
     );
     note(
-        !is_measured && asks(|it| it.cores.is_some() || it.speed.is_some()),
+        !is_measured
+            && !program.is_real_mpi
+            && asks(|it| it.cores.is_some() || it.speed.is_some()),
         "The trace doesn't tell running from blocked time, so all time in states counts as running."
             .into(),
     );
