@@ -10,11 +10,13 @@ use clap::ValueHint;
 use instr_trace::recovery::Run;
 
 use super::shared::arguments::JournalOptions;
+use super::shared::journals::journals_at;
 use crate::input::{GZIP_MAGIC, head_of};
 use crate::terminal::{self, Plain};
 
 const EXAMPLES: &str = "\
 Examples:
+  instr recover run.trace
   instr recover run.trace.4711-0.journal
   instr recover run.trace.4711-0.journal --into rescued/
   instr recover run.trace.4711-0.journal --cfg tracing/smpi/display-sizes:yes
@@ -28,8 +30,8 @@ The journal is kept, and the output of a later run is never replaced.";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Journals, or folders of them. A journal is named `<output>.<unique>.journal`, and is beside
-    /// the output or in `tracing/journal-dir`
+    /// Journals, folders of them, or the name of the trace that the run did not write. A journal is
+    /// named `<output>.<unique>.journal`, and is beside the output or in `tracing/journal-dir`
     #[arg(required = true, value_name = "JOURNAL", value_hint = ValueHint::AnyPath)]
     journals: Vec<PathBuf>,
     /// Write into this folder instead of the original one
@@ -44,7 +46,14 @@ pub fn run(Arguments { journals, into, options }: Arguments) -> anyhow::Result<E
     if let Some(path) = journals.iter().find(|path| head_of(path).starts_with(GZIP_MAGIC)) {
         bail!("{} is gzipped; gunzip it, or give it to `instr convert`", path.display());
     }
-    let runs = Run::find(&journals)?;
+    let mut found = Vec::new();
+    for path in &journals {
+        let of_trace =
+            if path.is_dir() { Vec::new() } else { journals_at(path).unwrap_or_default() };
+        // If there are none, opening the path itself says what is wrong with it.
+        found.extend(if of_trace.is_empty() { vec![path.clone()] } else { of_trace });
+    }
+    let runs = Run::find(&found)?;
     ensure!(!runs.is_empty(), "there is no file *.journal in {}", journals[0].display());
     if let Some(folder) = &into {
         fs::create_dir_all(folder)

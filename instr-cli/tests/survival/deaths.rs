@@ -36,6 +36,17 @@ fn what_is_recorded_after_a_flush_is_recovered_too() {
     assert_recovers(&scratch);
 }
 
+#[test]
+fn recovery_finds_the_journal_by_the_name_of_its_trace() {
+    let scratch = Scratch::new();
+    killed(scratch.path(), 10, "");
+    let recover = |name| Tool::new(env!("CARGO_BIN_EXE_instr")).args(["recover", name]);
+    recover("run.trace").in_folder(scratch.path()).succeed();
+    assert_eq!(count_states(&scratch, "turn"), 30);
+    let other = recover("other.trace").in_folder(scratch.path()).run();
+    assert!(!other.status.success() && other.stderr.contains("other.trace"), "{}", other.stderr);
+}
+
 /// `strace` kills the program as it enters its first such call, then its second, and so on.
 #[test]
 fn a_kill_at_each_step_of_the_finish_leaves_whole_outputs_and_all_records() {

@@ -31,7 +31,7 @@ pub fn runs_at(path: &Path, history: History) -> anyhow::Result<Vec<Run>> {
 }
 
 /// Journals and folders of them.
-fn journals_at(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
+pub fn journals_at(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
     let is_named = |path: &Path, wanted: &str| path.extension().is_some_and(|it| it == wanted);
     if is_named(path, "journal")
         || is_named(path, "journals")
