@@ -1,11 +1,12 @@
 //! An archive that EZTrace writes of a real run.
 
 use std::collections::BTreeMap;
+use std::fs;
 
 use instr_tests::{Scratch, Tool};
 
 use crate::otf2::print;
-use crate::{rows, summary};
+use crate::{assert_fails, instr, rows, summary};
 
 #[test]
 fn it_has_the_calls_that_otf2_print_lists_and_the_planted_waits() {
@@ -42,4 +43,11 @@ fn it_has_the_calls_that_otf2_print_lists_and_the_planted_waits() {
     };
     waits.as_array_mut().unwrap().retain(is_planted);
     assert_eq!(rows(&waits, &["container", "cause"]), ["rank-0 rank-1", "rank-1 rank-0"]);
+
+    // EZTrace's definitions don't count the events, so only the file itself shows that some are gone.
+    let file = scratch.join("app_trace/eztrace_log/0.evt");
+    let whole = fs::read(&file).unwrap();
+    let (chunk_header, ending) = (&whole[..18], &whole[whole.len() - 2..]);
+    fs::write(&file, [chunk_header, ending].concat()).unwrap();
+    assert_fails(&instr(&scratch, "check app_trace").run(), "0.evt is damaged: it has 0 of ");
 }

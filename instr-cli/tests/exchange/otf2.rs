@@ -308,6 +308,22 @@ fn a_cut_missing_or_damaged_file_is_named() {
 }
 
 #[test]
+fn a_file_of_several_chunks_must_have_the_events_that_its_last_chunk_counts() {
+    let scratch = Scratch::new();
+    let slice = |step| format!(r#"{{"ph":"X","name":"a","ts":{},"dur":1}}"#, 2 * step);
+    scratch.write("run.json", &format!("[{}]", Vec::from_iter((0..15_000).map(slice)).join(",")));
+    instr(&scratch, "convert run.json run.otf2").succeed();
+    assert_eq!(rows(&summary(&scratch, "run.otf2")["states"], &["state", "calls"]), ["a 15000"]);
+
+    let files = fs::read_dir(scratch.join("run")).unwrap().map(|entry| entry.unwrap().path());
+    let file = files.max_by_key(|file| file.metadata().unwrap().len()).unwrap();
+    let (mut bytes, last_event) = (fs::read(&file).unwrap(), (256 << 10) + 10);
+    bytes[last_event..last_event + 8].copy_from_slice(&20_000_u64.to_ne_bytes());
+    fs::write(&file, bytes).unwrap();
+    assert_fails(&instr(&scratch, "check run.otf2").run(), "it has more than its 20000 events");
+}
+
+#[test]
 fn an_anchor_with_a_wild_count_is_refused_before_the_library_sees_it() {
     let scratch = traced(3, |builder, _| builder, mixed);
     export(&scratch);

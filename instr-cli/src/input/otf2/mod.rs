@@ -63,20 +63,26 @@ impl Archive<'_> {
         mut take: impl FnMut(Ticks, Event, &Values) -> io::Result<()>,
     ) -> io::Result<()> {
         let (file, mut is_own_error) = (files::of_location(self.anchor, location, "evt"), false);
+        let (in_file, mut taken) = (files::event_count(self.anchor, &file).ok(), 0);
+        // EZTrace defines a count that means nothing.
+        let defined = (self.definitions.creator != Creator::EzTrace).then_some(location.events);
         let read = reader.events(location.id, &mut |time, event, values| {
+            taken += 1;
+            if let Some(stated) = in_file.filter(|&stated| taken > stated) {
+                return Err(io::Error::other(format!("it has more than its {stated} events")));
+            }
             take(time, event, values).inspect_err(|_| is_own_error = true)
         });
         match read {
             Err(error) if is_own_error => Err(error),
             Err(_) if location.events == 0 && !file.exists() => Ok(()),
             Err(error) => Err(files::damaged(&file, error)),
-            // EZTrace states a count that means nothing.
-            Ok(count)
-                if count < location.events && self.definitions.creator != Creator::EzTrace =>
-            {
-                Err(files::damaged(&file, format!("it has {count} of {} events", location.events)))
-            }
-            Ok(_) => Ok(()),
+            Ok(count) => match in_file.max(defined) {
+                Some(stated) if count < stated => {
+                    Err(files::damaged(&file, format!("it has {count} of {stated} events")))
+                }
+                _ => Ok(()),
+            },
         }
     }
 }
