@@ -48,8 +48,8 @@ fn slices_nest_in_whatever_order_they_are_listed() {
     let json = list(&[
         "ph:'X', name:'inner', ts:110, dur:5",
         "ph:'E', ts:150",
-        "ph:'X', name:'same', ts:120, dur:10",
         "ph:'X', name:'around same', ts:120, dur:10",
+        "ph:'X', name:'same', ts:120, dur:10",
         "ph:'B', name:'middle', ts:100",
         "ph:'X', name:'outer', ts:100, dur:100",
         "ph:'X', name:'elsewhere', tid:2, ts:'105', dur:0.5",
@@ -62,6 +62,46 @@ fn slices_nest_in_whatever_order_they_are_listed() {
         "main inner 10..15 2",
         "main around same 20..30 2",
         "main same 20..30 3",
+    ];
+    assert_eq!(timeline(&json), expected);
+}
+
+#[test]
+fn slices_with_equal_times_nest_in_the_order_that_the_writer_uses() {
+    let [a, in_a, b, in_b] = [
+        "ph:'X', name:'a', ts:0, dur:10",
+        "ph:'X', name:'in a', ts:2, dur:5",
+        "ph:'X', name:'b', ts:20, dur:10",
+        "ph:'X', name:'in b', ts:20, dur:10",
+    ];
+    let expected = [
+        "thread 1 a 0..10 0",
+        "thread 1 in a 2..7 1",
+        "thread 1 b 20..30 0",
+        "thread 1 in b 20..30 1",
+    ];
+    let (as_chromium, as_clang) = ([a, in_a, b, in_b], [in_a, a, in_b, b]);
+    assert_eq!(timeline(&list(&as_chromium)), expected);
+    assert_eq!(timeline(&list(&as_clang)), expected);
+}
+
+#[test]
+fn an_end_closes_the_slice_that_it_names_or_else_the_latest() {
+    let json = list(&[
+        "ph:'B', name:'a', ts:0",
+        "ph:'B', name:'b', ts:10",
+        "ph:'E', name:'a', ts:20",
+        "ph:'E', name:'b', ts:50",
+        "ph:'B', name:'c', ts:60",
+        "ph:'B', name:'d', ts:70",
+        "ph:'E', name:'done', ts:80",
+        "ph:'E', ts:90",
+    ]);
+    let expected = [
+        "thread 1 a 0..20 0",
+        "thread 1/thread 1 lane 1 b 10..50 0",
+        "thread 1 c 60..90 0",
+        "thread 1 d 70..80 1",
     ];
     assert_eq!(timeline(&json), expected);
 }
@@ -210,6 +250,7 @@ fn other_json_is_refused_with_the_reason() {
     for (json, cause) in [
         (r#"{"name": "mine"}"#, "it has no array `traceEvents`"),
         (r#"{"traceEvents": []}"#, "the trace has no event to show"),
+        (r#"[{"ph": "P", "ts": 1}]"#, "instr doesn't read samples"),
         (r#"[{"name": "mine"}]"#, "line 1: bad event: it has no `ph`"),
     ] {
         scratch.write("other.json", json);

@@ -77,8 +77,8 @@ pub fn pair(
             }
             EdgeKind::End | EdgeKind::AsyncEnd => {
                 let stack = open.entry(edge.id).or_default();
-                // The slices of a thread nest. Those of an asynchronous operation may not.
-                let namesake = (edge.kind == EdgeKind::AsyncEnd)
+                // An end that names no open slice ends the latest.
+                let namesake = (!edge.name.is_empty())
                     .then(|| stack.iter().rposition(|(_, begin)| begin.name == edge.name));
                 let index = namesake.flatten().or(stack.len().checked_sub(1));
                 let begun = index.map(|index| stack.remove(index));

@@ -36,6 +36,8 @@ struct Row {
     name: String,
     /// From its first event to its last.
     used: Option<[Nanos; 2]>,
+    /// The start and the end of the whole slice that was listed last.
+    last_whole: Option<[Nanos; 2]>,
 }
 
 #[derive(Default)]
@@ -44,6 +46,8 @@ pub struct Threads {
     index: FxHashMap<(String, Part), RowId>,
     /// How many events have come.
     count: i64,
+    /// How many more whole slices have followed one inside them than one around them.
+    outer_last_votes: i64,
     edges: Sorted<Edge>,
     items: Sorted<Item>,
 }
@@ -88,7 +92,7 @@ impl Threads {
             Part::Thread(_) => (self.row(event, Part::Whole), named("thread", &event.tid)),
             Part::Async => (self.row(event, Part::Whole), "async".into()),
         };
-        self.rows.push(Row { process, part: key.1.clone(), name, used: None });
+        self.rows.push(Row { process, part: key.1.clone(), name, used: None, last_whole: None });
         *self.index.entry(key).or_insert(self.rows.len() - 1)
     }
 
@@ -97,6 +101,18 @@ impl Threads {
             let [first, last] = self.rows[row].used.get_or_insert([start, end]);
             (*first, *last) = (start.min(*first), end.max(*last));
         }
+    }
+
+    /// Where a whole slice sorts among those with the same start and end, the outer first. Some writers
+    /// list a slice when it begins and others when it ends, which the slices so far tell.
+    fn order_of_whole(&mut self, row: RowId, slice: [Nanos; 2]) -> i64 {
+        let encloses =
+            |[start, end]: [Nanos; 2], inner: [Nanos; 2]| start < inner[0] && inner[1] < end;
+        if let Some(last) = self.rows[row].last_whole.replace(slice) {
+            self.outer_last_votes +=
+                i64::from(encloses(slice, last)) - i64::from(encloses(last, slice));
+        }
+        if self.outer_last_votes > 0 { -self.count } else { self.count }
     }
 
     fn take_name(&mut self, event: &TraceEvent, part: Part) -> io::Result<()> {
@@ -142,10 +158,8 @@ impl Threads {
                 let Some(end) = duration.map(|duration| time + duration) else {
                     return self.edges.add(span, &Edge::of_unended(slice, line));
                 };
-                // A writer of whole slices lists each at its end, so the outer of two comes later.
-                return self
-                    .items
-                    .add(Span { end, order: -self.count, ..span }, &Item::Slice(slice));
+                let order = self.order_of_whole(row, [time, end]);
+                return self.items.add(Span { end, order, ..span }, &Item::Slice(slice));
             }
             ("C", _) => {
                 for (series, value) in &args {
@@ -176,7 +190,14 @@ impl Threads {
     /// Passes all events on. `is_closed` says whether the writer has finished the file.
     pub fn finish(mut self, is_closed: bool, builder: &mut Builder<'_, '_>) -> Result<(), Refusal> {
         let times = || self.rows.iter().filter_map(|row| row.used).flatten();
-        let Some((origin, end)) = times().min().zip(times().max()) else { return Ok(()) };
+        let Some((origin, end)) = times().min().zip(times().max()) else {
+            let reason = "it has no slice, instant or counter, and instr doesn't read samples";
+            // Skipped events are the likelier cause, and the builder names the first.
+            return match builder.tracks.log.repairs.total() {
+                0 => Err(Refusal::NoEvents(Some(reason.into()))),
+                _ => Ok(()),
+            };
+        };
         let edges = std::mem::take(&mut self.edges);
         let Unpaired { unended, unbegun } =
             pairing::pair(edges, end, &mut self.items, &mut builder.tracks.log)?;
