@@ -226,7 +226,9 @@ impl Tracer {
     /// Stops recording, and leaves the outputs to another process.
     pub(crate) fn leave_journal(&self) {
         self.end_with(|| {
-            self.stop().map(|_| self.handle().session().journal.keep(false));
+            if self.stop().is_some() {
+                self.handle().session().journal.keep(false);
+            }
             let _in_turn = self.turns.writing.take();
             self.forget_flushes();
         });

@@ -76,7 +76,7 @@ fn each_flush_of_a_random_run_equals_a_snapshot_and_the_finish_is_unchanged() {
             turns += 1;
             // The flushes in between give the others more to build on.
             match (turns % period, turns % 6) {
-                (0, _) => _ = flush_and_compare(tracer, folder, false),
+                (0, _) => flush_and_compare(tracer, folder, false),
                 (_, 0) => _ = tracer.flush().unwrap(),
                 _ => return,
             }
