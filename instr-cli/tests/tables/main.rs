@@ -5,6 +5,7 @@ mod damage;
 mod folders;
 mod parts;
 mod queries;
+mod version_1;
 
 use std::path::{Path, PathBuf};
 
