@@ -2,6 +2,8 @@
 //! other formats.
 
 pub mod conversion;
+#[cfg(not(all(feature = "parquet", feature = "perfetto")))]
+mod disabled;
 mod graphviz;
 mod memory;
 pub mod model_fields;

@@ -326,15 +326,15 @@ pub fn hottest_state(summary: &Summary) -> Option<Finding> {
     let running = row.running_seconds.filter(|&running| running < 0.5 * row.self_seconds);
     // A state that had no core would still gain from faster code.
     let running = running.filter(|_| shortage(summary).is_none());
-    let advice = match row.wait_seconds {
-        _ if row.is_work && running.is_some() => format!(
+    let advice = match (running, row.wait_seconds) {
+        (Some(running), _) if row.is_work => format!(
             "It only runs for {} of that, so faster code would gain little. Try finding what it is blocked on.",
-            Seconds(running.unwrap_or(0.0))
+            Seconds(running)
         ),
         _ if row.is_work => "Try making it faster, or calling it less often.".into(),
         _ if row.is_setup => "Try a longer run, or leave it out with `--from` and `--to`.".into(),
-        0.0 => "Try `instr view` to see when that happens.".into(),
-        seconds => format!(
+        (_, 0.0) => "Try `instr view` to see when that happens.".into(),
+        (_, seconds) => format!(
             "{} of that is waiting, so try the root causes first.",
             Percent(seconds, row.self_seconds)
         ),

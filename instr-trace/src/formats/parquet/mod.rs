@@ -31,7 +31,7 @@ pub use write::Writer;
 #[cfg(feature = "parquet")]
 pub(crate) use write::{Description, Rows, Source};
 
-use super::{FileKind, FormatEntry};
+use super::FileKind;
 
 /// The name that options and the command choose the format by, and the extension of its folder.
 pub const NAME: &str = "parquet";
@@ -40,7 +40,7 @@ const DESCRIPTION: &str = "a folder with only instr's tables";
 
 #[cfg(feature = "parquet")]
 inventory::submit! {
-    FormatEntry {
+    super::FormatEntry {
         name: NAME,
         replays: false,
         kind: FileKind::folder(DESCRIPTION, schema::holds_only_tables),
@@ -50,20 +50,4 @@ inventory::submit! {
 }
 
 #[cfg(not(feature = "parquet"))]
-inventory::submit! {
-    FormatEntry {
-        name: NAME,
-        replays: false,
-        // The check gives the better reason.
-        kind: FileKind::folder(DESCRIPTION, |_| true),
-        check: |_| Err(missing_feature()),
-        open: |_, _, _| Err(missing_feature()),
-    }
-}
-
-#[cfg(not(feature = "parquet"))]
-fn missing_feature() -> std::io::Error {
-    let reason = "Parquet output needs the feature `parquet` of instr-core; \
-                  turn it on with `cargo add instr-core --features parquet`";
-    std::io::Error::new(std::io::ErrorKind::Unsupported, reason)
-}
+super::disabled::register!("Parquet", feature "parquet", NAME, FileKind::folder(DESCRIPTION, |_| true));

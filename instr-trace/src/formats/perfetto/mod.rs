@@ -16,7 +16,7 @@ mod tracks;
 #[cfg(feature = "perfetto")]
 mod writer;
 
-use super::{FileKind, FormatEntry};
+use super::FileKind;
 use crate::options::FormatName;
 
 /// How the name of the slice that stands for an omission starts. Its kind follows.
@@ -24,7 +24,7 @@ pub const OMISSION_PREFIX: &str = "INSTR_OMISSION ";
 
 #[cfg(feature = "perfetto")]
 inventory::submit! {
-    FormatEntry {
+    super::FormatEntry {
         name: FormatName::Perfetto.as_str(),
         replays: false,
         kind: FileKind::new("a Perfetto trace", is_perfetto),
@@ -51,20 +51,4 @@ fn is_perfetto(bytes: &mut dyn std::io::BufRead) -> bool {
 }
 
 #[cfg(not(feature = "perfetto"))]
-inventory::submit! {
-    FormatEntry {
-        name: FormatName::Perfetto.as_str(),
-        replays: false,
-        // The check gives the better reason.
-        kind: FileKind::new("a Perfetto trace", |_| true),
-        check: |_| Err(missing_feature()),
-        open: |_, _, _| Err(missing_feature()),
-    }
-}
-
-#[cfg(not(feature = "perfetto"))]
-fn missing_feature() -> std::io::Error {
-    let reason = "Perfetto output needs the feature `perfetto` of instr-core; \
-                  turn it on with `cargo add instr-core --features perfetto`";
-    std::io::Error::new(std::io::ErrorKind::Unsupported, reason)
-}
+super::disabled::register!("Perfetto", feature "perfetto", FormatName::Perfetto.as_str(), FileKind::new("a Perfetto trace", |_| true));

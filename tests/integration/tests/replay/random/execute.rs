@@ -2,6 +2,7 @@
 
 use instr_core::mpi::{Communicator, Peer};
 use instr_examples::{ANY_SOURCE, ANY_TAG, Comm, PROC_NULL, Request, compute, sleep};
+use instr_trace::model::BLOCKING_BYTES;
 
 use super::collective::{Collective, Kind};
 use super::ledger::Ledger;
@@ -110,7 +111,7 @@ impl Rank {
     fn send(&mut self, comm: &Comm, transfer: &Transfer, to: usize, tag: i32) {
         self.ledger.note_send(comm, to, transfer.bytes);
         // The receiver answers a synchronous send that wouldn't wait by its size.
-        let is_answered = transfer.bytes < 65_536 && to != comm.rank();
+        let is_answered = (transfer.bytes as u64) < BLOCKING_BYTES && to != comm.rank();
         if matches!(transfer.mode, Mode::Synchronous) && is_answered {
             self.ledger.lowered_bytes += transfer.bytes;
         }
