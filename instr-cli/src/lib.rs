@@ -9,7 +9,8 @@
 //! record ----------------------------------+
 //! ```
 //!
-//! `terminal` and `units` serve them all, and know none of them. `otf2` binds that format's library.
+//! `pipeline`, `terminal` and `units` serve them all, and know none of them. `otf2` binds that
+//! format's library.
 #![doc(hidden)]
 
 mod analysis;
@@ -20,6 +21,7 @@ mod convert;
 mod input;
 mod otf2;
 mod page;
+mod pipeline;
 mod predict;
 mod record;
 mod replay;

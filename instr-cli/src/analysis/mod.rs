@@ -9,7 +9,8 @@
 //!                   +-> links and waits -> what_if -> replays -------------+
 //! ```
 //!
-//! Where there are polls, `tasks` comes between the states and the passes over them. `summary` has the types of the result.
+//! Where there are polls, `tasks` comes between the states and the passes over them. `summary` has the
+//! types of the result. `statistics` and the groundwork of `what_if` run beside `activity`.
 
 mod activity;
 mod by_state;
@@ -36,6 +37,7 @@ use instr_trace::model::TypeId;
 use instr_trace::spill::{Tape, time_key};
 
 use crate::input::Reading;
+use crate::pipeline;
 use crate::replay::Program;
 use activity::Activity;
 use critical_path::PathFollower;
@@ -46,7 +48,7 @@ pub use status::{Group, OpenStates, Status, list_briefly};
 pub use stuck::HANG_SECONDS;
 pub use summary::*;
 use tables::Tables;
-use what_if::{Points, Request, Source};
+use what_if::{Groundwork, Points, Request, Source};
 
 /// What the replays of a program must be able to do.
 pub struct Wanted<'a> {
@@ -57,10 +59,17 @@ pub struct Wanted<'a> {
     pub keeps_timeline: bool,
 }
 
+/// What an analysis is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Summary,
+    Program,
+}
+
 impl Analysis {
     /// Makes the summary, once the trace has been read.
     pub fn finish(self, reading: &Reading) -> io::Result<Summary> {
-        Ok(self.summarise(reading, what_if::answer)?.0)
+        Ok(self.summarise(reading, Purpose::Summary, what_if::answer)?.0)
     }
 
     /// One for [`program`](Self::program), whose replays can have messages of that size or more wait
@@ -69,29 +78,34 @@ impl Analysis {
         Self { points: Points::new(least_blocking_bytes), ..Self::default() }
     }
 
-    /// Makes the program for a replay, and the summary without what comes from replays.
+    /// Makes the program for a replay, and a summary of what the run has and lacks. That has no
+    /// critical path, root causes, statistics, predictions or findings.
     pub fn program(self, reading: &Reading, wanted: &Wanted<'_>) -> io::Result<(Summary, Program)> {
-        self.summarise(reading, |summary, source, points| {
-            let defs = || source.states.defs.iter();
-            let named = |name: &&str| {
-                defs().filter(|it| &*it.1.state.name == *name).map(|it| it.0).collect()
-            };
-            let request = Request {
-                faster: &Vec::from_iter(wanted.faster.iter().map(named)),
-                contention: &summary.contention,
-                reorders_locks: wanted.reorders_locks,
-                keeps_timeline: wanted.keeps_timeline,
-            };
-            what_if::program(source, points, &request)
-        })
+        let (summary, program) =
+            self.summarise(reading, Purpose::Program, |summary, source, groundwork| {
+                let defs = || source.states.defs.iter();
+                let named = |name: &&str| {
+                    defs().filter(|it| &*it.1.state.name == *name).map(|it| it.0).collect()
+                };
+                let request = Request {
+                    faster: &Vec::from_iter(wanted.faster.iter().map(named)),
+                    contention: &summary.contention,
+                    reorders_locks: wanted.reorders_locks,
+                    keeps_timeline: wanted.keeps_timeline,
+                };
+                what_if::program(source, groundwork, &request)
+            })?;
+        Ok((summary, program.expect("it is made for this purpose")))
     }
 
-    /// `replay` is the last step before the findings.
+    /// `replay` is the last step before the findings. A summary only needs it if there is a critical path.
     fn summarise<T>(
         mut self,
         reading: &Reading,
-        replay: impl FnOnce(&mut Summary, &Source<'_>, Points) -> io::Result<T>,
-    ) -> io::Result<(Summary, T)> {
+        purpose: Purpose,
+        replay: impl FnOnce(&mut Summary, &Source<'_>, Groundwork) -> io::Result<T>,
+    ) -> io::Result<(Summary, Option<T>)> {
+        let is_whole = purpose == Purpose::Summary;
         let &Reading { ref catalog, start, end, .. } = reading;
         self.add_open_waits(reading)?;
         self.states.take_roles(catalog);
@@ -121,22 +135,40 @@ impl Analysis {
 
         let (communication, waits) = self.communication.finish(actors, states, &sums)?;
         let makes_calls = communication.makes_calls.iter().any(|(_, &makes_calls)| makes_calls);
-        let through_tasks = followed.as_ref().filter(|it| it.has_own_path() && !makes_calls);
+        let through_tasks =
+            followed.as_ref().filter(|it| is_whole && it.has_own_path() && !makes_calls);
         let through_tasks =
             through_tasks.map(|it| it.critical_path(&waits.by_end, actors)).transpose()?;
-        let path = communication.last_to_end(actors).filter(|_| through_tasks.is_none());
-        let path = path.map(|last| PathFollower::new(waits.by_end, last, actors)).transpose()?;
-        let mut activity = Activity::of(hosted, waits.by_start, path, (states, actors, &apart))?;
+        let path =
+            communication.last_to_end(actors).filter(|_| is_whole && through_tasks.is_none());
+        let is_replayed = !is_whole || path.is_some() || through_tasks.is_some();
+        let beside_activity = || {
+            let statistics = is_whole.then(|| {
+                statistics::slowest_and_utilisation(
+                    (&records, followed.as_ref().map(|followed| &followed.hosted)),
+                    &self.calls,
+                    &self.lives,
+                    (states, actors, &apart),
+                )
+            });
+            let groundwork =
+                is_replayed.then(|| Groundwork::of(hosted, self.points, (states, actors)));
+            Ok((statistics.transpose()?.unwrap_or_default(), groundwork.transpose()?))
+        };
+        let (((slowest, utilisation), groundwork), mut activity) =
+            pipeline::join(beside_activity, || {
+                let path = path.map(|last| PathFollower::new(waits.by_end, last, actors));
+                Activity::of(
+                    hosted,
+                    waits.by_start,
+                    (path.transpose()?, is_whole),
+                    (states, actors, &apart),
+                )
+            })?;
         activity.path = through_tasks.unwrap_or(activity.path);
 
         let tables = Tables::new((states, actors), (sums, outside), &communication, &activity);
         let (variables, resources) = self.variables.finish(actors, &self.lives, end);
-        let (slowest, utilisation) = statistics::slowest_and_utilisation(
-            (&records, followed.as_ref().map(|followed| &followed.hosted)),
-            &self.calls,
-            &self.lives,
-            (states, actors, &apart),
-        )?;
         let mut summary = Summary {
             start,
             end,
@@ -157,7 +189,7 @@ impl Analysis {
             containers: tables.containers(),
             tasks: Vec::new(),
             long_polls: Vec::new(),
-            imbalance: tables.imbalance(),
+            imbalance: if is_whole { tables.imbalance() } else { Vec::new() },
             traffic: tables.traffic(),
             waits: tables.waits(),
             contention: tables.contention(),
@@ -186,9 +218,11 @@ impl Analysis {
             overheads: &reading.overheads,
             start,
         };
-        let replayed = replay(&mut summary, &source, self.points)?;
-        findings::withdraw_savings(&mut summary);
-        summary.findings = findings::of(&summary, &task_waits, catalog.containers.len() - 1);
+        let replayed = groundwork.map(|it| replay(&mut summary, &source, it)).transpose()?;
+        if is_whole {
+            findings::withdraw_savings(&mut summary);
+            summary.findings = findings::of(&summary, &task_waits, catalog.containers.len() - 1);
+        }
         task_waits.add_to(&mut summary);
         Ok((summary, replayed))
     }

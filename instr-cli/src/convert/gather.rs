@@ -234,6 +234,7 @@ impl Sink for Gather {
         match *event {
             Event::Create(container) => {
                 self.selector.meet(container, catalog);
+                self.gathered.pieces.expect_containers(catalog.containers.len());
                 *self.lives.grow_to(container) = [time; 2];
             }
             Event::Destroy(container) => self.lives[container][1] = time,

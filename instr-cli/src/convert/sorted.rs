@@ -2,14 +2,18 @@
 
 use std::{io, mem};
 
+use instr_trace::spill::{Spilled, Words, put, put_bytes, time_key};
 use smallvec::SmallVec;
 
 use super::piece::{Edge, Piece};
+use crate::input::sort_budget;
+use crate::pipeline::{BackgroundSorter, read_ahead};
 use crate::terminal;
-use instr_trace::spill::{Sorter, Spilled, Words, put, put_bytes, time_key};
 
-/// More is slower: most traces are nearly in order, and this much stays in the cache.
-const SORT_BYTES: usize = 2 << 20;
+/// Most traces are nearly in order, and this much stays in the cache.
+const LEAST_SORT_BYTES: usize = 2 << 20;
+/// The edges of a few pieces, twice over.
+const SORT_BYTES_PER_CONTAINER: usize = 2 << 10;
 
 struct Entry {
     time: f64,
@@ -38,15 +42,20 @@ impl Spilled for Entry {
 }
 
 pub(super) struct SortedPieces {
-    sorter: Sorter<Entry, (i64, u64)>,
+    sorter: BackgroundSorter<Entry, (i64, u64)>,
     count: u64,
     buffer: Vec<u8>,
 }
 
 impl SortedPieces {
     pub fn new() -> Self {
-        let sorter = Sorter::new(SORT_BYTES, |entry: &Entry| (time_key(entry.time), entry.place));
+        let key = |entry: &Entry| (time_key(entry.time), entry.place);
+        let sorter = BackgroundSorter::new(LEAST_SORT_BYTES, key);
         Self { sorter, count: 0, buffer: Vec::new() }
+    }
+
+    pub fn expect_containers(&mut self, count: usize) {
+        self.sorter.budget = sort_budget(count, SORT_BYTES_PER_CONTAINER).max(LEAST_SORT_BYTES);
     }
 
     /// Adds `piece` as it is met at `edge`, which has `place` in the input.
@@ -62,13 +71,18 @@ impl SortedPieces {
     /// Hands them all over, and shows the progress on a terminal.
     pub fn drain(self, mut take: impl FnMut(Edge, Piece<'_>) -> io::Result<()>) -> io::Result<()> {
         let (progress, mut done) = (terminal::progress("Writing", Some(self.count)), 0);
-        self.sorter.drain(|entry| {
-            done += 1;
-            if done % 65_536 == 0 {
-                progress.set_position(done);
-            }
-            let (edge, piece) = postcard::from_bytes(&entry.encoded).map_err(io::Error::other)?;
-            take(edge, piece)
-        })
+        let sorter = self.sorter.into_sorter()?;
+        read_ahead(
+            |feed| sorter.drain(|entry| feed.push(entry)),
+            |entry: Entry| {
+                done += 1;
+                if done % 65_536 == 0 {
+                    progress.set_position(done);
+                }
+                let (edge, piece) =
+                    postcard::from_bytes(&entry.encoded).map_err(io::Error::other)?;
+                take(edge, piece)
+            },
+        )
     }
 }

@@ -60,7 +60,7 @@ pub use sorted::Sorted;
 pub use source::{Source, head_of, is_standard_stream, name_of};
 pub use tables::{Tables, facts_of};
 pub use text::{decode, excerpt};
-pub use timeline::Timeline;
+pub use timeline::{Timeline, sort_budget};
 pub use window::Window;
 
 use repair::Log;

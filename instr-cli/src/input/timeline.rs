@@ -6,6 +6,12 @@ use instr_trace::spill::{Sorter, Spilled, Tape};
 
 const SORT_BYTES: usize = 2 << 20;
 
+/// The memory for sorting what containers have under way at one time. With less, a sort makes many
+/// runs and must merge them. With more, it leaves the cache.
+pub fn sort_budget(containers: usize, bytes_per_container: usize) -> usize {
+    (containers.min(1 << 14) * bytes_per_container).max(768 << 10)
+}
+
 pub struct Timeline<T> {
     records: Tape<T>,
     latest: f64,

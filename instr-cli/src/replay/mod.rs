@@ -12,12 +12,14 @@ mod machine_file;
 mod program;
 mod scenario;
 mod step;
+mod step_lists;
 mod timeline;
 
 pub use call_times::{CallSamples, Carrier, LEAST_BLOCKING_BYTES, USUAL_EAGER_LIMIT};
 pub use engine::Outcome;
 pub use link::{Link, MessageCost};
 pub use machine_file::MachineFile;
-pub use program::{Flow, Group, Program, StepLists};
+pub use program::{Flow, Group, Program};
 pub use scenario::{Network, NetworkModel, Scenario};
 pub use step::*;
+pub use step_lists::StepLists;

@@ -1,19 +1,11 @@
-//! A run as lists of steps, which spill to a temporary file.
-
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::sync::Mutex;
+//! A run as lists of steps.
 
 use instr_trace::collectives::{Blocks, Plan};
 use instr_trace::model::{Collective, ContainerId, IdVec, WorldRank};
 use rustc_hash::FxHashMap;
 
 use super::call_times::CallTimes;
-use super::{GateId, Participation, Step};
-
-/// The memory for all flows' unwritten steps, and again for what each replay has read.
-const BUFFER_BYTES: usize = 2 << 20;
-const CHUNK_BYTES: [usize; 2] = [1 << 10, 32 << 10];
+use super::{GateId, Participation, StepLists};
 
 /// What a replay needs of a run.
 pub struct Program {
@@ -83,95 +75,5 @@ impl Program {
             root: part.root as usize,
             blocks: if is_uneven { Blocks::Between(block) } else { Blocks::Even(block(0, 0)) },
         }
-    }
-}
-
-#[derive(Default)]
-struct List {
-    /// The offset and the length of each part that is in the file.
-    chunks: Vec<(u64, u32)>,
-    rest: Vec<u8>,
-}
-
-/// The steps of all flows.
-pub struct StepLists {
-    lists: IdVec<ContainerId, List>,
-    chunk_bytes: usize,
-    file: Mutex<Option<File>>,
-}
-
-impl StepLists {
-    pub fn new(flows: usize) -> Self {
-        let lists = (0..flows).map(|_| List::default()).collect();
-        let chunk_bytes = (BUFFER_BYTES / flows.max(1)).clamp(CHUNK_BYTES[0], CHUNK_BYTES[1]);
-        Self { lists, chunk_bytes, file: Mutex::new(None) }
-    }
-
-    #[inline]
-    pub fn push(&mut self, flow: ContainerId, step: Step) -> io::Result<()> {
-        let list = &mut self.lists[flow];
-        let mut bytes = [0; 96];
-        list.rest.extend_from_slice(postcard::to_slice(&step, &mut bytes).expect("a step fits"));
-        if list.rest.len() < self.chunk_bytes {
-            return Ok(());
-        }
-        let file = match self.file.get_mut().expect("no reader has run") {
-            Some(file) => file,
-            none => none.insert(tempfile::tempfile()?),
-        };
-        list.chunks.push((file.stream_position()?, list.rest.len() as u32));
-        file.write_all(&list.rest)?;
-        list.rest.clear();
-        Ok(())
-    }
-
-    pub fn has_any(&self, flow: ContainerId) -> bool {
-        !self.lists[flow].rest.is_empty() || !self.lists[flow].chunks.is_empty()
-    }
-
-    pub fn of(&self, flow: ContainerId) -> StepReader<'_> {
-        let list = &self.lists[flow];
-        let chunks = list.chunks.iter();
-        StepReader { file: &self.file, chunks, chunk: Vec::new(), position: 0, rest: &list.rest }
-    }
-}
-
-/// Reads one flow's steps.
-pub struct StepReader<'a> {
-    file: &'a Mutex<Option<File>>,
-    chunks: std::slice::Iter<'a, (u64, u32)>,
-    chunk: Vec<u8>,
-    position: usize,
-    rest: &'a [u8],
-}
-
-impl StepReader<'_> {
-    #[inline]
-    pub fn next(&mut self) -> io::Result<Option<Step>> {
-        if self.position == self.chunk.len()
-            && let Some(&(offset, length)) = self.chunks.next()
-        {
-            self.read_chunk(offset, length)?;
-        }
-        let is_in_chunk = self.position < self.chunk.len();
-        let bytes = if is_in_chunk { &self.chunk[self.position..] } else { self.rest };
-        if bytes.is_empty() {
-            return Ok(None);
-        }
-        let (step, after) = postcard::take_from_bytes(bytes).map_err(io::Error::other)?;
-        match bytes.len() - after.len() {
-            used if is_in_chunk => self.position += used,
-            used => self.rest = &self.rest[used..],
-        }
-        Ok(Some(step))
-    }
-
-    fn read_chunk(&mut self, offset: u64, length: u32) -> io::Result<()> {
-        let mut file = self.file.lock().expect("reading doesn't panic");
-        let file = file.as_mut().expect("a chunk was written");
-        self.position = 0;
-        self.chunk.resize(length as usize, 0);
-        file.seek(SeekFrom::Start(offset))?;
-        file.read_exact(&mut self.chunk)
     }
 }

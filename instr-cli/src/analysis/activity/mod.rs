@@ -85,6 +85,8 @@ struct Follower<'a> {
     result: Activity,
     path: Option<PathFollower>,
     delays: DelayFinder,
+    /// Whether waits are traced back to their root causes.
+    finds_causes: bool,
     /// `None` if all states run throughout.
     usage: Option<UsageFollower<'a>>,
     contention: ContentionFinder,
@@ -102,7 +104,7 @@ impl Activity {
     pub fn of(
         records: &Tape<Record>,
         waits: Tape<WaitRecord>,
-        path: Option<PathFollower>,
+        (path, finds_causes): (Option<PathFollower>, bool),
         (states, actors, apart): (&States, &Actors<'_>, &[TypeId]),
     ) -> io::Result<Self> {
         let result =
@@ -120,6 +122,7 @@ impl Activity {
             result,
             path,
             delays: DelayFinder::new(actors),
+            finds_causes,
             usage: (is_cut_off || states.has_waits()).then(|| UsageFollower::new(states, actors)),
             contention: ContentionFinder::default(),
             has_ranks: actors.active().any(|actor| actors.rank(actor).is_some()),
@@ -196,7 +199,7 @@ impl Follower<'_> {
         } else if time == self.actors.end {
             times.final_state.get_or_insert(state);
         }
-        if role.synchronises() {
+        if self.finds_causes && role.synchronises() {
             self.delays.synchronise(id, communicator, state, (entered, time));
         }
     }
@@ -251,7 +254,7 @@ impl Follower<'_> {
         self.count_until(id, wait.until)?;
         self.count_until(cause, wait.until)?;
         remove_one(&mut self.at[id].waits, (wait.row, wait.state));
-        if !self.end_thread_wait(&wait) {
+        if !self.end_thread_wait(&wait) || !self.finds_causes {
             return Ok(());
         }
         // A collective does that itself, and the waits of other threads have the same causes.

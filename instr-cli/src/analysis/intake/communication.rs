@@ -6,7 +6,7 @@ use instr_trace::model::{
     Arrow, Behavior, CallEnd, Catalog, Collective, ContainerId, IdVec, OperationFields, Role, Time,
     TransferKind, WaitKind, WorldRank,
 };
-use instr_trace::spill::{Sorter, Tape, time_key};
+use instr_trace::spill::{Tape, time_key};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -14,8 +14,11 @@ use super::{Actors, Crossing, StateId, States, WaitRecord};
 use crate::analysis::longest::Longest;
 use crate::analysis::profile::Sums;
 use crate::analysis::summary::TrafficKind;
+use crate::input::sort_budget;
+use crate::pipeline::BackgroundSorter;
 
-const SORT_BYTES: usize = 768 << 10;
+/// A few waits, twice over.
+const SORT_BYTES_PER_CONTAINER: usize = 256;
 
 #[derive(Clone, Copy, Default)]
 pub struct Flow {
@@ -80,22 +83,28 @@ pub struct Collector {
     sums: Communication,
     /// By the origin's row, the target, and whether the data comes from the target.
     one_sided: FxHashMap<(ContainerId, WorldRank, bool), Flow>,
-    by_start: Sorter<WaitRecord, i64>,
-    by_end: Sorter<Crossing, i64>,
+    by_start: BackgroundSorter<WaitRecord, i64>,
+    by_end: BackgroundSorter<Crossing, i64>,
 }
 
 impl Default for Collector {
     fn default() -> Self {
+        let budget = sort_budget(0, SORT_BYTES_PER_CONTAINER);
         Self {
             sums: Communication::default(),
             one_sided: FxHashMap::default(),
-            by_start: Sorter::new(SORT_BYTES, |wait| time_key(wait.since)),
-            by_end: Sorter::new(SORT_BYTES, |crossing| time_key(crossing.time)),
+            by_start: BackgroundSorter::new(budget, |wait| time_key(wait.since)),
+            by_end: BackgroundSorter::new(budget, |crossing| time_key(crossing.time)),
         }
     }
 }
 
 impl Collector {
+    pub fn expect_containers(&mut self, count: usize) {
+        let budget = sort_budget(count, SORT_BYTES_PER_CONTAINER);
+        (self.by_start.budget, self.by_end.budget) = (budget, budget);
+    }
+
     pub fn add_message(&mut self, arrow: &Arrow) {
         let flow = self
             .sums

@@ -188,6 +188,8 @@ impl Analysis {
             Event::Create(container) => {
                 self.lives.grow_to(container).created = time;
                 self.tasks.add_container(container, catalog);
+                self.points.expect_containers(catalog.containers.len());
+                self.communication.expect_containers(catalog.containers.len());
             }
             Event::Destroy(container) => self.lives.grow_to(container).destroyed = time,
             _ => {}

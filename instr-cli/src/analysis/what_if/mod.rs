@@ -1,9 +1,10 @@
 //! Makes the program that [`replay`](crate::replay) runs, and asks it the summary's questions.
 //!
-//! `points` keeps what the intake sees besides states, `survey` looks at the whole trace, and
-//! `builder` writes the steps.
+//! `points` keeps what the intake sees besides states, `survey` and `locks` look at the whole trace,
+//! and `builder` writes the steps.
 
 mod builder;
+mod locks;
 mod points;
 mod questions;
 mod survey;
@@ -20,7 +21,9 @@ use super::threads::Usage;
 use crate::replay::{Program, Scenario};
 use builder::Builder;
 pub use points::Points;
+use points::SortedPoints;
 pub use questions::answer;
+use survey::Survey;
 
 /// How far an unchanged replay with inferred locks may be from the measured time.
 const LOCK_TOLERANCE: f64 = 0.1;
@@ -45,13 +48,30 @@ pub struct Request<'a> {
     pub keeps_timeline: bool,
 }
 
+/// The work towards a program that needs no result of the other analyses.
+pub struct Groundwork {
+    points: SortedPoints,
+    survey: Survey,
+}
+
+impl Groundwork {
+    /// `records` are as in a [`Source`].
+    pub fn of(
+        records: &Tape<Record>,
+        points: Points,
+        (states, actors): (&States, &Actors<'_>),
+    ) -> io::Result<Self> {
+        let points = points.sort()?;
+        Ok(Self { survey: Survey::of(records, &points, (states, actors))?, points })
+    }
+}
+
 pub fn program(
     source: &Source<'_>,
-    mut points: Points,
+    groundwork: Groundwork,
     request: &Request<'_>,
 ) -> io::Result<Program> {
-    let sorted = points.sorted()?;
-    let mut program = Builder::build(source, (&points, &sorted), request)?;
+    let mut program = Builder::build(source, &groundwork, request)?;
     if !program.has_locks {
         return Ok(program);
     }
@@ -65,5 +85,5 @@ pub fn program(
             return Ok(program);
         }
     }
-    Builder::build(source, (&points, &sorted), &Request { reorders_locks: false, ..*request })
+    Builder::build(source, &groundwork, &Request { reorders_locks: false, ..*request })
 }

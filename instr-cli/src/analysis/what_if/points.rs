@@ -6,13 +6,16 @@ use instr_trace::model::{
     Arrow, Behavior, CallEnd, Catalog, ContainerId, Dependency, FieldValue, LinkRecords,
     OperationFields, Role, SendMode, Time, ValueId, WaitKind, WaitRole, WorldRank,
 };
-use instr_trace::spill::{Sorter, Spilled, Tape, Words, pair, put, time_key, unpair};
+use instr_trace::spill::{Spilled, Tape, Words, pair, put, time_key, unpair};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::intake::StateId;
+use crate::input::sort_budget;
+use crate::pipeline::BackgroundSorter;
 use crate::replay::LEAST_BLOCKING_BYTES;
 
-const SORT_BYTES: usize = 768 << 10;
+/// The points of a few messages, twice over.
+const SORT_BYTES_PER_CONTAINER: usize = 2 << 10;
 
 /// A link, as one of its ends sees it.
 #[derive(Clone, Copy)]
@@ -67,13 +70,20 @@ pub(super) struct Point {
 }
 
 pub struct Points {
-    sorter: Sorter<Point, (i64, u64)>,
+    sorter: BackgroundSorter<Point, (i64, u64)>,
     /// The posting of a smaller message's receive is left out.
     least_blocking_bytes: u64,
+    collective_waits: FxHashSet<StateId>,
+    joined: FxHashSet<ContainerId>,
+}
+
+pub(super) struct SortedPoints {
+    /// In time order.
+    pub tape: Tape<Point>,
     /// The states that have waited as a collective does.
-    pub(super) collective_waits: FxHashSet<StateId>,
+    pub collective_waits: FxHashSet<StateId>,
     /// The threads that another is known to have joined.
-    pub(super) joined: FxHashSet<ContainerId>,
+    pub joined: FxHashSet<ContainerId>,
 }
 
 impl Default for Points {
@@ -85,9 +95,14 @@ impl Default for Points {
 impl Points {
     /// A replay can have messages of that size or more wait for their receives.
     pub fn new(least_blocking_bytes: u64) -> Self {
-        let sorter = Sorter::new(SORT_BYTES, |point: &Point| (time_key(point.time), point.order));
+        let key = |point: &Point| (time_key(point.time), point.order);
+        let sorter = BackgroundSorter::new(sort_budget(0, SORT_BYTES_PER_CONTAINER), key);
         let (collective_waits, joined) = Default::default();
         Self { sorter, least_blocking_bytes, collective_waits, joined }
+    }
+
+    pub fn expect_containers(&mut self, count: usize) {
+        self.sorter.budget = sort_budget(count, SORT_BYTES_PER_CONTAINER);
     }
 
     #[inline]
@@ -172,9 +187,9 @@ impl Points {
         self.add(time, host, lane.map_or(Happening::PollEnd, Happening::Poll))
     }
 
-    /// Takes the points out, in time order.
-    pub(super) fn sorted(&mut self) -> io::Result<Tape<Point>> {
-        std::mem::replace(&mut self.sorter, Self::default().sorter).finish()
+    pub(super) fn sort(self) -> io::Result<SortedPoints> {
+        let Self { sorter, collective_waits, joined, .. } = self;
+        Ok(SortedPoints { tape: sorter.finish()?, collective_waits, joined })
     }
 }
 

@@ -3,10 +3,11 @@
 
 use std::io;
 
-use super::{Points, Request, Source};
+use super::{Groundwork, Request, Source};
 use crate::analysis::summary::{
     Efficiency, LatencyPoint, LatencyTolerance, Speedup, StateTimes, Summary, TrafficKind,
 };
+use crate::pipeline;
 use crate::replay::{Network, Program, Scenario};
 
 /// How many states are tried, and how much faster each is made.
@@ -19,7 +20,11 @@ const SLOWDOWNS: [f64; 2] = [0.01, 0.05];
 const PRECISION: f64 = 0.02;
 const MOST_ROUNDS: usize = 8;
 
-pub fn answer(summary: &mut Summary, source: &Source<'_>, points: Points) -> io::Result<()> {
+pub fn answer(
+    summary: &mut Summary,
+    source: &Source<'_>,
+    groundwork: Groundwork,
+) -> io::Result<()> {
     let Some(path) =
         summary.critical_path.as_ref().filter(|_| summary.complete && summary.seconds > 0.0)
     else {
@@ -41,24 +46,40 @@ pub fn answer(summary: &mut Summary, source: &Source<'_>, points: Points) -> io:
         reorders_locks: true,
         keeps_timeline: false,
     };
-    let program = super::program(source, points, &request)?;
+    let program = super::program(source, groundwork, &request)?;
 
     let faster = |bit| (0..=bit).map(|other| if other == bit { FACTOR } else { 1.0 }).collect();
     let mut scenarios: Vec<_> = (0..states.len())
         .map(|bit| Scenario { faster: faster(bit), ..Scenario::default() })
         .collect();
-    // Only where locks are taken in a new order does an unchanged run take another time.
-    let has_locks = program.has_locks;
-    scenarios.extend(has_locks.then(Scenario::default));
     let useful = useful_seconds(summary);
+    let has_efficiency = useful.len() > 1 && useful.iter().any(|&seconds| seconds > 0.0);
     scenarios.extend(
-        (useful.len() > 1).then(|| Scenario { network: Network::Ideal, ..Scenario::default() }),
+        has_efficiency.then(|| Scenario { network: Network::Ideal, ..Scenario::default() }),
     );
-    let mut times: Vec<_> = program.replay_all(&scenarios)?.iter().map(|it| it.seconds).collect();
-    summary.efficiency = times
-        .pop_if(|_| useful.len() > 1)
-        .and_then(|ideal| efficiency(&useful, ideal, summary.seconds));
-    let unchanged = times.pop_if(|_| has_locks).unwrap_or(summary.seconds);
+    let messages: u64 = [TrafficKind::Message, TrafficKind::Collective]
+        .map(|kind| summary.all_traffic(kind).0)
+        .iter()
+        .sum();
+    let per_actor = messages as f64 / useful.len().max(2) as f64;
+    // The search takes its replays one after the other, so the other scenarios run beside it.
+    let search = || {
+        // Only where locks are taken in a new order does an unchanged run take another time.
+        let unchanged = match program.has_locks {
+            true => program.replay(&Scenario::default())?.seconds,
+            false => summary.seconds,
+        };
+        match messages > 0 || has_efficiency {
+            true => Ok((unchanged, latency_tolerance(&program, unchanged, per_actor.max(1.0))?)),
+            false => Ok((unchanged, None)),
+        }
+    };
+    let (outcomes, (unchanged, tolerance)) =
+        pipeline::join(|| program.replay_all(&scenarios), search)?;
+    let mut times: Vec<_> = outcomes.iter().map(|it| it.seconds).collect();
+    summary.latency_tolerance = tolerance;
+    summary.efficiency =
+        times.pop_if(|_| has_efficiency).map(|ideal| efficiency(&useful, ideal, summary.seconds));
 
     let speedups = states.into_iter().zip(times).map(|(state, seconds)| {
         let saved_seconds = (1.0 - seconds / unchanged) * summary.seconds;
@@ -66,12 +87,6 @@ pub fn answer(summary: &mut Summary, source: &Source<'_>, points: Points) -> io:
     });
     summary.speedups = speedups.collect();
     summary.speedups.sort_by(|a, b| b.saved_seconds.total_cmp(&a.saved_seconds));
-    let messages =
-        [TrafficKind::Message, TrafficKind::Collective].map(|kind| summary.all_traffic(kind).0);
-    if messages != [0; 2] || summary.efficiency.is_some() {
-        let per_actor = (messages[0] + messages[1]) as f64 / useful.len().max(2) as f64;
-        summary.latency_tolerance = latency_tolerance(&program, unchanged, per_actor.max(1.0))?;
-    }
     Ok(())
 }
 
@@ -83,20 +98,20 @@ fn useful_seconds(summary: &Summary) -> Vec<f64> {
     callers.filter(|_| has_calls).map(|it| it.work_seconds()).collect()
 }
 
-fn efficiency(useful: &[f64], ideal: f64, seconds: f64) -> Option<Efficiency> {
-    let most = useful.iter().copied().reduce(f64::max).filter(|&most| most > 0.0)?;
+fn efficiency(useful: &[f64], ideal: f64, seconds: f64) -> Efficiency {
+    let most = useful.iter().copied().fold(0.0, f64::max);
     let ideal = ideal.min(seconds).max(most);
     let load_balance = useful.iter().sum::<f64>() / useful.len() as f64 / most;
     let (serialisation, transfer) = (most / ideal, (ideal / seconds).min(1.0));
     let communication = serialisation * transfer;
-    Some(Efficiency {
+    Efficiency {
         parallel: load_balance * communication,
         load_balance,
         communication,
         serialisation,
         transfer,
         ideal_seconds: ideal,
-    })
+    }
 }
 
 /// The run's time is a convex, piecewise linear function of the added latency, so a few replays find

@@ -47,6 +47,7 @@ pub(super) struct NodeLink {
 
 impl<'a> Engine<'a> {
     /// Takes a step of a message if `change` gives something, and forgets the message after its last.
+    #[inline]
     fn with_message<T>(
         &mut self,
         id: MessageId,
@@ -110,15 +111,23 @@ impl<'a> Engine<'a> {
         }
     }
 
-    /// Delivers a message if it now can be, and wakes those that are blocked on it.
-    fn advance(&mut self, id: MessageId) {
-        let Some(message) = self.messages.get_mut(&id) else { return };
-        let waiters = std::mem::take(&mut message.waiters);
-        if let (Some(model), Some(sent), None) = (self.model, message.sent, message.delivery)
-            && let Some(ready) =
-                if sent.is_rendezvous { message.posted.map(|it| it.0) } else { Some(sent.time) }
-        {
-            let delivery = self.deliver(sent, ready.max(sent.time), model);
+    /// Takes the send or the post of a message, delivers that if it now can be, and wakes those that
+    /// are blocked on it.
+    #[inline]
+    fn advance(&mut self, id: MessageId, change: impl FnOnce(&mut Message)) {
+        let is_modelled = self.model.is_some();
+        let taken = self.with_message(id, |message| {
+            change(message);
+            let undelivered = message.sent.filter(|_| is_modelled && message.delivery.is_none());
+            let ready = undelivered.and_then(|sent| match sent.is_rendezvous {
+                true => Some((sent, message.posted?.0.max(sent.time))),
+                false => Some((sent, sent.time)),
+            });
+            Some((ready, std::mem::take(&mut message.waiters)))
+        });
+        let Some((ready, waiters)) = taken else { return };
+        if let Some(((sent, begin), model)) = ready.zip(self.model) {
+            let delivery = self.deliver(sent, begin, model);
             self.messages.entry(id).and_modify(|message| message.delivery = Some(delivery));
         }
         waiters.into_iter().flatten().for_each(|waiter| self.wake(waiter));
@@ -154,14 +163,12 @@ impl<'a> Engine<'a> {
             runner.entered.get_or_insert(time);
             runner.clock += link.cost(bytes).send;
         }
-        self.with_message(message, |message| {
+        self.advance(message, |message| {
             message.sent =
                 Some(Sent { time, from, to, bytes, is_rendezvous, is_synchronous: synchronous });
             message.steps.1 = Some(if may_block { 4 } else { 2 });
-            Some(())
         });
         self.note_message(message, 0, time);
-        self.advance(message);
         Progress::Next
     }
 
@@ -170,9 +177,8 @@ impl<'a> Engine<'a> {
             return Progress::TooEarly;
         }
         let posted = (self.time_of(id, offset), self.runner(id).row);
-        self.with_message(message, |message| Some(message.posted.insert(posted).0));
+        self.advance(message, |message| message.posted = Some(posted));
         self.note_message(message, 2, posted.0);
-        self.advance(message);
         Progress::Next
     }
 

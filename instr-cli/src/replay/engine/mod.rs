@@ -18,7 +18,7 @@ use instr_trace::model::{ContainerId, Dependency};
 use instr_trace::spill::time_key;
 use rustc_hash::FxHashMap;
 
-use super::program::StepReader;
+use super::step_lists::StepReader;
 use super::timeline::Timeline;
 use super::{Activity, GateId, MessageId, Network, NetworkModel, Program, Scenario, Step};
 use cores::Host;

@@ -326,7 +326,7 @@ impl Builder<'_> {
         while self
             .take_pending(id, |it| it.arrivals.front().filter(|it| it.0 == id).map(drop))
             .is_some()
-            && !self.survey.callers.contains(&self.actors.of(id))
+            && !self.survey.is_caller[self.actors.of(id)]
             && let Some((_, end)) = self.take_pending(id, |it| it.arrivals.pop_front())
         {
             self.reach(id)?;

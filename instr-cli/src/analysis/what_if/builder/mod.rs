@@ -18,12 +18,13 @@ use std::collections::BTreeMap;
 use std::io;
 
 use instr_trace::model::{ContainerId, IdVec, Overhead, WorldRank};
-use instr_trace::spill::{Items, Tape, time_key};
+use instr_trace::spill::{Items, time_key};
 use rustc_hash::FxHashMap;
 
-use super::points::{Happening, Point};
+use super::locks::Locking;
+use super::points::{Happening, Point, SortedPoints};
 use super::survey::Survey;
-use super::{Points, Request, Source};
+use super::{Groundwork, Request, Source};
 use crate::analysis::intake::{Actors, Record, StateId, States, Step as StateStep};
 use crate::replay::{CallSamples, Flow, GateId, Program, StateSet, Step, StepLists};
 use collectives::Collectives;
@@ -37,8 +38,9 @@ use waits::Timer;
 pub(super) struct Builder<'a> {
     states: &'a States,
     actors: &'a Actors<'a>,
-    points: &'a Points,
-    survey: Survey,
+    points: &'a SortedPoints,
+    survey: &'a Survey,
+    locking: Locking,
     /// The bits of the states that a scenario may make faster.
     bits: IdVec<StateId, StateSet>,
     keeps_timeline: bool,
@@ -68,12 +70,11 @@ pub(super) struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn build(
         source: &Source<'a>,
-        (points, sorted): (&'a Points, &'a Tape<Point>),
+        Groundwork { points, survey }: &'a Groundwork,
         request: &Request<'_>,
     ) -> io::Result<Program> {
         let &Source { states, actors, records, start, .. } = source;
-        let mut coming = sorted.items();
-        let survey = Survey::of(source, points, request)?;
+        let mut coming = points.tape.items();
         let mut bits = states.defs.map(|_| StateSet::default());
         for (bit, faster) in request.faster.iter().enumerate() {
             faster.iter().for_each(|&state| bits[state].0 |= 1 << bit);
@@ -82,9 +83,10 @@ impl<'a> Builder<'a> {
             states,
             actors,
             points,
-            collectives: Collectives::new(&survey),
-            rows: actors.spans.ids().map(|id| Row::new(id, start, actors, &survey)).collect(),
+            collectives: Collectives::new(survey),
+            rows: actors.spans.ids().map(|id| Row::new(id, start, actors, survey)).collect(),
             survey,
+            locking: Locking::of(source, request)?,
             bits,
             keeps_timeline: request.keeps_timeline,
             ranks: actors.active().filter_map(|it| Some((actors.rank(it)?, it))).collect(),
@@ -138,7 +140,7 @@ impl<'a> Builder<'a> {
             call_times: self.samples.finish(),
             infers_joins: self.infers_joins,
             is_real_mpi: self.is_real_mpi,
-            has_locks: !self.survey.locks.is_empty(),
+            has_locks: !self.locking.locks.is_empty(),
             correction: 1.0,
             hosts: self.tasks.history,
             keeps_timeline: self.keeps_timeline,

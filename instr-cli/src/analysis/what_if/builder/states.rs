@@ -125,9 +125,7 @@ impl Builder<'_> {
         // What a state has made leaves before anything else happens at this instant.
         if !is_within && !is_call && open.entered < now && matches!(open.role, Role::Ordinary) {
             let actor = self.actors.of(id);
-            if self.take_pending(actor, |_| Some(())).is_some()
-                && !self.survey.callers.contains(&actor)
-            {
+            if self.take_pending(actor, |_| Some(())).is_some() && !self.survey.is_caller[actor] {
                 self.give_out(actor, Some(id))?;
             }
         }
@@ -146,7 +144,7 @@ impl Builder<'_> {
 
     /// The lock that an open state runs under, unless one around it has that.
     fn own_lock(&self, id: ContainerId, state: StateId) -> Option<u8> {
-        let (locks, open) = (&self.survey.locks, self.rows[id].open.iter());
+        let (locks, open) = (&self.locking.locks, self.rows[id].open.iter());
         let lock = locks.get(&state)?;
         (open.filter(|it| locks.get(&it.state) == Some(lock)).count() == 1).then_some(*lock)
     }

@@ -57,7 +57,7 @@ impl Builder<'_> {
     pub(super) fn begin_awaiting(&mut self, id: ContainerId, awaited: Awaited) {
         let (role, since) = (self.states.defs[awaited.state].role, self.now);
         let place = self.rows[id].innermost().map(|open| open.state);
-        let is_for_lock = |role| self.survey.lock_waits.contains(&(role, place));
+        let is_for_lock = |role| self.locking.lock_waits.contains(&(role, place));
         let is_marked = !matches!(role, Role::Wait(role) if is_for_lock(role));
         let gate = self.set_timer(awaited.until, Timer::Met(id));
         self.rows[id].waits.push(Wait { awaited, since, gate, is_marked });
@@ -128,7 +128,7 @@ impl Builder<'_> {
             self.set_timer(end, Timer::Ended { child: id, parent: cause });
         }
         let place = self.rows[id].innermost().map(|open| open.state);
-        let is_at_barrier = |row| self.survey.barriers.contains(&(row, place));
+        let is_at_barrier = |row| self.locking.barriers.contains(&(row, place));
         if role == Some(WaitRole::Wait)
             && is_at_barrier(id)
             && is_at_barrier(cause)
@@ -257,7 +257,7 @@ impl Builder<'_> {
         let waited = self.need_awaited(id, open)?;
         let row = &mut self.rows[id];
         let is_for_lock =
-            self.survey.lock_waits.contains(&(role, row.innermost().map(|it| it.state)));
+            self.locking.lock_waits.contains(&(role, row.innermost().map(|it| it.state)));
         if is_own_stretch && row.stretch.kind.is_none() {
             // A wait for a lock is decided anew, and one that lasts until the end is for nothing.
             if is_for_lock && (waited.is_some() || role == WaitRole::Lock) {

@@ -16,8 +16,8 @@ use super::super::cell::{Column, ColumnType, Name, Names, Row, Value};
 use super::super::schema::{GroupRow, ONLY_FILE, VERSION};
 use super::{BLANK_CHECKSUM, VERSION_KEY, own_checksum};
 
-/// How many rows are decoded at a time. Memory is only taken for rows that are really there.
-const BATCH_ROWS: usize = 4096;
+/// How many rows are decoded at a time. So many stay in the cache.
+const BATCH_ROWS: usize = 1024;
 
 fn damaged(reason: impl ToString) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, reason.to_string())
@@ -50,11 +50,22 @@ pub fn read_index(folder: &Path) -> io::Result<Vec<GroupRow>> {
         checksum
     });
     verify(&blanked, checksum.unwrap_or(-1))?;
-    decode(group, Stretch { start: 0, bytes }, &Names::default()).map_err(damaged)
+    let mut index = Vec::new();
+    decode(group, Stretch { start: 0, bytes }, &Names::default(), |row| {
+        index.push(row);
+        Some(())
+    })?;
+    Ok(index)
 }
 
-/// Reads the rows that `group` describes. Their names must be among `names`.
-pub fn read_group<R: Row>(folder: &Path, group: &GroupRow, names: &Names) -> io::Result<Vec<R>> {
+/// Calls `take` with each row that `group` describes. It returns `None` for a row that makes no
+/// sense. The rows' names must be among `names`.
+pub fn read_group<R: Row>(
+    folder: &Path,
+    group: &GroupRow,
+    names: &Names,
+    take: impl FnMut(R) -> Option<()>,
+) -> io::Result<()> {
     if Path::new(&*group.file).file_name() != Some((*group.file).as_ref()) {
         return Err(damaged("the index names a file outside its table"));
     }
@@ -68,7 +79,7 @@ pub fn read_group<R: Row>(folder: &Path, group: &GroupRow, names: &Names) -> io:
     let metadata = footer.row_groups().get(group.row_group as usize);
     let metadata = metadata.filter(|it| it.num_rows() == group.rows);
     let metadata = metadata.ok_or_else(|| damaged("it differs from what the index says"))?;
-    decode(metadata, Stretch { start, bytes }, names).map_err(damaged)
+    decode(metadata, Stretch { start, bytes }, names, take)
 }
 
 /// Up to `length` bytes.
@@ -125,9 +136,34 @@ impl ChunkReader for Stretch {
     }
 }
 
+fn decode<R: Row>(
+    group: &RowGroupMetaData,
+    bytes: Stretch,
+    names: &Names,
+    mut take: impl FnMut(R) -> Option<()>,
+) -> io::Result<()> {
+    let count = usize::try_from(group.num_rows()).map_err(damaged)?;
+    let mut readers = column_readers(group, Arc::new(bytes), count).map_err(damaged)?;
+    let mut rows = Vec::new();
+    for done in (0..count).step_by(BATCH_ROWS) {
+        rows.resize_with(BATCH_ROWS.min(count - done), R::default);
+        for (column, reader) in &mut readers {
+            fill(reader, column, &mut rows, names).map_err(damaged)?;
+        }
+        for (number, row) in (done + 1..).zip(rows.drain(..)) {
+            let reason = || format!("row {number} has an impossible value or an undefined name");
+            take(row).ok_or_else(|| damaged(reason()))?;
+        }
+    }
+    Ok(())
+}
+
 /// Columns that this release doesn't know are skipped.
-fn decode<R: Row>(group: &RowGroupMetaData, bytes: Stretch, names: &Names) -> Result<Vec<R>> {
-    let (bytes, count) = (Arc::new(bytes), usize::try_from(group.num_rows())?);
+fn column_readers<R: Row>(
+    group: &RowGroupMetaData,
+    bytes: Arc<Stretch>,
+    count: usize,
+) -> Result<Vec<(&'static Column<R>, ColumnReader)>> {
     let mut readers = Vec::new();
     for column in R::COLUMNS {
         let wrong = |what| ParquetError::General(format!("the column {} {what}", column.name()));
@@ -152,15 +188,7 @@ fn decode<R: Row>(group: &RowGroupMetaData, bytes: Stretch, names: &Names) -> Re
         let pages = SerializedPageReader::new(Arc::clone(&bytes), chunk, count, None)?;
         readers.push((column, get_column_reader(description, Box::new(pages))));
     }
-    let mut rows = Vec::with_capacity(count.min(1 << 16));
-    while rows.len() < count {
-        let done = rows.len();
-        rows.resize_with(count.min(done + BATCH_ROWS), R::default);
-        for (column, reader) in &mut readers {
-            fill(reader, column, &mut rows[done..], names)?;
-        }
-    }
-    Ok(rows)
+    Ok(readers)
 }
 
 fn fill<R>(

@@ -56,11 +56,7 @@ pub(super) fn read_table<R: Row>(
     mut take: impl FnMut(R) -> Option<()>,
 ) -> io::Result<()> {
     for group in index.iter().filter(|group| *group.folder == *R::TABLE) {
-        let rows = read_group(folder, group, &Names::default()).map_err(|it| in_file(group, it))?;
-        for (number, row) in (1..).zip(rows) {
-            let reason = || format!("row {number} has an impossible value or an undefined name");
-            take(row).ok_or_else(|| in_file(group, io::Error::other(reason())))?;
-        }
+        read_group(folder, group, &Names::default(), &mut take).map_err(|it| in_file(group, it))?;
     }
     Ok(())
 }

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::binary_heap::PeekMut;
 use std::collections::{BinaryHeap, VecDeque};
 use std::num::NonZero;
-use std::{io, thread, vec};
+use std::sync::mpsc;
+use std::{io, mem, panic, thread, vec};
 
 use super::super::schema::GroupRow;
 use super::item::{Item, Key};
@@ -13,6 +14,11 @@ use crate::spill::{Sorter, time_key};
 /// If the row groups of one moment have more rows, as those of many ranks do, all are sorted on disk.
 const MERGED_ROWS: i64 = if cfg!(test) { 4000 } else { 1_500_000 };
 const SORT_BYTES: usize = if cfg!(test) { 64 << 10 } else { 64 << 20 };
+/// How many row groups are decoded ahead, each on a thread. This bounds the memory on many cores.
+const MOST_LOADING: usize = 16;
+/// Merged items go to the calling thread in batches of this size, of which so many may wait.
+const BATCH_ITEMS: usize = 512;
+const QUEUED_BATCHES: usize = 16;
 
 pub(super) fn start_of(group: &GroupRow) -> i64 {
     time_key(group.start_seconds.unwrap_or(f64::MIN))
@@ -20,17 +26,44 @@ pub(super) fn start_of(group: &GroupRow) -> i64 {
 
 /// `load` gives the items of a group in order. `take` gets them all, or why a group has none.
 pub(super) fn in_time_order<'a>(
+    groups: Vec<&'a GroupRow>,
+    load: impl Fn(&GroupRow) -> io::Result<Vec<Item>> + Send + Sync,
+    lost: impl FnMut(&'a GroupRow, io::Error) + Send,
+    take: impl FnMut(Item) -> io::Result<()>,
+) -> io::Result<()> {
+    let (sender, batches) = mpsc::sync_channel(QUEUED_BATCHES);
+    let send_all = move || {
+        let mut batch = Vec::new();
+        let send = |batch| sender.send(batch).map_err(|_| io::ErrorKind::BrokenPipe.into());
+        merge_all(groups, load, lost, |item| {
+            batch.push(item);
+            match batch.len() {
+                BATCH_ITEMS => send(mem::replace(&mut batch, Vec::with_capacity(BATCH_ITEMS))),
+                _ => Ok(()),
+            }
+        })?;
+        send(batch)
+    };
+    thread::scope(|scope| {
+        let merger = thread::Builder::new().spawn_scoped(scope, send_all)?;
+        // An error closes the queue, which stops the merge.
+        batches.into_iter().flatten().try_for_each(take)?;
+        merger.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+    })
+}
+
+fn merge_all<'a>(
     mut groups: Vec<&'a GroupRow>,
     load: impl Fn(&GroupRow) -> io::Result<Vec<Item>> + Sync,
     mut lost: impl FnMut(&'a GroupRow, io::Error),
     mut take: impl FnMut(Item) -> io::Result<()>,
 ) -> io::Result<()> {
     groups.sort_by_key(|group| start_of(group));
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(16);
+    let threads = thread::available_parallelism().map_or(1, NonZero::get);
     thread::scope(|scope| {
         let (mut unstarted, mut loading, load) = (groups.iter(), VecDeque::new(), &load);
         let mut next_items = || {
-            for &group in unstarted.by_ref().take(4 * threads - loading.len()) {
+            for &group in unstarted.by_ref().take((4 * threads).min(MOST_LOADING) - loading.len()) {
                 let thread = thread::Builder::new().spawn_scoped(scope, move || load(group))?;
                 loading.push_back((group, thread));
             }

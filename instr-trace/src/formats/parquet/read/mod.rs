@@ -175,18 +175,17 @@ impl Tables {
         filter: &Filter<'_>,
         convert: impl Fn(&Definitions, R) -> Option<Item>,
     ) -> io::Result<Vec<Item>> {
-        let rows = read_group(&self.folder, group, &self.definitions.names)?;
-        let (mut items, [start, end]) = (Vec::with_capacity(rows.len()), self.span());
-        for (number, row) in (1..).zip(rows) {
-            let item = convert(&self.definitions, row);
-            let item = item.filter(|it| {
+        let (mut items, [start, end]) = (Vec::new(), self.span());
+        items.reserve(group.rows.clamp(0, 1 << 16) as usize);
+        read_group(&self.folder, group, &self.definitions.names, |row| {
+            let item = convert(&self.definitions, row).filter(|it| {
                 start <= it.times[0].min(it.times[1]) && it.times[0].max(it.times[1]) <= end
-            });
-            let reason = || format!("row {number} has an impossible value or an undefined name");
-            items.extend(
-                Some(item.ok_or_else(|| io::Error::other(reason()))?).filter(|it| filter.needs(it)),
-            );
-        }
+            })?;
+            if filter.needs(&item) {
+                items.push(item);
+            }
+            Some(())
+        })?;
         items.sort_by_cached_key(Item::key);
         items.shrink_to_fit();
         Ok(items)
