@@ -2,11 +2,13 @@
 
 use std::ops::{Index, IndexMut};
 
+use smallvec::SmallVec;
+
 use super::intake::StateId;
 
 /// Indexed by a state, or by `None` for the time outside all states.
 #[derive(Default)]
-pub struct ByState(Vec<f64>);
+pub struct ByState(SmallVec<[f64; 6]>);
 
 impl ByState {
     /// Those that may have any time.
@@ -16,7 +18,8 @@ impl ByState {
     }
 
     pub fn copy_from(&mut self, other: &Self) {
-        self.0.clone_from(&other.0);
+        self.0.clear();
+        self.0.extend_from_slice(&other.0);
     }
 }
 

@@ -6,6 +6,7 @@
 //! unless the scenario has a model of the network, which `link` and `machine_file` describe.
 
 mod call_times;
+mod encoding;
 mod engine;
 mod link;
 mod machine_file;

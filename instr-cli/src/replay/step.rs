@@ -1,14 +1,13 @@
 //! What a flow does next. Times are those of the measured run, in seconds.
 
 use instr_trace::model::WaitKind;
-use serde::{Deserialize, Serialize};
 
 /// A point of the run at which some flows arrive, and for which others wait.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct GateId(pub u64);
 
 /// Names a message at both of its ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct MessageId {
     pub number: u64,
     /// 0 for a message of the trace. Within a collective, it tells the pairs of members apart.
@@ -16,7 +15,7 @@ pub struct MessageId {
 }
 
 /// Calls that should take about the same time, such as receives of one size.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ClassId(pub u32);
 
 impl ClassId {
@@ -25,7 +24,7 @@ impl ClassId {
 }
 
 /// A bit for each open state among those that a scenario may make faster.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct StateSet(pub u64);
 
 impl StateSet {
@@ -34,7 +33,7 @@ impl StateSet {
 }
 
 /// How time passes that depends on no other flow.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activity {
     Running,
     /// It sleeps, does I/O, or waits for something that the trace doesn't show.
@@ -46,7 +45,7 @@ pub enum Activity {
 }
 
 /// What a stretch that may wait consists of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StretchKind {
     /// A call whose time a model of the network replaces.
     Network,
@@ -61,7 +60,7 @@ pub enum StretchKind {
 }
 
 /// A dependency on a gate.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Edge {
     pub gate: GateId,
     /// How many flows must have arrived. A flow's own arrival counts, and is no dependency.
@@ -90,7 +89,7 @@ impl Edge {
 }
 
 /// A member's part in a collective, for a model of the network.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Participation {
     /// The gate that all members share.
     pub collective: GateId,
@@ -110,7 +109,7 @@ pub struct Participation {
 ///
 /// A *stretch* is a time in which a flow may wait. The steps `Await`, `Receive`, `Complete` and
 /// `Leave` name what it waits for, and `End` closes it.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub enum Step {
     Work {
         seconds: f64,
@@ -182,7 +181,7 @@ pub enum Step {
 }
 
 /// When the completion of a send waits for its receive to be posted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Blocks {
     Never,
     /// Only in a model whose eager limit it exceeds, since in the run it was done before.

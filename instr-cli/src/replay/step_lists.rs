@@ -1,20 +1,19 @@
 //! The steps of all flows, which spill to a temporary file in chunks of one size.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Write};
 
 use instr_trace::model::{ContainerId, IdVec};
 
 use super::Step;
+use super::encoding::{Encoded, MOST_STEP_BYTES, PADDING};
 
 /// The memory for all flows' unwritten steps, and again for what each replay has read.
 const BUFFER_BYTES: usize = 24 << 20;
 const CHUNK_BYTES: [usize; 2] = [1 << 10, 16 << 10];
 /// How much is written to the file at a time.
 const WRITE_BYTES: usize = 128 << 10;
-const MOST_STEP_BYTES: usize = 96;
-/// What follows the last step of a chunk. No step starts with it.
-const PADDING: u8 = 0xff;
 
 #[derive(Default)]
 struct List {
@@ -101,17 +100,12 @@ impl StepLists {
 
     #[inline]
     pub fn push(&mut self, flow: ContainerId, step: Step) -> io::Result<()> {
-        let (list, mut bytes) = (&mut self.lists[flow], [0; MOST_STEP_BYTES]);
-        let bytes = postcard::to_slice(&step, &mut bytes).expect("a step fits");
-        if list.rest.len() + bytes.len() > self.chunks.bytes_each {
+        let list = &mut self.lists[flow];
+        if list.rest.len() + MOST_STEP_BYTES > self.chunks.bytes_each {
             list.chunks.push(self.chunks.add(&list.rest)?);
             list.rest.clear();
         }
-        if list.rest.len() + bytes.len() > list.rest.capacity() {
-            let capacity = (list.rest.len() + bytes.len()).next_power_of_two();
-            list.rest.reserve_exact(capacity - list.rest.len());
-        }
-        list.rest.extend_from_slice(bytes);
+        step.write(&mut list.rest);
         Ok(())
     }
 
@@ -120,43 +114,119 @@ impl StepLists {
     }
 
     pub fn of(&self, flow: ContainerId) -> StepReader<'_> {
-        let List { chunks, rest } = &self.lists[flow];
-        StepReader {
-            all: &self.chunks,
-            chunks: chunks.iter(),
-            chunk: Vec::new(),
-            position: 0,
-            rest,
-        }
+        StepReader { unread: Some((self, flow, 0)), ..StepReader::of_encoded(Vec::new()) }
     }
 }
 
 /// Reads one flow's steps.
 pub struct StepReader<'a> {
-    all: &'a Chunks,
-    chunks: std::slice::Iter<'a, u32>,
-    chunk: Vec<u8>,
+    bytes: Cow<'a, [u8]>,
+    /// Where the last step began, and where the next does.
+    last: usize,
     position: usize,
-    rest: &'a [u8],
+    /// The flow, and how many of its chunks have been read, until `bytes` are its last.
+    unread: Option<(&'a StepLists, ContainerId, u32)>,
 }
 
 impl StepReader<'_> {
-    #[inline]
+    /// Reads steps that are in no list.
+    pub(super) fn of_encoded(bytes: Vec<u8>) -> Self {
+        Self { bytes: bytes.into(), last: 0, position: 0, unread: None }
+    }
+
+    #[inline(always)]
     pub fn next(&mut self) -> io::Result<Option<Step>> {
-        let mut is_in_chunk = self.chunk.get(self.position).is_some_and(|&byte| byte != PADDING);
-        if !is_in_chunk && let Some(&number) = self.chunks.next() {
-            self.all.read(number, &mut self.chunk)?;
-            (self.position, is_in_chunk) = (0, true);
+        if self.bytes.get(self.position).is_none_or(|&byte| byte == PADDING) {
+            self.refill()?;
         }
-        let bytes = if is_in_chunk { &self.chunk[self.position..] } else { self.rest };
-        if bytes.is_empty() {
-            return Ok(None);
+        let mut input = &self.bytes[self.position..];
+        let step = Step::read(&mut input);
+        (self.last, self.position) = (self.position, self.bytes.len() - input.len());
+        Ok(step)
+    }
+
+    /// Has [`next`](Self::next) give its last step again.
+    #[inline]
+    pub(super) fn put_back(&mut self) {
+        self.position = self.last;
+    }
+
+    #[inline(never)]
+    fn refill(&mut self) -> io::Result<()> {
+        self.position = 0;
+        let Some((all, flow, count)) = self.unread.take() else {
+            self.bytes = Cow::Borrowed(&[]);
+            return Ok(());
+        };
+        let list = &all.lists[flow];
+        match list.chunks.get(count as usize) {
+            Some(&number) => {
+                self.unread = Some((all, flow, count + 1));
+                all.chunks.read(number, self.bytes.to_mut())?;
+            }
+            None => self.bytes = Cow::Borrowed(&list.rest),
         }
-        let (step, after) = postcard::take_from_bytes(bytes).map_err(io::Error::other)?;
-        match bytes.len() - after.len() {
-            used if is_in_chunk => self.position += used,
-            used => self.rest = &self.rest[used..],
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use instr_trace::model::WaitKind;
+
+    use super::super::step::*;
+    use super::*;
+
+    /// The kinds of step that can be longest, and a short one.
+    fn step(number: u64) -> Step {
+        let (large, most) = (u64::MAX >> (number % 64), u32::MAX);
+        let (gate, message) = (GateId(large), MessageId { number: large, pair: large });
+        let (time, class) = (number as f64 / 3.0, ClassId(most));
+        match number % 5 {
+            0 => Step::Receive { message, sent: time, flight: Some(-time), class },
+            1 => {
+                let (may_block, synchronous) = (true, false);
+                Step::Send { message, to: most, bytes: large, offset: time, may_block, synchronous }
+            }
+            2 => Step::Join(Participation {
+                collective: gate,
+                done: gate,
+                group: most,
+                member: most - 1,
+                root: most - 2,
+                kind: PADDING,
+                bytes: large,
+            }),
+            3 => {
+                let delay = (time, StateSet(large));
+                Step::Await(Edge { class, delay, ..Edge::to_wake_up(gate, most, WaitKind::Task) })
+            }
+            _ => Step::Acquire(number as u8),
         }
-        Ok(Some(step))
+    }
+
+    #[test]
+    fn steps_come_back_from_the_file_from_memory_and_after_being_put_back() {
+        let (mut lists, counts) = (StepLists::new(3), [0, 1, 10_000]);
+        for number in 0..counts[2] {
+            let mut bytes = Vec::new();
+            step(number).write(&mut bytes);
+            assert!(bytes.len() <= MOST_STEP_BYTES);
+            for (flow, _) in (0..).zip(counts).filter(|&(_, count)| number < count) {
+                lists.push(ContainerId(flow), step(number)).unwrap();
+            }
+        }
+        assert!(lists.chunks.file_bytes > 0 && !lists.chunks.unwritten.is_empty());
+        for (flow, count) in (0..).map(ContainerId).zip(counts) {
+            let mut reader = lists.of(flow);
+            for number in 0..count {
+                let first = reader.next().unwrap();
+                reader.put_back();
+                let expected = format!("{:?}", [Some(step(number)); 2]);
+                assert_eq!(format!("{:?}", [first, reader.next().unwrap()]), expected);
+            }
+            assert!(reader.next().unwrap().is_none() && reader.next().unwrap().is_none());
+            assert_eq!(lists.has_any(flow), count > 0);
+        }
     }
 }

@@ -58,7 +58,7 @@ struct OpenState {
 #[derive(Default)]
 struct Actor {
     /// In the order in which they began.
-    open: Vec<OpenState>,
+    open: SmallVec<[OpenState; 1]>,
     /// How many of them communicate.
     open_calls: u32,
     /// The waits that are under way, on its rows.

@@ -2,6 +2,7 @@
 
 use instr_trace::model::{ContainerId, Id, TypeId};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::call_tree::{CallTree, NodeId};
 use crate::analysis::intake::StateId;
@@ -39,10 +40,10 @@ struct Frame {
 
 #[derive(Default)]
 pub struct Stack {
-    frames: Vec<Frame>,
+    frames: SmallVec<[Frame; 1]>,
     changed: f64,
     /// The row's tallies of the first [`DIRECT_STATES`] states, which need no hashing.
-    tallies: Vec<Option<u32>>,
+    tallies: SmallVec<[Option<u32>; 6]>,
 }
 
 impl Stack {

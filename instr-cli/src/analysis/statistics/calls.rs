@@ -1,6 +1,7 @@
 //! Pairs each push with its pop, and keeps the durations and the slowest calls of each state.
 
 use instr_trace::model::{ContainerId, Data, IdVec, TypeId};
+use smallvec::SmallVec;
 
 use super::distribution::Distribution;
 use crate::analysis::intake::StateId;
@@ -56,7 +57,7 @@ impl StateCalls {
 
 #[derive(Default)]
 pub struct Calls {
-    open: IdVec<ContainerId, Vec<OpenCall>>,
+    open: IdVec<ContainerId, SmallVec<[OpenCall; 1]>>,
     states: IdVec<StateId, StateCalls>,
 }
 
@@ -93,9 +94,11 @@ impl Calls {
         data: Option<Data<'_>>,
     ) {
         let open = self.open.grow_to(row);
-        let call = open.pop_if(|call| call.kind == kind).or_else(|| {
-            open.iter().rposition(|call| call.kind == kind).map(|index| open.remove(index))
-        });
+        let call = match open.iter().rposition(|call| call.kind == kind) {
+            Some(index) if index + 1 < open.len() => Some(open.remove(index)),
+            Some(_) => open.pop(),
+            None => None,
+        };
         let Some(OpenCall { state, start, data: first, is_cut: false, .. }) = call else { return };
         if calls > 1 {
             let calls = calls.min(u32::MAX.into());

@@ -221,17 +221,21 @@ impl Spilled for Point {
         put(block, words);
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(words: &mut Words<'_>) -> Self {
         let (time, (row, tag)) = (words.float(), unpair(words.word()));
-        let (row, [first, second, third]) = (ContainerId(row), [(); 3].map(|()| words.word()));
-        if let Some(what) =
-            [Happening::Depart, Happening::Post, Happening::Arrive].get(tag as usize)
-        {
+        let (row, [first, second, third]) =
+            (ContainerId(row), [words.word(), words.word(), words.word()]);
+        if tag < 3 {
             let ((value, peer), bytes) = (unpair(third), words.word());
             let (sent, posted) = (words.float(), Some(words.float()).filter(|it| !it.is_nan()));
             let (value, peer) = (ValueId(value), ContainerId(peer));
-            let what = what(LinkEnd { number: second, value, peer, bytes, sent, posted });
+            let end = LinkEnd { number: second, value, peer, bytes, sent, posted };
+            let what = match tag {
+                0 => Happening::Depart(end),
+                1 => Happening::Post(end),
+                _ => Happening::Arrive(end),
+            };
             return Self { time, row, order: first, what };
         }
         let ((low, high), until) = (unpair(first), f64::from_bits(second));

@@ -11,6 +11,13 @@ pub(super) fn number(token: Token<'_>) -> Option<f64> {
     fast_float2::parse(token.bytes()).ok()
 }
 
+/// The fast path for sizes and counts.
+#[inline]
+fn digits(bytes: &[u8]) -> Option<u64> {
+    let add = |number, byte: &u8| Some(10 * number + u64::from(char::from(*byte).to_digit(10)?));
+    (1..=18).contains(&bytes.len()).then(|| bytes.iter().try_fold(0, add))?
+}
+
 fn integer<T: FromStr>(bytes: &[u8]) -> Option<T> {
     str::from_utf8(bytes).ok()?.parse().ok()
 }
@@ -45,7 +52,7 @@ pub(super) fn field(kind: FieldKind, token: Token<'_>) -> Option<FieldValue<'sta
     let (bytes, double) = (token.bytes(), || number(token).map(FieldValue::Double));
     match kind {
         _ if bytes == b"NA" => Some(FieldValue::None),
-        FieldKind::Integer => (integer(bytes).map(FieldValue::Unsigned))
+        FieldKind::Integer => (digits(bytes).or_else(|| integer(bytes)).map(FieldValue::Unsigned))
             .or_else(|| integer(bytes).map(FieldValue::Signed))
             .or_else(double),
         FieldKind::Float => double(),

@@ -121,8 +121,9 @@ impl Tracks<'_, '_> {
             }
         }
         let Some(first) = other else { return Ok(()) };
-        self.check_pair(id, &first, &end(None));
-        self.emit_link(id, key, [&first, &end(None)], extra)
+        let second = end(None);
+        self.check_pair(id, &first, &second);
+        self.emit_link(id, key, [&first, &second], extra)
     }
 
     /// Whether a link may be a message whose waits the file doesn't state.

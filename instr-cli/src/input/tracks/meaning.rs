@@ -70,14 +70,15 @@ impl Meanings {
         kinds
     }
 
-    #[inline]
+    #[inline(always)]
     fn numbers(&mut self, data: Option<Data<'_>>, catalog: &Catalog) -> [Option<Number>; 4] {
         let Some(Data { layout, values }) = data else { return [None; 4] };
         let places = *self.fields.grow_to(layout).get_or_insert_with(|| {
             let find = |name| catalog.layouts[layout].fields.iter().position(|it| it.name == name);
             ["Size", "Comm", "Root", "Posted"].map(find)
         });
-        places.map(|place| Number::of(*values.get(place?)?))
+        let number = |index: usize| Number::of(*values.get(places[index]?)?);
+        [number(0), number(1), number(2), number(3)]
     }
 
     /// The fields of a collective that names its communicator. SimGrid's don't, and their `Size`

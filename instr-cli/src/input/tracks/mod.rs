@@ -18,6 +18,7 @@ use instr_trace::model::{
 use instr_trace::order::Sink;
 use instr_trace::report::Counts;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 pub(super) use links::{Half, Side};
 pub(super) use states::Ending;
@@ -42,7 +43,7 @@ struct Track {
     /// Whether its container is alive.
     is_open: bool,
     /// The open states, each with the time of its push.
-    stack: Vec<(ValueId, f64)>,
+    stack: SmallVec<[(ValueId, f64); 2]>,
     latest: f64,
     begun: Begun,
     variable: Option<Box<Variable>>,
@@ -72,6 +73,8 @@ pub(super) struct Tracks<'a, 'log> {
     lives: IdVec<ContainerId, Life>,
     tracks: Vec<Track>,
     index: FxHashMap<(ContainerId, TypeId), TrackId>,
+    /// The entry of `index` that was used last for each container.
+    last_used: IdVec<ContainerId, Option<(TypeId, TrackId)>>,
     links: Links,
     start: f64,
     end: f64,
@@ -105,6 +108,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
             lives: IdVec::from_iter([Life::of_root()]),
             tracks: Vec::new(),
             index: FxHashMap::default(),
+            last_used: IdVec::default(),
             start: f64::INFINITY,
             end: f64::NEG_INFINITY,
             last_event: f64::NEG_INFINITY,
@@ -185,7 +189,18 @@ impl<'a, 'log> Tracks<'a, 'log> {
     }
 
     /// The track of a type in a container that has been created.
+    #[inline]
     pub fn track_of(&mut self, container: ContainerId, kind: TypeId) -> TrackId {
+        match self.last_used.get(container) {
+            Some(&Some((last, id))) if last == kind => id,
+            _ => {
+                let id = self.look_track_up(container, kind);
+                self.last_used.grow_to(container).insert((kind, id)).1
+            }
+        }
+    }
+
+    fn look_track_up(&mut self, container: ContainerId, kind: TypeId) -> TrackId {
         *self.index.entry((container, kind)).or_insert_with(|| {
             let (id, life) = (TrackId(self.tracks.len() as u32), self.lives.grow_to(container));
             life.tracks.push(id);
@@ -193,7 +208,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
                 container,
                 kind,
                 is_open: life.is_alive,
-                stack: Vec::new(),
+                stack: SmallVec::new(),
                 latest: f64::MIN,
                 begun: Begun::default(),
                 variable: None,

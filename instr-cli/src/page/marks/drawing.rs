@@ -5,6 +5,7 @@ use std::io;
 use instr_trace::model::{CallEnd, Catalog, ContainerId, Event, IdVec, Time, TypeId, ValueId};
 use instr_trace::order::Sink;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::mark::{Detail, Extra, Level, Span, State};
 use super::totals::Totals;
@@ -46,7 +47,9 @@ pub struct Drawing {
     pub totals: IdVec<ValueId, Totals>,
     /// How often each variable is set.
     pub changes: IdVec<TypeId, u64>,
-    open_states: FxHashMap<(ContainerId, TypeId), Vec<Span>>,
+    open_states: FxHashMap<(ContainerId, TypeId), SmallVec<[Span; 1]>>,
+    /// A buffer for extra data.
+    text: String,
     /// How many states were deeper than [`MAX_DEPTH`].
     pub too_deep: u64,
 }
@@ -63,13 +66,14 @@ impl Drawing {
             totals: IdVec::default(),
             changes: IdVec::default(),
             open_states: FxHashMap::default(),
+            text: String::new(),
             too_deep: 0,
         }
     }
 
     fn take(&mut self, catalog: &Catalog, seconds: f64, event: &Event<'_>) {
-        let span = |value, data| Span {
-            extra: Extra::default().with(data, catalog),
+        let mut span = |value, data| Span {
+            extra: Extra::default().with(data, catalog, &mut self.text),
             ..Span::new(seconds, seconds, value)
         };
         match *event {
@@ -84,7 +88,7 @@ impl Drawing {
                 let Some(open) = stack.pop() else { return };
                 let state = Span {
                     end: seconds,
-                    extra: open.extra.with(data, catalog),
+                    extra: open.extra.with(data, catalog, &mut self.text),
                     detail: Detail::Site(site),
                     count: call.map_or(1, |call| call.calls.max(1)),
                     ..open
@@ -113,7 +117,8 @@ impl Drawing {
             Event::LinkEnd(arrow, records) => {
                 let [first, second] = records.map_or([None; 2], |records| records.data);
                 let link = span(arrow.value, first);
-                let (start, extra) = (arrow.times[0].seconds(), link.extra.with(second, catalog));
+                let (start, extra) =
+                    (arrow.times[0].seconds(), link.extra.with(second, catalog, &mut self.text));
                 let channel = Channel { from: arrow.from, to: arrow.to, value: arrow.value };
                 self.totals.grow_to(arrow.value).count += 1;
                 self.links.push(channel, Span { start, extra, ..link });

@@ -23,17 +23,27 @@ pub trait Mark: Sized {
 pub struct Extra(Box<str>);
 
 impl Extra {
-    pub fn with(self, data: Option<Data<'_>>, catalog: &Catalog) -> Self {
+    /// `text` is a buffer to use.
+    pub fn with(self, data: Option<Data<'_>>, catalog: &Catalog, text: &mut String) -> Self {
         let Some(data) = data else { return self };
-        let mut text = String::from(self.0);
+        let add = |text: &mut String, part: &str| match part.contains('\0') {
+            true => text.push_str(&part.replace('\0', "\u{fffd}")),
+            false => text.push_str(part),
+        };
+        text.clear();
+        text.push_str(&self.0);
         for (field, value) in catalog.layouts[data.layout].fields.iter().zip(data.values) {
             if *value != FieldValue::None {
-                for part in [&field.name, &value.to_string()] {
-                    _ = write!(text, "{}\0", part.replace('\0', "\u{fffd}"));
+                add(text, &field.name);
+                text.push('\0');
+                match value {
+                    FieldValue::Text(value) => add(text, value),
+                    number => _ = write!(text, "{number}"),
                 }
+                text.push('\0');
             }
         }
-        Self(text.into())
+        Self(text.as_str().into())
     }
 
     pub fn as_str(&self) -> &str {

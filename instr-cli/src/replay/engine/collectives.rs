@@ -6,7 +6,9 @@ use instr_trace::spill::pair;
 use rustc_hash::FxHashMap;
 
 use super::stretch::Met;
-use super::{Engine, Progress, RunnerId, Steps};
+use super::{Engine, Progress, RunnerId};
+use crate::replay::encoding::Encoded;
+use crate::replay::step_lists::StepReader;
 use crate::replay::{
     Blocks, ClassId, Edge, GateId, MessageId, Participation, StateSet, Step, StretchKind,
 };
@@ -21,7 +23,7 @@ impl Engine<'_> {
             let (steps, runner) = (self.steps_of(participation, least_limit), self.runner(id));
             let start = runner.transfers.map_or(runner.clock, |(done, _)| done.max(runner.clock));
             let row = runner.row;
-            self.start(row, Steps::Collective(steps.into_iter()), start);
+            self.start(row, StepReader::of_encoded(steps), start, true);
         }
     }
 
@@ -39,13 +41,14 @@ impl Engine<'_> {
         progress
     }
 
-    /// Messages under `least_limit` bytes never wait for their receives.
-    fn steps_of(&self, participation: Participation, least_limit: u64) -> Vec<Step> {
+    /// Returns the encoded steps. Messages under `least_limit` bytes never wait for their receives.
+    fn steps_of(&self, participation: Participation, least_limit: u64) -> Vec<u8> {
         let Participation { collective, done, group, member, .. } = participation;
         let group = &self.program.groups[group as usize];
         let block = |from, to| self.program.block(&participation, from, to);
         let plan = self.program.plan(&participation, &block);
         let mut counts = FxHashMap::<u64, u64>::default();
+        counts.reserve(2 * group.members.len().next_power_of_two().ilog2() as usize);
         let mut message_of = |part: &Part| {
             let ends = [member, part.peer as u32];
             let [from, to] =
@@ -64,14 +67,8 @@ impl Engine<'_> {
                 match part.direction {
                     Direction::Send => {
                         let (synchronous, blocks) = (false, Blocks::InModel);
-                        steps.push(Step::Send {
-                            message,
-                            to,
-                            bytes,
-                            offset,
-                            may_block,
-                            synchronous,
-                        });
+                        Step::Send { message, to, bytes, offset, may_block, synchronous }
+                            .write(&mut steps);
                         ends.extend(may_block.then_some(Step::Complete {
                             message,
                             posted: 0.0,
@@ -80,16 +77,18 @@ impl Engine<'_> {
                         }));
                     }
                     Direction::Receive => {
-                        steps.extend(may_block.then_some(Step::Post { message, offset }));
+                        if may_block {
+                            Step::Post { message, offset }.write(&mut steps);
+                        }
                         ends.push(Step::Receive { message, sent: 0.0, flight: None, class });
                     }
                 }
             }
             let (kind, states) = (StretchKind::Network, StateSet::default());
-            steps.append(&mut ends);
-            steps.push(Step::End { time: f64::INFINITY, seconds: 0.0, kind, class, states });
+            ends.drain(..).for_each(|end| end.write(&mut steps));
+            Step::End { time: f64::INFINITY, seconds: 0.0, kind, class, states }.write(&mut steps);
         }
-        steps.push(Step::Arrive { gate: done, time: 0.0, offset, single: true });
+        Step::Arrive { gate: done, time: 0.0, offset, single: true }.write(&mut steps);
         steps
     }
 }

@@ -1,4 +1,4 @@
-//! Messages, and in a model of the network, the links that they share.
+//! Messages, and what a model of the network makes of them.
 
 use std::collections::hash_map::Entry;
 
@@ -39,12 +39,6 @@ pub(super) struct Message {
     steps: (u8, Option<u8>),
 }
 
-/// When each direction of a node's link is free again.
-pub(super) struct NodeLink {
-    outgoing: f64,
-    incoming: f64,
-}
-
 impl<'a> Engine<'a> {
     /// Takes a step of a message if `change` gives something, and forgets the message after its last.
     #[inline]
@@ -66,39 +60,18 @@ impl<'a> Engine<'a> {
         Some(result)
     }
 
-    fn node_of(&self, row: ContainerId, model: &NetworkModel) -> u64 {
-        let flow = self.program.flows[row];
-        let of_its_own = 1 << 32 | u64::from(flow.actor.0);
-        flow.rank.map_or(of_its_own, |rank| (rank.0 / model.ranks_per_node).into())
-    }
-
     fn link_between(&self, ends: [ContainerId; 2], model: &'a NetworkModel) -> &'a Link {
-        let [from, to] = ends.map(|row| self.node_of(row, model));
-        if from == to { &model.within_node } else { &model.between_nodes }
-    }
-
-    /// Has data use the links of two nodes from `begin` on, after all that is already on each. Returns
-    /// when it would have had to begin on free links, to arrive at the same time.
-    fn reserve(&mut self, nodes: [Option<u64>; 2], begin: f64, seconds: f64) -> f64 {
-        if nodes[0] == nodes[1] {
-            return begin;
-        }
-        let starts = nodes.into_iter().enumerate().filter_map(|(end, node)| {
-            let link =
-                self.links.entry(node?).or_insert(NodeLink { outgoing: begin, incoming: begin });
-            let free = if end == 0 { &mut link.outgoing } else { &mut link.incoming };
-            let start = begin.max(*free);
-            *free = start + seconds;
-            Some(start)
-        });
-        starts.fold(begin, f64::max)
+        if self.nodes.is_same(ends) { &model.within_node } else { &model.between_nodes }
     }
 
     fn deliver(&mut self, sent: Sent, begin: f64, model: &'a NetworkModel) -> Delivery {
         let link = self.link_between([sent.from, sent.to], model);
         let cost = link.cost(sent.bytes);
-        let nodes = [sent.from, sent.to].map(|row| Some(self.node_of(row, model)));
-        let begin = self.reserve(nodes, begin, occupation(link, sent.bytes, cost));
+        let begin = self.nodes.reserve(
+            (sent.from, Some(sent.to)),
+            begin,
+            occupation(link, sent.bytes, cost),
+        );
         let arrival = begin + link.time(cost) - cost.receive;
         let answer = if sent.is_synchronous && sent.bytes < link.eager_limit {
             2.0 * link.latency
@@ -144,6 +117,7 @@ impl<'a> Engine<'a> {
         }
     }
 
+    #[inline]
     pub(super) fn send(
         &mut self,
         id: RunnerId,
@@ -172,6 +146,7 @@ impl<'a> Engine<'a> {
         Progress::Next
     }
 
+    #[inline]
     pub(super) fn post(&mut self, id: RunnerId, message: MessageId, offset: f64) -> Progress {
         if self.model.is_some() && self.is_too_early(id) {
             return Progress::TooEarly;
@@ -182,6 +157,7 @@ impl<'a> Engine<'a> {
         Progress::Next
     }
 
+    #[inline]
     pub(super) fn receive(
         &mut self,
         id: RunnerId,
@@ -213,6 +189,7 @@ impl<'a> Engine<'a> {
         Progress::Next
     }
 
+    #[inline]
     pub(super) fn complete(
         &mut self,
         id: RunnerId,
@@ -270,8 +247,7 @@ impl<'a> Engine<'a> {
         let (from, now) = (self.runner(id).row, self.runner(id).clock);
         let link = to.map_or(&model.between_nodes, |to| self.link_between([from, to], model));
         let cost = link.cost(bytes);
-        let nodes = [Some(from), to].map(|row| Some(self.node_of(row?, model)));
-        let done = self.reserve(nodes, now, occupation(link, bytes, cost))
+        let done = self.nodes.reserve((from, to), now, occupation(link, bytes, cost))
             + link.time(cost)
             + (hops - 1.0) * 2.0 * link.latency;
         let runner = self.runner(id);

@@ -8,6 +8,7 @@ mod cores;
 mod gates;
 mod locks;
 mod messages;
+mod nodes;
 mod stretch;
 
 use std::cmp::Reverse;
@@ -24,7 +25,8 @@ use super::{Activity, GateId, MessageId, Network, NetworkModel, Program, Scenari
 use cores::Host;
 use gates::Gate;
 use locks::Lock;
-use messages::{Message, NodeLink};
+use messages::Message;
+use nodes::Nodes;
 use stretch::Met;
 
 /// How many steps a flow takes in one turn. This bounds the messages in flight.
@@ -39,21 +41,15 @@ pub struct Outcome {
     pub timeline: Timeline,
 }
 
-enum Steps<'a> {
-    Recorded(StepReader<'a>),
-    /// A member's part in a collective, which runs beside its flow.
-    Collective(std::vec::IntoIter<Step>),
-}
-
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct RunnerId(u32);
 
 /// A flow under way.
 struct Runner<'a> {
     row: ContainerId,
-    steps: Steps<'a>,
-    /// The step that it could not take yet.
-    held: Option<Step>,
+    steps: StepReader<'a>,
+    /// Whether it is a member's part in a collective, which runs beside its flow.
+    is_collective: bool,
     is_blocked: bool,
     clock: f64,
     /// About where it is in the measured run.
@@ -100,7 +96,7 @@ struct Engine<'a> {
     events: BinaryHeap<Reverse<(i64, Event)>>,
     gates: FxHashMap<GateId, Gate>,
     messages: FxHashMap<MessageId, Message>,
-    links: FxHashMap<u64, NodeLink>,
+    nodes: Nodes,
     hosts: Vec<Host>,
     locks: Vec<Lock>,
     /// The latest end of a flow that the run waits for.
@@ -110,23 +106,25 @@ struct Engine<'a> {
 
 impl Program {
     pub fn replay(&self, scenario: &Scenario) -> io::Result<Outcome> {
+        let model =
+            if let Network::Model(model) = &scenario.network { Some(&**model) } else { None };
         let mut engine = Engine {
             program: self,
             scenario,
-            model: if let Network::Model(model) = &scenario.network { Some(model) } else { None },
+            model,
             runners: Vec::new(),
             free_runners: Vec::new(),
             events: BinaryHeap::new(),
             gates: FxHashMap::default(),
             messages: FxHashMap::default(),
-            links: FxHashMap::default(),
+            nodes: model.map(|model| Nodes::new(self, model)).unwrap_or_default(),
             hosts: Vec::new(),
             locks: Vec::new(),
             end: self.start,
             timeline: Timeline::default(),
         };
         for row in self.flows.ids().filter(|&row| self.steps.has_any(row)) {
-            engine.start(row, Steps::Recorded(self.steps.of(row)), self.start);
+            engine.start(row, self.steps.of(row), self.start, false);
         }
         let mut broken_cycles = 0;
         while engine.run()? {
@@ -154,17 +152,18 @@ impl Program {
 }
 
 impl<'a> Engine<'a> {
+    #[inline(always)]
     fn runner(&mut self, id: RunnerId) -> &mut Runner<'a> {
         &mut self.runners[id.0 as usize]
     }
 
-    fn start(&mut self, row: ContainerId, steps: Steps<'a>, clock: f64) {
-        let (held, is_blocked, entered, met, transfers, overhead, waited) = Default::default();
-        let measured = if let Steps::Recorded(_) = steps { clock } else { f64::INFINITY };
+    fn start(&mut self, row: ContainerId, steps: StepReader<'a>, clock: f64, is_collective: bool) {
+        let (is_blocked, entered, met, transfers, overhead, waited) = Default::default();
+        let measured = if is_collective { f64::INFINITY } else { clock };
         let runner = Runner {
             row,
             steps,
-            held,
+            is_collective,
             is_blocked,
             clock,
             measured,
@@ -212,20 +211,14 @@ impl<'a> Engine<'a> {
         let Some((index, _)) = blocked.min_by(|a, b| a.1.measured.total_cmp(&b.1.measured)) else {
             return Ok(false);
         };
-        self.runner(RunnerId(index)).held = None;
+        self.runner(RunnerId(index)).steps.next()?;
         self.wake(RunnerId(index));
         Ok(true)
     }
 
     fn take_turn(&mut self, id: RunnerId) -> io::Result<()> {
         for _ in 0..TURN_STEPS {
-            let runner = self.runner(id);
-            let step = match (runner.held.take(), &mut runner.steps) {
-                (Some(held), _) => Some(held),
-                (None, Steps::Recorded(steps)) => steps.next()?,
-                (None, Steps::Collective(steps)) => steps.next(),
-            };
-            let Some(step) = step else {
+            let Some(step) = self.runner(id).steps.next()? else {
                 self.finish(id);
                 return Ok(());
             };
@@ -235,7 +228,7 @@ impl<'a> Engine<'a> {
                 Progress::Blocked => self.runner(id).is_blocked = true,
                 Progress::TooEarly => self.schedule(id),
             }
-            self.runner(id).held = Some(step);
+            self.runner(id).steps.put_back();
             return Ok(());
         }
         self.schedule(id);
@@ -243,14 +236,14 @@ impl<'a> Engine<'a> {
     }
 
     fn finish(&mut self, id: RunnerId) {
-        let Runner { row, clock, ref steps, .. } = *self.runner(id);
-        if matches!(steps, Steps::Recorded(_)) && !self.program.flows[row].is_background {
+        let Runner { row, clock, is_collective, .. } = *self.runner(id);
+        if !is_collective && !self.program.flows[row].is_background {
             self.end = self.end.max(clock);
         }
         self.free_runners.push(id);
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, id: RunnerId, step: Step) -> Progress {
         match step {
             Step::Work { seconds, activity, states } => {

@@ -40,6 +40,7 @@ pub(super) struct Met {
 
 impl Engine<'_> {
     /// In the measured run, the stretch ended at `time` and lasted `seconds`.
+    #[inline]
     pub(super) fn end_stretch(
         &mut self,
         id: RunnerId,
@@ -132,6 +133,7 @@ impl Engine<'_> {
     }
 
     /// Notes when the messages came, and returns what the stretch has waited for.
+    #[inline(never)]
     fn note_stretch(
         &mut self,
         row: ContainerId,

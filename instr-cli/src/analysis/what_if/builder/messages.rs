@@ -25,7 +25,6 @@ const MOST_PENDING: usize = 4096;
 /// An actor's points of the current instant, each with its row.
 #[derive(Default)]
 pub(super) struct Pending {
-    pub is_touched: bool,
     pub departures: VecDeque<(ContainerId, LinkEnd)>,
     pub posts: VecDeque<(ContainerId, LinkEnd)>,
     pub arrivals: VecDeque<(ContainerId, LinkEnd)>,

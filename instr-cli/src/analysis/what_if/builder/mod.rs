@@ -55,6 +55,9 @@ pub(super) struct Builder<'a> {
     pending: IdVec<ContainerId, Option<Box<Pending>>>,
     /// The actors that have such points.
     touched: Vec<ContainerId>,
+    /// Empty ones, to be used again. Few are in use at a time, so they stay in the cache.
+    #[allow(clippy::vec_box, reason = "they move to `pending` as they are")]
+    spare: Vec<Box<Pending>>,
     collectives: Collectives,
     teams: FxHashMap<ContainerId, Team>,
     tasks: Tasks,
@@ -96,6 +99,7 @@ impl<'a> Builder<'a> {
             timers: BTreeMap::new(),
             pending: actors.spans.map(|_| None),
             touched: Vec::new(),
+            spare: Vec::new(),
             teams: FxHashMap::default(),
             tasks: Tasks::default(),
             followers: Followers::new(actors.spans.map(|_| Default::default())),
@@ -206,11 +210,10 @@ impl<'a> Builder<'a> {
     /// The points of this instant on the row's actor, for adding one.
     fn pending_of(&mut self, row: ContainerId) -> &mut Pending {
         let actor = self.actors.of(row);
-        let pending = self.pending[actor].get_or_insert_default();
-        if !std::mem::replace(&mut pending.is_touched, true) {
+        self.pending[actor].get_or_insert_with(|| {
             self.touched.push(actor);
-        }
-        pending
+            self.spare.pop().unwrap_or_default()
+        })
     }
 
     /// Takes something out of those points.
@@ -220,7 +223,7 @@ impl<'a> Builder<'a> {
         row: ContainerId,
         take: impl FnOnce(&mut Pending) -> Option<T>,
     ) -> Option<T> {
-        take(self.pending[self.actors.of(row)].as_mut().filter(|it| it.is_touched)?)
+        take(self.pending[self.actors.of(row)].as_mut()?)
     }
 
     /// What no state has taken happens after all states of the instant, causes before effects.
@@ -236,11 +239,10 @@ impl<'a> Builder<'a> {
             while let Some((row, until)) = self.take_pending(actor, |it| it.leads.pop()) {
                 self.begin_lead(row, until);
             }
-            self.take_pending(actor, |it| {
-                it.fields.clear();
-                it.is_touched = false;
-                None::<()>
-            });
+            if let Some(mut pending) = self.pending[actor].take() {
+                pending.fields.clear();
+                self.spare.push(pending);
+            }
         }
         Ok(())
     }

@@ -49,7 +49,7 @@ pub(super) struct Row {
     pub is_spawned: bool,
     /// Whether it is in a state when the trace ends.
     pub is_cut_off: bool,
-    pub open: Vec<Open>,
+    pub open: SmallVec<[Open; 1]>,
     /// How many of them are calls.
     pub calls: u32,
     pub states: StateSet,
