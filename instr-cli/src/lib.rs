@@ -13,6 +13,7 @@
 //! format's library.
 #![doc(hidden)]
 
+mod allocator;
 mod analysis;
 mod calibrate;
 mod commands;

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread::{self, JoinHandle};
 use std::{io, mem, panic};
 
-use instr_trace::spill::{Sorter, Spilled, Tape};
+use instr_trace::spill::{Sorter, Spilled};
 
 /// Items go to another thread in batches of this size, of which so many may wait for it.
 const BATCH_BYTES: usize = 64 << 10;
@@ -33,7 +33,7 @@ pub struct Feed<T> {
     sender: SyncSender<Vec<T>>,
 }
 
-impl<T: Spilled> Feed<T> {
+impl<T> Feed<T> {
     fn new() -> (Self, Receiver<Vec<T>>) {
         let (sender, receiver) = mpsc::sync_channel(QUEUED_BATCHES);
         (Self { batch: Vec::new(), batch_bytes: 0, sender }, receiver)
@@ -41,14 +41,17 @@ impl<T: Spilled> Feed<T> {
 
     /// Adds an item. Fails if the other end has stopped, which then has the reason.
     #[inline]
-    pub fn push(&mut self, item: T) -> io::Result<()> {
-        if self.add(item) { self.flush() } else { Ok(()) }
+    pub fn push(&mut self, item: T) -> io::Result<()>
+    where
+        T: Spilled,
+    {
+        if self.add(item.heap_bytes(), item) { self.flush() } else { Ok(()) }
     }
 
     /// Returns whether the batch is full.
     #[inline]
-    fn add(&mut self, item: T) -> bool {
-        self.batch_bytes += size_of::<T>() + item.heap_bytes();
+    fn add(&mut self, heap_bytes: usize, item: T) -> bool {
+        self.batch_bytes += size_of::<T>() + heap_bytes;
         self.batch.push(item);
         self.batch_bytes >= BATCH_BYTES
     }
@@ -63,7 +66,7 @@ impl<T: Spilled> Feed<T> {
 }
 
 /// Runs `produce` on another thread, and calls `take` with each item that it feeds.
-pub fn read_ahead<T: Spilled + Send, R: Send>(
+pub fn read_ahead<T: Send, R: Send>(
     produce: impl FnOnce(&mut Feed<T>) -> io::Result<R> + Send,
     take: impl FnMut(T) -> io::Result<()>,
 ) -> io::Result<R> {
@@ -73,37 +76,64 @@ pub fn read_ahead<T: Spilled + Send, R: Send>(
     join(produce, move || batches.into_iter().flatten().try_for_each(take))?.0
 }
 
-/// A [`Sorter`] that works on a thread of its own once it has more than a few items.
-pub struct BackgroundSorter<T, K> {
-    /// About how many bytes of items it holds in memory. A change only counts while there are few.
-    pub budget: usize,
-    key: fn(&T) -> K,
-    feed: Feed<T>,
-    /// Until the thread starts.
-    batches: Option<Receiver<Vec<T>>>,
-    thread: Option<JoinHandle<io::Result<Sorter<T, K>>>>,
+/// Something that takes items in order.
+pub trait Consumer: Send + 'static {
+    type Item: Send;
+
+    fn take(&mut self, item: Self::Item) -> io::Result<()>;
+
+    /// What an item takes in memory besides its own size.
+    fn heap_bytes(_: &Self::Item) -> usize {
+        0
+    }
 }
 
-impl<T: Spilled + Send + 'static, K: Ord + Copy + Send + 'static> BackgroundSorter<T, K> {
-    /// Like [`Sorter::new`].
-    pub fn new(budget: usize, key: fn(&T) -> K) -> Self {
-        let (feed, batches) = Feed::new();
-        Self { budget, key, feed, batches: Some(batches), thread: None }
+impl<T: Spilled + Send + 'static, K: Ord + Copy + Send + 'static> Consumer for Sorter<T, K> {
+    type Item = T;
+
+    #[inline]
+    fn take(&mut self, item: T) -> io::Result<()> {
+        self.push(item)
     }
 
-    /// Adds an item.
     #[inline]
-    pub fn push(&mut self, item: T) -> io::Result<()> {
-        if self.feed.add(item) { self.hand_over() } else { Ok(()) }
+    fn heap_bytes(item: &T) -> usize {
+        item.heap_bytes()
+    }
+}
+
+/// A consumer that moves to a thread of its own once it is given more than a few items.
+pub struct Background<C: Consumer> {
+    feed: Feed<C::Item>,
+    /// Until the thread starts.
+    unstarted: Option<(C, Receiver<Vec<C::Item>>)>,
+    thread: Option<JoinHandle<io::Result<C>>>,
+}
+
+impl<C: Consumer> Background<C> {
+    pub fn new(consumer: C) -> Self {
+        let (feed, batches) = Feed::new();
+        Self { feed, unstarted: Some((consumer, batches)), thread: None }
+    }
+
+    /// Has another consumer take all items, unless the first has begun to.
+    pub fn replace_if_unstarted(&mut self, other: C) {
+        if let Some((consumer, _)) = &mut self.unstarted {
+            *consumer = other;
+        }
+    }
+
+    #[inline]
+    pub fn push(&mut self, item: C::Item) -> io::Result<()> {
+        if self.feed.add(C::heap_bytes(&item), item) { self.hand_over() } else { Ok(()) }
     }
 
     #[inline(never)]
     fn hand_over(&mut self) -> io::Result<()> {
-        if let Some(batches) = self.batches.take() {
-            let mut sorter = Sorter::new(self.budget, self.key);
+        if let Some((mut consumer, batches)) = self.unstarted.take() {
             self.thread = Some(thread::Builder::new().spawn(move || {
-                batches.into_iter().flatten().try_for_each(|item| sorter.push(item))?;
-                Ok(sorter)
+                batches.into_iter().flatten().try_for_each(|item| consumer.take(item))?;
+                Ok(consumer)
             })?);
         }
         self.feed.flush().map_err(|stopped| {
@@ -112,21 +142,17 @@ impl<T: Spilled + Send + 'static, K: Ord + Copy + Send + 'static> BackgroundSort
         })
     }
 
-    /// The sorter, once it has all items.
-    pub fn into_sorter(self) -> io::Result<Sorter<T, K>> {
-        let Self { budget, key, feed: Feed { batch, sender, .. }, thread, .. } = self;
+    /// The consumer, once it has taken all items.
+    pub fn join(self) -> io::Result<C> {
+        let Self { feed: Feed { batch, sender, .. }, unstarted, thread } = self;
         drop(sender);
-        let mut sorter = match thread {
-            Some(thread) => resume_panic(thread.join())?,
-            None => Sorter::new(budget, key),
+        let mut consumer = match (unstarted, thread) {
+            (Some((consumer, _)), _) => consumer,
+            (_, Some(thread)) => resume_panic(thread.join())?,
+            (None, None) => return Err(io::Error::other("an earlier item could not be taken")),
         };
-        batch.into_iter().try_for_each(|item| sorter.push(item))?;
-        Ok(sorter)
-    }
-
-    /// The items in order.
-    pub fn finish(self) -> io::Result<Tape<T>> {
-        self.into_sorter()?.finish()
+        batch.into_iter().try_for_each(|item| consumer.take(item))?;
+        Ok(consumer)
     }
 }
 
@@ -174,13 +200,32 @@ mod tests {
     }
 
     #[test]
+    fn the_error_of_a_consumer_reaches_whoever_feeds_it() {
+        struct Full;
+        impl Consumer for Full {
+            type Item = u64;
+
+            fn take(&mut self, _: u64) -> io::Result<()> {
+                Err(io::Error::other("no room"))
+            }
+        }
+        for count in [1, 10_000, 10 * MANY] {
+            let mut full = Background::new(Full);
+            let fed = (0..count).try_for_each(|number| full.push(number));
+            assert_eq!(fed.and_then(|()| full.join()).err().unwrap().to_string(), "no room");
+        }
+    }
+
+    #[test]
     fn a_sort_is_stable_with_and_without_a_thread() {
         for count in [0, 100, 30_000] {
-            let mut sorter = BackgroundSorter::new(100_000, |it: &Number| it.0 % 7);
+            let mut sorter = Background::new(Sorter::new(100_000, |it: &Number| it.0 % 7));
             (0..count).for_each(|number| sorter.push(Number(number)).unwrap());
             assert_eq!(sorter.thread.is_some(), count > 100);
-            let (mut expected, mut sorted) =
-                (Vec::from_iter(0..count), sorter.finish().unwrap().forward());
+            let (mut expected, mut sorted) = (
+                Vec::from_iter(0..count),
+                sorter.join().and_then(Sorter::finish).unwrap().forward(),
+            );
             expected.sort_by_key(|number| number % 7);
             let found = std::iter::from_fn(|| sorted.next().unwrap().map(|it| it.0));
             assert!(found.eq(expected));

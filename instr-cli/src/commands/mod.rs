@@ -63,6 +63,7 @@ pub fn command_line() -> clap::Command {
 
 /// Runs the command line of this process.
 pub fn run() -> ExitCode {
+    crate::allocator::share_heap_among_threads();
     let mut grammar = command_line();
     let matches = grammar.get_matches_mut();
     let parsed = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());

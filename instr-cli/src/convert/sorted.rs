@@ -2,12 +2,12 @@
 
 use std::{io, mem};
 
-use instr_trace::spill::{Spilled, Words, put, put_bytes, time_key};
+use instr_trace::spill::{Sorter, Spilled, Words, put, put_bytes, time_key};
 use smallvec::SmallVec;
 
 use super::piece::{Edge, Piece};
 use crate::input::sort_budget;
-use crate::pipeline::{BackgroundSorter, read_ahead};
+use crate::pipeline::{Background, read_ahead};
 use crate::terminal;
 
 /// Most traces are nearly in order, and this much stays in the cache.
@@ -42,20 +42,23 @@ impl Spilled for Entry {
 }
 
 pub(super) struct SortedPieces {
-    sorter: BackgroundSorter<Entry, (i64, u64)>,
+    sorter: Background<Sorter<Entry, (i64, u64)>>,
     count: u64,
     buffer: Vec<u8>,
 }
 
+fn sorter_for(containers: usize) -> Sorter<Entry, (i64, u64)> {
+    let budget = sort_budget(containers, SORT_BYTES_PER_CONTAINER).max(LEAST_SORT_BYTES);
+    Sorter::new(budget, |entry| (time_key(entry.time), entry.place))
+}
+
 impl SortedPieces {
     pub fn new() -> Self {
-        let key = |entry: &Entry| (time_key(entry.time), entry.place);
-        let sorter = BackgroundSorter::new(LEAST_SORT_BYTES, key);
-        Self { sorter, count: 0, buffer: Vec::new() }
+        Self { sorter: Background::new(sorter_for(0)), count: 0, buffer: Vec::new() }
     }
 
     pub fn expect_containers(&mut self, count: usize) {
-        self.sorter.budget = sort_budget(count, SORT_BYTES_PER_CONTAINER).max(LEAST_SORT_BYTES);
+        self.sorter.replace_if_unstarted(sorter_for(count));
     }
 
     /// Adds `piece` as it is met at `edge`, which has `place` in the input.
@@ -71,7 +74,7 @@ impl SortedPieces {
     /// Hands them all over, and shows the progress on a terminal.
     pub fn drain(self, mut take: impl FnMut(Edge, Piece<'_>) -> io::Result<()>) -> io::Result<()> {
         let (progress, mut done) = (terminal::progress("Writing", Some(self.count)), 0);
-        let sorter = self.sorter.into_sorter()?;
+        let sorter = self.sorter.join()?;
         read_ahead(
             |feed| sorter.drain(|entry| feed.push(entry)),
             |entry: Entry| {

@@ -8,6 +8,7 @@ use instr_trace::model::{ContainerId, IdVec};
 
 use super::Step;
 use super::encoding::{Encoded, MOST_STEP_BYTES, PADDING};
+use crate::pipeline::Consumer;
 
 /// The memory for all flows' unwritten steps, and again for what each replay has read.
 const BUFFER_BYTES: usize = 24 << 20;
@@ -98,8 +99,20 @@ impl StepLists {
         }
     }
 
+    pub fn has_any(&self, flow: ContainerId) -> bool {
+        !self.lists[flow].rest.is_empty()
+    }
+
+    pub fn of(&self, flow: ContainerId) -> StepReader<'_> {
+        StepReader { unread: Some((self, flow, 0)), ..StepReader::of_encoded(Vec::new()) }
+    }
+}
+
+impl Consumer for StepLists {
+    type Item = (ContainerId, Step);
+
     #[inline]
-    pub fn push(&mut self, flow: ContainerId, step: Step) -> io::Result<()> {
+    fn take(&mut self, (flow, step): Self::Item) -> io::Result<()> {
         let list = &mut self.lists[flow];
         if list.rest.len() + MOST_STEP_BYTES > self.chunks.bytes_each {
             list.chunks.push(self.chunks.add(&list.rest)?);
@@ -107,14 +120,6 @@ impl StepLists {
         }
         step.write(&mut list.rest);
         Ok(())
-    }
-
-    pub fn has_any(&self, flow: ContainerId) -> bool {
-        !self.lists[flow].rest.is_empty()
-    }
-
-    pub fn of(&self, flow: ContainerId) -> StepReader<'_> {
-        StepReader { unread: Some((self, flow, 0)), ..StepReader::of_encoded(Vec::new()) }
     }
 }
 
@@ -213,7 +218,7 @@ mod tests {
             step(number).write(&mut bytes);
             assert!(bytes.len() <= MOST_STEP_BYTES);
             for (flow, _) in (0..).zip(counts).filter(|&(_, count)| number < count) {
-                lists.push(ContainerId(flow), step(number)).unwrap();
+                lists.take((ContainerId(flow), step(number))).unwrap();
             }
         }
         assert!(lists.chunks.file_bytes > 0 && !lists.chunks.unwritten.is_empty());

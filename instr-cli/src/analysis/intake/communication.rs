@@ -6,7 +6,7 @@ use instr_trace::model::{
     Arrow, Behavior, CallEnd, Catalog, Collective, ContainerId, IdVec, OperationFields, Role, Time,
     TransferKind, WaitKind, WorldRank,
 };
-use instr_trace::spill::{Tape, time_key};
+use instr_trace::spill::{Sorter, Tape, time_key};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -15,7 +15,7 @@ use crate::analysis::longest::Longest;
 use crate::analysis::profile::Sums;
 use crate::analysis::summary::TrafficKind;
 use crate::input::sort_budget;
-use crate::pipeline::BackgroundSorter;
+use crate::pipeline::Background;
 
 /// A few waits, twice over.
 const SORT_BYTES_PER_CONTAINER: usize = 256;
@@ -83,26 +83,35 @@ pub struct Collector {
     sums: Communication,
     /// By the origin's row, the target, and whether the data comes from the target.
     one_sided: FxHashMap<(ContainerId, WorldRank, bool), Flow>,
-    by_start: BackgroundSorter<WaitRecord, i64>,
-    by_end: BackgroundSorter<Crossing, i64>,
+    by_start: Background<Sorter<WaitRecord, i64>>,
+    by_end: Background<Sorter<Crossing, i64>>,
+}
+
+fn sorters_for(containers: usize) -> (Sorter<WaitRecord, i64>, Sorter<Crossing, i64>) {
+    let budget = sort_budget(containers, SORT_BYTES_PER_CONTAINER);
+    (
+        Sorter::new(budget, |wait| time_key(wait.since)),
+        Sorter::new(budget, |crossing| time_key(crossing.time)),
+    )
 }
 
 impl Default for Collector {
     fn default() -> Self {
-        let budget = sort_budget(0, SORT_BYTES_PER_CONTAINER);
+        let (by_start, by_end) = sorters_for(0);
         Self {
             sums: Communication::default(),
             one_sided: FxHashMap::default(),
-            by_start: BackgroundSorter::new(budget, |wait| time_key(wait.since)),
-            by_end: BackgroundSorter::new(budget, |crossing| time_key(crossing.time)),
+            by_start: Background::new(by_start),
+            by_end: Background::new(by_end),
         }
     }
 }
 
 impl Collector {
     pub fn expect_containers(&mut self, count: usize) {
-        let budget = sort_budget(count, SORT_BYTES_PER_CONTAINER);
-        (self.by_start.budget, self.by_end.budget) = (budget, budget);
+        let (by_start, by_end) = sorters_for(count);
+        self.by_start.replace_if_unstarted(by_start);
+        self.by_end.replace_if_unstarted(by_end);
     }
 
     pub fn add_message(&mut self, arrow: &Arrow) {
@@ -222,8 +231,10 @@ impl Collector {
                 (sums.waits_or_wakes[waiter], sums.waits_or_wakes[cause]) = (true, true);
             }
         }
-        let waits =
-            SortedWaits { by_start: self.by_start.finish()?, by_end: self.by_end.finish()? };
+        let waits = SortedWaits {
+            by_start: self.by_start.join()?.finish()?,
+            by_end: self.by_end.join()?.finish()?,
+        };
         Ok((sums, waits))
     }
 }

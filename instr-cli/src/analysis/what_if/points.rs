@@ -6,12 +6,12 @@ use instr_trace::model::{
     Arrow, Behavior, CallEnd, Catalog, ContainerId, Dependency, FieldValue, LinkRecords,
     OperationFields, Role, SendMode, Time, ValueId, WaitKind, WaitRole, WorldRank,
 };
-use instr_trace::spill::{Spilled, Tape, Words, pair, put, time_key, unpair};
+use instr_trace::spill::{Sorter, Spilled, Tape, Words, pair, put, time_key, unpair};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::intake::StateId;
 use crate::input::sort_budget;
-use crate::pipeline::BackgroundSorter;
+use crate::pipeline::Background;
 use crate::replay::LEAST_BLOCKING_BYTES;
 
 /// The points of a few messages, twice over.
@@ -70,7 +70,7 @@ pub(super) struct Point {
 }
 
 pub struct Points {
-    sorter: BackgroundSorter<Point, (i64, u64)>,
+    sorter: Background<Sorter<Point, (i64, u64)>>,
     /// The posting of a smaller message's receive is left out.
     least_blocking_bytes: u64,
     collective_waits: FxHashSet<StateId>,
@@ -86,6 +86,11 @@ pub(super) struct SortedPoints {
     pub joined: FxHashSet<ContainerId>,
 }
 
+fn sorter_for(containers: usize) -> Sorter<Point, (i64, u64)> {
+    let budget = sort_budget(containers, SORT_BYTES_PER_CONTAINER);
+    Sorter::new(budget, |point| (time_key(point.time), point.order))
+}
+
 impl Default for Points {
     fn default() -> Self {
         Self::new(LEAST_BLOCKING_BYTES)
@@ -95,14 +100,13 @@ impl Default for Points {
 impl Points {
     /// A replay can have messages of that size or more wait for their receives.
     pub fn new(least_blocking_bytes: u64) -> Self {
-        let key = |point: &Point| (time_key(point.time), point.order);
-        let sorter = BackgroundSorter::new(sort_budget(0, SORT_BYTES_PER_CONTAINER), key);
+        let sorter = Background::new(sorter_for(0));
         let (collective_waits, joined) = Default::default();
         Self { sorter, least_blocking_bytes, collective_waits, joined }
     }
 
     pub fn expect_containers(&mut self, count: usize) {
-        self.sorter.budget = sort_budget(count, SORT_BYTES_PER_CONTAINER);
+        self.sorter.replace_if_unstarted(sorter_for(count));
     }
 
     #[inline]
@@ -189,7 +193,7 @@ impl Points {
 
     pub(super) fn sort(self) -> io::Result<SortedPoints> {
         let Self { sorter, collective_waits, joined, .. } = self;
-        Ok(SortedPoints { tape: sorter.finish()?, collective_waits, joined })
+        Ok(SortedPoints { tape: sorter.join()?.finish()?, collective_waits, joined })
     }
 }
 

@@ -72,7 +72,8 @@ impl<Key: Hash + Eq, M: Mark> Tracks<Key, M> {
         };
         let mut run = Vec::new();
         for track in self.tracks.values_mut() {
-            let mut marks = std::mem::take(track).into_iter().peekable();
+            let room = Vec::with_capacity(track.len());
+            let mut marks = std::mem::replace(track, room).into_iter().peekable();
             while let Some(first) = marks.next() {
                 let shared = stretch(&first);
                 run.push(first);

@@ -31,6 +31,8 @@ use stretch::Met;
 
 /// How many steps a flow takes in one turn. This bounds the messages in flight.
 const TURN_STEPS: u32 = 256;
+/// How many scenarios are replayed at a time. This bounds the memory on many cores.
+const MOST_AT_ONCE: usize = 4;
 
 /// What a replay finds.
 pub struct Outcome {
@@ -137,9 +139,9 @@ impl Program {
         Ok(Outcome { seconds, broken_cycles, timeline: engine.timeline })
     }
 
-    /// Replays several scenarios, on all cores.
+    /// Replays several scenarios, each on a core.
     pub fn replay_all(&self, scenarios: &[Scenario]) -> io::Result<Vec<Outcome>> {
-        let threads = thread::available_parallelism().map_or(1, usize::from);
+        let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_AT_ONCE);
         thread::scope(|scope| {
             let shares = scenarios.chunks(scenarios.len().div_ceil(threads).max(1));
             let replay = |share: &[Scenario]| -> Vec<_> {

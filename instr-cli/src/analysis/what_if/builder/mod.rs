@@ -26,6 +26,7 @@ use super::points::{Happening, Point, SortedPoints};
 use super::survey::Survey;
 use super::{Groundwork, Request, Source};
 use crate::analysis::intake::{Actors, Record, StateId, States, Step as StateStep};
+use crate::pipeline::Background;
 use crate::replay::{CallSamples, Flow, GateId, Program, StateSet, Step, StepLists};
 use collectives::Collectives;
 use followers::Followers;
@@ -66,7 +67,7 @@ pub(super) struct Builder<'a> {
     infers_joins: bool,
     is_real_mpi: bool,
 
-    steps: StepLists,
+    steps: Background<StepLists>,
     samples: CallSamples,
 }
 
@@ -106,7 +107,7 @@ impl<'a> Builder<'a> {
             gates: 0,
             infers_joins: false,
             is_real_mpi: actors.catalog.sites.ids().any(|site| actors.catalog.has_caller(site)),
-            steps: StepLists::new(actors.spans.len()),
+            steps: Background::new(StepLists::new(actors.spans.len())),
             samples: CallSamples::default(),
         };
         records.for_each(|record| builder.take(record))?;
@@ -118,13 +119,14 @@ impl<'a> Builder<'a> {
         let overheads: FxHashMap<_, _> =
             overheads.iter().map(|it| (it.container, it.outside)).collect();
         let (mut flows, mut last_end) = (IdVec::default(), start);
+        self.rows.ids().try_for_each(|id| self.flush(id))?;
+        let steps = self.steps.join()?;
         for id in self.rows.ids() {
-            self.flush(id)?;
             let (actor, row) = (self.actors.of(id), &self.rows[id]);
             let is_follower = self.followers.contains(actor);
             // A process doesn't wait for the threads that are still there when it ends.
             let is_background = row.is_spawned && row.is_cut_off || is_follower;
-            if !is_background && self.steps.has_any(id) {
+            if !is_background && steps.has_any(id) {
                 last_end = last_end.max(row.counted);
             }
             flows.push(Flow {
@@ -138,7 +140,7 @@ impl<'a> Builder<'a> {
         let (groups, uneven_blocks) = self.collectives.finish();
         Ok(Program {
             flows,
-            steps: self.steps,
+            steps,
             groups,
             uneven_blocks,
             call_times: self.samples.finish(),
@@ -281,6 +283,6 @@ impl<'a> Builder<'a> {
         if !matches!(step, Step::Time(_) | Step::End { .. }) {
             self.followers.note_dependency(self.actors.of(row));
         }
-        self.steps.push(row, step)
+        self.steps.push((row, step))
     }
 }

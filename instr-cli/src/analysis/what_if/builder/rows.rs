@@ -162,14 +162,14 @@ impl Builder<'_> {
     pub(super) fn flush(&mut self, id: ContainerId) -> io::Result<()> {
         let row = &mut self.rows[id];
         if let Some((lock, _)) = row.releasing.take() {
-            self.steps.push(id, Step::Release(lock))?;
+            self.steps.push((id, Step::Release(lock)))?;
         }
         if row.slack > 0.0 {
             let slack = std::mem::take(&mut row.slack);
             row.add_work(Activity::Blocked, slack);
         }
         for &(activity, states, seconds) in &row.work {
-            self.steps.push(id, Step::Work { seconds, activity, states })?;
+            self.steps.push((id, Step::Work { seconds, activity, states }))?;
         }
         row.work.clear();
         Ok(())
