@@ -61,6 +61,28 @@ fn no_changed_byte_gives_a_wrong_answer_in_silence() {
 }
 
 #[test]
+fn malformed_pages_with_a_right_checksum_are_an_error() {
+    let scratch = small_run();
+    let index = scratch.join("run.parquet/row_groups/part-0.parquet");
+    let (mut original, key) = (fs::read(&index).unwrap(), b"instr.crc32\x18\x08");
+    let start = original.windows(key.len()).position(|it| it == key).unwrap() + key.len();
+    let digits = start..start + 8;
+    original[digits.clone()].fill(b'0');
+    let mut undecodable = 0;
+    // The pages of the first columns of text, some of which get more values than they hold.
+    for place in 4..400 {
+        let (mut bytes, mut checksum) = (original.clone(), flate2::Crc::new());
+        bytes[place] ^= 0x10;
+        checksum.update(&bytes);
+        bytes[digits.clone()].copy_from_slice(format!("{:08x}", checksum.sum()).as_bytes());
+        fs::write(&index, bytes).unwrap();
+        let refusal = Source::open(&scratch.join("run.parquet")).err().map(|it| it.to_string());
+        undecodable += u32::from(refusal.is_some_and(|it| it.contains("can't be decoded")));
+    }
+    assert!(undecodable > 0);
+}
+
+#[test]
 fn one_file_and_a_later_format_are_refused_with_advice() {
     let scratch = small_run();
     let output = instr(&scratch, "summary run.parquet/states/part-00000.parquet").run();

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -21,6 +22,12 @@ const BATCH_ROWS: usize = 1024;
 
 fn damaged(reason: impl ToString) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, reason.to_string())
+}
+
+/// Calls the `parquet` crate, which panics on some malformed bytes.
+fn catching_panics<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
+    let malformed = |_| Err(ParquetError::General("its bytes can't be decoded".into()));
+    panic::catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(malformed)
 }
 
 /// Reads the index, and checks the version of the format.
@@ -105,7 +112,7 @@ fn verify(bytes: &[u8], checksum: i64) -> io::Result<()> {
 }
 
 fn parse_footer(tail: &Bytes) -> io::Result<ParquetMetaData> {
-    let footer = ParquetMetaDataReader::new().parse_and_finish(tail);
+    let footer = catching_panics(|| ParquetMetaDataReader::new().parse_and_finish(tail));
     footer.map_err(|error| damaged(format!("it is damaged or cut short: {error}")))
 }
 
@@ -143,12 +150,13 @@ fn decode<R: Row>(
     mut take: impl FnMut(R) -> Option<()>,
 ) -> io::Result<()> {
     let count = usize::try_from(group.num_rows()).map_err(damaged)?;
-    let mut readers = column_readers(group, Arc::new(bytes), count).map_err(damaged)?;
+    let mut readers =
+        catching_panics(|| column_readers(group, Arc::new(bytes), count)).map_err(damaged)?;
     let mut rows = Vec::new();
     for done in (0..count).step_by(BATCH_ROWS) {
         rows.resize_with(BATCH_ROWS.min(count - done), R::default);
         for (column, reader) in &mut readers {
-            fill(reader, column, &mut rows, names).map_err(damaged)?;
+            catching_panics(|| fill(reader, column, &mut rows, names)).map_err(damaged)?;
         }
         for (number, row) in (done + 1..).zip(rows.drain(..)) {
             let reason = || format!("row {number} has an impossible value or an undefined name");
