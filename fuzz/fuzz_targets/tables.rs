@@ -1,9 +1,9 @@
 //! Changes to the bytes of a small folder of Parquet tables. A build for fuzzing ignores checksums.
 #![no_main]
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::{fs, panic};
 
 use instr_cli::__private::Source;
 use instr_fuzz::FOLDER;
@@ -25,8 +25,18 @@ static FILES: LazyLock<Vec<(PathBuf, Vec<u8>)>> = LazyLock::new(|| {
     files
 });
 
+/// The reader turns the panics of the `parquet` crate into errors.
+fn allow_panics_of_parquet() {
+    let abort = panic::take_hook();
+    panic::set_hook(Box::new(move |info| {
+        if !info.location().is_some_and(|place| place.file().contains("/parquet-")) {
+            abort(info);
+        }
+    }));
+}
+
 // The first byte picks a file. Each further three are an offset into it, and the bits to flip there.
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+libfuzzer_sys::fuzz_target!(init: allow_panics_of_parquet(), |bytes: &[u8]| {
     let [file, changes @ ..] = bytes else { return };
     let (path, original) = &FILES[usize::from(*file) % FILES.len()];
     let mut changed = original.clone();
