@@ -191,6 +191,7 @@ impl Operation {
     }
 
     /// Whether it returns at once, and may have found nothing.
+    #[inline]
     pub fn is_poll(&self) -> bool {
         matches!(self.behavior, Behavior::Test(_) | Behavior::Probe { blocks: false, .. })
     }

@@ -85,10 +85,7 @@ struct Helpers {
 pub fn start() {
     RANK_PROCESS.store(process::id(), Relaxed);
     lock(&HELPERS).scan_threads();
-    RealCall::explain_pauses_with(|pause, gap| match signals::in_handler() {
-        true => pause,
-        false => keep_errno(|| lock(&HELPERS).explain(pause, gap)),
-    });
+    RealCall::explain_pauses_with(|pause, gap| keep_errno(|| lock(&HELPERS).explain(pause, gap)));
 }
 
 /// Has the calling thread say what it has used when it ends.
@@ -126,9 +123,18 @@ impl Helpers {
         if paused.is_zero() && self.reading.is_some_and(|(at, _)| now - at < MEMORY) {
             return pause;
         }
+        // All that follows the reading may allocate or free, which a signal handler must not. Finding
+        // out takes microseconds.
+        let has_news = !paused.is_zero() || !lock(&ENDED).is_empty();
+        if has_news && signals::in_handler() {
+            return pause;
+        }
         let others = process_cpu_time().saturating_sub(thread_cpu_time());
         let worked =
             others.saturating_sub(self.reading.replace((now, others)).map_or(others, |it| it.1));
+        if !has_news {
+            return pause;
+        }
         let mut effort = self.take_ended(now.checked_sub(gap + MEMORY));
         if paused.is_zero() || worked * NEGLIGIBLE < paused {
             return pause;

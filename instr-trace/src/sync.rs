@@ -48,6 +48,17 @@ impl Drop for Counted {
     }
 }
 
+/// Runs `work`, which is none of the user's code, while the thread records nothing.
+pub(crate) fn unrecorded<R>(work: impl FnOnce() -> R) -> R {
+    let _counted = Counted::new();
+    work()
+}
+
+/// Keeps a thread of instr's own out of all traces, up to and including its end.
+pub(crate) fn never_record_this_thread() {
+    std::mem::forget(Counted::new());
+}
+
 /// Locks `mutex`. The thread records nothing until the guard is dropped, and must not run the
 /// user's code meanwhile.
 pub fn lock<T>(mutex: &Mutex<T>) -> Guard<'_, T> {

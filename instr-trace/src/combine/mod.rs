@@ -78,11 +78,7 @@ impl<'a> Combiner<'a> {
         let death = Time::from_seconds(first.seconds() + lifetime.seconds()).unwrap_or(last);
         self.end = self.end.max(last).max(death);
         let renumbering = self.union.add(&own.catalog, member.rank, own.options.call_depth.0);
-        let timeline = Timeline::new(
-            reader,
-            &own.catalog,
-            &mut Survey::new(&own.catalog).visitor(&own.catalog),
-        )?;
+        let timeline = Timeline::new(reader, &own.catalog, &mut ())?;
         timeline.for_each(|record| {
             renumbering.apply(record, |record| self.copy.add(record));
             io::Result::Ok(())

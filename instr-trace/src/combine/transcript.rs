@@ -18,11 +18,14 @@ impl Transcript {
         Ok(Self { journal, window: None, sequence: 0 })
     }
 
+    #[inline]
     pub fn add(&mut self, record: &Record<'_>) {
         let Record { head, time, context, payload, .. } = *record;
         self.sequence += 1;
         let stamp = Stamp::Given(time, self.sequence);
-        self.journal.append(&mut self.window, context, head, stamp, payload);
+        if !self.window.as_mut().is_some_and(|it| it.try_append(context, head, stamp, payload)) {
+            self.journal.append(&mut self.window, context, head, stamp, payload);
+        }
     }
 
     /// Fails if a record is lost, since the ranks' journals still have it.

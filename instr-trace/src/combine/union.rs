@@ -208,6 +208,7 @@ impl Renumbering {
     }
 
     /// Calls `write` with `record` in the union's numbers, unless it is left out.
+    #[inline]
     pub fn apply(&self, record: &Record<'_>, write: impl FnOnce(&Record<'_>)) {
         let Record { kind, head, context, .. } = *record;
         if self.is_absorbed[context.container] && matches!(kind, Kind::Create | Kind::Destroy) {

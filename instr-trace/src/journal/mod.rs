@@ -18,7 +18,7 @@ pub use format::record::{Context, Flag, Head, Kind, Nesting, ShortHead, Stamp};
 pub(crate) use format::record::{Record, Subject};
 pub use format::wait::{WaitObject, WaitOutcome, WaitRecord};
 pub(crate) use read::{
-    Batch, Bookmark, Capture, Copies, Manifest, Reader, Timeline, Visitor, WindowMarks,
+    Batch, Bookmark, Capture, Copies, MAX_RUNS, Manifest, Reader, Timeline, Visitor, WindowMarks,
 };
 pub use read::{History, Snapshot, Transition};
 pub use store::Store;

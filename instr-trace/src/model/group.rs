@@ -36,7 +36,11 @@ impl Group {
     }
 
     /// The local rank of `rank`, if it is a member.
+    #[inline]
     pub(crate) fn local_rank(&self, rank: WorldRank) -> Option<usize> {
-        self.local_ranks.get(&rank).copied()
+        match self.is_world {
+            true => Some(rank.0 as usize).filter(|&local| local < self.len()),
+            false => self.local_ranks.get(&rank).copied(),
+        }
     }
 }

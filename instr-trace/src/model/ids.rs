@@ -129,6 +129,12 @@ impl<I: Id, T> IdVec<I, T> {
         self.0.get(id.index())
     }
 
+    /// Like [`get`](Self::get), for changing the item.
+    #[inline]
+    pub(crate) fn get_mut(&mut self, id: I) -> Option<&mut T> {
+        self.0.get_mut(id.index())
+    }
+
     /// Whether there is an item with this id.
     #[inline]
     pub fn contains(&self, id: I) -> bool {

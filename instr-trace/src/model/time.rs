@@ -44,6 +44,12 @@ impl Time {
         (bits <= Self::MAX.bits()).then_some(Self(bits as i64))
     }
 
+    /// The inverse of [`bits`](Self::bits), for those that this process has made itself.
+    #[inline]
+    pub(crate) fn from_own_bits(bits: u64) -> Self {
+        Self(bits as i64)
+    }
+
     /// The time as a number.
     #[inline]
     pub fn seconds(self) -> f64 {
@@ -57,6 +63,7 @@ impl Time {
     }
 
     /// The seconds from `earlier` to this time, or 0 if it isn't earlier.
+    #[inline]
     pub fn since(self, earlier: Self) -> f64 {
         (self.seconds() - earlier.seconds()).max(0.0)
     }

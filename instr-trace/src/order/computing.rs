@@ -37,6 +37,7 @@ impl Computing {
     }
 
     /// The states that a call shows, outermost first: its own, and the one that an option adds.
+    #[inline]
     pub fn states(&self, behavior: Behavior, own: ValueId) -> [Option<ValueId>; 2] {
         let (standard, wanted) = match behavior {
             Behavior::Compute => (self.computing, self.wanted[0]),

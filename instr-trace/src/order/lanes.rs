@@ -174,6 +174,16 @@ impl Lanes {
         self.end_among_others(task_id, site)
     }
 
+    /// Removes the innermost call of lane 0 with its state, if that is this one and still on top.
+    pub fn end_innermost(&mut self, state_type: TypeId, value: ValueId, site: SiteId) -> bool {
+        let lane = &mut self.lanes[0];
+        let Some(&Call { serial, .. }) = lane.calls.last().filter(|call| call.site == site) else {
+            return false;
+        };
+        let is_it = |frame: &mut Frame| (frame.serial, frame.value) == (serial, value);
+        lane.stack(state_type).pop_if(is_it).is_some() && lane.calls.pop().is_some()
+    }
+
     #[inline(never)]
     fn end_among_others(&mut self, task_id: TaskId, site: SiteId) -> Option<(usize, u64)> {
         let is_it = |call: &Call| call.task_id == task_id && call.site == site;

@@ -47,19 +47,7 @@ pub trait Sink {
     }
 
     /// Takes the events of several plain states at once. Override this only for speed.
-    fn batch(
-        &mut self,
-        catalog: &Catalog,
-        container: ContainerId,
-        batch: &[Transition],
-    ) -> io::Result<()> {
-        batch.iter().try_for_each(|&Transition { time, value, site, is_end }| {
-            let state_type = catalog.values[value].owner;
-            let event = match is_end {
-                true => Event::Pop { container, state_type, site, data: None, call: None },
-                false => Event::Push { container, value, set: false, operation: None, data: None },
-            };
-            self.event(catalog, time, &event)
-        })
+    fn batch(&mut self, catalog: &Catalog, batch: &[Transition]) -> io::Result<()> {
+        batch.iter().try_for_each(|it| self.event(catalog, it.time, &it.event(catalog)))
     }
 }

@@ -74,10 +74,13 @@ impl Visitor for Search<'_> {
         Ok(())
     }
 
-    fn batch(&mut self, Batch { context, transitions, .. }: Batch<'_>) -> io::Result<()> {
-        let transitions = (transitions.iter())
-            .map(|it| (OpenState { site: it.site, value: it.value, key: None }, it.is_end));
-        self.follow((context.container, context.task_id), transitions);
+    fn batch(&mut self, batch: Batch<'_>) -> io::Result<()> {
+        for transitions in batch.transitions.chunk_by(|one, next| one.run == next.run) {
+            let context = batch.context(transitions[0].run);
+            let transitions = (transitions.iter())
+                .map(|it| (OpenState { site: it.site, value: it.value, key: None }, it.is_end));
+            self.follow((context.container, context.task_id), transitions);
+        }
         Ok(())
     }
 }

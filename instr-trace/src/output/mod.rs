@@ -17,7 +17,7 @@ use crate::captured::Trace;
 use crate::formats::staged::{self, JournalTag};
 use crate::formats::{Collector, Format, Registered, view};
 use crate::journal::{Manifest, Reader, Snapshot, Store, Timeline, Transition};
-use crate::model::{Catalog, ContainerId, Event, SiteId, Time};
+use crate::model::{Catalog, Event, SiteId, Time};
 use crate::order::{self, Sink};
 use crate::report::{Counts, Findings, ProblemKind, Report};
 use crate::resolve::{self, Survey};
@@ -106,14 +106,9 @@ impl Sink for Writers {
         Ok(())
     }
 
-    fn batch(
-        &mut self,
-        catalog: &Catalog,
-        container: ContainerId,
-        batch: &[Transition],
-    ) -> io::Result<()> {
+    fn batch(&mut self, catalog: &Catalog, batch: &[Transition]) -> io::Result<()> {
         for (index, format) in self.formats.iter_mut().enumerate() {
-            format.batch(catalog, container, batch).inspect_err(|_| self.current = Some(index))?;
+            format.batch(catalog, batch).inspect_err(|_| self.current = Some(index))?;
         }
         Ok(())
     }
@@ -134,6 +129,9 @@ fn write_all(
         let format = Registered::find(&output.format)?;
         let mut target = target.clone();
         target.journal = tag;
+        // Simulators such as madsim forbid threads. A copy of the process that writes for a signal
+        // handler can't start one, and it has inherited a lock.
+        target.may_use_thread = !manifest.simulated && !crate::sync::holds_lock();
         writers.formats.push(format.open(&target, &manifest.catalog, &manifest.options)?);
         report.has_ti |= format.replays();
     }

@@ -37,16 +37,19 @@ impl Groups {
     }
 
     /// The communicator that a record names, if it is a usable one.
+    #[inline]
     pub fn find(&self, recorded: u64) -> Option<(CommunicatorId, &Rc<Group>)> {
         let id = *self.canonical.get(CommunicatorId(recorded.try_into().ok()?))?;
         Some((id, self.groups[id].as_ref()?))
     }
 
+    #[inline]
     pub fn get(&self, id: CommunicatorId) -> Option<&Rc<Group>> {
         self.groups[id].as_ref()
     }
 
     /// The world rank of a member.
+    #[inline]
     pub fn world_rank(&self, id: CommunicatorId, local: i64) -> Option<WorldRank> {
         self.get(id)?.members().get(usize::try_from(local).ok()?).copied()
     }

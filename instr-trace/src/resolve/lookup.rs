@@ -3,14 +3,13 @@
 use std::io;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
 use super::match_table::MatchTable;
 use super::open_calls::OpenCalls;
 use super::pair::Unmatched;
 use super::post::Posted;
 use super::replay::ReplayOps;
-use super::step::{Detail, Mark, Step, StepId, StepKind, operation_of, steps_of};
+use super::step::{Detail, Mark, Step, StepId, StepKind, Steps, operation_of, steps_of};
 use super::{Survey, stuck, waits};
 use crate::journal::{Context, Manifest, Record};
 use crate::model::{
@@ -29,7 +28,9 @@ pub(crate) struct Resolved {
     half_freed: FxHashSet<u64>,
     /// What the parts of the calls under way have waited for.
     waits_of_parts: FxHashMap<Context, Dependency>,
-    message: ValueId,
+    arrows: Arrows,
+    /// Memory for the steps that end with a call.
+    completed: Vec<Step>,
     moves: Option<ReplayOps>,
     posted: Posted,
     unmatched: Unmatched,
@@ -41,8 +42,6 @@ pub(crate) struct Resolved {
 /// What comes with the exit of a call.
 #[derive(Default)]
 pub(crate) struct Exited {
-    /// The arrows that end there.
-    pub arrows: SmallVec<[Arrow; 2]>,
     pub entered: Time,
     /// How many failed polls it stands for.
     pub polls: Option<u64>,
@@ -82,7 +81,11 @@ impl Resolved {
             open: OpenCalls::new(),
             half_freed: FxHashSet::default(),
             waits_of_parts: FxHashMap::default(),
-            message: manifest.catalog.built_in_value("MPI_LINK", "PTP").unwrap_or_default(),
+            arrows: Arrows {
+                message: manifest.catalog.built_in_value("MPI_LINK", "PTP").unwrap_or_default(),
+                shown: Vec::new(),
+            },
+            completed: Vec::new(),
             moves: replay.then(|| ReplayOps::new(manifest, survey)),
             posted,
             unmatched,
@@ -134,13 +137,21 @@ impl Resolved {
     }
 
     /// The arrow that the next link end belongs to, if it is shown.
-    pub fn link(&mut self) -> io::Result<Option<Arrow>> {
+    pub fn link(&mut self) -> io::Result<Option<&Arrow>> {
         let id = self.take_steps(1);
         let step = self.table.steps.get(id)?;
-        self.arrow(&step)
+        self.arrows.shown.clear();
+        self.arrows.add(&step, &mut self.table.steps)?;
+        Ok(self.arrows.shown.first())
     }
 
-    /// The fields of the operation that `record` begins, and the arrow that starts with it.
+    /// The arrows that start with the last entry, or end with the last exit.
+    #[inline]
+    pub fn arrows(&self) -> &[Arrow] {
+        &self.arrows.shown
+    }
+
+    /// The fields of the operation that `record` begins.
     ///
     /// `idle_since` says that the rank may have been idle up to now. It is taken if the call
     /// receives a message, which shows that it was.
@@ -149,26 +160,28 @@ impl Resolved {
         record: &Record<'_>,
         idle_since: &mut Option<Time>,
         catalog: &Catalog,
-    ) -> io::Result<(Option<OperationFields>, Option<Arrow>)> {
-        let Some(operation) = operation_of(record, catalog) else { return Ok((None, None)) };
+    ) -> io::Result<Option<OperationFields>> {
+        self.arrows.shown.clear();
+        let Some(operation) = operation_of(record, catalog) else { return Ok(None) };
         let id = self.take_steps(steps_of(operation));
         let step = self.table.steps.get(id)?;
         let sends_to_freed = step.kind == StepKind::Send && step.is(Mark::Freed);
         let mut idle = None;
         if let Some(since) = idle_since.filter(|_| !step.is(Mark::Inner)) {
             // A request may be started and completed at this very instant.
+            let steps = &mut self.table.steps;
             let completed = match operation.nonblocking && step.ended == record.time {
-                true => SmallVec::from_iter([step]),
-                false => self.completed_by(id, operation)?,
+                true => std::slice::from_ref(&step),
+                false => completed_by((id, &step), operation, steps, &mut self.completed)?,
             };
-            idle = waits::idle_dependency(&completed, (since, record.time), &mut self.table.steps)?;
+            idle = waits::idle_dependency(completed, (since, record.time), steps)?;
             idle_since.take_if(|_| idle.is_some());
         }
         let call = EnteredCall { first: id, sends_to_freed, idle };
         self.open.begin(record, (!step.is(Mark::Superseded)).then_some(call));
         if step.is(Mark::Superseded) {
             self.work(record, catalog);
-            return Ok((None, None));
+            return Ok(None);
         }
         if let Some(moves) = &mut self.moves {
             idle.inspect(|idle| moves.discount(record, idle.since, catalog));
@@ -189,7 +202,10 @@ impl Resolved {
             }
             _ => None,
         };
-        Ok((fields, if step.kind == StepKind::Send { self.arrow(&step)? } else { None }))
+        if step.kind == StepKind::Send {
+            self.arrows.add(&step, &mut self.table.steps)?;
+        }
+        Ok(fields)
     }
 
     fn collective_fields(
@@ -213,45 +229,29 @@ impl Resolved {
         })
     }
 
-    /// The steps that end with a call: its own, or the requests that it completes.
-    fn completed_by(
-        &mut self,
-        id: StepId,
-        operation: &Operation,
-    ) -> io::Result<SmallVec<[Step; 2]>> {
-        let steps = &mut self.table.steps;
-        match operation.behavior {
-            Behavior::Wait(_) | Behavior::Test(_) => {
-                let first = steps.get(id)?.completed;
-                let requests = steps.chain(first, |step| step.completed)?;
-                Ok(requests.into_iter().map(|(_, step)| step).collect())
-            }
-            _ if operation.nonblocking => Ok(SmallVec::new()),
-            _ => (0..steps_of(operation)).map(|part| steps.get(id.plus(part))).collect(),
-        }
-    }
-
     /// What comes with the exit of the call that `record` ends.
     pub fn exit(&mut self, record: &Record<'_>, catalog: &Catalog) -> io::Result<Exited> {
+        self.arrows.shown.clear();
         let Some(operation) = operation_of(record, catalog) else { return Ok(Exited::default()) };
         let Some(Some(EnteredCall { first: id, sends_to_freed, idle })) = self.open.end(record)
         else {
             return Ok(Exited::default());
         };
-        let (call, completed) = (self.table.steps.get(id)?, self.completed_by(id, operation)?);
+        let call = self.table.steps.get(id)?;
+        let completed =
+            completed_by((id, &call), operation, &mut self.table.steps, &mut self.completed)?;
         if let Some(moves) = &mut self.moves {
-            moves.exit(record, operation, (&call, &completed), &mut self.table, catalog)?;
-        }
-        let mut arrows = SmallVec::new();
-        for receive in completed.iter().filter(|step| step.kind == StepKind::Receive) {
-            arrows.extend(self.arrow(receive)?);
-        }
-        if sends_to_freed || operation.behavior == Behavior::FreeRequest {
-            self.end_freed(id, &mut arrows)?;
+            moves.exit(record, operation, (&call, completed), &mut self.table, catalog)?;
         }
         let steps = &mut self.table.steps;
+        for receive in completed.iter().filter(|step| step.kind == StepKind::Receive) {
+            self.arrows.add(receive, steps)?;
+        }
         let mut waited =
-            waits::last_dependency((&call, operation), &completed, record.time, steps, catalog)?;
+            waits::last_dependency((&call, operation), completed, record.time, steps, catalog)?;
+        if sends_to_freed || operation.behavior == Behavior::FreeRequest {
+            self.end_freed(id)?;
+        }
         if call.is(Mark::Part) {
             self.waits_of_parts.extend(waited.take().map(|wait| (record.context, wait)));
         } else if !self.waits_of_parts.is_empty() {
@@ -268,7 +268,6 @@ impl Resolved {
             );
         }
         Ok(Exited {
-            arrows,
             entered: call.began,
             polls: if let Detail::Polls(count) = call.detail { Some(count) } else { None },
             dependency: idle.or(waited),
@@ -279,14 +278,14 @@ impl Resolved {
     /// No call completes a receive whose request is freed. Its arrow ends with the call that frees
     /// it or with the send, whichever returns last.
     #[cold]
-    fn end_freed(&mut self, call: StepId, arrows: &mut SmallVec<[Arrow; 2]>) -> io::Result<()> {
+    fn end_freed(&mut self, call: StepId) -> io::Result<()> {
         let ends = match self.table.steps.get(call)? {
             send @ Step { kind: StepKind::Send, .. } => vec![(call, send)],
             free => self.table.steps.chain(free.completed, |step| step.completed)?,
         };
         for (_, end) in ends.iter().filter(|(_, end)| end.is(Mark::Matched)) {
             if self.half_freed.remove(&end.number) {
-                arrows.extend(self.arrow(end)?);
+                self.arrows.add(end, &mut self.table.steps)?;
             } else {
                 self.half_freed.insert(end.number);
             }
@@ -294,35 +293,8 @@ impl Resolved {
         Ok(())
     }
 
-    fn arrow(&mut self, step: &Step) -> io::Result<Option<Arrow>> {
-        let Some(partner) = step.partner else { return Ok(None) };
-        let other = self.table.steps.get(partner)?;
-        let (start, end) = match step.kind {
-            StepKind::Send | StepKind::LinkStart => (step, &other),
-            _ => (&other, step),
-        };
-        let is_message = start.kind == StepKind::Send;
-        let is_shown = !start.is(Mark::Hidden) && !end.is(Mark::Hidden);
-        let has_end = !is_message
-            || end.is(Mark::Completed)
-            || end.is(Mark::Freed) && start.ended <= end.ended;
-        Ok((is_shown && has_end).then(|| Arrow {
-            value: start.detail.link().unwrap_or(self.message),
-            from: start.container,
-            to: end.container,
-            number: start.number,
-            key: (!is_message).then_some(start.tag as u64),
-            times: [start.began, end.began],
-            volume: None,
-            message: is_message.then_some(Message {
-                tag: start.tag,
-                bytes: start.bytes,
-                posted: end.began,
-            }),
-        }))
-    }
-
     /// Whether the ranks' moves are wanted.
+    #[inline]
     pub fn replays(&self) -> bool {
         self.moves.is_some()
     }
@@ -343,5 +315,71 @@ impl Resolved {
         findings: &mut Findings,
     ) -> Vec<(WorldRank, ReplayOp)> {
         self.moves.as_mut().map(|moves| moves.before(time, findings)).unwrap_or_default()
+    }
+}
+
+/// The steps that end with a call: its own, or the requests that it completes.
+#[inline]
+fn completed_by<'a>(
+    (id, call): (StepId, &'a Step),
+    operation: &Operation,
+    steps: &mut Steps,
+    buffer: &'a mut Vec<Step>,
+) -> io::Result<&'a [Step]> {
+    buffer.clear();
+    match operation.behavior {
+        Behavior::Wait(_) | Behavior::Test(_) => {
+            while let Some(next) = buffer.last().unwrap_or(call).completed {
+                buffer.push(steps.get(next)?);
+            }
+        }
+        _ if operation.nonblocking => {}
+        _ if steps_of(operation) == 1 => return Ok(std::slice::from_ref(call)),
+        _ => buffer.extend([*call, steps.get(id.plus(1))?]),
+    }
+    Ok(buffer)
+}
+
+/// The arrows of one record.
+struct Arrows {
+    /// The value of those of messages.
+    message: ValueId,
+    shown: Vec<Arrow>,
+}
+
+impl Arrows {
+    /// Adds the arrow that `step` is an end of, if it is shown.
+    fn add(&mut self, step: &Step, steps: &mut Steps) -> io::Result<()> {
+        let Some(partner) = step.partner else { return Ok(()) };
+        let other = steps.get(partner)?;
+        match step.kind {
+            StepKind::Send | StepKind::LinkStart => self.add_between(step, &other),
+            _ => self.add_between(&other, step),
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn add_between(&mut self, start: &Step, end: &Step) {
+        let is_message = start.kind == StepKind::Send;
+        let has_end = !is_message
+            || end.is(Mark::Completed)
+            || end.is(Mark::Freed) && start.ended <= end.ended;
+        if has_end && !start.is(Mark::Hidden) && !end.is(Mark::Hidden) {
+            self.shown.push(Arrow {
+                value: start.detail.link().unwrap_or(self.message),
+                from: start.container,
+                to: end.container,
+                number: start.number,
+                key: (!is_message).then_some(start.tag as u64),
+                times: [start.began, end.began],
+                volume: None,
+                message: is_message.then_some(Message {
+                    tag: start.tag,
+                    bytes: start.bytes,
+                    posted: end.began,
+                }),
+            });
+        }
     }
 }

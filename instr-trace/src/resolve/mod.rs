@@ -69,7 +69,7 @@ pub(crate) fn resolve(
         posted = post::post(timeline, survey, manifest, &groups, &mut steps, findings)?;
         unmatched = pair::pair(&mut steps, &mut posted, catalog, &groups, findings)?;
     }
-    let wakes = survey.has_waits.then(|| wakes::pair_wakes(timeline, catalog, &mut steps));
+    let wakes = survey.has_waits.then(|| wakes::pair_wakes(timeline, survey, catalog, &mut steps));
     let table = MatchTable::new(steps, groups);
     let mut resolved = Resolved::new(table, (posted, unmatched), manifest, survey, replay);
     resolved.wakes = wakes.transpose()?;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::journal::{Nesting, Record};
-use crate::model::{ContainerId, SiteId, TaskId};
+use crate::model::{ContainerId, IdVec, SiteId, TaskId};
 
 type Owner = (ContainerId, TaskId);
 
@@ -28,19 +28,26 @@ fn signature(record: &Record<'_>) -> Signature {
 pub(super) struct OpenCalls<T> {
     /// The last to begin, which is mostly the next to end.
     latest: Option<(Owner, (Signature, T))>,
+    /// For each container, the outermost call of one of its tasks.
+    outermost: IdVec<ContainerId, Option<(TaskId, (Signature, T))>>,
     /// The others, innermost last.
-    earlier: FxHashMap<Owner, SmallVec<[(Signature, T); 1]>>,
+    others: FxHashMap<Owner, SmallVec<[(Signature, T); 1]>>,
 }
 
 impl<T> OpenCalls<T> {
     pub fn new() -> Self {
-        Self { latest: None, earlier: FxHashMap::default() }
+        Self { latest: None, outermost: IdVec::default(), others: FxHashMap::default() }
     }
 
     #[inline]
     pub fn begin(&mut self, record: &Record<'_>, call: T) {
         if let Some((owner, earlier)) = self.latest.take() {
-            self.earlier.entry(owner).or_default().push(earlier);
+            match self.outermost.grow_to(owner.0) {
+                free @ None if !self.others.contains_key(&owner) => {
+                    *free = Some((owner.1, earlier))
+                }
+                _ => self.others.entry(owner).or_default().push(earlier),
+            }
         }
         self.latest = Some((owner_of(record), (signature(record), call)));
     }
@@ -54,24 +61,33 @@ impl<T> OpenCalls<T> {
         {
             return Some(call);
         }
-        let Entry::Occupied(mut calls) = self.earlier.entry(owner) else { return None };
-        calls.get().last().filter(|call| is_it(call))?;
-        let call =
-            if calls.get().len() == 1 { calls.remove().pop() } else { calls.get_mut().pop() };
-        call.map(|(_, call)| call)
+        if !self.others.is_empty()
+            && let Entry::Occupied(mut calls) = self.others.entry(owner)
+        {
+            calls.get().last().filter(|call| is_it(call))?;
+            let call =
+                if calls.get().len() == 1 { calls.remove().pop() } else { calls.get_mut().pop() };
+            return call.map(|(_, call)| call);
+        }
+        let outermost = self.outermost.get_mut(owner.0)?;
+        outermost.take_if(|(by, call)| *by == owner.1 && is_it(call)).map(|(_, (_, call))| call)
     }
 
     /// Those of the record's container and task, in no order.
+    #[inline]
     pub fn around(&mut self, record: &Record<'_>) -> impl Iterator<Item = &mut T> {
         let owner = owner_of(record);
-        let latest = self.latest.as_mut().filter(|(latest, _)| *latest == owner);
-        let earlier = self.earlier.get_mut(&owner).into_iter().flatten();
-        earlier.chain(latest.map(|(_, call)| call)).map(|(_, call)| call)
+        let latest = self.latest.as_mut().filter(|it| it.0 == owner).map(|it| &mut it.1);
+        let outermost = self.outermost.get_mut(owner.0).and_then(Option::as_mut);
+        let outermost = outermost.filter(|it| it.0 == owner.1).map(|it| &mut it.1);
+        let others = self.others.get_mut(&owner).into_iter().flatten();
+        outermost.into_iter().chain(others).chain(latest).map(|(_, call)| call)
     }
 
     /// All of them, in no order.
     pub fn iter(&self) -> impl Iterator<Item = &T> {
-        let earlier = self.earlier.values().flatten();
+        let outermost = self.outermost.iter().filter_map(|(_, call)| Some(&call.as_ref()?.1));
+        let earlier = outermost.chain(self.others.values().flatten());
         earlier.chain(self.latest.as_ref().map(|(_, call)| call)).map(|(_, call)| call)
     }
 }

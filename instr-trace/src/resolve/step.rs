@@ -28,12 +28,14 @@ impl StepId {
 }
 
 /// The operation whose call `record` begins or ends.
+#[inline]
 pub(super) fn operation_of(record: &Record<'_>, catalog: &Catalog) -> Option<&'static Operation> {
     let is_operation = record.head.nesting() != Nesting::NoOperation;
     catalog.sites[record.head.site()].operation.filter(|_| is_operation)
 }
 
 /// How many steps a call takes: Sendrecv has its send, then its receive.
+#[inline]
 pub(super) fn steps_of(operation: &Operation) -> u64 {
     if operation.behavior == Behavior::Sendrecv { 2 } else { 1 }
 }
@@ -132,6 +134,7 @@ pub(super) enum Detail {
 impl Detail {
     const TAG_BITS: u32 = 3;
 
+    #[inline]
     fn to_word(self) -> u64 {
         let (tag, number) = match self {
             Self::None => (0, 0),
@@ -203,7 +206,11 @@ pub(super) struct Step {
 
 const WORDS: usize = 15;
 
+/// Which of them holds `next`.
+const NEXT_WORD: usize = 11;
+
 impl Step {
+    #[inline]
     pub fn is(&self, mark: Mark) -> bool {
         self.marks & 1 << mark as u8 != 0
     }
@@ -219,15 +226,18 @@ impl Step {
     }
 
     /// Whether pairing is done with it.
+    #[inline]
     pub fn is_paired(&self) -> bool {
         self.is(Mark::Matched) || self.is(Mark::Mismatched)
     }
 
+    #[inline]
     pub fn is_wildcard(&self) -> bool {
         self.is(Mark::AnySource) || self.is(Mark::AnyTag)
     }
 
     /// Has a message's end paired by `id`, if one is given.
+    #[inline]
     pub fn identify(&mut self, id: Option<u64>) {
         if let Some(id) = id {
             self.number = id;
@@ -235,11 +245,13 @@ impl Step {
         }
     }
 
+    #[inline]
     pub fn mark(&mut self, mark: Mark, set: bool) {
         self.marks = self.marks & !(1 << mark as u8) | u32::from(set) << mark as u8;
     }
 
-    fn to_words(self) -> [u64; WORDS] {
+    #[inline]
+    fn to_words(&self) -> [u64; WORDS] {
         let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
         let id = |id: Option<StepId>| id.map_or(0, |id| id.0.get());
         let optional = |number: Option<u64>| number.map_or(0, |number| number.saturating_add(1));
@@ -295,14 +307,14 @@ impl Step {
             bytes: bytes.checked_sub(1),
             amount: f64::from_bits(amount),
             detail: Detail::from_word(detail),
-            began: Time::from_bits(began).unwrap_or_default(),
-            ended: Time::from_bits(ended).unwrap_or_default(),
+            began: Time::from_own_bits(began),
+            ended: Time::from_own_bits(ended),
             number,
             partner: id(partner),
             next: id(next),
             completed: id(completed),
             awaited: id(awaited),
-            polled_since: Time::from_bits(polled_since).unwrap_or_default(),
+            polled_since: Time::from_own_bits(polled_since),
         }
     }
 }
@@ -357,6 +369,7 @@ impl Steps {
             .map(|index| StepId::FIRST.plus(index))
     }
 
+    #[inline]
     pub fn push(&mut self, step: Step) -> io::Result<StepId> {
         Ok(StepId::FIRST.plus(self.steps.push(step.to_words())?))
     }
@@ -366,16 +379,24 @@ impl Steps {
         self.steps.get(id.index()).map(Step::from_words)
     }
 
+    #[inline]
     pub fn set(&mut self, id: StepId, step: Step) -> io::Result<()> {
         self.steps.set(id.index(), step.to_words())
     }
 
     /// Changes a step, and returns it as changed.
+    #[inline]
     pub fn update(&mut self, id: StepId, change: impl FnOnce(&mut Step)) -> io::Result<Step> {
         let mut step = self.get(id)?;
         change(&mut step);
         self.set(id, step)?;
         Ok(step)
+    }
+
+    /// Sets a step's `next`, which is faster than an `update`.
+    #[inline]
+    pub fn link(&mut self, id: StepId, next: StepId) -> io::Result<()> {
+        self.steps.set_word(id.index(), NEXT_WORD, next.0.get())
     }
 
     /// The steps from `first` on, each found by `next` from the one before.

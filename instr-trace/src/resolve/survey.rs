@@ -4,7 +4,9 @@ use std::io;
 
 use super::TaskSet;
 use super::field_kinds::FieldKinds;
-use crate::journal::{Batch, Flag, Key, Kind, Manifest, Nesting, Record, Visitor, fields_in};
+use crate::journal::{
+    Batch, Flag, Key, Kind, Manifest, Nesting, Record, Visitor, WaitOutcome, WaitRecord, fields_in,
+};
 use crate::model::{
     Behavior, Catalog, ContainerId, IdVec, Operation, SiteId, TaskId, Time, ValueId, built_in,
 };
@@ -39,6 +41,8 @@ pub(crate) struct Survey {
     pub kept_since: Option<Time>,
     /// Whether any thread or task waits.
     pub has_waits: bool,
+    /// Whether there is a wake-up, or a wait that isn't simply shown as it was recorded.
+    pub(super) needs_wake_pairing: bool,
     /// Whether the polls of any task are recorded.
     pub has_polls: bool,
     /// The spans that are entered more than once, and so count as tasks.
@@ -104,6 +108,7 @@ impl Survey {
             has_migrations: false,
             kept_since: None,
             has_waits: false,
+            needs_wake_pairing: false,
             has_polls: false,
             resumed_spans: TaskSet::default(),
             has_scopes: false,
@@ -153,7 +158,10 @@ impl Survey {
         }
         self.has_polls |= context.task_id.is_polled();
         match kind {
-            Kind::BeginWait => self.has_waits = true,
+            Kind::BeginWait | Kind::EndWait | Kind::Wake => {
+                self.has_waits |= kind == Kind::BeginWait;
+                self.needs_wake_pairing = self.needs_wake_pairing || needs_wake_pairing(record);
+            }
             Kind::PollBegins if !context.task_id.is_polled() => {
                 self.has_polls = true;
                 return self.resumed_spans.insert(context.task_id);
@@ -253,6 +261,15 @@ impl Survey {
             });
         }
         findings
+    }
+}
+
+#[inline(never)]
+fn needs_wake_pairing(record: &Record<'_>) -> bool {
+    match WaitRecord::decode(record) {
+        Some(WaitRecord::Begin { object: None, .. }) => record.head.has(Flag::Hidden),
+        Some(WaitRecord::End { outcome }) => outcome == WaitOutcome::Skipped,
+        _ => true,
     }
 }
 

@@ -7,6 +7,7 @@ use crate::model::{Behavior, Catalog, Dependency, Operation, Time, WaitKind};
 
 /// The dependency of `call` that was met last, if it had to wait for that. `completed` are the
 /// steps that end with the call: its own, or its requests.
+#[inline]
 pub(super) fn last_dependency(
     (call, operation): (&Step, &Operation),
     completed: &[Step],
@@ -28,11 +29,11 @@ pub(super) fn last_dependency(
             _ => (WaitKind::LateSender, step.awaited),
         };
         let Some(other) = other else { continue };
-        let mut other = steps.get(other)?;
-        if let (StepKind::Send, Some(last_ready)) = (other.kind, other.awaited) {
-            other = steps.get(last_ready)?;
+        let Step { kind: other_kind, awaited, container: mut cause, began: mut until, .. } =
+            steps.get(other)?;
+        if let (StepKind::Send, Some(last_ready)) = (other_kind, awaited) {
+            Step { container: cause, began: until, .. } = steps.get(last_ready)?;
         }
-        let Step { container: cause, began: until, .. } = other;
         // A send that returned before its receive began was buffered. A receive that seems to have
         // returned before its send has a wrong clock.
         let has_waited = until > since && (until <= exit || kind == WaitKind::LateSender);

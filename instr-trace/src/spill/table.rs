@@ -11,6 +11,11 @@ const PAGE_BYTES: usize = 16 * 1024;
 /// The size of the cache, without what its user adds.
 const BASE_PAGES: usize = 512;
 
+/// How many consecutive pages are written at once. The kernel takes a quarter less time for that.
+const PAGES_PER_WRITE: u64 = 4;
+
+const HINTS: usize = 256;
+
 /// Rows of `WORDS` words each, behind a page cache with clock eviction.
 pub(crate) struct Table<const WORDS: usize> {
     file: TempFile,
@@ -20,17 +25,19 @@ pub(crate) struct Table<const WORDS: usize> {
     /// The index in `pages` of each cached page number.
     slots: FxHashMap<u64, usize>,
     /// Direct-mapped cache of `slots`.
-    hints: [usize; 16],
+    hints: [u32; HINTS],
     /// The slot that was last considered for eviction.
     hand: usize,
     /// The length at the savepoint, and the indices and former values of older rows changed since.
     saved_len: u64,
     undo_log: Option<Box<(Table<1>, Self)>>,
+    /// Memory for the pages of one write.
+    outgoing: Vec<u8>,
 }
 
 struct Page {
     number: u64,
-    bytes: Vec<u8>,
+    words: Box<[[u8; 8]; PAGE_BYTES / 8]>,
     is_dirty: bool,
     /// Whether it was used since the hand last passed it.
     is_referenced: bool,
@@ -47,7 +54,8 @@ impl<const WORDS: usize> Table<WORDS> {
             pages: Vec::new(),
             max_pages: BASE_PAGES + extra_bytes / PAGE_BYTES,
             slots: FxHashMap::default(),
-            hints: [0; 16],
+            hints: [0; HINTS],
+            outgoing: Vec::new(),
             hand: 0,
             saved_len: 0,
             undo_log: None,
@@ -63,6 +71,7 @@ impl<const WORDS: usize> Table<WORDS> {
         self.len
     }
 
+    #[inline]
     pub fn push(&mut self, row: [u64; WORDS]) -> io::Result<u64> {
         self.set(self.len, row)?;
         self.len += 1;
@@ -80,7 +89,7 @@ impl<const WORDS: usize> Table<WORDS> {
         if index < self.saved_len {
             self.remember(index)?;
         }
-        self.row(index, true)?.copy_from_slice(&row.map(u64::to_ne_bytes));
+        *self.row(index, true)? = row.map(u64::to_ne_bytes);
         Ok(())
     }
 
@@ -106,18 +115,27 @@ impl<const WORDS: usize> Table<WORDS> {
         (0..rows.len).rev().try_for_each(|it| self.set(indices.get(it)?[0], rows.get(it)?))
     }
 
-    #[inline(always)]
-    fn row(&mut self, index: u64, changes: bool) -> io::Result<&mut [[u8; 8]]> {
-        let number = index / Self::ROWS_PER_PAGE;
-        let hint = number as usize % self.hints.len();
-        if self.pages.get(self.hints[hint]).is_none_or(|page| page.number != number) {
-            self.hints[hint] = self.find(number)?;
+    /// Changes one word of a row.
+    #[inline]
+    pub fn set_word(&mut self, index: u64, place: usize, word: u64) -> io::Result<()> {
+        if index < self.saved_len {
+            self.remember(index)?;
         }
-        let page = &mut self.pages[self.hints[hint]];
+        self.row(index, true).map(|row| row[place] = word.to_ne_bytes())
+    }
+
+    #[inline(always)]
+    fn row(&mut self, index: u64, changes: bool) -> io::Result<&mut [[u8; 8]; WORDS]> {
+        let number = index / Self::ROWS_PER_PAGE;
+        let mut slot = self.hints[number as usize % HINTS] as usize;
+        if self.pages.get(slot).is_none_or(|page| page.number != number) {
+            slot = self.find(number)?;
+            self.hints[number as usize % HINTS] = slot as u32;
+        }
+        let page = &mut self.pages[slot];
         page.is_referenced = true;
         page.is_dirty |= changes;
-        let first = (index % Self::ROWS_PER_PAGE) as usize * WORDS;
-        Ok(&mut page.bytes.as_chunks_mut().0[first..first + WORDS])
+        Ok(&mut page.words.as_chunks_mut().0[(index % Self::ROWS_PER_PAGE) as usize])
     }
 
     #[cold]
@@ -129,7 +147,7 @@ impl<const WORDS: usize> Table<WORDS> {
         let page = &mut self.pages[slot];
         (page.number, page.is_dirty) = (number, false);
         if number * Self::ROWS_PER_PAGE < self.len {
-            self.file.read_at(&mut page.bytes, number * PAGE_BYTES as u64)?;
+            self.file.read_at(page.words.as_flattened_mut(), number * PAGE_BYTES as u64)?;
         }
         self.slots.insert(number, slot);
         Ok(slot)
@@ -142,15 +160,30 @@ impl<const WORDS: usize> Table<WORDS> {
             if std::mem::take(&mut page.is_referenced) {
                 continue;
             }
+            let number = page.number;
             if page.is_dirty {
-                self.file.write_at(&page.bytes, page.number * PAGE_BYTES as u64)?;
+                self.write_from(number)?;
             }
-            self.slots.remove(&page.number);
+            self.slots.remove(&number);
             return Ok(self.hand);
         }
-        let bytes = vec![0; PAGE_BYTES];
-        self.pages.push(Page { number: 0, bytes, is_dirty: false, is_referenced: false });
+        let words = Box::new([[0; 8]; PAGE_BYTES / 8]);
+        self.pages.push(Page { number: 0, words, is_dirty: false, is_referenced: false });
         Ok(self.pages.len() - 1)
+    }
+
+    /// Writes a dirty page, and those right after it that are dirty and no longer in use.
+    fn write_from(&mut self, first: u64) -> io::Result<()> {
+        self.outgoing.clear();
+        for number in first..(first + 1).next_multiple_of(PAGES_PER_WRITE) {
+            let page = self.slots.get(&number).map(|&slot| &mut self.pages[slot]);
+            let Some(page) = page.filter(|page| page.is_dirty && !page.is_referenced) else {
+                break;
+            };
+            self.outgoing.extend_from_slice(page.words.as_flattened());
+            page.is_dirty = false;
+        }
+        self.file.write_at(&self.outgoing, first * PAGE_BYTES as u64)
     }
 }
 

@@ -22,7 +22,7 @@ const SHORT_WAIT: u64 = 1 << 14;
 /// After a longer wait, a new baseline costs next to nothing.
 const LONG_WAIT: u64 = 1 << 22;
 /// Less lost time than this is noise.
-const MIN_LOSS: Duration = Duration::from_micros(20);
+pub(super) const MIN_LOSS: Duration = Duration::from_micros(20);
 
 /// The ticks for which a thread didn't run, between its last two records.
 #[derive(Clone, Copy, Default)]

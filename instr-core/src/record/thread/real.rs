@@ -13,15 +13,12 @@ use instr_trace::os::{signals, thread_cpu_time};
 
 use super::overhead::Overhead;
 use super::polls::Polls;
-use super::stopwatch::{Lap, MAY_HAVE_PAUSED};
+use super::stopwatch::{BRIEF, Lap};
 use super::{Thread, will_exit};
 use crate::built_in::WaitState;
 use crate::record::containers::{Node, When};
 use crate::record::session::Session;
 use crate::registry::value_of;
-
-/// After so many ticks between two polls, the loop needs to know whether the thread has worked.
-const MAY_HAVE_WORKED: u64 = 1 << 15;
 
 /// The time in which a thread didn't run.
 #[derive(Clone, Copy, Default)]
@@ -65,11 +62,6 @@ impl Real {
         rank: None,
         overhead: Overhead::NONE,
     };
-}
-
-#[inline(always)]
-fn exact_from(session: &Session) -> u64 {
-    if session.compute == Compute::CpuTime { MAY_HAVE_PAUSED } else { MAY_HAVE_WORKED }
 }
 
 impl Thread {
@@ -136,14 +128,14 @@ impl Thread {
     /// Ends the time since the thread's last call. Returns all of it, and the program's part.
     #[inline]
     pub(super) fn end_gap(&mut self, session: &Session, now: u64) -> [Lap; 2] {
-        let gap = self.lap(session, now, exact_from(session));
+        let gap = self.lap(session, now);
         [gap, Lap { running: self.real.overhead.outside.taken_off(gap.running), ..gap }]
     }
 
     /// Ends the time inside a call. Returns the library's part of it.
     #[inline]
     pub(super) fn end_inside(&mut self, session: &Session, now: u64) -> Lap {
-        let inside = self.lap(session, now, exact_from(session));
+        let inside = self.lap(session, now);
         Lap { running: self.real.overhead.inside.taken_off(inside.running), ..inside }
     }
 
@@ -161,7 +153,7 @@ impl Thread {
     /// The library calls the program back during a call. Returns the ticks at which it does.
     pub fn begin_callback(&mut self, session: &Session) -> u64 {
         let now = TickSource::best().ticks();
-        self.stopwatch.in_last_call += self.lap(session, now, exact_from(session)).running;
+        self.stopwatch.in_last_call += self.lap(session, now).running;
         now
     }
 
@@ -173,9 +165,9 @@ impl Thread {
         show: impl Fn(&mut Self, bool, u64),
     ) {
         let now = TickSource::best().ticks();
-        let lap = self.lap(session, now, exact_from(session));
+        let lap = self.lap(session, now);
         self.stopwatch.unrecorded += lap;
-        if lap.total() >= MAY_HAVE_PAUSED && !self.real.is_in_poll {
+        if lap.total() >= BRIEF && !self.real.is_in_poll {
             show(self, true, began);
             self.write_pause(session, lap, [began, now]);
             show(self, false, now);

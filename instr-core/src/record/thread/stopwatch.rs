@@ -10,11 +10,12 @@ use instr_trace::journal::{Key, Payload};
 use instr_trace::os::counter::{Reading, TickSource};
 
 use super::Thread;
-use super::meter::MAX_MEASUREMENT;
+use super::meter::{MAX_MEASUREMENT, MIN_LOSS};
 use crate::record::session::Session;
 
-/// After so many ticks, a TI trace needs to know whether the thread has paused.
-pub(super) const MAY_HAVE_PAUSED: u64 = 1 << 14;
+/// Fewer ticks are a few microseconds at most.
+pub(super) const BRIEF: u64 = 1 << 14;
+
 /// Over this many nanoseconds, the length of a tick is known well enough.
 const CALIBRATION: u64 = 100_000_000;
 
@@ -73,6 +74,8 @@ pub(super) struct Stopwatch {
     long_asking: u64,
     first_reading: Option<Reading>,
     nanos_per_tick: f64,
+    /// A lap of fewer ticks can't hold a pause that the meter would report.
+    may_have_paused: u64,
     is_calibrated: bool,
 }
 
@@ -87,6 +90,7 @@ impl Stopwatch {
             first_reading: None,
             // This serves for the microseconds until the second reading.
             nanos_per_tick: 0.4,
+            may_have_paused: BRIEF,
             is_calibrated: false,
         }
     }
@@ -96,8 +100,9 @@ impl Stopwatch {
             let now = TickSource::best().reading();
             let first = self.first_reading.get_or_insert(now);
             let (ticks, nanos) = (now.ticks.saturating_sub(first.ticks), now.nanos - first.nanos);
-            if ticks >= MAY_HAVE_PAUSED {
+            if ticks >= BRIEF {
                 self.nanos_per_tick = nanos as f64 / ticks as f64;
+                self.may_have_paused = self.ticks(MIN_LOSS);
                 self.is_calibrated = nanos >= CALIBRATION;
             }
         }
@@ -105,7 +110,8 @@ impl Stopwatch {
 
     #[inline]
     pub fn nanos(&self, ticks: u64) -> u64 {
-        (ticks as f64 * self.nanos_per_tick) as u64
+        // Conversions of signed numbers are single instructions.
+        (ticks as i64 as f64 * self.nanos_per_tick) as i64 as u64
     }
 
     #[inline]
@@ -129,14 +135,13 @@ impl Stopwatch {
 }
 
 impl Thread {
-    /// Ends a lap at `now`, and begins the next. If it has lasted `exact_from` ticks, the kernel is
-    /// asked in any case.
+    /// Ends a lap at `now`, and begins the next.
     #[inline]
-    pub(super) fn lap(&mut self, session: &Session, now: u64, exact_from: u64) -> Lap {
+    pub(super) fn lap(&mut self, session: &Session, now: u64) -> Lap {
         let since = std::mem::replace(&mut self.stopwatch.since, now);
         let elapsed = now.saturating_sub(since);
         let interruption = std::mem::take(&mut self.stopwatch.long_asking);
-        if elapsed >= exact_from || now >= self.watch.meter.deadline {
+        if elapsed >= self.stopwatch.may_have_paused || now >= self.watch.meter.deadline {
             self.ask_kernel(session, since - interruption, now);
         }
         self.watch.meter.last_record = now;
@@ -168,7 +173,7 @@ impl Thread {
 
     /// What the thread has spent since this was last asked.
     pub(super) fn take_spent(&mut self, session: &Session) -> Spent {
-        let lap = self.lap(session, TickSource::best().ticks(), MAY_HAVE_PAUSED);
+        let lap = self.lap(session, TickSource::best().ticks());
         self.stopwatch.unrecorded += lap;
         self.stopwatch.take()
     }

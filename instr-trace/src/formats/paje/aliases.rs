@@ -5,6 +5,7 @@
 //! place where it is used.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::line::{Lines, Token};
 use super::schema::RecordKind;
@@ -58,6 +59,8 @@ impl Numbers {
 pub(super) struct Aliases {
     types: Vec<PajeType>,
     links: FxHashMap<(TypeId, [Placed; 3]), Placed>,
+    /// The last that was looked up in `links`.
+    last_link: Option<((TypeId, [Placed; 3]), Placed)>,
     containers: IdVec<ContainerId, (Token, Placed)>,
     values_of: IdVec<TypeId, Vec<ValueId>>,
     definitions: Numbers,
@@ -71,6 +74,7 @@ impl Aliases {
         let mut aliases = Self {
             types: vec![PajeType { alias: Token::ZERO, ..PajeType::default() }],
             links: FxHashMap::default(),
+            last_link: None,
             containers: IdVec::from_iter([(Token::ZERO, ROOT)]),
             values_of: catalog.types.map(|_| Vec::new()),
             definitions: Numbers::avoiding(
@@ -232,6 +236,7 @@ impl Aliases {
     }
 
     /// Whether a container has been created.
+    #[inline]
     pub fn has(&self, container: ContainerId) -> bool {
         self.containers.get(container).is_some_and(|(alias, _)| !alias.is_unset())
     }
@@ -265,20 +270,33 @@ impl Aliases {
 
     /// A link type as the first container owns it, and as it joins the other two. The root owns all
     /// our own links: it outlives both ends, wherever they are.
+    #[inline]
     pub fn link(
         &mut self,
         kind: TypeId,
-        containers: [ContainerId; 3],
+        [owner, from, to]: [ContainerId; 3],
         lines: &mut Lines,
         catalog: &Catalog,
     ) -> Placed {
-        let places = containers.map(|container| self.place_of(container, lines, catalog));
-        self.link_between(kind, places, lines, catalog)
+        let mut place = |container| match self.has(container) {
+            true => self.containers[container].1,
+            false => self.place_of(container, lines, catalog),
+        };
+        let places = [place(owner), place(from), place(to)];
+        match self.last_link {
+            Some((key, placed)) if key == (kind, places) => placed,
+            _ => {
+                let placed = self.link_between(kind, places, lines, catalog);
+                self.last_link = Some(((kind, places), placed));
+                placed
+            }
+        }
     }
 
     /// A container's type, also if it is still to be created.
+    #[cold]
     fn place_of(&mut self, container: ContainerId, lines: &mut Lines, catalog: &Catalog) -> Placed {
-        let (mut ancestor, mut kinds) = (container, Vec::new());
+        let (mut ancestor, mut kinds) = (container, SmallVec::<[TypeId; 4]>::new());
         while !self.has(ancestor) {
             kinds.push(catalog.containers[ancestor].kind);
             ancestor = catalog.containers[ancestor].parent;

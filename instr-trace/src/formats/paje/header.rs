@@ -58,6 +58,27 @@ impl Shape {
         }
     }
 
+    /// All but the note, in one word.
+    #[inline(always)]
+    fn code(&self) -> u64 {
+        let Self {
+            record,
+            size,
+            data,
+            communicator,
+            root,
+            posted,
+            location,
+            wait,
+            calls,
+            site,
+            note: _,
+        } = *self;
+        let flags = [size, communicator, root, posted, location, wait, calls, site, data.is_some()];
+        let code = u64::from(data.unwrap_or_default().0) << 8 | record as u64;
+        flags.iter().fold(code, |code, &flag| code << 1 | u64::from(flag))
+    }
+
     /// All its fields, with their types.
     fn fields(
         self,
@@ -131,6 +152,8 @@ pub(super) struct Layout {
 #[derive(Clone)]
 pub(super) struct Layouts {
     declared: FxHashMap<Shape, Layout>,
+    /// Direct-mapped cache of `declared`, by the codes of the shapes that are no notes.
+    recent: [Option<(u64, Layout)>; 256],
     next_id: u32,
     old_names: bool,
     /// Whether the extra data comes from another writer's trace.
@@ -143,6 +166,7 @@ impl Layouts {
         let (sizes, location) = (options.display_sizes, options.call_location);
         let mut layouts = Self {
             declared: FxHashMap::default(),
+            recent: [None; 256],
             next_id: NewEvent as u32 + 1,
             old_names: options.basic,
             is_foreign: false,
@@ -167,7 +191,22 @@ impl Layouts {
     }
 
     /// The layout of `shape`, which is declared here if it is new.
+    #[inline(always)]
     pub fn get(&mut self, shape: Shape, lines: &mut Lines, catalog: &Catalog) -> Layout {
+        let code = shape.code();
+        let slot = (code.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize;
+        match self.recent[slot] {
+            Some((known, layout)) if known == code && shape.note.is_empty() => layout,
+            _ => {
+                let layout = self.find_or_declare(shape, lines, catalog);
+                self.recent[slot] = shape.note.is_empty().then_some((code, layout));
+                layout
+            }
+        }
+    }
+
+    #[cold]
+    fn find_or_declare(&mut self, shape: Shape, lines: &mut Lines, catalog: &Catalog) -> Layout {
         *self.declared.entry(shape).or_insert_with(|| {
             let plain = Shape::plain(shape.record);
             let id = if shape == plain { shape.record as u32 } else { self.next_id };

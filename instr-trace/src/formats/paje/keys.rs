@@ -26,11 +26,8 @@ impl LinkKeys {
     pub fn of(&mut self, arrow: &Arrow, catalog: &Catalog) -> &str {
         let (kind, mut digits) = (catalog.values[arrow.value].owner, itoa::Buffer::new());
         self.text.clear();
-        if let Some(message) = arrow.message {
-            // SimGrid's keys start with the two ranks, counted from 1, and the tag.
-            let [from, to] = [arrow.from, arrow.to]
-                .map(|end| catalog.containers[end].rank.map_or(0, |rank| i64::from(rank.0) + 1));
-            for number in [from, to, message.tag] {
+        if let Some(numbers) = message_prefix(arrow, catalog) {
+            for number in numbers {
                 self.text.extend([digits.format(number), "_"]);
             }
         } else if let Some(key) = arrow.key {
@@ -55,4 +52,12 @@ impl LinkKeys {
         self.half_written.insert((kind, number), is_new);
         is_new
     }
+}
+
+/// The numbers that the key of a message has before its own, each followed by `_`. As in SimGrid,
+/// they are the two ranks, counted from 1, and the tag.
+#[inline]
+pub(super) fn message_prefix(arrow: &Arrow, catalog: &Catalog) -> Option<[i64; 3]> {
+    let rank = |end| catalog.containers[end].rank.map_or(0, |rank| i64::from(rank.0) + 1);
+    arrow.message.map(|message| [rank(arrow.from), rank(arrow.to), message.tag])
 }

@@ -61,7 +61,8 @@ impl Lines {
 
     /// Starts a definition of the layout `id`.
     pub fn start(&mut self, id: u32) -> &mut Self {
-        self.digits(id)
+        self.text.with_room(|room| room.number(id.into()));
+        self
     }
 
     /// Starts a record of the layout `id`, with its time and its first tokens.
@@ -72,18 +73,10 @@ impl Lines {
         time: Printed,
         tokens: [&Token; N],
     ) -> &mut Self {
-        if id >= 100 {
-            self.digits(id / 100);
-        }
-        let [tens, ones] = two_digits(id);
         self.text.with_room(
             #[inline(always)]
             |room| {
-                if id < 10 {
-                    room.put(&[ones], 1)
-                } else {
-                    room.put(&[tens, ones], 2)
-                }
+                room.number(id.into());
                 self.times.write(time, room);
                 for token in tokens {
                     token.write(room);
@@ -95,7 +88,7 @@ impl Lines {
 
     #[inline(always)]
     pub fn end(&mut self) {
-        self.text.extend(b"\n");
+        self.text.with_room(|room| room.put(b"\n", 1));
     }
 
     pub fn token(&mut self, token: &Token) -> &mut Self {
@@ -103,10 +96,24 @@ impl Lines {
         self
     }
 
-    pub fn digits(&mut self, number: impl itoa::Integer) -> &mut Self {
-        self.raw(itoa::Buffer::new().format(number))
+    /// Writes a blank and a number.
+    #[inline]
+    pub fn number(&mut self, number: u64) -> &mut Self {
+        self.text.with_room(|room| {
+            room.put(b" ", 1);
+            room.number(number);
+        });
+        self
     }
 
+    /// Writes a token's number after a slash, as part of the last token.
+    pub fn slash_token(&mut self, token: &Token) -> &mut Self {
+        let blank = self.text.len();
+        self.token(token).text.set(blank, b'/');
+        self
+    }
+
+    #[inline]
     pub fn time(&mut self, time: Printed) -> &mut Self {
         self.text.with_room(|room| self.times.write(time, room));
         self
@@ -159,8 +166,8 @@ impl Lines {
             FieldValue::Text(text) if !is_word(text) || text.len() > limit => {
                 return self.quoted(text, limit);
             }
-            FieldValue::Unsigned(number) => _ = self.raw(" ").digits(number),
-            FieldValue::Signed(number) => _ = self.raw(" ").digits(number),
+            FieldValue::Unsigned(number) => _ = self.number(number),
+            FieldValue::Signed(number) => self.raw(" ").text.with_room(|room| room.signed(number)),
             _ => _ = write!(self.text, " {value}"),
         }
         self
@@ -201,10 +208,6 @@ impl Lines {
     pub fn note_altered(&mut self, what: impl FnOnce() -> String) {
         self.altered.get_or_insert_with(|| (0, what())).0 += 1;
     }
-}
-
-pub(super) const fn two_digits(number: u32) -> [u8; 2] {
-    [b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8]
 }
 
 fn is_word(text: &str) -> bool {

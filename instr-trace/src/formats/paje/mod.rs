@@ -25,7 +25,13 @@ inventory::submit! {
         replays: false,
         kind: FileKind::new("a Paje trace", is_paje),
         check: super::check_file,
-        open: |target, catalog, options| Ok(Box::new(writer::Writer::open(target, catalog, options)?)),
+        open: |target, catalog, options| {
+            let writer = writer::Writer::open(target, catalog, options)?;
+            Ok(match target.may_use_thread {
+                true => Box::new(writer::Pipeline::new(writer)),
+                false => Box::new(writer),
+            })
+        },
     }
 }
 

@@ -13,7 +13,7 @@ pub(super) struct Printed {
 }
 
 /// The whole seconds of a time, rendered with the blank before them and the point after them.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 struct Whole {
     seconds: f64,
     bytes: [u8; 32],
@@ -36,6 +36,39 @@ impl Whole {
     }
 }
 
+/// Writes the times within one second, with nine decimals.
+#[derive(Clone, Copy)]
+pub(super) struct Second(Whole);
+
+impl Second {
+    /// The nanoseconds of a time, unless it is in another second.
+    #[inline(always)]
+    pub fn nanos(&self, time: Time) -> Option<u32> {
+        let part = time.seconds() - self.0.seconds;
+        let scaled = part * 1e9 + 0.5;
+        (part >= 0.0 && scaled < 1e9).then_some(scaled as u32)
+    }
+
+    /// The time that has these nanoseconds.
+    pub fn at(&self, nanos: u32) -> Printed {
+        Printed { seconds: self.0.seconds, fraction: nanos.into() }
+    }
+
+    #[inline(always)]
+    pub fn write(&self, nanos: u32, room: &mut Room<'_>) {
+        room.put(&self.0.bytes, self.0.length);
+        write_nanos(nanos, room);
+    }
+}
+
+#[inline(always)]
+fn write_nanos(nanos: u32, room: &mut Room<'_>) {
+    let (millis, micros) = (nanos / 1_000_000, nanos / 1000);
+    room.three_digits(millis);
+    room.three_digits(micros - millis * 1000);
+    room.three_digits(nanos - micros * 1000);
+}
+
 #[derive(Clone)]
 pub(super) struct Times {
     pub decimals: u8,
@@ -51,6 +84,12 @@ impl Times {
     pub fn new(decimals: u8) -> Self {
         let scale = 10u64.pow(decimals.into());
         Self { decimals, scale, factor: scale as f64, whole: Whole::new(0.0, decimals) }
+    }
+
+    /// The second and the nanoseconds of the last time that was written, if it has nine decimals.
+    pub fn second_of(&self, last: Printed) -> Option<(Second, u32)> {
+        (self.whole.decimals == 9 && last.seconds == self.whole.seconds)
+            .then_some((Second(self.whole), last.fraction as u32))
     }
 
     #[inline(always)]
@@ -98,10 +137,7 @@ impl Times {
         }
         room.put(&self.whole.bytes, self.whole.length);
         if self.whole.decimals == 9 {
-            let nanos = fraction as u32;
-            for triple in [nanos / 1_000_000, nanos / 1000 % 1000, nanos % 1000] {
-                room.put(&TRIPLES[triple as usize % TRIPLES.len()], 3);
-            }
+            write_nanos(fraction as u32, room);
         } else {
             room.put(&digits(fraction, self.whole.decimals), self.whole.decimals);
         }
@@ -118,17 +154,6 @@ fn digits(mut number: u64, count: u8) -> [u8; 24] {
     }
     digits
 }
-
-/// Padded to sizes that make a look-up and a copy one instruction each.
-static TRIPLES: [[u8; 4]; 1024] = {
-    let (mut triples, mut number) = ([[0; 4]; 1024], 0);
-    while number < 1000 {
-        let [hundreds, tens, ones] = [number / 100, number / 10 % 10, number % 10];
-        triples[number] = [b'0' + hundreds as u8, b'0' + tens as u8, b'0' + ones as u8, 0];
-        number += 1;
-    }
-    triples
-};
 
 #[cfg(test)]
 mod tests {

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 pub(super) struct Name(NonZero<u32>);
 
 impl Name {
+    #[inline]
     pub fn index(self) -> usize {
         self.0.get() as usize - 1
     }
@@ -107,6 +108,7 @@ macro_rules! cells {
         impl Cell for $rust {
             const TYPE: ColumnType = ColumnType::$variant;
 
+            #[inline]
             fn value(&self) -> Value<'_> {
                 Value::$variant(*self)
             }
@@ -130,6 +132,7 @@ pub(super) type Text = Box<str>;
 impl Cell for Text {
     const TYPE: ColumnType = ColumnType::Text;
 
+    #[inline]
     fn value(&self) -> Value<'_> {
         Value::Text(self)
     }
@@ -143,6 +146,7 @@ impl<T: Cell> Cell for Option<T> {
     const TYPE: ColumnType = T::TYPE;
     const IS_NULLABLE: bool = true;
 
+    #[inline]
     fn value(&self) -> Value<'_> {
         self.as_ref().map_or(Value::Null, T::value)
     }
@@ -156,6 +160,7 @@ impl Cell for MaybeInteger {
     const TYPE: ColumnType = ColumnType::Integer;
     const IS_NULLABLE: bool = true;
 
+    #[inline]
     fn value(&self) -> Value<'_> {
         self.get().map_or(Value::Null, Value::Integer)
     }
@@ -165,12 +170,43 @@ impl Cell for MaybeInteger {
     }
 }
 
+/// One column's cells in some rows.
+#[derive(Default)]
+pub(super) struct Gathered {
+    /// For each row, 0 if its cell is null, and otherwise 1.
+    pub is_present: Vec<i16>,
+    /// The integers, or the indices of the names, without the nulls.
+    pub numbers: Vec<i64>,
+}
+
+impl Gathered {
+    #[inline]
+    pub fn fill<R>(&mut self, rows: &[&R], get: impl Fn(&R) -> Value<'_>) {
+        self.is_present.resize(rows.len(), 0);
+        self.numbers.resize(rows.len(), 0);
+        let (numbers, mut count) = (self.numbers.as_mut_slice(), 0);
+        for (row, is_present) in rows.iter().zip(&mut self.is_present) {
+            let value = get(row);
+            numbers[count] = match value {
+                Value::Integer(number) => number,
+                Value::Name(name) => name.index() as i64,
+                _ => 0,
+            };
+            *is_present = i16::from(!matches!(value, Value::Null));
+            count += *is_present as usize;
+        }
+        self.numbers.truncate(count);
+    }
+}
+
 pub(super) struct Column<R> {
     /// The name of the field, which may be a raw identifier.
     pub field: &'static str,
     pub kind: ColumnType,
     pub is_nullable: bool,
     pub get: fn(&R) -> Value<'_>,
+    /// Gets many cells, at a fraction of the cost of a call for each.
+    pub gather: fn(&[&R], &mut Gathered),
     /// `None` if the value is of another type.
     pub set: fn(&mut R, Value<'_>) -> Option<()>,
 }
@@ -204,6 +240,7 @@ macro_rules! tables {
                     kind: <$cell>::TYPE,
                     is_nullable: <$cell>::IS_NULLABLE,
                     get: |row| row.$field.value(),
+                    gather: |rows, cells| cells.fill(rows, |row| row.$field.value()),
                     set: |row, value| <$cell>::from_value(value).map(|cell| row.$field = cell),
                 },)*];
             }

@@ -26,6 +26,8 @@ pub struct Target {
     /// For an output that replaces nothing.
     pub(crate) new_mode: Mode,
     pub(crate) journal: JournalTag,
+    /// Whether its writer may start a thread.
+    pub(crate) may_use_thread: bool,
     claim: Arc<Mutex<Claim>>,
 }
 
@@ -60,6 +62,7 @@ impl Target {
             first_number: number,
             new_mode: Mode::DEFAULT,
             journal: JournalTag::default(),
+            may_use_thread: false,
             claim: Arc::new(Mutex::new(Claim { number, earlier: None })),
         })
     }

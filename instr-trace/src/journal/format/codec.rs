@@ -119,17 +119,30 @@ impl<'a> Decoder<'a> {
 
     #[inline]
     pub fn unsigned(&mut self) -> Option<u64> {
-        let mut number = 0;
-        for shift in (0..64).step_by(7) {
+        let (number, rest) = match *self.0 {
+            [byte @ ..0x80, ref rest @ ..] => (byte.into(), rest),
+            _ => self.clone().long_unsigned()?,
+        };
+        self.0 = rest;
+        Some(number)
+    }
+
+    /// Also returns the bytes after it, so that the caller's decoder can stay in registers.
+    #[inline(never)]
+    fn long_unsigned(mut self) -> Option<(u64, &'a [u8])> {
+        let (mut number, mut shift) = (0, 0);
+        while shift < 64 {
             let byte = self.byte()?;
             number |= u64::from(byte & 0x7f) << shift;
             if byte < 0x80 {
-                return Some(number);
+                return Some((number, self.0));
             }
+            shift += 7;
         }
         None
     }
 
+    #[inline]
     pub fn small(&mut self) -> Option<u32> {
         self.unsigned()?.try_into().ok()
     }
@@ -139,10 +152,12 @@ impl<'a> Decoder<'a> {
         self.unsigned().map(|number| (number >> 1) as i64 ^ -((number & 1) as i64))
     }
 
+    #[inline]
     pub fn float(&mut self) -> Option<f64> {
         Some(f64::from_le_bytes(self.0.split_off(..8)?.try_into().ok()?))
     }
 
+    #[inline]
     pub fn text(&mut self) -> Option<&'a str> {
         let length = self.unsigned()?.try_into().ok()?;
         str::from_utf8(self.0.split_off(..length)?).ok()
@@ -168,7 +183,7 @@ macro_rules! coded {
             #[allow(dead_code, reason = "only some of the enums need it")]
             pub(in crate::journal) const COUNT: usize = [$($code),*].len();
 
-            #[inline]
+            #[inline(always)]
             pub(in crate::journal) fn from_code(code: u8) -> Option<Self> {
                 match code {
                     $($code => Some(Self::$variant),)*

@@ -268,6 +268,7 @@ impl Payload {
 }
 
 impl Value<'_> {
+    #[inline]
     pub(crate) fn unsigned(self) -> Option<u64> {
         match self {
             Self::Given(FieldValue::Unsigned(number)) => Some(number),
@@ -276,6 +277,7 @@ impl Value<'_> {
         }
     }
 
+    #[inline]
     pub(crate) fn signed(self) -> Option<i64> {
         match self {
             Self::Given(FieldValue::Signed(number)) => Some(number),
@@ -350,7 +352,28 @@ fn next_field<'a>(decoder: &mut Decoder<'a>) -> Option<(u8, Value<'a>)> {
 }
 
 /// The struct that `payload` holds under the keys `layout` and `data`, if it has one.
+#[inline(always)]
 pub(crate) fn extra_in(
+    payload: &[u8],
+    layout: Key,
+    data: Key,
+) -> Option<(LayoutId, SmallVec<[FieldValue<'_>; 8]>)> {
+    // Most payloads have no byte that could be this key, which is faster to see than their fields.
+    let (words, rest) = payload.as_chunks::<8>();
+    let has_key = |word: &[u8; 8]| {
+        const ONES: u64 = u64::MAX / 0xff;
+        let differences = (u64::from_le_bytes(*word) ^ (ONES * layout as u64)) & (ONES * 0x1f);
+        differences.wrapping_sub(ONES) & (ONES * 0x80) != 0
+    };
+    if rest.is_empty() && !words.iter().any(has_key) {
+        None
+    } else {
+        read_extra(payload, layout, data)
+    }
+}
+
+#[inline(never)]
+fn read_extra(
     payload: &[u8],
     layout: Key,
     data: Key,

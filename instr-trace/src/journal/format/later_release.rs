@@ -4,19 +4,11 @@ use super::block::checksum;
 use super::record::Stamp;
 use crate::journal::{
     Context, Entry, FileHeader, Head, Journal, Key, Kind, Payload, Reader, Record, Store, Timeline,
-    Value, Visitor, fields_in,
+    Value, fields_in,
 };
 use crate::model::{FieldValue, SiteId, Time};
 use crate::os::counter::TickSource;
 use crate::report::Findings;
-
-struct Ignore;
-
-impl Visitor for Ignore {
-    fn record(&mut self, _: &Record<'_>) -> std::io::Result<()> {
-        Ok(())
-    }
-}
 
 /// Returns the keys of each record that is read, and the findings.
 fn read_back(is_newer: bool) -> (Vec<Vec<Key>>, String) {
@@ -44,7 +36,7 @@ fn read_back(is_newer: bool) -> (Vec<Vec<Key>>, String) {
     }
 
     let (reader, manifest) = Reader::open(&store, snapshot).unwrap();
-    let timeline = Timeline::new(reader, &manifest.catalog, &mut Ignore).unwrap();
+    let timeline = Timeline::new(reader, &manifest.catalog, &mut ()).unwrap();
     let (mut keys, mut findings) = (Vec::new(), Findings::default());
     let collect = |record: &Record<'_>| {
         keys.push(fields_in(record.payload).map(|field| field.key).collect());

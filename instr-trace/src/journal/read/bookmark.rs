@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io;
 
-use super::batch::{EMPTY_BUFFER, Visitor};
-use super::decode::{BlockDecoder, ReadPosition, SortKey};
+use super::batch::{Runs, Visitor};
+use super::decode::{BlockDecoder, ReadPosition};
 use super::reader::{Calibration, Reader, Snapshot};
 use super::source::{Extent, Source, find_headers};
 use crate::journal::format::block::Stream;
@@ -72,7 +72,7 @@ impl Bookmark {
         survey: &mut impl Visitor,
     ) -> io::Result<Option<NewRecords>> {
         let decoder = BlockDecoder::new(reader.calibration, catalog);
-        let (mut bytes, mut buffer) = (Vec::new(), EMPTY_BUFFER);
+        let (mut bytes, mut runs) = (Vec::new(), Runs::new(1));
         let (mut earliest, mut reached) = (Time::MAX, BTreeMap::new());
         for block @ Extent { header, .. } in &reader.blocks {
             let unread =
@@ -84,17 +84,9 @@ impl Bookmark {
             read.words = header.words;
             while let Some(keyed) = decoder.next(&mut read.next, &bytes) {
                 survey.record(&keyed.record(&bytes))?;
-                let mut key = keyed.key;
-                earliest = earliest.min(key.time);
-                while let Some(batch) = decoder.batch(
-                    &mut read.next,
-                    &bytes,
-                    (&mut key, SortKey::LAST),
-                    &mut buffer,
-                    keyed.head,
-                ) {
-                    survey.batch(batch)?;
-                }
+                earliest = earliest.min(keyed.key.time);
+                let key =
+                    runs.visit_following(&decoder, (&mut read.next, &bytes), &keyed, survey)?;
                 read.latest = read.latest.max(key.time);
                 reached.insert(header.stream, key.time);
             }

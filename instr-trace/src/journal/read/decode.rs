@@ -16,7 +16,7 @@ use crate::spill::{self, Spilled, Words};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct SortKey {
     pub time: Time,
-    path: u32,
+    pub path: u32,
     pub sequence: u64,
 }
 

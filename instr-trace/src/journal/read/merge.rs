@@ -10,7 +10,7 @@ use std::collections::binary_heap::PeekMut;
 use std::io;
 use std::ops::Range;
 
-use super::batch::{EMPTY_BUFFER, Visitor, Within};
+use super::batch::{MAX_RUNS, Runs, Visitor, Within};
 use super::decode::{BlockDecoder, KeyedRecord, OwnedRecord, ReadPosition, SortKey};
 use super::reader::Reader;
 use super::source::{Extent, Source};
@@ -21,7 +21,7 @@ use crate::report::{Findings, ProblemKind, counted};
 use crate::spill::{Location, Sorter, Tape};
 
 /// Bounds the memory: each chain holds a block of 256 KiB, or up to five times that once sorted.
-const MAX_CHAINS: usize = 32;
+const MAX_CHAINS: usize = MAX_RUNS;
 /// The sorter gets long sorted runs, so it needs little memory.
 const SORT_BYTES: usize = 256 * 1024;
 
@@ -53,7 +53,8 @@ pub(crate) struct Timeline<'a> {
 }
 
 impl<'a> Timeline<'a> {
-    /// Reads every record once, in no particular order, and shows it to `survey`.
+    /// Reads every record once, in no particular order, and shows it to `survey`. Each of these
+    /// batches has one context.
     pub(crate) fn new(
         reader: Reader<'a>,
         catalog: &Catalog,
@@ -70,7 +71,7 @@ impl<'a> Timeline<'a> {
             skipped_records: 0,
             skipped_fields: 0,
         };
-        let (mut spans, mut bytes, mut buffer) = (Vec::new(), Vec::new(), EMPTY_BUFFER);
+        let (mut spans, mut bytes, mut runs) = (Vec::new(), Vec::new(), Runs::new(1));
         for block in reader.blocks {
             if !block.read_checked(&timeline.source, &mut bytes)? {
                 timeline.damaged_blocks += 1;
@@ -84,18 +85,11 @@ impl<'a> Timeline<'a> {
                 if reader.is_newer {
                     timeline.skipped_fields += count_unknown_fields(record.payload);
                 }
-                let mut key = keyed.key;
+                let key = keyed.key;
                 is_sorted &= !last.is_after(key);
                 first = if first.is_after(key) { key } else { first };
-                while let Some(batch) = timeline.decoder.batch(
-                    &mut at,
-                    &bytes,
-                    (&mut key, SortKey::LAST),
-                    &mut buffer,
-                    keyed.head,
-                ) {
-                    survey.batch(batch)?;
-                }
+                let key =
+                    runs.visit_following(&timeline.decoder, (&mut at, &bytes), &keyed, survey)?;
                 last = if last.is_after(key) { last } else { key };
             }
             timeline.undefined_records += at.unreadable(&bytes);
@@ -119,30 +113,29 @@ impl<'a> Timeline<'a> {
     }
 
     /// Gives `visitor` every record, in time order.
-    pub(crate) fn visit(&self, visitor: &mut impl Visitor) -> io::Result<()> {
-        match &self.span {
-            Some(span) => self.visit_all(&mut Within(span, visitor)),
-            None => self.visit_all(visitor),
-        }
-    }
-
-    fn visit_all(&self, visitor: &mut impl Visitor) -> io::Result<()> {
+    pub(crate) fn visit<V: Visitor>(&self, visitor: &mut V) -> io::Result<()> {
+        let visitor = &mut Within(self.span.clone(), visitor);
         self.sorted.for_each(|owned| visitor.record(&owned.record()))?;
-        let mut buffer = EMPTY_BUFFER;
+        let mut runs = Runs::new(if V::NEEDS_PLAIN_STATES { self.chains.len() } else { 0 });
         self.merge(
             &self.chains,
             #[inline(always)]
-            |keyed, block, at, limit| {
+            |keyed, block, at, chain| {
+                if V::NEEDS_PLAIN_STATES {
+                    runs.visit_until(keyed.key, visitor)?;
+                }
                 visitor.record(&keyed.record(block))?;
-                let mut key = keyed.key;
-                while let Some(batch) =
-                    self.decoder.batch(at, block, (&mut key, limit), &mut buffer, keyed.head)
-                {
-                    visitor.batch(batch)?;
+                match keyed.may_precede_plain_states() {
+                    true if V::NEEDS_PLAIN_STATES => {
+                        _ = runs.decode(chain, &self.decoder, (at, block), keyed)
+                    }
+                    true => self.decoder.skip_plain_states((at, block), keyed),
+                    false => {}
                 }
                 Ok(())
             },
-        )
+        )?;
+        runs.visit_until(SortKey::LAST, visitor)
     }
 
     /// Calls `visit` with every record, in time order.
@@ -182,12 +175,12 @@ impl<'a> Timeline<'a> {
         self.source.journal.spill_location()
     }
 
-    /// Calls `visit` with each record of `chains` and its block, in time order. `visit` may read on
-    /// from the position, up to the key where another chain is next.
+    /// Calls `visit` with each record of `chains`, in time order, and with its block, the position
+    /// after it and the number of its chain. What `visit` reads from there on is left out.
     fn merge(
         &self,
         chains: &[Chain],
-        mut visit: impl FnMut(&KeyedRecord, &[u8], &mut ReadPosition, SortKey) -> io::Result<()>,
+        mut visit: impl FnMut(&KeyedRecord, &[u8], &mut ReadPosition, usize) -> io::Result<()>,
     ) -> io::Result<()> {
         let (mut cursors, mut heap) = (Vec::new(), BinaryHeap::new());
         for chain in chains {
@@ -204,7 +197,7 @@ impl<'a> Timeline<'a> {
             let (cursor, waiting) = &mut cursors[index];
             let (mut next, mut at) = (waiting.clone(), cursor.at);
             let has_more = loop {
-                visit(&next, &cursor.bytes, &mut at, limit)?;
+                visit(&next, &cursor.bytes, &mut at, index)?;
                 next = match self.decoder.next(&mut at, &cursor.bytes) {
                     Some(next) => next,
                     None => {

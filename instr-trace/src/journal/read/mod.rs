@@ -16,7 +16,7 @@ mod stand_ins;
 mod stretch;
 
 pub use batch::Transition;
-pub(crate) use batch::{Batch, Visitor};
+pub(crate) use batch::{Batch, MAX_RUNS, Visitor};
 pub(crate) use bookmark::Bookmark;
 pub(crate) use live::{Capture, WindowMarks};
 pub(crate) use manifest::Manifest;

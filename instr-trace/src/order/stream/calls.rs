@@ -51,6 +51,7 @@ impl Stream<'_> {
     }
 
     /// The states that the call shows, outermost first.
+    #[inline(always)]
     fn shown_states(&self, record: &Record<'_>) -> [Option<ValueId>; 2] {
         match self.behavior(record) {
             _ if record.head.has(Flag::Hidden) => [None, None],
@@ -66,13 +67,11 @@ impl Stream<'_> {
             self.end_gap(context.container)?;
         }
         if self.is_plain(record) {
-            let state = Beginning { value: record.head.value(), site, operation: None, data: None };
-            return self.begin_call(context, state);
+            return self.begin_plain_call(context, (record.head.value(), site));
         }
         let gap = self.idle.gap_since(record.context.container);
         let mut unclaimed = gap;
-        let (mut operation, arrow) =
-            self.resolved.enter(record, &mut unclaimed, self.out.catalog)?;
+        let operation = self.resolved.enter(record, &mut unclaimed, self.out.catalog)?;
         if unclaimed != gap {
             self.idle.clear(record.context.container);
         }
@@ -80,17 +79,38 @@ impl Stream<'_> {
             self.note_role(record)?;
         }
         let extra = extra_in(record.payload, Key::Layout, Key::Data);
-        let mut data = extra
+        let data = extra
             .as_ref()
             .and_then(|(layout, values)| Data::new(*layout, values, self.out.catalog));
-        for value in self.shown_states(record).into_iter().flatten() {
-            let state = Beginning { value, site, operation: operation.take(), data: data.take() };
-            self.begin_call(context, state)?;
+        let [own, added] = self.shown_states(record);
+        if let Some(value) = own {
+            self.begin_call(context, Beginning { value, site, operation, data })?;
         }
-        arrow.map_or(Ok(()), |arrow| self.out.emit(&Event::LinkStart(&arrow, None)))
+        if let Some(value) = added {
+            self.begin_plain_call(context, (value, site))?;
+        }
+        for arrow in self.resolved.arrows() {
+            self.out.emit(&Event::LinkStart(arrow, None))?;
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn begin_plain_call(
+        &mut self,
+        context: Context,
+        (value, site): (ValueId, SiteId),
+    ) -> io::Result<()> {
+        self.begin_call(context, Beginning { value, site, operation: None, data: None })
+    }
+
+    #[inline(never)]
+    fn end_plain_call(&mut self, context: Context, call: (ValueId, SiteId)) -> io::Result<()> {
+        self.end_call(context, call, Ending::default())
     }
 
     /// What the state's end says about the call, if there is anything to say.
+    #[inline]
     fn call_end(&mut self, exit: &Record<'_>, exited: &Exited) -> Option<CallEnd> {
         let (value, &Exited { entered, polls, dependency, .. }) = (exit.head.value(), exited);
         if exited.is_left_out {
@@ -112,10 +132,10 @@ impl Stream<'_> {
     pub(super) fn exit(&mut self, record: &Record<'_>, context: Context) -> io::Result<()> {
         let site = record.head.site();
         if self.is_plain(record) {
-            self.end_call(context, (record.head.value(), site), Ending::default())?;
+            self.end_plain_call(context, (record.head.value(), site))?;
         } else {
             let exited = self.resolved.exit(record, self.out.catalog)?;
-            for arrow in &exited.arrows {
+            for arrow in self.resolved.arrows() {
                 self.out.emit(&Event::LinkEnd(arrow, None))?;
             }
             let call = self.call_end(record, &exited);
@@ -124,9 +144,11 @@ impl Stream<'_> {
                 .as_ref()
                 .and_then(|(layout, values)| Data::new(*layout, values, self.out.catalog));
             let [own, added] = self.shown_states(record);
-            let ending = Ending { data, call: call.as_ref() };
-            for (value, ending) in [(added, Ending::default()), (own, ending)] {
-                value.map_or(Ok(()), |value| self.end_call(context, (value, site), ending))?;
+            if let Some(value) = added {
+                self.end_plain_call(context, (value, site))?;
+            }
+            if let Some(value) = own {
+                self.end_call(context, (value, site), Ending { data, call: call.as_ref() })?;
             }
         }
         if self.bounds_a_gap(record) {

@@ -128,16 +128,16 @@ struct Stream<'a> {
 
 impl Visitor for Stream<'_> {
     fn batch(&mut self, batch: Batch<'_>) -> io::Result<()> {
-        let mut rest = batch.transitions;
-        while let Some(last) = rest.last() {
-            if last.time < self.quiet_until
-                && self.out.selection.is_none()
-                && !self.is_in_task(batch.context)
-                && self.thread_rows.of(batch.context).is_none()
-            {
-                rest = self.states.nested(&mut self.out, batch.context, rest)?;
+        let mut rest = batch;
+        while let Some(last) = rest.transitions.last() {
+            if last.time < self.quiet_until && self.out.selection.is_none() {
+                let is_simple = |context| {
+                    self.tasks.as_ref().is_none_or(|tasks| !tasks.concerns(context))
+                        && self.thread_rows.of(context).is_none()
+                };
+                self.states.take_nested(&mut self.out, &mut rest, is_simple)?;
             }
-            let Some(next) = rest.split_off_first() else { break };
+            let Some(next) = rest.transitions.split_off_first() else { break };
             self.record(&batch.record(next))?;
         }
         Ok(())
@@ -176,7 +176,7 @@ impl Stream<'_> {
 
     #[inline(never)]
     fn any_record(&mut self, record: &Record<'_>) -> io::Result<()> {
-        let Record { kind, head, time, context, .. } = *record;
+        let Record { kind, time, context, .. } = *record;
         self.pass_milestones(|next| next.time < time || next.time == time && !next.is_end)?;
         if !(self.computing.fills_gaps
             || self.survey.has_migrations
@@ -187,24 +187,39 @@ impl Stream<'_> {
             self.quiet_until = self.milestones.peek().map_or(Time::MAX, |next| next.time);
         }
         self.move_to(time)?;
-        self.pass_on_moves(Some(time))?;
-        let (container, site) = (self.placement.current(context.container), head.site());
+        if self.resolved.replays() {
+            self.pass_on_moves(Some(time))?;
+        }
+        let container = self.placement.current(context.container);
         self.idle.see(record, || {
             self.states.depth(container) > usize::from(self.computing.shown.contains(&container))
         });
         let is_job = self.is_job(record);
-        // Other calls read their own extra data.
-        let is_call = !is_job && (kind == Kind::Enter || kind.is_exit());
-        let extra = (!is_call).then(|| extra_in(record.payload, Key::Layout, Key::Data)).flatten();
+        match kind {
+            Kind::Enter if !is_job => self.enter(record, Context { container, ..context }),
+            _ if kind.is_exit() && !is_job => self.exit(record, Context { container, ..context }),
+            _ => self.other_record(record, container, is_job),
+        }
+    }
+
+    /// Takes a record that is no entry or exit of a call, or is that of a job.
+    #[inline(never)]
+    fn other_record(
+        &mut self,
+        record: &Record<'_>,
+        container: ContainerId,
+        is_job: bool,
+    ) -> io::Result<()> {
+        let (Record { kind, head, context, .. }, site) = (*record, record.head.site());
+        let extra = extra_in(record.payload, Key::Layout, Key::Data);
         let data = extra
             .as_ref()
             .and_then(|(layout, values)| Data::new(*layout, values, self.out.catalog));
         match kind {
-            _ if is_job => self.job(record, container, data),
-            Kind::Enter => self.enter(record, Context { container, ..context }),
-            Kind::Exit | Kind::ExitEmpty | Kind::ExitFailed => {
-                self.exit(record, Context { container, ..context })
+            Kind::Enter | Kind::Exit | Kind::ExitEmpty | Kind::ExitFailed => {
+                self.job(record, container, data)
             }
+            _ if is_job => self.job(record, container, data),
             Kind::PushState | Kind::SetState => {
                 let (set, shown) = (kind == Kind::SetState, !head.has(Flag::Hidden));
                 let state = Beginning { value: head.value(), site, operation: None, data };
@@ -291,14 +306,13 @@ impl Stream<'_> {
         Ok(())
     }
 
-    #[inline]
     fn pass_on_moves(&mut self, before: Option<Time>) -> io::Result<()> {
         let moves = self.resolved.moves_before(before, self.out.findings);
         moves.iter().try_for_each(|(rank, next)| self.out.emit(&Event::Replay(*rank, next)))
     }
 
     fn link(&mut self, record: &Record<'_>, data: Option<Data<'_>>) -> io::Result<()> {
-        let Some(arrow) = self.resolved.link()? else { return Ok(()) };
+        let Some(&arrow) = self.resolved.link()? else { return Ok(()) };
         let volume = fields_in(record.payload)
             .find(|field| field.key == Key::Bytes)
             .and_then(|field| field.value.unsigned());

@@ -66,7 +66,8 @@ pub(crate) fn resolve_rank(
     exchange.return_results(imported, ranks)?;
 
     let Exchange { mut table, is_backward, .. } = exchange;
-    let wakes = survey.has_waits.then(|| wakes::pair_wakes(timeline, catalog, &mut table.steps));
+    let wakes =
+        survey.has_waits.then(|| wakes::pair_wakes(timeline, survey, catalog, &mut table.steps));
     let mut resolved = Resolved::new(table, (posted, unmatched), manifest, survey, false);
     resolved.wakes = wakes.transpose()?;
     Ok((resolved, is_backward))

@@ -15,6 +15,7 @@ pub(super) struct Channel {
 }
 
 impl Channel {
+    #[inline]
     pub fn of(step: &Step) -> Self {
         let (from, to) = if step.kind == StepKind::Send {
             (step.rank, step.peer)

@@ -45,9 +45,7 @@ impl PendingCollectives {
         let called = progress.called.entry(step.rank).or_default();
         match progress.open.get_mut(*called - progress.complete) {
             Some(pending) => {
-                steps.update(std::mem::replace(&mut pending.last, id), |last| {
-                    last.next = Some(id)
-                })?;
+                steps.link(std::mem::replace(&mut pending.last, id), id)?;
                 pending.arrived += 1;
             }
             None => progress.open.push_back(PendingCollective { first: id, last: id, arrived: 1 }),

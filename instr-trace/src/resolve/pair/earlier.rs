@@ -59,7 +59,8 @@ pub(super) fn void_orphans(
 ) -> io::Result<Vec<Step>> {
     let mut counts = Counts::of(&posted.earlier, steps, catalog)?;
     for id in steps.ids() {
-        let Some((id, step)) = super::in_turn(id, steps)? else { continue };
+        let Some(id) = super::in_turn(id, steps)? else { continue };
+        let step = steps.get(id)?;
         if counts.is_orphan(&step, posted.earlier.ordinals.get(&id).copied()) {
             steps.update(id, |step| step.kind = StepKind::Void)?;
         }

@@ -71,8 +71,13 @@ pub(super) fn pair(
             step.mark(Mark::AnySource, false);
             step.mark(Mark::AnyTag, false);
         }
-        ends.sort_by_key(|(_, step)| step.kind == StepKind::Receive);
-        join(ends, numbers.next().unwrap_or_default(), steps, findings)?;
+        let [own, other] = &mut ends;
+        join(
+            if is_send { [own, other] } else { [other, own] },
+            numbers.next().unwrap_or_default(),
+            steps,
+            findings,
+        )?;
     }
     let mut left: Vec<StepId> = waiting.into_values().flatten().map(|end| end.id).collect();
     left.sort_unstable();

@@ -68,18 +68,20 @@ pub(super) fn pair(
         identified::pair(steps, &mut numbers, findings)?;
     }
     for id in steps.ids() {
-        let Some((id, step)) = in_turn(id, steps)? else { continue };
+        let Some(id) = in_turn(id, steps)? else { continue };
+        let mut own = (id, steps.get(id)?);
+        let step = &own.1;
         let route = match step.kind {
             _ if step.is(Mark::Identified) || step.is(Mark::Exported) || step.is_paired() => {
                 continue;
             }
             StepKind::Receive if step.is_wildcard() => {
-                report_half(&step, catalog, findings);
+                report_half(step, catalog, findings);
                 continue;
             }
-            StepKind::Send | StepKind::Receive => Route::Message(Channel::of(&step)),
+            StepKind::Send | StepKind::Receive => Route::Message(Channel::of(step)),
             StepKind::LinkStart | StepKind::LinkEnd => {
-                Route::Link { kind: link_type(&step, catalog), key: step.tag }
+                Route::Link { kind: link_type(step, catalog), key: step.tag }
             }
             StepKind::Collective if !step.is(Mark::Inner) => {
                 collectives.arrive(id, steps, catalog, groups, &mut numbers, findings)?;
@@ -93,36 +95,36 @@ pub(super) fn pair(
             }
             Entry::Occupied(mut queue) if queue.get().kind == step.kind => {
                 let last = std::mem::replace(&mut queue.get_mut().last, id);
-                steps.update(last, |last| last.next = Some(id))?;
+                steps.link(last, id)?;
             }
             Entry::Occupied(mut queue) => {
                 let other_id = queue.get().first;
-                let other = steps.get(other_id)?;
-                match other.next.filter(|_| other_id != queue.get().last) {
+                let mut other = (other_id, steps.get(other_id)?);
+                match other.1.next.filter(|_| other_id != queue.get().last) {
                     Some(next) => queue.get_mut().first = next,
                     None => _ = queue.remove(),
                 }
-                let mut ends = [(other_id, other), (id, step)];
-                ends.sort_by_key(|(_, end)| {
-                    matches!(end.kind, StepKind::Receive | StepKind::LinkEnd)
-                });
+                let [start, end] = match step.kind {
+                    StepKind::Receive | StepKind::LinkEnd => [&mut other, &mut own],
+                    _ => [&mut own, &mut other],
+                };
                 let mut number = numbers.next().unwrap_or_default();
-                let is_message = ends[1].1.kind == StepKind::Receive;
-                while is_message
-                    && let Some([earlier, competing]) =
-                        concurrent.find(&ends[0].1, &ends[1].1, steps)?
+                while end.1.kind == StepKind::Receive
+                    && let Some([earlier, mut competing]) =
+                        concurrent.find(&start.1, &end.1, steps)?
                 {
-                    join([ends[0], competing], number, steps, findings)?;
-                    (ends[0], number) = (earlier, earlier.1.number);
+                    join([start, &mut competing], number, steps, findings)?;
+                    (*start, number) = (earlier, earlier.1.number);
                 }
-                if ends[1].1.is(Mark::Contested) {
-                    concurrent.add(ends[1].0, &ends[1].1);
+                if end.1.is(Mark::Contested) {
+                    concurrent.add(end.0, &end.1);
                 }
-                join(ends, number, steps, findings)?;
+                join([start, end], number, steps, findings)?;
             }
         }
     }
     steps.next_number = numbers.start;
+
     let mut queues: Vec<Queue> = queues.into_values().collect();
     queues.sort_by_key(|queue| queue.first);
     for queue in queues {
@@ -145,13 +147,12 @@ pub(super) fn pair(
 
 /// The step whose turn it is to be paired at `id`. A matched receive has its probe's turn.
 #[inline]
-fn in_turn(id: StepId, steps: &mut Steps) -> io::Result<Option<(StepId, Step)>> {
+fn in_turn(id: StepId, steps: &mut Steps) -> io::Result<Option<StepId>> {
     let step = steps.get(id)?;
-    match step.completed.filter(|_| step.kind == StepKind::Local) {
-        _ if !step.is(Mark::Probed) => Ok(Some((id, step))),
-        Some(receive) => Ok(Some((receive, steps.get(receive)?))),
-        None => Ok(None),
-    }
+    Ok(match step.is(Mark::Probed) {
+        true => step.completed.filter(|_| step.kind == StepKind::Local),
+        false => Some(id),
+    })
 }
 
 fn link_type(step: &Step, catalog: &Catalog) -> TypeId {
@@ -159,12 +160,12 @@ fn link_type(step: &Step, catalog: &Catalog) -> TypeId {
 }
 
 fn join(
-    ends: [(StepId, Step); 2],
+    ends: [&mut (StepId, Step); 2],
     number: u64,
     steps: &mut Steps,
     findings: &mut Findings,
 ) -> io::Result<()> {
-    let [(start_id, mut start), (end_id, mut end)] = ends;
+    let [&mut (start_id, ref mut start), &mut (end_id, ref mut end)] = ends;
     if start.kind == StepKind::LinkStart && end.began < start.began {
         findings.add(ProblemKind::BackwardLink, end.site, || {
             let (ends, starts) = (end.began.seconds(), start.began.seconds());
@@ -190,11 +191,11 @@ fn join(
         && start.rank != end.rank;
     start.mark(Mark::Freed, end.is(Mark::Freed));
     (end.bytes, end.detail) = (start.bytes, start.detail);
-    for (id, mut step, partner) in [(start_id, start, end_id), (end_id, end, start_id)] {
+    for (id, step, partner) in [(start_id, start, end_id), (end_id, end, start_id)] {
         (step.partner, step.number) = (Some(partner), number);
         step.mark(Mark::Matched, true);
         step.mark(Mark::Synchronous, is_synchronous);
-        steps.set(id, step)?;
+        steps.set(id, *step)?;
     }
     Ok(())
 }

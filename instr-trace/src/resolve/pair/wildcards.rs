@@ -76,7 +76,7 @@ fn queue_sends(
         } else if step.kind == StepKind::Send && ranks.contains(&step.peer) {
             let sends = channels.entry(Channel::of(&step)).or_default();
             if let Some(last) = sends.last.replace(id) {
-                steps.update(last, |last| last.next = Some(id))?;
+                steps.link(last, id)?;
             }
             sends.first.get_or_insert(id);
             sends.spare += 1;

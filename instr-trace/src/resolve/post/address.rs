@@ -18,6 +18,7 @@ pub(super) struct PeerResolver<'a> {
 
 impl PeerResolver<'_> {
     /// Finds the step's rank and communicator. Returns whether they make sense.
+    #[inline]
     pub fn place(&mut self, step: &mut Step, arguments: &Arguments) -> bool {
         let container = &self.catalog.containers[step.container];
         let Some(rank) = container.rank else {
@@ -46,6 +47,7 @@ impl PeerResolver<'_> {
     }
 
     /// Gives the step its kind, peer and tag, or makes it void if it has no peer.
+    #[inline]
     pub fn address(
         &mut self,
         step: &mut Step,

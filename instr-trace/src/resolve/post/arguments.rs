@@ -52,6 +52,7 @@ pub(super) struct NamedRequest {
 
 impl Arguments {
     /// A real call completes only the requests that it names.
+    #[inline]
     pub fn new(is_real: bool) -> Self {
         Self { is_real, requests: is_real.then(Vec::new), ..Self::default() }
     }
@@ -62,10 +63,15 @@ impl Arguments {
     }
 
     /// Counts the call once, and names all that it lacks.
+    #[inline]
     pub fn report_missing(&self, site: SiteId, findings: &mut Findings) {
-        if self.missing.is_empty() {
-            return;
+        if !self.missing.is_empty() {
+            self.report(site, findings);
         }
+    }
+
+    #[cold]
+    fn report(&self, site: SiteId, findings: &mut Findings) {
         for kind in [ProblemKind::MissingField, ProblemKind::IgnoredParameter] {
             let all = self.missing.iter().map(|&key| without(key));
             let texts = all.filter_map(|(its_kind, text)| (its_kind == kind).then_some(text));
@@ -86,7 +92,7 @@ impl Arguments {
 
     pub fn read(&mut self, payload: &[u8], site: SiteId, findings: &mut Findings) {
         for Field { key, value } in fields_in(payload) {
-            if value == Value::Missing {
+            if let Value::Missing = value {
                 self.lacks_peer |= matches!(key, Key::Dst | Key::Src);
                 self.missing.extend((!self.missing.contains(&key)).then_some(key));
                 continue;
@@ -145,7 +151,7 @@ const MAX_BYTES: u64 = 1 << 48;
 fn peer(value: Value<'_>) -> Peer {
     match value.signed() {
         Some(rank) => Peer::Rank(rank),
-        None if value == Value::Any => Peer::Any,
+        None if matches!(value, Value::Any) => Peer::Any,
         None => Peer::Nobody,
     }
 }

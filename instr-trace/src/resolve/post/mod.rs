@@ -13,17 +13,15 @@ mod unfinished;
 use std::io;
 use std::time::Duration;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::Survey;
 use super::groups::Groups;
 use super::open_calls::OpenCalls;
 use super::step::{Detail, Mark, Step, StepId, StepKind, Steps, operation_of, steps_of};
-use crate::journal::{
-    Batch, Flag, Key, Kind, Manifest, Nesting, Record, Timeline, Visitor, fields_in,
-};
+use crate::journal::{Flag, Key, Kind, Manifest, Nesting, Record, Timeline, Visitor, fields_in};
 use crate::model::{
-    Behavior, ContainerId, Operation, Peer, SendMode, TransferKind, ValueId, WorldRank,
+    Behavior, ContainerId, IdVec, Operation, Peer, SendMode, TransferKind, ValueId, WorldRank,
 };
 use crate::report::Findings;
 use address::PeerResolver;
@@ -62,12 +60,12 @@ pub(super) fn post(
 /// What the records so far have left open.
 #[derive(Clone)]
 pub(super) struct Posting {
-    open: OpenCalls<PostedCall>,
+    open: OpenCalls<Box<PostedCall>>,
     pending: Pending,
     probes: Probes,
     polls: PollLoops,
     prompt_waits: PromptWaits,
-    latest: FxHashMap<ContainerId, StepId>,
+    latest: IdVec<ContainerId, Option<StepId>>,
     /// Those of [`Posted`].
     has_message_ids: bool,
     has_probes: bool,
@@ -82,7 +80,7 @@ impl Posting {
             probes: Probes::default(),
             polls: PollLoops::new(manifest.simulated),
             prompt_waits: PromptWaits::new(manifest.simulated),
-            latest: FxHashMap::default(),
+            latest: IdVec::default(),
             has_message_ids: false,
             has_probes: false,
             has_blocking_calls: false,
@@ -94,7 +92,19 @@ impl Posting {
         let posted =
             Posted { has_message_ids, has_probes, has_blocking_calls, ..Posted::default() };
         let Self { open, pending, probes, polls, prompt_waits, latest, .. } = self;
-        StepBuilder { out, survey, open, pending, probes, polls, prompt_waits, posted, latest }
+        out.catalog.containers.ids().next_back().map(|last| latest.grow_to(last));
+        StepBuilder {
+            out,
+            survey,
+            open,
+            spare: None,
+            pending,
+            probes,
+            polls,
+            prompt_waits,
+            posted,
+            latest,
+        }
     }
 
     /// Takes records that more will follow.
@@ -151,28 +161,26 @@ struct PostedCall {
 struct StepBuilder<'a> {
     out: PeerResolver<'a>,
     survey: &'a Survey,
-    open: &'a mut OpenCalls<PostedCall>,
+    open: &'a mut OpenCalls<Box<PostedCall>>,
+    /// The memory of the last call that has ended, for the next that begins.
+    spare: Option<Box<PostedCall>>,
     pending: &'a mut Pending,
     probes: &'a mut Probes,
     polls: &'a mut PollLoops,
     prompt_waits: &'a mut PromptWaits,
     posted: Posted,
     /// Each rank's last outermost operation.
-    latest: &'a mut FxHashMap<ContainerId, StepId>,
+    latest: &'a mut IdVec<ContainerId, Option<StepId>>,
 }
 
 impl Visitor for StepBuilder<'_> {
-    fn batch(&mut self, _: Batch<'_>) -> io::Result<()> {
-        Ok(())
-    }
+    const NEEDS_PLAIN_STATES: bool = false;
 
+    #[inline]
     fn record(&mut self, record: &Record<'_>) -> io::Result<()> {
-        let mut step = Step::default();
-        (step.site, step.container) = (record.head.site(), record.context.container);
-        (step.began, step.ended, step.polled_since) = (record.time, record.time, record.time);
-        step.mark(Mark::Hidden, record.head.has(Flag::Hidden));
         match (record.kind, operation_of(record, self.out.catalog)) {
             (Kind::StartLink | Kind::EndLink, _) => {
+                let mut step = step_of(record);
                 let key = fields_in(record.payload).find(|field| field.key == Key::LinkKey);
                 step.kind = if record.kind == Kind::StartLink {
                     StepKind::LinkStart
@@ -183,10 +191,17 @@ impl Visitor for StepBuilder<'_> {
                 step.detail = Detail::Link(record.head.value());
                 self.out.steps.push(step).map(drop)
             }
-            (Kind::Enter, Some(operation)) => self.enter(record, operation, step),
-            (kind, Some(operation)) if kind.is_exit() => self.exit(record, operation),
+            (Kind::Enter, Some(operation)) => self.enter(record, operation),
+            (kind, Some(operation)) if kind.is_exit() => {
+                let Some(mut call) = self.open.end(record) else { return Ok(()) };
+                if !call.is_superseded {
+                    self.exit(record, operation, &mut call)?;
+                }
+                self.spare = Some(call);
+                Ok(())
+            }
             (Kind::Checkpoint, _) => {
-                self.count_earlier_calls(record, step);
+                self.count_earlier_calls(record, step_of(record));
                 Ok(())
             }
             (Kind::Work, _) => {
@@ -199,14 +214,20 @@ impl Visitor for StepBuilder<'_> {
     }
 }
 
+/// A step with what every record says.
+#[inline]
+fn step_of(record: &Record<'_>) -> Step {
+    let mut step = Step::default();
+    (step.site, step.container) = (record.head.site(), record.context.container);
+    (step.began, step.ended, step.polled_since) = (record.time, record.time, record.time);
+    step.mark(Mark::Hidden, record.head.has(Flag::Hidden));
+    step
+}
+
 impl StepBuilder<'_> {
-    fn enter(
-        &mut self,
-        record: &Record<'_>,
-        operation: &Operation,
-        mut step: Step,
-    ) -> io::Result<()> {
-        let nesting = record.head.nesting();
+    #[inline(never)]
+    fn enter(&mut self, record: &Record<'_>, operation: &Operation) -> io::Result<()> {
+        let (mut step, nesting) = (step_of(record), record.head.nesting());
         step.mark(Mark::Inner, nesting != Nesting::Outermost);
         // The operation around it draws the arrow, unless that is a collective.
         step.mark(Mark::Hidden, step.is(Mark::Hidden) || nesting == Nesting::InsideOther);
@@ -215,21 +236,31 @@ impl StepBuilder<'_> {
             self.out.steps.push(step)?;
         }
         if nesting == Nesting::Outermost {
-            self.latest.insert(step.container, id);
+            self.latest[step.container] = Some(id);
             self.prompt_waits.enter(id, &step);
         }
-        let mut arguments = Arguments::new(self.out.catalog.sites[step.site].is_real_mpi());
+        let (value, is_real) =
+            (record.head.value(), self.out.catalog.sites[step.site].is_real_mpi());
+        let new =
+            || PostedCall { id, value, arguments: Arguments::new(is_real), is_superseded: false };
+        let mut call = match self.spare.take() {
+            Some(mut spare) => {
+                *spare = new();
+                spare
+            }
+            None => Box::new(new()),
+        };
+        let arguments = &mut call.arguments;
         arguments.read(record.payload, step.site, self.out.findings);
         if arguments.is_real {
             self.supersede_annotated_calls(record)?;
-            self.probes.receive(id, step.container, &mut arguments, self.out.steps)?;
+            self.probes.receive(id, step.container, arguments, self.out.steps)?;
             // `MPI_Pready` is recorded as a probe that names a request.
             if matches!(operation.behavior, Behavior::Probe { .. }) {
-                self.pending.mark_ready((id, &step), &arguments, self.out.steps)?;
+                self.pending.mark_ready((id, &step), arguments, self.out.steps)?;
             }
         }
-        let value = record.head.value();
-        self.open.begin(record, PostedCall { id, value, arguments, is_superseded: false });
+        self.open.begin(record, call);
         Ok(())
     }
 
@@ -241,12 +272,14 @@ impl StepBuilder<'_> {
         Ok(())
     }
 
-    fn exit(&mut self, record: &Record<'_>, operation: &Operation) -> io::Result<()> {
-        let Some(PostedCall { id, mut arguments, is_superseded: false, .. }) =
-            self.open.end(record)
-        else {
-            return Ok(());
-        };
+    #[inline(never)]
+    fn exit(
+        &mut self,
+        record: &Record<'_>,
+        operation: &Operation,
+        call: &mut PostedCall,
+    ) -> io::Result<()> {
+        let (id, arguments) = (call.id, &mut call.arguments);
         let mut step = self.out.steps.get(id)?;
         let cpu_time = arguments.cpu_time;
         if arguments.is_real {
@@ -263,7 +296,7 @@ impl StepBuilder<'_> {
         step.ended = record.time;
         step.bytes = arguments.bytes;
         step.mark(Mark::Completed, !operation.nonblocking);
-        step.mark(Mark::Overlapped, self.latest.get(&step.container) != Some(&id));
+        step.mark(Mark::Overlapped, self.latest[step.container] != Some(id));
         if arguments.is_real && step.is(Mark::Overlapped) && !step.is(Mark::Probed) {
             step.mark(Mark::Contested, true);
         }
@@ -271,8 +304,8 @@ impl StepBuilder<'_> {
         step.mark(Mark::Part, arguments.is_part);
         let is_void =
             !succeeded || arguments.skipped || arguments.lacks_peer || arguments.is_left_out;
-        if !is_void && self.out.place(&mut step, &arguments) {
-            self.describe(id, &mut step, operation, &arguments)?;
+        if !is_void && self.out.place(&mut step, arguments) {
+            self.describe(id, &mut step, operation, arguments)?;
         }
         if !step.is(Mark::Inner) {
             self.follow_polls(record, (id, &mut step), operation, (cpu_time, arguments.is_real));

@@ -173,6 +173,7 @@ impl Pending {
     }
 
     /// Takes note of a step of which the rank will tell nothing more.
+    #[inline]
     pub fn note_if_unsettled(&mut self, step: &Step) {
         if step.kind == StepKind::Receive && step.is_wildcard() {
             self.unsettled.insert(step.rank);

@@ -27,7 +27,7 @@ impl StepBuilder<'_> {
     /// `cut_at` is the end of a run that was cut short, whose last polls may be a loop that hung.
     pub(super) fn unfinished_calls(
         &mut self,
-        open: &[PostedCall],
+        open: &[Box<PostedCall>],
         cut_at: Option<Time>,
     ) -> io::Result<Vec<UnfinishedCall>> {
         let mut calls = Vec::new();
@@ -39,7 +39,7 @@ impl StepBuilder<'_> {
         for polls in Vec::from_iter(self.polls.unfinished().filter(|it| is_last(it.until))) {
             let mut step = self.out.steps.get(polls.last)?;
             step.began = polls.since;
-            if self.latest.get(&step.container) == Some(&polls.last) {
+            if self.latest[step.container] == Some(polls.last) {
                 calls.push(self.unfinished_call(step, None, &Arguments::default()));
             }
         }

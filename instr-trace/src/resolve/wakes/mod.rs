@@ -98,7 +98,8 @@ pub(crate) struct BegunWait {
 impl Wakes {
     fn next_row(&mut self) -> io::Result<Row> {
         self.last.0 += 1;
-        self.rows.get(self.last)
+        // There are no rows if no wait needed pairing.
+        if self.last.0 > self.rows.0.len() { Ok(Row::default()) } else { self.rows.get(self.last) }
     }
 
     pub fn begin(&mut self, object: Option<WaitObject>) -> io::Result<BegunWait> {

@@ -9,8 +9,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::{Locks, Row, RowId, Rows, Waiter, Wakes, Wakeup, waiter_of};
-use crate::journal::{Flag, Kind, Record, Timeline, WaitObject, WaitOutcome, WaitRecord};
+use crate::journal::{Flag, Kind, Record, Timeline, Visitor, WaitObject, WaitOutcome, WaitRecord};
 use crate::model::{Catalog, ContainerId, Time, WaitRole};
+use crate::resolve::Survey;
 use crate::resolve::open_calls::OpenCalls;
 use crate::resolve::step::{Mark, StepId, StepKind, Steps, operation_of, steps_of};
 use crate::spill::Table;
@@ -71,11 +72,14 @@ struct Pairing<'a> {
 
 pub(in crate::resolve) fn pair_wakes(
     timeline: &Timeline<'_>,
+    survey: &Survey,
     catalog: &Catalog,
     steps: &mut Steps,
 ) -> io::Result<Wakes> {
     let (mut open, mut rows) = (OpenWaits::new(), Rows(Table::new(timeline.spill_location(), 0)));
-    open.advance(timeline, catalog, (steps, &mut rows))?;
+    if survey.needs_wake_pairing {
+        open.advance(timeline, catalog, (steps, &mut rows))?;
+    }
     Ok(Wakes { rows, locks: open.locks, last: RowId::default() })
 }
 
@@ -103,7 +107,7 @@ impl OpenWaits {
         (steps, rows): (&mut Steps, &mut Rows),
     ) -> io::Result<Time> {
         let mut pairing = Pairing { catalog, steps, rows, state: self };
-        timeline.for_each(|record| pairing.see(record))?;
+        timeline.visit(&mut pairing)?;
         pairing.end_instant()?;
         Ok(std::mem::replace(&mut self.earliest_wake, Time::MAX))
     }
@@ -119,8 +123,10 @@ fn recent_slot(object: WaitObject) -> usize {
     FxBuildHasher.hash_one(object) as usize % RECENT_WAKES
 }
 
-impl Pairing<'_> {
-    fn see(&mut self, record: &Record<'_>) -> io::Result<()> {
+impl Visitor for Pairing<'_> {
+    const NEEDS_PLAIN_STATES: bool = false;
+
+    fn record(&mut self, record: &Record<'_>) -> io::Result<()> {
         let Some(wait) = WaitRecord::decode(record) else {
             self.follow_operations(record);
             return Ok(());
@@ -138,7 +144,9 @@ impl Pairing<'_> {
             WaitRecord::Wake { object, count } => self.wake(record, object, count),
         }
     }
+}
 
+impl Pairing<'_> {
     fn follow_operations(&mut self, record: &Record<'_>) {
         match (record.kind, operation_of(record, self.catalog)) {
             (Kind::StartLink | Kind::EndLink, _) => {

@@ -53,6 +53,76 @@ fn unordered_blocks_are_merged_on_disk() {
 }
 
 #[test]
+fn the_plain_states_of_threads_that_take_turns_keep_their_times() {
+    const RANKS: usize = 5;
+    const ROUNDS: usize = 30;
+
+    #[state(time = start, end_time = start + 2.0 * inner as f64 + 1.0)]
+    fn nest(start: f64, inner: usize) {
+        (inner > 0).then(|| nest(start + 1.0, inner - 1));
+    }
+
+    // Many times are equal, and some calls nest deeper than a batch follows them.
+    let depth = |rank: usize, round: usize| (rank * 7 + round * 11) % 45;
+    let traced = simulate(|tracer, _| {
+        let all_done = Barrier::new(RANKS);
+        let work = |rank| {
+            let rounds = || (0..ROUNDS).for_each(|it| nest(100.0 * it as f64, depth(rank, it)));
+            tracer.rank(rank).run(rounds);
+            all_done.wait();
+        };
+        thread::scope(|threads| (0..RANKS).for_each(|rank| _ = threads.spawn(move || work(rank))));
+    });
+
+    let paje = traced.paje();
+    for rank in 0..RANKS {
+        let states = paje.states_on(&format!("rank-{rank}"));
+        let expected = (0..ROUNDS).flat_map(|round| {
+            let (start, depth) = (100 * round, depth(rank, round));
+            (0..=depth).map(move |level| [start + level, start + 2 * depth + 1 - level])
+        });
+        let found = states.iter().map(|state| [state.start as usize, state.end as usize]);
+        assert_eq!(Vec::from_iter(found), Vec::from_iter(expected));
+    }
+    assert_eq!(traced.report.counts().states, paje.states().len() as u64);
+    assert_eq!(traced.kinds(), []);
+}
+
+/// Under real time, a second thread writes the lines between the states that have extra data.
+#[test]
+fn a_long_trace_is_whole_whichever_thread_writes_its_lines() {
+    const ROUNDS: u64 = 3;
+    const MESSAGES: u64 = 6000;
+
+    #[state(extra = Ballast { text })]
+    fn round(text: &str) {}
+
+    #[state]
+    fn plain() {}
+
+    let traced = Traced::any(Tracer::builder(), |tracer| {
+        tracer.rank(0).run(|| {
+            for number in 0..ROUNDS {
+                round(&format!("round{number}"));
+                for message in 0..MESSAGES {
+                    calls::send(0, 1, number * MESSAGES + message);
+                    (plain(), plain());
+                    calls::recv(0, 1);
+                }
+            }
+        });
+    });
+
+    let paje = traced.paje();
+    assert!(paje.messages().iter().map(|message| message.bytes).eq(0..ROUNDS * MESSAGES));
+    let states = paje.states();
+    let named = |name| states.iter().filter(move |state| state.value == name);
+    assert_eq!(named("plain").count() as u64, 2 * ROUNDS * MESSAGES);
+    assert!(named("round").map(|it| it.extra.concat()).eq(["round0", "round1", "round2"]));
+    assert_eq!(traced.kinds(), []);
+}
+
+#[test]
 fn requests_that_stay_open_through_a_spilled_table_complete_in_one_huge_record() {
     const MESSAGES: u64 = 45_000;
 

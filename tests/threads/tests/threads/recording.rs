@@ -31,6 +31,15 @@ fn a_journal_and_its_paje_file_have_the_same_summary() {
 }
 
 #[test]
+fn the_thread_that_writes_a_long_trace_is_not_in_it() {
+    let run = Run::of("flush_and_exit");
+    let states = run.dump().states();
+    assert_eq!(states.iter().filter(|state| state.value == "step").count(), 30_001);
+    assert_eq!(run.rows("containers").len(), 1);
+    assert!(run.dump().links().is_empty());
+}
+
+#[test]
 fn a_threads_times_add_up() {
     for row in Run::of("uneven_barrier").rows("containers") {
         let parts = ["running_seconds", "blocked_seconds", "ready_seconds"];

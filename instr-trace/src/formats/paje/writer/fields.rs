@@ -1,10 +1,9 @@
 //! The records that may add fields: sizes, extra data, call sites and waits.
 
-use smallvec::SmallVec;
-
 use super::Writer;
 use crate::formats::paje::header::Shape;
-use crate::formats::paje::line::{TEXT_BYTES, Token};
+use crate::formats::paje::keys::message_prefix;
+use crate::formats::paje::line::{Lines, TEXT_BYTES, Token};
 use crate::formats::paje::model::{self, NOTE_TYPE};
 use crate::formats::paje::schema::RecordKind;
 use crate::model::{
@@ -12,23 +11,59 @@ use crate::model::{
     OperationFields, SiteId, TypeId, ValueId,
 };
 
-/// The values of the fields that a record adds.
-type Added<'a> = SmallVec<[FieldValue<'a>; 8]>;
+/// Writes the fields that a record adds, as far as its layout has room for them.
+struct Added<'a> {
+    lines: &'a mut Lines,
+    room: usize,
+    /// The texts share what a line can hold.
+    texts: usize,
+}
 
-impl Writer {
-    /// Writes as many of `values` as the layout has room for.
-    fn add_fields(&mut self, room: usize, values: &[FieldValue<'_>]) {
-        if room < values.len() {
-            self.lines.note_altered(|| format!("a record with {} extra fields", values.len()));
+impl<'a> Added<'a> {
+    /// The record has `data`, and `others` more fields.
+    #[inline]
+    fn new(lines: &'a mut Lines, room: usize, data: &[FieldValue<'_>], others: usize) -> Self {
+        let count = data.len() + others;
+        if room < count {
+            lines.note_altered(|| format!("a record with {count} extra fields"));
         }
-        let texts = values.iter().filter(|value| matches!(value, FieldValue::Text(_))).count();
-        for &value in values.iter().take(room) {
-            self.lines.value(value, TEXT_BYTES / texts.max(1));
+        let texts = data.iter().filter(|value| matches!(value, FieldValue::Text(_))).count();
+        Self { lines, room, texts }
+    }
+
+    #[inline]
+    fn take_room(&mut self) -> bool {
+        self.room.checked_sub(1).map(|left| self.room = left).is_some()
+    }
+
+    #[inline]
+    fn number(&mut self, number: Option<impl Into<u64>>) {
+        if let Some(number) = number
+            && self.take_room()
+        {
+            self.lines.number(number.into());
         }
     }
 
+    #[inline]
+    fn values(&mut self, values: &[FieldValue<'_>]) {
+        for &value in values {
+            if self.take_room() {
+                self.lines.value(value, TEXT_BYTES / self.texts.max(1));
+            }
+        }
+    }
+}
+
+#[inline]
+fn values_of(data: Option<Data<'_>>) -> &[FieldValue<'_>] {
+    data.map_or(&[], |data| data.values)
+}
+
+impl Writer {
+    #[inline]
     fn end_with(&mut self, room: usize, values: &[FieldValue<'_>]) {
-        self.add_fields(room, values);
+        Added::new(&mut self.lines, room, values, 0).values(values);
         self.lines.end();
     }
 
@@ -49,13 +84,19 @@ impl Writer {
             root: root.is_some(),
             ..Shape::plain(RecordKind::PushState)
         };
-        let mut values = Added::from_iter(shape.size.then(|| size(bytes)));
-        values.extend(data.iter().flat_map(|data| data.values).copied());
-        let numbers = communicator.into_iter().chain(root.map(|root| root.0));
-        values.extend(numbers.map(|number| FieldValue::Unsigned(number.into())));
         let layout = self.layouts.get(shape, &mut self.lines, catalog);
-        self.start_with_value(layout.id, container, value, catalog);
-        self.end_with(layout.added, &values);
+        let lines = self.start_with_value(layout.id, container, value, catalog);
+        let others =
+            usize::from(shape.size) + usize::from(shape.communicator) + usize::from(shape.root);
+        let mut added = Added::new(lines, layout.added, values_of(data), others);
+        added.number(bytes);
+        if shape.size && bytes.is_none() {
+            added.values(&[FieldValue::None]);
+        }
+        added.values(values_of(data));
+        added.number(communicator);
+        added.number(root.map(|root| root.0));
+        lines.end();
     }
 
     #[inline(never)]
@@ -83,26 +124,27 @@ impl Writer {
             site: has_caller,
             ..Shape::plain(RecordKind::PopState)
         };
-        let mut values: Added<'_> = data.iter().flat_map(|data| data.values).copied().collect();
-        if location {
-            let site = &catalog.sites[site];
-            values.extend([FieldValue::Text(&site.file), FieldValue::Unsigned(site.line.into())]);
-        }
-        values.extend(has_caller.then_some(FieldValue::Unsigned(site.0.into())));
         let layout = self.layouts.get(shape, &mut self.lines, catalog);
         self.start(layout.id, container, kind, catalog);
-        self.add_fields(layout.added, &values);
-        let mut room = layout.added.saturating_sub(values.len());
+        let others = 2 * usize::from(location) + usize::from(has_caller);
+        let mut added = Added::new(&mut self.lines, layout.added, values_of(data), others);
+        added.texts += usize::from(location);
+        added.values(values_of(data));
+        if location {
+            let site = &catalog.sites[site];
+            added.values(&[FieldValue::Text(&site.file), FieldValue::Unsigned(site.line.into())]);
+        }
+        added.number(has_caller.then_some(site.0));
         if let Some((call, Dependency { kind, cause, since, until })) = call.zip(dependency) {
-            if room == 0 {
-                self.lines.note_altered(|| "a wait beside that many extra fields".into());
-            } else {
-                let line = self.lines.raw(" ").raw(model::wait_word(kind)).raw("/");
-                line.raw(self.aliases.container(cause).digits()).slash_time(until);
+            if added.take_room() {
+                let line = added.lines.raw(" ").raw(model::wait_word(kind));
+                line.slash_token(self.aliases.container(cause)).slash_time(until);
                 (since != call.entered).then(|| line.slash_time(since));
-                room -= 1;
+            } else {
+                added.lines.note_altered(|| "a wait beside that many extra fields".into());
             }
         }
+        let room = added.room;
         self.end_with(room, calls.map(FieldValue::Unsigned).as_slice());
     }
 
@@ -116,10 +158,11 @@ impl Writer {
             Shape { data: data.map(|data| data.layout), ..Shape::plain(RecordKind::NewEvent) };
         let layout = self.layouts.get(shape, &mut self.lines, catalog);
         self.start_with_value(layout.id, container, value, catalog);
-        self.end_with(layout.added, data.map_or(&[], |data| data.values));
+        self.end_with(layout.added, values_of(data));
     }
 
     /// A link that was read from a file keeps the owner, the key and the fields of its `records`.
+    #[inline(never)]
     pub(super) fn link(
         &mut self,
         record: RecordKind,
@@ -153,17 +196,25 @@ impl Writer {
             aliases.container(if is_start { arrow.from } else { arrow.to }),
         ];
         let line = lines.record(layout.id, self.now, tokens);
-        match key {
-            Some(key) => line.name(key),
-            None => line.raw(" ").raw(self.keys.of(arrow, catalog)),
-        };
-        if bytes.is_some() {
-            line.value(size(bytes), 0);
+        match (key, message_prefix(arrow, catalog)) {
+            (Some(key), _) => _ = line.name(key),
+            (None, Some(numbers)) => line.text.with_room(|room| {
+                room.put(b" ", 1);
+                for number in numbers {
+                    room.signed(number);
+                    room.put(b"_", 1);
+                }
+                room.number(arrow.number);
+            }),
+            (None, None) => _ = line.raw(" ").raw(self.keys.of(arrow, catalog)),
+        }
+        if let Some(bytes) = bytes {
+            line.number(bytes);
         }
         if let Some(posted) = posted {
             line.time(line.times.round(posted));
         }
-        self.end_with(layout.added, data.map_or(&[], |data| data.values));
+        self.end_with(layout.added, values_of(data));
     }
 
     #[cold]
@@ -199,8 +250,4 @@ impl Writer {
         self.lines.altered = altered;
         self.lines.end();
     }
-}
-
-fn size(bytes: Option<u64>) -> FieldValue<'static> {
-    bytes.map_or(FieldValue::None, FieldValue::Unsigned)
 }

@@ -2,9 +2,12 @@
 
 mod batch;
 mod fields;
+mod pipeline;
 mod resume;
 
 use std::io::{self, Write};
+
+pub(super) use pipeline::Pipeline;
 
 use super::aliases::Aliases;
 use super::header::Layouts;
@@ -12,6 +15,7 @@ use super::keys::LinkKeys;
 use super::line::{Lines, TEXT_BYTES};
 use super::schema::RecordKind;
 use super::times::Printed;
+
 use crate::formats::{Format, Staged, Target};
 use crate::journal::Transition;
 use crate::model::{
@@ -158,16 +162,10 @@ impl Writer {
         if self.lines.text.len() >= BUFFER_BYTES { self.flush() } else { Ok(()) }
     }
 
-    /// Any event but the plain pushes and pops, which `event` writes itself.
+    /// Any event but those of states and links, which `event` writes itself.
     #[inline(never)]
     fn write(&mut self, event: &Event<'_>, catalog: &Catalog) {
         match *event {
-            Event::Push { container, value, operation, data, .. } => {
-                self.push_with((container, value), operation, data, catalog)
-            }
-            Event::Pop { container, state_type, site, data, call } => {
-                self.pop_with((container, state_type, site), data, call, catalog)
-            }
             Event::Instant { container, value, data } => {
                 self.instant((container, value), data, catalog)
             }
@@ -182,16 +180,11 @@ impl Writer {
                 if rounds { line.fixed(amount) } else { line.value(FieldValue::Double(amount), 0) }
                     .end();
             }
-            Event::LinkStart(arrow, records) => {
-                self.link(RecordKind::StartLink, arrow, records, catalog)
-            }
-            Event::LinkEnd(arrow, records) => {
-                self.link(RecordKind::EndLink, arrow, records, catalog)
-            }
+
             Event::Create(container) => self.create(container, catalog),
             Event::Destroy(container) if self.destroys => self.destroy(container),
             Event::Note(note) => self.note(note, catalog),
-            Event::Destroy(_) | Event::Replay(..) | Event::Wait { .. } => {}
+            _ => {}
         }
     }
 
@@ -213,24 +206,30 @@ impl Sink for Writer {
                 let record = if set { RecordKind::SetState } else { RecordKind::PushState };
                 self.start_with_value(record as u32, container, value, catalog).end();
             }
+            Event::Push { container, value, operation, data, .. } => {
+                self.push_with((container, value), operation, data, catalog)
+            }
             Event::Pop { container, state_type, site, data: None, call: None }
                 if !self.locations && !catalog.has_caller(site) =>
             {
                 self.start(RecordKind::PopState as u32, container, state_type, catalog).end();
+            }
+            Event::Pop { container, state_type, site, data, call } => {
+                self.pop_with((container, state_type, site), data, call, catalog)
+            }
+            Event::LinkStart(arrow, records) => {
+                self.link(RecordKind::StartLink, arrow, records, catalog)
+            }
+            Event::LinkEnd(arrow, records) => {
+                self.link(RecordKind::EndLink, arrow, records, catalog)
             }
             _ => self.write(event, catalog),
         }
         self.flush_if_full()
     }
 
-    fn batch(
-        &mut self,
-        catalog: &Catalog,
-        container: ContainerId,
-        batch: &[Transition],
-    ) -> io::Result<()> {
-        self.write_batch(catalog, container, batch);
-        self.flush_if_full()
+    fn batch(&mut self, catalog: &Catalog, batch: &[Transition]) -> io::Result<()> {
+        self.write_batch(catalog, batch)
     }
 }
 

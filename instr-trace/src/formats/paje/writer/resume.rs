@@ -7,7 +7,7 @@ use super::Writer;
 use crate::formats::staged::Versions;
 use crate::formats::{Format, Target};
 use crate::journal::Transition;
-use crate::model::{Catalog, ContainerId, Event, Time};
+use crate::model::{Catalog, Event, Time};
 use crate::options::Options;
 use crate::order::Sink;
 use crate::report::{Counts, Findings};
@@ -67,13 +67,8 @@ impl Sink for Resumed<'_> {
         self.writer.event(catalog, time, event)
     }
 
-    fn batch(
-        &mut self,
-        catalog: &Catalog,
-        container: ContainerId,
-        batch: &[Transition],
-    ) -> io::Result<()> {
-        self.writer.batch(catalog, container, batch)
+    fn batch(&mut self, catalog: &Catalog, batch: &[Transition]) -> io::Result<()> {
+        self.writer.batch(catalog, batch)
     }
 
     fn settle(&mut self) -> io::Result<()> {

@@ -15,7 +15,7 @@ use parquet::file::properties::{
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::types::Type;
 
-use super::super::cell::{Cell, Column, ColumnType, Name, Row, Value};
+use super::super::cell::{Cell, Column, ColumnType, Gathered, Row, Value};
 use super::super::schema::{GroupRow, ONLY_FILE, VERSION};
 use super::{BLANK_CHECKSUM, CHECKSUM_KEY, VERSION_KEY, own_checksum};
 use crate::os::access::Mode;
@@ -58,24 +58,42 @@ pub fn write_index(folder: &Path, index: &[GroupRow]) -> io::Result<()> {
 fn encode<R: Row>(groups: &[&[&R]], names: &[Arc<str>]) -> Result<(Vec<u8>, Vec<usize>)> {
     let mut file = SerializedFileWriter::new(Vec::new(), schema::<R>()?, properties::<R>()?)?;
     let mut ends = vec![file.bytes_written()];
-    let mut texts: Vec<Option<ByteArray>> = vec![None; names.len()];
-    let mut text_of = |value: Value<'_>| {
-        let index = Name::from_value(value)?.index();
-        Some(texts[index].get_or_insert_with(|| (*names[index]).into()).clone())
-    };
+    let mut texts =
+        Texts { names, shared: vec![None; names.len()], batch: Vec::new(), indices: Vec::new() };
     for rows in groups {
         let mut group = file.next_row_group()?;
         for column in R::COLUMNS {
-            let Some(out) = group.next_column()? else { break };
-            match column.kind {
-                ColumnType::Integer => put::<Int64Type, R>(out, column, rows, i64::from_value),
-                ColumnType::Float => put::<DoubleType, R>(out, column, rows, f64::from_value),
-                ColumnType::Boolean => put::<BoolType, R>(out, column, rows, bool::from_value),
-                ColumnType::Name => put::<ByteArrayType, R>(out, column, rows, &mut text_of),
-                ColumnType::Text => put::<ByteArrayType, R>(out, column, rows, |value| {
-                    if let Value::Text(text) = value { Some(text.into()) } else { None }
-                }),
-            }?;
+            let Some(mut out) = group.next_column()? else { break };
+            let mut cells = Gathered::default();
+            for rows in rows.chunks(1024) {
+                (column.gather)(rows, &mut cells);
+                let levels = column.is_nullable.then_some(&*cells.is_present);
+                let present = rows.iter().zip(&cells.is_present).filter(|(_, it)| **it != 0);
+                let mut values =
+                    present.take(cells.numbers.len()).map(|(row, _)| (column.get)(row));
+                match column.kind {
+                    ColumnType::Integer => {
+                        out.typed::<Int64Type>().write_batch(&cells.numbers, levels, None)
+                    }
+                    ColumnType::Name => out.typed::<ByteArrayType>().write_batch(
+                        texts.of(&cells.numbers),
+                        levels,
+                        None,
+                    ),
+                    ColumnType::Float => {
+                        put::<DoubleType>(&mut out, &mut values, levels, f64::from_value)
+                    }
+                    ColumnType::Boolean => {
+                        put::<BoolType>(&mut out, &mut values, levels, bool::from_value)
+                    }
+                    ColumnType::Text => {
+                        put::<ByteArrayType>(&mut out, &mut values, levels, |value| {
+                            if let Value::Text(text) = value { Some(text.into()) } else { None }
+                        })
+                    }
+                }?;
+            }
+            out.close()?;
         }
         group.close()?;
         ends.push(file.bytes_written());
@@ -94,24 +112,39 @@ fn encode<R: Row>(groups: &[&[&R]], names: &[Arc<str>]) -> Result<(Vec<u8>, Vec<
     Ok((bytes, ends))
 }
 
-fn put<T: DataType, R>(
-    mut out: SerializedColumnWriter<'_>,
-    column: &Column<R>,
-    rows: &[&R],
-    mut convert: impl FnMut(Value<'_>) -> Option<T::T>,
-) -> Result<()> {
-    let (mut values, mut is_present) = (Vec::new(), Vec::new());
-    for rows in rows.chunks(1024) {
-        values.clear();
-        is_present.clear();
-        for row in rows {
-            let value = convert((column.get)(row));
-            is_present.push(value.is_some().into());
-            values.extend(value);
+fn put<T: DataType>(
+    out: &mut SerializedColumnWriter<'_>,
+    values: &mut dyn Iterator<Item = Value<'_>>,
+    levels: Option<&[i16]>,
+    convert: fn(Value<'_>) -> Option<T::T>,
+) -> Result<usize> {
+    out.typed::<T>().write_batch(&Vec::from_iter(values.filter_map(convert)), levels, None)
+}
+
+/// Names in the form that the writer takes.
+struct Texts<'a> {
+    names: &'a [Arc<str>],
+    shared: Vec<Option<ByteArray>>,
+    /// The last batch, and the indices of its names. Most are in the same places in the next one,
+    /// which saves two atomic operations for each.
+    batch: Vec<ByteArray>,
+    indices: Vec<Option<usize>>,
+}
+
+impl Texts<'_> {
+    fn of(&mut self, indices: &[i64]) -> &[ByteArray] {
+        let length = indices.len().max(self.batch.len());
+        self.batch.resize_with(length, ByteArray::new);
+        self.indices.resize(length, None);
+        for ((&index, known), text) in indices.iter().zip(&mut self.indices).zip(&mut self.batch) {
+            let index = index as usize;
+            if known.replace(index) != Some(index) {
+                *text =
+                    self.shared[index].get_or_insert_with(|| (*self.names[index]).into()).clone();
+            }
         }
-        out.typed::<T>().write_batch(&values, column.is_nullable.then_some(&is_present), None)?;
+        &self.batch[..indices.len()]
     }
-    out.close()
 }
 
 fn schema<R: Row>() -> Result<Arc<Type>> {

@@ -182,16 +182,15 @@ impl RecordCursor {
     /// true for their heads and ticks.
     #[inline(always)]
     pub fn take_short_states(&mut self, bytes: &[u8], mut take: impl FnMut(Head, u64) -> bool) {
-        let words =
-            bytes.as_chunks::<8>().0[self.next..].iter().map(|word| u64::from_le_bytes(*word));
-        let taken = words.take_while(
-            #[inline(always)]
-            |&word| {
-                word & 0x1f & !ShortHead::EXIT == 1
-                    && take(ShortHead::in_word(word).widened(), self.epoch | word >> 32)
-            },
-        );
-        self.next += taken.count();
+        let (words, epoch, mut next) = (bytes.as_chunks::<8>().0, self.epoch, self.next);
+        while let Some(&word) = words.get(next)
+            && let word = u64::from_le_bytes(word)
+            && word & 0x1f & !ShortHead::EXIT == 1
+            && take(ShortHead::in_word(word).widened(), epoch | word >> 32)
+        {
+            next += 1;
+        }
+        self.next = next;
     }
 
     /// Like `take_short_states`, for plain states whose time the program gave.
@@ -202,16 +201,17 @@ impl RecordCursor {
         mut take: impl FnMut(Head, Time, u64) -> bool,
     ) {
         let bare = [Kind::Enter, Kind::Exit].map(|kind| (kind as u16) << 1 | Flag::Given as u16);
-        let records = bytes.as_chunks::<8>().0[self.next..].as_chunks::<3>().0.iter();
-        let taken = records.take_while(
-            #[inline(always)]
-            |words| {
-                let [head, time, sequence] = words.map(u64::from_le_bytes);
-                bare.contains(&(head as u16))
-                    && Time::from_bits(time).is_some_and(|time| take(Head(head), time, sequence))
-            },
-        );
-        self.next += 3 * taken.count();
+        let mut next = self.next;
+        for words in bytes.as_chunks::<8>().0[next..].as_chunks::<3>().0 {
+            let [head, time, sequence] = words.map(u64::from_le_bytes);
+            match Time::from_bits(time) {
+                Some(time) if bare.contains(&(head as u16)) && take(Head(head), time, sequence) => {
+                    next += 3
+                }
+                _ => break,
+            }
+        }
+        self.next = next;
     }
 
     #[inline(always)]

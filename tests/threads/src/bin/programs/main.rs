@@ -44,6 +44,7 @@ fn main(tracer: &instr_core::Tracer) {
         "backpressure" => ranks::backpressure(tracer),
         "pipe" => system::pipe(),
         "unruly" => system::unruly(),
+        "flush_and_exit" => system::flush_and_exit(tracer),
         "deadlock" => system::deadlock(),
         other => panic!("there is no program `{other}`"),
     }

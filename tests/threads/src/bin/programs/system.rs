@@ -180,3 +180,14 @@ pub fn deadlock() {
 extern "C" fn sched_yield() -> c_int {
     0
 }
+
+#[state]
+fn step() {}
+
+/// Both the flush and the exit handler have enough lines to write for a second thread.
+pub fn flush_and_exit(tracer: &instr_core::Tracer) {
+    (0..30_000).for_each(|_| step());
+    tracer.flush().unwrap();
+    step();
+    std::process::exit(0);
+}

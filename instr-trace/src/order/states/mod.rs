@@ -1,10 +1,12 @@
 //! Writes the events of containers and of their states.
 
+mod batch;
+
 use std::io;
 
 use super::lanes::{Call, Frame, Lane, Lanes};
 use super::outlet::Outlet;
-use crate::journal::{Context, Transition};
+use crate::journal::Context;
 use crate::model::{
     CallEnd, Catalog, ContainerDef, ContainerId, Data, Event, IdVec, OperationFields, SiteId,
     TaskId, TypeId, ValueId, built_in,
@@ -36,7 +38,7 @@ pub(super) struct States {
     wait_type: Option<TypeId>,
     serial: u64,
     /// The calls that are open within a batch.
-    begun: Vec<(ValueId, SiteId)>,
+    begun: batch::OpenInBatch,
 }
 
 impl States {
@@ -47,7 +49,7 @@ impl States {
             lane_type,
             wait_type: catalog.built_in_type(built_in::WAIT),
             serial: 0,
-            begun: Vec::new(),
+            begun: batch::OpenInBatch::default(),
         }
     }
 
@@ -181,39 +183,6 @@ impl States {
         }
         self.rest_if_idle(context.container);
         Ok(Some(number))
-    }
-
-    /// Does what `enter` and `exit` would for the first of `batch`: those that simply nest on the
-    /// container's own row. Returns the rest.
-    pub fn nested<'a>(
-        &mut self,
-        out: &mut Outlet<'_>,
-        Context { container, task_id, .. }: Context,
-        batch: &'a [Transition],
-    ) -> io::Result<&'a [Transition]> {
-        if !self.lanes(container).is_alone(task_id) {
-            return Ok(batch);
-        }
-        let mut begun = std::mem::take(&mut self.begun);
-        let nesting = batch.iter().take_while(|next| {
-            if !next.is_end {
-                begun.push((next.value, next.site));
-            }
-            !next.is_end || begun.pop_if(|call| *call == (next.value, next.site)).is_some()
-        });
-        let (nested, rest) = batch.split_at(nesting.count());
-        out.counts.states += ((nested.len() + begun.len()) / 2) as u64;
-        for (value, site) in begun.drain(..) {
-            let (frame, lanes) = (self.frame(value, site, false, true), self.lanes(container));
-            lanes.begin(0, Call { task_id, site, serial: frame.serial });
-            lanes.lanes[0].stack(out.catalog.values[value].owner).push(frame);
-        }
-        self.begun = begun;
-        if let Some(last) = nested.last() {
-            out.now = last.time;
-            out.sink.batch(out.catalog, container, nested)?;
-        }
-        Ok(rest)
     }
 
     /// Begins a state through a handle. With `set`, the others of its type end first.
