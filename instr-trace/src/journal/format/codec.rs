@@ -74,10 +74,24 @@ impl Encoder {
         }
     }
 
+    /// Like `byte_and_unsigned`, in any place. Up to eight bytes, which is enough for an address, are
+    /// still added as whole words.
     #[inline(never)]
     fn byte_then_unsigned(&mut self, byte: u8, number: u64) {
-        self.byte(byte);
-        self.unsigned(number);
+        let words = self.inline.as_chunks_mut::<8>().0.get_mut(self.length / 8..);
+        let (Some([low, high, ..]), 0..0x2_0000_0000_0000) = (words, number) else {
+            self.byte(byte);
+            return self.unsigned(number);
+        };
+        let halves = number & 0xfff_ffff | (number >> 28) << 32;
+        let quarters = halves & 0x3fff_0000_3fff | (halves & 0x0fff_c000_0fff_c000) << 2;
+        let spread = quarters & 0x007f_007f_007f_007f | (quarters & 0x3f80_3f80_3f80_3f80) << 1;
+        let continued = (spread | 1).ilog2() / 8;
+        let bits = spread | 0x8080_8080_8080_8080 & ((1 << (8 * continued)) - 1);
+        let added = u128::from(bits << 8 | u64::from(byte)) << (8 * (self.length % 8));
+        *low = (u64::from_le_bytes(*low) | added as u64).to_le_bytes();
+        *high = ((added >> 64) as u64).to_le_bytes();
+        self.length += 2 + continued as usize;
     }
 
     /// Writes `number` as LEB128: seven bits a byte, lowest first.
@@ -230,5 +244,23 @@ mod tests {
     #[test]
     fn text_longer_than_the_bytes_is_refused() {
         assert_eq!(Decoder(&[5, b'a']).text(), None);
+    }
+
+    #[test]
+    fn a_byte_and_a_number_are_the_same_in_every_place() {
+        let numbers =
+            (0..64).flat_map(|bits| [1 << bits, u64::MAX >> bits, 0x9e37_79b9_7f4a_7c15 >> bits]);
+        for number in numbers.chain([0]) {
+            for before in 0..=INLINE_BYTES {
+                let [mut together, mut singly] = [(); 2].map(|()| Encoder::default());
+                for encoder in [&mut together, &mut singly] {
+                    (0..before).for_each(|_| encoder.byte(0xff));
+                }
+                together.byte_and_unsigned(7, number);
+                singly.byte(7);
+                singly.unsigned(number);
+                assert_eq!((together.bytes(), together.length), (singly.bytes(), singly.length));
+            }
+        }
     }
 }

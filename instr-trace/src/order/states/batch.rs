@@ -13,6 +13,7 @@ const STACK_SLOTS: usize = 32;
 
 /// For each run, the value and the site of the calls that have begun in a batch, from slot 1 on.
 /// Slot 0 matches no call.
+#[derive(Clone)]
 pub(super) struct OpenInBatch(Box<[[u64; STACK_SLOTS]; MAX_RUNS]>);
 
 impl Default for OpenInBatch {

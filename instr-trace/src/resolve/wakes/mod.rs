@@ -54,6 +54,10 @@ impl Rows {
     }
 
     fn get(&mut self, id: RowId) -> io::Result<Row> {
+        // There are no rows if no wait has needed pairing.
+        if id.0 > self.0.len() {
+            return Ok(Row::default());
+        }
         let [head, ends, woken, ended] = self.0.get(id.0 - 1)?;
         let (from, to) = unpair(ends);
         let wakeup = Wakeup {
@@ -98,8 +102,7 @@ pub(crate) struct BegunWait {
 impl Wakes {
     fn next_row(&mut self) -> io::Result<Row> {
         self.last.0 += 1;
-        // There are no rows if no wait needed pairing.
-        if self.last.0 > self.rows.0.len() { Ok(Row::default()) } else { self.rows.get(self.last) }
+        self.rows.get(self.last)
     }
 
     pub fn begin(&mut self, object: Option<WaitObject>) -> io::Result<BegunWait> {

@@ -32,7 +32,8 @@ fn a_journal_and_its_paje_file_have_the_same_summary() {
 
 #[test]
 fn the_thread_that_writes_a_long_trace_is_not_in_it() {
-    let run = Run::of("flush_and_exit");
+    // With a second output, a flush writes the whole trace as `finish` does.
+    let run = Run::with(&[PROGRAMS, "flush_and_exit"], "tracing/ti:run.ti");
     let states = run.dump().states();
     assert_eq!(states.iter().filter(|state| state.value == "step").count(), 30_001);
     assert_eq!(run.rows("containers").len(), 1);
