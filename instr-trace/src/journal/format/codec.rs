@@ -229,14 +229,17 @@ mod tests {
 
     #[test]
     fn the_short_cut_writes_the_same_bytes() {
-        let edges = (0..24).flat_map(|bits| [(1 << bits) - 1, 1 << bits]);
-        for (number, before) in edges.flat_map(|number| (0..9).map(move |before| (number, before)))
+        let edges =
+            (0..64).flat_map(|bits| [(1 << bits) - 1, 1 << bits, 0x9e37_79b9_7f4a_7c15 >> bits]);
+        for (number, before) in
+            edges.flat_map(|number| (0..=INLINE_BYTES).map(move |before| (number, before)))
         {
             let [mut short, mut long] = [(); 2].map(|()| Encoder::default());
             short.extend(&vec![0xff; before]);
             long.extend(&vec![0xff; before]);
             short.byte_and_unsigned(0x21, number);
-            long.byte_then_unsigned(0x21, number);
+            long.byte(0x21);
+            long.unsigned(number);
             assert_eq!((short.bytes(), short.length), (long.bytes(), long.length));
         }
     }
@@ -244,23 +247,5 @@ mod tests {
     #[test]
     fn text_longer_than_the_bytes_is_refused() {
         assert_eq!(Decoder(&[5, b'a']).text(), None);
-    }
-
-    #[test]
-    fn a_byte_and_a_number_are_the_same_in_every_place() {
-        let numbers =
-            (0..64).flat_map(|bits| [1 << bits, u64::MAX >> bits, 0x9e37_79b9_7f4a_7c15 >> bits]);
-        for number in numbers.chain([0]) {
-            for before in 0..=INLINE_BYTES {
-                let [mut together, mut singly] = [(); 2].map(|()| Encoder::default());
-                for encoder in [&mut together, &mut singly] {
-                    (0..before).for_each(|_| encoder.byte(0xff));
-                }
-                together.byte_and_unsigned(7, number);
-                singly.byte(7);
-                singly.unsigned(number);
-                assert_eq!((together.bytes(), together.length), (singly.bytes(), singly.length));
-            }
-        }
     }
 }
