@@ -23,15 +23,17 @@ fn signature(record: &Record<'_>) -> Signature {
     (record.head.site(), record.head.nesting())
 }
 
+type Call<T> = (Signature, T);
+
 /// The operations that have begun and not ended.
 #[derive(Clone)]
 pub(super) struct OpenCalls<T> {
     /// The last to begin, which is mostly the next to end.
-    latest: Option<(Owner, (Signature, T))>,
+    latest: Option<(Owner, Call<T>)>,
     /// For each container, the outermost call of one of its tasks.
-    outermost: IdVec<ContainerId, Option<(TaskId, (Signature, T))>>,
+    outermost: IdVec<ContainerId, Option<(TaskId, Call<T>)>>,
     /// The others, innermost last.
-    others: FxHashMap<Owner, SmallVec<[(Signature, T); 1]>>,
+    others: FxHashMap<Owner, SmallVec<[Call<T>; 1]>>,
 }
 
 impl<T> OpenCalls<T> {
@@ -56,7 +58,7 @@ impl<T> OpenCalls<T> {
     #[inline]
     pub fn end(&mut self, record: &Record<'_>) -> Option<T> {
         let owner = owner_of(record);
-        let is_it = |call: &(Signature, T)| call.0 == signature(record);
+        let is_it = |call: &Call<T>| call.0 == signature(record);
         if let Some((_, (_, call))) = self.latest.take_if(|(by, call)| *by == owner && is_it(call))
         {
             return Some(call);

@@ -251,7 +251,7 @@ impl Step {
     }
 
     #[inline]
-    fn to_words(&self) -> [u64; WORDS] {
+    fn to_words(self) -> [u64; WORDS] {
         let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
         let id = |id: Option<StepId>| id.map_or(0, |id| id.0.get());
         let optional = |number: Option<u64>| number.map_or(0, |number| number.saturating_add(1));
