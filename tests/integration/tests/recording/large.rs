@@ -106,7 +106,7 @@ fn a_long_trace_is_whole_whichever_thread_writes_its_lines() {
                 round(&format!("round{number}"));
                 for message in 0..MESSAGES {
                     calls::send(0, 1, number * MESSAGES + message);
-                    (plain(), plain());
+                    (0..2).for_each(|_| plain());
                     calls::recv(0, 1);
                 }
             }
