@@ -29,8 +29,11 @@ const SAMPLES: u32 = 20;
 /// The slow request comes after this sample, and the memory is compared up to there. Writing the
 /// snapshot takes some of its own.
 const PLANTED_AT: u32 = 18;
-/// By this sample, the recorder has touched the memory that it needs.
+/// From this sample on, the memory may only grow by `SLACK_KB`. The recorder's buffers and the
+/// allocator's arenas touch more pages whenever the load has a new peak. In ten minutes, a leak of
+/// one byte for each request is more than that.
 const WARM_AT: u32 = 5;
+const SLACK_KB: u64 = 256;
 /// How long the snapshot may take to appear after the load has ended.
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -84,7 +87,7 @@ fn soak() -> Outcome<()> {
     }
     let memory = &samples[WARM_AT as usize - 1..PLANTED_AT as usize];
     let (warm, most) = (memory[0].1, memory.iter().map(|it| it.1).max().unwrap_or_default());
-    if most > warm + warm / 10 {
+    if most > warm + SLACK_KB {
         return Err(format!("the memory has grown from {warm} kB to {most} kB").into());
     }
     // The first snapshot is taken while the request still waits, when its cause isn't known yet.
