@@ -38,7 +38,7 @@ pub mod __private {
     pub use crate::commands::{command_line, run};
     pub use crate::convert::{Conversion, Format, Selection};
     pub use crate::input::{
-        ReadOptions, Reading, Refusal, RepairKind, Source, Window, inspect, read_from,
+        ReadError, ReadOptions, Reading, RepairKind, Source, Window, inspect, read_from,
     };
     pub use crate::page::{Delivery, Document, Page, write as write_page};
     pub use crate::replay::Scenario;

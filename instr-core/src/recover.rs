@@ -42,7 +42,7 @@ pub fn recover(journal: impl AsRef<Path>) -> Result<Report, Error> {
 ///
 /// # Errors
 ///
-/// Those of [`recover`].
+/// The same as for [`recover`].
 pub fn recover_into(journal: impl AsRef<Path>, folder: impl AsRef<Path>) -> Result<Report, Error> {
     instr_trace::recovery::recover(journal.as_ref(), Some(folder.as_ref()))
 }

@@ -68,7 +68,7 @@ pub struct Standstill<'a> {
     /// Calls of which each waits for the next, and the last for the first.
     pub cycle: Option<Vec<&'a Stuck>>,
     /// A call is only taken to be stuck once it has lasted for this long.
-    patience: f64,
+    stuck_after: f64,
 }
 
 impl<'a> Standstill<'a> {
@@ -79,12 +79,12 @@ impl<'a> Standstill<'a> {
             last_call: row.last_call.clone(),
             final_state: row.final_state.clone(),
         });
-        let patience = HANG_SECONDS.min(summary.seconds / 2.0);
+        let stuck_after = HANG_SECONDS.min(summary.seconds / 2.0);
         Self::new(
             (&summary.stuck, &summary.omissions),
             ranks.collect(),
             (summary.start, summary.end),
-            patience,
+            stuck_after,
         )
     }
 
@@ -92,7 +92,7 @@ impl<'a> Standstill<'a> {
         (stuck, omissions): (&'a [Stuck], &'a [Omission]),
         mut ranks: Vec<RankEnd>,
         span: (f64, f64),
-        patience: f64,
+        stuck_after: f64,
     ) -> Self {
         let (count, in_calls) =
             (ranks.len(), BTreeSet::from_iter(stuck.iter().map(|row| row.container.id)));
@@ -106,7 +106,7 @@ impl<'a> Standstill<'a> {
             free_ranks: ranks,
             deadlocked,
             cycle,
-            patience,
+            stuck_after,
         };
         own.deadlocked = own.find_deadlocked();
         let rows = || stuck.iter().filter(|row| own.deadlocked.contains(&row.container.id));
@@ -121,7 +121,7 @@ impl<'a> Standstill<'a> {
     }
 
     pub fn is_long(&self, row: &Stuck) -> bool {
-        row.seconds >= self.patience
+        row.seconds >= self.stuck_after
     }
 
     /// Whether a call is sure to go on until its peers act. In a live run, a send or a collective

@@ -92,13 +92,13 @@ pub fn run(Arguments { journal, watch, json, top }: Arguments) -> anyhow::Result
     }
 }
 
-fn statuses(journal: &Path, patience: f64) -> anyhow::Result<Vec<(Head, Status)>> {
+fn statuses(journal: &Path, stuck_after: f64) -> anyhow::Result<Vec<(Head, Status)>> {
     let status = |run: instr_trace::recovery::Run| {
         let mut states = OpenStates::default();
         run.read(&mut states)?;
         let journal =
             run.location().strip_prefix(".").unwrap_or(run.location()).display().to_string();
-        Ok((Head { journal }, states.into_status(patience)))
+        Ok((Head { journal }, states.into_status(stuck_after)))
     };
     runs_at(journal, History::Latest)?.into_iter().map(status).collect()
 }

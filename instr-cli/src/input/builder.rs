@@ -17,7 +17,7 @@ use smallvec::SmallVec;
 
 use super::dialect::rank_named;
 use super::tracks::{Ending, Half, Side, TrackId, Tracks};
-use super::{Limit, MAX_TIME, Reading, Refusal};
+use super::{Limit, MAX_TIME, ReadError, Reading};
 
 /// The named values of a record, among them those that carry instr's model.
 pub(super) type Arguments<'a> = [(&'a str, FieldValue<'a>)];
@@ -93,7 +93,7 @@ impl<'a, 'log> Builder<'a, 'log> {
         Place { time, container: parent }: Place,
         type_name: &str,
         name: &str,
-    ) -> Result<ContainerId, Refusal> {
+    ) -> Result<ContainerId, ReadError> {
         let parent = if self.tracks.is_alive(parent) { parent } else { ContainerId::ROOT };
         let kind = self.type_named(TypeKind::Container, type_name);
         let definition = ContainerDef { kind, parent, name: name.into(), rank: rank_named(name) };
@@ -108,7 +108,7 @@ impl<'a, 'log> Builder<'a, 'log> {
         place: Place,
         name: &str,
         arguments: &Arguments<'_>,
-    ) -> Result<ContainerId, Refusal> {
+    ) -> Result<ContainerId, ReadError> {
         let likely_type = if rank_named(name).is_some() { built_in::RANK } else { "CONTAINER" };
         let type_name = text_of(arguments, TYPE_FIELD).unwrap_or(likely_type);
         let place = Place { time: time_of(arguments).unwrap_or(place.time), ..place };
@@ -117,12 +117,12 @@ impl<'a, 'log> Builder<'a, 'log> {
         Ok(container)
     }
 
-    pub fn destroy(&mut self, Place { time, container }: Place) -> Result<(), Refusal> {
+    pub fn destroy(&mut self, Place { time, container }: Place) -> Result<(), ReadError> {
         self.tracks.destroy(self.tracks.seconds(time), container)
     }
 
     /// Takes a destruction, a call site or a note. One of a later release is skipped.
-    pub fn statement(&mut self, arguments: &Arguments<'_>) -> Result<(), Refusal> {
+    pub fn statement(&mut self, arguments: &Arguments<'_>) -> Result<(), ReadError> {
         let destroyed = text_of(arguments, DESTROYED_FIELD).and_then(|alias| self.aliased(alias));
         if let Some((container, time)) = destroyed.zip(time_of(arguments)) {
             return self.destroy(Place { time, container });
@@ -145,8 +145,8 @@ impl<'a, 'log> Builder<'a, 'log> {
         &mut self,
         (place, kind): (Place, TypeId),
         arguments: &Arguments<'_>,
-        take: impl FnOnce(&mut Tracks<'_, '_>, f64, TrackId, Option<Data<'_>>) -> Result<(), Refusal>,
-    ) -> Result<(), Refusal> {
+        take: impl FnOnce(&mut Tracks<'_, '_>, f64, TrackId, Option<Data<'_>>) -> Result<(), ReadError>,
+    ) -> Result<(), ReadError> {
         let track = self.tracks.track_of(place.container, kind);
         if !self.tracks.accepts(track) {
             return Ok(());
@@ -194,7 +194,7 @@ impl<'a, 'log> Builder<'a, 'log> {
         place: Place,
         state: ValueId,
         arguments: &Arguments<'_>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ReadError> {
         self.record((place, self.owner(state)), arguments, |tracks, time, track, data| {
             tracks.push(time, track, state, data)
         })
@@ -205,7 +205,7 @@ impl<'a, 'log> Builder<'a, 'log> {
         place: Place,
         state_type: TypeId,
         arguments: &Arguments<'_>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ReadError> {
         let field = |name| text_of(arguments, name);
         let calls = field(CALLS_FIELD).and_then(|text| text.parse().ok());
         let ending = Ending {
@@ -224,13 +224,13 @@ impl<'a, 'log> Builder<'a, 'log> {
         place: Place,
         value: ValueId,
         arguments: &Arguments<'_>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ReadError> {
         self.record((place, self.owner(value)), arguments, |tracks, time, track, data| {
             tracks.instant(time, track, value, data)
         })
     }
 
-    pub fn set(&mut self, place: Place, variable: &str, value: f64) -> Result<(), Refusal> {
+    pub fn set(&mut self, place: Place, variable: &str, value: f64) -> Result<(), ReadError> {
         let variable = self.type_named(TypeKind::Variable, variable);
         self.record((place, variable), &[], |tracks, time, track, _| {
             tracks.update(time, track, Change::Set, value)
@@ -243,7 +243,7 @@ impl<'a, 'log> Builder<'a, 'log> {
         place: Place,
         (side, value, id): (Side, ValueId, &str),
         arguments: &Arguments<'_>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ReadError> {
         let key = text_of(arguments, KEY_FIELD).unwrap_or(id).as_bytes();
         let owner = Place { container: ContainerId::ROOT, ..place };
         self.record((owner, self.owner(value)), arguments, |tracks, time, track, extra| {
@@ -252,11 +252,11 @@ impl<'a, 'log> Builder<'a, 'log> {
     }
 
     /// Fails if nothing could be read.
-    pub fn finish(self) -> Result<Reading, Refusal> {
+    pub fn finish(self) -> Result<Reading, ReadError> {
         if !self.tracks.is_empty() {
             return self.tracks.finish();
         }
         let fault = self.tracks.log.repairs.iter().next();
-        Err(Refusal::NoEvents(fault.map(ToString::to_string)))
+        Err(ReadError::NoEvents(fault.map(ToString::to_string)))
     }
 }

@@ -8,7 +8,7 @@ use std::io;
 use instr_trace::model::{Catalog, ContainerId, Event, Note, OmissionKind, Time, TypeId};
 use instr_trace::order::Sink;
 
-use super::{Reading, Refusal, Window};
+use super::{ReadError, Reading, Window};
 
 /// Passes events on, and cuts them to the stretch if the trace starts by saying that it is one.
 pub(super) struct FromStretch<'a> {
@@ -23,7 +23,7 @@ impl<'a> FromStretch<'a> {
         Self { window: Window::default(), whole: Some(sink), clipped: None }
     }
 
-    pub fn clip_reading(self, reading: Reading) -> Result<Reading, Refusal> {
+    pub fn clip_reading(self, reading: Reading) -> Result<Reading, ReadError> {
         if self.clipped.is_none() {
             return Ok(reading);
         }

@@ -29,7 +29,7 @@ mod owned;
 mod paje;
 mod paths;
 mod perfetto;
-mod refusal;
+mod read_error;
 mod repair;
 mod sorted;
 mod source;
@@ -54,7 +54,7 @@ pub use journal::Journal;
 pub use keys::UsedKeys;
 pub use owned::OwnedData;
 pub use paths::{Paths, lineage};
-pub use refusal::{Limit, Refusal};
+pub use read_error::{Limit, ReadError};
 pub use repair::{Repair, RepairKind, Repairs, Severity};
 pub use sorted::Sorted;
 pub use source::{Source, head_of, is_standard_stream, name_of};
@@ -139,13 +139,17 @@ pub fn inspect(
 }
 
 /// Like [`read`], for a whole trace that is not in a file.
-pub fn read_from(bytes: impl Read, sink: &mut impl Sink) -> Result<Reading, Refusal> {
+pub fn read_from(bytes: impl Read, sink: &mut impl Sink) -> Result<Reading, ReadError> {
     Source::of(bytes)?.read(ReadOptions::for_analysis(), sink)
 }
 
 impl Source<'_> {
     /// Like [`read`], for those who first look at what the input is.
-    pub fn read(mut self, options: ReadOptions, sink: &mut impl Sink) -> Result<Reading, Refusal> {
+    pub fn read(
+        mut self,
+        options: ReadOptions,
+        sink: &mut impl Sink,
+    ) -> Result<Reading, ReadError> {
         if options.starts_at_stretch && options.window == Window::default() {
             let mut sink = kept::FromStretch::new(sink);
             let reading = self.fill(Tracks::new(&mut sink, Log::default(), options))?;
@@ -165,7 +169,7 @@ impl Source<'_> {
         ))?)
     }
 
-    fn fill(self, tracks: Tracks<'_, '_>) -> Result<Reading, Refusal> {
+    fn fill(self, tracks: Tracks<'_, '_>) -> Result<Reading, ReadError> {
         match self {
             Source::Text(text) => paje::read(text, tracks),
             Source::Chrome(text) => chrome::read(text, tracks),

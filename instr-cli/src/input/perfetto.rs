@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::builder::{Builder, Place, text_of};
 use super::tracks::{Side, Tracks};
-use super::{Reading, Refusal, RepairKind};
+use super::{ReadError, Reading, RepairKind};
 
 struct Track {
     container: ContainerId,
@@ -24,7 +24,7 @@ struct Importer<'a, 'log> {
     tracks: FxHashMap<u64, Track>,
 }
 
-pub(super) fn read(bytes: impl Read, tracks: Tracks<'_, '_>) -> Result<Reading, Refusal> {
+pub(super) fn read(bytes: impl Read, tracks: Tracks<'_, '_>) -> Result<Reading, ReadError> {
     let mut reader = Reader::new(BufReader::new(bytes));
     let mut importer = Importer { builder: Builder::new(tracks), tracks: FxHashMap::default() };
     let error = loop {
@@ -52,7 +52,10 @@ pub(super) fn read(bytes: impl Read, tracks: Tracks<'_, '_>) -> Result<Reading, 
 }
 
 impl Importer<'_, '_> {
-    fn take(&mut self, Packet { nanoseconds, item, arguments }: Packet<'_>) -> Result<(), Refusal> {
+    fn take(
+        &mut self,
+        Packet { nanoseconds, item, arguments }: Packet<'_>,
+    ) -> Result<(), ReadError> {
         let (builder, time) = (&mut self.builder, nanoseconds as f64 / 1e9);
         let id = match item {
             Item::Statement => return builder.statement(&arguments),

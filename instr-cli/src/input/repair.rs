@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::refusal::{Limit, LinePrefix, Refusal};
+use super::read_error::{Limit, LinePrefix, ReadError};
 use super::text::Quoted;
 use crate::terminal;
 
@@ -200,7 +200,7 @@ impl<'a> Log<'a> {
         }
     }
 
-    pub fn past(&self, limit: Limit) -> Refusal {
-        Refusal::PastLimit { line: self.line, limit }
+    pub fn past(&self, limit: Limit) -> ReadError {
+        ReadError::PastLimit { line: self.line, limit }
     }
 }

@@ -8,7 +8,7 @@ use instr_trace::formats::parquet;
 use instr_trace::formats::perfetto::reader::is_own_file;
 use instr_trace::recovery::JournalFile;
 
-use super::Refusal;
+use super::ReadError;
 use super::chrome::is_json;
 use super::gzip::{self, Gunzip};
 use super::journal::{self, Journal};
@@ -54,7 +54,7 @@ pub fn name_of(path: &Path) -> String {
 
 impl<'a> Source<'a> {
     /// Opens the file or the folder at `path`, or standard input for `-`.
-    pub fn open(path: &Path) -> Result<Self, Refusal> {
+    pub fn open(path: &Path) -> Result<Self, ReadError> {
         let doing = format!("Reading {}", name_of(path));
         if is_standard_stream(path) {
             if io::stdin().is_terminal() {
@@ -74,7 +74,7 @@ impl<'a> Source<'a> {
         let mut file = File::open(path).map_err(|error| {
             let left =
                 journal::left_beside(path).filter(|_| error.kind() == io::ErrorKind::NotFound);
-            left.map_or(error.into(), Refusal::NotWritten)
+            left.map_or(error.into(), ReadError::NotWritten)
         })?;
         let (metadata, head) = (file.metadata()?, read_head(&mut file)?);
         let size = metadata.is_file().then_some(metadata.len());
@@ -87,7 +87,7 @@ impl<'a> Source<'a> {
         Self::of(terminal::progress(doing, size).wrap_read(Cursor::new(head).chain(file)))
     }
 
-    pub fn of(mut bytes: impl Read + 'a) -> Result<Self, Refusal> {
+    pub fn of(mut bytes: impl Read + 'a) -> Result<Self, ReadError> {
         let mut head = read_head(&mut bytes)?;
         let mut rest: Box<dyn Read + 'a> = Box::new(bytes);
         if head.starts_with(gzip::MAGIC) {
@@ -105,7 +105,7 @@ impl<'a> Source<'a> {
         let format = match other_format(&head) {
             _ if is_own_file(&head) => Self::Perfetto,
             _ if is_json(&head) => Self::Chrome,
-            Some(what) => return Err(Refusal::NotPaje(what.into())),
+            Some(what) => return Err(ReadError::NotPaje(what.into())),
             None => Self::Text,
         };
         Ok(format(Box::new(Cursor::new(head).chain(rest))))

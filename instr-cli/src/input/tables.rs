@@ -12,7 +12,7 @@ use instr_trace::order::Sink;
 use super::dialect::Writer;
 use super::repair::Log;
 use super::tracks::{Ending, Side, Tracks};
-use super::{Guesses, ReadOptions, Reading, Refusal, RepairKind, Window};
+use super::{Guesses, ReadError, ReadOptions, Reading, RepairKind, Window};
 use crate::terminal;
 
 // The facts that a conversion adds to the table `trace`.
@@ -46,7 +46,7 @@ pub struct Tables {
 }
 
 impl Tables {
-    pub fn open(folder: &Path) -> Result<Self, Refusal> {
+    pub fn open(folder: &Path) -> Result<Self, ReadError> {
         let tables = Box::new(parquet::Tables::open(folder)?);
         Ok(Self { tables, containers: None, window: Window::default() })
     }
@@ -65,7 +65,7 @@ impl Tables {
         window: Window,
         containers: Option<&[ContainerId]>,
         sink: &mut dyn Sink,
-    ) -> Result<Reading, Refusal> {
+    ) -> Result<Reading, ReadError> {
         let choice =
             Choice { window: window.from..=window.to, containers: containers.map(Vec::from) };
         self.play(choice, Tracks::new(sink, Log::default(), ReadOptions::default()))
@@ -86,7 +86,7 @@ impl Tables {
         tracks.begin_stored(self.tables.span(), self.fact(WAITS_INFERRED) == Some(true))
     }
 
-    pub(super) fn read(mut self, tracks: Tracks<'_, '_>) -> Result<Reading, Refusal> {
+    pub(super) fn read(mut self, tracks: Tracks<'_, '_>) -> Result<Reading, ReadError> {
         let Window { from, to } =
             if tracks.seconds(1.0) == 1.0 { self.window } else { Window::default() };
         let choice = Choice { window: from..=to, containers: self.containers.take() };
@@ -97,7 +97,7 @@ impl Tables {
         self.tables.facts().get(key)?.parse().ok()
     }
 
-    fn play(&self, choice: Choice, mut tracks: Tracks<'_, '_>) -> Result<Reading, Refusal> {
+    fn play(&self, choice: Choice, mut tracks: Tracks<'_, '_>) -> Result<Reading, ReadError> {
         let (tables, lifetimes) = (&self.tables, self.tables.lifetimes());
         tracks.catalog = tables.catalog().clone();
         tables.notes().iter().for_each(|note| tracks.note(note.clone()));
@@ -108,10 +108,10 @@ impl Tables {
         for (container, lifetime) in lifetimes.iter().skip(1) {
             tracks.create(tracks.seconds(lifetime.start), container)?;
         }
-        let mut adapter = Adapter { tracks, refusal: None };
+        let mut adapter = Adapter { tracks, failure: None };
         let losses = tables.read(&choice, &mut adapter);
-        let Adapter { mut tracks, refusal } = adapter;
-        let losses = losses.map_err(|error| refusal.unwrap_or(error.into()))?;
+        let Adapter { mut tracks, failure } = adapter;
+        let losses = losses.map_err(|error| failure.unwrap_or(error.into()))?;
         losses.iter().for_each(|it| tracks.log.add(RepairKind::DamagedTable, format_args!("{it}")));
         if let Some(first) = losses.first() {
             let sentence = format!("Records are missing: {first}.");
@@ -142,7 +142,7 @@ impl Tables {
 struct Adapter<'a, 'log> {
     tracks: Tracks<'a, 'log>,
     /// Why the reading was stopped.
-    refusal: Option<Refusal>,
+    failure: Option<ReadError>,
 }
 
 impl Sink for Adapter<'_, '_> {
@@ -152,8 +152,8 @@ impl Sink for Adapter<'_, '_> {
         while let Some(layout) = catalog.layouts.get(LayoutId(layouts.len() as u32)) {
             layouts.push(layout.clone());
         }
-        self.take(catalog, self.tracks.seconds(time.seconds()), event).map_err(|refusal| {
-            self.refusal = Some(refusal);
+        self.take(catalog, self.tracks.seconds(time.seconds()), event).map_err(|failure| {
+            self.failure = Some(failure);
             io::ErrorKind::Other.into()
         })
     }
@@ -161,7 +161,7 @@ impl Sink for Adapter<'_, '_> {
 
 impl Adapter<'_, '_> {
     #[inline]
-    fn take(&mut self, catalog: &Catalog, time: f64, event: &Event<'_>) -> Result<(), Refusal> {
+    fn take(&mut self, catalog: &Catalog, time: f64, event: &Event<'_>) -> Result<(), ReadError> {
         let (tracks, kind_of) = (&mut self.tracks, |value| catalog.values[value].owner);
         match *event {
             Event::Push { container, value, data, .. } => {

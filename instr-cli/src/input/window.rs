@@ -9,7 +9,7 @@ use instr_trace::model::{
 use instr_trace::order::Sink;
 
 use super::owned::OwnedData;
-use super::{MAX_TIME, Reading, Refusal};
+use super::{MAX_TIME, ReadError, Reading};
 
 /// The first and the last time that count, in seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,15 +31,15 @@ impl Window {
     }
 
     /// Fails if the window misses the trace, which must be a mistake.
-    pub fn check(self, &Reading { start, end, .. }: &Reading) -> Result<(), Refusal> {
+    pub fn check(self, &Reading { start, end, .. }: &Reading) -> Result<(), ReadError> {
         if self.from <= end && self.to >= start {
             Ok(())
         } else {
-            Err(Refusal::WindowMisses { start, end })
+            Err(ReadError::WindowMisses { start, end })
         }
     }
 
-    pub(super) fn clip_reading(self, mut reading: Reading) -> Result<Reading, Refusal> {
+    pub(super) fn clip_reading(self, mut reading: Reading) -> Result<Reading, ReadError> {
         self.check(&reading)?;
         reading.is_clipped = self.to < reading.end;
         reading.stuck.retain(|call| call.since.seconds() <= self.to);

@@ -9,7 +9,7 @@ use crate::input::excerpt;
 
 /// An action of SimGrid's own replayer.
 #[derive(Debug)]
-pub struct Known {
+pub struct BuiltInAction {
     pub name: &'static str,
     /// The state that shows it.
     pub state: Option<&'static str>,
@@ -21,15 +21,15 @@ const fn call(
     name: &'static str,
     state: &'static str,
     arguments: &'static [&'static str],
-) -> Known {
-    Known { name, state: Some(state), arguments }
+) -> BuiltInAction {
+    BuiltInAction { name, state: Some(state), arguments }
 }
 
-const fn plain(name: &'static str, arguments: &'static [&'static str]) -> Known {
-    Known { name, state: None, arguments }
+const fn plain(name: &'static str, arguments: &'static [&'static str]) -> BuiltInAction {
+    BuiltInAction { name, state: None, arguments }
 }
 
-const KNOWN: [Known; 31] = [
+const KNOWN: [BuiltInAction; 31] = [
     plain("compute", &["FLOPS"]),
     call("send", "MPI_Send", &["DST", "TAG", "COUNT"]),
     call("isend", "MPI_Isend", &["DST", "TAG", "COUNT"]),
@@ -72,7 +72,7 @@ pub struct Action<'a> {
     /// The line after the rank.
     pub text: &'a str,
     /// `None` for an action of the user's own.
-    pub known: Option<&'static Known>,
+    pub known: Option<&'static BuiltInAction>,
     arguments: SplitWhitespace<'a>,
 }
 

@@ -17,7 +17,7 @@ pub struct Scenario {
 
 #[derive(Clone, Debug)]
 pub enum Network {
-    /// That of the run, with this latency added to each link.
+    /// The network of the run, with this latency added to each link.
     Measured(f64),
     /// Communication takes no time, and only its waits remain.
     Ideal,

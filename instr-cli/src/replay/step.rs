@@ -49,7 +49,7 @@ pub enum Activity {
 pub enum StretchKind {
     /// A call whose time a model of the network replaces.
     Network,
-    /// Likewise, but it leaves its one-sided transfer to a later call.
+    /// Like `Network`, but the call leaves its one-sided transfer to a later call.
     OneSided,
     /// A call that only copies data within its rank.
     Copy,

@@ -11,7 +11,7 @@ mod program;
 mod promises;
 mod runs;
 
-use instr_cli::__private::{Analysis, Reading, Refusal, Summary, read_from};
+use instr_cli::__private::{Analysis, ReadError, Reading, Summary, read_from};
 use instr_tests::{Scratch, Tool, ToolOutput};
 use serde_json::Value;
 
@@ -26,7 +26,7 @@ fn summary_of(text: &str) -> Summary {
 }
 
 /// Checks what the reader promises to every sink.
-fn read(bytes: impl AsRef<[u8]>) -> Result<Reading, Refusal> {
+fn read(bytes: impl AsRef<[u8]>) -> Result<Reading, ReadError> {
     let mut promises = Promises::default();
     read_from(bytes.as_ref(), &mut promises).inspect(|_| promises.are_kept())
 }

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use instr_cli::__private::{Reading, Refusal, read_from};
+use instr_cli::__private::{ReadError, Reading, read_from};
 use instr_core::Counts;
 use instr_tests::{PajeDump, Scratch, Tool, ToolOutput};
 
@@ -23,7 +23,7 @@ pub fn trace(records: &str) -> String {
     format!("{HEADER}{}\n", records.replace("; ", "\n"))
 }
 
-pub fn read(bytes: impl AsRef<[u8]>) -> Result<Reading, Refusal> {
+pub fn read(bytes: impl AsRef<[u8]>) -> Result<Reading, ReadError> {
     let mut promises = Promises::default();
     read_from(bytes.as_ref(), &mut promises).inspect(|_| promises.are_kept())
 }

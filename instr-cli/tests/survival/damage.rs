@@ -20,7 +20,7 @@ const WINDOW: usize = 256 * 1024;
 
 /// A window or a block.
 struct Part {
-    /// Those of its header and its records.
+    /// The bytes of its header and its records.
     bytes: Range<usize>,
     stream: u32,
     index: u32,

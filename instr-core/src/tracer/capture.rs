@@ -55,7 +55,7 @@ impl Builder {
     ///
     /// # Errors
     ///
-    /// Those of [`start`](Self::start) that concern no file.
+    /// The errors of [`start`](Self::start) that concern no file.
     pub fn capture<R>(self, work: impl FnOnce(&Tracer) -> R) -> Result<(R, Trace), Error> {
         let tracer = self.start_in_memory()?;
         let value = work(&tracer);

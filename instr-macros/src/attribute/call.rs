@@ -7,13 +7,13 @@ use quote::quote;
 use super::OFF;
 use super::arguments::{Arguments, Flavor, State};
 use super::body::Exits;
-use super::fields::{Gathering, Timing};
+use super::fields::{FieldStatements, Timing};
 use super::tokens::{borrowed, local, local_at, with_self_as};
 use crate::color;
 
 pub struct Call<'a> {
     pub arguments: &'a Arguments,
-    pub gathering: Gathering,
+    pub field_statements: FieldStatements,
     /// What follows the module's path in that of the call site.
     path: &'a str,
     /// What `self` is called, where another macro has renamed it.
@@ -22,12 +22,17 @@ pub struct Call<'a> {
 
 impl<'a> Call<'a> {
     pub fn new(arguments: &'a Arguments, path: &'a str, timing: Timing) -> Self {
-        Self { arguments, gathering: Gathering::new(arguments, timing), path, receiver: None }
+        Self {
+            arguments,
+            field_statements: FieldStatements::new(arguments, timing),
+            path,
+            receiver: None,
+        }
     }
 
     /// Statements that keep an operation's fields in the local `deferred`, if it needs them.
     pub fn early(&self) -> Option<TokenStream> {
-        let (private, early) = (self.arguments.krate.private(), &self.gathering.early);
+        let (private, early) = (self.arguments.krate.private(), &self.field_statements.early);
         let [deferred, fields] = ["deferred", "fields"].map(local);
         (!early.is_empty()).then(|| match OFF {
             true => self.unreachable(early.clone()),
@@ -41,12 +46,12 @@ impl<'a> Call<'a> {
     /// Statements that begin the state, and leave it in the local `guard`, and the container that
     /// the attribute names in `entered`.
     pub fn entry(&self) -> TokenStream {
-        let Self { arguments, gathering, .. } = self;
+        let Self { arguments, field_statements, .. } = self;
         let (private, site, slot) = (arguments.krate.private(), self.site(), self.slot());
         let [guard, entered, fields] = ["guard", "entered", "fields"].map(local);
         let class = self.class();
         let is_timed = arguments.time.is_some() || arguments.end_time.is_some();
-        let (statements, is_scope) = (&gathering.entry, arguments.flavor == Flavor::Scope);
+        let (statements, is_scope) = (&field_statements.entry, arguments.flavor == Flavor::Scope);
         let mut begin = if class.is_none() && statements.is_empty() && !is_timed {
             let begin = if is_scope { quote!(begin_scope) } else { quote!(begin) };
             quote!(#guard.#begin(&__INSTR_SITE, #slot);)
@@ -94,7 +99,7 @@ impl<'a> Call<'a> {
         let private = self.arguments.krate.private();
         let [guard, fields, outcome] = ["guard", "fields", "outcome"].map(local);
         let (exit, with_value, returned) =
-            (&self.gathering.exit, self.with_value(), Self::returned());
+            (&self.field_statements.exit, self.with_value(), Self::returned());
         match exits {
             Exits::Tail => None,
             Exits::Visible => Some(quote!(#guard.exit_as(#returned);)),
@@ -112,7 +117,7 @@ impl<'a> Call<'a> {
     pub fn with_value(&self) -> TokenStream {
         let (private, returned) = (self.arguments.krate.private(), Self::returned());
         let ([value, outcome], with_value) =
-            (["value", "outcome"].map(local), &self.gathering.with_value);
+            (["value", "outcome"].map(local), &self.field_statements.with_value);
         quote! {
             match #returned {
                 #private::Ok(#value) => {
@@ -126,8 +131,8 @@ impl<'a> Call<'a> {
 
     /// A statement that type-checks the expressions that don't mention `ret`, if there are any.
     pub fn checks(&self) -> Option<TokenStream> {
-        let (private, Gathering { early, entry, exit, .. }) =
-            (self.arguments.krate.private(), &self.gathering);
+        let (private, FieldStatements { early, entry, exit, .. }) =
+            (self.arguments.krate.private(), &self.field_statements);
         let typed = matches!(self.arguments.state, State::Typed(_)).then(|| self.slot());
         let values = typed.into_iter().chain(self.condition()).chain(self.charging());
         let enter = self.enter_container(&quote!({ #private::Entered::IDLE }));

@@ -46,10 +46,10 @@ fn exits(call: &Call<'_>, body: &Body<'_>) -> Option<Exits> {
     let is_operation = call.arguments.operation.is_some();
     match body.returns {
         Returns::Never => None,
-        _ if !call.gathering.exit.is_empty() => Some(Exits::All),
+        _ if !call.field_statements.exit.is_empty() => Some(Exits::All),
         // Only the value tells whether it is a failure.
         Returns::Unknown if is_operation => Some(Exits::All),
-        _ if !call.gathering.with_value.is_empty() => Some(Exits::Successful),
+        _ if !call.field_statements.with_value.is_empty() => Some(Exits::Successful),
         Returns::MaybeFallible(_) if is_operation => Some(Exits::Visible),
         // The temporaries of its tail must be dropped before its parameters.
         _ if body.host == Host::AsyncFunction => Some(Exits::Tail),
@@ -61,7 +61,7 @@ fn exits(call: &Call<'_>, body: &Body<'_>) -> Option<Exits> {
 fn checked(call: &Call<'_>, body: &Body<'_>) -> TokenStream {
     let (krate, result) = (&call.arguments.krate, local("result"));
     let (private, entry) = (krate.private(), call.checks());
-    let output = body.returns.written().filter(|_| !call.gathering.with_value.is_empty());
+    let output = body.returns.written().filter(|_| !call.field_statements.with_value.is_empty());
     let Some(output) = output else { return body.block.starting_with(entry) };
     let exit = call.unreachable(call.with_value());
     if body.returns.is_inferred() {

@@ -22,7 +22,7 @@ pub enum Timing {
 
 /// Statements on the local `fields`.
 #[derive(Default)]
-pub struct Gathering {
+pub struct FieldStatements {
     /// For a future's maker, where `fields` is the `Deferred` that `entry` takes up.
     pub early: TokenStream,
     pub entry: TokenStream,
@@ -32,7 +32,7 @@ pub struct Gathering {
     pub with_value: TokenStream,
 }
 
-impl Gathering {
+impl FieldStatements {
     pub fn new(arguments: &Arguments, timing: Timing) -> Self {
         let (krate, fields) = (&arguments.krate, local("fields"));
         let mut all = Self::of_operation(arguments, timing);

@@ -26,7 +26,7 @@ fn guard(arguments: &Arguments) -> TokenStream {
         true => (call.checks(), quote!(#private::StateGuard::idle())),
         false => (Some(call.entry()), quote!(#guard)),
     };
-    let exit = &call.gathering.exit;
+    let exit = &call.field_statements.exit;
     if exit.is_empty() && arguments.container.is_none() {
         return quote!(#entry #guard);
     }

@@ -35,28 +35,28 @@ pub fn own_id() -> ClockId {
 /// Who reads which clock.
 pub struct Clocks {
     /// The lowest rank of each clock but the reference. It measures for all that share it.
-    speakers: Vec<WorldRank>,
-    /// That of this rank's clock.
-    own_speaker: WorldRank,
+    leaders: Vec<WorldRank>,
+    /// The leader of this rank's clock.
+    own_leader: WorldRank,
 }
 
 impl Clocks {
     /// `ids` are by rank.
     pub fn new(peers: &Peers, ids: impl Iterator<Item = ClockId>) -> Self {
-        let (mut lowest, mut speakers, mut own_speaker) = (HashMap::new(), Vec::new(), peers.rank);
+        let (mut lowest, mut leaders, mut own_leader) = (HashMap::new(), Vec::new(), peers.rank);
         for (rank, id) in peers.ranks().zip(ids) {
-            let speaker = *lowest.entry(id.0).or_insert(rank);
-            speakers.extend((speaker == rank && rank != REFERENCE).then_some(rank));
+            let leader = *lowest.entry(id.0).or_insert(rank);
+            leaders.extend((leader == rank && rank != REFERENCE).then_some(rank));
             if rank == peers.rank {
-                own_speaker = speaker;
+                own_leader = leader;
             }
         }
-        Self { speakers, own_speaker }
+        Self { leaders, own_leader }
     }
 
     /// Whether the run has several hosts.
     pub fn are_several(&self) -> bool {
-        !self.speakers.is_empty()
+        !self.leaders.is_empty()
     }
 
     /// How this rank's clock stands to the reference now. All ranks must call it.
@@ -67,22 +67,22 @@ impl Clocks {
         if !self.are_several() {
             return Ok(own);
         }
-        let queueing = peers.with_patience(1 + self.speakers.len() / 64);
+        let queueing = peers.with_patience(1 + self.leaders.len() / 64);
         if peers.rank == REFERENCE {
-            self.speakers.iter().try_for_each(|&speaker| answer(peers, speaker))?;
-        } else if peers.rank == self.own_speaker {
+            self.leaders.iter().try_for_each(|&leader| answer(peers, leader))?;
+        } else if peers.rank == self.own_leader {
             own = ask(&queueing)?;
         }
         // Every journal holds it, since any other may be lost.
         let all = queueing.share(own.to_words())?;
-        Ok(Alignment::from_words(all[self.own_speaker.0 as usize]))
+        Ok(Alignment::from_words(all[self.own_leader.0 as usize]))
     }
 }
 
-fn answer(peers: &Peers, speaker: WorldRank) -> Result<(), Broken> {
+fn answer(peers: &Peers, leader: WorldRank) -> Result<(), Broken> {
     (0..ROUNDS).try_for_each(|_| {
-        peers.hear(speaker)?;
-        peers.tell(speaker, TickSource::best().reading().nanos)
+        peers.hear(leader)?;
+        peers.tell(leader, TickSource::best().reading().nanos)
     })
 }
 

@@ -37,13 +37,13 @@ impl Joined {
             false => _ = self.tracer.as_ref().inspect(|tracer| tracer.save()),
         }
         let aligned =
-            self.peers.meet(self.patience()).and_then(|()| self.clocks.align(&self.peers));
+            self.peers.meet(self.finalize_timeout()).and_then(|()| self.clocks.align(&self.peers));
         if let Some(tracer) = &self.tracer {
             tracer.stop(aligned.as_ref().ok().copied());
         }
         let mut is_written = false;
         let fate = aligned.and_then(|_| {
-            is_written = self.write_together(self.patience().max(self.peers.timeout))?;
+            is_written = self.write_together(self.finalize_timeout().max(self.peers.timeout))?;
             // Journals that are kept belong in one folder.
             self.gather()
         });
@@ -72,7 +72,7 @@ impl Joined {
 
     /// How long to wait for the last rank to finalize. As a rule `MPI_Finalize` waits for it too,
     /// and the launcher ends the run if it dies, so that waiting adds nothing.
-    fn patience(&self) -> Duration {
+    fn finalize_timeout(&self) -> Duration {
         let may_outlive = OUTLIVING.iter().any(|name| env::var_os(name).is_some());
         let usual = if may_outlive { GRACE } else { Duration::MAX };
         self.plan.as_ref().and_then(RankPlan::timeout).unwrap_or(usual)
@@ -141,7 +141,7 @@ impl Joined {
                 let written =
                     Run::find(&[folder.into()]).and_then(|all| all.iter().try_for_each(write));
                 if let Err(error) = written {
-                    say(format_args!("{error}. Once that is mended, run {command} on {host}"));
+                    say(format_args!("{error}. Once that is fixed, run {command} on {host}"));
                 }
             }
         }

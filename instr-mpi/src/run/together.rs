@@ -79,8 +79,8 @@ impl Transport for Connection {
 
 impl Joined {
     /// All ranks must call it, with their journals closed. Returns whether the outputs are written. A
-    /// rank waits up to `patience` for one that has more to write.
-    pub(super) fn write_together(&self, patience: Duration) -> Result<bool, Broken> {
+    /// rank waits up to `timeout` for one that has more to write.
+    pub(super) fn write_together(&self, timeout: Duration) -> Result<bool, Broken> {
         let own = self.plan.as_ref().zip(self.tracer.as_ref()).filter(|_| self.is_willing());
         if !self.peers.share([own.is_some().into()])?.iter().all(|&[is_willing]| is_willing == 1) {
             return Ok(false);
@@ -89,7 +89,7 @@ impl Joined {
         let (rank, outputs) = (self.member.rank, plan.outputs_after_earlier_runs());
         let output = outputs.first().filter(|_| rank == self.collector);
         let mut ranks =
-            Connection { peers: self.peers.with_timeout(patience), status: Status::InStep };
+            Connection { peers: self.peers.with_timeout(timeout), status: Status::InStep };
         let written = parallel::write(tracer.journal(), (self.collector, output), &mut ranks);
         if written.is_err() && matches!(ranks.status, Status::InStep) {
             ranks.give_up();

@@ -40,7 +40,7 @@ pub(crate) struct Combiner<'a> {
     clocks: Clocks,
     union: Union,
     copy: Transcript,
-    /// Those of the lowest rank count.
+    /// The options of the lowest rank are used.
     options: Option<Options>,
     end: Time,
     findings: Findings,

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use crate::journal::{Record, Timeline};
 use crate::model::{Catalog, ContainerId, IdVec, SiteId, Time, WorldRank};
 use crate::report::{Findings, ProblemKind, counted};
-use crate::resolve::{Gathering, OrderingPoint, Orderings};
+use crate::resolve::{CollectiveEntries, OrderingPoint, Orderings};
 
 /// The part of each later interval by which a jump fades.
 const FADING: f64 = 1e-4;
@@ -89,7 +89,7 @@ struct Shifter<'a, W> {
     held: usize,
     /// The final times of the sends that are in flight.
     starts: FxHashMap<u64, Time>,
-    gatherings: FxHashMap<u64, Gathering>,
+    open_collectives: FxHashMap<u64, CollectiveEntries>,
     awake: Vec<WorldRank>,
     shifts: Shifts,
     write: W,
@@ -108,7 +108,7 @@ pub(super) fn shift(
         processes: (0..catalog.world_size()).map(|_| Process::default()).collect(),
         held: 0,
         starts: FxHashMap::default(),
-        gatherings: FxHashMap::default(),
+        open_collectives: FxHashMap::default(),
         awake: Vec::new(),
         shifts: Shifts::default(),
         write,
@@ -164,8 +164,8 @@ impl<W: FnMut(&Record<'_>)> Shifter<'_, W> {
             OrderingPoint::End { number, from, .. } => {
                 self.starts.get(number).copied().ok_or(self.owners[*from])
             }
-            OrderingPoint::Leave { call, local } => match self.gatherings.get(&call.number) {
-                Some(gathering) => (gathering.earliest_exit(call, *local))
+            OrderingPoint::Leave { call, local } => match self.open_collectives.get(&call.number) {
+                Some(collective) => (collective.earliest_exit(call, *local))
                     .map_err(|missing| call.members.members()[missing]),
                 None => Ok(Time::ZERO),
             },
@@ -194,14 +194,14 @@ impl<W: FnMut(&Record<'_>)> Shifter<'_, W> {
             OrderingPoint::Start { number } => _ = self.starts.insert(*number, time),
             OrderingPoint::End { number, .. } => _ = self.starts.remove(number),
             OrderingPoint::Enter { call, local } => {
-                let new = || Gathering::new(call.members.len());
-                self.gatherings.entry(call.number).or_insert_with(new).enter(*local, time);
+                let new = || CollectiveEntries::new(call.members.len());
+                self.open_collectives.entry(call.number).or_insert_with(new).enter(*local, time);
             }
             OrderingPoint::Leave { call, .. } => {
-                if let Some(gathering) = self.gatherings.get_mut(&call.number) {
-                    gathering.remaining -= 1;
-                    if gathering.remaining == 0 {
-                        self.gatherings.remove(&call.number);
+                if let Some(collective) = self.open_collectives.get_mut(&call.number) {
+                    collective.remaining -= 1;
+                    if collective.remaining == 0 {
+                        self.open_collectives.remove(&call.number);
                     }
                 }
             }

@@ -18,7 +18,7 @@ pub trait Format {
     ///
     /// # Errors
     ///
-    /// Those of `out`, or any other.
+    /// An error of `out`, or any other that the format meets.
     fn begin(&mut self, out: &mut dyn Write) -> io::Result<()> {
         _ = out;
         Ok(())
@@ -28,14 +28,14 @@ pub trait Format {
     ///
     /// # Errors
     ///
-    /// Those of `out`, or any other.
+    /// An error of `out`, or any other that the format meets.
     fn event(&mut self, out: &mut dyn Write, time: f64, event: &Event<'_>) -> io::Result<()>;
 
     /// Writes what comes after the last event.
     ///
     /// # Errors
     ///
-    /// Those of `out`, or any other.
+    /// An error of `out`, or any other that the format meets.
     fn end(&mut self, out: &mut dyn Write) -> io::Result<()> {
         _ = out;
         Ok(())

@@ -50,7 +50,7 @@ pub enum Algorithms {
 pub enum TiDialect {
     /// The default, which SimGrid replays from 3.32 on.
     Current,
-    /// That of SimGrid 3.17, with `Isend` and `waitAll` and no tags.
+    /// The dialect of SimGrid 3.17, with `Isend` and `waitAll` and no tags.
     Of2017,
 }
 

@@ -27,7 +27,7 @@ pub(super) struct Frame {
 pub(super) struct Call {
     pub task_id: TaskId,
     pub site: SiteId,
-    /// That of its frame, which `set_state` or `reset_state` may have ended already.
+    /// The serial number of its frame, which `set_state` or `reset_state` may have ended already.
     pub serial: u64,
 }
 

@@ -33,7 +33,7 @@ unsafe impl Sync for SharedBuffer {}
 
 /// The one handle that writes to a buffer.
 pub(crate) struct Appender {
-    /// Those of `buffer`, which saves the hot path two loads.
+    /// The words of `buffer`, which saves the hot path two loads.
     words: Words,
     /// A copy of the mark. Its low half is at least 1 and at most `capacity`.
     mark: u64,

@@ -17,7 +17,7 @@ use crate::report::{Findings, Report};
 
 /// The journals of one run.
 pub struct Run {
-    /// That of the lowest rank, whose options and outputs count.
+    /// The journal of the lowest rank, whose options and outputs count.
     pub(super) lead: PathBuf,
     pub(super) outputs: Vec<Output>,
     pub(super) keeps_journals: bool,
@@ -101,7 +101,7 @@ impl Run {
     ///
     /// # Errors
     ///
-    /// Those of `instr_core::recover`.
+    /// The same as for `instr_core::recover`.
     pub fn recover(&self, folder: Option<&Path>) -> Result<Report, Error> {
         let lead = self.open(&self.lead)?;
         if self.parts.is_empty() {

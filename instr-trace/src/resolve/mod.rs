@@ -14,9 +14,9 @@ mod pair;
 mod wakes;
 
 mod blocked;
+mod collective_entries;
 #[cfg(feature = "parquet")]
 mod exchange;
-mod gathering;
 mod lookup;
 mod ordering;
 mod stuck;
@@ -37,9 +37,9 @@ mod step;
 
 use std::io;
 
+pub(crate) use collective_entries::CollectiveEntries;
 #[cfg(feature = "parquet")]
 pub(crate) use exchange::resolve_rank;
-pub(crate) use gathering::Gathering;
 pub(crate) use lookup::{Exited, Position, Resolved};
 pub(crate) use ordering::{OrderingPoint, Orderings};
 pub(crate) use resume::Resumable;

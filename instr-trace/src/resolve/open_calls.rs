@@ -75,7 +75,7 @@ impl<T> OpenCalls<T> {
         outermost.take_if(|(by, call)| *by == owner.1 && is_it(call)).map(|(_, (_, call))| call)
     }
 
-    /// Those of the record's container and task, in no order.
+    /// The open calls of the record's container and task, in no order.
     #[inline]
     pub fn around(&mut self, record: &Record<'_>) -> impl Iterator<Item = &mut T> {
         let owner = owner_of(record);

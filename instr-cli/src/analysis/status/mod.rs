@@ -67,8 +67,8 @@ pub struct Whereabouts {
 }
 
 impl OpenStates {
-    /// A call is only taken to be stuck once it has lasted for `patience` seconds.
-    pub fn into_status(self, patience: f64) -> Status {
+    /// A call is only taken to be stuck once it has lasted for `stuck_after` seconds.
+    pub fn into_status(self, stuck_after: f64) -> Status {
         let (catalog, end) = (&self.catalog, self.end);
         let names = Names::new(catalog, &self);
         let omissions = Vec::from_iter(self.omissions.iter().map(Omission::from));
@@ -89,7 +89,7 @@ impl OpenStates {
         let ranks = self.living().filter(|&(id, _)| catalog.containers[id].rank.is_some());
         let ranks = ranks.map(|(id, row)| self.rank_end(names.of(id), row)).collect();
         let standstill =
-            Standstill::new((&stuck, &omissions), ranks, (0.0, end), patience.min(end / 2.0));
+            Standstill::new((&stuck, &omissions), ranks, (0.0, end), stuck_after.min(end / 2.0));
         let has = |kind| omissions.iter().any(|it| it.kind == kind);
         let (is_running, is_cut_short) = (standstill.is_live(), has(OmissionKind::CutShort));
         let findings = findings::causes_of_hang(&standstill);

@@ -19,7 +19,7 @@ pub(super) struct Row {
     is_alive: bool,
     /// The open states of all types, outermost first.
     pub open: Vec<Visit>,
-    /// Those of them that the end of the trace has yet to close.
+    /// The states that the end of the trace has yet to close.
     unclosed: Vec<usize>,
     /// Its last call that communicates. It has been out of that `since`.
     pub last_call: Option<Visit>,

@@ -104,6 +104,6 @@ pub struct Utilisation {
     /// How many of its jobs are under way at once, weighted by time.
     pub mean_concurrency: f64,
     pub max_concurrency: u32,
-    /// That of all the containers inside it together, if there are any.
+    /// The utilisation of all the containers inside it together, if there are any.
     pub nested_utilisation: Option<f64>,
 }

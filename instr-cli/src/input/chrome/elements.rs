@@ -4,7 +4,7 @@
 use std::io::{self, BufRead};
 
 use crate::input::repair::Log;
-use crate::input::{Refusal, RepairKind};
+use crate::input::{ReadError, RepairKind};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 /// Screenshots and heap dumps are the largest events.
@@ -71,14 +71,14 @@ impl Scan {
 
 impl<R: BufRead> Elements<R> {
     /// Goes to the first event.
-    pub fn open(mut input: R) -> Result<Self, Refusal> {
+    pub fn open(mut input: R) -> Result<Self, ReadError> {
         if input.fill_buf()?.starts_with(BYTE_ORDER_MARK) {
             input.consume(BYTE_ORDER_MARK.len());
         }
         let (element, is_in_object, is_closed, is_cut, has_lost_track) = Default::default();
         let mut elements =
             Self { input, line: 1, element, is_in_object, is_closed, is_cut, has_lost_track };
-        if elements.enter_array()? { Ok(elements) } else { Err(Refusal::NoTraceEvents) }
+        if elements.enter_array()? { Ok(elements) } else { Err(ReadError::NoTraceEvents) }
     }
 
     /// Whether the array of events had its last bracket.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::event::{ArgList, Nanos, as_fields};
 use super::threads::RowId;
-use crate::input::Refusal;
+use crate::input::ReadError;
 use crate::input::builder::{Builder, Place};
 use crate::input::sorted::SortKey;
 use crate::input::tracks::Side;
@@ -48,7 +48,7 @@ pub struct Slice {
     /// Only slices of one group nest: those of a thread, or of one asynchronous operation.
     pub group: u64,
     pub name: String,
-    /// Those of its beginning and of its end.
+    /// The arguments of its beginning and of its end.
     pub args: [ArgList; 2],
 }
 
@@ -135,7 +135,7 @@ impl Lanes {
         &mut self,
         (time, row, index): (Nanos, RowId, usize),
         builder: &mut Builder<'_, '_>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ReadError> {
         let place = self.place(time, row, index);
         let Row { lanes, free, occupied } = &mut self.rows[row];
         let lane = &mut lanes[index];
@@ -151,7 +151,7 @@ impl Lanes {
         builder.pop(place, state_type, &as_fields(&args))
     }
 
-    fn end_slices(&mut self, now: Nanos, builder: &mut Builder<'_, '_>) -> Result<(), Refusal> {
+    fn end_slices(&mut self, now: Nanos, builder: &mut Builder<'_, '_>) -> Result<(), ReadError> {
         while let Some(&Reverse(due @ (end, row, lane))) = self.ends.peek()
             && end <= now
         {
@@ -170,7 +170,7 @@ impl Lanes {
         slice: &Slice,
         [start, end]: [Nanos; 2],
         builder: &mut Builder<'_, '_>,
-    ) -> Result<(usize, usize), Refusal> {
+    ) -> Result<(usize, usize), ReadError> {
         let own = self.place(start, slice.row, 0);
         let Row { lanes, free, occupied } = &mut self.rows[slice.row];
         let mut of_group = occupied.get(&slice.group).into_iter().flatten().take(LANES_TRIED);
@@ -194,7 +194,7 @@ impl Lanes {
         slice: Slice,
         [start, end]: [Nanos; 2],
         builder: &mut Builder<'_, '_>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ReadError> {
         let (index, depth) = self.choose_lane(&slice, [start, end], builder)?;
         let Slice { row, group, name, args: [args, end_args] } = slice;
         while self.rows[row].lanes[index].open.len() > depth {
@@ -219,7 +219,7 @@ impl Lanes {
         Span { start: now, end, .. }: Span,
         item: Item,
         builder: &mut Builder<'_, '_>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ReadError> {
         self.end_slices(now, builder)?;
         match item {
             Item::Slice(slice) => self.begin(slice, [now, end], builder),
@@ -240,7 +240,7 @@ impl Lanes {
         }
     }
 
-    pub fn finish(mut self, builder: &mut Builder<'_, '_>) -> Result<(), Refusal> {
+    pub fn finish(mut self, builder: &mut Builder<'_, '_>) -> Result<(), ReadError> {
         self.end_slices(Nanos::MAX, builder)
     }
 }

@@ -18,7 +18,7 @@ pub use own::{LINK_END_CATEGORY, NAME_FIELD, OWN_METADATA, PARENT_FIELD, ROW_FIE
 
 use super::builder::Builder;
 use super::tracks::Tracks;
-use super::{Reading, Refusal, RepairKind};
+use super::{ReadError, Reading, RepairKind};
 use elements::Elements;
 use event::TraceEvent;
 use own::OwnFile;
@@ -29,7 +29,7 @@ enum Importer {
     Foreign(Box<Threads>),
 }
 
-pub(super) fn read(text: impl Read, tracks: Tracks<'_, '_>) -> Result<Reading, Refusal> {
+pub(super) fn read(text: impl Read, tracks: Tracks<'_, '_>) -> Result<Reading, ReadError> {
     let mut elements = Elements::open(BufReader::with_capacity(64 << 10, text))?;
     let (mut builder, mut importer) = (Builder::new(tracks), None);
     while let Some(element) = elements.next(&mut builder.tracks.log)? {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::event::{TraceEvent, as_fields, text};
 use crate::input::builder::{Builder, Place, text_of};
 use crate::input::tracks::Side;
-use crate::input::{Refusal, RepairKind};
+use crate::input::{ReadError, RepairKind};
 
 /// The name of the metadata events that carry the model. Such an event starts the file.
 pub const OWN_METADATA: &str = "instr";
@@ -34,7 +34,7 @@ impl OwnFile {
         &mut self,
         event: &TraceEvent,
         builder: &mut Builder<'_, '_>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ReadError> {
         let (arguments, thread) = (as_fields(&event.args.0), event.tid.as_u64());
         let (time, name, category) = (event.time as f64 / 1e9, event.name(), event.category());
         if event.phase() == "M" {

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::event::{Arg, Nanos, TraceEvent, text};
 use super::lanes::{Item, Lanes, Slice, Span};
 use super::pairing::{self, Edge, EdgeKind, Unpaired};
-use crate::input::Refusal;
+use crate::input::ReadError;
 use crate::input::builder::{Builder, Place};
 use crate::input::sorted::Sorted;
 use crate::units::Count;
@@ -188,13 +188,17 @@ impl Threads {
     }
 
     /// Passes all events on. `is_closed` says whether the writer has finished the file.
-    pub fn finish(mut self, is_closed: bool, builder: &mut Builder<'_, '_>) -> Result<(), Refusal> {
+    pub fn finish(
+        mut self,
+        is_closed: bool,
+        builder: &mut Builder<'_, '_>,
+    ) -> Result<(), ReadError> {
         let times = || self.rows.iter().filter_map(|row| row.used).flatten();
         let Some((origin, end)) = times().min().zip(times().max()) else {
             let reason = "it has no slice, instant or counter, and instr doesn't read samples";
             // Skipped events are the likelier cause, and the builder names the first.
             return match builder.tracks.log.repairs.total() {
-                0 => Err(Refusal::NoEvents(Some(reason.into()))),
+                0 => Err(ReadError::NoEvents(Some(reason.into()))),
                 _ => Ok(()),
             };
         };

@@ -17,7 +17,7 @@ use super::{Journal, worth_telling};
 use crate::input::MAX_TIME;
 use crate::input::text::Quoted;
 use crate::input::tracks::{Ending, Half, Side, TrackId, Tracks};
-use crate::input::{Reading, Refusal, RepairKind};
+use crate::input::{ReadError, Reading, RepairKind};
 use crate::terminal;
 
 /// The fields that the Paje writer adds to a record, besides the program's own.
@@ -35,17 +35,20 @@ type Values<'a> = SmallVec<[FieldValue<'a>; 8]>;
 pub(in crate::input) fn pass_on<'a, 'log>(
     journal: Journal,
     tracks: Tracks<'a, 'log>,
-) -> Result<(Tracks<'a, 'log>, Report), Refusal> {
+) -> Result<(Tracks<'a, 'log>, Report), ReadError> {
     let mut adapter = Adapter::new(tracks);
     let report = terminal::while_busy("Reading the journal", || journal.read(&mut adapter));
-    let Adapter { tracks, refusal, .. } = adapter;
-    Ok((tracks, report.map_err(|error| refusal.unwrap_or_else(|| error.into()))?))
+    let Adapter { tracks, failure, .. } = adapter;
+    Ok((tracks, report.map_err(|error| failure.unwrap_or_else(|| error.into()))?))
 }
 
-pub(in crate::input) fn read(journal: Journal, tracks: Tracks<'_, '_>) -> Result<Reading, Refusal> {
+pub(in crate::input) fn read(
+    journal: Journal,
+    tracks: Tracks<'_, '_>,
+) -> Result<Reading, ReadError> {
     let (mut tracks, report) = pass_on(journal, tracks)?;
     if tracks.is_empty() {
-        return Err(Refusal::EmptyJournal);
+        return Err(ReadError::EmptyJournal);
     }
     for problem in worth_telling(&report) {
         let kind = match problem.kind() {
@@ -69,7 +72,7 @@ struct Adapter<'a, 'log> {
     layouts: FxHashMap<(Option<LayoutId>, [bool; ADDED.len()]), LayoutId>,
     keys: LinkKeys,
     /// Why the reading was stopped.
-    refusal: Option<Refusal>,
+    failure: Option<ReadError>,
 }
 
 impl Sink for Adapter<'_, '_> {
@@ -84,8 +87,8 @@ impl Sink for Adapter<'_, '_> {
             ours.values.push(value.clone());
         }
         let time = self.tracks.seconds(as_written(time).seconds());
-        self.take(catalog, time, event).map_err(|refusal| {
-            self.refusal = Some(refusal);
+        self.take(catalog, time, event).map_err(|failure| {
+            self.failure = Some(failure);
             io::ErrorKind::Other.into()
         })
     }
@@ -99,7 +102,7 @@ impl<'a, 'log> Adapter<'a, 'log> {
             containers,
             layouts: FxHashMap::default(),
             keys: LinkKeys::default(),
-            refusal: None,
+            failure: None,
         }
     }
 
@@ -126,7 +129,7 @@ impl<'a, 'log> Adapter<'a, 'log> {
         self.tracks.accepts(track).then_some(track)
     }
 
-    fn create(&mut self, catalog: &Catalog, time: f64, id: ContainerId) -> Result<(), Refusal> {
+    fn create(&mut self, catalog: &Catalog, time: f64, id: ContainerId) -> Result<(), ReadError> {
         let definition = catalog.containers[id].clone();
         if !self.is_of_kind(definition.kind, TypeKind::Container) {
             return Ok(());
@@ -138,7 +141,7 @@ impl<'a, 'log> Adapter<'a, 'log> {
         self.tracks.create(time, ours)
     }
 
-    fn take(&mut self, catalog: &Catalog, time: f64, event: &Event<'_>) -> Result<(), Refusal> {
+    fn take(&mut self, catalog: &Catalog, time: f64, event: &Event<'_>) -> Result<(), ReadError> {
         let (kind_of, mut values) = (|value| catalog.values[value].owner, Values::new());
         match *event {
             Event::Create(container) => self.create(catalog, time, container),
@@ -215,7 +218,7 @@ impl<'a, 'log> Adapter<'a, 'log> {
         side: Side,
         arrow: &Arrow,
         data: Option<Data<'_>>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ReadError> {
         let Arrow { value, from, to, message, .. } = *arrow;
         let track = self.track(ContainerId::ROOT, catalog.values[value].owner, TypeKind::Link);
         let container = self.ours(if side == Side::Start { from } else { to });

@@ -12,7 +12,7 @@ use instr_trace::recovery::{JournalFile, Run};
 use instr_trace::report::{Problem, ProblemKind, Report};
 use tempfile::{NamedTempFile, TempPath};
 
-use super::Refusal;
+use super::ReadError;
 use crate::terminal;
 pub(super) use events::{pass_on, read};
 
@@ -26,11 +26,11 @@ pub enum Journal {
 }
 
 impl Journal {
-    pub(super) fn in_file(path: &Path) -> Result<Self, Refusal> {
+    pub(super) fn in_file(path: &Path) -> Result<Self, ReadError> {
         Ok(Self::File { file: JournalFile::open_live(path)?.into(), _copy: None })
     }
 
-    pub(super) fn in_stream(mut bytes: impl Read) -> Result<Self, Refusal> {
+    pub(super) fn in_stream(mut bytes: impl Read) -> Result<Self, ReadError> {
         let mut copy = NamedTempFile::new()?;
         match io::copy(&mut bytes, &mut copy) {
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
@@ -42,15 +42,15 @@ impl Journal {
     }
 
     /// Opens a temporary journal, which goes when it has been read.
-    pub(super) fn in_copy(copy: TempPath) -> Result<Self, Refusal> {
+    pub(super) fn in_copy(copy: TempPath) -> Result<Self, ReadError> {
         Ok(Self::File { file: JournalFile::open(&copy)?.into(), _copy: Some(copy) })
     }
 
-    pub(super) fn in_folder(folder: &Path) -> Result<Self, Refusal> {
+    pub(super) fn in_folder(folder: &Path) -> Result<Self, ReadError> {
         match <[Run; 1]>::try_from(Run::find_live(&[folder.into()], History::All)?) {
             Ok([run]) => Ok(Self::Folder(Box::new(run))),
-            Err(runs) if runs.is_empty() => Err(Refusal::NoJournals),
-            Err(runs) => Err(Refusal::SeveralRuns(runs.len())),
+            Err(runs) if runs.is_empty() => Err(ReadError::NoJournals),
+            Err(runs) => Err(ReadError::SeveralRuns(runs.len())),
         }
     }
 

@@ -43,7 +43,7 @@ pub struct Definitions {
     pub start: Ticks,
     strings: FxHashMap<StringRef, String>,
     pub regions: FxHashMap<RegionRef, Region>,
-    /// Those of one process are together.
+    /// The locations of one process are next to each other.
     pub locations: Vec<Location>,
     pub process_names: FxHashMap<u32, StringRef>,
     /// The main thread of each rank.

@@ -21,7 +21,7 @@ use std::path::{Path, PathBuf};
 use instr_trace::model::{Note, Omission, OmissionKind, Role};
 
 use super::tracks::Tracks;
-use super::{Reading, Refusal, journal};
+use super::{ReadError, Reading, journal};
 use crate::otf2::records::{Event, Location, Ticks, Values};
 use crate::otf2::{OMISSION_PREFIX, Reader};
 use crate::terminal;
@@ -87,7 +87,7 @@ impl Archive<'_> {
     }
 }
 
-pub(super) fn read(anchor: &Path, mut tracks: Tracks<'_, '_>) -> Result<Reading, Refusal> {
+pub(super) fn read(anchor: &Path, mut tracks: Tracks<'_, '_>) -> Result<Reading, ReadError> {
     let transcript =
         terminal::while_busy("Reading the archive", || transcribe(anchor, &mut tracks))?;
     // The report speaks of annotations. What it finds missing also comes as omissions.
@@ -95,10 +95,10 @@ pub(super) fn read(anchor: &Path, mut tracks: Tracks<'_, '_>) -> Result<Reading,
     tracks.finish()
 }
 
-fn transcribe(anchor: &Path, tracks: &mut Tracks<'_, '_>) -> Result<Transcript, Refusal> {
+fn transcribe(anchor: &Path, tracks: &mut Tracks<'_, '_>) -> Result<Transcript, ReadError> {
     let (definitions, description) = files::read_definitions(anchor)?;
     let archive = Archive { anchor, definitions };
-    let survey = Survey::of(&archive)?.ok_or(Refusal::NoEvents(None))?;
+    let survey = Survey::of(&archive)?.ok_or(ReadError::NoEvents(None))?;
     let (definitions, mut transcript) = (&archive.definitions, Transcript::new()?);
     let mut calls = Calls::new(definitions, &survey);
     let mut places = places::Places::new(definitions, &mut transcript)?;

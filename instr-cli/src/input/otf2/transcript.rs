@@ -12,7 +12,7 @@ use instr_trace::os::counter::TickSource;
 use rustc_hash::FxHashMap;
 use tempfile::{NamedTempFile, TempPath};
 
-use crate::input::{Journal, Refusal};
+use crate::input::{Journal, ReadError};
 
 /// The type of the regions that are no calls of MPI.
 pub const STATE_TYPE: &str = "STATE";
@@ -176,7 +176,7 @@ impl Transcript {
         self.journal.append(&mut self.window, context, head, stamp, payload.bytes());
     }
 
-    pub fn into_journal(self) -> Result<Journal, Refusal> {
+    pub fn into_journal(self) -> Result<Journal, ReadError> {
         let Self { journal, path, window, .. } = self;
         journal.close();
         if let Some((_, error)) = journal.losses() {

@@ -9,7 +9,7 @@ use super::lines::Token;
 use super::records::Records;
 use crate::input::dialect::rank_named;
 use crate::input::text::Quoted;
-use crate::input::{Refusal, RepairKind};
+use crate::input::{ReadError, RepairKind};
 
 impl Records<'_, '_> {
     #[inline(always)]
@@ -23,7 +23,7 @@ impl Records<'_, '_> {
         found.inspect(|_| self.note_name_for_alias("container", name))
     }
 
-    pub fn create(&mut self, time: f64, fields: &Fields<'_>) -> Result<(), Refusal> {
+    pub fn create(&mut self, time: f64, fields: &Fields<'_>) -> Result<(), ReadError> {
         let (name, alias) = fields.name_and_alias(&mut self.tracks.log);
         let Some(parent) = self.living_parent(fields.get(Field::Container)) else { return Ok(()) };
         let parent_type = self.tracks.catalog.containers[parent].kind;
@@ -115,7 +115,7 @@ impl Records<'_, '_> {
         container
     }
 
-    pub fn destroy(&mut self, fields: &Fields<'_>) -> Result<(), Refusal> {
+    pub fn destroy(&mut self, fields: &Fields<'_>) -> Result<(), ReadError> {
         let Some(container) = self.container(fields.get(Field::Name)) else { return Ok(()) };
         let (token, catalog) = (fields.get(Field::Type), &self.tracks.catalog);
         let kind = catalog.containers[container].kind;

@@ -13,7 +13,7 @@ use super::numbers;
 use super::records::Records;
 use crate::input::dialect::{Writer, operation_named};
 use crate::input::text::Quoted;
-use crate::input::{Limit, Refusal, RepairKind};
+use crate::input::{Limit, ReadError, RepairKind};
 
 /// Where a type is in the tree of types.
 #[derive(Clone, Copy, Default)]
@@ -84,7 +84,7 @@ impl Records<'_, '_> {
         &mut self,
         token: Token<'_>,
         parent: Option<TypeId>,
-    ) -> Result<TypeId, Refusal> {
+    ) -> Result<TypeId, ReadError> {
         let found = self.find_type(token, parent);
         let is_container =
             |&kind: &TypeId| self.tracks.catalog.types[kind].kind == TypeKind::Container;
@@ -103,7 +103,7 @@ impl Records<'_, '_> {
         Ok(kind)
     }
 
-    pub fn add_type(&mut self, definition: TypeDef, parent: TypeId) -> Result<TypeId, Refusal> {
+    pub fn add_type(&mut self, definition: TypeDef, parent: TypeId) -> Result<TypeId, ReadError> {
         let depth = self.known.homes[parent].depth + 1;
         if definition.kind == TypeKind::Container && depth > Limit::ContainerDepth.most() {
             return Err(self.tracks.log.past(Limit::ContainerDepth));
@@ -112,7 +112,7 @@ impl Records<'_, '_> {
         Ok(self.tracks.catalog.types.push(definition))
     }
 
-    pub fn define_type(&mut self, kind: TypeKind, fields: &Fields<'_>) -> Result<(), Refusal> {
+    pub fn define_type(&mut self, kind: TypeKind, fields: &Fields<'_>) -> Result<(), ReadError> {
         let (name, alias) = fields.name_and_alias(&mut self.tracks.log);
         if name.bytes() == NOTE_TYPE.as_bytes() {
             return Ok(());

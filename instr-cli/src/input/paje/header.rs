@@ -12,7 +12,7 @@ use super::names::Names;
 use crate::input::repair::Log;
 use crate::input::text::Quoted;
 use crate::input::tracks::{Side, Tracks};
-use crate::input::{Limit, Refusal, RepairKind};
+use crate::input::{Limit, ReadError, RepairKind};
 
 /// What the reader does with a kind of record.
 #[derive(Clone, Copy, PartialEq)]
@@ -117,7 +117,7 @@ impl Header {
         &mut self,
         words: &[Token<'_>],
         tracks: &mut Tracks<'_, '_>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ReadError> {
         match (words.first().map(|word| word.bytes()), words) {
             (None, _) => {}
             (Some(b"EventDef"), [_, name, id, ..]) => {
@@ -183,7 +183,7 @@ impl Header {
         name: Token<'_>,
         kind: Option<Token<'_>>,
         log: &mut Log<'_>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ReadError> {
         let Some(Open { known: Some((layout, record)), extra, .. }) = &mut self.open else {
             return Ok(());
         };

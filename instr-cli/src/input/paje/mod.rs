@@ -20,7 +20,7 @@ use std::io::Read;
 use super::repair::Log;
 use super::text::Quoted;
 use super::tracks::Tracks;
-use super::{Limit, Reading, Refusal, RepairKind, Severity};
+use super::{Limit, ReadError, Reading, RepairKind, Severity};
 use fields::Fields;
 use header::{Action, Field, Header, Layout};
 use lines::{Block, Blocks, Span, Split, Token};
@@ -30,7 +30,7 @@ use records::Records;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 const VITE_LINE_BYTES: usize = 4095;
 
-pub(super) fn read(text: impl Read, tracks: Tracks<'_, '_>) -> Result<Reading, Refusal> {
+pub(super) fn read(text: impl Read, tracks: Tracks<'_, '_>) -> Result<Reading, ReadError> {
     let mut reader = Reader {
         split: Split::new(),
         preamble: Preamble::default(),
@@ -76,7 +76,7 @@ impl<'log> Reader<'_, 'log> {
         &mut self.records.tracks.log
     }
 
-    fn lines(&mut self, block: &[u8], length: usize) -> Result<(), Refusal> {
+    fn lines(&mut self, block: &[u8], length: usize) -> Result<(), ReadError> {
         let has_mark = self.log().line == 0 && block.starts_with(BYTE_ORDER_MARK);
         let mut start = if has_mark { BYTE_ORDER_MARK.len() } else { 0 };
         loop {
@@ -114,7 +114,7 @@ impl<'log> Reader<'_, 'log> {
 
     /// Takes any line but a record with the right number of fields.
     #[inline(never)]
-    fn unusual_line(&mut self, block: &[u8], line: &[u8]) -> Result<(), Refusal> {
+    fn unusual_line(&mut self, block: &[u8], line: &[u8]) -> Result<(), ReadError> {
         let mut spans = self.split.spans().to_vec();
         let Some(first) = spans.first_mut() else {
             self.comment(block);
@@ -156,7 +156,7 @@ impl<'log> Reader<'_, 'log> {
         }
     }
 
-    fn faulty_record(&mut self, block: &[u8], spans: &mut Vec<Span>) -> Result<(), Refusal> {
+    fn faulty_record(&mut self, block: &[u8], spans: &mut Vec<Span>) -> Result<(), ReadError> {
         let has_open_quote = self.split.has_open_quote;
         let (records, id) = (&mut self.records, Token::at(block, spans[0]));
         let Some(layout) = self.header.layout(id) else {
@@ -189,9 +189,9 @@ impl<'log> Reader<'_, 'log> {
         records.take(&Fields { layout, block, spans, intact_at: None })
     }
 
-    fn finish(mut self) -> Result<Reading, Refusal> {
+    fn finish(mut self) -> Result<Reading, ReadError> {
         if !self.header.has_started() {
-            return Err(self.preamble.refusal());
+            return Err(self.preamble.failure());
         }
         self.header.close_unended(&mut self.records.tracks);
         let mut tracks = self.records.tracks;
@@ -199,8 +199,8 @@ impl<'log> Reader<'_, 'log> {
         let names_files = repairs.counts().any(|(kind, _)| kind == RepairKind::OtherFile);
         if tracks.is_empty() && !names_files {
             let fault = repairs.iter().find(|repair| repair.kind.severity() == Severity::Fault);
-            return Err(fault.map_or(Refusal::NoRecords, |fault| {
-                Refusal::NoReadableRecords(fault.to_string())
+            return Err(fault.map_or(ReadError::NoRecords, |fault| {
+                ReadError::NoReadableRecords(fault.to_string())
             }));
         }
         tracks.count_as_pj_dump();

@@ -5,10 +5,10 @@ use super::lines::Token;
 use crate::input::repair::Log;
 use crate::input::text::Quoted;
 use crate::input::tracks::Tracks;
-use crate::input::{Refusal, RepairKind};
+use crate::input::{ReadError, RepairKind};
 
 /// How many lines of other text, such as a program's own output, may come before the header.
-const PATIENCE: u64 = 100;
+const MAX_SKIPPED_LINES: u64 = 100;
 
 #[derive(Default)]
 pub(super) struct Preamble {
@@ -21,10 +21,10 @@ pub(super) struct Preamble {
 }
 
 impl Preamble {
-    pub fn skip(&mut self, text: &[u8], line: u64) -> Result<(), Refusal> {
+    pub fn skip(&mut self, text: &[u8], line: u64) -> Result<(), ReadError> {
         self.first.get_or_insert_with(|| (text.trim_ascii().to_vec(), line));
         self.skipped += 1;
-        if self.skipped > PATIENCE { Err(self.refusal()) } else { Ok(()) }
+        if self.skipped > MAX_SKIPPED_LINES { Err(self.failure()) } else { Ok(()) }
     }
 
     pub fn note_comment(&mut self, text: &[u8], line: u64) {
@@ -39,7 +39,7 @@ impl Preamble {
         &mut self,
         header: &mut Header,
         tracks: &mut Tracks<'_, '_>,
-    ) -> Result<bool, Refusal> {
+    ) -> Result<bool, ReadError> {
         if let Some((text, line)) = self.hidden.take() {
             self.report(&mut tracks.log);
             tracks.log.add_at(
@@ -65,14 +65,14 @@ impl Preamble {
     }
 
     /// Why a file without a header is refused.
-    pub fn refusal(&self) -> Refusal {
+    pub fn failure(&self) -> ReadError {
         let Some((text, line)) = &self.first else {
-            let comments = || Refusal::NotPaje("it holds nothing but comments".into());
-            return if self.has_comments { comments() } else { Refusal::Empty };
+            let comments = || ReadError::NotPaje("it holds nothing but comments".into());
+            return if self.has_comments { comments() } else { ReadError::Empty };
         };
         let is_ti = text.ends_with(b".txt") || text.ends_with(b" init");
         let hint = if is_ti { ". If it is a TI trace, `instr predict` replays it" } else { "" };
         let text = Quoted(text);
-        Refusal::NotPaje(format!("it has no `%EventDef` header, and line {line} is {text}{hint}"))
+        ReadError::NotPaje(format!("it has no `%EventDef` header, and line {line} is {text}{hint}"))
     }
 }

@@ -14,7 +14,7 @@ use super::shortcuts::{Shortcut, Shortcuts};
 use crate::input::MAX_TIME;
 use crate::input::text::Quoted;
 use crate::input::tracks::{Half, Side, TrackId, Tracks};
-use crate::input::{Refusal, RepairKind};
+use crate::input::{ReadError, RepairKind};
 
 /// What a record's `Type` and `Container` come to.
 #[derive(Clone, Copy)]
@@ -62,7 +62,7 @@ impl<'a, 'log> Records<'a, 'log> {
         block: &[u8],
         mut start: usize,
         end: usize,
-    ) -> Result<usize, Refusal> {
+    ) -> Result<usize, ReadError> {
         while start < end
             && let Some((shortcut, time, next)) = self.shortcuts.find(block, start)
         {
@@ -95,7 +95,7 @@ impl<'a, 'log> Records<'a, 'log> {
     }
 
     #[inline(always)]
-    pub fn take(&mut self, fields: &Fields<'_>) -> Result<(), Refusal> {
+    pub fn take(&mut self, fields: &Fields<'_>) -> Result<(), ReadError> {
         let record = fields.layout.record;
         let kind = match record {
             Action::Push | Action::Pop | Action::SetState | Action::Reset => TypeKind::State,
@@ -141,7 +141,7 @@ impl<'a, 'log> Records<'a, 'log> {
 
     /// Takes a record that belongs to no track.
     #[inline(never)]
-    fn take_structure(&mut self, fields: &Fields<'_>) -> Result<(), Refusal> {
+    fn take_structure(&mut self, fields: &Fields<'_>) -> Result<(), ReadError> {
         match fields.layout.record {
             Action::DefineType(kind) => self.define_type(kind, fields)?,
             Action::DefineValue if !fields.layout.model_places.is_empty() => self.note(fields),
@@ -227,7 +227,7 @@ impl<'a, 'log> Records<'a, 'log> {
         track: TrackId,
         change: Change,
         amount: Token<'_>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ReadError> {
         if let Some(amount) = numbers::number(amount) {
             return self.tracks.update(time, track, change, amount);
         }
@@ -248,7 +248,7 @@ impl<'a, 'log> Records<'a, 'log> {
         side: Side,
         (track, kind): (TrackId, TypeId),
         fields: &Fields<'_>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ReadError> {
         let Some(container) = self.container(fields.get(Field::Peer)) else { return Ok(()) };
         let definition = &self.tracks.catalog.types[kind];
         if let Some(wanted) = if side == Side::Start { definition.on } else { definition.to } {

@@ -13,7 +13,7 @@ use super::{TrackId, Tracks};
 use crate::input::infer::LinkId;
 use crate::input::owned::OwnedData;
 use crate::input::text::Quoted;
-use crate::input::{Refusal, RepairKind, UsedKeys, decode};
+use crate::input::{ReadError, RepairKind, UsedKeys, decode};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Side {
@@ -68,7 +68,7 @@ impl Links {
 
 impl Tracks<'_, '_> {
     /// Takes an end of a link, in the track of its owner and type.
-    pub fn link(&mut self, time: f64, id: TrackId, half: Half<'_>) -> Result<(), Refusal> {
+    pub fn link(&mut self, time: f64, id: TrackId, half: Half<'_>) -> Result<(), ReadError> {
         let Half { side, container, value, key, extra } = half;
         self.cover(time);
         let (bytes, posted) = self.meanings.message(extra, &self.catalog);
@@ -141,7 +141,7 @@ impl Tracks<'_, '_> {
         key: &[u8],
         mut ends: [&Waiting; 2],
         data: Option<Data<'_>>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ReadError> {
         let (first, owner) = (ends[0], self.track(id).container);
         first.data.with(|first_data| {
             let mut data = [first_data, data];

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::{TrackId, Tracks};
 use crate::input::text::Quoted;
-use crate::input::{Limit, Refusal, RepairKind};
+use crate::input::{Limit, ReadError, RepairKind};
 
 #[derive(Default)]
 pub(super) struct Life {
@@ -31,7 +31,7 @@ impl Tracks<'_, '_> {
     }
 
     /// Starts the life of a container of the catalog, whose parent is alive or is the root.
-    pub fn create(&mut self, time: f64, container: ContainerId) -> Result<(), Refusal> {
+    pub fn create(&mut self, time: f64, container: ContainerId) -> Result<(), ReadError> {
         let parent = self.lives.grow_to(self.catalog.containers[container].parent);
         parent.children.push(container);
         let depth = parent.depth + 1;
@@ -45,7 +45,7 @@ impl Tracks<'_, '_> {
     }
 
     /// Ends a container with all that is open in it, and not before the last of that.
-    pub fn destroy(&mut self, time: f64, container: ContainerId) -> Result<(), Refusal> {
+    pub fn destroy(&mut self, time: f64, container: ContainerId) -> Result<(), ReadError> {
         self.cover(time);
         if !self.is_alive(container) {
             return Ok(());
@@ -87,7 +87,7 @@ impl Tracks<'_, '_> {
     }
 
     /// Returns the time of the last record of the container and of what lived on in it.
-    pub(super) fn close(&mut self, time: f64, container: ContainerId) -> Result<f64, Refusal> {
+    pub(super) fn close(&mut self, time: f64, container: ContainerId) -> Result<f64, ReadError> {
         let life = &mut self.lives[container];
         life.is_alive = false;
         let (children, tracks) =

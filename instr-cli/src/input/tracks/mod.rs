@@ -27,7 +27,7 @@ use super::dialect::Writer;
 use super::infer::{Guesses, Inference};
 use super::repair::Log;
 use super::text::Quoted;
-use super::{ReadOptions, Reading, Refusal, RepairKind};
+use super::{ReadError, ReadOptions, Reading, RepairKind};
 use last_instant::Begun;
 use links::Links;
 use lives::Life;
@@ -167,7 +167,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
     }
 
     #[inline]
-    fn emit(&mut self, time: f64, event: &Event<'_>) -> Result<(), Refusal> {
+    fn emit(&mut self, time: f64, event: &Event<'_>) -> Result<(), ReadError> {
         self.cover(time);
         self.emitted += 1;
         self.last_event = self.last_event.max(time);
@@ -271,7 +271,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
         id: TrackId,
         value: ValueId,
         extra: Option<Data<'_>>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ReadError> {
         let Track { container, latest, .. } = *self.track(id);
         if time < latest {
             self.went_back(self.log.line, id, [latest, time], "the event keeps its time");
@@ -283,7 +283,7 @@ impl<'a, 'log> Tracks<'a, 'log> {
     }
 
     /// Ends what is still open at the latest time of the trace.
-    pub fn finish(mut self) -> Result<Reading, Refusal> {
+    pub fn finish(mut self) -> Result<Reading, ReadError> {
         if self.is_empty() {
             self.cover(0.0);
         }

@@ -5,7 +5,7 @@ use instr_trace::model::{
 };
 
 use super::{Track, TrackId, Tracks};
-use crate::input::{Refusal, RepairKind};
+use crate::input::{ReadError, RepairKind};
 
 /// What a pop says about its call.
 pub(in crate::input) struct Ending {
@@ -37,7 +37,7 @@ impl Tracks<'_, '_> {
         id: TrackId,
         value: ValueId,
         extra: Option<Data<'_>>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ReadError> {
         let time = self.advance(time, id);
         let track = self.track(id);
         track.stack.push((value, time));
@@ -54,7 +54,12 @@ impl Tracks<'_, '_> {
     }
 
     #[inline]
-    pub fn pop(&mut self, time: f64, id: TrackId, extra: Option<Data<'_>>) -> Result<(), Refusal> {
+    pub fn pop(
+        &mut self,
+        time: f64,
+        id: TrackId,
+        extra: Option<Data<'_>>,
+    ) -> Result<(), ReadError> {
         self.pop_call(time, id, extra, Ending { calls: 1, dependency: None, site: None })
     }
 
@@ -67,7 +72,7 @@ impl Tracks<'_, '_> {
         id: TrackId,
         data: Option<Data<'_>>,
         Ending { calls, dependency, site }: Ending,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ReadError> {
         let Track { container, kind: state_type, .. } = *self.track(id);
         let Some((value, entered)) = self.track(id).stack.pop() else {
             let name = self.describe(id);
@@ -114,7 +119,7 @@ impl Tracks<'_, '_> {
     }
 
     /// Pops every state, and returns the time at which it did.
-    pub fn reset(&mut self, time: f64, id: TrackId) -> Result<f64, Refusal> {
+    pub fn reset(&mut self, time: f64, id: TrackId) -> Result<f64, ReadError> {
         let time = self.advance(time, id);
         self.cover(time);
         while !self.track(id).stack.is_empty() {

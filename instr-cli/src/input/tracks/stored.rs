@@ -5,7 +5,7 @@ use instr_trace::model::{
 };
 
 use super::{Side, Track, TrackId, Tracks};
-use crate::input::Refusal;
+use crate::input::ReadError;
 use crate::input::infer::LinkId;
 
 impl Tracks<'_, '_> {
@@ -27,7 +27,12 @@ impl Tracks<'_, '_> {
     }
 
     /// Takes an end of a link at its place among the events of its container.
-    pub fn stored_link_end(&mut self, time: f64, side: Side, arrow: &Arrow) -> Result<(), Refusal> {
+    pub fn stored_link_end(
+        &mut self,
+        time: f64,
+        side: Side,
+        arrow: &Arrow,
+    ) -> Result<(), ReadError> {
         let is_start = side == Side::Start;
         let posted = arrow.message.filter(|_| is_start).map(|it| self.scaled(it.posted).seconds());
         if self.may_explain_waits(arrow.value)
@@ -39,7 +44,11 @@ impl Tracks<'_, '_> {
         Ok(())
     }
 
-    pub fn stored_link(&mut self, arrow: &Arrow, records: &LinkRecords<'_>) -> Result<(), Refusal> {
+    pub fn stored_link(
+        &mut self,
+        arrow: &Arrow,
+        records: &LinkRecords<'_>,
+    ) -> Result<(), ReadError> {
         let [start, end] = records.data.map(|data| self.meanings.message(data, &self.catalog).0);
         let times = arrow.times.map(|time| self.scaled(time));
         let arrow = Arrow { times, volume: start.or(end), message: None, ..*arrow };
@@ -55,7 +64,7 @@ impl Tracks<'_, '_> {
         id: TrackId,
         change: Change,
         value: f64,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ReadError> {
         let time = self.advance(time, id);
         let Track { container, kind: variable, variable: state, .. } = self.track(id);
         let before = state.get_or_insert_default().value.replace(value).unwrap_or(0.0);
@@ -69,7 +78,7 @@ impl Tracks<'_, '_> {
         self.emit(time, &Event::Variable { container, variable, change, amount, value })
     }
 
-    pub fn stored_wait(&mut self, container: ContainerId, call: &CallEnd) -> Result<(), Refusal> {
+    pub fn stored_wait(&mut self, container: ContainerId, call: &CallEnd) -> Result<(), ReadError> {
         let dependency = call.dependency.map(|it| Dependency {
             since: self.scaled(it.since),
             until: self.scaled(it.until),

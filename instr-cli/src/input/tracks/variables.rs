@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use instr_trace::model::{Change, Event};
 
 use super::{Track, TrackId, Tracks};
-use crate::input::{Refusal, RepairKind};
+use crate::input::{ReadError, RepairKind};
 
 const HELD: usize = 16;
 
@@ -32,7 +32,7 @@ impl Tracks<'_, '_> {
         id: TrackId,
         change: Change,
         amount: f64,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ReadError> {
         let line = self.log.line;
         let time = if time < self.track(id).latest { self.advance(time, id) } else { time };
         self.cover(time);
@@ -48,12 +48,12 @@ impl Tracks<'_, '_> {
         self.release(id, HELD - 1)
     }
 
-    pub(super) fn release_all(&mut self, id: TrackId) -> Result<(), Refusal> {
+    pub(super) fn release_all(&mut self, id: TrackId) -> Result<(), ReadError> {
         self.release(id, 0)
     }
 
     /// Passes the earliest updates on, until only `keep` are held.
-    fn release(&mut self, id: TrackId, keep: usize) -> Result<(), Refusal> {
+    fn release(&mut self, id: TrackId, keep: usize) -> Result<(), ReadError> {
         while let Track { variable: Some(state), container, kind, latest, .. } = self.track(id)
             && state.held.len() > keep
             && let Some(Update { time, change, amount, line }) = state.held.pop_front()

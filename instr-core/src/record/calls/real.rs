@@ -19,7 +19,7 @@ use crate::registry::{Registry, Site};
 pub struct RealCall<'a> {
     rank: &'a Node,
     context: Context,
-    /// That of its entry.
+    /// The head of its entry record.
     head: Head,
     began: Stamp,
     /// The same instant on the real clock.

@@ -38,7 +38,7 @@ impl Load {
         thread::with(|thread| self.apply(thread, Kind::SubVariable, Some(when)));
     }
 
-    /// That of a charge, all of whose targets are one host.
+    /// The host of a charge, all of whose targets are one host.
     fn host(&self) -> ContainerId {
         self.targets[0].0.node.id
     }

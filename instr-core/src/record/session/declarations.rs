@@ -216,7 +216,7 @@ impl Declarations<'_> {
         Some(id)
     }
 
-    /// Likewise for a value of `owner`.
+    /// Finds the value of `owner` that has this name, or declares it.
     pub fn value(
         &mut self,
         owner: TypeId,

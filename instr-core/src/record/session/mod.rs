@@ -133,7 +133,7 @@ impl Session {
         session
     }
 
-    /// That of a tracer that is off, and gone.
+    /// The session of a tracer that is off, and gone.
     pub(super) fn inert() -> Arc<Self> {
         let (options, ticks) =
             (Options { enabled: false, ..Options::default() }, TickSource::OsClock);

@@ -164,7 +164,7 @@ pub(super) struct Lineage {
 }
 
 impl Lineage {
-    /// That of a task that this one starts. A future may well outlive the thread's own call that
+    /// The lineage of a task that this one starts. A future may outlive the thread's own call that
     /// first polls it, so it only nests in that if `in_thread`.
     pub fn child(self, in_thread: bool) -> Self {
         let parent = match self.task_id {

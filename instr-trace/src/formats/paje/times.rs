@@ -76,7 +76,7 @@ pub(super) struct Times {
     scale: u64,
     /// The same, converted once.
     factor: f64,
-    /// That of the last time that was written.
+    /// The whole seconds of the last time that was written.
     whole: Whole,
 }
 

@@ -49,7 +49,7 @@ impl LastCalls {
         Topic::of_state(record, |value| self.owners.get(&value).copied())
     }
 
-    /// Those of a thread's `records` that can be shown, apart from the checkpoint's own.
+    /// The part of a thread's `records` that can be shown, apart from the checkpoint's own.
     pub fn among(&self, records: &[StampedRecord<'_>]) -> Vec<u8> {
         let is_shown = self.choose(records);
         let (mut out, mut unmatched) = (Vec::new(), Payload::default());

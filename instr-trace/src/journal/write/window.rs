@@ -11,7 +11,7 @@ pub struct Window {
     pub(super) stream: Stream,
     /// The context of its last record. No record has the default one.
     pub(super) context: Context,
-    /// That of its short records.
+    /// The epoch of its short records.
     pub(super) epoch: Epoch,
     pub(super) is_cut: bool,
     /// Taken when it was made.

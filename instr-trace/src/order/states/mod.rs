@@ -32,7 +32,7 @@ pub(super) struct Ending<'a> {
 #[derive(Clone)]
 pub(super) struct States {
     open: IdVec<ContainerId, Option<Box<Lanes>>>,
-    /// Those of a container that has no open state, for the next that gets one.
+    /// The lanes of a container that has no open state, for the next that gets one.
     spare: Option<Box<Lanes>>,
     lane_type: TypeId,
     wait_type: Option<TypeId>,

@@ -113,7 +113,7 @@ impl Resumable {
 }
 
 impl Stream<'_> {
-    /// Those of the events before `time`. The stream must be at its start.
+    /// The assumptions of the events before `time`. The stream must be at its start.
     fn assumptions(&self, time: Time, overlaps: &Option<Overlaps>) -> Assumptions {
         let survey = self.survey;
         let shared = survey.uses.iter().filter(|(_, it)| it.is_shared && it.first < time);

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::export::Imported;
 use super::{Exchange, Round, time};
 use crate::model::{CollectiveCall, Time, WorldRank};
-use crate::resolve::Gathering;
+use crate::resolve::CollectiveEntries;
 use crate::resolve::match_table::members_of;
 use crate::resolve::step::{Mark, Step, StepId, StepKind};
 use crate::spill::{Tape, Words, put};
@@ -93,8 +93,12 @@ impl Exchange<'_> {
         Ok(())
     }
 
-    fn arrivals(&mut self, first: &Step, call: &Rc<CollectiveCall>) -> io::Result<Gathering> {
-        let mut arrivals = Gathering::new(call.members.len());
+    fn arrivals(
+        &mut self,
+        first: &Step,
+        call: &Rc<CollectiveCall>,
+    ) -> io::Result<CollectiveEntries> {
+        let mut arrivals = CollectiveEntries::new(call.members.len());
         let members = members_of(first, &call.members, &mut self.table.steps)?;
         members.iter().enumerate().for_each(|(local, member)| arrivals.enter(local, member.began));
         Ok(arrivals)

@@ -66,7 +66,7 @@ pub(super) struct Posting {
     polls: PollLoops,
     prompt_waits: PromptWaits,
     latest: IdVec<ContainerId, Option<StepId>>,
-    /// Those of [`Posted`].
+    /// The same as in [`Posted`].
     has_message_ids: bool,
     has_probes: bool,
     has_blocking_calls: bool,

@@ -61,7 +61,7 @@ impl Pending {
         Ok(())
     }
 
-    /// Likewise for the requests that `call` frees, whose container is gone after `last_moment`.
+    /// Settles the requests that `call` frees, whose container is gone after `last_moment`.
     pub fn free(
         &mut self,
         call: &mut Step,

@@ -91,7 +91,7 @@ pub(crate) struct Wakes {
 
 /// What is known of a wait at its beginning.
 pub(crate) struct BegunWait {
-    /// That of its [`Wakeup`], if it ever gets one.
+    /// The number of its [`Wakeup`], if it ever gets one.
     pub number: u64,
     pub is_hidden: bool,
     /// Whether its object is a lock.

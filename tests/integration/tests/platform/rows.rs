@@ -17,7 +17,7 @@ pub fn two_hosts(tracer: &Tracer) -> (Container<Host>, Container<Host>) {
 pub struct Rows(pub PajeDump);
 
 impl Rows {
-    /// Those of a simulation in which nothing is wrong.
+    /// The rows of a simulation in which nothing is wrong.
     #[track_caller]
     pub fn of(program: impl FnOnce(&Tracer, &SimClock)) -> Self {
         Self::with(Tracer::builder(), program)
@@ -28,7 +28,7 @@ impl Rows {
         Self::read(&Traced::simulation(builder, program), &[])
     }
 
-    /// Those of a run that has just these problems.
+    /// The rows of a run that has just these problems.
     #[track_caller]
     pub fn read(traced: &Traced, problems: &[ProblemKind]) -> Self {
         let mut found: Vec<_> = traced.report.problems().iter().map(|found| found.kind()).collect();

@@ -30,7 +30,7 @@ pub(super) struct Open {
 #[derive(Default)]
 pub(super) struct Stretch {
     pub kind: Option<StretchKind>,
-    /// That of its largest message.
+    /// The size and the class of its largest message.
     pub class: (u64, ClassId),
     /// The message that was sent last among those that it receives.
     pub last_sent: Option<(f64, ClassId)>,

@@ -2,7 +2,7 @@
 
 use crate::model::{Collective, CollectiveCall, Time};
 
-pub(crate) struct Gathering {
+pub(crate) struct CollectiveEntries {
     /// By local rank.
     entries: Vec<Option<Time>>,
     /// The latest entry among the members up to each, as far as all have entered.
@@ -11,7 +11,7 @@ pub(crate) struct Gathering {
     pub remaining: usize,
 }
 
-impl Gathering {
+impl CollectiveEntries {
     pub fn new(size: usize) -> Self {
         Self { entries: vec![None; size], latest_up_to: Vec::new(), remaining: size }
     }

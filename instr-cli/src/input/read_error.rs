@@ -6,7 +6,7 @@ use std::{fmt, io};
 use instr_trace::report::shell_word;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Refusal {
+pub enum ReadError {
     /// Reading failed, or the sink did.
     #[error(transparent)]
     Io(#[from] io::Error),
