@@ -14,8 +14,8 @@ pub(super) struct Collector {
     has_several_clocks: bool,
     description: Description,
     counts: Counts,
-    /// A report counts only the states and the links that are no waits.
-    marked: [u64; 2],
+    /// A report counts only the states that are no waits.
+    own_states: u64,
     shifts: Shifts,
     findings: Findings,
     /// It has the sites of the findings.
@@ -24,13 +24,13 @@ pub(super) struct Collector {
 
 impl Collector {
     pub fn new(staged: Staged) -> Self {
-        let (description, counts, marked, shifts, findings, catalog) = Default::default();
+        let (description, counts, own_states, shifts, findings, catalog) = Default::default();
         Self {
             staged,
             has_several_clocks: false,
             description,
             counts,
-            marked,
+            own_states,
             shifts,
             findings,
             catalog,
@@ -52,14 +52,14 @@ impl Collector {
     }
 
     pub fn add(&mut self, outcome: Outcome) {
-        let Outcome { description, counts, marked, shifts, problems, unshown } = outcome;
+        let Outcome { description, counts, own_states, shifts, problems, unshown } = outcome;
         self.description.add_part(description);
         self.counts.containers += counts.containers;
         self.counts.states += counts.states;
         self.counts.links += counts.links;
         self.counts.variables += counts.variables;
         self.counts.events += counts.events;
-        self.marked = [self.marked[0] + marked[0], self.marked[1] + marked[1]];
+        self.own_states += own_states;
         self.shifts.count += shifts.count;
         self.shifts.largest = self.shifts.largest.max(shifts.largest);
         self.findings.unshown.merge(unshown);
@@ -83,7 +83,7 @@ impl Collector {
         let omissions = self.findings.omissions();
         self.description.write_whole(self.staged.path(), &omissions, self.counts)?;
         let mut report = self.staged.publish_alone(&mut self.findings)?;
-        report.counts = Counts { states: self.marked[0], links: self.marked[1], ..self.counts };
+        report.counts = Counts { states: self.own_states, ..self.counts };
         self.findings.add_to(&mut report, &self.catalog);
         Ok(report)
     }

@@ -70,8 +70,8 @@ impl Assignment {
 pub(super) struct Outcome {
     pub description: Description,
     pub counts: Counts,
-    /// The states and the links among them that are no waits.
-    pub marked: [u64; 2],
+    /// How many of the states are no waits.
+    pub own_states: u64,
     pub shifts: Shifts,
     /// Each with its call site, its count and its description.
     pub problems: Vec<(ProblemKind, Option<SiteDef>, u64, String)>,
@@ -91,7 +91,7 @@ impl Outcome {
         Self {
             description,
             counts,
-            marked: [counts.states, counts.links],
+            own_states: counts.states,
             shifts,
             problems: problems.collect(),
             unshown: findings.unshown,
@@ -99,14 +99,14 @@ impl Outcome {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let (mut bytes, Self { counts, marked, shifts, problems, unshown, .. }) =
+        let (mut bytes, Self { counts, own_states, shifts, problems, unshown, .. }) =
             (Vec::new(), self);
         Spilled::write(&self.description, &mut bytes);
         put(
             &mut bytes,
             [counts.containers, counts.states, counts.links, counts.variables, counts.events],
         );
-        put(&mut bytes, *marked);
+        put(&mut bytes, [*own_states]);
         put(&mut bytes, [shifts.count, shifts.largest.to_bits()]);
         put(&mut bytes, [unshown.hidden_waits, unshown.calls.len() as u64]);
         unshown.calls.iter().for_each(|name| put_bytes(&mut bytes, name.as_bytes()));
@@ -126,7 +126,7 @@ impl Outcome {
         let description = Description::read(words);
         let [containers, states, links, variables, events] = std::array::from_fn(|_| words.word());
         let counts = Counts { containers, states, links, variables, events, ..Counts::default() };
-        let marked = [words.word(), words.word()];
+        let own_states = words.word();
         let shifts = Shifts { count: words.word(), largest: words.float(), ..Shifts::default() };
         let hidden_waits = words.word();
         let unshown =
@@ -146,6 +146,6 @@ impl Outcome {
             });
             problems.extend(ProblemKind::named(&kind).map(|kind| (kind, site, count, description)));
         }
-        Self { description, counts, marked, shifts, problems, unshown }
+        Self { description, counts, own_states, shifts, problems, unshown }
     }
 }

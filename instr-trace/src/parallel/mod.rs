@@ -118,12 +118,11 @@ fn write_part(
         )?;
         let mut rows =
             Rows::new(&assignment.folder, Source::journal(&manifest.options), Some(rank), 0);
-        let marked =
-            order::order(&timeline, &survey, resolved, manifest, &mut rows, &mut findings)?;
+        let own = order::order(&timeline, &survey, resolved, manifest, &mut rows, &mut findings)?;
         check_is_alone(&rows, &findings)?;
         let (description, counts) = rows.finish(None)?;
         let outcome = Outcome::new((description, counts), shifts, findings, &manifest.catalog);
-        return Ok(Outcome { marked: [marked.states, marked.links], ..outcome });
+        return Ok(Outcome { own_states: own.states, ..outcome });
     }
     Err(needs_all_journals("the clocks disagree too much"))
 }

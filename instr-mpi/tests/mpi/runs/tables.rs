@@ -45,6 +45,8 @@ fn check(mpi: Mpi, program: &str, ranks: usize) {
     assert_ended(&output, 0, &["wrote run.parquet"]);
     assert!((0..ranks).all(|rank| has_part_of(&bench, rank)), "{}", output.stderr);
     assert_same_as_journals(&bench);
+    let links = summary(&bench, "run.parquet")["counts"]["links"].clone();
+    assert!(links == 0 || output.stderr.contains(&format!(", {links} link")), "{}", output.stderr);
 }
 
 #[test]
