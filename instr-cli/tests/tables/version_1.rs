@@ -42,8 +42,8 @@ fn the_other_tables_give_the_waits_the_sites_and_what_the_run_lacks() {
         assert_eq!(found[table].as_array().unwrap().len(), 1, "{table}");
         json!(keys.map(|key| &found[table][0][key]))
     };
-    // One wait of 1.5 s is inferred, and one of 1 s is stated.
-    assert_eq!(only_row("waits", ["cause", "seconds", "inferred"]), json!(["rank-0", 2.5, true]));
+    // One wait of 1.5 s is inferred, one of 1 s is stated, and one of 5 s never ends.
+    assert_eq!(only_row("waits", ["cause", "seconds", "inferred"]), json!(["rank-0", 7.5, true]));
     assert_eq!(only_row("sites", ["file", "line", "calls"]), json!(["ring.c", 42, 7]));
     assert_eq!(only_row("stuck", ["state", "peer", "tag"]), json!(["MPI_Recv", "rank-0", 7]));
     assert_eq!(found["omissions"][0]["sentence"], "Rank 1 never got through MPI_Finalize.");
