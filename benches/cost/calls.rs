@@ -8,9 +8,9 @@ use crate::series::{Effort, Series};
 use crate::workloads::Workload;
 
 pub fn state(effort: Effort) -> anyhow::Result<Vec<Row>> {
-    use Workload::{Bare, Floor, Idle, Send, SimulatedState, State};
-    let ours @ [_, idle, floor, state, simulated, send] =
-        [Bare, Idle, Floor, State, SimulatedState, Send].map(Instr);
+    use Workload::{Bare, Bounded, Floor, Idle, Send, SimulatedState, State};
+    let ours @ [_, idle, floor, state, bounded, simulated, send] =
+        [Bare, Idle, Floor, State, Bounded, SimulatedState, Send].map(Instr);
     let peers @ [tracing, measureme, fastrace, puffin] =
         [Peer::TracingIdle, Peer::Measureme, Peer::Fastrace, Peer::Puffin].map(Rust);
     let series = Series::measure(&[&ours[..], &peers].concat(), 21, effort)?;
@@ -21,6 +21,7 @@ pub fn state(effort: Effort) -> anyhow::Result<Vec<Row>> {
         Goal::None.for_figure("a send / the same", ratio(send, floor)),
         AtMost(1.0)
             .for_figure("no tracer running / tracing with no subscriber", ratio(idle, tracing)),
+        AtMost(1.0).for_figure("a state with keep-last / without", ratio(bounded, state)),
         Goal::None.for_figure("measureme / a state", ratio(measureme, state)),
         Goal::None.for_figure("fastrace / a state", ratio(fastrace, state)),
         Goal::None.for_figure("puffin / a state", ratio(puffin, state)),

@@ -22,6 +22,8 @@ pub enum Workload {
     /// An annotated function while no tracer runs.
     Idle,
     State,
+    /// The same with `tracing/keep-last`, in a journal that they fill four times over.
+    Bounded,
     /// Two threads at once, each of which makes all the calls.
     TwoThreads,
     SimulatedState,
@@ -35,12 +37,13 @@ pub enum Workload {
 }
 
 impl Workload {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Bare,
         Self::Floor,
         Self::TwoFloors,
         Self::Idle,
         Self::State,
+        Self::Bounded,
         Self::TwoThreads,
         Self::SimulatedState,
         Self::Unordered,
@@ -49,10 +52,10 @@ impl Workload {
         Self::PingPongWithTi,
     ];
 
-    /// What its trace must hold, if it writes one.
+    /// What its trace must hold, if it writes one of all its calls.
     pub fn contents(self, calls: u64) -> Option<Contents> {
         let (states, links) = match self {
-            Self::Bare | Self::Floor | Self::TwoFloors | Self::Idle => return None,
+            Self::Bare | Self::Floor | Self::TwoFloors | Self::Idle | Self::Bounded => return None,
             Self::State | Self::SimulatedState | Self::Unordered => (calls, 0),
             Self::TwoThreads => (2 * calls, 0),
             Self::Send => (2 * calls, calls),
@@ -106,6 +109,9 @@ fn counter() -> std::time::Instant {
 /// Makes the calls, with the traces going to `folder`, and checks that the report counts them all.
 pub fn run(workload: Workload, calls: u64, folder: &Path) -> Run {
     let stopwatch = Stopwatch::start(calls);
+    if workload == Workload::Bounded {
+        return run_bounded(calls, folder, stopwatch);
+    }
     let Some(contents) = workload.contents(calls) else {
         match workload {
             Workload::Bare => repeat(calls, bare),
@@ -139,6 +145,16 @@ pub fn run(workload: Workload, calls: u64, folder: &Path) -> Run {
     })
 }
 
+fn run_bounded(calls: u64, folder: &Path, stopwatch: Stopwatch) -> Run {
+    let builder = Tracer::builder().paje(folder.join(PAJE_FILE));
+    let tracer = builder.option("tracing/keep-last", "4MB").start().expect("the tracer starts");
+    record(Workload::Bounded, calls, &tracer, &SimClock::new());
+    stopwatch.stop().finish(|| {
+        let report = tracer.finish().expect("the trace is written");
+        assert!(report.counts().states >= calls.min(100_000), "{report}");
+    })
+}
+
 fn record(workload: Workload, calls: u64, tracer: &Tracer, clock: &SimClock) {
     let first = tracer.rank(0);
     let simulated = |dst, tag, bytes| {
@@ -149,7 +165,7 @@ fn record(workload: Workload, calls: u64, tracer: &Tracer, clock: &SimClock) {
         Workload::Bare | Workload::Floor | Workload::TwoFloors | Workload::Idle => {
             unreachable!("these have no tracer")
         }
-        Workload::State => first.run(|| repeat(calls, work)),
+        Workload::State | Workload::Bounded => first.run(|| repeat(calls, work)),
         Workload::SimulatedState => first.run(|| repeat(calls, simulated)),
         Workload::Send => first.run(|| repeat(calls, send)),
         Workload::TwoThreads => std::thread::scope(|threads| {
