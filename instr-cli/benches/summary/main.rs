@@ -1,7 +1,8 @@
 //! `instr summary` beside `pj_dump -q`: `cargo bench -p instr-cli --bench summary [-- --quick]`.
 //!
-//! The two take turns on each trace, and the fastest run of each counts. GNU `time` tells their
-//! peak memory. The last line is the least ratio on the large traces.
+//! The two take turns on each trace, and the median run of each counts. GNU `time` tells their
+//! peak memory. The last line is the least ratio on the large traces. The variable `INSTR` names
+//! another build of the command.
 
 mod traces;
 
@@ -18,7 +19,9 @@ use traces::Contents;
 /// Writes a trace of about so many lines.
 type Make = fn(&Path, u64) -> Contents;
 
-const INSTR: &str = env!("CARGO_BIN_EXE_instr");
+fn instr() -> String {
+    std::env::var("INSTR").unwrap_or(env!("CARGO_BIN_EXE_instr").into())
+}
 
 #[derive(Clone, Copy)]
 struct Cost {
@@ -38,15 +41,15 @@ impl Cost {
         Self { seconds, megabytes: kibibytes * 1024.0 / 1e6 }
     }
 
-    fn best(self, other: Self) -> Self {
-        let megabytes = self.megabytes.max(other.megabytes);
-        Self { seconds: self.seconds.min(other.seconds), megabytes }
+    fn median(mut costs: Vec<Self>) -> Self {
+        costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        costs[costs.len() / 2]
     }
 }
 
 /// A fast summary only counts if it has seen the whole trace.
 fn check(trace: &Path, contents: &Contents) {
-    let output = Command::new(INSTR).args(["summary", "--json"]).arg(trace).output();
+    let output = Command::new(instr()).args(["summary", "--json"]).arg(trace).output();
     let summary: Value = serde_json::from_slice(&output.expect("cannot run instr").stdout)
         .expect("the summary is no JSON");
     let sum = |table: &str, key: &str| -> u64 {
@@ -77,10 +80,11 @@ fn main() {
                 let rows = (dump.states().len() as u64, dump.links().len() as u64);
                 assert_eq!(rows, (contents.states, contents.links));
             }
-            let turn =
-                |_| (Cost::of(&[INSTR, "summary"], &trace), Cost::of(&["pj_dump", "-q"], &trace));
-            let best = (0..runs).map(turn).reduce(|a, b| (a.0.best(b.0), a.1.best(b.1)));
-            let (ours, theirs) = best.expect("there is at least one run");
+            let turn = |_| {
+                (Cost::of(&[&instr(), "summary"], &trace), Cost::of(&["pj_dump", "-q"], &trace))
+            };
+            let (ours, theirs) = (0..runs).map(turn).unzip();
+            let (ours, theirs) = (Cost::median(ours), Cost::median(theirs));
             let (lines, ratio) =
                 (2 * (contents.states + contents.links), theirs.seconds / ours.seconds);
             let [ours, theirs] = [ours, theirs].map(|Cost { seconds, megabytes }| {
