@@ -46,6 +46,11 @@ fn bounded_journals_give_the_rows_of_their_last_stretch() {
 }
 
 #[test]
+fn marks_that_have_their_names_in_their_records_give_their_rows() {
+    check_folder(&fixture("marks"), 0, &[]);
+}
+
+#[test]
 fn the_journal_of_deadlocked_threads_gives_its_rows() {
     check_folder(&fixture("deadlock"), 0, &[]);
 }
