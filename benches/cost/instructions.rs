@@ -38,6 +38,8 @@ fn count_run(program: &Command) -> anyhow::Result<[f64; 2]> {
     let folder = tempfile::tempdir()?;
     let mut valgrind = Command::new("valgrind");
     valgrind.args(["--tool=callgrind", "--fair-sched=yes", "--callgrind-out-file=counts"]);
+    // Some peers calibrate their clocks before `main`, with ever different counts.
+    valgrind.arg("--zero-before=instr_benches::Stopwatch::start");
     valgrind.arg("--dump-before=instr_benches::Stopwatch::stop");
     valgrind.arg("--dump-before=instr_benches::Recorded::finished");
     valgrind.arg(program.get_program()).args(program.get_args()).current_dir(&folder);

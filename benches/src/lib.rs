@@ -67,7 +67,8 @@ pub struct Recorded {
 }
 
 impl Stopwatch {
-    /// Starts a run of `calls` calls.
+    /// Starts a run of `calls` calls. The count of instructions looks for this function by its name.
+    #[inline(never)]
     pub fn start(calls: u64) -> Self {
         Self { calls, cpu: thread_cpu(), wall: Instant::now() }
     }
