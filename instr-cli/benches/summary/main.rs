@@ -53,7 +53,10 @@ fn check(trace: &Path, contents: &Contents) {
     let summary: Value = serde_json::from_slice(&output.expect("cannot run instr").stdout)
         .expect("the summary is no JSON");
     let sum = |table: &str, key: &str| -> u64 {
-        summary[table].as_array().into_iter().flatten().filter_map(|row| row[key].as_u64()).sum()
+        let rows = summary[table].as_array().into_iter().flatten();
+        rows.filter(|row| table != "traffic" || row["kind"] == "message")
+            .filter_map(|row| row[key].as_u64())
+            .sum()
     };
     let (counts, expected) = (&summary["counts"], json!([contents.states, contents.links]));
     assert_eq!(json!([counts["states"], counts["links"]]), expected);
