@@ -31,7 +31,8 @@ impl Records<'_, '_> {
         let dependency = pop.model_field(WAIT_FIELD).and_then(|text| {
             let dependency = model::parse_wait(&text, |alias| self.container_with_alias(alias));
             if dependency.is_none() {
-                let detail = format_args!("{} is not a wait; it is left out", Quoted(&*text));
+                let quoted = Quoted(&*text);
+                let detail = format_args!("{quoted} is not a wait; it is left out");
                 self.tracks.log.add(RepairKind::Undefined, detail);
             }
             dependency
