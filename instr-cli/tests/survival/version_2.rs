@@ -18,6 +18,7 @@ fn check(name: &str, problems: &[ProblemKind]) {
 #[test]
 fn a_finished_journal_gives_its_rows() {
     check("finished", &[MissingField, BackwardTime, InvalidColor]);
+    check("short_records", &[MissingField, BackwardTime, InvalidColor]);
 }
 
 #[test]

@@ -29,7 +29,11 @@ impl Time {
     /// durations could overflow.
     #[inline]
     pub fn from_program(seconds: f64) -> Option<Self> {
-        Self::from_seconds(seconds).filter(|_| seconds <= 1e29)
+        // As bits, negative numbers and NaN are above the limit too.
+        match seconds.to_bits() {
+            bits if bits <= 1e29_f64.to_bits() => Some(Self(bits as i64)),
+            _ => (seconds == 0.0).then_some(Self::ZERO),
+        }
     }
 
     /// A time that a reader has found to be finite. It may be negative.
@@ -46,7 +50,7 @@ impl Time {
 
     /// The inverse of [`bits`](Self::bits), for those that this process has made itself.
     #[inline]
-    pub(crate) fn from_own_bits(bits: u64) -> Self {
+    pub fn from_own_bits(bits: u64) -> Self {
         Self(bits as i64)
     }
 

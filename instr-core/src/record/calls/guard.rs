@@ -8,7 +8,7 @@ use super::open::OpenCall;
 use crate::record::Fields;
 use crate::record::containers::When;
 use crate::record::session::ReentrantCalls;
-use crate::record::thread::{self, FastCall, GuardKey};
+use crate::record::thread::{self, FastCall, GuardKey, Thread};
 use crate::registry::{Site, Slot};
 use crate::session_id::SessionId;
 
@@ -24,13 +24,17 @@ pub struct StateGuard {
 /// it about cost as much as reading the clock.
 pub(super) enum Call {
     Idle,
-    /// A fast-path call whose fields are being worked out.
-    Located(FastCall),
-    Fast {
-        call: FastCall,
-        fails_on_drop: bool,
-    },
+    Fast(ManuallyDrop<FastCall>, FastStage),
     Slow(ManuallyDrop<OpenCall>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum FastStage {
+    /// Its fields are being worked out.
+    Located,
+    Begun,
+    /// It has begun, and a return that doesn't reach `exit` is a failure.
+    FailsOnDrop,
 }
 
 /// What an annotated call is.
@@ -76,16 +80,12 @@ impl StateGuard {
     /// Begins a state that has no field and no time of its own.
     #[inline(never)]
     pub fn begin(&mut self, site: &'static Site, slot: &'static Slot) {
-        let begun = thread::with_as_is(
+        let has_begun = thread::with_as_is(
             #[inline(always)]
-            |thread| {
-                let call = thread.fast_call(site, slot, CallClass::State)?;
-                thread.try_enter(call, CallClass::State, &[]).then_some(call)
-            },
+            |thread| self.try_begin(thread, site, slot),
         );
-        match begun.flatten() {
-            Some(call) => self.call = Call::Fast { call, fails_on_drop: false },
-            None => self.begin_any(site, slot),
+        if has_begun != Some(true) {
+            self.begin_any(site, slot);
         }
     }
 
@@ -125,7 +125,7 @@ impl StateGuard {
     pub fn exit_fields(&self) -> Option<Fields> {
         let (session, skipped) = match &self.call {
             Call::Idle => return None,
-            Call::Located(call) | Call::Fast { call, .. } => (call.owner.session(), false),
+            Call::Fast(call, _) => (call.owner.session(), false),
             Call::Slow(call) => (call.session, call.is_skipped()),
         };
         let mut fields = Fields::new(session);
@@ -158,24 +158,51 @@ impl StateGuard {
     #[inline]
     pub fn fail_on_drop(&mut self, fails: bool) {
         match &mut self.call {
-            Call::Fast { fails_on_drop, .. } => *fails_on_drop = fails,
+            Call::Idle | Call::Fast(_, FastStage::Located) => {}
+            Call::Fast(_, stage) => {
+                *stage = if fails { FastStage::FailsOnDrop } else { FastStage::Begun }
+            }
             Call::Slow(call) => call.fails_on_drop = fails,
-            Call::Idle | Call::Located(_) => {}
         }
     }
 }
 
 /// The fast path, and the fallback from it to the slow path.
 impl StateGuard {
+    /// If this fails, the call may have been located.
+    #[inline(always)]
+    pub(super) fn try_begin(&mut self, thread: &mut Thread, site: &Site, slot: &Slot) -> bool {
+        self.try_locate(thread, site, slot, CallClass::State).is_some()
+            && self.try_enter_on(thread, CallClass::State, &[])
+    }
+
+    #[inline(always)]
+    fn try_locate(
+        &mut self,
+        thread: &mut Thread,
+        site: &Site,
+        slot: &Slot,
+        class: CallClass,
+    ) -> Option<SessionId> {
+        let call = thread.fast_call(site, slot, class)?;
+        let session = call.owner.session();
+        self.call = Call::Fast(ManuallyDrop::new(call), FastStage::Located);
+        Some(session)
+    }
+
+    #[inline(always)]
+    fn try_enter_on(&mut self, thread: &mut Thread, class: CallClass, payload: &[[u8; 8]]) -> bool {
+        let Call::Fast(call, stage @ FastStage::Located) = &mut self.call else { return false };
+        thread.try_enter(call, class, payload).then(|| *stage = FastStage::Begun).is_some()
+    }
+
     #[inline(never)]
     fn locate_fast(&mut self, site: &Site, slot: &Slot, class: CallClass) -> Option<SessionId> {
         let found = thread::with_as_is(
             #[inline(always)]
-            |thread| thread.fast_call(site, slot, class),
+            |thread| self.try_locate(thread, site, slot, class),
         );
-        let Some(call) = found.flatten() else { return self.locate_slow(site, slot, class) };
-        self.call = Call::Located(call);
-        Some(call.owner.session())
+        found.flatten().or_else(|| self.locate_slow(site, slot, class))
     }
 
     #[inline(never)]
@@ -190,22 +217,20 @@ impl StateGuard {
 
     #[inline(always)]
     fn try_enter_fast(&mut self, class: CallClass, payload: impl AsRef<[[u8; 8]]>) -> bool {
-        let (false, &Call::Located(call)) = (std::thread::panicking(), &self.call) else {
-            return false;
-        };
         let entered = thread::with_as_is(
             #[inline(always)]
-            |thread| thread.try_enter(call, class, payload.as_ref()),
+            |thread| {
+                !std::thread::panicking() && self.try_enter_on(thread, class, payload.as_ref())
+            },
         );
-        if entered == Some(true) {
-            self.call = Call::Fast { call, fails_on_drop: false };
-        }
         entered == Some(true)
     }
 
     #[inline(always)]
-    fn try_exit_fast(&self, payload: &[[u8; 8]]) -> bool {
-        let Call::Fast { call, .. } = self.call else { return false };
+    fn try_exit_fast(&mut self, payload: &[[u8; 8]]) -> bool {
+        let Call::Fast(call, FastStage::Begun | FastStage::FailsOnDrop) = &mut self.call else {
+            return false;
+        };
         let exited = thread::with_as_is(
             #[inline(always)]
             |thread| thread.try_exit(call, payload),
@@ -227,8 +252,8 @@ impl StateGuard {
         {
             return self.exit_numbered(number);
         }
-        let has_returned = matches!(self.call, Call::Fast { fails_on_drop: false, .. })
-            && !std::thread::panicking();
+        let has_returned =
+            matches!(self.call, Call::Fast(_, FastStage::Begun)) && !std::thread::panicking();
         if !(has_returned && self.try_exit_fast(&[])) {
             self.exit_slow(None, None, &[]);
         }
@@ -237,10 +262,12 @@ impl StateGuard {
     #[inline(never)]
     fn begin_any(&mut self, site: &Site, slot: &Slot) {
         thread::with(|thread| {
-            OpenCall::locate(thread, site, slot, CallClass::State, |call| {
-                self.call = Call::Slow(call)
-            });
-            if let Call::Slow(call) = &mut self.call {
+            if let Call::Idle = self.call {
+                OpenCall::locate(thread, site, slot, CallClass::State, |call| {
+                    self.call = Call::Slow(call)
+                });
+            }
+            if let Some(call) = self.as_any() {
                 call.begin_state(thread);
             }
         })
@@ -273,13 +300,10 @@ impl StateGuard {
 
     #[inline(always)]
     fn as_any(&mut self) -> Option<&mut OpenCall> {
-        match self.call {
-            Call::Located(call) => self.call = Call::Slow(OpenCall::of_fast(call, false)),
-            Call::Fast { call, fails_on_drop } => {
-                self.call = Call::Slow(OpenCall::of_fast(call, true));
-                self.fail_on_drop(fails_on_drop);
-            }
-            Call::Idle | Call::Slow(_) => {}
+        if let Call::Fast(ref mut call, stage) = self.call {
+            let mut call = OpenCall::of_fast(call, stage != FastStage::Located);
+            call.fails_on_drop = stage == FastStage::FailsOnDrop;
+            self.call = Call::Slow(call);
         }
         if let Call::Slow(call) = &mut self.call { Some(call) } else { None }
     }

@@ -17,7 +17,7 @@ pub(super) struct OpenCall {
     pub session: SessionId,
     context: Context,
     head: Head,
-    /// `None` for a call that began as a fast-path call, and so needs nothing but the CPU's counter.
+    /// `None` for a call that began on the fast path, and needs nothing but the CPU's counter.
     node: Option<Arc<Node>>,
     pub when: When,
     stage: Stage,
@@ -106,12 +106,13 @@ impl OpenCall {
     }
 
     /// Continues a fast-path call on the slow path.
-    pub fn of_fast(FastCall { head, owner }: FastCall, has_begun: bool) -> ManuallyDrop<Self> {
+    pub fn of_fast(fast: &mut FastCall, has_begun: bool) -> ManuallyDrop<Self> {
+        let (head, owner, node) = (fast.head, fast.owner, fast.node.take());
         let mut call = Self::located(
             owner.session(),
             owner.context(),
             head.of_exit().widened(),
-            None,
+            node,
             When::Now,
         );
         if has_begun {

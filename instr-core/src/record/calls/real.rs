@@ -212,11 +212,7 @@ fn is_recorded(thread: &Thread, rank: &Node) -> bool {
 
 #[inline(always)]
 fn now(rank: &Node) -> Stamp {
-    if rank.session.is_plain() {
-        Stamp::Ticks(instr_trace::os::counter::counter())
-    } else {
-        rank.stamp(false, When::Now).0
-    }
+    rank.stamp(false, When::Now).0
 }
 
 #[inline(always)]

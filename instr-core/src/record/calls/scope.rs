@@ -68,23 +68,21 @@ impl StateGuard {
 impl StateGuard {
     #[inline(never)]
     fn try_begin_first(&mut self, site: &Site, slot: &Slot) -> bool {
-        let begun = thread::with_as_is(
+        let key = thread::with_as_is(
             #[inline(always)]
             |thread| {
-                let call = thread.fast_call(site, slot, CallClass::State)?;
-                (!thread.task.guards.has(site.id())
-                    && thread.try_enter(call, CallClass::State, &[]))
-                .then(|| (call, thread.task.guards.open(site.id())))
+                (!thread.task.guards.has(site.id()) && self.try_begin(thread, site, slot))
+                    .then(|| thread.task.guards.open(site.id()))
             },
         );
-        let Some((call, key)) = begun.flatten() else { return false };
-        (self.call, self.key) = (Call::Fast { call, fails_on_drop: false }, Some(key));
-        true
+        self.key = key.flatten();
+        self.key.is_some()
     }
 
     #[inline(never)]
     fn begin_any_scope(&mut self, site: &'static Site, state: ScopeState<'_>) {
-        if let Some(mut fields) = self.locate_scope(site, state, false) {
+        let located = self.exit_fields().or_else(|| self.locate_scope(site, state, false));
+        if let Some(mut fields) = located {
             self.enter_scope(site, &mut fields);
         }
     }
@@ -98,7 +96,7 @@ impl StateGuard {
         };
         let maker = match &self.call {
             Call::Idle => return None,
-            Call::Located(call) | Call::Fast { call, .. } => call.owner.context().task_id,
+            Call::Fast(call, _) => call.owner.context().task_id,
             Call::Slow(call) => call.task_id(),
         };
         thread::with_as_is(|thread| {

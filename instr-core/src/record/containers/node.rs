@@ -82,21 +82,28 @@ impl Node {
     /// may still give the container earlier times.
     #[inline(always)]
     pub fn stamp(&self, is_marker: bool, when: When) -> (Stamp, bool) {
-        let latest = || self.stamps.latest();
         let wanted = match (when, &self.session.clock) {
             (When::Now, Clock::Real(source)) => return (Stamp::Ticks(source.ticks()), false),
             (When::Now, Clock::Simulated(clock)) => Time::from_program(clock.now()),
             (When::At(seconds), _) => Time::from_program(seconds),
-            (When::Latest, _) => Some(latest()),
+            (When::Latest, _) => Some(self.stamps.latest()),
             (When::Unordered(seconds), _) => {
-                let time = Time::from_program(seconds);
-                let sequence = self.stamps.count(None);
-                return (Stamp::Given(time.unwrap_or_else(latest), sequence), time.is_none());
+                let (time, sequence) = (Time::from_program(seconds), self.stamps.count(None));
+                let stamp = Stamp::Given(time.unwrap_or_else(|| self.stamps.latest()), sequence);
+                return (stamp, time.is_none());
             }
         };
-        let time = wanted.unwrap_or(Time::ZERO).max(latest());
-        let clamped = wanted.is_none() || !is_marker && wanted != Some(time);
-        (Stamp::Given(time, self.stamps.count((!is_marker).then_some(time))), clamped)
+        match wanted {
+            Some(time) if time >= self.stamps.latest() => {
+                (Stamp::Given(time, self.stamps.count((!is_marker).then_some(time))), false)
+            }
+            _ => (self.stamp_with_latest(), wanted.is_none() || !is_marker),
+        }
+    }
+
+    #[cold]
+    fn stamp_with_latest(&self) -> Stamp {
+        Stamp::Given(self.stamps.latest(), self.stamps.count(None))
     }
 }
 

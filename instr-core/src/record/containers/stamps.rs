@@ -35,7 +35,7 @@ impl Stamps {
     #[inline(always)]
     pub fn latest(&self) -> Time {
         let bits = self.own.latest.load(Relaxed).max(self.shared.latest.load(Relaxed));
-        Time::from_bits(bits).unwrap_or(Time::ZERO)
+        Time::from_own_bits(bits)
     }
 
     /// Counts a record, and returns a number above those of all records that happened before it.

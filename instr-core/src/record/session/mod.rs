@@ -57,7 +57,7 @@ pub(crate) struct Session {
     /// The performance counters, and their variables on ranks.
     pub(super) counters: Vec<(CounterKind, TypeId)>,
     visibility: Option<Visibility>,
-    /// Whether a record needs nothing but the CPU's counter: no other clock, filter or pause.
+    /// Whether it records every call: it runs, and has no filter and no pause.
     plain: AtomicBool,
     paused: AtomicBool,
     watches_threads: AtomicBool,
@@ -252,11 +252,7 @@ impl Session {
     pub fn set_paused(&self, paused: bool) {
         let _in_turn = lock(&self.tables);
         self.paused.store(paused, Relaxed);
-        let on_counter = matches!(self.clock, Clock::Real(TickSource::Counter));
-        self.plain.store(
-            on_counter && self.visibility.is_none() && !paused && self.is_recording(),
-            Relaxed,
-        );
+        self.plain.store(self.visibility.is_none() && !paused && self.is_recording(), Relaxed);
     }
 
     /// Whether a pause or the filter hides `value` at an annotated site, or on a handle.

@@ -1,17 +1,21 @@
-//! The fast path of recording. It applies to a call that uses the CPU's counter, has no filter or
-//! pause, is in the container that the thread entered last, and has few fields.
+//! The fast path of recording. It applies to a call that uses the CPU's counter or a simulated
+//! clock, has no filter or pause, is in the container that the thread entered last, and has few fields.
 //!
 //! Reading the counter waits for all earlier loads. So the thread caches what such a call needs,
 //! and any other use of the thread's state clears that cache.
 
+use std::sync::Arc;
+
 use instr_trace::journal::{Context, Nesting, ShortHead};
 use instr_trace::model::{ContainerId, TaskId, TypeId};
 use instr_trace::os;
+use instr_trace::os::counter::TickSource;
 use instr_trace::sync::holds_lock;
 
 use super::{Enclosing, Thread};
 use crate::record::CallClass;
-use crate::record::containers::When;
+use crate::record::containers::{Node, When};
+use crate::record::session::Clock;
 use crate::registry::{Site, Slot};
 use crate::session_id::SessionId;
 
@@ -44,6 +48,7 @@ pub(super) struct Ready {
     container_type: TypeId,
     /// Whether nothing is measured around operations.
     takes_operations: bool,
+    is_simulated: bool,
     /// From these ticks on, a record takes the slow path, which measures the thread's running time.
     deadline: u64,
 }
@@ -53,6 +58,7 @@ impl Ready {
         owner: Owner(0, 0),
         container_type: TypeId::ROOT,
         takes_operations: false,
+        is_simulated: false,
         deadline: 0,
     };
 
@@ -63,11 +69,12 @@ impl Ready {
 }
 
 /// A call that takes the fast path.
-#[derive(Clone, Copy)]
 pub(crate) struct FastCall {
     /// The head of its entry record.
     pub head: ShortHead,
     pub owner: Owner,
+    /// Under a simulated clock, the container, which orders its records.
+    pub node: Option<Arc<Node>>,
 }
 
 impl Thread {
@@ -88,6 +95,7 @@ impl Thread {
         Some(FastCall {
             head: if is_operation { head.of_operation() } else { head },
             owner: self.ready.owner,
+            node: if self.ready.is_simulated { Some(self.take_current(|_| true)?.0) } else { None },
         })
     }
 
@@ -100,6 +108,11 @@ impl Thread {
         if session.id != self.session || !session.is_plain() || is_busy {
             return None;
         }
+        let is_simulated = match session.clock {
+            Clock::Real(TickSource::Counter) => false,
+            Clock::Real(_) => return None,
+            Clock::Simulated(_) => true,
+        };
         os::signals::note_record();
         let takes_operations = !session.samples_operations();
         let deadline = if session.watches_threads() { self.watch.meter.deadline } else { u64::MAX };
@@ -109,6 +122,7 @@ impl Thread {
                 owner: Owner::new(self.session, context),
                 container_type,
                 takes_operations,
+                is_simulated,
                 deadline,
             };
         })
@@ -116,8 +130,8 @@ impl Thread {
 
     /// Appends a call's entry. Returns false, having done nothing, if it has to take the slow path.
     #[inline(always)]
-    pub fn try_enter(&mut self, call: FastCall, class: CallClass, payload: &[[u8; 8]]) -> bool {
-        let entered = self.try_write_short(call.owner, call.head, payload);
+    pub fn try_enter(&mut self, call: &FastCall, class: CallClass, payload: &[[u8; 8]]) -> bool {
+        let entered = self.try_write_short(call, call.head, payload);
         if entered && class != CallClass::State {
             let nesting = if class == CallClass::Collective {
                 Nesting::InsideCollective
@@ -132,20 +146,31 @@ impl Thread {
 
     /// Like `try_enter`, for the exit of a call that has succeeded.
     #[inline(always)]
-    pub fn try_exit(&mut self, call: FastCall, payload: &[[u8; 8]]) -> bool {
-        let exited = self.try_write_short(call.owner, call.head.of_exit(), payload);
+    pub fn try_exit(&mut self, call: &mut FastCall, payload: &[[u8; 8]]) -> bool {
+        let exited = self.try_write_short(call, call.head.of_exit(), payload);
         if exited && call.head.is_operation() {
             self.task.operation = None;
+        }
+        if let Some(node) = call.node.take_if(|_| exited) {
+            self.give_back(node);
         }
         exited
     }
 
     #[inline(always)]
-    fn try_write_short(&mut self, owner: Owner, head: ShortHead, payload: &[[u8; 8]]) -> bool {
-        if self.ready.owner != owner {
+    fn try_write_short(&mut self, call: &FastCall, head: ShortHead, payload: &[[u8; 8]]) -> bool {
+        if self.ready.owner != call.owner {
             return false;
         }
         let Some(window) = &mut self.window else { return false };
+        if let Some(node) = &call.node {
+            return window.try_append_given(
+                head,
+                #[inline(always)]
+                || node.stamp(false, When::Now),
+                payload,
+            );
+        }
         let now = os::counter::counter();
         if now >= self.ready.deadline {
             return false;

@@ -21,8 +21,8 @@ pub(super) struct Lease {
     sites: [Option<(&'static Location<'static>, SiteId)>; 64],
     communicators: SmallVec<[(CommunicatorKey, CommunicatorId); 8]>,
     /// References to containers, which calls have given back. The next calls take them, and so
-    /// need no atomic update of its count.
-    spare_nodes: SmallVec<[Arc<Node>; 8]>,
+    /// need no atomic update of its count. It never grows.
+    spare_nodes: Vec<Arc<Node>>,
 }
 
 impl Thread {
@@ -209,7 +209,7 @@ impl Thread {
         }
         self.lease.get_or_insert_with(|| {
             let session = Arc::clone(session);
-            let (communicators, spare_nodes) = Default::default();
+            let (communicators, spare_nodes) = (SmallVec::new(), Vec::with_capacity(8));
             Box::new(Lease { session, sites: [None; 64], communicators, spare_nodes })
         })
     }
@@ -230,7 +230,7 @@ impl Thread {
         let Some(lease) = self.lease.as_mut().filter(|_| self.session == node.session.id) else {
             return;
         };
-        if lease.spare_nodes.len() < lease.spare_nodes.inline_size() {
+        if lease.spare_nodes.len() < lease.spare_nodes.capacity() {
             lease.spare_nodes.push(node);
         }
     }

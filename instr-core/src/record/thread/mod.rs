@@ -4,6 +4,7 @@ mod containers;
 mod counters;
 mod fast_path;
 mod lease;
+mod local;
 mod meter;
 mod open_guards;
 mod overhead;
@@ -17,10 +18,7 @@ mod tasks;
 mod waits;
 mod wakeups;
 
-use std::cell::RefCell;
-use std::mem::ManuallyDrop;
 use std::sync::Arc;
-use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
 use super::containers::rows::RowId;
 use super::session::Session;
@@ -34,6 +32,7 @@ use instr_trace::model::{ContainerId, TaskId};
 use instr_trace::os::signals;
 use instr_trace::sync::holds_lock;
 use lease::Lease;
+pub(super) use local::with_as_is;
 pub(super) use open_guards::GuardKey;
 use open_guards::OpenGuards;
 #[cfg(feature = "__mpi")]
@@ -53,8 +52,6 @@ pub(super) use waits::{OpenWait, Spawn};
 pub(super) use wakeups::{Suspension, report_wakeup};
 
 thread_local! {
-    // It has no destructor, so it costs no check, and still works in those of other thread-locals.
-    static THREAD: RefCell<ManuallyDrop<Thread>> = const { RefCell::new(ManuallyDrop::new(Thread::new())) };
     static EXIT: Exit = const { Exit };
 }
 
@@ -85,20 +82,6 @@ pub(super) fn with_polls<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
             work(thread)
         },
     )
-}
-
-/// Like `with`, for the fast path: `work` takes no lock, and changes nothing that `Ready` caches.
-#[inline(always)]
-pub(super) fn with_as_is<R>(work: impl FnOnce(&mut Thread) -> R) -> Option<R> {
-    let borrow = |thread: &RefCell<ManuallyDrop<Thread>>| {
-        let mut thread = thread.try_borrow_mut().ok()?;
-        // A signal handler must find the borrow for as long as the work lasts.
-        compiler_fence(SeqCst);
-        let result = work(&mut thread);
-        compiler_fence(SeqCst);
-        Some(result)
-    };
-    THREAD.try_with(borrow).ok().flatten()
 }
 
 /// Whether the caller has interrupted instr on this thread, or is called by it.
@@ -269,11 +252,12 @@ impl Thread {
 
     #[inline(always)]
     pub fn context(&mut self, container: ContainerId) -> Context {
-        let lineage = &mut self.task.lineage;
-        if lineage.task_id == TaskId::NONE {
-            lineage.task_id = TaskId::new(self.task_numbers.next(), lineage.is_polled);
+        let Lineage { mut task_id, parent, is_polled, .. } = self.task.lineage;
+        if task_id == TaskId::NONE {
+            task_id = TaskId::new(self.task_numbers.next(), is_polled);
+            self.task.lineage.task_id = task_id;
         }
-        Context { container, task_id: lineage.task_id, parent: lineage.parent }
+        Context { container, task_id, parent }
     }
 
     /// The context of a task that the current one starts, and that is never run.

@@ -26,6 +26,7 @@ const FLAGS: [Flag; 3] = [Flag::Given, Flag::Hidden, Flag::Clamped];
 #[derive(Debug)]
 enum Shape {
     ShortRecord,
+    ShortRecordWithGivenTime,
     LongPayload,
     LaterBlock,
     StoppedGrowing,
@@ -58,7 +59,8 @@ impl Vocabulary {
         all.add(ORIGINS);
         all.add(FIELD_KINDS);
         all.add(FLAGS);
-        all.add([Shape::ShortRecord, Shape::LongPayload, Shape::LaterBlock]);
+        all.add([Shape::ShortRecord, Shape::ShortRecordWithGivenTime]);
+        all.add([Shape::LongPayload, Shape::LaterBlock]);
         all.add([Shape::StoppedGrowing, Shape::Delivered, Shape::Bounded]);
         all
     }
@@ -116,7 +118,10 @@ impl Vocabulary {
                     _ => break,
                 };
             }
-            self.add((body[start] & 1 == 1).then_some(Shape::ShortRecord));
+            self.add((body[start] & 1 == 1).then(|| match record.head.has(Flag::Given) {
+                true => Shape::ShortRecordWithGivenTime,
+                false => Shape::ShortRecord,
+            }));
             self.add((record.payload.len() >= 31 * 8).then_some(Shape::LongPayload));
             self.add([record.head.nesting()]);
             self.add(FLAGS.into_iter().filter(|&flag| record.head.has(flag)));

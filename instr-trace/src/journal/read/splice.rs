@@ -12,7 +12,7 @@ use crate::journal::format::block::{Header, Stream, WINDOW_BYTES};
 use crate::journal::format::checkpoint::{Checkpoint, Position};
 use crate::journal::format::entry::Tag;
 use crate::journal::format::entry_frame::entries_in;
-use crate::journal::format::record::{self, Epoch, RecordCursor, StampedRecord};
+use crate::journal::format::record::{self, RecordCursor, StampedRecord};
 use crate::journal::{Context, Head, Kind, Stamp};
 use crate::model::SiteId;
 use crate::os::counter::Reading;
@@ -121,7 +121,7 @@ impl Splicer {
         )
     }
 
-    /// Copies the records after the first `skipped` bytes. Short records stay short.
+    /// Copies the records after the first `skipped` bytes. Short records with ticks stay short.
     fn copy_block(
         &mut self,
         (stream, index): (Stream, u32),
@@ -141,10 +141,13 @@ impl Splicer {
                 record::append_to(&mut out, &Context { container, ..raw.context }.words(), &[]);
             }
             if epoch.replace(cursor.epoch()) != Some(cursor.epoch()) {
-                record::append_to(&mut out, &[Epoch::of(cursor.epoch()).word()], &[]);
+                record::append_to(&mut out, &[cursor.epoch().word()], &[]);
             }
             match StampedRecord::new(&raw, body) {
-                record if Renumbering::changes(&record) => self.ids.append(&record, &mut out),
+                // A short record may have its given time from one that was skipped.
+                record if Renumbering::changes(&record) || cursor.epoch().is_given() => {
+                    self.ids.append(&record, &mut out)
+                }
                 _ => out.extend_from_slice(bytes),
             }
         }

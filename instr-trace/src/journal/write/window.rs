@@ -1,7 +1,8 @@
 //! The mapped window that a thread appends its records to.
 
 use crate::journal::format::block::{Header, Stream};
-use crate::journal::format::record::{self, Context, Epoch, Head, ShortHead, Stamp};
+use crate::journal::format::record::{self, Context, Epoch, Flag, Head, ShortHead, Stamp};
+use crate::model::Time;
 use crate::os::counter::Reading;
 use crate::os::shared_buffer::{Appender, Mapping};
 
@@ -13,6 +14,8 @@ pub struct Window {
     pub(super) context: Context,
     /// The epoch of its short records.
     pub(super) epoch: Epoch,
+    /// The given time of the last of those.
+    time: Time,
     pub(super) is_cut: bool,
     /// Taken when it was made.
     pub(super) reading: Reading,
@@ -30,6 +33,7 @@ impl Window {
             stream,
             context,
             epoch,
+            time: Time::ZERO,
             is_cut: false,
             reading,
             returned_at: 0,
@@ -45,7 +49,7 @@ impl Window {
 
     /// Forgets what its records have said, now that it is empty: each block is read on its own.
     pub(super) fn restart(&mut self) {
-        (self.context, self.epoch) = (Context::default(), Epoch::NONE);
+        (self.context, self.epoch, self.time) = (Context::default(), Epoch::NONE, Time::ZERO);
     }
 
     /// Takes no more records, now that one is lost. Smaller ones might fit, but would follow a gap.
@@ -79,8 +83,10 @@ impl Window {
     /// Appends a short record in the last one's context, if it fits. This is the hot path.
     #[inline(always)]
     pub fn try_append_short(&mut self, head: ShortHead, ticks: u64, payload: &[[u8; 8]]) -> bool {
-        if Epoch::of(ticks) != self.epoch {
-            return self.begin_epoch(ticks);
+        if Epoch::of_ticks(ticks) != self.epoch {
+            // The record at hand takes the slow path, and the next is short again.
+            self.begin_epoch(Epoch::of_ticks(ticks));
+            return false;
         }
         let (first, word) = (head.word(ticks, payload.len()), u64::from_le_bytes);
         match *payload {
@@ -92,14 +98,49 @@ impl Window {
         }
     }
 
-    /// Returns false: the record at hand takes the slow path, and the next is short again.
+    /// Like `try_append_short`, for a time that the program gives. `stamp` also says whether that was
+    /// clamped. It runs the user's clock and counts the record, so it is only called if that fits.
+    #[inline(always)]
+    pub fn try_append_given(
+        &mut self,
+        head: ShortHead,
+        stamp: impl FnOnce() -> (Stamp, bool),
+        payload: &[[u8; 8]],
+    ) -> bool {
+        if !self.appender.has_room(record::MAX_FRAME + ShortHead::MAX_PAYLOAD) {
+            return false;
+        }
+        match stamp() {
+            (Stamp::Given(time, sequence), false) if payload.len() <= ShortHead::MAX_PAYLOAD => {
+                if Epoch::of_sequence(sequence) != self.epoch {
+                    self.begin_epoch(Epoch::of_sequence(sequence));
+                }
+                let word = |mark| head.word(sequence % ShortHead::HAS_TIME + mark, payload.len());
+                let fields = payload.as_flattened();
+                match std::mem::replace(&mut self.time, time) == time {
+                    true => self.appender.append(&[word(0)], fields),
+                    false => {
+                        self.appender.append(&[word(ShortHead::HAS_TIME), time.bits()], fields)
+                    }
+                }
+            }
+            (stamp, clamped) => {
+                self.append_long(head.widened().with(Flag::Clamped, clamped), stamp, payload)
+            }
+        }
+    }
+
+    #[cold]
+    fn append_long(&mut self, head: Head, stamp: Stamp, payload: &[[u8; 8]]) -> bool {
+        self.try_append(self.context, head, stamp, payload.as_flattened())
+    }
+
     #[cold]
     #[inline(never)]
-    fn begin_epoch(&mut self, ticks: u64) -> bool {
-        if self.appender.append(&[Epoch::of(ticks).word()], &[]) {
-            self.epoch = Epoch::of(ticks);
+    fn begin_epoch(&mut self, epoch: Epoch) {
+        if self.appender.append(&[epoch.word()], &[]) {
+            self.epoch = epoch;
         }
-        false
     }
 
     /// Moves the last record from `old` to `new`. It must be a long one without fields. Returns false
@@ -177,6 +218,24 @@ mod tests {
         let (blocks, bytes) = close(&journal);
         assert!(bytes < 120_000 * 8 + 2000, "nearly all records take one word");
         assert!(blocks.concat().into_iter().eq(written.into_iter().map(Stamp::Ticks)));
+    }
+
+    #[test]
+    fn short_records_keep_their_given_times_across_epochs_and_blocks() {
+        let (journal, head) = start();
+        let stamp = |step: u64| {
+            Stamp::Given(Time::from_seconds((step / 2) as f64).unwrap(), step * 100_003)
+        };
+        let mut window: Option<Window> = None;
+        for stamp in (0..120_000).map(stamp) {
+            if !window.as_mut().is_some_and(|it| it.try_append_given(head, || (stamp, false), &[]))
+            {
+                journal.append(&mut window, CONTEXT, head.widened(), stamp, &[]);
+            }
+        }
+        let (blocks, bytes) = close(&journal);
+        assert!(bytes < 120_000 * 12 + 3000, "a time that stays the same takes no word");
+        assert!(blocks.concat().into_iter().eq((0..120_000).map(stamp)));
     }
 
     #[test]

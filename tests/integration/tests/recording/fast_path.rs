@@ -1,7 +1,7 @@
 //! The fast path records a call in one word and writes it in batches. The trace must be the same
 //! whichever path a call takes.
 
-use instr_core::{Builder, Container, Extra, Tracer, mpi::Rank, mpi_call, state};
+use instr_core::{Builder, Container, Extra, SimClock, Tracer, mpi::Rank, mpi_call, state};
 use instr_tests::{Traced, calls, for_random};
 use proptest::prelude::*;
 
@@ -21,6 +21,8 @@ enum Call {
     Elsewhere(Vec<Call>),
     Paused(Vec<Call>),
     Panic,
+    /// Sets the simulated clock, which may go back.
+    Time(f64),
 }
 
 #[derive(Extra)]
@@ -54,6 +56,7 @@ fn programs() -> impl Strategy<Value = Vec<Call>> {
         (0..3000usize).prop_map(Call::Many),
         (0..40u32).prop_map(|bits| Call::Message(1 << bits)),
         Just(Call::Panic),
+        (-1..50_i32).prop_map(|seconds| Call::Time(seconds.into())),
     ];
     let call = leaf.prop_recursive(4, 40, 4, |call| {
         let inside = || prop::collection::vec(call.clone(), 0..4);
@@ -68,8 +71,8 @@ fn programs() -> impl Strategy<Value = Vec<Call>> {
     prop::collection::vec(call, 1..12)
 }
 
-fn run(program: &[Call], tracer: &Tracer, other: &Container<Rank>) {
-    let all = |inside: &[Call]| run(inside, tracer, other);
+fn run(program: &[Call], tracer: &Tracer, other: &Container<Rank>, clock: &SimClock) {
+    let all = |inside: &[Call]| run(inside, tracer, other, clock);
     for call in program {
         match call {
             Call::Plain(inside) => plain(|| all(inside)),
@@ -86,17 +89,22 @@ fn run(program: &[Call], tracer: &Tracer, other: &Container<Rank>) {
                 all(inside);
                 tracer.resume();
             }
+            Call::Time(seconds) => clock.set(*seconds),
             Call::Panic => _ = std::panic::catch_unwind(|| plain(|| panicking_send(0, 8))),
         }
     }
 }
 
+fn traced(builder: Builder, program: &[Call], clock: &SimClock) -> Traced {
+    Traced::any(builder, |tracer| {
+        let (first, other) = (tracer.rank(0), tracer.rank(1));
+        first.run(|| run(program, tracer, &other, clock));
+    })
+}
+
 /// The records of states and arrows without their times, by container, and what was wrong.
 fn shape(builder: Builder, program: &[Call]) -> impl PartialEq + use<> {
-    let traced = Traced::any(builder, |tracer| {
-        let (first, other) = (tracer.rank(0), tracer.rank(1));
-        first.run(|| run(program, tracer, &other));
-    });
+    let traced = traced(builder, program, &SimClock::new());
     let text = traced.paje_text();
     let is_timeless = |word: &&str| !word.contains('.');
     let mut lines: Vec<Vec<String>> = (text.lines().filter(|line| !line.starts_with(['%', '#'])))
@@ -115,6 +123,22 @@ fn a_filter_that_hides_nothing_changes_nothing() {
         // With any filter, every call takes the slow path.
         let long = shape(Tracer::builder().filter("nothing=off"), &program);
         prop_assert!(shape(Tracer::builder(), &program) == long);
+        Ok(())
+    });
+}
+
+#[test]
+fn nor_does_it_change_a_simulated_time() {
+    let lines = |builder: Builder, program: &[Call]| {
+        let clock = SimClock::new();
+        let traced = traced(builder.clock(clock.clone()), program, &clock);
+        let text = traced.paje_text();
+        let lines = text.lines().filter(|line| !line.starts_with('#'));
+        (Vec::from_iter(lines.map(String::from)), traced.kinds())
+    };
+    for_random(24, &programs(), |program| {
+        let long = lines(Tracer::builder().filter("nothing=off"), &program);
+        prop_assert!(lines(Tracer::builder(), &program) == long);
         Ok(())
     });
 }

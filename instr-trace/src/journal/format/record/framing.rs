@@ -4,7 +4,7 @@
 //! The head holds the payload's length; a long payload has it in a word of its own before it.
 //! A two-word [`Context`] record says whose the following records are, and starts every block.
 
-use super::{Context, Flag, Head, Kind, ShortHead, Stamp};
+use super::{Context, Epoch, Flag, Head, Kind, ShortHead, Stamp};
 use crate::model::{ContainerId, TaskId, Time, ValueId};
 
 impl Context {
@@ -64,8 +64,9 @@ pub(crate) struct RecordCursor {
     /// The offset of the next record, in words.
     next: usize,
     context: Context,
-    /// The high half of the ticks of short records, shifted into position.
-    epoch: u64,
+    epoch: Epoch,
+    /// The given time of the last short record.
+    time: Time,
     /// How many records were skipped because their kind is unknown.
     pub skipped: u32,
 }
@@ -79,15 +80,20 @@ impl RecordCursor {
         loop {
             let first = self.word(words)?;
             if first & 1 == 1 {
-                let (short, stamp) =
-                    (ShortHead::in_word(first), Stamp::Ticks(self.epoch | first >> 32));
+                let (short, is_given) = (ShortHead::in_word(first), self.epoch.is_given());
+                let stamp = match is_given {
+                    true => {
+                        Stamp::Given(self.short_time(first, words)?, self.epoch.sequence(first))
+                    }
+                    false => Stamp::Ticks(self.epoch.ticks(first)),
+                };
                 let payload = self.payload(first as usize >> 3 & ShortHead::MAX_PAYLOAD, words)?;
-                let (kind, head) = (short.kind(), short.widened());
+                let (kind, head) = (short.kind(), short.widened().with(Flag::Given, is_given));
                 return Some(RawRecord { kind, head, stamp, context: self.context, payload });
             }
             let head = Head(first);
             if head.is(Kind::Epoch) {
-                self.epoch = first >> 32 << 32;
+                self.epoch = Epoch::in_word(first);
                 continue;
             }
             let second = self.word(words)?;
@@ -130,8 +136,8 @@ impl RecordCursor {
         Self { next: offset / 8, ..self }
     }
 
-    /// The high half of the ticks of the short records that follow.
-    pub fn epoch(&self) -> u64 {
+    /// That of the short records that follow.
+    pub fn epoch(&self) -> Epoch {
         self.epoch
     }
 
@@ -144,6 +150,9 @@ impl RecordCursor {
         stack: &'a mut [u64; 64],
         is_plain: impl Fn(ValueId) -> bool,
     ) -> &'a [u64] {
+        if self.epoch.is_given() {
+            return &[];
+        }
         let words = bytes.as_chunks::<8>().0;
         let (mut rest, mut depth) = (&words[self.next..], 0);
         let ends = |entry: u64, exit: u64| entry as u32 ^ exit as u32 == ShortHead::EXIT as u32;
@@ -169,7 +178,7 @@ impl RecordCursor {
 
     /// The record of a word that `skip_nested_calls` has just returned.
     pub fn skipped_entry(&self, word: u64) -> RawRecord {
-        let (head, stamp) = (ShortHead::in_word(word).widened(), self.epoch | word >> 32);
+        let (head, stamp) = (ShortHead::in_word(word).widened(), self.epoch.ticks(word));
         let (kind, context) = (Kind::Enter, self.context);
         RawRecord { kind, head, stamp: Stamp::Ticks(stamp), context, payload: 0..0 }
     }
@@ -185,8 +194,9 @@ impl RecordCursor {
         let (words, epoch, mut next) = (bytes.as_chunks::<8>().0, self.epoch, self.next);
         while let Some(&word) = words.get(next)
             && let word = u64::from_le_bytes(word)
-            && word & 0x1f & !ShortHead::EXIT == 1
-            && take(ShortHead::in_word(word).widened(), epoch | word >> 32)
+            && is_short_state(word)
+            && !epoch.is_given()
+            && take(ShortHead::in_word(word).widened(), epoch.ticks(word))
         {
             next += 1;
         }
@@ -201,17 +211,33 @@ impl RecordCursor {
         mut take: impl FnMut(Head, Time, u64) -> bool,
     ) {
         let bare = [Kind::Enter, Kind::Exit].map(|kind| (kind as u16) << 1 | Flag::Given as u16);
-        let mut next = self.next;
-        for words in bytes.as_chunks::<8>().0[next..].as_chunks::<3>().0 {
-            let [head, time, sequence] = words.map(u64::from_le_bytes);
-            match Time::from_bits(time) {
-                Some(time) if bare.contains(&(head as u16)) && take(Head(head), time, sequence) => {
-                    next += 3
-                }
-                _ => break,
-            }
+        let (words, mut ahead) = (bytes.as_chunks::<8>().0, *self);
+        let mut take_next = || {
+            let first = ahead.word(words)?;
+            let (head, time, sequence) = if is_short_state(first) && ahead.epoch.is_given() {
+                let head = ShortHead::in_word(first).widened();
+                (head, ahead.short_time(first, words)?, ahead.epoch.sequence(first))
+            } else if bare.contains(&(first as u16)) {
+                (Head(first), Time::from_bits(ahead.word(words)?)?, ahead.word(words)?)
+            } else {
+                return None;
+            };
+            take(head, time, sequence).then_some((ahead.next, ahead.time))
+        };
+        let mut taken = (self.next, self.time);
+        while let Some(further) = take_next() {
+            taken = further;
         }
-        self.next = next;
+        (self.next, self.time) = taken;
+    }
+
+    /// The given time of the short record whose first word has just been read.
+    #[inline(always)]
+    fn short_time(&mut self, first: u64, words: &[[u8; 8]]) -> Option<Time> {
+        if first >> 32 & ShortHead::HAS_TIME != 0 {
+            self.time = Time::from_bits(self.word(words)?)?;
+        }
+        Some(self.time)
     }
 
     #[inline(always)]
@@ -228,6 +254,12 @@ impl RecordCursor {
         self.next = start.checked_add(length).filter(|&end| end <= words.len())?;
         Some(start * 8..self.next * 8)
     }
+}
+
+/// Whether `word` starts a short record that has no operation and no fields.
+#[inline(always)]
+fn is_short_state(word: u64) -> bool {
+    word & 0x1f & !ShortHead::EXIT == 1
 }
 
 /// What follows the contexts and epochs that `bytes` start with.
@@ -253,7 +285,7 @@ pub(crate) fn append_to(bytes: &mut Vec<u8>, words: &[u64], payload: &[u8]) {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Epoch, Nesting};
+    use super::super::Nesting;
     use super::*;
     use crate::model::{SiteId, ValueId};
 
@@ -262,7 +294,7 @@ mod tests {
         let (site, value, ticks) = (SiteId((1 << 14) - 1), ValueId((1 << 13) - 1), u64::MAX - 5);
         let state = ShortHead::new(site, value).unwrap();
         let mut bytes = Vec::new();
-        append_to(&mut bytes, &[Epoch::of(ticks).word(), state.word(ticks, 0)], &[]);
+        append_to(&mut bytes, &[Epoch::of_ticks(ticks).word(), state.word(ticks, 0)], &[]);
         append_to(&mut bytes, &[state.of_operation().of_exit().word(ticks + 1, 3)], &[7; 24]);
         let mut cursor = RecordCursor::default();
         let read = std::iter::from_fn(|| cursor.next(&bytes));

@@ -45,7 +45,7 @@ coded! {
         Work = 19,
         /// The container moves into another.
         Migrate = 20,
-        /// The high half of the ticks of the short records that follow.
+        /// The high part of the ticks, or of the sequence numbers, of the short records that follow.
         Epoch = 21,
         /// A thread or a task begins to wait.
         BeginWait = 22,

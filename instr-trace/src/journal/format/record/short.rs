@@ -1,10 +1,13 @@
 //! The short form of records, which the fast path writes: a [`ShortHead`] and the low half of the
 //! ticks share one word. An earlier [`Epoch`] record in the same block has the high half.
+//!
+//! Where the program gives the times, the sequence number takes the place of the ticks, and a second
+//! word has the time if that has changed.
 
-use super::{Head, Kind, Nesting};
+use super::{Flag, Head, Kind, Nesting};
 use crate::model::{SiteId, ValueId};
 
-/// The head of an annotated call's entry or successful exit, on the real clock and with no flag.
+/// The head of an annotated call's entry or successful exit, with no flag.
 /// From the lowest bit: a one, whether it is an exit, whether it is an outermost operation, words of
 /// payload (2 bits), call site (14) and value (13).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +18,8 @@ impl ShortHead {
     pub const MAX_PAYLOAD: usize = 3;
     pub(super) const EXIT: u64 = 1 << 1;
     const OPERATION: u64 = 1 << 2;
+    /// In the place of the ticks, it says that a word with the time follows.
+    pub(in crate::journal) const HAS_TIME: u64 = 1 << 31;
 
     /// The head of a state's entry, or `None` if an id is too large for the short form.
     #[inline(always)]
@@ -66,20 +71,48 @@ impl ShortHead {
     }
 }
 
-/// The high half of the ticks of short records.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What the short records that follow have in common, as the word of its record.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Epoch(u64);
 
 impl Epoch {
-    /// An epoch that no ticks fall in.
+    /// An epoch that no record falls in.
     pub const NONE: Self = Self(u64::MAX);
 
     #[inline(always)]
-    pub fn of(ticks: u64) -> Self {
-        Self(ticks >> 32)
+    pub fn of_ticks(ticks: u64) -> Self {
+        Self(ticks >> 32 << 32)
+    }
+
+    #[inline(always)]
+    pub fn of_sequence(sequence: u64) -> Self {
+        Self((sequence / ShortHead::HAS_TIME) << 32 | Flag::Given as u64)
     }
 
     pub fn word(self) -> u64 {
-        self.0 << 32 | (Kind::Epoch as u64) << 1
+        self.0 | (Kind::Epoch as u64) << 1
+    }
+
+    #[inline(always)]
+    pub(super) fn in_word(word: u64) -> Self {
+        Self(word & (u64::MAX << 32 | Flag::Given as u64))
+    }
+
+    /// Whether its records have given times, and no ticks.
+    #[inline(always)]
+    pub fn is_given(self) -> bool {
+        self.0 & Flag::Given as u64 != 0
+    }
+
+    /// The ticks of the short record that starts with `word`.
+    #[inline(always)]
+    pub(super) fn ticks(self, word: u64) -> u64 {
+        self.0 | word >> 32
+    }
+
+    /// Like `ticks`, for given times.
+    #[inline(always)]
+    pub(super) fn sequence(self, word: u64) -> u64 {
+        (self.0 >> 32) * ShortHead::HAS_TIME + (word >> 32) % ShortHead::HAS_TIME
     }
 }
