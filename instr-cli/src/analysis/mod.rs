@@ -54,8 +54,8 @@ use what_if::{Groundwork, Points, Request, Source};
 pub struct Wanted<'a> {
     /// The names of the states that a scenario's factors apply to.
     pub faster: &'a [&'a str],
-    /// Whether threads take locks in whatever order they come, and not in that of the run.
-    pub reorders_locks: bool,
+    /// Whether locks and servers go to whoever comes first, and not in the order of the run.
+    pub reorders: bool,
     pub keeps_timeline: bool,
 }
 
@@ -90,7 +90,7 @@ impl Analysis {
                 let request = Request {
                     faster: &Vec::from_iter(wanted.faster.iter().map(named)),
                     contention: &summary.contention,
-                    reorders_locks: wanted.reorders_locks,
+                    reorders: wanted.reorders,
                     keeps_timeline: wanted.keeps_timeline,
                 };
                 what_if::program(source, groundwork, &request)

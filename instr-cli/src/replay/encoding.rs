@@ -119,6 +119,7 @@ macro_rules! structs {
 
 structs! {
     GateId { 0 }
+    JobId { 0 }
     ClassId { 0 }
     StateSet { 0 }
     MessageId { number, pair }
@@ -191,5 +192,8 @@ enums! {
         12: Acquire(lock),
         13: Release(lock),
         14: Time(time),
+        15: Ask { server, job },
+        16: BeginJob(job),
+        17: EndJob,
     }
 }

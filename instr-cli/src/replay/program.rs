@@ -20,6 +20,7 @@ pub struct Program {
     /// Whether a thread is taken to wait for threads that it never waited for in the run.
     pub infers_joins: bool,
     pub has_locks: bool,
+    pub servers: FxHashMap<ContainerId, Server>,
     /// Where locks are taken in a new order, the measured time over that of an unchanged replay.
     pub correction: f64,
     pub is_real_mpi: bool,
@@ -42,6 +43,13 @@ pub struct Flow {
     pub is_follower: bool,
     /// The tracer's own work after each of its MPI calls.
     pub overhead: f64,
+}
+
+/// A row that only runs the jobs that others ask it for.
+#[derive(Clone, Copy)]
+pub struct Server {
+    pub is_first_come_first_served: bool,
+    pub last_reply: f64,
 }
 
 /// The members of a communicator.

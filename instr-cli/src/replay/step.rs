@@ -1,10 +1,22 @@
 //! What a flow does next. Times are those of the measured run, in seconds.
 
 use instr_trace::model::WaitKind;
+use instr_trace::spill::time_key;
 
 /// A point of the run at which some flows arrive, and for which others wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct GateId(pub u64);
+
+/// One of a server's jobs. They are ordered as in the measured run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct JobId(pub u64);
+
+impl JobId {
+    /// The job that ended at that time.
+    pub fn of(reply: f64) -> Self {
+        Self(time_key(reply).abs_diff(i64::MIN))
+    }
+}
 
 /// Names a message at both of its ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -176,6 +188,14 @@ pub enum Step {
     /// Takes one of the program's locks, in whatever order the flows now come.
     Acquire(u8),
     Release(u8),
+    /// Adds a job to a server's queue.
+    Ask {
+        server: u32,
+        job: JobId,
+    },
+    /// A server takes the steps up to `EndJob` when that job's turn has come.
+    BeginJob(JobId),
+    EndJob,
     /// Has the timeline note when the flow reaches what was this time.
     Time(f64),
 }

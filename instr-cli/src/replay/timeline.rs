@@ -15,14 +15,20 @@ use super::Program;
 #[derive(Default)]
 pub struct Timeline {
     /// For each flow, the measured and the predicted time of its pushes and pops.
-    pub(super) times: IdVec<ContainerId, Vec<[f64; 2]>>,
+    times: IdVec<ContainerId, Vec<[f64; 2]>>,
     /// What a flow's stretch has waited for, by the index of its end among those.
-    pub(super) waits: FxHashMap<(ContainerId, usize), Dependency>,
+    waits: FxHashMap<(ContainerId, usize), Dependency>,
     /// When each message is sent and received, and when its receive is posted.
     pub(super) messages: FxHashMap<u64, [Option<f64>; 3]>,
 }
 
 impl Timeline {
+    pub(super) fn add(&mut self, row: ContainerId, times: [f64; 2], waited: Option<Dependency>) {
+        let all = self.times.grow_to(row);
+        self.waits.extend(waited.map(|waited| ((row, all.len()), waited)));
+        all.push(times);
+    }
+
     /// A sink for a second reading of the trace, of which a replay took `seconds`.
     pub fn in_front_of<'a>(
         self,
@@ -46,6 +52,9 @@ struct Row {
     /// The measured time of its last push or pop, and how many it has had at that time.
     last: (f64, usize),
     latest: Option<f64>,
+    /// For a server: how many states it is in, and whether they are outside its jobs.
+    depth: usize,
+    is_idle: bool,
 }
 
 struct Retimed<'a> {
@@ -54,11 +63,42 @@ struct Retimed<'a> {
     end: f64,
     sink: &'a mut dyn Sink,
     rows: IdVec<ContainerId, Row>,
-    /// For each type of container, the state of its last wait for another thread.
+    /// For each type of container, the state of its last wait for another thread or for a client.
     wait_values: FxHashMap<TypeId, ValueId>,
 }
 
 impl Retimed<'_> {
+    /// Whether the replay can't place an event: what a display shows, a server's variables, and its
+    /// states between jobs.
+    fn is_left_out(&mut self, time: f64, event: &Event<'_>, catalog: &Catalog) -> bool {
+        let (Event::Push { container, .. }
+        | Event::Pop { container, .. }
+        | Event::Variable { container, .. }) = *event
+        else {
+            return false;
+        };
+        if self.program.flows.get(container).is_some_and(|flow| flow.is_follower) {
+            return true;
+        }
+        let Some(server) = self.program.servers.get(&container) else { return false };
+        let row = self.rows.grow_to(container);
+        match *event {
+            Event::Push { value, .. } => {
+                let role = catalog.role(value);
+                if row.depth == 0 {
+                    row.is_idle = !matches!(role, Role::Ordinary) || time >= server.last_reply;
+                }
+                if row.depth == 0 && matches!(role, Role::Wait(_)) {
+                    self.wait_values.insert(catalog.containers[container].kind, value);
+                }
+                row.depth += 1;
+            }
+            Event::Pop { .. } => row.depth = row.depth.saturating_sub(1),
+            _ => return true,
+        }
+        row.is_idle
+    }
+
     /// The predicted time of what happened on `row` at `time`, after `earlier` others at that time.
     fn at(&self, row: ContainerId, (time, earlier): (f64, usize), catalog: &Catalog) -> f64 {
         let &Program { start, end, .. } = self.program;
@@ -85,7 +125,7 @@ impl Retimed<'_> {
     fn next_edge(&mut self, row: ContainerId, time: f64, catalog: &Catalog) -> Time {
         let last = &mut self.rows.grow_to(row).last;
         let earlier = if last.0 == time { last.1 } else { 0 };
-        let goes_back = time < last.0;
+        let goes_back = time < last.0 || self.program.servers.contains_key(&row);
         *last = (time, earlier + 1);
         let predicted = self.at(row, (time, earlier), catalog);
         let latest = &mut self.rows[row].latest;
@@ -102,15 +142,18 @@ impl Retimed<'_> {
         self.timeline.waits.remove(&(row, index))
     }
 
-    /// Shows a wait that a thread has before a state in the replay, and didn't have in the run.
+    /// Shows a wait that a thread or a server has before a state in the replay, and didn't have in the run.
     fn add_new_wait(
         &mut self,
         (container, time): (ContainerId, f64),
         now: Time,
         catalog: &Catalog,
     ) -> io::Result<()> {
+        let is_server = self.program.servers.contains_key(&container);
         let is_new = |wait: &Dependency| {
-            wait.kind == WaitKind::Thread && wait.since < wait.until && wait.until <= now
+            (is_server || wait.kind == WaitKind::Thread)
+                && wait.since < wait.until
+                && wait.until <= now
         };
         let dependency = self.take_wait(container, time).filter(is_new);
         let value = self.wait_values.get(&catalog.containers[container].kind);
@@ -153,6 +196,9 @@ impl Retimed<'_> {
 impl Sink for Retimed<'_> {
     fn event(&mut self, catalog: &Catalog, time: Time, event: &Event<'_>) -> io::Result<()> {
         let time = time.seconds();
+        if self.is_left_out(time, event, catalog) {
+            return Ok(());
+        }
         let at = |row, time: f64| Time::from_finite(self.at(row, (time, 0), catalog));
         let now = match *event {
             Event::Push { container, value, .. } => {

@@ -66,3 +66,11 @@ fn the_first_finding_names_the_slow_server_wherever_it_is() {
         assert_eq!(cause.state.as_ref().map(|state| &*state.name), Some("Serve"));
     }
 }
+
+#[test]
+fn servers_that_are_twice_as_fast_save_what_the_summary_predicts() {
+    let (slow, fast) = (summary(1_000, [10, 4, 40]), summary(1_000, [5, 2, 20]));
+    let speedup = slow.speedups.iter().find(|it| &*it.state.name == "Serve").unwrap();
+    let predicted = slow.seconds - speedup.saved_seconds;
+    assert!((predicted / fast.seconds - 1.0).abs() < 0.05, "{predicted} for {}", fast.seconds);
+}

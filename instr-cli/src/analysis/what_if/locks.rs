@@ -35,7 +35,7 @@ impl Locking {
                 .barriers
                 .extend(row.containers.iter().chain([&row.cause]).map(|it| (it.id, place)));
         }
-        let contention = if request.reorders_locks { request.contention } else { &[] };
+        let contention = if request.reorders { request.contention } else { &[] };
         let mut locked = found.find_lock_waits(contention, states);
         let held = locked.len();
         if held == 0 {

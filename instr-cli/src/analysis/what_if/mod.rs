@@ -1,12 +1,13 @@
 //! Makes the program that [`replay`](crate::replay) runs, and asks it the summary's questions.
 //!
-//! `points` keeps what the intake sees besides states, `survey` and `locks` look at the whole trace,
-//! and `builder` writes the steps.
+//! `points` keeps what the intake sees besides states, `survey`, `locks` and `servers` look at the
+//! whole trace, and `builder` writes the steps.
 
 mod builder;
 mod locks;
 mod points;
 mod questions;
+mod servers;
 mod survey;
 
 use std::io;
@@ -27,6 +28,8 @@ use survey::Survey;
 
 /// How far an unchanged replay with inferred locks may be from the measured time.
 const LOCK_TOLERANCE: f64 = 0.1;
+/// The same with servers, whose times are simulated and so have only rounding errors.
+const SERVER_TOLERANCE: f64 = 1e-6;
 
 /// The states of a trace in time order, each on the row that runs it.
 pub struct Source<'a> {
@@ -43,8 +46,8 @@ pub struct Request<'a> {
     /// For each factor of a scenario, the states that it makes faster.
     pub faster: &'a [Vec<StateId>],
     pub contention: &'a [Contention],
-    /// Whether threads take the locks that held them up in whatever order they now come.
-    pub reorders_locks: bool,
+    /// Whether locks that held threads up, and servers, go to whoever now comes first.
+    pub reorders: bool,
     pub keeps_timeline: bool,
 }
 
@@ -72,18 +75,20 @@ pub fn program(
     request: &Request<'_>,
 ) -> io::Result<Program> {
     let mut program = Builder::build(source, &groundwork, request)?;
-    if !program.has_locks {
+    if !program.has_locks && program.servers.is_empty() {
         return Ok(program);
     }
-    // The locks are inferred. They stay if they explain the run, as it was or on the cores that it used.
+    let tolerance = if program.has_locks { LOCK_TOLERANCE } else { SERVER_TOLERANCE };
+    // Both are inferred. They stay if they explain the run, as it was or on the cores that it used.
     let measured = program.end - program.start;
     let running: f64 = source.usage.actors.iter().map(|it| it.1.running_in_states).sum();
     for cores in [None, NonZero::new((running / measured).ceil() as u32)] {
         let unchanged = program.replay(&Scenario { cores, ..Scenario::default() })?.seconds;
-        if (unchanged / measured - 1.0).abs() <= LOCK_TOLERANCE {
-            program.correction = if cores.is_none() { measured / unchanged } else { 1.0 };
+        if (unchanged / measured - 1.0).abs() <= tolerance {
+            program.correction =
+                if cores.is_none() && program.has_locks { measured / unchanged } else { 1.0 };
             return Ok(program);
         }
     }
-    Builder::build(source, &groundwork, &Request { reorders_locks: false, ..*request })
+    Builder::build(source, &groundwork, &Request { reorders: false, ..*request })
 }

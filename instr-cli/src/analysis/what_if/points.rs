@@ -75,6 +75,7 @@ pub struct Points {
     least_blocking_bytes: u64,
     collective_waits: FxHashSet<StateId>,
     joined: FxHashSet<ContainerId>,
+    awaited_containers: FxHashSet<ContainerId>,
 }
 
 pub(super) struct SortedPoints {
@@ -84,6 +85,8 @@ pub(super) struct SortedPoints {
     pub collective_waits: FxHashSet<StateId>,
     /// The threads that another is known to have joined.
     pub joined: FxHashSet<ContainerId>,
+    /// Those that have ended a declared wait.
+    pub awaited_containers: FxHashSet<ContainerId>,
 }
 
 fn sorter_for(containers: usize) -> Sorter<Point, (i64, u64)> {
@@ -101,8 +104,8 @@ impl Points {
     /// A replay can have messages of that size or more wait for their receives.
     pub fn new(least_blocking_bytes: u64) -> Self {
         let sorter = Background::new(sorter_for(0));
-        let (collective_waits, joined) = Default::default();
-        Self { sorter, least_blocking_bytes, collective_waits, joined }
+        let (collective_waits, joined, awaited_containers) = Default::default();
+        Self { sorter, least_blocking_bytes, collective_waits, joined, awaited_containers }
     }
 
     pub fn expect_containers(&mut self, count: usize) {
@@ -173,6 +176,7 @@ impl Points {
                 return self.add(since, row, Happening::Suspend { until, cause });
             }
             (Role::Wait(WaitRole::Join), _) => _ = self.joined.insert(cause),
+            (_, WaitKind::Task) => _ = self.awaited_containers.insert(cause),
             (_, WaitKind::WaitAtBarrier | WaitKind::WaitAtNxn) => {
                 self.collective_waits.insert(state);
             }
@@ -192,8 +196,13 @@ impl Points {
     }
 
     pub(super) fn sort(self) -> io::Result<SortedPoints> {
-        let Self { sorter, collective_waits, joined, .. } = self;
-        Ok(SortedPoints { tape: sorter.join()?.finish()?, collective_waits, joined })
+        let Self { sorter, collective_waits, joined, awaited_containers, .. } = self;
+        Ok(SortedPoints {
+            tape: sorter.join()?.finish()?,
+            collective_waits,
+            joined,
+            awaited_containers,
+        })
     }
 }
 

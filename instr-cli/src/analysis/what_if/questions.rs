@@ -40,12 +40,8 @@ pub fn answer(
     let states: Vec<_> = states.take(CANDIDATES).cloned().collect();
     let faster =
         &Vec::from_iter(states.iter().map(|state| Vec::from_iter(source.states.find(state))));
-    let request = Request {
-        faster,
-        contention: &summary.contention,
-        reorders_locks: true,
-        keeps_timeline: false,
-    };
+    let request =
+        Request { faster, contention: &summary.contention, reorders: true, keeps_timeline: false };
     let program = super::program(source, groundwork, &request)?;
 
     let faster = |bit| (0..=bit).map(|other| if other == bit { FACTOR } else { 1.0 }).collect();

@@ -61,7 +61,7 @@ pub fn run(
     }
     let wanted = Wanted {
         faster: &faster,
-        reorders_locks: all.iter().any(|changes| !changes.columns().is_empty()),
+        reorders: all.iter().any(|changes| !changes.columns().is_empty()),
         keeps_timeline: conversion.is_some(),
     };
     let limits = all.iter().zip(&machines).map(|(changes, machine)| match machine {

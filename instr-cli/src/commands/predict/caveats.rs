@@ -56,6 +56,15 @@ pub fn of(
          keeps its length."
             .into(),
     );
+    let servers =
+        summary.containers.iter().filter(|it| program.servers.contains_key(&it.container.id));
+    note(
+        !program.servers.is_empty(),
+        format!(
+            "As an exception, these servers take their jobs as the clients now ask for them: {}.",
+            list_briefly(servers.map(|it| &*it.container.name))
+        ),
+    );
     let followers = program.flows.iter().filter(|(_, flow)| flow.is_follower);
     let followers: FxHashSet<_> = followers.map(|(_, flow)| flow.actor).collect();
     let named = summary.containers.iter().filter(|it| followers.contains(&it.container.id));

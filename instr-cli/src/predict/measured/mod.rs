@@ -29,7 +29,7 @@ pub struct Measured {
 pub fn write_ti_trace(trace: &Path, work_dir: &WorkDir) -> anyhow::Result<Measured> {
     let mut analysis = Analysis::for_replay(0);
     let reading = input::read(trace, ReadOptions::for_analysis(), &mut analysis)?;
-    let wanted = Wanted { faster: &[], reorders_locks: false, keeps_timeline: false };
+    let wanted = Wanted { faster: &[], reorders: false, keeps_timeline: false };
     let (summary, program) = analysis.program(&reading, &wanted)?;
     let mut ranks: Vec<Vec<_>> = Vec::new();
     for (row, flow) in program.flows.iter() {

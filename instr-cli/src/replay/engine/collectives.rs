@@ -6,7 +6,7 @@ use instr_trace::spill::pair;
 use rustc_hash::FxHashMap;
 
 use super::stretch::Met;
-use super::{Engine, Progress, RunnerId};
+use super::{Engine, Progress, RunnerId, RunnerKind};
 use crate::replay::encoding::Encoded;
 use crate::replay::step_lists::StepReader;
 use crate::replay::{
@@ -23,7 +23,7 @@ impl Engine<'_> {
             let (steps, runner) = (self.steps_of(participation, least_limit), self.runner(id));
             let start = runner.transfers.map_or(runner.clock, |(done, _)| done.max(runner.clock));
             let row = runner.row;
-            self.start(row, StepReader::of_encoded(steps), start, true);
+            self.start(row, StepReader::of_encoded(steps), start, RunnerKind::Collective);
         }
     }
 

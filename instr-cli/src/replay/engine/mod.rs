@@ -9,6 +9,7 @@ mod gates;
 mod locks;
 mod messages;
 mod nodes;
+mod servers;
 mod stretch;
 
 use std::cmp::Reverse;
@@ -21,12 +22,13 @@ use rustc_hash::FxHashMap;
 
 use super::step_lists::StepReader;
 use super::timeline::Timeline;
-use super::{Activity, GateId, MessageId, Network, NetworkModel, Program, Scenario, Step};
+use super::{Activity, GateId, JobId, MessageId, Network, NetworkModel, Program, Scenario, Step};
 use cores::Host;
 use gates::Gate;
 use locks::Lock;
 use messages::Message;
 use nodes::Nodes;
+use servers::Queue;
 use stretch::Met;
 
 /// How many steps a flow takes in one turn. This bounds the messages in flight.
@@ -46,12 +48,20 @@ pub struct Outcome {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct RunnerId(u32);
 
+/// Which of its row's steps a runner takes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum RunnerKind {
+    Flow,
+    /// A member's part in a collective, which runs beside its flow.
+    Collective,
+    Job(JobId),
+}
+
 /// A flow under way.
 struct Runner<'a> {
     row: ContainerId,
     steps: StepReader<'a>,
-    /// Whether it is a member's part in a collective, which runs beside its flow.
-    is_collective: bool,
+    kind: RunnerKind,
     is_blocked: bool,
     clock: f64,
     /// About where it is in the measured run.
@@ -76,6 +86,8 @@ enum Event {
         version: u32,
     },
     Run(RunnerId),
+    /// A server is free for its next job.
+    Serve(ContainerId),
 }
 
 /// What becomes of a runner after a step.
@@ -101,9 +113,12 @@ struct Engine<'a> {
     nodes: Nodes,
     hosts: Vec<Host>,
     locks: Vec<Lock>,
+    queues: FxHashMap<ContainerId, Queue<'a>>,
     /// The latest end of a flow that the run waits for.
     end: f64,
     timeline: Timeline,
+    /// What the timeline gets once the jobs are back in their measured order.
+    job_times: Vec<(JobId, ContainerId, [f64; 2], Option<Dependency>)>,
 }
 
 impl Program {
@@ -122,15 +137,25 @@ impl Program {
             nodes: model.map(|model| Nodes::new(self, model)).unwrap_or_default(),
             hosts: Vec::new(),
             locks: Vec::new(),
+            queues: FxHashMap::default(),
             end: self.start,
             timeline: Timeline::default(),
+            job_times: Vec::new(),
         };
         for row in self.flows.ids().filter(|&row| self.steps.has_any(row)) {
-            engine.start(row, self.steps.of(row), self.start, false);
+            if self.servers.contains_key(&row) {
+                engine.queues.insert(row, Queue::new(self.steps.of(row), self.start));
+            } else {
+                engine.start(row, self.steps.of(row), self.start, RunnerKind::Flow);
+            }
         }
         let mut broken_cycles = 0;
         while engine.run()? {
             broken_cycles += 1;
+        }
+        engine.job_times.sort_by_key(|it| it.0);
+        for (_, row, times, waited) in engine.job_times {
+            engine.timeline.add(row, times, waited);
         }
         let correction = if scenario.cores.is_none() { self.correction } else { 1.0 };
         // After a real MPI's last call, the tracer's ranks wait for each other over the old network.
@@ -159,13 +184,19 @@ impl<'a> Engine<'a> {
         &mut self.runners[id.0 as usize]
     }
 
-    fn start(&mut self, row: ContainerId, steps: StepReader<'a>, clock: f64, is_collective: bool) {
+    fn start(
+        &mut self,
+        row: ContainerId,
+        steps: StepReader<'a>,
+        clock: f64,
+        kind: RunnerKind,
+    ) -> RunnerId {
         let (is_blocked, entered, met, transfers, overhead, waited) = Default::default();
-        let measured = if is_collective { f64::INFINITY } else { clock };
+        let measured = if kind == RunnerKind::Collective { f64::INFINITY } else { clock };
         let runner = Runner {
             row,
             steps,
-            is_collective,
+            kind,
             is_blocked,
             clock,
             measured,
@@ -181,6 +212,7 @@ impl<'a> Engine<'a> {
             None => self.runners.push(runner),
         }
         self.schedule(id);
+        id
     }
 
     fn schedule(&mut self, id: RunnerId) {
@@ -207,6 +239,7 @@ impl<'a> Engine<'a> {
             match event {
                 Event::Run(id) => self.take_turn(id)?,
                 Event::WorkDone { host, version } => self.finish_work(host, version),
+                Event::Serve(server) => self.serve_next(server)?,
             }
         }
         let blocked = (0..).zip(&self.runners).filter(|(_, runner)| runner.is_blocked);
@@ -238,9 +271,13 @@ impl<'a> Engine<'a> {
     }
 
     fn finish(&mut self, id: RunnerId) {
-        let Runner { row, clock, is_collective, .. } = *self.runner(id);
-        if !is_collective && !self.program.flows[row].is_background {
-            self.end = self.end.max(clock);
+        let Runner { row, clock, kind, .. } = *self.runner(id);
+        match kind {
+            RunnerKind::Flow if !self.program.flows[row].is_background => {
+                self.end = self.end.max(clock)
+            }
+            RunnerKind::Job(_) => self.free_server(row, clock),
+            RunnerKind::Flow | RunnerKind::Collective => {}
         }
         self.free_runners.push(id);
     }
@@ -290,12 +327,15 @@ impl<'a> Engine<'a> {
             }
             Step::Acquire(lock) => return self.acquire(id, lock),
             Step::Release(lock) => return self.release(id, lock),
+            Step::Ask { server, job } => return self.ask(id, ContainerId(server), job),
+            Step::BeginJob(_) | Step::EndJob => {}
             Step::Time(time) => {
                 let runner = self.runner(id);
-                let (row, clock, waited) = (runner.row, runner.clock, runner.waited.take());
-                let times = self.timeline.times.grow_to(row);
-                self.timeline.waits.extend(waited.map(|waited| ((row, times.len()), waited)));
-                times.push([time, clock]);
+                let (row, times, waited) = (runner.row, [time, runner.clock], runner.waited.take());
+                match runner.kind {
+                    RunnerKind::Job(job) => self.job_times.push((job, row, times, waited)),
+                    _ => self.timeline.add(row, times, waited),
+                }
             }
         }
         Progress::Next

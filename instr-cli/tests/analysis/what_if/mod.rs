@@ -16,7 +16,7 @@ use crate::{instr, json};
 pub fn replayed(trace: &str, factor: f64) -> f64 {
     let mut analysis = Analysis::default();
     let reading = read_from(trace.as_bytes(), &mut analysis).unwrap();
-    let wanted = Wanted { faster: &["work"], reorders_locks: false, keeps_timeline: false };
+    let wanted = Wanted { faster: &["work"], reorders: false, keeps_timeline: false };
     let (_, program) = analysis.program(&reading, &wanted).unwrap();
     let outcome =
         program.replay(&Scenario { faster: vec![factor], ..Scenario::default() }).unwrap();

@@ -1,5 +1,7 @@
 //! Containers that are no ranks: links, declared waits and event-driven ranks.
 
+use std::collections::BTreeSet;
+
 use instr_core::{Container, ContainerType, LinkType, Tracer};
 use instr_tests::Traced;
 
@@ -96,6 +98,84 @@ fn a_server_that_declares_no_idle_time_still_waits_for_its_client() {
     assert_eq!(predicted(&trace, "--faster tidy=2,0.5"), [13.5, 18.0]);
 }
 
+/// Clients think for these times and then ask one server, three times each. Job `n` of a client takes
+/// `n` times `service`. The server is first come, first served, and may declare its idle time.
+fn closed_queue(thinking: &[u32], service: f64, declares_idleness: bool) -> (Traced, f64) {
+    let mut end = 0.0_f64;
+    let run = Traced::simulation(Tracer::builder(), |tracer, clock| {
+        let server = tracer.create::<Machine>("server");
+        let create = |at| tracer.create::<Machine>(format!("client-{at}"));
+        let clients = Vec::from_iter((0..thinking.len()).map(create));
+        let (mut replies, mut counts) = (vec![0.0; clients.len()], vec![0_u32; clients.len()]);
+        for key in 0..3 * clients.len() as u64 {
+            let unfinished = (0..clients.len()).filter(|&at| counts[at] < 3);
+            let asks = unfinished.map(|at| (replies[at] + f64::from(thinking[at]), at));
+            let (asked, next) = asks.min_by(|one, other| one.0.total_cmp(&other.0)).unwrap();
+            let (clock, taken, client) = (Clock(clock), asked.max(end), &clients[next]);
+            client.run(|| tidy(clock.at(replies[next], asked)));
+            let reply = client.wait("reply", key);
+            if declares_idleness && end < asked {
+                let idle = server.at(end).wait("request", 1000 + key);
+                client.wake(1000 + key);
+                idle.end();
+            }
+            counts[next] += 1;
+            end = taken + service * f64::from(counts[next]);
+            server.run(|| work(clock.at(taken, end)));
+            server.wake(key);
+            reply.end();
+            replies[next] = end;
+        }
+    });
+    (run, end)
+}
+
+#[test]
+fn a_server_takes_its_jobs_in_the_order_in_which_the_clients_now_ask() {
+    for declares_idleness in [false, true] {
+        let simulate = |service| closed_queue(&[3, 10, 21, 23], service, declares_idleness);
+        for (measured, factor) in [(4.0, 1.0), (4.0, 8.0), (4.0, 2.0), (0.5, 0.125)] {
+            let flags = format!("--faster work={factor}");
+            let (trace, (real, end)) =
+                (simulate(measured).0.paje_text(), simulate(measured / factor));
+            assert_eq!(predicted(&trace, &flags), [end], "{measured} {flags}");
+            let runs = [predicted_run(&trace, &flags), (real.paje_text(), real.paje())];
+            let [found, expected] = runs.map(|(text, dump)| {
+                let states = dump.states_and_waits().into_iter();
+                let mut rows =
+                    Vec::from_iter(states.map(|it| {
+                        format!("{} {} {} {}", it.container, it.value, it.start, it.end)
+                    }));
+                rows.sort();
+                let waits = crate::summary_of(&text).waits.into_iter();
+                let waits = waits
+                    .map(|it| format!("{} {} {:.6}", it.container.name, it.cause.name, it.seconds));
+                (rows, BTreeSet::from_iter(waits))
+            });
+            assert_eq!(found, expected, "{measured} {flags}");
+        }
+    }
+}
+
+#[test]
+fn a_producer_does_not_wait_for_those_who_wait_for_it() {
+    let trace = simulate(|[producer, first, second], clock| {
+        clock.0.set(0.0);
+        let mut waits = [first.wait("part", 0), second.wait("part", 1)].map(Some);
+        for part in 0..4 {
+            let (turn, done) = (part as usize % 2, 4 * part + 4);
+            let consumer = [&first, &second][turn];
+            producer.run(|| work(clock.at(done - 4, done)));
+            producer.wake(turn as u64);
+            waits[turn] = None;
+            consumer.run(|| tidy(clock.at(done, done + 1)));
+            waits[turn] = (part < 2).then(|| consumer.wait("part", turn as u64));
+        }
+    });
+    // The second consumer gets its first part at 8 s, and then works for twice 10 s.
+    assert_eq!(predicted(&trace, "--faster tidy=1,0.1"), [17.0, 28.0]);
+}
+
 /// `b` waits for two parts that `a` makes, until 4 and 8 s. `c` is in a state for that time.
 fn beside_parts(shown: [f64; 2]) -> String {
     simulate(|[a, b, c], clock| {
@@ -114,6 +194,8 @@ fn the_run_does_not_wait_for_a_container_that_only_displays_what_others_do() {
     let display = prediction(&beside_parts([4.0, 8.0]), "--faster work=1,4", &[]);
     assert_eq!(times(&display), [8.0, 2.0]);
     assert!(display.to_string().contains("seem to be displays: c."), "{display}");
+    let written = predicted_run(&beside_parts([4.0, 8.0]), "--faster work=4").1;
+    assert!(written.states_and_waits().iter().all(|state| state.container != "c"));
     // One that is never idle, or changes on its own, has work of its own.
     for shown in [[0.0, 8.0], [3.0, 8.0]] {
         assert_eq!(predicted(&beside_parts(shown), "--faster work=1,4"), [8.0, 8.0]);

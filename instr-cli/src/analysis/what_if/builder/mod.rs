@@ -7,6 +7,7 @@
 mod children;
 mod collectives;
 mod followers;
+mod jobs;
 mod messages;
 mod rows;
 mod states;
@@ -24,12 +25,13 @@ use rustc_hash::FxHashMap;
 use super::locks::Locking;
 use super::points::{Happening, Point, SortedPoints};
 use super::survey::Survey;
-use super::{Groundwork, Request, Source};
+use super::{Groundwork, Request, Source, servers};
 use crate::analysis::intake::{Actors, Record, StateId, States, Step as StateStep};
 use crate::pipeline::Background;
-use crate::replay::{CallSamples, Flow, GateId, Program, StateSet, Step, StepLists};
+use crate::replay::{CallSamples, Flow, GateId, Program, Server, StateSet, Step, StepLists};
 use collectives::Collectives;
 use followers::Followers;
+use jobs::Jobs;
 use messages::Pending;
 use rows::Row;
 use tasks::Tasks;
@@ -62,6 +64,8 @@ pub(super) struct Builder<'a> {
     collectives: Collectives,
     teams: FxHashMap<ContainerId, Team>,
     tasks: Tasks,
+    /// Those of each server.
+    jobs: FxHashMap<ContainerId, Jobs>,
     followers: Followers,
     gates: u64,
     infers_joins: bool,
@@ -83,6 +87,10 @@ impl<'a> Builder<'a> {
         for (bit, faster) in request.faster.iter().enumerate() {
             faster.iter().for_each(|&state| bits[state].0 |= 1 << bit);
         }
+        let servers = match request.reorders {
+            true => servers::find(records, points, (states, actors), start)?,
+            false => FxHashMap::default(),
+        };
         let mut builder = Builder {
             states,
             actors,
@@ -103,6 +111,7 @@ impl<'a> Builder<'a> {
             spare: Vec::new(),
             teams: FxHashMap::default(),
             tasks: Tasks::default(),
+            jobs: servers.keys().map(|&row| (row, Jobs::default())).collect(),
             followers: Followers::new(actors.spans.map(|_| Default::default())),
             gates: 0,
             infers_joins: false,
@@ -112,10 +121,15 @@ impl<'a> Builder<'a> {
         };
         records.for_each(|record| builder.take(record))?;
         builder.advance_to(f64::INFINITY)?;
-        builder.finish(start, source.overheads)
+        builder.finish(start, source.overheads, servers)
     }
 
-    fn finish(mut self, start: f64, overheads: &[Overhead]) -> io::Result<Program> {
+    fn finish(
+        mut self,
+        start: f64,
+        overheads: &[Overhead],
+        servers: FxHashMap<ContainerId, Server>,
+    ) -> io::Result<Program> {
         let overheads: FxHashMap<_, _> =
             overheads.iter().map(|it| (it.container, it.outside)).collect();
         let (mut flows, mut last_end) = (IdVec::default(), start);
@@ -125,7 +139,8 @@ impl<'a> Builder<'a> {
             let (actor, row) = (self.actors.of(id), &self.rows[id]);
             let is_follower = self.followers.contains(actor);
             // A process doesn't wait for the threads that are still there when it ends.
-            let is_background = row.is_spawned && row.is_cut_off || is_follower;
+            let is_background =
+                row.is_spawned && row.is_cut_off || is_follower || servers.contains_key(&id);
             if !is_background && steps.has_any(id) {
                 last_end = last_end.max(row.counted);
             }
@@ -147,6 +162,7 @@ impl<'a> Builder<'a> {
             infers_joins: self.infers_joins,
             is_real_mpi: self.is_real_mpi,
             has_locks: !self.locking.locks.is_empty(),
+            servers,
             correction: 1.0,
             hosts: self.tasks.history,
             keeps_timeline: self.keeps_timeline,

@@ -31,6 +31,9 @@ impl Builder<'_> {
             }
         }
         self.begin_row(id)?;
+        if !self.jobs.is_empty() {
+            self.before_push(id, open)?;
+        }
         if self.rows[id].has_been_idle_until(now) {
             self.followers.note_idle_time(self.actors.of(id));
         }
@@ -129,7 +132,7 @@ impl Builder<'_> {
                 self.give_out(actor, Some(id))?;
             }
         }
-        Ok(())
+        if self.jobs.is_empty() { Ok(()) } else { self.after_pop(id) }
     }
 
     fn end_work(&mut self, id: ContainerId, open: Open, depth: usize) -> io::Result<()> {

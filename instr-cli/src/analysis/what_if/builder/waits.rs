@@ -5,6 +5,7 @@ use std::io;
 use instr_trace::model::{Behavior, ContainerId, Role, WaitKind, WaitRole};
 
 use super::Builder;
+use super::jobs::Jobs;
 use super::rows::Open;
 use crate::analysis::intake::StateId;
 use crate::analysis::what_if::points::Awaited;
@@ -64,6 +65,9 @@ impl Builder<'_> {
         if awaited.kind == WaitKind::Task && awaited.cause != id {
             self.rows[awaited.cause].last_client = Some((id, since));
         }
+        if let Some(jobs) = self.jobs.get_mut(&awaited.cause) {
+            jobs.expect(awaited.until);
+        }
         if since < awaited.entered {
             self.pending_of(id).leads.push((id, awaited.entered));
         }
@@ -115,7 +119,8 @@ impl Builder<'_> {
         };
         let wait = self.rows[id].waits[index];
         let cause = self.tasks.host_of(wait.awaited.cause);
-        if !wait.is_marked || cause == id || self.is_explained(id, wait.awaited) {
+        let is_idle_server = self.jobs.get(&id).is_some_and(Jobs::is_idle);
+        if !wait.is_marked || cause == id || is_idle_server || self.is_explained(id, wait.awaited) {
             self.rows[id].waits[index].is_marked = false;
             return Ok(());
         }

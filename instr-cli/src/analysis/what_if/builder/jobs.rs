@@ -1,0 +1,58 @@
+//! Divides a server's steps into jobs, and has its clients ask for them.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use instr_trace::model::{ContainerId, Role};
+use instr_trace::spill::time_key;
+
+use super::Builder;
+use super::rows::Open;
+use crate::replay::{JobId, Step};
+
+#[derive(Default)]
+pub(super) struct Jobs {
+    /// The times of the replies that the server still owes.
+    replies: BTreeMap<i64, f64>,
+    /// That of the job at hand.
+    current: Option<f64>,
+}
+
+impl Jobs {
+    pub fn expect(&mut self, reply: f64) {
+        self.replies.insert(time_key(reply), reply);
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.current.is_none()
+    }
+}
+
+impl Builder<'_> {
+    /// Precedes a state, which may begin a server's job, or be a client's wait for one.
+    pub(super) fn before_push(&mut self, id: ContainerId, open: Open) -> io::Result<()> {
+        let row = &self.rows[id];
+        let wait = row.waits.iter().find(|wait| wait.ends(open.state, open.entered));
+        if let Some(wait) = wait.map(|it| it.awaited).filter(|it| self.jobs.contains_key(&it.cause))
+        {
+            self.settle(id)?;
+            return self.emit(id, Step::Ask { server: wait.cause.0, job: JobId::of(wait.until) });
+        }
+        let begins_job = |jobs: &&mut Jobs| jobs.is_idle() && matches!(open.role, Role::Ordinary);
+        let Some(jobs) = self.jobs.get_mut(&id).filter(begins_job) else { return Ok(()) };
+        let Some((_, reply)) = jobs.replies.pop_first() else { return Ok(()) };
+        jobs.current = Some(reply);
+        self.settle(id)?;
+        self.emit(id, Step::BeginJob(JobId::of(reply)))
+    }
+
+    /// Follows a state, which may end a server's job.
+    pub(super) fn after_pop(&mut self, id: ContainerId) -> io::Result<()> {
+        let is_over = |reply: &mut f64| *reply == self.now && self.rows[id].open.is_empty();
+        if self.jobs.get_mut(&id).and_then(|jobs| jobs.current.take_if(is_over)).is_some() {
+            self.give_out(id, Some(id))?;
+            self.emit(id, Step::EndJob)?;
+        }
+        Ok(())
+    }
+}
