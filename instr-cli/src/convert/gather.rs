@@ -62,6 +62,8 @@ pub(super) struct Gather {
     stacks: FxHashMap<(ContainerId, TypeId), Vec<Half<ValueId>>>,
     variables: FxHashMap<(ContainerId, TypeId), Half<Level>>,
     keys: UsedKeys,
+    /// The containers whose states go to another.
+    pub moves: FxHashMap<ContainerId, ContainerId>,
 }
 
 impl Gather {
@@ -74,9 +76,9 @@ impl Gather {
             has_lasting_state: false,
             is_all_left_out: true,
         };
-        let (lives, stacks, variables, keys) = Default::default();
+        let (lives, stacks, variables, keys, moves) = Default::default();
         let selector = Selector::new(selection);
-        Self { format, selector, gathered, place: 0, lives, stacks, variables, keys }
+        Self { format, selector, gathered, place: 0, lives, stacks, variables, keys, moves }
     }
 
     fn half<T>(&self, what: T, time: f64, extra: Option<Data<'_>>) -> Half<T> {
@@ -134,10 +136,8 @@ impl Gather {
         match self.selector.clip(whole).filter(|_| self.selector.is_long_enough(whole)) {
             Some(times) => {
                 let extras = [&start.extra[..], &end.extra];
-                self.keep(
-                    Piece { container: track.0, times, shape, extras },
-                    [start.place, end.place],
-                )
+                let container = self.moves.get(&track.0).copied().unwrap_or(track.0);
+                self.keep(Piece { container, times, shape, extras }, [start.place, end.place])
             }
             None => Ok(()),
         }

@@ -22,6 +22,7 @@ use anyhow::{Context, bail};
 use instr_trace::Report;
 use instr_trace::formats::conversion::{TraceWriter, write_whole};
 use instr_trace::formats::{FileKind, Registered, Target};
+use instr_trace::model::ContainerId;
 use instr_trace::order::Sink;
 
 pub use selection::Selection;
@@ -116,6 +117,11 @@ impl Conversion {
 
     pub fn sink(&mut self) -> &mut impl Sink {
         &mut self.gather
+    }
+
+    /// Puts the states that end on `from` from now on onto `to`.
+    pub fn move_states(&mut self, from: ContainerId, to: ContainerId) {
+        self.gather.moves.insert(from, to);
     }
 
     /// Writes the output, and returns what its user should know about it.

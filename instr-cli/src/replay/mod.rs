@@ -20,7 +20,8 @@ pub use call_times::{CallSamples, Carrier, LEAST_BLOCKING_BYTES, USUAL_EAGER_LIM
 pub use engine::Outcome;
 pub use link::{Link, MessageCost};
 pub use machine_file::MachineFile;
-pub use program::{Flow, Group, Program, Server};
+pub use program::{Flow, Group, Program, Resource, Server};
 pub use scenario::{Network, NetworkModel, Scenario};
 pub use step::*;
 pub use step_lists::StepLists;
+pub use timeline::Output;

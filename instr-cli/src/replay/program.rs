@@ -1,5 +1,8 @@
 //! A run as lists of steps.
 
+use std::num::NonZero;
+use std::sync::Arc;
+
 use instr_trace::collectives::{Blocks, Plan};
 use instr_trace::model::{Collective, ContainerId, IdVec, WorldRank};
 use rustc_hash::FxHashMap;
@@ -20,6 +23,8 @@ pub struct Program {
     /// Whether a thread is taken to wait for threads that it never waited for in the run.
     pub infers_joins: bool,
     pub has_locks: bool,
+    /// The first locks, which are those of a simulation.
+    pub resources: Vec<Resource>,
     pub servers: FxHashMap<ContainerId, Server>,
     /// Where locks are taken in a new order, the measured time over that of an unchanged replay.
     pub correction: f64,
@@ -45,11 +50,22 @@ pub struct Flow {
     pub overhead: f64,
 }
 
+/// A lock that goes strictly to the first in line, and that several may hold at once.
+pub struct Resource {
+    /// The name of the wait for it.
+    pub name: Arc<str>,
+    pub capacity: NonZero<u32>,
+}
+
 /// A row that only runs the jobs that others ask it for.
 #[derive(Clone, Copy)]
 pub struct Server {
+    /// The first of the servers that share its queue.
+    pub queue: ContainerId,
     pub is_first_come_first_served: bool,
     pub last_reply: f64,
+    /// Whether the trace ends within one of its jobs.
+    pub has_unanswered_job: bool,
 }
 
 /// The members of a communicator.

@@ -1,15 +1,24 @@
 //! Moves the events of the measured run to their predicted times.
 
+use std::collections::BTreeMap;
 use std::io;
 
 use instr_trace::model::{
     Arrow, CallEnd, Catalog, ContainerId, Data, Dependency, Event, FieldValue, IdVec, LinkRecords,
-    Role, SiteId, Time, TypeId, ValueId, WaitKind, WaitRole,
+    Role, SiteId, Time, TypeId, ValueId, WaitKind, WaitRole, built_in,
 };
 use instr_trace::order::Sink;
 use rustc_hash::FxHashMap;
 
-use super::Program;
+use super::{JobId, Program, Resource};
+
+/// What takes the predicted run.
+pub trait Output {
+    fn sink(&mut self) -> &mut dyn Sink;
+
+    /// Puts the states that end on `from` from now on onto `to`.
+    fn move_states(&mut self, from: ContainerId, to: ContainerId);
+}
 
 /// When things happen in a replay.
 #[derive(Default)]
@@ -20,6 +29,8 @@ pub struct Timeline {
     waits: FxHashMap<(ContainerId, usize), Dependency>,
     /// When each message is sent and received, and when its receive is posted.
     pub(super) messages: FxHashMap<u64, [Option<f64>; 3]>,
+    /// The server of each job, by the one that it had in the measured run.
+    pub(super) servers: BTreeMap<(ContainerId, JobId), ContainerId>,
 }
 
 impl Timeline {
@@ -32,7 +43,7 @@ impl Timeline {
     /// A sink for a second reading of the trace, of which a replay took `seconds`.
     pub fn in_front_of<'a>(
         self,
-        sink: &'a mut dyn Sink,
+        output: &'a mut dyn Output,
         (program, seconds): (&'a Program, f64),
     ) -> impl Sink + 'a {
         let end = program.start + seconds;
@@ -40,9 +51,10 @@ impl Timeline {
             timeline: self,
             program,
             end,
-            sink,
+            output,
             rows: IdVec::default(),
             wait_values: FxHashMap::default(),
+            new_waits: FxHashMap::default(),
         }
     }
 }
@@ -61,16 +73,23 @@ struct Retimed<'a> {
     timeline: Timeline,
     program: &'a Program,
     end: f64,
-    sink: &'a mut dyn Sink,
+    output: &'a mut dyn Output,
     rows: IdVec<ContainerId, Row>,
     /// For each type of container, the state of its last wait for another thread or for a client.
     wait_values: FxHashMap<TypeId, ValueId>,
+    /// The new waits and their ends, until the trace has shown such a state.
+    new_waits: FxHashMap<TypeId, Vec<(ContainerId, Dependency, Time)>>,
 }
 
 impl Retimed<'_> {
-    /// Whether the replay can't place an event: what a display shows, a server's variables, and its
-    /// states between jobs.
+    /// Whether the replay can't place an event: what a display shows, a server's variables and its
+    /// states between jobs, and the arrows of wake-ups where there are queues.
     fn is_left_out(&mut self, time: f64, event: &Event<'_>, catalog: &Catalog) -> bool {
+        if let Event::LinkEnd(arrow, _) = event {
+            let has_queues = !self.program.servers.is_empty() || !self.program.resources.is_empty();
+            return has_queues
+                && catalog.types[catalog.values[arrow.value].owner].name == built_in::WAIT_LINK;
+        }
         let (Event::Push { container, .. }
         | Event::Pop { container, .. }
         | Event::Variable { container, .. }) = *event
@@ -87,6 +106,9 @@ impl Retimed<'_> {
                 let role = catalog.role(value);
                 if row.depth == 0 {
                     row.is_idle = !matches!(role, Role::Ordinary) || time >= server.last_reply;
+                    let mut later =
+                        self.timeline.servers.range((container, JobId::of(time.next_up()))..);
+                    self.output.move_states(container, later.next().map_or(container, |it| *it.1));
                 }
                 if row.depth == 0 && matches!(role, Role::Wait(_)) {
                     self.wait_values.insert(catalog.containers[container].kind, value);
@@ -149,20 +171,31 @@ impl Retimed<'_> {
         now: Time,
         catalog: &Catalog,
     ) -> io::Result<()> {
-        let is_server = self.program.servers.contains_key(&container);
+        let is_in_queue =
+            self.program.servers.contains_key(&container) || !self.program.resources.is_empty();
         let is_new = |wait: &Dependency| {
-            (is_server || wait.kind == WaitKind::Thread)
+            (is_in_queue && wait.kind == WaitKind::Task || wait.kind == WaitKind::Thread)
                 && wait.since < wait.until
                 && wait.until <= now
         };
-        let dependency = self.take_wait(container, time).filter(is_new);
-        let value = self.wait_values.get(&catalog.containers[container].kind);
-        let Some((&value, Dependency { since, .. })) = value.zip(dependency) else { return Ok(()) };
-        let push = Event::Push { container, value, set: false, operation: None, data: None };
-        self.sink.event(catalog, since, &push)?;
-        let (state_type, site) = (catalog.values[value].owner, SiteId::UNKNOWN);
-        let call = Some(&CallEnd { value, entered: since, calls: 1, dependency });
-        self.sink.event(catalog, now, &Event::Pop { container, state_type, site, data: None, call })
+        let kind = catalog.containers[container].kind;
+        let new = self.take_wait(container, time).filter(is_new);
+        let waits = self.new_waits.entry(kind).or_default();
+        waits.extend(new.map(|wait| (container, wait, now)));
+        let Some(&value) = self.wait_values.get(&kind) else { return Ok(()) };
+        let (sink, state_type) = (self.output.sink(), catalog.values[value].owner);
+        for (container, wait, now) in waits.drain(..) {
+            let push = Event::Push { container, value, set: false, operation: None, data: None };
+            sink.event(catalog, wait.since, &push)?;
+            let call = CallEnd { value, entered: wait.since, calls: 1, dependency: Some(wait) };
+            let (site, call) = (SiteId::UNKNOWN, Some(&call));
+            sink.event(
+                catalog,
+                now,
+                &Event::Pop { container, state_type, site, data: None, call },
+            )?;
+        }
+        Ok(())
     }
 
     fn link(
@@ -188,8 +221,8 @@ impl Retimed<'_> {
         let first = records.data[0].map(|data| Data { values: &values, ..data });
         let (arrow, records) =
             (Arrow { times, ..*arrow }, LinkRecords { data: [first, records.data[1]], ..*records });
-        self.sink.event(catalog, times[0], &Event::LinkStart(&arrow, Some(&records)))?;
-        self.sink.event(catalog, times[1], &Event::LinkEnd(&arrow, Some(&records)))
+        self.output.sink().event(catalog, times[0], &Event::LinkStart(&arrow, Some(&records)))?;
+        self.output.sink().event(catalog, times[1], &Event::LinkEnd(&arrow, Some(&records)))
     }
 }
 
@@ -202,7 +235,10 @@ impl Sink for Retimed<'_> {
         let at = |row, time: f64| Time::from_finite(self.at(row, (time, 0), catalog));
         let now = match *event {
             Event::Push { container, value, .. } => {
-                if matches!(catalog.role(value), Role::Wait(WaitRole::Lock | WaitRole::Wait)) {
+                let is_resource = |it: &Resource| *it.name == catalog.values[value].name;
+                if matches!(catalog.role(value), Role::Wait(WaitRole::Lock | WaitRole::Wait))
+                    || self.program.resources.iter().any(is_resource)
+                {
                     self.wait_values.insert(catalog.containers[container].kind, value);
                 }
                 let now = self.next_edge(container, time, catalog);
@@ -227,15 +263,22 @@ impl Sink for Retimed<'_> {
                 let calls = call.map_or(1, |call| call.calls);
                 let call = CallEnd { value: Default::default(), entered: now, calls, dependency };
                 let pop = Event::Pop { container, state_type, site, data, call: Some(&call) };
-                return self.sink.event(catalog, now, &pop);
+                return self.output.sink().event(catalog, now, &pop);
             }
             Event::LinkEnd(arrow, Some(records)) => return self.link(catalog, arrow, records),
+            Event::Create(row) if self.program.servers.contains_key(&row) => {
+                Time::from_finite(self.program.start)
+            }
             Event::Create(row) | Event::Instant { container: row, .. } => at(row, time),
             Event::Variable { container, .. } => at(container, time),
-            Event::Destroy(_) if time == self.program.end => Time::from_finite(self.end),
+            Event::Destroy(row)
+                if time == self.program.end || self.program.servers.contains_key(&row) =>
+            {
+                Time::from_finite(self.end)
+            }
             Event::Destroy(row) => Time::from_finite(self.at(row, (time, usize::MAX), catalog)),
             _ => return Ok(()),
         };
-        self.sink.event(catalog, now, event)
+        self.output.sink().event(catalog, now, event)
     }
 }

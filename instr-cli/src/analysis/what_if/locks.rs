@@ -5,6 +5,7 @@ use std::io;
 use instr_trace::model::{ContainerId, IdVec, TypeId, WaitRole};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::queues::Resource;
 use super::survey::is_idle_in_team;
 use super::{Request, Source};
 use crate::analysis::intake::{Record, StateId, States, Step};
@@ -23,10 +24,16 @@ pub(super) struct Locking {
     pub locks: FxHashMap<StateId, u8>,
     /// The waits for these locks, by their role and the state that they are in.
     pub lock_waits: Vec<(WaitRole, Option<StateId>)>,
+    /// The waits for those that are resources of a simulation.
+    pub resource_waits: FxHashSet<StateId>,
 }
 
 impl Locking {
-    pub fn of(source: &Source<'_>, request: &Request<'_>) -> io::Result<Self> {
+    pub fn of(
+        source: &Source<'_>,
+        request: &Request<'_>,
+        resources: &[Resource],
+    ) -> io::Result<Self> {
         let &Source { states, actors, records, .. } = source;
         let mut found = Self::default();
         for row in request.contention.iter().filter(|row| row.kind == ContentionKind::Imbalance) {
@@ -35,7 +42,12 @@ impl Locking {
                 .barriers
                 .extend(row.containers.iter().chain([&row.cause]).map(|it| (it.id, place)));
         }
-        let contention = if request.reorders { request.contention } else { &[] };
+        for (lock, resource) in (0..=u8::MAX).zip(resources) {
+            found.locks.extend(resource.holders.iter().map(|&state| (state, lock)));
+            found.resource_waits.insert(resource.wait);
+        }
+        let contention =
+            if request.reorders && resources.is_empty() { request.contention } else { &[] };
         let mut locked = found.find_lock_waits(contention, states);
         let held = locked.len();
         if held == 0 {

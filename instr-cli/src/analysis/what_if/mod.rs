@@ -1,13 +1,13 @@
 //! Makes the program that [`replay`](crate::replay) runs, and asks it the summary's questions.
 //!
-//! `points` keeps what the intake sees besides states, `survey`, `locks` and `servers` look at the
+//! `points` keeps what the intake sees besides states, `survey`, `locks` and `queues` look at the
 //! whole trace, and `builder` writes the steps.
 
 mod builder;
 mod locks;
 mod points;
 mod questions;
-mod servers;
+mod queues;
 mod survey;
 
 use std::io;

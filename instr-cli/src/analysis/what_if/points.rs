@@ -85,7 +85,7 @@ pub(super) struct SortedPoints {
     pub collective_waits: FxHashSet<StateId>,
     /// The threads that another is known to have joined.
     pub joined: FxHashSet<ContainerId>,
-    /// Those that have ended a declared wait.
+    /// Those that have woken another.
     pub awaited_containers: FxHashSet<ContainerId>,
 }
 
@@ -176,7 +176,7 @@ impl Points {
                 return self.add(since, row, Happening::Suspend { until, cause });
             }
             (Role::Wait(WaitRole::Join), _) => _ = self.joined.insert(cause),
-            (_, WaitKind::Task) => _ = self.awaited_containers.insert(cause),
+            (_, WaitKind::Task | WaitKind::Thread) => _ = self.awaited_containers.insert(cause),
             (_, WaitKind::WaitAtBarrier | WaitKind::WaitAtNxn) => {
                 self.collective_waits.insert(state);
             }

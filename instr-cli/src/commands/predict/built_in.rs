@@ -5,6 +5,8 @@ use std::num::NonZero;
 use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
+use instr_trace::model::ContainerId;
+use instr_trace::order::Sink;
 use serde::Serialize;
 
 use super::changes::Changes;
@@ -17,8 +19,8 @@ use crate::commands::shared::report::Report;
 use crate::convert::Conversion;
 use crate::input::{self, ReadOptions, is_standard_stream};
 use crate::replay::{
-    LEAST_BLOCKING_BYTES, Link, MachineFile, Network, NetworkModel, Outcome, Program, Scenario,
-    StateSet, USUAL_EAGER_LIMIT,
+    LEAST_BLOCKING_BYTES, Link, MachineFile, Network, NetworkModel, Outcome, Output, Program,
+    Scenario, StateSet, USUAL_EAGER_LIMIT,
 };
 use crate::terminal::{self, HEADING, Plain};
 use crate::units::Seconds;
@@ -163,12 +165,22 @@ fn scenario(changes: &Changes, machine: Option<MachineFile>, program: &Program) 
     }
 }
 
+impl Output for Conversion {
+    fn sink(&mut self) -> &mut dyn Sink {
+        self.sink()
+    }
+
+    fn move_states(&mut self, from: ContainerId, to: ContainerId) {
+        self.move_states(from, to);
+    }
+}
+
 fn write_run(
     (path, options): (&Path, ReadOptions),
     (program, outcome): (&Program, Outcome),
     mut conversion: Conversion,
 ) -> anyhow::Result<()> {
-    let mut retimed = outcome.timeline.in_front_of(conversion.sink(), (program, outcome.seconds));
+    let mut retimed = outcome.timeline.in_front_of(&mut conversion, (program, outcome.seconds));
     let mut reading =
         input::read(path, ReadOptions { infers_waits: false, ..options }, &mut retimed)?;
     drop(retimed);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::changes::Changes;
 use crate::analysis::{ContainerTimes, Summary, TrafficKind, list_briefly};
-use crate::replay::{Group, Outcome, Program};
+use crate::replay::{Group, Outcome, Program, Resource, Server};
 use crate::units::quantity::{Bandwidth, Latency};
 use crate::units::{Count, Percent};
 
@@ -52,19 +52,44 @@ pub fn of(
     );
     note(
         has_several && !has_ranks && !is_measured,
-        "Each container keeps its work and its order. A pause whose cause is not in the trace \
-         keeps its length."
+        "Each container keeps its work and its order, unless it is named as a server. A pause whose \
+         cause is not in the trace keeps its length."
             .into(),
     );
-    let servers =
-        summary.containers.iter().filter(|it| program.servers.contains_key(&it.container.id));
-    note(
-        !program.servers.is_empty(),
-        format!(
-            "As an exception, these servers take their jobs as the clients now ask for them: {}.",
-            list_briefly(servers.map(|it| &*it.container.name))
+    let servers = |keeps: &dyn Fn(&Server) -> bool| {
+        let is_kept = |id| program.servers.get(&id).is_some_and(keeps);
+        let names = summary.containers.iter().filter(|it| is_kept(it.container.id));
+        Vec::from_iter(names.map(|it| &*it.container.name))
+    };
+    let shared = program.servers.iter().filter(|(row, server)| server.queue != **row);
+    let shared: FxHashSet<_> = shared.map(|(_, server)| server.queue).collect();
+    for (names, text) in [
+        (
+            servers(&|it| it.is_first_come_first_served),
+            "These servers take their jobs in the order in which they arrive in the predicted run",
         ),
-    );
+        (
+            servers(&|it| !it.is_first_come_first_served),
+            "The trace doesn't say how these servers choose a job, so the jobs that are waiting keep \
+             their recorded order",
+        ),
+        (servers(&|it| shared.contains(&it.queue)), "These share a queue with others"),
+        (
+            servers(&|it| it.has_unanswered_job),
+            "The prediction leaves out the jobs that these had not finished when the trace ended",
+        ),
+    ] {
+        note(!names.is_empty(), format!("{text}: {}.", list_briefly(names.into_iter())));
+    }
+    for Resource { name, capacity } in &program.resources {
+        note(
+            true,
+            format!(
+                "`{name}` is taken for a wait for a resource that {capacity} can hold at a time. It \
+                 goes to whoever asks first in the predicted run."
+            ),
+        );
+    }
     let followers = program.flows.iter().filter(|(_, flow)| flow.is_follower);
     let followers: FxHashSet<_> = followers.map(|(_, flow)| flow.actor).collect();
     let named = summary.containers.iter().filter(|it| followers.contains(&it.container.id));

@@ -1,5 +1,5 @@
 //! Locks, which go to whoever asks first. As with a real mutex, a thread that is running may take
-//! one before the thread that was woken for it.
+//! one before the thread that was woken for it. A simulation's resource is handed over instead.
 
 use std::collections::VecDeque;
 
@@ -9,7 +9,7 @@ use super::{Engine, Progress, RunnerId};
 
 #[derive(Default)]
 pub(super) struct Lock {
-    holder: Option<RunnerId>,
+    holders: Vec<RunnerId>,
     waiters: VecDeque<RunnerId>,
     /// The waiter that was woken last. If it finds the lock taken, it is still the first in line.
     woken: Option<RunnerId>,
@@ -25,9 +25,15 @@ impl Engine<'_> {
         if self.is_too_early(id) {
             return Progress::TooEarly;
         }
+        let resource = self.program.resources.get(usize::from(index));
+        let capacity = resource.map_or(1, |resource| resource.capacity.get() as usize);
         let lock = self.lock(index);
         let was_woken = lock.woken.take_if(|woken| *woken == id).is_some();
-        if *lock.holder.get_or_insert(id) == id {
+        if lock.holders.contains(&id) {
+            return Progress::Next;
+        }
+        if lock.holders.len() < capacity {
+            lock.holders.push(id);
             return Progress::Next;
         }
         lock.waiters.insert(if was_woken { 0 } else { lock.waiters.len() }, id);
@@ -41,18 +47,22 @@ impl Engine<'_> {
         let (cause, now) = (self.runner(id).row, self.runner(id).clock);
         let (woken_at, keeps_timeline) =
             (now + self.program.call_times.wake_up, self.program.keeps_timeline);
+        let is_resource = usize::from(index) < self.program.resources.len();
         let lock = self.lock(index);
-        if lock.holder.take_if(|holder| *holder == id).is_some()
+        if lock.holders.extract_if(.., |holder| *holder == id).count() > 0
             && lock.woken.is_none()
             && let Some(next) = lock.waiters.pop_front()
         {
-            lock.woken = Some(next);
+            match is_resource {
+                true => lock.holders.push(next),
+                false => lock.woken = Some(next),
+            }
             let waiter = self.runner(next);
             let since =
                 waiter.waited.map_or(Time::from_finite(waiter.clock), |earlier| earlier.since);
             let until = Time::from_finite(now).max(since);
             waiter.waited = keeps_timeline.then_some(Dependency {
-                kind: WaitKind::Thread,
+                kind: if is_resource { WaitKind::Task } else { WaitKind::Thread },
                 cause,
                 since,
                 until,

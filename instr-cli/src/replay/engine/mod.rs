@@ -22,13 +22,13 @@ use rustc_hash::FxHashMap;
 
 use super::step_lists::StepReader;
 use super::timeline::Timeline;
-use super::{Activity, GateId, JobId, MessageId, Network, NetworkModel, Program, Scenario, Step};
+use super::{Activity, GateId, MessageId, Network, NetworkModel, Program, Scenario, Step};
 use cores::Host;
 use gates::Gate;
 use locks::Lock;
 use messages::Message;
 use nodes::Nodes;
-use servers::Queue;
+use servers::{Job, Jobs, Queue};
 use stretch::Met;
 
 /// How many steps a flow takes in one turn. This bounds the messages in flight.
@@ -54,7 +54,7 @@ enum RunnerKind {
     Flow,
     /// A member's part in a collective, which runs beside its flow.
     Collective,
-    Job(JobId),
+    Job(Job),
 }
 
 /// A flow under way.
@@ -86,7 +86,7 @@ enum Event {
         version: u32,
     },
     Run(RunnerId),
-    /// A server is free for its next job.
+    /// A queue may have a job and a free server for it.
     Serve(ContainerId),
 }
 
@@ -113,12 +113,14 @@ struct Engine<'a> {
     nodes: Nodes,
     hosts: Vec<Host>,
     locks: Vec<Lock>,
-    queues: FxHashMap<ContainerId, Queue<'a>>,
+    queues: FxHashMap<ContainerId, Queue>,
+    /// Those that each server had in the measured run.
+    jobs: FxHashMap<ContainerId, Jobs<'a>>,
     /// The latest end of a flow that the run waits for.
     end: f64,
     timeline: Timeline,
     /// What the timeline gets once the jobs are back in their measured order.
-    job_times: Vec<(JobId, ContainerId, [f64; 2], Option<Dependency>)>,
+    job_times: Vec<(Job, [f64; 2], Option<Dependency>)>,
 }
 
 impl Program {
@@ -138,13 +140,14 @@ impl Program {
             hosts: Vec::new(),
             locks: Vec::new(),
             queues: FxHashMap::default(),
+            jobs: FxHashMap::default(),
             end: self.start,
             timeline: Timeline::default(),
             job_times: Vec::new(),
         };
         for row in self.flows.ids().filter(|&row| self.steps.has_any(row)) {
             if self.servers.contains_key(&row) {
-                engine.queues.insert(row, Queue::new(self.steps.of(row), self.start));
+                engine.add_server(row, self.steps.of(row));
             } else {
                 engine.start(row, self.steps.of(row), self.start, RunnerKind::Flow);
             }
@@ -154,7 +157,7 @@ impl Program {
             broken_cycles += 1;
         }
         engine.job_times.sort_by_key(|it| it.0);
-        for (_, row, times, waited) in engine.job_times {
+        for ((_, row), times, waited) in engine.job_times {
             engine.timeline.add(row, times, waited);
         }
         let correction = if scenario.cores.is_none() { self.correction } else { 1.0 };
@@ -235,11 +238,11 @@ impl<'a> Engine<'a> {
     /// Runs until no flow can go on. If some are blocked then, it lets the one that is earliest in
     /// the measured run skip its dependency, and returns true.
     fn run(&mut self) -> io::Result<bool> {
-        while let Some(Reverse((_, event))) = self.events.pop() {
+        while let Some(Reverse((time, event))) = self.events.pop() {
             match event {
                 Event::Run(id) => self.take_turn(id)?,
                 Event::WorkDone { host, version } => self.finish_work(host, version),
-                Event::Serve(server) => self.serve_next(server)?,
+                Event::Serve(queue) => self.serve(queue, time)?,
             }
         }
         let blocked = (0..).zip(&self.runners).filter(|(_, runner)| runner.is_blocked);
@@ -333,7 +336,7 @@ impl<'a> Engine<'a> {
                 let runner = self.runner(id);
                 let (row, times, waited) = (runner.row, [time, runner.clock], runner.waited.take());
                 match runner.kind {
-                    RunnerKind::Job(job) => self.job_times.push((job, row, times, waited)),
+                    RunnerKind::Job(job) => self.job_times.push((job, times, waited)),
                     _ => self.timeline.add(row, times, waited),
                 }
             }

@@ -1,4 +1,4 @@
-//! Servers, which run one job at a time, in the order in which their clients now ask.
+//! Servers, which each run one job at a time, in the order in which the clients now ask.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -16,23 +16,26 @@ use crate::replay::{JobId, Step};
 /// In seconds. Clients that ask this close together keep their order, despite rounding errors.
 const RESOLUTION: f64 = 1e-9;
 
-pub(super) struct Queue<'a> {
+/// A job, and the server that ran it in the measured run.
+pub(super) type Job = (JobId, ContainerId);
+
+#[derive(Default)]
+pub(super) struct Queue {
+    /// When each job was asked for and by whom, in the order of service.
+    waiting: BTreeMap<(i64, Job), (f64, ContainerId)>,
+    /// The servers that have no job, and since when.
+    free: Vec<(ContainerId, f64)>,
+}
+
+pub(super) struct Jobs<'a> {
     steps: StepReader<'a>,
     /// The steps of the jobs that others have overtaken.
     skipped: FxHashMap<JobId, Vec<u8>>,
-    /// When each job was asked for and by whom, in the order of service.
-    waiting: BTreeMap<(i64, JobId), (f64, ContainerId)>,
-    is_busy: bool,
-    free_since: f64,
-    last: Option<JobId>,
+    /// What the server ran last in the replay.
+    last: Option<Job>,
 }
 
-impl<'a> Queue<'a> {
-    pub fn new(steps: StepReader<'a>, start: f64) -> Self {
-        let (skipped, waiting) = Default::default();
-        Self { steps, skipped, waiting, is_busy: false, free_since: start, last: None }
-    }
-
+impl Jobs<'_> {
     /// The encoded steps of a job. Those between jobs are the server's idle time.
     fn take_steps(&mut self, job: JobId) -> io::Result<Vec<u8>> {
         let mut reading = None;
@@ -50,46 +53,61 @@ impl<'a> Queue<'a> {
     }
 }
 
-impl Engine<'_> {
+impl<'a> Engine<'a> {
+    pub(super) fn add_server(&mut self, server: ContainerId, steps: StepReader<'a>) {
+        self.jobs.insert(server, Jobs { steps, skipped: FxHashMap::default(), last: None });
+        self.free_server(server, self.program.start);
+    }
+
     pub(super) fn ask(&mut self, id: RunnerId, server: ContainerId, job: JobId) -> Progress {
         if self.is_too_early(id) {
             return Progress::TooEarly;
         }
         let (now, client) = (self.runner(id).clock, self.runner(id).row);
-        let Some(queue) = self.queues.get_mut(&server) else { return Progress::Next };
         // Under any other discipline, the jobs that are waiting keep their measured order.
         let arrival = match self.program.servers[&server].is_first_come_first_served {
             true => time_key((now / RESOLUTION).round()),
             false => 0,
         };
-        queue.waiting.insert((arrival, job), (now, client));
-        if !std::mem::replace(&mut queue.is_busy, true) {
-            self.plan_service(server, now);
-        }
+        self.changed_queue(server, now).waiting.insert((arrival, (job, server)), (now, client));
         Progress::Next
     }
 
     pub(super) fn free_server(&mut self, server: ContainerId, now: f64) {
-        self.queues.entry(server).and_modify(|queue| queue.free_since = now);
-        self.plan_service(server, now);
+        self.changed_queue(server, now).free.push((server, now));
     }
 
-    fn plan_service(&mut self, server: ContainerId, now: f64) {
-        self.events.push(Reverse((time_key(now + RESOLUTION), Event::Serve(server))));
+    /// A server's queue, which is served once all have had their turn at this instant.
+    fn changed_queue(&mut self, server: ContainerId, now: f64) -> &mut Queue {
+        let queue = self.program.servers[&server].queue;
+        self.events.push(Reverse((time_key(now + RESOLUTION), Event::Serve(queue))));
+        self.queues.entry(queue).or_default()
     }
 
-    pub(super) fn serve_next(&mut self, server: ContainerId) -> io::Result<()> {
-        let Some(queue) = self.queues.get_mut(&server) else { return Ok(()) };
-        let next = queue.waiting.pop_first();
-        queue.is_busy = next.is_some();
-        let Some(((_, job), (asked, cause))) = next else { return Ok(()) };
+    /// Gives the next job to the server that had it if that is free, or else to the one that has been
+    /// free for the longest.
+    pub(super) fn serve(&mut self, queue: ContainerId, now: i64) -> io::Result<()> {
+        let Queue { waiting, free } = self.queues.entry(queue).or_default();
+        let Some(first) = waiting.first_entry() else { return Ok(()) };
+        let job @ (number, home) = first.key().1;
+        // A job that needs nothing runs ahead, and frees its server for a later time.
+        let choices = free.iter().enumerate().filter(|(_, free)| time_key(free.1) <= now);
+        let best = choices.min_by_key(|&(_, &(server, since))| (server != home, time_key(since)));
+        let Some((index, _)) = best else { return Ok(()) };
+        let ((server, mut since), (asked, cause)) = (free.swap_remove(index), first.remove());
         // A trace orders the events of one instant as they were measured.
-        let was_overtaken = queue.last.replace(job) > Some(job);
-        let free = if was_overtaken { queue.free_since.next_up() } else { queue.free_since };
-        let [since, until] = [free, asked].map(Time::from_finite);
-        let steps = StepReader::of_encoded(queue.take_steps(job)?);
-        let id = self.start(server, steps, asked.max(free), RunnerKind::Job(job));
+        let last = self.jobs.get_mut(&server).and_then(|jobs| jobs.last.replace(job));
+        if last.is_some_and(|last| last.1 != home || last.0 > number) {
+            since = since.next_up();
+        }
+        let steps = self.jobs.get_mut(&home).map(|jobs| jobs.take_steps(number)).transpose()?;
+        let steps = StepReader::of_encoded(steps.unwrap_or_default());
+        let id = self.start(server, steps, asked.max(since), RunnerKind::Job(job));
+        let [since, until] = [since, asked].map(Time::from_finite);
         self.runner(id).waited = Some(Dependency { kind: WaitKind::Task, cause, since, until });
+        if self.program.keeps_timeline {
+            self.timeline.servers.insert((home, number), server);
+        }
         Ok(())
     }
 }

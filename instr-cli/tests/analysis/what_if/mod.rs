@@ -2,6 +2,7 @@
 
 mod command;
 mod network;
+mod queues;
 mod ranks;
 mod simulations;
 mod summary;

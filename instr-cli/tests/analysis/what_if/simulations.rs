@@ -1,7 +1,5 @@
 //! Containers that are no ranks: links, declared waits and event-driven ranks.
 
-use std::collections::BTreeSet;
-
 use instr_core::{Container, ContainerType, LinkType, Tracer};
 use instr_tests::Traced;
 
@@ -96,65 +94,6 @@ fn a_server_that_declares_no_idle_time_still_waits_for_its_client() {
     });
     assert_eq!(predicted(&trace, "--faster work=1,2"), [15.0, 9.0]);
     assert_eq!(predicted(&trace, "--faster tidy=2,0.5"), [13.5, 18.0]);
-}
-
-/// Clients think for these times and then ask one server, three times each. Job `n` of a client takes
-/// `n` times `service`. The server is first come, first served, and may declare its idle time.
-fn closed_queue(thinking: &[u32], service: f64, declares_idleness: bool) -> (Traced, f64) {
-    let mut end = 0.0_f64;
-    let run = Traced::simulation(Tracer::builder(), |tracer, clock| {
-        let server = tracer.create::<Machine>("server");
-        let create = |at| tracer.create::<Machine>(format!("client-{at}"));
-        let clients = Vec::from_iter((0..thinking.len()).map(create));
-        let (mut replies, mut counts) = (vec![0.0; clients.len()], vec![0_u32; clients.len()]);
-        for key in 0..3 * clients.len() as u64 {
-            let unfinished = (0..clients.len()).filter(|&at| counts[at] < 3);
-            let asks = unfinished.map(|at| (replies[at] + f64::from(thinking[at]), at));
-            let (asked, next) = asks.min_by(|one, other| one.0.total_cmp(&other.0)).unwrap();
-            let (clock, taken, client) = (Clock(clock), asked.max(end), &clients[next]);
-            client.run(|| tidy(clock.at(replies[next], asked)));
-            let reply = client.wait("reply", key);
-            if declares_idleness && end < asked {
-                let idle = server.at(end).wait("request", 1000 + key);
-                client.wake(1000 + key);
-                idle.end();
-            }
-            counts[next] += 1;
-            end = taken + service * f64::from(counts[next]);
-            server.run(|| work(clock.at(taken, end)));
-            server.wake(key);
-            reply.end();
-            replies[next] = end;
-        }
-    });
-    (run, end)
-}
-
-#[test]
-fn a_server_takes_its_jobs_in_the_order_in_which_the_clients_now_ask() {
-    for declares_idleness in [false, true] {
-        let simulate = |service| closed_queue(&[3, 10, 21, 23], service, declares_idleness);
-        for (measured, factor) in [(4.0, 1.0), (4.0, 8.0), (4.0, 2.0), (0.5, 0.125)] {
-            let flags = format!("--faster work={factor}");
-            let (trace, (real, end)) =
-                (simulate(measured).0.paje_text(), simulate(measured / factor));
-            assert_eq!(predicted(&trace, &flags), [end], "{measured} {flags}");
-            let runs = [predicted_run(&trace, &flags), (real.paje_text(), real.paje())];
-            let [found, expected] = runs.map(|(text, dump)| {
-                let states = dump.states_and_waits().into_iter();
-                let mut rows =
-                    Vec::from_iter(states.map(|it| {
-                        format!("{} {} {} {}", it.container, it.value, it.start, it.end)
-                    }));
-                rows.sort();
-                let waits = crate::summary_of(&text).waits.into_iter();
-                let waits = waits
-                    .map(|it| format!("{} {} {:.6}", it.container.name, it.cause.name, it.seconds));
-                (rows, BTreeSet::from_iter(waits))
-            });
-            assert_eq!(found, expected, "{measured} {flags}");
-        }
-    }
 }
 
 #[test]

@@ -8,6 +8,7 @@ use instr_trace::spill::time_key;
 
 use super::Builder;
 use super::rows::Open;
+use crate::analysis::what_if::points::Awaited;
 use crate::replay::{JobId, Step};
 
 #[derive(Default)]
@@ -29,12 +30,15 @@ impl Jobs {
 }
 
 impl Builder<'_> {
+    pub(super) fn is_for_job(&self, wait: Awaited) -> bool {
+        self.jobs.contains_key(&wait.cause) && !self.queues.idle_waits.contains(&wait.state)
+    }
+
     /// Precedes a state, which may begin a server's job, or be a client's wait for one.
     pub(super) fn before_push(&mut self, id: ContainerId, open: Open) -> io::Result<()> {
         let row = &self.rows[id];
         let wait = row.waits.iter().find(|wait| wait.ends(open.state, open.entered));
-        if let Some(wait) = wait.map(|it| it.awaited).filter(|it| self.jobs.contains_key(&it.cause))
-        {
+        if let Some(wait) = wait.map(|it| it.awaited).filter(|&it| self.is_for_job(it)) {
             self.settle(id)?;
             return self.emit(id, Step::Ask { server: wait.cause.0, job: JobId::of(wait.until) });
         }

@@ -24,11 +24,12 @@ use rustc_hash::FxHashMap;
 
 use super::locks::Locking;
 use super::points::{Happening, Point, SortedPoints};
+use super::queues::Queues;
 use super::survey::Survey;
-use super::{Groundwork, Request, Source, servers};
+use super::{Groundwork, Request, Source};
 use crate::analysis::intake::{Actors, Record, StateId, States, Step as StateStep};
 use crate::pipeline::Background;
-use crate::replay::{CallSamples, Flow, GateId, Program, Server, StateSet, Step, StepLists};
+use crate::replay::{CallSamples, Flow, GateId, Program, Resource, StateSet, Step, StepLists};
 use collectives::Collectives;
 use followers::Followers;
 use jobs::Jobs;
@@ -66,6 +67,7 @@ pub(super) struct Builder<'a> {
     tasks: Tasks,
     /// Those of each server.
     jobs: FxHashMap<ContainerId, Jobs>,
+    queues: Queues,
     followers: Followers,
     gates: u64,
     infers_joins: bool,
@@ -87,10 +89,7 @@ impl<'a> Builder<'a> {
         for (bit, faster) in request.faster.iter().enumerate() {
             faster.iter().for_each(|&state| bits[state].0 |= 1 << bit);
         }
-        let servers = match request.reorders {
-            true => servers::find(records, points, (states, actors), start)?,
-            false => FxHashMap::default(),
-        };
+        let queues = if request.reorders { Queues::of(source, points)? } else { Queues::default() };
         let mut builder = Builder {
             states,
             actors,
@@ -98,7 +97,7 @@ impl<'a> Builder<'a> {
             collectives: Collectives::new(survey),
             rows: actors.spans.ids().map(|id| Row::new(id, start, actors, survey)).collect(),
             survey,
-            locking: Locking::of(source, request)?,
+            locking: Locking::of(source, request, &queues.resources)?,
             bits,
             keeps_timeline: request.keeps_timeline,
             ranks: actors.active().filter_map(|it| Some((actors.rank(it)?, it))).collect(),
@@ -111,7 +110,8 @@ impl<'a> Builder<'a> {
             spare: Vec::new(),
             teams: FxHashMap::default(),
             tasks: Tasks::default(),
-            jobs: servers.keys().map(|&row| (row, Jobs::default())).collect(),
+            jobs: queues.servers.keys().map(|&row| (row, Jobs::default())).collect(),
+            queues,
             followers: Followers::new(actors.spans.map(|_| Default::default())),
             gates: 0,
             infers_joins: false,
@@ -121,15 +121,10 @@ impl<'a> Builder<'a> {
         };
         records.for_each(|record| builder.take(record))?;
         builder.advance_to(f64::INFINITY)?;
-        builder.finish(start, source.overheads, servers)
+        builder.finish(start, source.overheads)
     }
 
-    fn finish(
-        mut self,
-        start: f64,
-        overheads: &[Overhead],
-        servers: FxHashMap<ContainerId, Server>,
-    ) -> io::Result<Program> {
+    fn finish(mut self, start: f64, overheads: &[Overhead]) -> io::Result<Program> {
         let overheads: FxHashMap<_, _> =
             overheads.iter().map(|it| (it.container, it.outside)).collect();
         let (mut flows, mut last_end) = (IdVec::default(), start);
@@ -140,7 +135,7 @@ impl<'a> Builder<'a> {
             let is_follower = self.followers.contains(actor);
             // A process doesn't wait for the threads that are still there when it ends.
             let is_background =
-                row.is_spawned && row.is_cut_off || is_follower || servers.contains_key(&id);
+                row.is_spawned && row.is_cut_off || is_follower || self.jobs.contains_key(&id);
             if !is_background && steps.has_any(id) {
                 last_end = last_end.max(row.counted);
             }
@@ -153,6 +148,10 @@ impl<'a> Builder<'a> {
             });
         }
         let (groups, uneven_blocks) = self.collectives.finish();
+        let resources = self.queues.resources.iter().map(|it| Resource {
+            name: self.states.defs[it.wait].state.name.clone(),
+            capacity: it.capacity,
+        });
         Ok(Program {
             flows,
             steps,
@@ -162,7 +161,8 @@ impl<'a> Builder<'a> {
             infers_joins: self.infers_joins,
             is_real_mpi: self.is_real_mpi,
             has_locks: !self.locking.locks.is_empty(),
-            servers,
+            resources: resources.collect(),
+            servers: self.queues.servers,
             correction: 1.0,
             hosts: self.tasks.history,
             keeps_timeline: self.keeps_timeline,

@@ -7,6 +7,7 @@ use instr_trace::model::{Behavior, ContainerId, Role, TypeId, WaitRole};
 use super::Builder;
 use super::rows::Open;
 use crate::analysis::intake::StateId;
+use crate::analysis::what_if::queues::is_simulated;
 use crate::replay::{StateSet, Step};
 
 /// In seconds.
@@ -37,6 +38,9 @@ impl Builder<'_> {
         if self.rows[id].has_been_idle_until(now) {
             self.followers.note_idle_time(self.actors.of(id));
         }
+        if matches!(def.role, Role::Wait(WaitRole::Declared)) {
+            self.followers.note_dependency(self.actors.of(id));
+        }
         if self.is_real_mpi && def.role.operation().is_some_and(|it| it.behavior == Behavior::Init)
         {
             self.rows[id].take_for_start_up();
@@ -46,6 +50,8 @@ impl Builder<'_> {
         let ends_lead = row.lead.is_some_and(|lead| lead < now || lead == now && is_awaited(row));
         let is_within = match def.role {
             _ if row.lead.is_some() => true,
+            // The idle time before it is a pause of its own, as until a job arrives.
+            Role::Wait(_) if row.open.is_empty() && is_simulated(id, self.actors) => false,
             Role::Wait(_) => row.is_idle_or_in_call(),
             _ if row.is_blocked_through(open) => true,
             _ => !is_call && row.calls > 0,

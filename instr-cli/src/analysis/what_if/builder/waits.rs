@@ -59,14 +59,15 @@ impl Builder<'_> {
         let (role, since) = (self.states.defs[awaited.state].role, self.now);
         let place = self.rows[id].innermost().map(|open| open.state);
         let is_for_lock = |role| self.locking.lock_waits.contains(&(role, place));
-        let is_marked = !matches!(role, Role::Wait(role) if is_for_lock(role));
+        let is_marked = !matches!(role, Role::Wait(role) if is_for_lock(role))
+            && !self.locking.resource_waits.contains(&awaited.state);
         let gate = self.set_timer(awaited.until, Timer::Met(id));
         self.rows[id].waits.push(Wait { awaited, since, gate, is_marked });
         if awaited.kind == WaitKind::Task && awaited.cause != id {
             self.rows[awaited.cause].last_client = Some((id, since));
         }
-        if let Some(jobs) = self.jobs.get_mut(&awaited.cause) {
-            jobs.expect(awaited.until);
+        if self.is_for_job(awaited) {
+            self.jobs.entry(awaited.cause).or_default().expect(awaited.until);
         }
         if since < awaited.entered {
             self.pending_of(id).leads.push((id, awaited.entered));
@@ -263,7 +264,9 @@ impl Builder<'_> {
         let row = &mut self.rows[id];
         let is_for_lock =
             self.locking.lock_waits.contains(&(role, row.innermost().map(|it| it.state)));
-        if is_own_stretch && row.stretch.kind.is_none() {
+        if waited.is_some() && self.locking.resource_waits.contains(&open.state) {
+            row.counted = self.now;
+        } else if is_own_stretch && row.stretch.kind.is_none() {
             // A wait for a lock is decided anew, and one that lasts until the end is for nothing.
             if is_for_lock && (waited.is_some() || role == WaitRole::Lock) {
                 row.counted = self.now;
