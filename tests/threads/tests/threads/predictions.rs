@@ -16,7 +16,7 @@ fn predictions(program: &str, state: &str) -> [f64; 3] {
     let command = [env!("CARGO_BIN_EXE_what_if"), program, &ROUNDS.to_string(), "1", "exact"];
     let (run, mut analysis) = (Run::with(&command, ""), Analysis::default());
     let reading = read_from(File::open(run.folder.join("run.trace")).unwrap(), &mut analysis);
-    let wanted = Wanted { faster: &[state], reorders_locks: true, keeps_timeline: false };
+    let wanted = Wanted { faster: &[state], reorders: true, keeps_timeline: false };
     let (_, program) = analysis.program(&reading.unwrap(), &wanted).unwrap();
     [(2, 1.0), (1, 1.0), (2, 3.0)].map(|(cores, factor)| {
         let scenario =
@@ -69,7 +69,7 @@ fn unchanged_every_program_takes_the_measured_time() {
         let run = Run::with(&[env!("CARGO_BIN_EXE_what_if"), program, "4", "4", "exact"], "");
         let mut analysis = Analysis::default();
         let reading = read_from(File::open(run.folder.join("run.trace")).unwrap(), &mut analysis);
-        let wanted = Wanted { faster: &[], reorders_locks: false, keeps_timeline: false };
+        let wanted = Wanted { faster: &[], reorders: false, keeps_timeline: false };
         let (summary, replay) = analysis.program(&reading.unwrap(), &wanted).unwrap();
         let outcome = replay.replay(&Scenario::default()).unwrap();
         assert!((outcome.seconds - summary.seconds).abs() < 1e-7, "{program}: {}", outcome.seconds);
