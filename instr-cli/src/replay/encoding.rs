@@ -189,7 +189,7 @@ enums! {
         9: Join(participation),
         10: Leave { done },
         11: End { time, seconds, kind, class, states },
-        12: Acquire(lock),
+        12: Acquire { lock, time },
         13: Release(lock),
         14: Time(time),
         15: Ask { server, job },

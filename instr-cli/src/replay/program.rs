@@ -1,5 +1,6 @@
 //! A run as lists of steps.
 
+use std::collections::BTreeSet;
 use std::num::NonZero;
 use std::sync::Arc;
 
@@ -23,6 +24,10 @@ pub struct Program {
     /// Whether a thread is taken to wait for threads that it never waited for in the run.
     pub infers_joins: bool,
     pub has_locks: bool,
+    /// The names of the declared waits that keep their measured causes.
+    pub fixed_waits: BTreeSet<Arc<str>>,
+    /// How many declared waits have ended without a cause.
+    pub cancelled_waits: u64,
     /// The first locks, which are those of a simulation.
     pub resources: Vec<Resource>,
     pub servers: FxHashMap<ContainerId, Server>,
@@ -55,6 +60,8 @@ pub struct Resource {
     /// The name of the wait for it.
     pub name: Arc<str>,
     pub capacity: NonZero<u32>,
+    /// Otherwise those who are waiting keep their measured order.
+    pub is_first_come_first_served: bool,
 }
 
 /// A row that only runs the jobs that others ask it for.

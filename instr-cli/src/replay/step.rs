@@ -186,7 +186,10 @@ pub enum Step {
         states: StateSet,
     },
     /// Takes one of the program's locks, in whatever order the flows now come.
-    Acquire(u8),
+    Acquire {
+        lock: u8,
+        time: f64,
+    },
     Release(u8),
     /// Adds a job to a server's queue.
     Ask {

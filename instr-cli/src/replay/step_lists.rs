@@ -206,7 +206,7 @@ mod tests {
                 let delay = (time, StateSet(large));
                 Step::Await(Edge { class, delay, ..Edge::to_wake_up(gate, most, WaitKind::Task) })
             }
-            _ => Step::Acquire(number as u8),
+            _ => Step::Release(number as u8),
         }
     }
 

@@ -28,8 +28,8 @@ use survey::Survey;
 
 /// How far an unchanged replay with inferred locks may be from the measured time.
 const LOCK_TOLERANCE: f64 = 0.1;
-/// The same with servers, whose times are simulated and so have only rounding errors.
-const SERVER_TOLERANCE: f64 = 1e-6;
+/// The same with the queues of a simulation, where only ties can change the order.
+const QUEUE_TOLERANCE: f64 = 0.01;
 
 /// The states of a trace in time order, each on the row that runs it.
 pub struct Source<'a> {
@@ -78,11 +78,14 @@ pub fn program(
     if !program.has_locks && program.servers.is_empty() {
         return Ok(program);
     }
-    let tolerance = if program.has_locks { LOCK_TOLERANCE } else { SERVER_TOLERANCE };
     // Both are inferred. They stay if they explain the run, as it was or on the cores that it used.
     let measured = program.end - program.start;
     let running: f64 = source.usage.actors.iter().map(|it| it.1.running_in_states).sum();
-    for cores in [None, NonZero::new((running / measured).ceil() as u32)] {
+    let (tolerance, cores) = match program.has_locks && program.resources.is_empty() {
+        true => (LOCK_TOLERANCE, NonZero::new((running / measured).ceil() as u32)),
+        false => (QUEUE_TOLERANCE, None),
+    };
+    for cores in std::iter::once(None).chain(cores.map(Some)) {
         let unchanged = program.replay(&Scenario { cores, ..Scenario::default() })?.seconds;
         if (unchanged / measured - 1.0).abs() <= tolerance {
             program.correction =

@@ -52,8 +52,8 @@ pub fn of(
     );
     note(
         has_several && !has_ranks && !is_measured,
-        "Each container keeps its work and its order, unless it is named as a server. A pause whose \
-         cause is not in the trace keeps its length."
+        "Each container that is no server does its work in the same order. A pause whose cause is not in \
+         the trace keeps its length."
             .into(),
     );
     let servers = |keeps: &dyn Fn(&Server) -> bool| {
@@ -73,7 +73,10 @@ pub fn of(
             "The trace doesn't say how these servers choose a job, so the jobs that are waiting keep \
              their recorded order",
         ),
-        (servers(&|it| shared.contains(&it.queue)), "These share a queue with others"),
+        (
+            servers(&|it| shared.contains(&it.queue)),
+            "These servers are pools, in which any that is free takes the next job",
+        ),
         (
             servers(&|it| it.has_unanswered_job),
             "The prediction leaves out the jobs that these had not finished when the trace ended",
@@ -81,15 +84,33 @@ pub fn of(
     ] {
         note(!names.is_empty(), format!("{text}: {}.", list_briefly(names.into_iter())));
     }
-    for Resource { name, capacity } in &program.resources {
+    for Resource { name, capacity, is_first_come_first_served } in &program.resources {
+        let order = match is_first_come_first_served {
+            true => "goes to whoever asks first in the predicted run",
+            false => "wasn't first come, first served, so those who are waiting keep their order",
+        };
         note(
             true,
             format!(
-                "`{name}` is taken for a wait for a resource that {capacity} can hold at a time. It \
-                 goes to whoever asks first in the predicted run."
+                "`{name}` seems to wait for a resource with a capacity of {capacity}. It {order}."
             ),
         );
     }
+    note(
+        !program.fixed_waits.is_empty(),
+        format!(
+            "These waits keep their recorded causes and order, which may differ in a changed run: {}.",
+            list_briefly(program.fixed_waits.iter().map(|name| &**name))
+        ),
+    );
+    note(
+        program.cancelled_waits > 0,
+        format!(
+            "Waits that ended without a cause, as after a timeout, keep their length and their \
+             outcome. This run has {}, and a changed one may have more or fewer.",
+            program.cancelled_waits
+        ),
+    );
     let followers = program.flows.iter().filter(|(_, flow)| flow.is_follower);
     let followers: FxHashSet<_> = followers.map(|(_, flow)| flow.actor).collect();
     let named = summary.containers.iter().filter(|it| followers.contains(&it.container.id));

@@ -10,7 +10,8 @@ use super::{Engine, Progress, RunnerId};
 #[derive(Default)]
 pub(super) struct Lock {
     holders: Vec<RunnerId>,
-    waiters: VecDeque<RunnerId>,
+    /// Each with the time at which it got the lock in the measured run.
+    waiters: VecDeque<(RunnerId, f64)>,
     /// The waiter that was woken last. If it finds the lock taken, it is still the first in line.
     woken: Option<RunnerId>,
 }
@@ -21,7 +22,7 @@ impl Engine<'_> {
         &mut self.locks[usize::from(index)]
     }
 
-    pub(super) fn acquire(&mut self, id: RunnerId, index: u8) -> Progress {
+    pub(super) fn acquire(&mut self, id: RunnerId, index: u8, time: f64) -> Progress {
         if self.is_too_early(id) {
             return Progress::TooEarly;
         }
@@ -36,7 +37,14 @@ impl Engine<'_> {
             lock.holders.push(id);
             return Progress::Next;
         }
-        lock.waiters.insert(if was_woken { 0 } else { lock.waiters.len() }, id);
+        let place = match resource {
+            Some(it) if !it.is_first_come_first_served => {
+                lock.waiters.partition_point(|it| it.1 <= time)
+            }
+            _ if was_woken => 0,
+            _ => lock.waiters.len(),
+        };
+        lock.waiters.insert(place, (id, time));
         Progress::Blocked
     }
 
@@ -51,7 +59,7 @@ impl Engine<'_> {
         let lock = self.lock(index);
         if lock.holders.extract_if(.., |holder| *holder == id).count() > 0
             && lock.woken.is_none()
-            && let Some(next) = lock.waiters.pop_front()
+            && let Some((next, _)) = lock.waiters.pop_front()
         {
             match is_resource {
                 true => lock.holders.push(next),

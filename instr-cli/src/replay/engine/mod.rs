@@ -328,7 +328,7 @@ impl<'a> Engine<'a> {
             Step::End { time, seconds, kind, class, states } => {
                 self.end_stretch(id, (time, seconds), (kind, class), states);
             }
-            Step::Acquire(lock) => return self.acquire(id, lock),
+            Step::Acquire { lock, time } => return self.acquire(id, lock, time),
             Step::Release(lock) => return self.release(id, lock),
             Step::Ask { server, job } => return self.ask(id, ContainerId(server), job),
             Step::BeginJob(_) | Step::EndJob => {}

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use instr_core::{Container, ContainerType, Tracer};
 use instr_tests::{PajeDump, Traced};
 
-use super::{predicted, predicted_run};
+use super::{predicted, predicted_run, prediction};
 use crate::program::*;
 
 #[derive(ContainerType)]
@@ -26,6 +26,8 @@ enum Style {
     Nested,
     /// Clients do the work themselves, while they hold a resource.
     Resource,
+    /// They hold it over two states.
+    LongHold,
 }
 
 const THINKING: [f64; 5] = [3.0, 5.25, 10.125, 21.0625, 23.03125];
@@ -62,11 +64,15 @@ fn simulate(style: Style, capacity: usize, service: f64) -> (Traced, f64) {
                 client.run(|| tidy(clock.at(replies[next], asked)));
             }
             clock.0.set(asked);
-            if style == Style::Resource {
+            if matches!(style, Style::Resource | Style::LongHold) {
                 let wait = (asked < taken).then(|| client.wait("connection", key));
                 clock.0.set(taken);
                 wait.inspect(|_| clients[last].wake(key));
                 client.run(serve);
+                if style == Style::LongHold {
+                    let _closing = client.run(|| instr_core::scope!("close"));
+                    clock.0.advance(0.5);
+                }
             } else {
                 let _reply = client.wait("reply", key);
                 if matches!(style, Style::IdleWaits | Style::Nested) && free < asked {
@@ -86,7 +92,7 @@ fn simulate(style: Style, capacity: usize, service: f64) -> (Traced, f64) {
                 }
                 server.wake(key);
             }
-            (replies[next], places[place]) = (taken + seconds, (taken + seconds, next));
+            (replies[next], places[place]) = (clock.0.now(), (clock.0.now(), next));
         }
     });
     (run, places.iter().map(|place| place.0).fold(0.0, f64::max))
@@ -136,4 +142,48 @@ fn a_job_goes_to_any_free_server_that_shares_its_queue() {
 #[test]
 fn a_resource_keeps_its_capacity() {
     (1..=2).for_each(|capacity| check(Style::Resource, capacity));
+    check(Style::LongHold, 1);
+}
+
+#[test]
+fn a_resource_that_has_priorities_keeps_them_and_timeouts_are_counted() {
+    let run = Traced::simulation(Tracer::builder(), |tracer, clock| {
+        let [first, low, high, impatient] =
+            ["a", "b", "c", "d"].map(|it| tracer.create::<Client>(it));
+        let clock = Clock(clock);
+        let waits = [low.at(1.0).wait("turn", 1), high.at(2.0).wait("turn", 2)];
+        impatient.at(1.0).wait("news", 3).cancel_at(2.0);
+        let [of_low, of_high] = waits;
+        first.run(|| work(clock.at(0, 4)));
+        first.wake(2);
+        of_high.end();
+        high.run(|| work(clock.at(4, 8)));
+        high.wake(1);
+        of_low.end();
+        low.run(|| work(clock.at(8, 12)));
+        clock.0.set(9.0);
+        high.run(|| tidy(clock.at(9, 29)));
+    });
+    assert_eq!(predicted(&run.paje_text(), "--faster work=1,0.5,4"), [29.0, 37.0, 24.0]);
+    let notes = prediction(&run.paje_text(), "--faster work=2", &[]).to_string();
+    assert!(notes.contains("wasn't first come") && notes.contains("This run has 1,"), "{notes}");
+}
+
+#[test]
+fn the_last_at_a_barrier_waits_for_those_that_are_now_later() {
+    let run = Traced::simulation(Tracer::builder(), |tracer, clock| {
+        let (members, clock) =
+            (["a", "b", "c"].map(|it| tracer.create::<Client>(it)), Clock(clock));
+        for round in 0..3_u32 {
+            let (start, member) = (4 * round, |at| &members[(round + at) as usize % 3]);
+            let waits = [1, 2].map(|at| {
+                member(at).run(|| tidy(clock.at(start, start + at)));
+                member(at).wait("barrier", round.into())
+            });
+            member(0).run(|| work(clock.at(start, start + 4)));
+            member(0).wake_all(round.into());
+            drop(waits);
+        }
+    });
+    assert_eq!(predicted(&run.paje_text(), "--faster work=1,8"), [12.0, 6.0]);
 }

@@ -72,6 +72,8 @@ fn a_declared_wait_ends_with_its_cause_and_keeps_its_delay() {
         c.run(|| work(clock.at(6, 8)));
     });
     assert_eq!(predicted(&trace, "--faster work=1,2"), [8.0, 5.0]);
+    let notes = prediction(&trace, "--faster work=2", &[]).to_string();
+    assert!(notes.contains("may differ in a changed run: part."), "{notes}");
     let (text, dump) = predicted_run(&trace, "--faster work=2");
     assert_eq!(
         Vec::from_iter(dump.links().iter().map(|it| (it.start, it.end))),

@@ -20,7 +20,7 @@ use std::io;
 
 use instr_trace::model::{ContainerId, IdVec, Overhead, WorldRank};
 use instr_trace::spill::{Items, time_key};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::locks::Locking;
 use super::points::{Happening, Point, SortedPoints};
@@ -71,6 +71,8 @@ pub(super) struct Builder<'a> {
     followers: Followers,
     gates: u64,
     infers_joins: bool,
+    fixed_waits: FxHashSet<StateId>,
+    cancelled_waits: u64,
     is_real_mpi: bool,
 
     steps: Background<StepLists>,
@@ -115,6 +117,8 @@ impl<'a> Builder<'a> {
             followers: Followers::new(actors.spans.map(|_| Default::default())),
             gates: 0,
             infers_joins: false,
+            fixed_waits: FxHashSet::default(),
+            cancelled_waits: 0,
             is_real_mpi: actors.catalog.sites.ids().any(|site| actors.catalog.has_caller(site)),
             steps: Background::new(StepLists::new(actors.spans.len())),
             samples: CallSamples::default(),
@@ -148,9 +152,11 @@ impl<'a> Builder<'a> {
             });
         }
         let (groups, uneven_blocks) = self.collectives.finish();
+        let name = |&state: &StateId| self.states.defs[state].state.name.clone();
         let resources = self.queues.resources.iter().map(|it| Resource {
-            name: self.states.defs[it.wait].state.name.clone(),
+            name: name(&it.wait),
             capacity: it.capacity,
+            is_first_come_first_served: it.is_first_come_first_served,
         });
         Ok(Program {
             flows,
@@ -159,6 +165,8 @@ impl<'a> Builder<'a> {
             uneven_blocks,
             call_times: self.samples.finish(),
             infers_joins: self.infers_joins,
+            fixed_waits: self.fixed_waits.iter().map(name).collect(),
+            cancelled_waits: self.cancelled_waits,
             is_real_mpi: self.is_real_mpi,
             has_locks: !self.locking.locks.is_empty(),
             resources: resources.collect(),

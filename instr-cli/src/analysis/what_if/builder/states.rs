@@ -170,7 +170,7 @@ impl Builder<'_> {
             row.releasing = None;
             return Ok(());
         }
-        self.emit(id, Step::Acquire(lock))
+        self.emit(id, Step::Acquire { lock, time: self.now })
     }
 
     /// The states that the analysis has added have the root's type, and are in no timeline. A step

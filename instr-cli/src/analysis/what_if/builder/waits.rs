@@ -135,11 +135,12 @@ impl Builder<'_> {
         }
         let place = self.rows[id].innermost().map(|open| open.state);
         let is_at_barrier = |row| self.locking.barriers.contains(&(row, place));
-        if role == Some(WaitRole::Wait)
-            && is_at_barrier(id)
-            && is_at_barrier(cause)
-            && wait.since < self.now
-        {
+        let is_barrier = role == Some(WaitRole::Wait) && is_at_barrier(id) && is_at_barrier(cause)
+            || self.queues.barriers.contains(&wait.awaited.state);
+        if role == Some(WaitRole::Declared) && !is_barrier && !self.is_for_job(wait.awaited) {
+            self.fixed_waits.insert(wait.awaited.state);
+        }
+        if is_barrier && wait.since < self.now {
             // The waiter has been there since its stretch began.
             let (arrival, time) = (self.new_gate(), self.rows[id].counted);
             self.emit(id, Step::Arrive { gate: arrival, time, offset: 0.0, single: true })?;
@@ -262,6 +263,8 @@ impl Builder<'_> {
         }
         let waited = self.need_awaited(id, open)?;
         let row = &mut self.rows[id];
+        let is_cancelled = waited.is_none() && !row.is_cut_off && open.entered < self.now;
+        self.cancelled_waits += u64::from(role == WaitRole::Declared && is_cancelled);
         let is_for_lock =
             self.locking.lock_waits.contains(&(role, row.innermost().map(|it| it.state)));
         if waited.is_some() && self.locking.resource_waits.contains(&open.state) {

@@ -1,8 +1,9 @@
-//! Finds the queues of a simulation, which a replay serves in a new order.
+//! Finds the queues of a simulation, which a replay serves in a new order, and its barriers.
 //!
 //! A simulator either gives a server a container of its own, or has each job hold a resource while
 //! it works on its own container. Either shows only in the declared waits.
 
+mod barriers;
 mod idle_waits;
 mod resources;
 mod servers;
@@ -24,6 +25,7 @@ pub(super) struct Queues {
     /// The waits of servers for their next client.
     pub idle_waits: FxHashSet<StateId>,
     pub resources: Vec<Resource>,
+    pub barriers: FxHashSet<StateId>,
 }
 
 impl Queues {
@@ -35,7 +37,12 @@ impl Queues {
         }
         let idle_waits = idle_waits::find(points)?;
         let servers = servers::find(source, points, &causes, &idle_waits)?;
-        Ok(Self { servers, idle_waits, resources: resources::find(source)? })
+        Ok(Self {
+            servers,
+            idle_waits,
+            resources: resources::find(source)?,
+            barriers: barriers::find(points)?,
+        })
     }
 }
 
