@@ -252,12 +252,11 @@ impl Thread {
 
     #[inline(always)]
     pub fn context(&mut self, container: ContainerId) -> Context {
-        let Lineage { mut task_id, parent, is_polled, .. } = self.task.lineage;
-        if task_id == TaskId::NONE {
-            task_id = TaskId::new(self.task_numbers.next(), is_polled);
-            self.task.lineage.task_id = task_id;
+        let lineage = &mut self.task.lineage;
+        if lineage.task_id == TaskId::NONE {
+            lineage.task_id = TaskId::new(self.task_numbers.next(), lineage.is_polled);
         }
-        Context { container, task_id, parent }
+        Context { container, task_id: lineage.task_id, parent: lineage.parent }
     }
 
     /// The context of a task that the current one starts, and that is never run.

@@ -47,11 +47,14 @@ impl Thread {
         if let Some(task) = &mut suspended.task {
             mem::swap(&mut self.task, task);
         } else {
-            let new = Task { is_future: true, ..Task::OWN };
-            let outer = suspended.task.get_or_insert_with(|| mem::replace(&mut self.task, new));
-            self.task.lineage = outer.lineage.child(false);
-            self.task.operation = outer.operation;
-            self.task.charge.clone_from(&outer.charge);
+            let new = Task {
+                lineage: self.task.lineage.child(false),
+                operation: self.task.operation,
+                charge: self.task.charge.clone(),
+                is_future: true,
+                ..Task::OWN
+            };
+            suspended.task.get_or_insert_with(|| mem::replace(&mut self.task, new));
         }
         self.task.containers_on_top = shares_list.then_some(0);
         self.choose_whether_polled();
