@@ -1,7 +1,7 @@
 //! What the names in a Paje file mean, with one small table for each writer that is known.
 
 use instr_trace::model::{
-    Catalog, Operation, Role, TypeKind, ValueId, WaitRole, WorldRank, built_in,
+    Arrow, Catalog, Operation, Role, TypeKind, ValueId, WaitRole, WorldRank, built_in,
 };
 
 /// A program that writes Paje files, other than SimGrid and those that follow it.
@@ -118,6 +118,11 @@ pub fn may_be_renamed(value: ValueId, catalog: &Catalog) -> bool {
     let value = &catalog.values[value];
     catalog.types[value.owner].name == built_in::MPI_STATE
         && !matches!(value.name.as_str(), "computing" | "sleeping")
+}
+
+/// Whether a link runs from a wake-up to the end of the wait. It carries no data, but has a latency.
+pub fn is_wake_up(arrow: &Arrow, catalog: &Catalog) -> bool {
+    catalog.types[catalog.values[arrow.value].owner].name == built_in::WAIT_LINK
 }
 
 /// Whether a link carries no data: it shows the platform's topology, a migration or a wake-up.

@@ -47,7 +47,7 @@ use instr_trace::model::{Catalog, ContainerId, IdVec, Omission, Overhead, Stuck,
 use instr_trace::order::Sink;
 use instr_trace::report::Counts;
 
-pub use dialect::{mpi_function, operation_named};
+pub use dialect::{is_wake_up, mpi_function, operation_named};
 pub use gzip::{Gunzip, MAGIC as GZIP_MAGIC};
 pub use infer::Guesses;
 pub use journal::Journal;

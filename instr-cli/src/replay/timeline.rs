@@ -5,12 +5,13 @@ use std::io;
 
 use instr_trace::model::{
     Arrow, CallEnd, Catalog, ContainerId, Data, Dependency, Event, FieldValue, IdVec, LinkRecords,
-    Role, SiteId, Time, TypeId, ValueId, WaitKind, WaitRole, built_in,
+    Role, SiteId, Time, TypeId, ValueId, WaitKind, WaitRole,
 };
 use instr_trace::order::Sink;
 use rustc_hash::FxHashMap;
 
 use super::{JobId, Program, Resource};
+use crate::input::is_wake_up;
 
 /// What takes the predicted run.
 pub trait Output {
@@ -87,8 +88,7 @@ impl Retimed<'_> {
     fn is_left_out(&mut self, time: f64, event: &Event<'_>, catalog: &Catalog) -> bool {
         if let Event::LinkEnd(arrow, _) = event {
             let has_queues = !self.program.servers.is_empty() || !self.program.resources.is_empty();
-            return has_queues
-                && catalog.types[catalog.values[arrow.value].owner].name == built_in::WAIT_LINK;
+            return has_queues && is_wake_up(arrow, catalog);
         }
         let (Event::Push { container, .. }
         | Event::Pop { container, .. }

@@ -27,10 +27,10 @@ pub use states::{StateId, States};
 use variables::Variables;
 pub use wait::{Crossing, WaitRecord};
 
-use super::statistics::{Calls, Links, is_wake_up};
+use super::statistics::{Calls, Links};
 use super::tasks::TaskIntake;
 use super::what_if::Points;
-use crate::input::Timeline;
+use crate::input::{Timeline, is_wake_up};
 
 /// Takes a trace's events, and makes its [`Summary`](super::Summary).
 #[derive(Default)]

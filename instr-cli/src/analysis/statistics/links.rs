@@ -2,15 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use instr_trace::model::{Arrow, Catalog, IdVec, TypeId, built_in};
+use instr_trace::model::{Arrow, Catalog, IdVec, TypeId};
 
 use super::distribution::Distribution;
 use crate::analysis::summary::LinkLatency;
-
-/// Whether a link runs from a wake-up to the end of the wait. It carries no data, but has a latency.
-pub fn is_wake_up(arrow: &Arrow, catalog: &Catalog) -> bool {
-    catalog.types[catalog.values[arrow.value].owner].name == built_in::WAIT_LINK
-}
 
 /// Types with equal names count as one, since a file defines a type for each place in its hierarchy.
 #[derive(Default)]

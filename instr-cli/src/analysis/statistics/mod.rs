@@ -20,7 +20,7 @@ use super::intake::{Actors, Life, Record, States, Step};
 use super::summary::{SlowCall, Utilisation};
 use breakdown::Breakdowns;
 pub use calls::Calls;
-pub use links::{Links, is_wake_up};
+pub use links::Links;
 use stack::Stack;
 use utilisation::Occupancy;
 

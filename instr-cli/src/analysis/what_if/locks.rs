@@ -24,8 +24,6 @@ pub(super) struct Locking {
     pub locks: FxHashMap<StateId, u8>,
     /// The waits for these locks, by their role and the state that they are in.
     pub lock_waits: Vec<(WaitRole, Option<StateId>)>,
-    /// The waits for those that are resources of a simulation.
-    pub resource_waits: FxHashSet<StateId>,
 }
 
 impl Locking {
@@ -44,7 +42,6 @@ impl Locking {
         }
         for (lock, resource) in (0..=u8::MAX).zip(resources) {
             found.locks.extend(resource.holders.iter().map(|&state| (state, lock)));
-            found.resource_waits.insert(resource.wait);
         }
         let contention =
             if request.reorders && resources.is_empty() { request.contention } else { &[] };

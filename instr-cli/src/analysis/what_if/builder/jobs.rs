@@ -1,10 +1,9 @@
 //! Divides a server's steps into jobs, and has its clients ask for them.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::io;
 
 use instr_trace::model::{ContainerId, Role};
-use instr_trace::spill::time_key;
 
 use super::Builder;
 use super::rows::Open;
@@ -13,15 +12,14 @@ use crate::replay::{JobId, Step};
 
 #[derive(Default)]
 pub(super) struct Jobs {
-    /// The times of the replies that the server still owes.
-    replies: BTreeMap<i64, f64>,
-    /// That of the job at hand.
-    current: Option<f64>,
+    /// Those that clients have asked for, and the server hasn't begun.
+    queued: BTreeSet<JobId>,
+    current: Option<JobId>,
 }
 
 impl Jobs {
-    pub fn expect(&mut self, reply: f64) {
-        self.replies.insert(time_key(reply), reply);
+    pub fn expect(&mut self, job: JobId) {
+        self.queued.insert(job);
     }
 
     pub fn is_idle(&self) -> bool {
@@ -44,15 +42,16 @@ impl Builder<'_> {
         }
         let begins_job = |jobs: &&mut Jobs| jobs.is_idle() && matches!(open.role, Role::Ordinary);
         let Some(jobs) = self.jobs.get_mut(&id).filter(begins_job) else { return Ok(()) };
-        let Some((_, reply)) = jobs.replies.pop_first() else { return Ok(()) };
-        jobs.current = Some(reply);
+        let Some(job) = jobs.queued.pop_first() else { return Ok(()) };
+        jobs.current = Some(job);
         self.settle(id)?;
-        self.emit(id, Step::BeginJob(JobId::of(reply)))
+        self.emit(id, Step::BeginJob(job))
     }
 
     /// Follows a state, which may end a server's job.
     pub(super) fn after_pop(&mut self, id: ContainerId) -> io::Result<()> {
-        let is_over = |reply: &mut f64| *reply == self.now && self.rows[id].open.is_empty();
+        let is_over =
+            |job: &mut JobId| *job == JobId::of(self.now) && self.rows[id].open.is_empty();
         if self.jobs.get_mut(&id).and_then(|jobs| jobs.current.take_if(is_over)).is_some() {
             self.give_out(id, Some(id))?;
             self.emit(id, Step::EndJob)?;

@@ -9,7 +9,7 @@ use super::jobs::Jobs;
 use super::rows::Open;
 use crate::analysis::intake::StateId;
 use crate::analysis::what_if::points::Awaited;
-use crate::replay::{Edge, GateId, Step, StretchKind};
+use crate::replay::{Edge, GateId, JobId, Step, StretchKind};
 
 /// Among more points of one actor at one instant, the one that explains a wait isn't looked for.
 const MOST_SEARCHED: usize = 8;
@@ -60,14 +60,14 @@ impl Builder<'_> {
         let place = self.rows[id].innermost().map(|open| open.state);
         let is_for_lock = |role| self.locking.lock_waits.contains(&(role, place));
         let is_marked = !matches!(role, Role::Wait(role) if is_for_lock(role))
-            && !self.locking.resource_waits.contains(&awaited.state);
+            && !self.queues.is_for_resource(awaited.state);
         let gate = self.set_timer(awaited.until, Timer::Met(id));
         self.rows[id].waits.push(Wait { awaited, since, gate, is_marked });
         if awaited.kind == WaitKind::Task && awaited.cause != id {
             self.rows[awaited.cause].last_client = Some((id, since));
         }
         if self.is_for_job(awaited) {
-            self.jobs.entry(awaited.cause).or_default().expect(awaited.until);
+            self.jobs.entry(awaited.cause).or_default().expect(JobId::of(awaited.until));
         }
         if since < awaited.entered {
             self.pending_of(id).leads.push((id, awaited.entered));
@@ -267,7 +267,7 @@ impl Builder<'_> {
         self.cancelled_waits += u64::from(role == WaitRole::Declared && is_cancelled);
         let is_for_lock =
             self.locking.lock_waits.contains(&(role, row.innermost().map(|it| it.state)));
-        if waited.is_some() && self.locking.resource_waits.contains(&open.state) {
+        if waited.is_some() && self.queues.is_for_resource(open.state) {
             row.counted = self.now;
         } else if is_own_stretch && row.stretch.kind.is_none() {
             // A wait for a lock is decided anew, and one that lasts until the end is for nothing.

@@ -5,6 +5,7 @@
 
 mod barriers;
 mod idle_waits;
+mod load;
 mod resources;
 mod servers;
 
@@ -14,8 +15,8 @@ use instr_trace::model::ContainerId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Source;
-use super::points::{Awaited, Happening, SortedPoints};
-use crate::analysis::intake::{Record, StateId};
+use super::points::SortedPoints;
+use crate::analysis::intake::StateId;
 use crate::replay::Server;
 pub(super) use resources::Resource;
 
@@ -29,6 +30,10 @@ pub(super) struct Queues {
 }
 
 impl Queues {
+    pub fn is_for_resource(&self, wait: StateId) -> bool {
+        self.resources.iter().any(|resource| resource.wait == wait)
+    }
+
     pub fn of(source: &Source<'_>, points: &SortedPoints) -> io::Result<Self> {
         let causes = points.awaited_containers.iter().copied();
         let causes = Vec::from_iter(causes.filter(|&row| is_simulated(row, source.actors)));
@@ -49,32 +54,4 @@ impl Queues {
 /// Whether a row is a container that is neither a rank nor a thread, and so idle outside its states.
 pub(super) fn is_simulated(row: ContainerId, actors: &super::Actors<'_>) -> bool {
     actors.of(row) == row && actors.rank(row).is_none() && !actors.spans[row].is_measured
-}
-
-/// A wait that has a cause, from its row and its start.
-type Wait = (ContainerId, f64, Awaited);
-
-enum Item {
-    Wait(Wait),
-    Record(Record),
-}
-
-/// Goes through the records and the waits in time order. The waits of an instant come first.
-fn for_each(
-    source: &Source<'_>,
-    points: &SortedPoints,
-    mut take: impl FnMut(Item),
-) -> io::Result<()> {
-    let mut coming = points.tape.items();
-    let mut next = coming.next()?;
-    source.records.for_each(|record| {
-        while let Some(point) = next.filter(|point| point.time <= record.time) {
-            next = coming.next()?;
-            if let Happening::Wait(wait) = point.what {
-                take(Item::Wait((point.row, point.time, wait)));
-            }
-        }
-        take(Item::Record(record));
-        Ok(())
-    })
 }

@@ -10,6 +10,7 @@ use instr_trace::model::{ContainerId, IdVec, Role, TypeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::is_simulated;
+use super::load::Load;
 use crate::analysis::intake::{Record, StateId, Step};
 use crate::analysis::what_if::Source;
 
@@ -23,29 +24,6 @@ pub(in crate::analysis::what_if) struct Resource {
     pub holders: FxHashSet<StateId>,
     pub capacity: NonZero<u32>,
     pub is_first_come_first_served: bool,
-}
-
-/// How a resource is used, if it is one.
-#[derive(Default)]
-struct Usage {
-    since: f64,
-    holding: u32,
-    waiting: u32,
-    most_holding: u32,
-    /// The fewest that have held it while others waited.
-    least_holding: Option<u32>,
-}
-
-impl Usage {
-    fn advance(&mut self, now: f64) -> &mut Self {
-        if std::mem::replace(&mut self.since, now) < now {
-            self.most_holding = self.most_holding.max(self.holding);
-            if self.waiting > 0 {
-                self.least_holding = Some(self.least_holding.unwrap_or(u32::MAX).min(self.holding));
-            }
-        }
-        self
-    }
 }
 
 enum Edge {
@@ -76,6 +54,11 @@ fn for_each_edge(
         }
         Ok(())
     })
+}
+
+fn capacity(load: &Load) -> Option<NonZero<u32>> {
+    let served = load.least_served.filter(|&least| least == load.most_served)?;
+    NonZero::new(served.try_into().ok()?)
 }
 
 pub(super) fn find(source: &Source<'_>) -> io::Result<Vec<Resource>> {
@@ -110,25 +93,19 @@ pub(super) fn find(source: &Source<'_>) -> io::Result<Vec<Resource>> {
         }
     })?;
     // For each wait, and each number of states after it that may hold its resource.
-    let mut usages = source.states.defs.map(|_| <[Usage; LONGEST_HOLD]>::default());
+    let mut loads = source.states.defs.map(|_| <[Load; LONGEST_HOLD]>::default());
     for_each_edge(source, |now, _, state, edge| {
         let change = if matches!(edge, Edge::Begin) { 1 } else { -1 };
         if matches!(role(state), Role::Wait(_)) {
-            for usage in &mut usages[state] {
-                usage.advance(now).waiting = usage.waiting.saturating_add_signed(change);
-            }
+            loads[state].iter_mut().for_each(|load| load.add(now, change, 0));
         }
         for (&wait, &between) in waits_before.get(&state).into_iter().flatten() {
-            for usage in &mut usages[wait][between..] {
-                usage.advance(now).holding = usage.holding.saturating_add_signed(change);
-            }
+            loads[wait][between..].iter_mut().for_each(|load| load.add(now, 0, change));
         }
     })?;
-    let resources = usages.iter().filter_map(|(wait, usages)| {
-        let capacity =
-            |it: &Usage| NonZero::new(it.least_holding.filter(|&least| least == it.most_holding)?);
+    let resources = loads.iter().filter_map(|(wait, loads)| {
         let (last, capacity) =
-            usages.iter().enumerate().find_map(|(at, it)| Some((at, capacity(it)?)))?;
+            loads.iter().enumerate().find_map(|(at, it)| Some((at, capacity(it)?)))?;
         let holders =
             waits_before.iter().filter(|it| it.1.get(&wait).is_some_and(|&at| at <= last));
         let (holders, is_first_come_first_served) =

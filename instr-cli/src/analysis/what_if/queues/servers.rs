@@ -10,10 +10,10 @@ use instr_trace::model::{ContainerId, Role};
 use instr_trace::spill::time_key;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Item, for_each};
+use super::load::Load;
 use crate::analysis::intake::{Record, StateId, Step};
 use crate::analysis::what_if::Source;
-use crate::analysis::what_if::points::SortedPoints;
+use crate::analysis::what_if::points::{Happening, Point, SortedPoints};
 use crate::replay::Server;
 
 #[derive(Clone, Copy)]
@@ -116,25 +116,6 @@ impl Candidate {
     }
 }
 
-/// The jobs for which clients wait in one state, whichever server takes them.
-#[derive(Default)]
-struct Load {
-    since: f64,
-    queued: i64,
-    served: i64,
-    /// The fewest that have been served at once while others were queued.
-    least_served: Option<i64>,
-}
-
-impl Load {
-    fn add(&mut self, now: f64, queued: i64, served: i64) {
-        if std::mem::replace(&mut self.since, now) < now && self.queued > 0 {
-            self.least_served = Some(self.least_served.unwrap_or(i64::MAX).min(self.served));
-        }
-        (self.queued, self.served) = (self.queued + queued, self.served + served);
-    }
-}
-
 /// `causes` are the containers that may be servers.
 pub(super) fn find(
     source: &Source<'_>,
@@ -144,9 +125,17 @@ pub(super) fn find(
 ) -> io::Result<FxHashMap<ContainerId, Server>> {
     let new = |&row| (row, Candidate { free_since: source.start, ..Default::default() });
     let mut candidates: FxHashMap<_, _> = causes.iter().map(new).collect();
+    // For each wait, its jobs, whichever server takes them.
     let mut loads = source.states.defs.map(|_| Load::default());
-    for_each(source, points, |item| match item {
-        Item::Wait((row, asked, wait)) => {
+    let mut coming = points.tape.items();
+    let mut next = coming.next()?;
+    source.records.for_each(|record| {
+        // The waits of an instant come before its records.
+        while let Some(Point { time: asked, row, what, .. }) =
+            next.filter(|it| it.time <= record.time)
+        {
+            next = coming.next()?;
+            let Happening::Wait(wait) = what else { continue };
             let is_idle = idle_waits.contains(&wait.state);
             let (needy, needed) = if is_idle { (wait.cause, row) } else { (row, wait.cause) };
             if let Some(needy) = candidates.get_mut(&needy).filter(|it| !it.is_ruled_out) {
@@ -158,17 +147,16 @@ pub(super) fn find(
                 loads[wait.state].add(asked, 1, 0);
             }
         }
-        Item::Record(record) => {
-            let Some(candidate) = candidates.get_mut(&record.row) else { return };
-            let is_busy = |it: &Candidate| i64::from(it.is_serving || it.has_unanswered_job);
-            let before = (candidate.queue.len() as i64, is_busy(candidate));
-            candidate.take(record, source);
-            let (queued, served) =
-                (candidate.queue.len() as i64 - before.0, is_busy(candidate) - before.1);
-            if let Some(job) = candidate.last {
-                loads[job.wait].add(record.time, queued, served);
-            }
+        let Some(candidate) = candidates.get_mut(&record.row) else { return Ok(()) };
+        let is_busy = |it: &Candidate| i64::from(it.is_serving || it.has_unanswered_job);
+        let before = (candidate.queue.len() as i64, is_busy(candidate));
+        candidate.take(record, source);
+        let (queued, served) =
+            (candidate.queue.len() as i64 - before.0, is_busy(candidate) - before.1);
+        if let Some(job) = candidate.last {
+            loads[job.wait].add(record.time, queued, served);
         }
+        Ok(())
     })?;
     keep_servers(&mut candidates);
     Ok(share_queues(&candidates, |wait| loads[wait].least_served))
