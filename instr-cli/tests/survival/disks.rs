@@ -34,6 +34,9 @@ impl Drop for Disk {
     }
 }
 
+/// A thread that loses its core records that too, so the number of records would vary with the load.
+const NO_WAITS: &str = "tracing/waits:no";
+
 fn journal_dir(folder: &Path) -> String {
     format!("tracing/journal-dir:{}", folder.display())
 }
@@ -60,7 +63,8 @@ fn assert_lost_as_told(trace: &Path, turns: u64, printed: &str, phrase: &str) {
 #[test]
 fn a_full_disk_under_the_journal_ends_the_recording_and_not_the_program() {
     Disk::with("3m", |disk, scratch| {
-        let running = Running::with_options(scratch.path(), "finish", 1000, &journal_dir(&disk.0));
+        let options = format!("{NO_WAITS} {}", journal_dir(&disk.0));
+        let running = Running::with_options(scratch.path(), "finish", 1000, &options);
         let (status, printed) = running.finish();
         assert!(status.success() && printed.contains("No space left"), "{printed}");
         assert_lost_as_told(&scratch.join("run.trace"), 1000, &printed, " records were lost");
@@ -95,7 +99,7 @@ fn journals_leave_the_program_a_tenth_of_the_disk_and_say_so_at_once() {
 fn a_full_disk_under_the_outputs_keeps_the_earlier_ones_and_the_journal() {
     Disk::with("3m", |disk, elsewhere| {
         tool(&disk.0, &[], "finish", 5).succeed();
-        let mut running = Running::start(&disk.0, "wait", 1000);
+        let mut running = Running::with_options(&disk.0, "wait", 1000, NO_WAITS);
         running.line();
         // The program's own output takes what the journal has left.
         fs::write(disk.0.join("result"), vec![0; 3 << 20]).unwrap_err();
@@ -128,7 +132,8 @@ fn a_file_size_limit_is_no_signal() {
     // In blocks of 512 bytes.
     let limited = ["sh", "-c", "ulimit -f 4096; exec \"$@\"", "sh"];
     let scratch = Scratch::new();
-    let printed = tool(scratch.path(), &limited, "finish", 1000).succeed().stdout;
+    let program = tool(scratch.path(), &limited, "finish", 1000).env("INSTR_CFG", NO_WAITS);
+    let printed = program.succeed().stdout;
     assert!(printed.contains("File too large"), "{printed}");
     assert_lost_as_told(&scratch.join("run.trace"), 1000, &printed, " records were lost");
 }
