@@ -85,8 +85,33 @@ pub struct CallEnd {
 /// A shorter gap between two failed polls is part of the loop that polls.
 pub const SHORT_POLL_GAP: Duration = Duration::from_micros(50);
 
-/// Whether a gap between two polls is work, given how much of it the thread ran. A sleep takes a
-/// little CPU time too.
-pub fn is_work_between_polls(gap: Duration, running: Duration) -> bool {
-    running >= SHORT_POLL_GAP && running >= (gap / 2).min(SHORT_POLL_GAP * 4)
+/// Whether a gap between two polls is work, given for how much of it the thread ran and was blocked.
+/// A sleep takes a little CPU time too, and a long one takes more, as the caches go cold.
+pub fn is_work_between_polls(gap: Duration, running: Duration, blocked: Duration) -> bool {
+    let cost_of_sleep = (gap / 2).min(SHORT_POLL_GAP * 4).max(blocked / 100);
+    running >= SHORT_POLL_GAP && running >= cost_of_sleep
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_work(micros: [u64; 3]) -> bool {
+        let [gap, running, blocked] = micros.map(Duration::from_micros);
+        is_work_between_polls(gap, running, blocked)
+    }
+
+    #[test]
+    fn the_cpu_time_of_a_sleep_between_polls_is_not_work() {
+        assert!(!is_work([1_000, 80, 920]));
+        assert!(!is_work([200_000, 600, 199_400]));
+    }
+
+    #[test]
+    fn work_between_polls_counts_beside_a_sleep_and_on_a_shared_core() {
+        assert!(is_work([60, 60, 0]));
+        assert!(is_work([1_300, 300, 1_000]));
+        assert!(is_work([205_000, 5_000, 200_000]));
+        assert!(is_work([200_000, 600, 0]));
+    }
 }

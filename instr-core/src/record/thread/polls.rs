@@ -57,7 +57,7 @@ impl Polls {
     fn add_gap(&mut self, [gap, mut own]: [Lap; 2], now: u64, stopwatch: &mut Stopwatch) -> bool {
         self.last_edge = now;
         let (length, running) = (stopwatch.duration(gap.total()), stopwatch.duration(gap.running));
-        let is_work = is_work_between_polls(length, running);
+        let is_work = is_work_between_polls(length, running, stopwatch.duration(gap.blocked));
         let is_short_work = (LEAST_WORK..SHORT_POLL_GAP).contains(&stopwatch.duration(own.total()));
         if is_work || is_short_work {
             stopwatch.unrecorded.running += std::mem::take(&mut own.running);

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::polls::MeasuredGap;
 use crate::journal::{Field, Key, Value, fields_in};
 use crate::model::{Peer, SiteId};
 use crate::report::{Findings, ProblemKind};
@@ -26,8 +27,7 @@ pub(super) struct Arguments {
     /// How many calls came before it on its channel, if a checkpoint says.
     pub ordinal: Option<u64>,
     pub amount: Option<f64>,
-    /// The CPU time that the thread used before the call.
-    pub cpu_time: Option<Duration>,
+    pub gap: MeasuredGap,
     pub skipped: bool,
     /// Whether nothing gives its peer, so that it is a state only.
     pub lacks_peer: bool,
@@ -137,7 +137,8 @@ impl Arguments {
                     }
                     self.amount = Some(amount.unwrap_or(0.0));
                 }
-                Key::CpuTime => self.cpu_time = value.unsigned().map(Duration::from_nanos),
+                Key::CpuTime => self.gap.running = value.unsigned().map(Duration::from_nanos),
+                Key::BlockedTime => self.gap.blocked = value.unsigned().map(Duration::from_nanos),
                 Key::Skipped => self.skipped = true,
                 _ => {}
             }

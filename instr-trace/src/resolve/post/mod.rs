@@ -11,7 +11,6 @@ mod requests;
 mod unfinished;
 
 use std::io;
-use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 
@@ -28,7 +27,7 @@ use address::PeerResolver;
 use arguments::Arguments;
 pub(super) use earlier::EarlierCalls;
 use pending::Pending;
-use polls::PollLoops;
+use polls::{MeasuredGap, PollLoops};
 use probes::Probes;
 use prompt_waits::PromptWaits;
 pub(super) use unfinished::UnfinishedCall;
@@ -281,7 +280,7 @@ impl StepBuilder<'_> {
     ) -> io::Result<()> {
         let (id, arguments) = (call.id, &mut call.arguments);
         let mut step = self.out.steps.get(id)?;
-        let cpu_time = arguments.cpu_time;
+        let gap = arguments.gap;
         if arguments.is_real {
             // The entry names the requests that the call was given, and the exit those it completed.
             arguments.requests = Some(Vec::new());
@@ -308,7 +307,7 @@ impl StepBuilder<'_> {
             self.describe(id, &mut step, operation, arguments)?;
         }
         if !step.is(Mark::Inner) {
-            self.follow_polls(record, (id, &mut step), operation, (cpu_time, arguments.is_real));
+            self.follow_polls(record, (id, &mut step), operation, (gap, arguments.is_real));
             self.prompt_waits.exit((id, &step), operation, self.out.steps)?;
         }
         self.out.steps.set(id, step)?;
@@ -332,9 +331,9 @@ impl StepBuilder<'_> {
         exit: &Record<'_>,
         (id, step): (StepId, &mut Step),
         operation: &Operation,
-        (cpu_time, is_real): (Option<Duration>, bool),
+        (gap, is_real): (MeasuredGap, bool),
     ) {
-        let earlier = self.polls.take(exit, step, cpu_time);
+        let earlier = self.polls.take(exit, step, gap);
         let since = earlier.map_or(step.began, |polls| polls.since);
         match (operation.behavior, earlier) {
             (Behavior::Sleep, Some(polls)) => self.polls.extend(exit, since, polls.last),

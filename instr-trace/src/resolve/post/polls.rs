@@ -28,19 +28,26 @@ fn caller(record: &Record<'_>) -> (ContainerId, TaskId) {
     (record.context.container, record.context.task_id)
 }
 
+/// How a thread spent the time before a call, as far as that was measured.
+#[derive(Clone, Copy, Default)]
+pub(super) struct MeasuredGap {
+    pub running: Option<Duration>,
+    pub blocked: Option<Duration>,
+}
+
 impl PollLoops {
     pub fn new(is_simulated: bool) -> Self {
         Self { open: FxHashMap::default(), is_simulated }
     }
 
     /// Ends the loop of the thread that made `exit`, and returns it if no work lies between it and
-    /// `call`. `cpu_time` is what the thread used in between, if that was measured.
+    /// `call`.
     #[inline]
     pub fn take(
         &mut self,
         exit: &Record<'_>,
         call: &Step,
-        cpu_time: Option<Duration>,
+        measured: MeasuredGap,
     ) -> Option<PollLoop> {
         if self.open.is_empty() {
             return None;
@@ -49,7 +56,10 @@ impl PollLoops {
         let gap = Duration::try_from_secs_f64(call.began.since(earlier.until)).ok()?;
         let is_work = match self.is_simulated {
             true => call.began > earlier.until,
-            false => is_work_between_polls(gap, cpu_time.map_or(gap, |used| used.min(gap))),
+            false => {
+                let running = measured.running.map_or(gap, |used| used.min(gap));
+                is_work_between_polls(gap, running, measured.blocked.unwrap_or_default())
+            }
         };
         (!is_work).then_some(earlier)
     }

@@ -127,8 +127,7 @@ fn sleeps_between_polls_are_waiting_if_one_succeeds() {
         is_there.then_some(())
     }
 
-    // The first round also loads the code, which between two polls would count as work.
-    for succeeds in [false, true] {
+    for succeeds in [true, false] {
         let traced = Traced::ranks(Tracer::builder(), |tracer| {
             tracer.rank(0).run(|| {
                 iprobe(false);
