@@ -65,9 +65,10 @@ impl Clock {
         let (ranks, host) = (listed(&self.ranks), self.host.escape_debug());
         let (offset, error) = (self.offset(), self.first.error as f64 * 1e-9);
         let drift = self.last.map_or("not measured".into(), |last| {
-            let rate = between(self.first.nanos, last.nanos)
-                / between(self.first.reference, last.reference);
-            format!("{:+.1} ppm", (rate - 1.0) * 1e6)
+            let elapsed = between(self.first.reference, last.reference);
+            let rate = between(self.first.nanos, last.nanos) / elapsed;
+            let error = (self.first.error + last.error) as f64 / elapsed;
+            format!("{:+.1} ppm (within {:.1} ppm)", (rate - 1.0) * 1e6, error * 1e6)
         });
         format!("{ranks} on {host}: offset {offset:+.6} s (within {error:.6} s), drift {drift}")
     }

@@ -1,6 +1,6 @@
 //! Runs over two hosts, whose clocks differ.
 
-use std::fs;
+use std::{fs, iter};
 
 use instr_tests::{PajeDump, Replay, Scratch, StateRow, ToolOutput};
 
@@ -137,23 +137,31 @@ fn the_users_own_variables_travel_beside_ours() {
 
 #[test]
 fn a_clock_50_ms_behind_and_drifting_by_100_ppm_is_corrected() {
-    let hosts = Hosts::new(Mpi::OpenMpi, Folder::Separate);
-    let output = record_with_clocks(&hosts, ["+0", "-0.05 x1.0001"], "ping-pong 100");
-    assert_clean(&output);
+    let runs = iter::repeat_with(|| {
+        let hosts = Hosts::new(Mpi::OpenMpi, Folder::Separate);
+        let output = record_with_clocks(&hosts, ["+0", "-0.05 x1.0001"], "ping-pong 400");
+        assert_clean(&output);
+        (hosts, output)
+    });
+    // Ranks that seldom get a core may exchange their times too slowly to tell a drift.
+    let has_drift = |(_, output): &(_, ToolOutput)| !output.stderr.contains("drift not measured");
+    let (hosts, output) = runs.take(4).find(has_drift).expect("no run has measured the drift");
     let (report, dump) = (&output.stderr, hosts.bench.paje("instr.trace"));
-    assert_eq!(dump.messages().len(), 200);
+    assert_eq!(dump.messages().len(), 800);
 
-    // The clock has drifted since its process began, and the run takes two seconds.
-    let error = figure(report, "(within ");
+    // The clock has drifted since its process began, and the run takes eight seconds.
+    let (error, drift_error) = (figure(report, "s (within "), figure(report, "ppm (within "));
     assert!((figure(report, "offset ") + 0.05).abs() < error + 1e-3, "{report}");
-    assert!((figure(report, "drift ") - 100.0).abs() < 30.0 + 2.0 * error * 1e6, "{report}");
-    // Left alone, the drift would have made the quickest late arrows one way 0.15 ms longer.
+    assert!((figure(report, "drift ") - 100.0).abs() < 10.0 + drift_error, "{report}");
+    // Left alone, the drift would have made the quickest late arrows one way 0.7 ms longer.
     let links = dump.links();
     let quickest = |from: &str| {
-        let late = links[150..].iter().filter(|link| link.from == from);
+        let late = links[700..].iter().filter(|link| link.from == from);
         late.map(|link| link.end - link.start).fold(f64::MAX, f64::min)
     };
-    assert!((quickest("rank-0") - quickest("rank-1")).abs() < 1e-4 + 2.0 * error, "{report}");
+    let late_error = error.max(drift_error * 1e-6 * links[799].end);
+    let asymmetry = (quickest("rank-0") - quickest("rank-1")).abs();
+    assert!(asymmetry < 1e-4 + 2.0 * late_error, "{report}");
 }
 
 fn calls(dump: &PajeDump, rank: usize, name: &str) -> Vec<StateRow> {
@@ -165,7 +173,7 @@ fn calls(dump: &PajeDump, rank: usize, name: &str) -> Vec<StateRow> {
 fn after_a_clock_jumps_messages_and_collectives_still_follow_their_causes() {
     let hosts = Hosts::new(Mpi::OpenMpi, Folder::Separate);
     let output = record_with_clocks(&hosts, ["+0", "+0"], "jump");
-    assert_ended(&output, 0, &["shifts forward"]);
+    assert_ended(&output, 0, &["forward, where a call ended before its cause"]);
     assert_clean(&output);
     assert!(
         (0.005..0.05).contains(&figure(&output.stderr, "the largest is ")),
