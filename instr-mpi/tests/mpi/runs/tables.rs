@@ -110,7 +110,7 @@ fn hosts_without_a_shared_folder_send_their_journals() {
 fn the_ranks_shift_their_own_records_after_a_clock_jumps() {
     let hosts = Hosts::new(Mpi::OpenMpi, Folder::Shared);
     let output = record_to_with_clocks(&hosts, &FLAGS, ["+0", "+0"], "jump");
-    assert_ended(&output, 0, &["aligned 1 clock", "shifts forward"]);
+    assert_ended(&output, 0, &["aligned 1 clock", "forward, where a call ended before its cause"]);
     assert!(has_part_of(&hosts.bench, 1), "{}", output.stderr);
     let summary = summary(&hosts.bench, "run.parquet");
     assert_eq!(summary["counts"]["links"], 40);
