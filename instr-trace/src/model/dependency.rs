@@ -86,10 +86,9 @@ pub struct CallEnd {
 pub const SHORT_POLL_GAP: Duration = Duration::from_micros(50);
 
 /// Whether a gap between two polls is work, given for how much of it the thread ran and was blocked.
-/// A sleep takes a little CPU time too, and a long one takes more, as the caches go cold.
+/// A sleep takes a little CPU time too, and a long one is allowed more.
 pub fn is_work_between_polls(gap: Duration, running: Duration, blocked: Duration) -> bool {
-    let cost_of_sleep = (gap / 2).min(SHORT_POLL_GAP * 4).max(blocked / 100);
-    running >= SHORT_POLL_GAP && running >= cost_of_sleep
+    running >= SHORT_POLL_GAP && running >= (gap / 2).min(SHORT_POLL_GAP * 4).max(blocked / 100)
 }
 
 #[cfg(test)]
